@@ -1,0 +1,188 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Retention shows what Keeper keeps of one Helm release, and why. Keeper writes
+// it in the namespace of the release's records, under the release's name, and
+// removes it when nothing is kept any more. It outlives the release.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:categories=keeper
+// +kubebuilder:printcolumn:name="Kept",type=integer,JSONPath=`.status.kept`
+// +kubebuilder:printcolumn:name="Release",type=string,JSONPath=`.status.release`
+// +kubebuilder:printcolumn:name="Tool",type=string,JSONPath=`.status.tool`
+// +kubebuilder:printcolumn:name="Sealing",type=string,JSONPath=`.status.sealing`,priority=1
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Status",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
+type Retention struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Spec is Keeper's memory. Keeper writes it; there is nothing to set by hand.
+	// +optional
+	Spec RetentionSpec `json:"spec"`
+	// Status says whether each keep holds.
+	// +kubebuilder:default={"observedGeneration":-1}
+	// +optional
+	Status RetentionStatus `json:"status,omitzero"`
+}
+
+// RetentionSpec holds what a forced replacement or a deleted parent would wipe.
+// It is spec, not status, because backups drop status.
+type RetentionSpec struct {
+	// Wishes has one entry for each kept object.
+	// +listType=atomic
+	// +optional
+	Wishes []Wish `json:"wishes,omitempty"`
+	// LastSeal lets Keeper notice a controller that answers each seal with an upgrade.
+	// +optional
+	LastSeal *Seal `json:"lastSeal,omitempty"`
+}
+
+// Wish remembers that an object is to be kept.
+type Wish struct {
+	ObjectReference `json:",inline"`
+	// UID tells the object from a later one of the same name, which inherits nothing.
+	UID types.UID `json:"uid"`
+	// Marks are the marks that people put on the object. Keeper puts them back
+	// after a forced replacement.
+	// +listType=atomic
+	// +optional
+	Marks []Mark `json:"marks,omitempty"`
+}
+
+// Mark is a label or an annotation that asks for an object to be kept.
+type Mark struct {
+	// Key is the key of the label or annotation.
+	Key string `json:"key"`
+	// Value is the part of its value that asks for the keep.
+	Value string `json:"value"`
+	// Label is true for a label and false for an annotation.
+	// +optional
+	Label bool `json:"label,omitempty"`
+}
+
+// String gives the mark as kubectl takes it.
+func (m Mark) String() string { return m.Key + "=" + m.Value }
+
+// Seal describes the last early seal of a release.
+type Seal struct {
+	// Revision is the revision that was sealed.
+	Revision int `json:"revision"`
+	// Inputs is a short checksum of that revision's chart and values.
+	Inputs string `json:"inputs"`
+	// Time is when it was sealed.
+	Time metav1.Time `json:"time"`
+	// Repeats counts the seals in a row that were followed by a revision with the same inputs.
+	// +optional
+	Repeats int `json:"repeats,omitempty"`
+}
+
+// RetentionStatus is what Keeper last saw.
+type RetentionStatus struct {
+	// ObservedGeneration is the generation that this status describes.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// Conditions are Ready (every keep holds), Reconciling and Stalled.
+	// +listType=map
+	// +listMapKey=type
+	// +optional
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	// Release is the Helm status of the newest revision, or "gone".
+	// +optional
+	Release string `json:"release,omitempty"`
+	// Revision is the newest revision.
+	// +optional
+	Revision int `json:"revision,omitempty"`
+	// Tool names what drives the release.
+	// +optional
+	Tool string `json:"tool,omitempty"`
+	// Sealing says when the record is sealed.
+	// +optional
+	Sealing Sealing `json:"sealing,omitempty"`
+	// Kept is the number of kept objects.
+	// +optional
+	Kept int `json:"kept"`
+	// Objects lists each object that is kept, or released against its chart.
+	// +listType=atomic
+	// +optional
+	Objects []ObjectStatus `json:"objects,omitempty"`
+	// Notices are things to know or to do. The Ready condition repeats the most urgent.
+	// +listType=atomic
+	// +optional
+	Notices []Notice `json:"notices,omitempty"`
+}
+
+// Sealing is the moment at which Keeper edits a release's record.
+// +kubebuilder:validation:Enum=early;late
+type Sealing string
+
+const (
+	// SealEarly seals each revision, so that the first uninstall succeeds.
+	SealEarly Sealing = "early"
+	// SealLate seals only once an uninstall has begun.
+	SealLate Sealing = "late"
+)
+
+// ObjectStatus is the verdict on one object and how far it holds.
+type ObjectStatus struct {
+	ObjectReference `json:",inline"`
+	// State is Sealed, Guarded, Orphaned, Released, Pending, Audited or Unknown.
+	State State `json:"state"`
+	// Reason is the rule behind the verdict.
+	Reason string `json:"reason"`
+	// Source is what asked for it, such as the mark.
+	// +optional
+	Source string `json:"source,omitempty"`
+	// Note is the object's keeper.dev/reason annotation.
+	// +optional
+	Note string `json:"note,omitempty"`
+}
+
+// State says how far the verdict on an object holds.
+type State string
+
+const (
+	// StateSealed means that the object is guarded and that an uninstall skips it.
+	StateSealed State = "Sealed"
+	// StateGuarded means that the API server refuses to delete the object.
+	StateGuarded State = "Guarded"
+	// StateOrphaned means that the object is guarded and has left its release.
+	StateOrphaned State = "Orphaned"
+	// StateReleased means that an uninstall deletes the object although its chart says keep.
+	StateReleased State = "Released"
+	// StatePending means that Keeper still has to act.
+	StatePending State = "Pending"
+	// StateAudited means that Keeper would act if it were not in audit mode.
+	StateAudited State = "Audited"
+	// StateUnknown means that the object could not be read. Its keep stays as it was.
+	StateUnknown State = "Unknown"
+)
+
+// Notice is one thing that Keeper has to say about a release.
+type Notice struct {
+	// Reason is a stable CamelCase code.
+	Reason string `json:"reason"`
+	// Message names the object, the consequence and the next step.
+	Message string `json:"message"`
+}
+
+// GetConditions returns the status conditions.
+func (r *Retention) GetConditions() []metav1.Condition { return r.Status.Conditions }
+
+// SetConditions replaces the status conditions.
+func (r *Retention) SetConditions(conditions []metav1.Condition) { r.Status.Conditions = conditions }
+
+// RetentionList is a list of Retentions.
+//
+// +kubebuilder:object:root=true
+type RetentionList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []Retention `json:"items"`
+}

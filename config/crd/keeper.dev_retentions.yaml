@@ -1,0 +1,304 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: retentions.keeper.dev
+spec:
+  group: keeper.dev
+  names:
+    categories:
+    - keeper
+    kind: Retention
+    listKind: RetentionList
+    plural: retentions
+    singular: retention
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.kept
+      name: Kept
+      type: integer
+    - jsonPath: .status.release
+      name: Release
+      type: string
+    - jsonPath: .status.tool
+      name: Tool
+      type: string
+    - jsonPath: .status.sealing
+      name: Sealing
+      priority: 1
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Status
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          Retention shows what Keeper keeps of one Helm release, and why. Keeper writes
+          it in the namespace of the release's records, under the release's name, and
+          removes it when nothing is kept any more. It outlives the release.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec is Keeper's memory. Keeper writes it; there is nothing
+              to set by hand.
+            properties:
+              lastSeal:
+                description: LastSeal lets Keeper notice a controller that answers
+                  each seal with an upgrade.
+                properties:
+                  inputs:
+                    description: Inputs is a short checksum of that revision's chart
+                      and values.
+                    type: string
+                  repeats:
+                    description: Repeats counts the seals in a row that were followed
+                      by a revision with the same inputs.
+                    type: integer
+                  revision:
+                    description: Revision is the revision that was sealed.
+                    type: integer
+                  time:
+                    description: Time is when it was sealed.
+                    format: date-time
+                    type: string
+                required:
+                - inputs
+                - revision
+                - time
+                type: object
+              wishes:
+                description: Wishes has one entry for each kept object.
+                items:
+                  description: Wish remembers that an object is to be kept.
+                  properties:
+                    group:
+                      description: Group is the API group; empty for the core group.
+                      type: string
+                    kind:
+                      description: Kind is the object's kind, such as PersistentVolumeClaim.
+                      type: string
+                    marks:
+                      description: |-
+                        Marks are the marks that people put on the object. Keeper puts them back
+                        after a forced replacement.
+                      items:
+                        description: Mark is a label or an annotation that asks for
+                          an object to be kept.
+                        properties:
+                          key:
+                            description: Key is the key of the label or annotation.
+                            type: string
+                          label:
+                            description: Label is true for a label and false for an
+                              annotation.
+                            type: boolean
+                          value:
+                            description: Value is the part of its value that asks
+                              for the keep.
+                            type: string
+                        required:
+                        - key
+                        - value
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    name:
+                      description: Name is the object's name.
+                      type: string
+                    namespace:
+                      description: Namespace is empty for a cluster-scoped object.
+                      type: string
+                    uid:
+                      description: UID tells the object from a later one of the same
+                        name, which inherits nothing.
+                      type: string
+                  required:
+                  - kind
+                  - name
+                  - uid
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+            type: object
+          status:
+            default:
+              observedGeneration: -1
+            description: Status says whether each keep holds.
+            properties:
+              conditions:
+                description: Conditions are Ready (every keep holds), Reconciling
+                  and Stalled.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              kept:
+                description: Kept is the number of kept objects.
+                type: integer
+              notices:
+                description: Notices are things to know or to do. The Ready condition
+                  repeats the most urgent.
+                items:
+                  description: Notice is one thing that Keeper has to say about a
+                    release.
+                  properties:
+                    message:
+                      description: Message names the object, the consequence and the
+                        next step.
+                      type: string
+                    reason:
+                      description: Reason is a stable CamelCase code.
+                      type: string
+                  required:
+                  - message
+                  - reason
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              objects:
+                description: Objects lists each object that is kept, or released against
+                  its chart.
+                items:
+                  description: ObjectStatus is the verdict on one object and how far
+                    it holds.
+                  properties:
+                    group:
+                      description: Group is the API group; empty for the core group.
+                      type: string
+                    kind:
+                      description: Kind is the object's kind, such as PersistentVolumeClaim.
+                      type: string
+                    name:
+                      description: Name is the object's name.
+                      type: string
+                    namespace:
+                      description: Namespace is empty for a cluster-scoped object.
+                      type: string
+                    note:
+                      description: Note is the object's keeper.dev/reason annotation.
+                      type: string
+                    reason:
+                      description: Reason is the rule behind the verdict.
+                      type: string
+                    source:
+                      description: Source is what asked for it, such as the mark.
+                      type: string
+                    state:
+                      description: State is Sealed, Guarded, Orphaned, Released, Pending,
+                        Audited or Unknown.
+                      type: string
+                  required:
+                  - kind
+                  - name
+                  - reason
+                  - state
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              observedGeneration:
+                description: ObservedGeneration is the generation that this status
+                  describes.
+                format: int64
+                type: integer
+              release:
+                description: Release is the Helm status of the newest revision, or
+                  "gone".
+                type: string
+              revision:
+                description: Revision is the newest revision.
+                type: integer
+              sealing:
+                description: Sealing says when the record is sealed.
+                enum:
+                - early
+                - late
+                type: string
+              tool:
+                description: Tool names what drives the release.
+                type: string
+            type: object
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,122 @@
+package core
+
+import (
+	"fmt"
+	"slices"
+)
+
+// editRecords brings the newest record in line with the verdicts, and takes out
+// of older ones the edits that no longer apply, since a rollback copies them forward.
+func (p *planner) editRecords() []Action {
+	var actions []Action
+	if p.headEditable() && !p.removesRecords() {
+		if edit, changed := p.editRecord(*p.Head(), p.headEdit, p.disarm()); changed {
+			actions = append(actions, edit)
+		}
+	}
+	if p.busy() || p.uninstalling() || len(p.Records) == 0 {
+		return actions
+	}
+	for _, old := range p.Records[:len(p.Records)-1] {
+		if old.Content == nil || old.Uneditable != "" {
+			continue
+		}
+		if edit, changed := p.editRecord(old, p.lastingEdit, false); changed {
+			edit.Reason = ""
+			actions = append(actions, edit)
+		}
+	}
+	return actions
+}
+
+func (p *planner) headEditable() bool {
+	head := p.Head()
+	return head != nil && head.Content != nil && head.Uneditable == "" && !p.busy() &&
+		(!p.Parent.ChecksRecord || p.uninstalling())
+}
+
+func (p *planner) editRecord(record Record, want func(Document) Edit, disarm bool) (EditRecord, bool) {
+	action := EditRecord{Record: record.Object, Disarm: disarm, Weakens: disarm && !record.Content.Hooks.Disarmed}
+	changed := disarm != record.Content.Hooks.Disarmed
+	var sealed []Ref
+	for _, doc := range record.Content.Documents {
+		edit := want(doc)
+		action.Edits = append(action.Edits, edit)
+		if edit == doc.Edit {
+			continue
+		}
+		changed = true
+		if edit.Seal == SealEarly || edit.Seal == SealDenied {
+			sealed = append(sealed, doc.Ref)
+		} else {
+			action.Weakens = true
+		}
+	}
+	if len(sealed) > 0 {
+		action.Reason = "Sealed"
+		action.Message = fmt.Sprintf("An uninstall of release %s, revision %d, now skips %s.", p.Key, record.Revision, listRefs(sealed))
+	}
+	return action, changed
+}
+
+// headEdit is the edit that a document of the newest record should have.
+func (p *planner) headEdit(doc Document) Edit {
+	v := p.byRef[doc.Ref]
+	switch {
+	case v == nil || v.outcome == unknown || v.outcome == uncovered:
+		return doc.Edit
+	case p.uninstalling():
+		return p.dyingEdit(doc, *v)
+	case p.gone():
+		return p.lastingEdit(doc)
+	case p.sealing.late:
+		return Edit{}
+	}
+	return p.earlyEdit(doc)
+}
+
+func (p *planner) earlyEdit(doc Document) Edit {
+	v := p.byRef[doc.Ref]
+	switch {
+	case v == nil:
+		return doc.Edit
+	case v.outcome == keep && !doc.Spared:
+		return Edit{Seal: SealEarly}
+	case v.outcome == release && (doc.Spared || doc.Keep):
+		return Edit{Release: true}
+	}
+	return Edit{}
+}
+
+// dyingEdit changes as little as it can, since Helm may be at work on the release.
+func (p *planner) dyingEdit(doc Document, v verdict) Edit {
+	switch {
+	case unsealed(doc, v):
+		return Edit{Seal: SealDenied}
+	case v.outcome == gone && doc.Unserved && !spared(doc) && p.removal.denied:
+		return Edit{Seal: SealUnserved}
+	case v.outcome == gone:
+		return doc.Edit
+	case v.outcome == release && !p.Parent.ChecksRecord:
+		return p.earlyEdit(doc)
+	}
+	return p.lastingEdit(doc)
+}
+
+// lastingEdit is the document's present edit for as long as its verdict stands, and none after that.
+func (p *planner) lastingEdit(doc Document) Edit {
+	stands := []outcome{unknown, uncovered, keep}
+	if doc.Edit.Release {
+		stands = []outcome{unknown, uncovered, release}
+	}
+	if v := p.byRef[doc.Ref]; v == nil || slices.Contains(stands, v.outcome) {
+		return doc.Edit
+	}
+	return Edit{}
+}
+
+// spared reports whether an uninstall would skip the document as it is stored.
+func spared(doc Document) bool { return doc.Edit.Seal != "" || doc.Spared && !doc.Edit.Release }
+
+// unsealed reports whether an uninstall would try to delete a kept object.
+func unsealed(doc Document, v verdict) bool { return v.outcome == keep && !spared(doc) }

@@ -1,0 +1,45 @@
+package core
+
+// Keys that users set.
+const (
+	// KeepKey is "true" to keep an object, and "false" to release it even against its chart.
+	KeepKey = "keeper.dev/keep"
+	// ReasonKey is a free note on why an object is kept.
+	ReasonKey = "keeper.dev/reason"
+	// SealingKey is a release label, "early" or "late", that chooses when its record is sealed.
+	SealingKey = "keeper.dev/sealing"
+)
+
+// Keys of Keeper's tag.
+const (
+	// TagAnnotation holds "Kind/name", so that a copy on another object means nothing.
+	TagAnnotation = "keeper.dev/guarded"
+	// TagLabel is "true". It serves to find tagged objects.
+	TagLabel = "keeper.dev/guard"
+)
+
+// Field managers. The API server records which one wrote a key, and that is how
+// the guard and the planner tell a user's mark from Keeper's own writing.
+const (
+	// TagManager writes tags. Nothing that it alone wrote is a reason to keep.
+	TagManager = "keeper"
+	// MarkManager writes on a user's behalf: `keeper keep`, and a mark that is put back or respelled.
+	MarkManager = "keeper-mark"
+)
+
+// Helm's keys.
+const (
+	PolicyKey           = "helm.sh/resource-policy"
+	PolicyKeep          = "keep"
+	HookKey             = "helm.sh/hook"
+	ReleaseNameKey      = "meta.helm.sh/release-name"
+	ReleaseNamespaceKey = "meta.helm.sh/release-namespace"
+	ManagedByKey        = "app.kubernetes.io/managed-by"
+)
+
+// Namespace is where Keeper is installed.
+const Namespace = "keeper-system"
+
+// Canary is a marked ConfigMap whose deletion the guard refuses in a dry run
+// only. Keeper tries that to learn whether the guard is enforced.
+var Canary = Ref{Kind: "ConfigMap", Namespace: Namespace, Name: "keeper-guard-check"}

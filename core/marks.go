@@ -1,0 +1,83 @@
+package core
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"keeper.dev/keeper/api/v1alpha1"
+)
+
+// The guard says in CEL what this file says in Go, and a test holds them together.
+
+// Mark is a user's wish, written on an object in any dialect.
+type Mark = v1alpha1.Mark
+
+func markField(m Mark) field { return field{key: m.Key, label: m.Label} }
+
+// Guards reports whether the guard refuses to delete the object, unless its
+// Namespace is already terminating.
+func (s Settings) Guards(o *Object) bool {
+	return s.Covers(o) && !o.Deleting && !o.Released() && (o.Tagged() || len(s.Marks(o)) > 0)
+}
+
+// Marks lists the object's own marks, in the order of the table of markers.
+func (s Settings) Marks(o *Object) []Mark {
+	if o.Ref == Canary || s.inherited(o) {
+		return nil
+	}
+	var marks []Mark
+	for _, m := range s.Markers() {
+		if value := m.match(o.get(m.field())); value != "" && counts(m, o) {
+			marks = append(marks, Mark{Key: m.Key, Value: value, Label: m.Label})
+		}
+	}
+	return marks
+}
+
+// counts reports whether a marker that matches is a wish on this object.
+func counts(m Marker, o *Object) bool {
+	// Helm deletes and re-creates hooks freely, which matters only for a claim.
+	if o.isHook() && !o.isClaim() {
+		return false
+	}
+	inRelease := o.isHook() || o.has(field{key: ReleaseNameKey})
+	switch m.Dialect {
+	case DialectKeeper:
+		return true
+	case DialectHelm:
+		// A claim made from a StatefulSet's template names no release. Other appliers
+		// pass a chart's keep through, so outside a release only an edit by hand counts.
+		byHand := o.writtenBy(m.field(), func(w writer) bool { return slices.Contains(HandManagers(), w.name) })
+		return inRelease && o.byUser(m.field()) || o.isClaim() && byHand
+	default:
+		return inRelease && !o.onlyByKeeper(m.field())
+	}
+}
+
+// inherited reports whether the object's marks were copied from its controller,
+// which has to stay free to delete it. Claims are the exception.
+func (s Settings) inherited(o *Object) bool {
+	controlled := slices.ContainsFunc(o.Owners, func(owner metav1.OwnerReference) bool {
+		return owner.Controller != nil && *owner.Controller
+	})
+	return controlled && !o.isClaim() && !slices.ContainsFunc(s.Markers(), func(m Marker) bool {
+		return o.writtenBy(m.field(), func(w writer) bool {
+			return w.name != TagManager && (w.name == OperatorManager || !w.setOwners)
+		})
+	})
+}
+
+// Misspelled lists the markers that look like a wish but that nothing honours.
+func (s Settings) Misspelled(o *Object) []Marker {
+	if s.inherited(o) {
+		return nil
+	}
+	return slices.DeleteFunc(s.Markers(), func(m Marker) bool {
+		value, ok := o.lookup(m.field())
+		if m.Dialect == DialectKeeper {
+			return !ok || o.Released() || m.match(value) != ""
+		}
+		return !m.nearMiss(value) || !counts(m, o)
+	})
+}

@@ -1,0 +1,160 @@
+package core
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"keeper.dev/keeper/api/v1alpha1"
+)
+
+// Level says how a notice bears on the Retention's conditions.
+type Level int
+
+const (
+	// Advice leaves the Retention Ready.
+	Advice Level = iota
+	// Waiting makes it Reconciling: the matter should end by itself.
+	Waiting
+	// Stalled makes it Stalled: somebody has to act.
+	Stalled
+)
+
+// Notice is one thing to say about a release. Its message stays the same while the matter does.
+type Notice struct {
+	Level           Level
+	Reason, Message string
+}
+
+// Noticef makes a notice.
+func Noticef(level Level, reason, format string, args ...any) Notice {
+	return Notice{Level: level, Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+const reasonObjectUnreadable = "ObjectUnreadable"
+
+// notices lists what there is to say. Most of it matters only where someone has asked for something.
+func (p *planner) notices(asked bool) []Notice {
+	var notices []Notice
+	if head := p.Head(); head != nil && head.Unreadable != "" {
+		notices = append(notices, Noticef(Stalled, "RecordUnreadable",
+			"%s cannot be read: %s. Marked objects of release %s are guarded but not sealed, so an uninstall will be refused; see docs/limits.md.",
+			head.Object.Ref, head.Unreadable, p.Key))
+	}
+	notices = append(notices, p.removalNotices()...)
+	for _, v := range p.verdicts {
+		if v.member && v.outcome != uncovered {
+			notices = append(notices, p.objectNotices(v)...)
+		}
+	}
+	if !asked {
+		return notices
+	}
+	return slices.Concat(p.modeNotices(), notices, p.recordNotices(), p.readNotices())
+}
+
+func (p *planner) modeNotices() []Notice {
+	switch {
+	case p.Settings.Audit:
+		return []Notice{Noticef(Stalled, "AuditMode", "Keeper is in audit mode, so nothing is kept. To enforce, run: keeper install --mode enforce")}
+	case p.GuardProblem != "":
+		return []Notice{Noticef(Stalled, "GuardNotEnforced", "Only sealed objects are safe, because %s.", p.GuardProblem)}
+	}
+	return nil
+}
+
+func (p *planner) recordNotices() []Notice {
+	head := p.Head()
+	if head == nil || p.gone() {
+		return nil
+	}
+	var notices []Notice
+	if head.Uneditable != "" {
+		notices = append(notices, Noticef(Stalled, "RecordNotEditable",
+			"%s cannot be edited: %s. Kept objects of release %s are guarded but not sealed, so an uninstall will be refused; see docs/limits.md.",
+			head.Object.Ref, head.Uneditable, p.Key))
+	}
+	if p.busy() && !p.sealing.late {
+		notices = append(notices, Noticef(Waiting, "ReleaseBusy",
+			"Release %s is %s. Its kept objects are guarded, and will be sealed when Helm is done.", p.Key, head.Status))
+	}
+	if p.sealing.fellBack {
+		notices = append(notices, Noticef(Advice, "SealingLate",
+			"Something upgraded release %s after each of %d seals, so Keeper now seals it only once an uninstall has begun. To overrule that, give the release the label %s=early.",
+			p.Key, loopRepeats, SealingKey))
+	}
+	if chosen := p.chosenSealing(); chosen != "" && chosen != v1alpha1.SealEarly && chosen != v1alpha1.SealLate {
+		notices = append(notices, Noticef(Advice, "SealingNotUnderstood",
+			"The label %s of release %s is %q and is ignored. Set it to early or late.", SealingKey, p.Key, chosen))
+	}
+	return notices
+}
+
+// readNotices names each kind that could not be read or is not served, once.
+func (p *planner) readNotices() []Notice {
+	var notices []Notice
+	add := func(n Notice) {
+		if !slices.Contains(notices, n) {
+			notices = append(notices, n)
+		}
+	}
+	for _, v := range p.verdicts {
+		if why := p.Sightings[v.ref].Unreadable; why != "" {
+			add(Noticef(Waiting, reasonObjectUnreadable, "%s cannot be read: %s. Keeps of that kind stay as they are.", v.ref.GroupKind(), why))
+		} else if v.doc != nil && v.doc.Unserved && !spared(*v.doc) && !p.gone() && !p.uninstalling() && !p.busy() {
+			add(Noticef(Stalled, "KindNotServed",
+				"Release %s lists kind %s in version %s, which the cluster does not serve, so Helm can neither upgrade nor uninstall it. Install that kind again.",
+				p.Key, oneLine(v.ref.GroupKind().String()), oneLine(v.doc.Version)))
+		}
+	}
+	return notices
+}
+
+func (p *planner) removalNotices() []Notice {
+	switch {
+	case !p.removal.denied || p.removesRecords() || p.Settings.Audit:
+		return nil
+	case p.Parent.Retries:
+		return []Notice{Noticef(Waiting, "UninstallRetrying",
+			"The guard refuses the first attempt to uninstall release %s, so %s reports one failure. That is expected: the retry skips the kept objects.",
+			p.Key, p.Parent.Tool)}
+	case !p.removal.through:
+		return []Notice{Noticef(Waiting, "UninstallUnderWay",
+			"Release %s is being uninstalled, and its hooks or other objects are not done yet. If that has stopped, run: %s", p.Key, p.Parent.FinishCommand)}
+	}
+	due := "its post-delete hooks are still due"
+	if !p.content().Hooks.PostDelete {
+		due = "its history is to be kept"
+	}
+	return []Notice{Noticef(Stalled, "UninstallUnfinished",
+		"The uninstall of release %s was refused for kept objects, and %s. To finish it, run: %s", p.Key, due, p.Parent.FinishCommand)}
+}
+
+func (p *planner) objectNotices(v verdict) []Notice {
+	var notices []Notice
+	if v.outcome == leave {
+		for _, m := range p.Settings.Misspelled(v.object) {
+			notices = append(notices, Noticef(Stalled, "MarkNotUnderstood", "%s is not kept: %s is %q. To keep it, write exactly %q.",
+				v.ref, m.Key, oneLine(v.object.get(m.field())), strings.Join(m.Values, ",")))
+		}
+	}
+	if v.againstChart() && p.sealing.late && !p.gone() && !v.doc.Edit.Release {
+		notices = append(notices, Noticef(Stalled, "ChartKeeps",
+			"%s cannot be released against its chart, because release %s is sealed late. Remove %s from it in the chart's values or with a post-renderer.",
+			v.ref, p.Key, PolicyKey))
+	}
+	if !v.kept() {
+		return notices
+	}
+	if policy, ok := v.object.lookup(policyField); ok && policy != PolicyKeep && respell(v).Empty() {
+		notices = append(notices, Noticef(Advice, "PolicyConflict",
+			"%s has %s=%q, which Keeper does not overwrite. An upgrade that drops the object may fail on the guard; set the value to %q.",
+			v.ref, PolicyKey, oneLine(policy), PolicyKeep))
+	}
+	if v.object.isHook() {
+		notices = append(notices, Noticef(Advice, "HookClaim",
+			"%s is a Helm hook, which the next install tries to replace. The guard refuses that and the install fails. Install with --no-hooks, or point the chart at the existing claim; see docs/helm.md.",
+			v.ref))
+	}
+	return notices
+}

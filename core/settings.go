@@ -1,0 +1,48 @@
+package core
+
+import (
+	"slices"
+
+	"keeper.dev/keeper/api/v1alpha1"
+)
+
+// Settings are the choices made at installation. The zero value enforces every
+// dialect in every namespace, and seals early.
+type Settings struct {
+	// Audit makes the guard only warn and the controller only report.
+	Audit bool `json:"audit,omitempty"`
+	// Include lists the namespaces to cover; empty means all. Exclude wins over it.
+	Include []string `json:"include,omitempty"`
+	Exclude []string `json:"exclude,omitempty"`
+	// Dialects lists the dialects to honour; empty means all.
+	Dialects []Dialect `json:"dialects,omitempty"`
+	// Sealing is the default for releases that may be sealed early.
+	Sealing v1alpha1.Sealing `json:"sealing,omitempty"`
+}
+
+// Markers lists the markers of the chosen dialects.
+func (s Settings) Markers() []Marker {
+	return slices.DeleteFunc(Markers(), func(m Marker) bool {
+		return m.Dialect != DialectKeeper && len(s.Dialects) > 0 && !slices.Contains(s.Dialects, m.Dialect)
+	})
+}
+
+// CoversNamespace reports whether Keeper acts in a namespace.
+func (s Settings) CoversNamespace(name string) bool {
+	return !slices.Contains(s.Exclude, name) && (len(s.Include) == 0 || slices.Contains(s.Include, name))
+}
+
+// Covers reports whether Keeper acts on an object: its namespace and its
+// release's must both be covered. An object with neither is covered unless
+// there is a list to include.
+func (s Settings) Covers(o *Object) bool {
+	own := o.Ref.Namespace
+	if o.Ref.GroupKind() == NamespaceKind {
+		own = o.Ref.Name
+	}
+	release := o.Annotations[ReleaseNamespaceKey]
+	if own == "" && release == "" {
+		return len(s.Include) == 0
+	}
+	return (own == "" || s.CoversNamespace(own)) && (release == "" || s.CoversNamespace(release))
+}

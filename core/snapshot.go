@@ -1,0 +1,95 @@
+package core
+
+import (
+	"strings"
+	"time"
+
+	"keeper.dev/keeper/api/v1alpha1"
+)
+
+// ReleaseKey names a release by the namespace of its records.
+type ReleaseKey struct{ Namespace, Name string }
+
+func (k ReleaseKey) String() string { return k.Namespace + "/" + k.Name }
+
+// NoRelease is the name under which a namespace's kept objects that belong to no
+// release are planned and listed.
+const NoRelease = "no-release.keeper.dev"
+
+// Home is the release that answers for an object which no record and no Retention lists.
+func Home(o *Object) ReleaseKey {
+	if key, ok := o.Release(); ok && (o.Ref.Namespace == "" || o.Ref.Namespace == key.Namespace) {
+		return key
+	}
+	return looseHome(o.Ref)
+}
+
+func looseHome(ref Ref) ReleaseKey {
+	if ref.Namespace == "" {
+		return ReleaseKey{Namespace: Namespace, Name: NoRelease}
+	}
+	return ReleaseKey{Namespace: ref.Namespace, Name: NoRelease}
+}
+
+// Snapshot is all that a plan for one release depends on.
+type Snapshot struct {
+	Key      ReleaseKey
+	Now      time.Time
+	Settings Settings
+	// GuardProblem says why the guard is known not to be enforced.
+	GuardProblem string
+	// Records are the release's revisions, oldest first.
+	Records []Record
+	Parent  Parent
+	// Sightings has each object that a record or the Retention lists, and each kept one that leads here.
+	Sightings map[Ref]Sighting
+	// Retention is nil if there is none.
+	Retention *v1alpha1.Retention
+}
+
+// Sighting is the result of looking for one object.
+type Sighting struct {
+	// Object is nil if it does not exist or could not be read.
+	Object *Object
+	// Unreadable says why it could not be read.
+	Unreadable string
+	// Elsewhere is true if another release lists the object as its own.
+	Elsewhere bool
+}
+
+// Head returns the newest record, or nil.
+func (s *Snapshot) Head() *Record {
+	if len(s.Records) == 0 {
+		return nil
+	}
+	return &s.Records[len(s.Records)-1]
+}
+
+// content returns what the newest record says; it is empty if there is none to read.
+func (s *Snapshot) content() *Content {
+	if head := s.Head(); head != nil && head.Content != nil {
+		return head.Content
+	}
+	return &Content{}
+}
+
+func (s *Snapshot) status() string {
+	if head := s.Head(); head != nil {
+		return head.Status
+	}
+	return "gone"
+}
+
+// busy is true while Helm is about to rewrite the record from memory.
+func (s *Snapshot) busy() bool { return strings.HasPrefix(s.status(), "pending-") }
+
+func (s *Snapshot) gone() bool { return s.Head() == nil || s.status() == StatusUninstalled }
+
+func (s *Snapshot) uninstalling() bool { return s.status() == StatusUninstalling }
+
+func (s *Snapshot) memory() v1alpha1.RetentionSpec {
+	if s.Retention == nil {
+		return v1alpha1.RetentionSpec{}
+	}
+	return s.Retention.Spec
+}

@@ -1,0 +1,91 @@
+package core
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// OperatorManager is helm-operator's field manager. It writes an owner reference
+// on all that it installs, so there an owner does not mean that marks were copied.
+const OperatorManager = "helm-operator"
+
+// ToolManagers lists the field managers of the programs known to install charts.
+func ToolManagers() []string {
+	return []string{"helm", "helm-controller", OperatorManager, "fleetagent"}
+}
+
+// HandManagers lists the field managers that mean an edit by hand.
+func HandManagers() []string {
+	return []string{"kubectl-annotate", "kubectl-edit", "kubectl-patch", MarkManager}
+}
+
+// writer is one entry of an object's managedFields.
+type writer struct {
+	name string
+	// fields are the marker keys that it owns.
+	fields []field
+	// tool is true for the release's own tool: a known name, or a manager that also
+	// wrote Helm's release annotation and ownership label. kubectl never counts,
+	// because people write those two by hand to adopt an object.
+	tool bool
+	// setOwners is true if it wrote owner references, as an object's creator does.
+	setOwners bool
+}
+
+func readWriters(entries []metav1.ManagedFieldsEntry) []writer {
+	var writers []writer
+	for _, entry := range entries {
+		var set struct {
+			Metadata struct {
+				Labels      map[string]struct{} `json:"f:labels"`
+				Annotations map[string]struct{} `json:"f:annotations"`
+				Owners      *struct{}           `json:"f:ownerReferences"`
+			} `json:"f:metadata"`
+		}
+		if entry.FieldsV1 == nil || json.Unmarshal(entry.FieldsV1.GetRawBytes(), &set) != nil {
+			continue
+		}
+		owns := func(f field) bool {
+			from := set.Metadata.Annotations
+			if f.label {
+				from = set.Metadata.Labels
+			}
+			_, ok := from["f:"+f.key]
+			return ok
+		}
+		w := writer{name: entry.Manager, setOwners: set.Metadata.Owners != nil}
+		w.tool = slices.Contains(ToolManagers(), w.name) || !strings.HasPrefix(w.name, "kubectl") &&
+			owns(field{key: ReleaseNameKey}) && owns(field{key: ManagedByKey, label: true})
+		for _, m := range markers {
+			if owns(m.field()) {
+				w.fields = append(w.fields, m.field())
+			}
+		}
+		if len(w.fields) > 0 {
+			writers = append(writers, w)
+		}
+	}
+	return writers
+}
+
+// writtenBy reports whether a writer that passes the test owns the field.
+func (o *Object) writtenBy(f field, test func(writer) bool) bool {
+	return slices.ContainsFunc(o.writers, func(w writer) bool { return slices.Contains(w.fields, f) && test(w) })
+}
+
+// unowned is true for a key that no manager owns, as after some restores. It is taken for a user's.
+func (o *Object) unowned(f field) bool { return !o.writtenBy(f, func(writer) bool { return true }) }
+
+// byUser reports whether someone other than Keeper and the release's tool wrote the field.
+func (o *Object) byUser(f field) bool {
+	return o.unowned(f) || o.writtenBy(f, func(w writer) bool { return !w.tool && w.name != TagManager })
+}
+
+// byTool reports whether the release's tool wrote the field.
+func (o *Object) byTool(f field) bool { return o.writtenBy(f, func(w writer) bool { return w.tool }) }
+
+// onlyByKeeper reports whether the field is part of Keeper's tag and nobody else's.
+func (o *Object) onlyByKeeper(f field) bool { return !o.byUser(f) && !o.byTool(f) }
