@@ -1,0 +1,58 @@
+package manifest
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"keeper.dev/keeper/core"
+)
+
+// Uninstall reads the policy of the top-level document and skips it. Upgrade and
+// rollback flatten the List and so compute the same patch as without it. A policy
+// written into the document itself would make the next upgrade erase the live one.
+
+// listHeader opens a List for one object. Uninstall prints the List's name.
+func listHeader(e Entry, keep bool, seal core.Seal) string {
+	header := "apiVersion: v1\nkind: List\nmetadata:\n  name: " + strconv.QuoteToASCII(e.Kind+"/"+e.Name) + "\n"
+	if keep {
+		header += "  annotations:\n    " + core.PolicyKey + ": keep\n"
+	}
+	if seal != "" {
+		header += "    " + sealKey + ": " + string(seal) + "\n"
+	}
+	return header + "items:\n"
+}
+
+var sealHeader = regexp.MustCompile(`\AapiVersion: v1\nkind: List\nmetadata:\n  name: .*\n  annotations:\n    ` +
+	regexp.QuoteMeta(core.PolicyKey) + `: keep\n    ` + regexp.QuoteMeta(sealKey) + `: ([a-z]+)\nitems:\n- `)
+
+func wrap(body string, e Entry, seal core.Seal) string {
+	return listHeader(e, true, seal) + asItem(body)
+}
+
+// asItem indents text as the one item of a YAML sequence. Empty lines stay empty.
+func asItem(body string) string {
+	var out strings.Builder
+	indent := "- "
+	for line := range strings.Lines(body) {
+		if line != "\n" {
+			out.WriteString(indent)
+		}
+		out.WriteString(line)
+		indent = "  "
+	}
+	return out.String()
+}
+
+func unwrap(text string) (body string, seal core.Seal, ok bool) {
+	header := sealHeader.FindStringSubmatch(text)
+	if header == nil {
+		return "", "", false
+	}
+	var out strings.Builder
+	for line := range strings.Lines("  " + text[len(header[0]):]) {
+		out.WriteString(strings.TrimPrefix(line, "  "))
+	}
+	return out.String(), core.Seal(header[1]), true
+}

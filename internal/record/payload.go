@@ -1,0 +1,65 @@
+package record
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+)
+
+const (
+	// MaxStored is the most data that Kubernetes takes in a Secret or a ConfigMap.
+	MaxStored = 1 << 20
+	// MaxInflated is the most that a record may inflate to.
+	MaxInflated = 32 << 20
+)
+
+var (
+	// ErrInflated is returned for a record that inflates past MaxInflated.
+	ErrInflated = fmt.Errorf("it inflates past the limit of %d MiB", MaxInflated>>20)
+	// ErrWouldNotFit is returned when an edited record would pass MaxStored.
+	ErrWouldNotFit = fmt.Errorf("it would pass %d MiB", MaxStored>>20)
+)
+
+// inflate turns the stored value, base64 of gzip, into JSON.
+func inflate(stored []byte) ([]byte, error) {
+	zipped, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, bytes.NewReader(stored)))
+	if err != nil {
+		return nil, errNotGzip
+	}
+	data, err := io.ReadAll(io.LimitReader(zipped, MaxInflated+1))
+	if err != nil {
+		return nil, errNotGzip
+	}
+	if len(data) > MaxInflated {
+		return nil, ErrInflated
+	}
+	return data, nil
+}
+
+var errNotGzip = errors.New("it is not the base64 of gzip that Helm writes")
+
+// deflate is the reverse of inflate. It compresses as Helm does.
+func deflate(data []byte) ([]byte, error) {
+	if len(data) > MaxInflated {
+		return nil, ErrInflated
+	}
+	var zipped bytes.Buffer
+	w, err := gzip.NewWriterLevel(&zipped, gzip.BestCompression)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := w.Write(data); err != nil {
+		return nil, err
+	}
+	if err := w.Close(); err != nil {
+		return nil, err
+	}
+	stored := base64.StdEncoding.AppendEncode(nil, zipped.Bytes())
+	if len(stored) > MaxStored {
+		return nil, ErrWouldNotFit
+	}
+	return stored, nil
+}
