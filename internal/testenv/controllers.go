@@ -1,0 +1,104 @@
+package testenv
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+
+	"keeper.dev/keeper/internal/testenv/toolbox"
+)
+
+// controllers leaves out those that need nodes, and the Job controller, which
+// would overwrite the status that a test gives a Job.
+var controllers = []string{
+	"clusterrole-aggregation-controller",
+	"daemonset-controller",
+	"deployment-controller",
+	"garbage-collector-controller",
+	"namespace-controller",
+	"persistentvolume-binder-controller",
+	"persistentvolume-protection-controller",
+	"persistentvolumeclaim-protection-controller",
+	"replicaset-controller",
+	"resourcequota-controller",
+	"root-ca-certificate-publisher-controller",
+	"serviceaccount-controller",
+	"statefulset-controller",
+	"ttl-after-finished-controller",
+	"validatingadmissionpolicy-status-controller",
+}
+
+func (c *Cluster) startControllers(ctx context.Context) error {
+	binary, err := toolbox.Path(ctx, toolbox.ControllerManager)
+	if err != nil {
+		return err
+	}
+	user, err := c.env.AddUser(envtest.User{Name: "system:kube-controller-manager"}, nil)
+	if err != nil {
+		return fmt.Errorf("add its user: %w", err)
+	}
+	config, err := user.KubeConfig()
+	if err != nil {
+		return fmt.Errorf("encode its kubeconfig: %w", err)
+	}
+	kubeconfig, err := c.writeKubeconfig("kube-controller-manager", config)
+	if err != nil {
+		return err
+	}
+
+	manager, err := c.Spawn("kube-controller-manager", c.Command(context.WithoutCancel(ctx), binary,
+		"--kubeconfig="+kubeconfig,
+		"--controllers="+strings.Join(controllers, ","),
+		// Admission policies then see each controller under its real name.
+		"--use-service-account-credentials",
+		"--leader-elect=false",
+		"--secure-port=0",
+		"--kube-api-qps=1000",
+		"--kube-api-burst=2000",
+		// The default is a system directory, which it would try to create.
+		"--flex-volume-plugin-dir="+c.path("flexvolume"),
+		// The default leaves a claim that just missed its volume waiting for 15s.
+		"--pvclaimbinder-sync-period=1s",
+	))
+	if err != nil {
+		return err
+	}
+
+	// There is no use in waiting for a process that has died.
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() {
+		<-manager.Done()
+		cancel()
+	}()
+	if err := c.awaitGarbageCollection(ctx); err != nil {
+		return fmt.Errorf("wait for garbage collection: %w\n%s", err, tail(manager.logPath))
+	}
+	return nil
+}
+
+// awaitGarbageCollection creates an object whose owner does not exist, and
+// waits for it to be collected.
+func (c *Cluster) awaitGarbageCollection(ctx context.Context) error {
+	configMaps := c.client.CoreV1().ConfigMaps(metav1.NamespaceDefault)
+	probe := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{
+		Name:            "garbage-probe",
+		OwnerReferences: []metav1.OwnerReference{{APIVersion: "v1", Kind: "ConfigMap", Name: "absent", UID: "absent"}},
+	}}
+	if _, err := configMaps.Create(ctx, probe, metav1.CreateOptions{}); err != nil {
+		return fmt.Errorf("create the probe: %w", err)
+	}
+	return retry(ctx, func(ctx context.Context) error {
+		_, err := configMaps.Get(ctx, probe.Name, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
+			return nil
+		}
+		return errors.Join(errors.New("the probe is not yet collected"), err)
+	})
+}

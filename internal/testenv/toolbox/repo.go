@@ -1,0 +1,48 @@
+package toolbox
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+)
+
+// Found at start-up, before a test can change the working directory.
+var repoRoot = findRepoRoot()
+
+// RepoRoot returns the top of the checkout that the program was started in,
+// or "." if it was started outside one.
+func RepoRoot() string { return repoRoot }
+
+func findRepoRoot() string {
+	dir, err := os.Getwd()
+	if err != nil {
+		return "."
+	}
+	// The nearest go.mod might be a tool's, so look for this package instead.
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "internal", "testenv", "toolbox")); err == nil {
+			return dir
+		}
+	}
+	return "."
+}
+
+// Build compiles a main package of this repository, such as ./cmd/keeper, into
+// the cache. The file is named after the package's last element.
+func Build(ctx context.Context, pkg string) (string, error) {
+	name := path.Base(pkg)
+	e, err := acquire(ctx, name, RepoRoot(), pkg)
+	if err != nil {
+		return "", fmt.Errorf("build %s: %w", pkg, err)
+	}
+	defer e.release()
+
+	// Only go build knows whether the sources changed, and it is quick if not.
+	file := filepath.Join(e.dir, name)
+	if err := e.run(goCommand(ctx, RepoRoot(), "build", "-o", file, pkg)); err != nil {
+		return "", fmt.Errorf("build %s: %w", pkg, err)
+	}
+	return file, nil
+}
