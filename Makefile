@@ -1,0 +1,57 @@
+# Needs only Go and make: internal/testenv/toolbox provides every other tool.
+
+# One setting everywhere lets the tools, the tests and the binary share compiled packages.
+export CGO_ENABLED := 0
+
+TOOL := go run ./internal/testenv/cmd/tool
+
+# Comparing checksums, rather than asking git, lets verify work in a dirty tree.
+CHECKSUMS := find . \( -name .git -o -path ./bin -o -path ./dist \) -prune -o -type f -exec cksum {} + | sort -k 3
+
+.DEFAULT_GOAL := help
+.PHONY: help build test test-short lint generate verify demo demo-up
+
+# verify would blame the generators for whatever another target wrote meanwhile.
+.NOTPARALLEL:
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build bin/keeper
+	go build -o bin/keeper ./cmd/keeper
+
+# The tools come first so that building them does not count against the timeout.
+test: ## Run every test, on a control plane of its own
+	$(TOOL) >/dev/null
+	go test -p 1 -timeout 60m ./...
+
+test-short: ## Run the tests that need no control plane
+	go test -short ./...
+
+lint: ## Run golangci-lint and go vet
+	lint=$$($(TOOL) golangci-lint) && "$$lint" run ./...
+	go vet ./...
+
+generate: ## Regenerate code, CRDs and whatever go generate makes
+	gen=$$($(TOOL) controller-gen) && "$$gen" object crd paths=./api/... output:crd:dir=config/crd
+	go generate ./...
+
+verify: ## Fail if generated files or go.mod are out of date
+	@set -e; before=$$(mktemp); trap 'rm -f "$$before"' EXIT; \
+	$(CHECKSUMS) >"$$before"; \
+	$(MAKE) --no-print-directory generate; \
+	changed=$$($(CHECKSUMS) | diff "$$before" - | sed -n 's/^[<>] [0-9]* [0-9]* /  /p' | sort -u); \
+	if [ -n "$$changed" ]; then \
+		printf 'These files were out of date and have been regenerated; commit them:\n%s\n' "$$changed" >&2; \
+		exit 1; \
+	fi
+	go mod tidy -diff
+
+demo: ## Show Keeper at work on a throwaway control plane
+demo-up: ## Run the demo, then leave its control plane up until Ctrl-C
+demo-up: DEMO_FLAGS := --stay
+
+# With no go run or shell in between, signals reach the demo and make waits for its clean-up.
+demo demo-up:
+	@go build -o bin/demo ./internal/demo
+	@exec bin/demo $(DEMO_FLAGS)
