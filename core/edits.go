@@ -14,7 +14,7 @@ func (p *planner) editRecords() []Action {
 			actions = append(actions, edit)
 		}
 	}
-	if p.busy() || p.uninstalling() || len(p.Records) == 0 {
+	if p.Busy() || p.uninstalling() || len(p.Records) == 0 {
 		return actions
 	}
 	for _, old := range p.Records[:len(p.Records)-1] {
@@ -31,7 +31,7 @@ func (p *planner) editRecords() []Action {
 
 func (p *planner) headEditable() bool {
 	head := p.Head()
-	return head != nil && head.Content != nil && head.Uneditable == "" && !p.busy() &&
+	return head != nil && head.Content != nil && head.Uneditable == "" && !p.Busy() &&
 		(!p.Parent.ChecksRecord || p.uninstalling())
 }
 

@@ -112,3 +112,12 @@ func lowerASCII(s string) string {
 
 // SaysKeep reports whether Helm's uninstall takes the value of a resource policy for keep.
 func SaysKeep(policy string) bool { return lowerASCII(strings.TrimSpace(policy)) == PolicyKeep }
+
+// DialectNames spells out dialects as the flags take them.
+func DialectNames(dialects []Dialect) []string {
+	names := make([]string, len(dialects))
+	for i, dialect := range dialects {
+		names[i] = string(dialect)
+	}
+	return names
+}

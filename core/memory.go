@@ -13,9 +13,9 @@ func (p *planner) nextMemory() v1alpha1.RetentionSpec {
 	spec := v1alpha1.RetentionSpec{LastSeal: p.sealing.last}
 	for _, v := range p.verdicts {
 		switch {
-		case v.kept():
+		case v.kept() && p.Sightings[v.ref].Unwritable == "":
 			spec.Wishes = append(spec.Wishes, v.nextWish())
-		case v.wish != nil && (v.outcome == unknown || v.outcome == uncovered):
+		case v.wish != nil && (v.kept() || v.outcome == unknown || v.outcome == uncovered):
 			spec.Wishes = append(spec.Wishes, *v.wish)
 		}
 	}

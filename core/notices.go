@@ -74,7 +74,7 @@ func (p *planner) recordNotices() []Notice {
 			"%s cannot be edited: %s. Kept objects of release %s are guarded but not sealed, so an uninstall will be refused; see docs/limits.md.",
 			head.Object.Ref, head.Uneditable, p.Key))
 	}
-	if p.busy() && !p.sealing.late {
+	if p.Busy() && !p.sealing.late {
 		notices = append(notices, Noticef(Waiting, "ReleaseBusy",
 			"Release %s is %s. Its kept objects are guarded, and will be sealed when Helm is done.", p.Key, head.Status))
 	}
@@ -101,10 +101,10 @@ func (p *planner) readNotices() []Notice {
 	for _, v := range p.verdicts {
 		if why := p.Sightings[v.ref].Unreadable; why != "" {
 			add(Noticef(Waiting, reasonObjectUnreadable, "%s cannot be read: %s. Keeps of that kind stay as they are.", v.ref.GroupKind(), why))
-		} else if v.doc != nil && v.doc.Unserved && !spared(*v.doc) && !p.gone() && !p.uninstalling() && !p.busy() {
+		} else if v.doc != nil && v.doc.Unserved && !spared(*v.doc) && !p.gone() && !p.uninstalling() && !p.Busy() {
 			add(Noticef(Stalled, "KindNotServed",
 				"Release %s lists kind %s in version %s, which the cluster does not serve, so Helm can neither upgrade nor uninstall it. Install that kind again.",
-				p.Key, oneLine(v.ref.GroupKind().String()), oneLine(v.doc.Version)))
+				p.Key, OneLine(v.ref.GroupKind().String()), OneLine(v.doc.Version)))
 		}
 	}
 	return notices
@@ -132,10 +132,14 @@ func (p *planner) removalNotices() []Notice {
 
 func (p *planner) objectNotices(v verdict) []Notice {
 	var notices []Notice
+	if why := p.Sightings[v.ref].Unwritable; why != "" {
+		notices = append(notices, Noticef(Stalled, "ObjectNotWritable",
+			"The labels and annotations of %s cannot be changed: %s. Keeper keeps trying.", v.ref, why))
+	}
 	if v.outcome == leave {
 		for _, m := range p.Settings.Misspelled(v.object) {
 			notices = append(notices, Noticef(Stalled, "MarkNotUnderstood", "%s is not kept: %s is %q. To keep it, write exactly %q.",
-				v.ref, m.Key, oneLine(v.object.get(m.field())), strings.Join(m.Values, ",")))
+				v.ref, m.Key, OneLine(v.object.get(m.field())), strings.Join(m.Values, ",")))
 		}
 	}
 	if v.againstChart() && p.sealing.late && !p.gone() && !v.doc.Edit.Release {
@@ -149,7 +153,7 @@ func (p *planner) objectNotices(v verdict) []Notice {
 	if policy, ok := v.object.lookup(policyField); ok && policy != PolicyKeep && respell(v).Empty() {
 		notices = append(notices, Noticef(Advice, "PolicyConflict",
 			"%s has %s=%q, which Keeper does not overwrite. An upgrade that drops the object may fail on the guard; set the value to %q.",
-			v.ref, PolicyKey, oneLine(policy), PolicyKeep))
+			v.ref, PolicyKey, OneLine(policy), PolicyKeep))
 	}
 	if v.object.isHook() {
 		notices = append(notices, Noticef(Advice, "HookClaim",

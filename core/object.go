@@ -2,6 +2,7 @@ package core
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -30,6 +31,7 @@ func CompareRefs(a, b Ref) int {
 var (
 	ClaimKind     = schema.GroupKind{Kind: "PersistentVolumeClaim"}
 	NamespaceKind = schema.GroupKind{Kind: "Namespace"}
+	CRDKind       = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 )
 
 // Object is as much of a live object's metadata as a verdict needs. It is never changed once made.
@@ -65,10 +67,22 @@ func NewObject(kind schema.GroupKind, meta metav1.Object) *Object {
 			o.Annotations[key] = value
 		}
 	}
-	if slices.ContainsFunc(markers, func(m Marker) bool { return o.has(m.field()) }) {
+	if o.Noteworthy() {
 		o.writers = readWriters(meta.GetManagedFields())
 	}
 	return o
+}
+
+// Noteworthy reports whether the object has a tag, or a marker's key with any value.
+func (o *Object) Noteworthy() bool {
+	return o.Tagged() || slices.ContainsFunc(markers, func(m Marker) bool { return o.has(m.field()) })
+}
+
+// Same reports whether two versions of an object differ in nothing that a verdict depends on.
+func (o *Object) Same(other *Object) bool {
+	a, b := *o, *other
+	a.ResourceVersion, b.ResourceVersion = "", ""
+	return reflect.DeepEqual(a, b)
 }
 
 func relevant(annotation string) bool {

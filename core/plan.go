@@ -53,6 +53,10 @@ func NewPlan(s *Snapshot) Plan {
 		p.takeBack(),
 		p.finish(),
 	)
+	plan.Actions = slices.DeleteFunc(plan.Actions, func(action Action) bool {
+		patch, ok := action.(Patch)
+		return ok && s.Sightings[patch.Object.Ref].Unwritable != ""
+	})
 	return plan
 }
 
@@ -67,7 +71,7 @@ func (p *planner) ignored() bool {
 func (p *planner) members() []Ref {
 	var refs []Ref
 	for _, v := range p.verdicts {
-		if v.member && (v.doc != nil || v.outcome != leave) {
+		if v.member && (v.listed || v.outcome != leave) {
 			refs = append(refs, v.ref)
 		}
 	}

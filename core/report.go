@@ -29,6 +29,18 @@ func (r *Report) Kept() int {
 	return n
 }
 
+// State returns the state of an object, or nothing if the report, which may be nil, does not list it.
+func (r *Report) State(ref Ref) v1alpha1.State {
+	if r != nil {
+		for _, o := range r.Objects {
+			if o.ObjectReference == ref {
+				return o.State
+			}
+		}
+	}
+	return ""
+}
+
 func (p *planner) report() *Report {
 	r := &Report{Release: p.status(), Tool: p.Parent.Tool, Sealing: v1alpha1.SealEarly}
 	if p.sealing.late {
@@ -62,7 +74,7 @@ func (p *planner) objectStatus(v verdict) (v1alpha1.ObjectStatus, bool) {
 	case !v.kept() && (!v.againstChart() || p.gone()):
 		return status, false
 	}
-	status.State, status.Note = p.state(v), oneLine(v.object.Annotations[ReasonKey])
+	status.State, status.Note = p.state(v), OneLine(v.object.Annotations[ReasonKey])
 	return status, true
 }
 
@@ -76,7 +88,7 @@ func (p *planner) state(v verdict) v1alpha1.State {
 		return v1alpha1.StatePending
 	case p.Key.Name == NoRelease:
 		return v1alpha1.StateGuarded
-	case p.gone(), v.doc == nil && p.Head().Content != nil && !v.object.isHook():
+	case p.gone(), !v.listed && p.Head().Content != nil:
 		return v1alpha1.StateOrphaned
 	case v.doc != nil && spared(*v.doc):
 		return v1alpha1.StateSealed

@@ -3,6 +3,7 @@ package core
 import (
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // ErrHook is returned for a hook other than a claim: Helm has to stay free to replace it.
@@ -58,4 +59,12 @@ func UnmarkPatch(s *Snapshot, o *Object) (patch Patch, overruled string) {
 		patch.set(keepField, "false")
 	}
 	return patch, overruled
+}
+
+// Deleter names what is retrying a deletion of the object that only its keep holds up, if anything is.
+func (s *Snapshot) Deleter(o *Object) string {
+	if s.uninstalling() && s.Parent.Retries && slices.ContainsFunc(s.content().Documents, func(doc Document) bool { return doc.Ref == o.Ref }) {
+		return s.Parent.Tool
+	}
+	return ""
 }

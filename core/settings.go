@@ -3,6 +3,8 @@ package core
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"keeper.dev/keeper/api/v1alpha1"
 )
 
@@ -46,3 +48,11 @@ func (s Settings) Covers(o *Object) bool {
 	}
 	return (own == "" || s.CoversNamespace(own)) && (release == "" || s.CoversNamespace(release))
 }
+
+// SameScope reports whether two settings make the same guard.
+func (s Settings) SameScope(other Settings) bool {
+	return s.Audit == other.Audit && sameSet(s.Include, other.Include) && sameSet(s.Exclude, other.Exclude) &&
+		slices.EqualFunc(s.Markers(), other.Markers(), func(a, b Marker) bool { return a.field() == b.field() })
+}
+
+func sameSet(a, b []string) bool { return sets.New(a...).Equal(sets.New(b...)) }

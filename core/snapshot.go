@@ -24,6 +24,15 @@ func Home(o *Object) ReleaseKey {
 	return looseHome(o.Ref)
 }
 
+// Homes lists the releases to which an object is shown although no record of theirs lists it.
+func Homes(o *Object) []ReleaseKey {
+	homes := []ReleaseKey{Home(o)}
+	if key, ok := o.Release(); ok && key != homes[0] {
+		homes = append(homes, key)
+	}
+	return homes
+}
+
 func looseHome(ref Ref) ReleaseKey {
 	if ref.Namespace == "" {
 		return ReleaseKey{Namespace: Namespace, Name: NoRelease}
@@ -53,6 +62,8 @@ type Sighting struct {
 	Object *Object
 	// Unreadable says why it could not be read.
 	Unreadable string
+	// Unwritable says why a patch of it has just failed. The plan then does without patching it.
+	Unwritable string
 	// Elsewhere is true if another release lists the object as its own.
 	Elsewhere bool
 }
@@ -80,8 +91,8 @@ func (s *Snapshot) status() string {
 	return "gone"
 }
 
-// busy is true while Helm is about to rewrite the record from memory.
-func (s *Snapshot) busy() bool { return strings.HasPrefix(s.status(), "pending-") }
+// Busy is true while Helm is about to rewrite the record from memory.
+func (s *Snapshot) Busy() bool { return strings.HasPrefix(s.status(), "pending-") }
 
 func (s *Snapshot) gone() bool { return s.Head() == nil || s.status() == StatusUninstalled }
 

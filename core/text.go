@@ -7,8 +7,8 @@ import (
 	"unicode"
 )
 
-// oneLine makes a user's text safe to show: no control characters, and of bounded length.
-func oneLine(text string) string {
+// OneLine makes a user's text safe to show: no control characters, and of bounded length.
+func OneLine(text string) string {
 	const most = 200
 	runes := []rune(strings.Map(func(r rune) rune {
 		if unicode.IsGraphic(r) {

@@ -3,7 +3,8 @@ package core
 // Anyone who can write a Secret can forge a record, and a Retention likewise.
 // So Keeper acts on an object for a release only if the live object leads back to it.
 
-func (s *Snapshot) leadsBack(o *Object) bool {
+// LeadsBack reports whether the object is this release's by its own account.
+func (s *Snapshot) LeadsBack(o *Object) bool {
 	if s.Key.Name == NoRelease {
 		return Home(o) == s.Key
 	}

@@ -39,6 +39,8 @@ type verdict struct {
 	object *Object
 	// doc is the object's document in the newest record, or nil.
 	doc *Document
+	// listed is true if the newest record accounts for the object.
+	listed bool
 	// member is true if the object leads back to this release. Only then is it written to.
 	member bool
 	// wish is what the Retention remembers of this very object, or nil.
@@ -82,7 +84,8 @@ func (v *verdict) decide(s *Snapshot) {
 	if v.wish != nil && v.wish.UID != o.UID {
 		v.wish = nil
 	}
-	v.member = s.leadsBack(o) && (v.doc != nil || !seen.Elsewhere)
+	v.listed = v.doc != nil || slices.Contains(s.content().Hooks.Claims, v.ref)
+	v.member = s.LeadsBack(o) && (v.listed || !seen.Elsewhere)
 	switch {
 	case !s.Settings.Covers(o):
 		v.outcome = uncovered

@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/request"
+)
+
+// change is what keep and unkeep do with the objects.
+type change func(context.Context, *request.Session, []core.Ref) ([]request.Outcome, error)
+
+// asChange gives a command the flags and the output that keep and unkeep share.
+func (e *env) asChange(cmd *cobra.Command, do change, describe func(request.Outcome) string) *cobra.Command {
+	dryRun := cmd.Flags().Bool("dry-run", false, "say what would change, and change nothing")
+	timeout := cmd.Flags().Duration("timeout", time.Minute, "how long to wait for the change to hold")
+	output := newOutput(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		targets, err := parseTargets(args)
+		if err != nil {
+			return err
+		}
+		client, err := e.connect()
+		if err != nil {
+			return err
+		}
+		refs, err := e.resolve(client, targets)
+		if err != nil {
+			return err
+		}
+		ctx, cancel := context.WithTimeout(log.IntoContext(cmd.Context(), logr.Discard()), *timeout)
+		defer cancel()
+		session := &request.Session{Client: client, DryRun: *dryRun, Warn: e.warn}
+		if err := session.Open(ctx); err != nil {
+			return err
+		}
+		outcomes, err := do(ctx, session, refs)
+		if output.value == "json" {
+			return errors.Join(err, printJSON(e.Out, struct {
+				DryRun  bool              `json:"dryRun"`
+				Objects []request.Outcome `json:"objects"`
+			}{*dryRun, append([]request.Outcome{}, outcomes...)}))
+		}
+		for _, outcome := range outcomes {
+			say(e.Out, "%s%s", describe(outcome), dryRunNote(*dryRun))
+		}
+		return err
+	}
+	return cmd
+}
+
+func (e *env) warn(message string) { say(e.ErrOut, "Warning: %s", message) }
+
+func dryRunNote(dryRun bool) string {
+	if dryRun {
+		return " (dry run)"
+	}
+	return ""
+}

@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+// choice is a flag that takes one of a few words, in any case.
+type choice struct {
+	value   string
+	allowed []string
+}
+
+func newChoice(cmd *cobra.Command, name, shorthand, usage string, allowed ...string) *choice {
+	c := &choice{value: allowed[0], allowed: allowed}
+	cmd.Flags().VarP(c, name, shorthand, usage)
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp)))
+	return c
+}
+
+var _ pflag.Value = (*choice)(nil)
+
+func (c *choice) String() string { return c.value }
+func (c *choice) Type() string   { return strings.Join(c.allowed, "|") }
+
+func (c *choice) Set(typed string) error {
+	word := strings.ToLower(strings.TrimSpace(typed))
+	if !slices.Contains(c.allowed, word) {
+		return fmt.Errorf("it must be one of %s", strings.Join(c.allowed, ", "))
+	}
+	c.value = word
+	return nil
+}
+
+// words is a flag that takes a list, with commas or spaces between its words, and may be repeated.
+type words struct {
+	values []string
+	check  func(word string) error
+}
+
+func (w *words) String() string { return strings.Join(w.values, ",") }
+func (w *words) Type() string   { return "list" }
+
+func (w *words) Set(typed string) error {
+	for word := range strings.FieldsSeq(strings.ReplaceAll(strings.ToLower(typed), ",", " ")) {
+		if err := w.check(word); err != nil {
+			return err
+		}
+		if !slices.Contains(w.values, word) {
+			w.values = append(w.values, word)
+		}
+	}
+	return nil
+}
+
+func newOutput(cmd *cobra.Command) *choice {
+	return newChoice(cmd, "output", "o", "format of the result", "text", "json")
+}
+
+func printJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}

@@ -1,0 +1,40 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/request"
+)
+
+func newKeep(e *env) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "keep KIND/NAME...",
+		Short: "Keep objects through the removal of their release",
+		Long: `Keep objects through the removal of their release.
+
+It marks each object with keeper.dev/keep=true and returns once the keep holds.
+For a plain Helm release it needs no controller, but then it has to be run again
+after each upgrade.`,
+		Example: `  # Keep a volume and its password
+  keeper keep pvc/data secret/db-auth -n shop --reason "Customer data"`,
+	}
+	reason := cmd.Flags().String("reason", "", "a note on why, stored as keeper.dev/reason")
+	return e.asChange(cmd, func(ctx context.Context, s *request.Session, refs []core.Ref) ([]request.Outcome, error) {
+		return s.Keep(ctx, refs, *reason)
+	}, describeKept)
+}
+
+func describeKept(o request.Outcome) string {
+	switch o.State {
+	case v1alpha1.StateSealed:
+		return fmt.Sprintf("%s is kept: an uninstall of release %s skips it.", o.ObjectReference, o.Release)
+	case v1alpha1.StateGuarded:
+		return fmt.Sprintf("%s is kept: the guard refuses to delete it.", o.ObjectReference)
+	}
+	return fmt.Sprintf("%s is kept.", o.ObjectReference)
+}

@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/fluxcd/pkg/runtime/logger"
+	"github.com/spf13/cobra"
+
+	"keeper.dev/keeper/internal/controller"
+)
+
+func newRun(e *env) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run",
+		Short: "Run the controller",
+		Long: `Run the controller, inside a cluster or outside.
+
+It takes its mode, namespaces, dialects and sealing from the installed guard,
+unless a flag gives them. It is ready only while the guard is enforced and was
+made for the same mode, namespaces and dialects.`,
+		Example: `  # Run outside the cluster, with no listeners
+  keeper run --kubeconfig ~/.kube/config --metrics-addr 0 --health-addr 0`,
+		Args: cobra.NoArgs,
+	}
+	options := controller.Options{Override: addSettingsFlags(cmd)}
+	var logging logger.Options
+	flags := cmd.Flags()
+	flags.StringVar(&options.MetricsAddr, "metrics-addr", ":8080", "where to serve /metrics; 0 for nowhere")
+	flags.StringVar(&options.HealthAddr, "health-addr", ":9440", "where to serve /healthz and /readyz; 0 for nowhere")
+	flags.StringVar(&options.EventsAddr, "events-addr", "", "the address of Flux's notification-controller, to send events there too")
+	flags.IntVar(&options.Concurrent, "concurrent", 8, "how many releases to work on at once")
+	options.LeaderElection.BindFlags(flags)
+	logging.BindFlags(flags)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if options.Concurrent < 1 {
+			return errors.New("--concurrent must be at least 1")
+		}
+		config, err := e.config()
+		if err != nil {
+			return err
+		}
+		logger.SetLogger(logger.NewLogger(logging))
+		return controller.Run(cmd.Context(), config, options)
+	}
+	return cmd
+}

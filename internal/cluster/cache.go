@@ -1,0 +1,195 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/kinds"
+)
+
+// Listener hears what a Cache sees. It must not block.
+type Listener interface {
+	// ObjectChanged has no old entry for a new object, and no next one for a deleted one.
+	ObjectChanged(old, next *Entry)
+	// KindChanged means that the kind has come or gone, or can or cannot be read any more.
+	KindChanged(gk schema.GroupKind)
+}
+
+// Cache is a View that answers from watches. It starts one for each kind that it is asked about.
+type Cache struct {
+	*Client
+	ctx      context.Context //nolint:containedctx // watches outlive the request that starts them
+	listener Listener
+
+	mu      sync.Mutex
+	watches map[watchKey]*watch
+}
+
+type watchKey struct {
+	kind  schema.GroupKind
+	whole bool
+}
+
+// NewCache returns a cache whose watches end with ctx.
+func (c *Client) NewCache(ctx context.Context, listener Listener) *Cache {
+	return &Cache{Client: c, ctx: ctx, listener: listener, watches: map[watchKey]*watch{}}
+}
+
+// Watch starts the watches of these kinds and sources, and of Retentions, where
+// the cluster serves them. It returns once each has listed its objects or failed to.
+func (c *Cache) Watch(ctx context.Context, metadata []schema.GroupKind, sources []core.Source) {
+	var watches []*watch
+	for _, gk := range metadata {
+		w, _ := c.watch(gk, nil)
+		watches = append(watches, w)
+	}
+	for _, source := range append(slices.Clone(sources), retentionSource) {
+		w, _ := c.watch(source.Kind, &source)
+		watches = append(watches, w)
+	}
+	for _, w := range watches {
+		if w != nil {
+			_ = w.readable(ctx) // those who read it are told
+		}
+	}
+}
+
+// watch returns nil if there can be no objects of the kind.
+func (c *Cache) watch(gk schema.GroupKind, source *core.Source) (*watch, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	kind, err := c.Kind(gk)
+	if kind == nil || !kind.Stored {
+		return nil, err
+	}
+	key := watchKey{gk, source != nil}
+	if c.watches[key] == nil {
+		c.watches[key] = c.startWatch(kind, source)
+	}
+	return c.watches[key], nil
+}
+
+func (c *Cache) readable(ctx context.Context, gk schema.GroupKind, source *core.Source) (*watch, error) {
+	w, err := c.watch(gk, source)
+	if w == nil {
+		return nil, err
+	}
+	if err := w.readable(ctx); err != nil {
+		return nil, err
+	}
+	return w, nil
+}
+
+// DropUnserved ends the watches of kinds that the cluster no longer serves as it did.
+func (c *Cache) DropUnserved() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for key, w := range c.watches {
+		if kind, _ := c.Kind(key.kind); kind == nil || kind.Resource != w.resource {
+			w.stop()
+			delete(c.watches, key)
+		}
+	}
+}
+
+// Kind implements View.
+func (c *Cache) Kind(gk schema.GroupKind) (*kinds.Kind, error) { return c.Kinds.Table().Lookup(gk) }
+
+// Look implements View.
+func (c *Cache) Look(ctx context.Context, refs []core.Ref) map[core.Ref]core.Sighting {
+	groups := byKind(refs)
+	for gk := range groups {
+		_, _ = c.watch(gk, nil) // start them all before waiting for one
+	}
+	seen := make(map[core.Ref]core.Sighting, len(refs))
+	for gk, group := range groups {
+		w, err := c.readable(ctx, gk, nil)
+		for _, ref := range group {
+			sighting := core.Sighting{Unreadable: Cause(err)}
+			if w != nil {
+				if e := w.get(ref.Namespace, ref.Name); e != nil {
+					sighting.Object = e.Object
+				}
+			}
+			seen[ref] = sighting
+		}
+	}
+	return seen
+}
+
+// Records implements View.
+func (c *Cache) Records(ctx context.Context, key core.ReleaseKey) ([]*core.Object, error) {
+	var records []*core.Object
+	for _, gk := range RecordKinds() {
+		w, err := c.readable(ctx, gk, nil)
+		if w == nil {
+			return nil, fmt.Errorf("watch %s: %w", gk, errors.Join(err, errNotListed))
+		}
+		for _, e := range w.find(recordsOf(key)) {
+			records = append(records, e.Object)
+		}
+	}
+	return records, nil
+}
+
+// Drivers implements core.Reader.
+func (c *Cache) Drivers(ctx context.Context, source core.Source, release core.ReleaseKey) ([]core.Driver, error) {
+	w, err := c.readable(ctx, source.Kind, &source)
+	if w == nil {
+		return nil, err
+	}
+	var drivers []core.Driver
+	for _, e := range w.find(driversOf(release)) {
+		drivers = append(drivers, e.Digest)
+	}
+	return drivers, nil
+}
+
+// Retention implements View.
+func (c *Cache) Retention(ctx context.Context, key core.ReleaseKey) (*v1alpha1.Retention, error) {
+	found, err := c.Drivers(ctx, retentionSource, key)
+	if err != nil {
+		return nil, fmt.Errorf("watch Retentions: %w", err)
+	}
+	if len(found) == 0 {
+		return nil, nil
+	}
+	return found[0].(cachedRetention).Retention, nil
+}
+
+// Marked lists the watched objects that have a tag or a marker's key, and that lead to the release.
+func (c *Cache) Marked(key core.ReleaseKey) []core.Ref {
+	c.mu.Lock()
+	watches := slices.Collect(maps.Values(c.watches))
+	c.mu.Unlock()
+	var refs []core.Ref
+	for _, w := range watches {
+		for _, e := range w.find(markedOf(key)) {
+			refs = append(refs, e.Object.Ref)
+		}
+	}
+	return refs
+}
+
+var retentionSource = core.Source{
+	Kind: RetentionKind.GroupKind(),
+	Digest: func(u *unstructured.Unstructured) (core.Driver, error) {
+		r, err := toRetention(u)
+		return cachedRetention{r}, err
+	},
+}
+
+type cachedRetention struct{ *v1alpha1.Retention }
+
+func (r cachedRetention) Releases() []core.ReleaseKey {
+	return []core.ReleaseKey{{Namespace: r.Namespace, Name: r.Name}}
+}

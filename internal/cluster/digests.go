@@ -1,0 +1,106 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/manifest"
+	"keeper.dev/keeper/internal/record"
+)
+
+// digests remembers what each record said, so that it is read only when it has changed.
+// It holds neither a manifest's text nor values.
+type digests struct {
+	mu     sync.Mutex
+	byName map[core.Ref]core.Record
+}
+
+// ReadRecord returns what a record says. The Content is shared and must not be
+// changed. Its documents have the namespaces that the chart wrote, if any.
+func (c *Client) ReadRecord(ctx context.Context, o *core.Object) (core.Record, error) {
+	c.digests.mu.Lock()
+	known, ok := c.digests.byName[o.Ref]
+	c.digests.mu.Unlock()
+	if ok && known.Object.ResourceVersion == o.ResourceVersion {
+		return known, nil
+	}
+	stored, err := c.fetchRecord(ctx, o.Ref)
+	if err != nil {
+		return core.Record{}, fmt.Errorf("read %s: %w", o.Ref, err)
+	}
+	read := digest(stored)
+	if read.Object.ResourceVersion == o.ResourceVersion {
+		read.Object = o // share the watch's copy
+	}
+	c.digests.mu.Lock()
+	defer c.digests.mu.Unlock()
+	if c.digests.byName == nil {
+		c.digests.byName = map[core.Ref]core.Record{}
+	}
+	c.digests.byName[o.Ref] = read
+	return read, nil
+}
+
+// ForgetRecord frees the digest of a record that has changed or gone.
+func (c *Client) ForgetRecord(ref core.Ref) {
+	c.digests.mu.Lock()
+	defer c.digests.mu.Unlock()
+	delete(c.digests.byName, ref)
+}
+
+// UnreadRecord describes a record by its labels alone.
+func UnreadRecord(o *core.Object) core.Record {
+	_, revision, _ := RecordOf(o)
+	return core.Record{Object: o, Revision: revision, Status: o.Labels["status"]}
+}
+
+func digest(stored *storedRecord) core.Record {
+	r := UnreadRecord(stored.object)
+	release, err := record.Decode(stored.value)
+	if err != nil {
+		r.Unreadable = err.Error()
+		return r
+	}
+	if key, revision, _ := RecordOf(stored.object); release.Name != key.Name || release.Revision != revision {
+		r.Unreadable = "it holds another release or revision than its name says"
+		return r
+	}
+	r.Status = release.Status
+	r.Content = &core.Content{Namespace: release.Namespace, Inputs: release.Inputs, ChartAnnotations: release.ChartAnnotations}
+	for i, entry := range release.Manifest.Entries() {
+		r.Content.Documents = append(r.Content.Documents, document(entry))
+		if i == 0 {
+			r.Content.SharedLabels = maps.Clone(entry.Labels)
+		}
+		maps.DeleteFunc(r.Content.SharedLabels, func(key, value string) bool { return entry.Labels[key] != value })
+	}
+	r.Content.Hooks = sumUp(release.Hooks)
+	return r
+}
+
+func document(e manifest.Entry) core.Document {
+	gvk := schema.FromAPIVersionAndKind(e.APIVersion, e.Kind)
+	return core.Document{
+		Ref: core.NewRef(gvk.GroupKind(), e.Namespace, e.Name), Version: gvk.Version,
+		Keep: core.SaysKeep(e.Annotations[core.PolicyKey]), Spared: e.Spared, Edit: e.Edit,
+	}
+}
+
+func sumUp(hooks []record.Hook) core.Hooks {
+	var sum core.Hooks
+	for _, hook := range hooks {
+		sum.PreDelete = sum.PreDelete || hook.PreDelete()
+		sum.PostDelete = sum.PostDelete || hook.PostDelete()
+		sum.PreDeleteUnfinished = sum.PreDeleteUnfinished || hook.PreDelete() && hook.Unfinished()
+		sum.Disarmed = sum.Disarmed || hook.Disarmed()
+		if hook.Kind == core.ClaimKind.Kind {
+			sum.Claims = append(sum.Claims, core.NewRef(core.ClaimKind, "", hook.Name))
+		}
+	}
+	return sum
+}

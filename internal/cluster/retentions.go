@@ -1,0 +1,100 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/dynamic"
+
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core"
+)
+
+// RetentionKind is the kind of Retentions.
+var RetentionKind = v1alpha1.GroupVersion.WithKind("Retention")
+
+// ErrNoPlace means that a Retention cannot exist: its namespace is gone or going, or Keeper is not installed.
+var ErrNoPlace = errors.New("there is no place for a Retention")
+
+func (c *Client) retentions(namespace string) dynamic.ResourceInterface {
+	return c.Dynamic.Resource(v1alpha1.GroupVersion.WithResource("retentions")).Namespace(namespace)
+}
+
+// Retention implements View.
+func (l *Live) Retention(ctx context.Context, key core.ReleaseKey) (*v1alpha1.Retention, error) {
+	if kind, err := l.Kind(RetentionKind.GroupKind()); kind == nil {
+		return nil, err
+	}
+	u, err := l.retentions(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read Retention %s: %w", key, err)
+	}
+	return toRetention(u)
+}
+
+// Remember writes the spec of a release's Retention. old is nil if there is none yet.
+func (c *Client) Remember(ctx context.Context, key core.ReleaseKey, old *v1alpha1.Retention, spec v1alpha1.RetentionSpec) (*v1alpha1.Retention, error) {
+	next := &v1alpha1.Retention{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
+	if old != nil {
+		next = old.DeepCopy()
+	}
+	next.Spec = spec
+	u, err := fromRetention(next)
+	if err != nil {
+		return nil, err
+	}
+	if old != nil {
+		u, err = c.retentions(key.Namespace).Update(ctx, u, metav1.UpdateOptions{FieldManager: core.TagManager})
+	} else {
+		u, err = c.retentions(key.Namespace).Create(ctx, u, metav1.CreateOptions{FieldManager: core.TagManager})
+		if apierrors.IsNotFound(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+			return nil, ErrNoPlace
+		}
+	}
+	if err != nil {
+		return nil, staleness(err)
+	}
+	return toRetention(u)
+}
+
+// WriteStatus stores a Retention's status.
+func (c *Client) WriteStatus(ctx context.Context, r *v1alpha1.Retention) error {
+	u, err := fromRetention(r)
+	if err != nil {
+		return err
+	}
+	_, err = c.retentions(r.Namespace).UpdateStatus(ctx, u, metav1.UpdateOptions{FieldManager: core.TagManager})
+	return staleness(err)
+}
+
+// RemoveRetention deletes a Retention, provided that it has not changed.
+func (c *Client) RemoveRetention(ctx context.Context, r *v1alpha1.Retention) error {
+	return staleness(c.retentions(r.Namespace).Delete(ctx, r.Name, metav1.DeleteOptions{
+		Preconditions: &metav1.Preconditions{UID: &r.UID, ResourceVersion: &r.ResourceVersion},
+	}))
+}
+
+func toRetention(u *unstructured.Unstructured) (*v1alpha1.Retention, error) {
+	r := &v1alpha1.Retention{}
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, r); err != nil {
+		return nil, fmt.Errorf("read Retention %s/%s: %w", u.GetNamespace(), u.GetName(), err)
+	}
+	r.ManagedFields = nil // an update without them leaves them as they are
+	return r, nil
+}
+
+func fromRetention(r *v1alpha1.Retention) (*unstructured.Unstructured, error) {
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(r)
+	u := &unstructured.Unstructured{Object: fields}
+	u.SetGroupVersionKind(RetentionKind)
+	return u, err
+}

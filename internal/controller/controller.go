@@ -1,0 +1,96 @@
+// Package controller is `keeper run`: it watches a cluster and runs the engine on each change.
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/fluxcd/pkg/runtime/events"
+	"github.com/fluxcd/pkg/runtime/leaderelection"
+	"github.com/go-logr/logr"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/cluster"
+	"keeper.dev/keeper/internal/engine"
+)
+
+// Name is the controller's name in events, logs and its lease.
+const Name = "keeper"
+
+// Options are the flags of `keeper run`.
+type Options struct {
+	// An address of "0" turns its listener off.
+	MetricsAddr, HealthAddr string
+	// EventsAddr is the address of Flux's notification-controller, if events are to go there too.
+	EventsAddr     string
+	Concurrent     int
+	LeaderElection leaderelection.Options
+	// Override changes the settings that were installed with the guard.
+	Override func(*core.Settings)
+}
+
+// Run serves until ctx ends.
+func Run(ctx context.Context, config *rest.Config, options Options) error {
+	client, err := cluster.Connect(config)
+	if err != nil {
+		return err
+	}
+	guard := newGuardWatch(client, options.Override)
+	if err := guard.check(ctx); err != nil {
+		return err
+	}
+	mgr, err := newManager(config, options)
+	if err != nil {
+		return fmt.Errorf("set up the controller: %w", err)
+	}
+	recorder, err := events.NewRecorder(log.Log, options.EventsAddr, Name, events.WithManager(mgr))
+	if err != nil {
+		return fmt.Errorf("--events-addr: %w", err)
+	}
+	reporter := &publisher{recorder: recorder, backlog: make(chan engine.Event, eventBacklog)}
+	r := &reconciler{client: client, adapters: engine.Adapters(), guard: guard, reporter: reporter, index: newIndex()}
+
+	loop, err := controller.NewTyped(Name, mgr, controller.TypedOptions[core.ReleaseKey]{
+		Reconciler: r, MaxConcurrentReconciles: options.Concurrent, ReconciliationTimeout: 5 * time.Minute,
+		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[core.ReleaseKey](100*time.Millisecond, 2*time.Minute),
+		LogConstructor: func(key *core.ReleaseKey) logr.Logger {
+			if key == nil {
+				return log.Log
+			}
+			return log.Log.WithValues("release", key.String())
+		},
+	})
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(
+		loop.Watch(source.TypedFunc[core.ReleaseKey](r.start)),
+		mgr.Add(guard), mgr.Add(reporter),
+		mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("guard", guard.ready),
+	); err != nil {
+		return err
+	}
+	return mgr.Start(ctx)
+}
+
+func newManager(config *rest.Config, options Options) (manager.Manager, error) {
+	election := options.LeaderElection
+	return manager.New(config, manager.Options{
+		Metrics:                metricsserver.Options{BindAddress: options.MetricsAddr},
+		HealthProbeBindAddress: options.HealthAddr,
+
+		LeaderElection: election.Enable, LeaderElectionID: Name, LeaderElectionNamespace: core.Namespace,
+		LeaderElectionReleaseOnCancel: election.ReleaseOnCancel,
+		LeaseDuration:                 &election.LeaseDuration, RenewDeadline: &election.RenewDeadline, RetryPeriod: &election.RetryPeriod,
+	})
+}

@@ -1,0 +1,56 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/cluster"
+	"keeper.dev/keeper/internal/engine"
+)
+
+// lookAgain is the wait after a write or a conflict. The watch's event normally comes sooner.
+const lookAgain = 500 * time.Millisecond
+
+// reconciler runs the engine for each release that may have something due.
+type reconciler struct {
+	client   *cluster.Client
+	adapters []core.Adapter
+	guard    *guardWatch
+	reporter engine.Reporter
+	index    *index
+
+	// These are set when this replica starts to lead.
+	cache *cluster.Cache
+	queue workqueue.TypedRateLimitingInterface[core.ReleaseKey]
+	// kindsChanged asks for discovery to be repeated.
+	kindsChanged chan struct{}
+}
+
+// Reconcile implements reconcile.TypedReconciler.
+func (r *reconciler) Reconcile(ctx context.Context, key core.ReleaseKey) (reconcile.Result, error) {
+	state := r.guard.state()
+	e := engine.Engine{
+		Client: r.client, Adapters: r.adapters, Index: r.index, Reporter: r.reporter,
+		Settings: state.settings, GuardProblem: state.problem,
+	}
+	result, err := e.Pass(ctx, r.cache, key)
+	r.enqueue(r.index.passed(key, result.Snapshot, result.Plan.Members)...)
+	switch {
+	case ctx.Err() != nil:
+		return reconcile.Result{}, nil //nolint:nilerr // a shutdown is no failure
+	case errors.Is(err, cluster.ErrStale), err == nil && result.Wrote:
+		return reconcile.Result{RequeueAfter: lookAgain}, nil
+	}
+	return reconcile.Result{}, err
+}
+
+func (r *reconciler) enqueue(keys ...core.ReleaseKey) {
+	for _, key := range keys {
+		r.queue.Add(key)
+	}
+}

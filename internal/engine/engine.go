@@ -1,0 +1,92 @@
+// Package engine runs one pass over one release: observe, plan, apply, report.
+// The controller and the commands share it.
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"keeper.dev/keeper/adapters/helm"
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/cluster"
+)
+
+// Adapters lists the adapters in the order in which they are asked. Plain Helm takes whatever is left.
+func Adapters() []core.Adapter { return []core.Adapter{helm.Adapter{}} }
+
+// Engine is the setting of a pass.
+type Engine struct {
+	Client   *cluster.Client
+	Adapters []core.Adapter
+	Settings core.Settings
+	// GuardProblem says why the guard is known not to be enforced.
+	GuardProblem string
+	Index        Index
+	// Reporter is nil in a command, which leaves status and events to the controller.
+	Reporter Reporter
+}
+
+// Index knows what one release's records do not tell.
+type Index interface {
+	// Strays lists objects that may be the release's although nothing lists them.
+	Strays(key core.ReleaseKey, hasRecords bool) []core.Ref
+	// Follow is told of objects before they are read for the release.
+	Follow(key core.ReleaseKey, refs []core.Ref)
+	// Elsewhere reports whether another release answers for the object.
+	Elsewhere(key core.ReleaseKey, ref core.Ref) bool
+}
+
+// Result is what a pass saw and did.
+type Result struct {
+	Snapshot *core.Snapshot
+	Plan     core.Plan
+	// Wrote is true if an action was applied, so that the snapshot is out of date.
+	Wrote bool
+}
+
+// Pass does what is due for one release. It is safe to stop after any write. An
+// error that wraps cluster.ErrStale only asks for another pass.
+func (e *Engine) Pass(ctx context.Context, view cluster.View, key core.ReleaseKey) (Result, error) {
+	// What cannot be written must not hold up the rest, so the plan is made again without it.
+	refused := refusals{}
+	var result Result
+	for {
+		next, err := e.plan(ctx, view, key, refused)
+		if err != nil {
+			return result, fmt.Errorf("observe release %s: %w", key, err)
+		}
+		result.Snapshot, result.Plan = next.Snapshot, next.Plan
+		if result.Plan.Ignored {
+			return result, nil
+		}
+		run := application{Engine: e, snapshot: result.Snapshot, refused: refused}
+		err = run.apply(ctx, result.Plan.Actions)
+		result.Wrote = result.Wrote || len(run.done) > 0
+		e.announce(ctx, result.Snapshot, run.retention, run.done)
+		switch {
+		case errors.Is(err, errRefused), err == nil && len(refused) > 0 && len(run.done) > 0:
+			view = e.Client.Live()
+			continue
+		case err != nil:
+			return result, fmt.Errorf("release %s: %w", key, err)
+		case len(run.done) > 0:
+			return result, nil
+		}
+		return result, errors.Join(e.settle(ctx, result), refused.err())
+	}
+}
+
+// plan observes and plans. A plan that could do harm is never taken from a cache.
+func (e *Engine) plan(ctx context.Context, view cluster.View, key core.ReleaseKey, refused refusals) (Result, error) {
+	snapshot, err := e.Observe(ctx, view, key)
+	if err != nil {
+		return Result{}, err
+	}
+	refused.note(snapshot)
+	plan := core.NewPlan(snapshot)
+	if _, live := view.(*cluster.Live); !live && plan.Risky() {
+		return e.plan(ctx, e.Client.Live(), key, refused)
+	}
+	return Result{Snapshot: snapshot, Plan: plan}, nil
+}

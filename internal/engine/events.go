@@ -1,0 +1,77 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/cluster"
+)
+
+// Reporter publishes events. It must not block.
+type Reporter interface {
+	Event(Event)
+}
+
+// Event is one thing that has changed or failed.
+type Event struct {
+	// On is the release's parent, or its Retention if it has none.
+	On              core.ParentObject
+	Warning         bool
+	Reason, Message string
+}
+
+// announce logs each action, and makes one event for each reason among them.
+func (e *Engine) announce(ctx context.Context, s *core.Snapshot, retention *v1alpha1.Retention, done []core.Action) {
+	var events []Event
+	more := map[string]int{}
+	for _, action := range done {
+		reason, message := action.Describe()
+		if reason == "" {
+			continue
+		}
+		log.FromContext(ctx).Info("applied", "action", reason, "detail", message)
+		if slices.ContainsFunc(events, func(e Event) bool { return e.Reason == reason }) {
+			more[reason]++
+		} else {
+			events = append(events, Event{Reason: reason, Message: message})
+		}
+	}
+	for _, event := range events {
+		if n := more[event.Reason]; n > 0 {
+			event.Message += fmt.Sprintf(" The same goes for %d more.", n)
+		}
+		e.publish(s, retention, event)
+	}
+}
+
+// warn makes an event of each new notice that will not pass by itself.
+func (e *Engine) warn(ctx context.Context, s *core.Snapshot, notices []core.Notice) {
+	for _, n := range notices {
+		if n.Level != core.Waiting && !slices.Contains(s.Retention.Status.Notices, v1alpha1.Notice{Reason: n.Reason, Message: n.Message}) {
+			log.FromContext(ctx).Info("notice", "reason", n.Reason, "detail", n.Message)
+			e.publish(s, s.Retention, Event{Warning: true, Reason: n.Reason, Message: n.Message})
+		}
+	}
+}
+
+func (e *Engine) publish(s *core.Snapshot, retention *v1alpha1.Retention, event Event) {
+	switch {
+	case e.Reporter == nil:
+		return
+	case s.Parent.Object != nil:
+		event.On = *s.Parent.Object
+	case retention != nil:
+		event.On = core.ParentObject{
+			Ref:     core.NewRef(cluster.RetentionKind.GroupKind(), retention.Namespace, retention.Name),
+			Version: cluster.RetentionKind.Version, UID: retention.UID,
+		}
+	default:
+		return
+	}
+	e.Reporter.Event(event)
+}

@@ -1,0 +1,95 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/fluxcd/pkg/apis/meta"
+	"github.com/fluxcd/pkg/runtime/conditions"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core"
+)
+
+// A status lists at most this much, so that it always fits into etcd.
+const (
+	maxListedObjects = 2000
+	maxListedNotices = 50
+)
+
+// settle ends a pass in which nothing was left to do: the Retention gets its status, or goes.
+func (e *Engine) settle(ctx context.Context, result Result) error {
+	old, report := result.Snapshot.Retention, result.Plan.Report
+	switch {
+	case old == nil:
+		return nil
+	case report == nil && len(old.Spec.Wishes) == 0:
+		err := e.Client.RemoveRetention(ctx, old)
+		if e.Reporter == nil && apierrors.IsForbidden(err) {
+			return nil // it holds nothing, and the controller will remove it
+		}
+		return wrap(err, "remove Retention %s", result.Snapshot.Key)
+	case e.Reporter == nil:
+		return nil
+	case report == nil:
+		report = &core.Report{}
+	}
+	next := withStatus(old, report)
+	if equality.Semantic.DeepEqual(old.Status, next.Status) {
+		return nil
+	}
+	if err := e.Client.WriteStatus(ctx, next); err != nil {
+		return wrap(err, "write the status of Retention %s", result.Snapshot.Key)
+	}
+	e.warn(ctx, result.Snapshot, report.Notices[:len(next.Status.Notices)])
+	return nil
+}
+
+func withStatus(old *v1alpha1.Retention, report *core.Report) *v1alpha1.Retention {
+	r := old.DeepCopy()
+	r.Status = v1alpha1.RetentionStatus{
+		ObservedGeneration: r.Generation, Conditions: r.Status.Conditions,
+		Release: report.Release, Revision: report.Revision, Tool: report.Tool, Sealing: report.Sealing,
+		Kept: report.Kept(), Objects: report.Objects[:min(len(report.Objects), maxListedObjects)],
+	}
+	for _, n := range report.Notices[:min(len(report.Notices), maxListedNotices)] {
+		r.Status.Notices = append(r.Status.Notices, v1alpha1.Notice{Reason: n.Reason, Message: n.Message})
+	}
+
+	switch top := summary(report); top.Level {
+	case core.Stalled:
+		conditions.MarkStalled(r, top.Reason, "%s", top.Message)
+		conditions.MarkFalse(r, meta.ReadyCondition, top.Reason, "%s", top.Message)
+	case core.Waiting:
+		conditions.MarkReconciling(r, top.Reason, "%s", top.Message)
+		conditions.MarkFalse(r, meta.ReadyCondition, top.Reason, "%s", top.Message)
+	case core.Advice:
+		conditions.Delete(r, meta.StalledCondition)
+		conditions.Delete(r, meta.ReconcilingCondition)
+		conditions.MarkTrue(r, meta.ReadyCondition, top.Reason, "%s", top.Message)
+	}
+	return r
+}
+
+// summary is the one thing that the Ready condition says.
+func summary(report *core.Report) core.Notice {
+	if len(report.Notices) > 0 && report.Notices[0].Level > core.Advice {
+		return report.Notices[0]
+	}
+	if i := slices.IndexFunc(report.Objects, func(o v1alpha1.ObjectStatus) bool {
+		return o.State == v1alpha1.StatePending || o.State == v1alpha1.StateUnknown
+	}); i >= 0 {
+		return core.Noticef(core.Waiting, meta.ProgressingReason, "Keeper has yet to act on %s.", report.Objects[i].ObjectReference)
+	}
+	message := fmt.Sprintf("%d objects are kept.", report.Kept())
+	if report.Kept() == 1 {
+		message = "1 object is kept."
+	}
+	if len(report.Notices) > 0 {
+		message += " " + report.Notices[0].Message
+	}
+	return core.Notice{Level: core.Advice, Reason: "Holding", Message: message}
+}

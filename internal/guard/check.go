@@ -1,0 +1,55 @@
+package guard
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/cluster"
+)
+
+// ErrNotEnforced is returned by Check when the API server would delete a kept object.
+var ErrNotEnforced = errors.New("the API server does not enforce the policy " + Name + "; run: keeper install")
+
+// ErrDamaged is returned by Installed for a policy whose settings cannot be read.
+var ErrDamaged = errors.New("the annotation " + SettingsKey + " of the policy " + Name + " is damaged; run: keeper install")
+
+// Check returns nil if the API server refuses, for the guard's reason, to delete the canary in a dry run.
+func Check(ctx context.Context, client *cluster.Client) error {
+	// The option goes into the URL, where an audit log shows it.
+	err := client.Core.RESTClient().Delete().Namespace(core.Canary.Namespace).Resource("configmaps").Name(core.Canary.Name).
+		Param("dryRun", metav1.DryRunAll).Do(ctx).Error()
+	switch {
+	case err == nil:
+		return ErrNotEnforced
+	case apierrors.IsForbidden(err) && strings.Contains(err.Error(), refusal):
+		return nil
+	case apierrors.IsNotFound(err):
+		return fmt.Errorf("the guard cannot be checked without %s; run: keeper install", core.Canary)
+	}
+	return fmt.Errorf("check the guard: %w", err)
+}
+
+// Installed returns the settings of the cluster's guard, or nil if it has none.
+func Installed(ctx context.Context, client *cluster.Client) (*core.Settings, error) {
+	policy, err := client.Metadata.Resource(admissionv1.SchemeGroupVersion.WithResource("validatingadmissionpolicies")).
+		Get(ctx, Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read the guard: %w", err)
+	}
+	var settings core.Settings
+	if json.Unmarshal([]byte(policy.Annotations[SettingsKey]), &settings) != nil {
+		return nil, ErrDamaged
+	}
+	return &settings, nil
+}

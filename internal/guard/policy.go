@@ -1,0 +1,66 @@
+// Package guard makes the admission policy that refuses to delete a kept object,
+// and checks that a cluster enforces it.
+package guard
+
+import (
+	"encoding/json"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	admission "k8s.io/client-go/applyconfigurations/admissionregistration/v1"
+	corev1 "k8s.io/client-go/applyconfigurations/core/v1"
+
+	"keeper.dev/keeper/core"
+)
+
+// Name is the name of the policy and of its binding.
+const Name = "keeper-guard"
+
+// SettingsKey is the policy's annotation with the settings that it was made from, in JSON.
+// The controller and the commands read it, so that they act on the same objects as the guard.
+const SettingsKey = "keeper.dev/settings"
+
+// Policy returns the policy. It denies whoever asks, administrators and the garbage collector too.
+func Policy(settings core.Settings) *admission.ValidatingAdmissionPolicyApplyConfiguration {
+	spec := admission.ValidatingAdmissionPolicySpec().
+		WithFailurePolicy(admissionv1.Fail).
+		WithMatchConstraints(admission.MatchResources().WithResourceRules(
+			admission.NamedRuleWithOperations().WithOperations(admissionv1.Delete).
+				WithAPIGroups("*").WithAPIVersions("*").WithResources("*"))).
+		WithValidations(admission.Validation().
+			WithExpression(allowed).
+			WithReason("Forbidden").
+			WithMessage("this object is kept; to allow its deletion run: keeper unkeep KIND/NAME -n NAMESPACE").
+			WithMessageExpression(message))
+	for _, v := range variables(settings) {
+		spec.WithVariables(admission.Variable().WithName(v.name).WithExpression(v.expression))
+	}
+	return admission.ValidatingAdmissionPolicy(Name).
+		WithAnnotations(map[string]string{SettingsKey: toJSON(settings)}).
+		WithSpec(spec)
+}
+
+// Binding puts the policy into force. In audit mode it only warns.
+func Binding(settings core.Settings) *admission.ValidatingAdmissionPolicyBindingApplyConfiguration {
+	action := admissionv1.Deny
+	if settings.Audit {
+		action = admissionv1.Warn
+	}
+	return admission.ValidatingAdmissionPolicyBinding(Name).WithSpec(
+		admission.ValidatingAdmissionPolicyBindingSpec().WithPolicyName(Name).WithValidationActions(action))
+}
+
+// Canary returns the object on which Check tries the guard.
+func Canary() *corev1.ConfigMapApplyConfiguration {
+	return corev1.ConfigMap(core.Canary.Name, core.Canary.Namespace).
+		WithAnnotations(map[string]string{core.KeepKey: "true"}).
+		WithData(map[string]string{"purpose": "Keeper deletes this in a dry run, to see that its guard refuses."})
+}
+
+// toJSON also serves to write text into CEL, whose strings and lists include JSON's.
+func toJSON(value any) string {
+	data, err := json.Marshal(value)
+	if err != nil {
+		panic(err) // only strings, and lists and structs of them, get here
+	}
+	return string(data)
+}

@@ -1,0 +1,149 @@
+package guard
+
+import (
+	"fmt"
+	"strings"
+
+	"keeper.dev/keeper/core"
+)
+
+// This file says in CEL what core.Settings.Guards says in Go. Variables are
+// evaluated on first use, so an unmarked object costs a few map lookups.
+
+type variable struct{ name, expression string }
+
+// Refusing inside a terminating Namespace would leave it terminating for ever.
+const allowed = `oldObject == null || !variables.kept || has(oldObject.metadata.deletionTimestamp) ||
+(namespaceObject != null && has(namespaceObject.metadata.deletionTimestamp))`
+
+// refusal is the part of the message by which Check knows the guard's own denial.
+const refusal = "to allow its deletion run: keeper unkeep"
+
+const message = `variables.ref + ' is kept by ' + (variables.mark == '' ? 'Keeper' : variables.mark) +
+'; ` + refusal + ` ' + variables.target +
+' (or: kubectl annotate --overwrite ' + variables.target + ' ` + core.KeepKey + `=false)' +
+(variables.hook ? '; it is a Helm hook, so to reuse it install with --no-hooks' : '')`
+
+func variables(s core.Settings) []variable {
+	return []variable{
+		{"include", toJSON(append([]string{}, s.Include...))},
+		{"exclude", toJSON(append([]string{}, s.Exclude...))},
+		{"dialects", toJSON(append([]core.Dialect{}, s.Dialects...))},
+
+		{"labels", `oldObject.metadata.?labels.orValue({})`},
+		{"annotations", `oldObject.metadata.?annotations.orValue({})`},
+		{"writers", `oldObject.metadata.?managedFields.orValue([])`},
+		{"claim", isKind(core.ClaimKind.Kind)},
+		{"hook", fmt.Sprintf(`'%s' in variables.annotations`, core.HookKey)},
+		{"inRelease", fmt.Sprintf(`variables.hook || '%s' in variables.annotations`, core.ReleaseNameKey)},
+		{"tagged", annotation(core.TagAnnotation) + ` == request.kind.kind + '/' + oldObject.metadata.name`},
+		{"mark", firstMark()},
+		{"inherited", inherited()},
+		{"namespaces", fmt.Sprintf("[%s ? oldObject.metadata.name : oldObject.metadata.?namespace.orValue(''),\n%s].filter(n, n != '')",
+			isKind(core.NamespaceKind.Kind), annotation(core.ReleaseNamespaceKey))},
+		{"covered", `size(variables.namespaces) == 0 ? size(variables.include) == 0 :
+variables.namespaces.all(n, !(n in variables.exclude) && (size(variables.include) == 0 || n in variables.include))`},
+		{"canary", fmt.Sprintf(`oldObject.metadata.name == '%s' && %s && request.namespace == '%s'`,
+			core.Canary.Name, isKind(core.Canary.Kind), core.Canary.Namespace)},
+		{"kept", fmt.Sprintf(`(variables.tagged || variables.mark != '' && !variables.inherited) &&
+%s.trim().lowerAscii() != 'false' &&
+(variables.canary ? request.dryRun : variables.covered)`, annotation(core.KeepKey))},
+
+		{"ref", `request.kind.kind.lowerAscii() + (request.kind.group == '' ? '' : '.' + request.kind.group) + '/' + oldObject.metadata.name`},
+		// Some kinds take any text for a name, and the message is there to be pasted into a shell.
+		{"target", fmt.Sprintf(`(variables.ref.matches('%s') ? variables.ref : "'" + variables.ref.replace("'", "'\\''").replace('\n', ' ') + "'") +
+(has(oldObject.metadata.namespace) ? ' -n ' + oldObject.metadata.namespace : '')`, core.PlainWord)},
+	}
+}
+
+// firstMark gives the first of the object's marks, or an empty string.
+func firstMark() string {
+	var b strings.Builder
+	for _, m := range core.Markers() {
+		shown := m.Key
+		if len(m.Values) == 1 {
+			shown += "=" + m.Values[0]
+		}
+		fmt.Fprintf(&b, "%s &&\n  %s\n  ? '%s' :\n", matches(m), counts(m), shown)
+	}
+	return b.String() + "''"
+}
+
+func matches(m core.Marker) string {
+	from := "variables.annotations"
+	if m.Label {
+		from = "variables.labels"
+	}
+	value, normal := fmt.Sprintf("%s['%s']", from, m.Key), ""
+	if m.Trim {
+		normal += ".trim()"
+	}
+	if m.AnyCase {
+		normal += ".lowerAscii()"
+	}
+	test := value + normal + " in " + toJSON(m.Values)
+	if m.List {
+		test = fmt.Sprintf("%s.split(',').exists(part, part%s in %s)", value, normal, toJSON(m.Values))
+	}
+	return fmt.Sprintf("'%s' in %s && %s", m.Key, from, test)
+}
+
+func counts(m core.Marker) string {
+	const keepable = "(variables.claim || !variables.hook)"
+	if m.Dialect == core.DialectKeeper {
+		return keepable
+	}
+	owned := owns(m.Key, m.Label)
+	unowned := fmt.Sprintf("!variables.writers.exists(w, %s)", owned)
+	rule := fmt.Sprintf("variables.inRelease && (%s ||\n    variables.writers.exists(w, %s && %s != '%s'))",
+		unowned, owned, manager, core.TagManager)
+	if m.Dialect == core.DialectHelm {
+		rule = fmt.Sprintf("(variables.inRelease && (%s ||\n    variables.writers.exists(w, %s && %s != '%s' && !%s)) ||\n"+
+			"   variables.claim && variables.writers.exists(w, %s && %s in %s))",
+			unowned, owned, manager, core.TagManager, isTool(), owned, manager, toJSON(core.HandManagers()))
+	}
+	return fmt.Sprintf("%s && %s &&\n  %s", chosen(m), keepable, rule)
+}
+
+func inherited() string {
+	var marked []string
+	for _, m := range core.Markers() {
+		marked = append(marked, chosen(m)+" && "+owns(m.Key, m.Label))
+	}
+	return fmt.Sprintf(`!variables.claim &&
+oldObject.metadata.?ownerReferences.orValue([]).exists(o, o.?controller.orValue(false)) &&
+!variables.writers.exists(w, %[1]s != '%[2]s' &&
+  (%[1]s == '%[3]s' || !w.?fieldsV1[?'f:metadata'][?'f:ownerReferences'].hasValue()) && (
+  %[4]s))`, manager, core.TagManager, core.OperatorManager, strings.Join(marked, " ||\n  "))
+}
+
+// manager, owns and isTool speak of w, one entry of managedFields.
+const manager = "w.?manager.orValue('')"
+
+func owns(key string, label bool) string {
+	section := "annotations"
+	if label {
+		section = "labels"
+	}
+	return fmt.Sprintf("w.?fieldsV1[?'f:metadata'][?'f:%s'][?'f:%s'].hasValue()", section, key)
+}
+
+func isTool() string {
+	return fmt.Sprintf("(%[1]s in %[2]s ||\n      !%[1]s.startsWith('kubectl') && %[3]s &&\n      %[4]s)",
+		manager, toJSON(core.ToolManagers()), owns(core.ReleaseNameKey, false), owns(core.ManagedByKey, true))
+}
+
+func chosen(m core.Marker) string {
+	if m.Dialect == core.DialectKeeper {
+		return "true"
+	}
+	return fmt.Sprintf("(size(variables.dialects) == 0 || '%s' in variables.dialects)", m.Dialect)
+}
+
+func annotation(key string) string {
+	return fmt.Sprintf("variables.annotations[?'%s'].orValue('')", key)
+}
+
+func isKind(coreKind string) string {
+	return fmt.Sprintf("request.kind.group == '' && request.kind.kind == '%s'", coreKind)
+}

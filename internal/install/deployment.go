@@ -1,0 +1,62 @@
+package install
+
+import (
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	appsv1 "k8s.io/client-go/applyconfigurations/apps/v1"
+	corev1 "k8s.io/client-go/applyconfigurations/core/v1"
+	metav1 "k8s.io/client-go/applyconfigurations/meta/v1"
+
+	"keeper.dev/keeper/core"
+)
+
+const nameLabel = "app.kubernetes.io/name"
+
+func deployment(options Options) *appsv1.DeploymentApplyConfiguration {
+	labels := map[string]string{nameLabel: name}
+	probe := func(path string) *corev1.ProbeApplyConfiguration {
+		return corev1.Probe().WithHTTPGet(corev1.HTTPGetAction().WithPath(path).WithPort(intstr.FromString("health")))
+	}
+	container := corev1.Container().WithName(name).WithImage(options.Image).
+		WithArgs(arguments(options.Settings)...).
+		WithPorts(
+			corev1.ContainerPort().WithName("metrics").WithContainerPort(8080),
+			corev1.ContainerPort().WithName("health").WithContainerPort(9440)).
+		WithLivenessProbe(probe("/healthz")).WithReadinessProbe(probe("/readyz")).
+		WithResources(corev1.ResourceRequirements().
+			WithRequests(v1.ResourceList{v1.ResourceCPU: resource.MustParse("50m"), v1.ResourceMemory: resource.MustParse("64Mi")}).
+			WithLimits(v1.ResourceList{v1.ResourceMemory: resource.MustParse("1Gi")})).
+		WithSecurityContext(corev1.SecurityContext().
+			WithAllowPrivilegeEscalation(false).WithReadOnlyRootFilesystem(true).
+			WithCapabilities(corev1.Capabilities().WithDrop("ALL")))
+	pod := corev1.PodSpec().WithServiceAccountName(name).WithContainers(container).
+		WithSecurityContext(corev1.PodSecurityContext().WithRunAsNonRoot(true).WithRunAsUser(65532).
+			WithSeccompProfile(corev1.SeccompProfile().WithType(v1.SeccompProfileTypeRuntimeDefault)))
+	return appsv1.Deployment(name, core.Namespace).WithSpec(appsv1.DeploymentSpec().
+		WithSelector(metav1.LabelSelector().WithMatchLabels(labels)).
+		WithTemplate(corev1.PodTemplateSpec().WithLabels(labels).WithSpec(pod)))
+}
+
+// arguments repeat what the guard's annotation says, so that a controller which
+// starts while the guard is missing does no more than it was meant to.
+func arguments(s core.Settings) []string {
+	args := []string{"run", "--enable-leader-election"}
+	if s.Audit {
+		args = append(args, "--mode=audit")
+	}
+	list := func(flag string, values []string) {
+		if len(values) > 0 {
+			args = append(args, "--"+flag+"="+strings.Join(values, ","))
+		}
+	}
+	list("include-namespaces", s.Include)
+	list("exclude-namespaces", s.Exclude)
+	list("dialects", core.DialectNames(s.Dialects))
+	if s.Sealing != "" {
+		args = append(args, "--sealing="+string(s.Sealing))
+	}
+	return args
+}

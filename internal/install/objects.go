@@ -1,0 +1,111 @@
+// Package install describes Keeper's installation, and applies it to a cluster.
+// The files under config/ are generated from it.
+package install
+
+//go:generate go run ./gen ../../config
+
+import (
+	"embed"
+	"fmt"
+	"io"
+	"io/fs"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	corev1 "k8s.io/client-go/applyconfigurations/core/v1"
+	"sigs.k8s.io/yaml"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/guard"
+)
+
+// name is that of the service account, the roles and the Deployment.
+const name = "keeper"
+
+// PlaceholderImage is the default image. It does not exist: none is published yet.
+const PlaceholderImage = "keeper.invalid/keeper:placeholder"
+
+//go:embed crd/*.yaml
+var crds embed.FS
+
+// Options are the choices of an installation.
+type Options struct {
+	Settings core.Settings
+	Image    string
+}
+
+// Part is a group of objects with one purpose, and a folder under config/.
+type Part struct {
+	Name    string
+	Objects []*unstructured.Unstructured
+}
+
+// Parts returns all that an installation consists of, in the order in which to apply it.
+func Parts(options Options) ([]Part, error) {
+	files, err := fs.Glob(crds, "crd/*.yaml")
+	if err != nil {
+		return nil, err
+	}
+	var definitions []any
+	for _, file := range files {
+		text, err := crds.ReadFile(file)
+		if err != nil {
+			return nil, err
+		}
+		definitions = append(definitions, text)
+	}
+	namespace := corev1.Namespace(core.Namespace).WithLabels(map[string]string{"pod-security.kubernetes.io/enforce": "restricted"})
+
+	var parts []Part
+	for _, group := range []struct {
+		name    string
+		sources []any
+	}{
+		{"namespace", []any{namespace}},
+		{"crd", definitions},
+		{"rbac", rbac()},
+		{"guard", []any{guard.Canary(), guard.Policy(options.Settings), guard.Binding(options.Settings)}},
+		{"controller", []any{deployment(options)}},
+	} {
+		part := Part{Name: group.name}
+		for _, source := range group.sources {
+			object, err := toObject(source)
+			if err != nil {
+				return nil, fmt.Errorf("make the %s manifests: %w", group.name, err)
+			}
+			part.Objects = append(part.Objects, object)
+		}
+		parts = append(parts, part)
+	}
+	return parts, nil
+}
+
+// toObject takes YAML or an apply configuration.
+func toObject(source any) (object *unstructured.Unstructured, err error) {
+	text, isText := source.([]byte)
+	if !isText {
+		if text, err = yaml.Marshal(source); err != nil {
+			return nil, err
+		}
+	}
+	object = &unstructured.Unstructured{}
+	if err := yaml.Unmarshal(text, object); err != nil {
+		return nil, err
+	}
+	return object, unstructured.SetNestedField(object.Object, name, "metadata", "labels", nameLabel)
+}
+
+// Export writes the parts as one YAML stream.
+func Export(w io.Writer, parts ...Part) error {
+	for _, part := range parts {
+		for _, object := range part.Objects {
+			text, err := yaml.Marshal(object)
+			if err != nil {
+				return err
+			}
+			if _, err := fmt.Fprintf(w, "---\n%s", text); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,43 @@
+package install
+
+import (
+	corev1 "k8s.io/client-go/applyconfigurations/core/v1"
+	rbacv1 "k8s.io/client-go/applyconfigurations/rbac/v1"
+
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/guard"
+)
+
+const rbacGroup = "rbac.authorization.k8s.io"
+
+func rbac() []any {
+	rule := func(group string, resources []string, verbs ...string) *rbacv1.PolicyRuleApplyConfiguration {
+		return rbacv1.PolicyRule().WithAPIGroups(group).WithResources(resources...).WithVerbs(verbs...)
+	}
+	own := v1alpha1.GroupVersion.Group
+	account := rbacv1.Subject().WithKind("ServiceAccount").WithName(name).WithNamespace(core.Namespace)
+	return []any{
+		corev1.ServiceAccount(name, core.Namespace),
+		rbacv1.ClusterRole(name).WithRules(
+			// A release may contain any kind. There is no "get" here, which would also open
+			// subresources such as a node's proxy and a pod's logs.
+			rule("*", []string{"*"}, "list", "watch", "patch"),
+			// Helm's records.
+			rule("", []string{"secrets", "configmaps"}, "get", "update", "delete"),
+			rule("", []string{"events"}, "create"),
+			rule(own, []string{"retentions"}, "get", "create", "update", "delete"),
+			rule(own, []string{"retentions/status"}, "update"),
+			rule("admissionregistration.k8s.io", []string{"validatingadmissionpolicies"}, "get").WithResourceNames(guard.Name),
+		),
+		rbacv1.ClusterRoleBinding(name).WithSubjects(account).
+			WithRoleRef(rbacv1.RoleRef().WithAPIGroup(rbacGroup).WithKind("ClusterRole").WithName(name)),
+		rbacv1.Role(name, core.Namespace).WithRules(rule("coordination.k8s.io", []string{"leases"}, "get", "create", "update")),
+		rbacv1.RoleBinding(name, core.Namespace).WithSubjects(account).
+			WithRoleRef(rbacv1.RoleRef().WithAPIGroup(rbacGroup).WithKind("Role").WithName(name)),
+		// Whoever may view a namespace may see what is kept in it.
+		rbacv1.ClusterRole(name + "-view").
+			WithLabels(map[string]string{rbacGroup + "/aggregate-to-view": "true"}).
+			WithRules(rule(own, []string{"retentions"}, "get", "list", "watch")),
+	}
+}

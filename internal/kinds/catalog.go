@@ -1,0 +1,121 @@
+// Package kinds knows which kinds a cluster serves, and what people call them.
+package kinds
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
+)
+
+// Kind is one served kind.
+type Kind struct {
+	schema.GroupKind
+	// Resource is the kind's resource in its preferred version.
+	Resource   schema.GroupVersionResource
+	Versions   []string
+	Namespaced bool
+	// Stored is true if objects of the kind can be listed and watched.
+	Stored bool
+
+	names []string
+}
+
+// Table is the result of one discovery. It never changes.
+type Table struct {
+	kinds map[schema.GroupKind]Kind
+	// failed has the groups that did not answer. Their kinds are unknown, not absent.
+	failed map[string]bool
+}
+
+// Lookup finds a kind. It returns nil if the kind is not served, and an error if that is not known.
+func (t *Table) Lookup(gk schema.GroupKind) (*Kind, error) {
+	if kind, ok := t.kinds[gk]; ok {
+		return &kind, nil
+	}
+	if t.failed[gk.Group] {
+		return nil, fmt.Errorf("the API group %s does not answer", gk.Group)
+	}
+	return nil, nil
+}
+
+// Stored lists the kinds whose objects can be listed, in order.
+func (t *Table) Stored() []Kind {
+	all := slices.SortedFunc(maps.Values(t.kinds), func(a, b Kind) int {
+		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Kind, b.Kind))
+	})
+	return slices.DeleteFunc(all, func(k Kind) bool { return !k.Stored })
+}
+
+// Failed lists the API groups that did not answer.
+func (t *Table) Failed() []string { return slices.Sorted(maps.Keys(t.failed)) }
+
+// Catalog holds the latest Table.
+type Catalog struct {
+	client discovery.DiscoveryInterface
+	// mu orders refreshes, so that an older answer never replaces a newer one.
+	mu    sync.Mutex
+	table atomic.Pointer[Table]
+}
+
+// NewCatalog asks the cluster for its kinds.
+func NewCatalog(client discovery.DiscoveryInterface) (*Catalog, error) {
+	c := &Catalog{client: client}
+	return c, c.Refresh()
+}
+
+// Table returns what the last discovery found.
+func (c *Catalog) Table() *Table { return c.table.Load() }
+
+// Refresh asks the cluster again.
+func (c *Catalog) Refresh() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	_, lists, err := c.client.ServerGroupsAndResources()
+	table := &Table{kinds: map[schema.GroupKind]Kind{}, failed: map[string]bool{}}
+	if partial, ok := errors.AsType[*discovery.ErrGroupDiscoveryFailed](err); ok {
+		for version := range partial.Groups {
+			table.failed[version.Group] = true
+		}
+	} else if err != nil {
+		return fmt.Errorf("ask the cluster for its kinds: %w", err)
+	}
+	// Each group's versions come most preferred first.
+	for _, list := range lists {
+		version, err := schema.ParseGroupVersion(list.GroupVersion)
+		if err != nil {
+			continue
+		}
+		for _, r := range list.APIResources {
+			if strings.Contains(r.Name, "/") {
+				continue
+			}
+			gk := version.WithKind(r.Kind).GroupKind()
+			kind, known := table.kinds[gk]
+			if !known {
+				kind = Kind{
+					GroupKind: gk, Resource: version.WithResource(r.Name), Namespaced: r.Namespaced,
+					Stored: slices.Contains(r.Verbs, "list") && slices.Contains(r.Verbs, "watch"),
+					names:  append([]string{strings.ToLower(r.Kind), r.Name, r.SingularName}, r.ShortNames...),
+				}
+			}
+			kind.Versions = append(kind.Versions, version.Version)
+			table.kinds[gk] = kind
+		}
+	}
+	c.table.Store(table)
+	return nil
+}
+
+// Differ reports whether two tables say different things of a kind.
+func Differ(a, b *Table, gk schema.GroupKind) bool {
+	return a.failed[gk.Group] != b.failed[gk.Group] || !reflect.DeepEqual(a.kinds[gk], b.kinds[gk])
+}

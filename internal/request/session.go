@@ -1,0 +1,113 @@
+// Package request carries out what a person asks for with `keeper keep` and
+// `keeper unkeep`. It runs the engine itself, so it needs no controller, and it
+// is safe beside one, since every write names the version that it was planned from.
+package request
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/cluster"
+	"keeper.dev/keeper/internal/engine"
+	"keeper.dev/keeper/internal/guard"
+)
+
+const pollInterval = 200 * time.Millisecond
+
+// Session is one command's work on a cluster.
+type Session struct {
+	Client *cluster.Client
+	DryRun bool
+	// Warn is told of what the person should know, at once.
+	Warn func(string)
+
+	settings core.Settings
+	// unguarded is true if the guard is known not to be enforced.
+	unguarded bool
+}
+
+// Open learns the cluster's settings. Someone who may not read them gets the defaults.
+func (s *Session) Open(ctx context.Context) error {
+	installed, err := guard.Installed(ctx, s.Client)
+	switch {
+	case apierrors.IsForbidden(err):
+	case err != nil:
+		return err
+	case installed == nil:
+		s.unguarded = true
+	default:
+		s.settings = *installed
+		s.unguarded = errors.Is(guard.Check(ctx, s.Client), guard.ErrNotEnforced)
+	}
+	return nil
+}
+
+// named is an engine.Index that knows only the objects that the person named.
+type named []core.Ref
+
+func (n named) Strays(core.ReleaseKey, bool) []core.Ref { return slices.Clone(n) }
+func (named) Follow(core.ReleaseKey, []core.Ref)        {}
+func (named) Elsewhere(core.ReleaseKey, core.Ref) bool  { return false }
+
+func (s *Session) engine(refs []core.Ref) *engine.Engine {
+	return &engine.Engine{Client: s.Client, Adapters: engine.Adapters(), Settings: s.settings, Index: named(refs)}
+}
+
+// converge runs passes until nothing is left to write and Helm is not at work.
+func (s *Session) converge(ctx context.Context, job job) (engine.Result, error) {
+	e := s.engine(job.refs)
+	// A controller may have been told to seal late by a flag that a command cannot see.
+	if r, _ := s.Client.Live().Retention(ctx, job.key); r != nil && r.Status.Sealing == v1alpha1.SealLate {
+		e.Settings.Sealing = v1alpha1.SealLate
+	}
+	for pending := errors.New("it keeps changing"); ; {
+		result, err := e.Pass(ctx, s.Client.Live(), job.key)
+		pause := pollInterval
+		switch {
+		case ctx.Err() != nil:
+			return result, fmt.Errorf("gave up waiting for release %s: %w", job.key, pending)
+		case errors.Is(err, cluster.ErrStale), err == nil && result.Wrote:
+			pause = 0
+		case errors.Is(err, engine.ErrRetentionForbidden):
+			pending = fmt.Errorf("%w, and no controller has written it", err)
+		case errors.Is(err, engine.ErrIncomplete):
+			return result, nil // the report says what that means for each object
+		case err != nil:
+			return result, err
+		case result.Snapshot.Busy():
+			pending = fmt.Errorf("it is %s; Keeper's controller, or this command run again, completes the change once Helm is done", result.Snapshot.Head().Status)
+		default:
+			return result, nil
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(pause):
+		}
+	}
+}
+
+// write applies the patch that plan makes of the object, from fresh reads, until it does not conflict.
+func (s *Session) write(ctx context.Context, ref core.Ref, plan func(*core.Object) (core.Patch, error)) (changed bool, err error) {
+	for {
+		o, err := s.find(ctx, ref)
+		if err != nil {
+			return false, err
+		}
+		patch, err := plan(o)
+		if err != nil || patch.Empty() || s.DryRun {
+			return !patch.Empty(), err
+		}
+		if _, err := s.Client.Patch(ctx, patch, o.ResourceVersion); err == nil {
+			return true, nil
+		} else if !errors.Is(err, cluster.ErrStale) {
+			return false, fmt.Errorf("patch %s: %s", ref, cluster.Cause(err))
+		}
+	}
+}
