@@ -131,8 +131,8 @@ spec:
         (size(variables.dialects) == 0 || 'werf' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:werf.io/resource-policy'].hasValue()))
     name: inherited
   - expression: |-
-      [request.kind.group == '' && request.kind.kind == 'Namespace' ? oldObject.metadata.name : oldObject.metadata.?namespace.orValue(''),
-      variables.annotations[?'meta.helm.sh/release-namespace'].orValue('')].filter(n, n != '')
+      [string(request.kind.group == '' && request.kind.kind == 'Namespace' ? oldObject.metadata.name : oldObject.metadata.?namespace.orValue('')),
+      string(variables.annotations[?'meta.helm.sh/release-namespace'].orValue(''))].filter(n, n != '')
     name: namespaces
   - expression: |-
       size(variables.namespaces) == 0 ? size(variables.include) == 0 :

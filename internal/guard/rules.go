@@ -39,7 +39,7 @@ func variables(s core.Settings) []variable {
 		{"tagged", annotation(core.TagAnnotation) + ` == request.kind.kind + '/' + oldObject.metadata.name`},
 		{"mark", firstMark()},
 		{"inherited", inherited()},
-		{"namespaces", fmt.Sprintf("[%s ? oldObject.metadata.name : oldObject.metadata.?namespace.orValue(''),\n%s].filter(n, n != '')",
+		{"namespaces", fmt.Sprintf("[string(%s ? oldObject.metadata.name : oldObject.metadata.?namespace.orValue('')),\nstring(%s)].filter(n, n != '')",
 			isKind(core.NamespaceKind.Kind), annotation(core.ReleaseNamespaceKey))},
 		{"covered", `size(variables.namespaces) == 0 ? size(variables.include) == 0 :
 variables.namespaces.all(n, !(n in variables.exclude) && (size(variables.include) == 0 || n in variables.include))`},

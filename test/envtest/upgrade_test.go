@@ -1,0 +1,113 @@
+package envtest
+
+import (
+	"maps"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/test/internal/world"
+)
+
+func labelled(tier string) world.Values {
+	return world.Values{Claim: world.ClaimValues{Labels: map[string]string{"tier": tier, "only-" + tier: "yes"}}}
+}
+
+// The control runs the same assertions on the labels, so sealing changes nothing that Helm does.
+func TestKeepOutlastsUpgradeRollbackAndFailure(t *testing.T) {
+	withControl(t, func(h world.Helm) {
+		claim := h.Claim("db-data")
+		expect := func(tier string) {
+			h.Helper()
+			h.Sealed("db", claim)
+			u := h.Get(claim)
+			got := u.GetLabels()
+			delete(got, core.TagLabel)
+			want := maps.Clone(labelled(tier).Claim.Labels)
+			want[core.ManagedByKey] = "Helm"
+			if diff := cmp.Diff(want, got); diff != "" {
+				h.Fatalf("labels (-want +got):\n%s", diff)
+			}
+			if u.GetAnnotations()[core.PolicyKey] != "keep" {
+				h.Fatal("the mark is gone")
+			}
+		}
+		h.Deploy("db", labelled("one")).OK()
+		h.Mark(claim)
+		noted := h.Note(claim)
+		expect("one")
+
+		h.Deploy("db", labelled("two")).OK()
+		expect("two")
+		h.Do("rollback", "db", "1").OK()
+		expect("one")
+		broken := labelled("one")
+		broken.Broken = true
+		h.Deploy("db", broken).Fails("db-broken")
+		expect("one")
+
+		h.Do("uninstall", "db").OK()
+		noted.Survive()
+	})
+}
+
+func TestKeepOutlastsForcedReplacement(t *testing.T) {
+	withControl(t, func(h world.Helm) {
+		claim, secret := h.Claim("db-data"), h.Ref("Secret", "db-auth")
+		clientSide := h.Pick(nil, []string{"--server-side=false"})
+		h.Deploy("db", world.Values{}, clientSide...).OK()
+		h.Mark(claim)
+		h.On(secret, "label", "kustomize.toolkit.fluxcd.io/prune=disabled").OK()
+		h.On(claim, "label", "witness=yes").OK()
+		noted := h.Note(claim, secret)
+		h.Sealed("db", claim, secret)
+
+		h.Deploy("db", world.Values{}, append(clientSide, h.Pick([]string{"--force"}, []string{"--force-replace"})...)...).OK()
+		if h.Get(claim).GetLabels()["witness"] != "" {
+			h.Fatal("the upgrade did not replace the claim")
+		}
+		h.Sealed("db", claim, secret)
+		h.Do("uninstall", "db").OK()
+		noted.Survive()
+		if h.Bare {
+			return
+		}
+		// The mark that was put back is the user's, to remove as before.
+		h.On(claim, "annotate", "helm.sh/resource-policy-").OK()
+		h.Untouched(claim)
+	})
+}
+
+func TestKeepOutlastsAnUpgradeThatDropsTheObject(t *testing.T) {
+	withControl(t, func(h world.Helm) {
+		claim := h.Claim("db-data")
+		h.Deploy("db", world.Annotated("kustomize.toolkit.fluxcd.io/prune", "disabled")).OK()
+		noted := h.Note(claim)
+		h.Sealed("db", claim)
+		h.Deploy("db", world.NoClaim()).OK()
+		noted.Survive()
+		h.Holds("db", v1alpha1.StateOrphaned, claim)
+		h.Do("uninstall", "db").OK()
+		noted.Survive()
+		if !h.Bare {
+			h.On(claim, "delete").Fails("is kept by kustomize.toolkit.fluxcd.io/prune=disabled")
+		}
+	})
+}
+
+func TestKeepOutlastsTheCleanUpOfAFailedUpgrade(t *testing.T) {
+	withControl(t, func(h world.Helm) {
+		h.Deploy("db", world.NoClaim()).OK()
+		values := world.Annotated(core.KeepKey, "true")
+		values.Broken = true
+		h.Deploy("db", values, "--cleanup-on-fail").Fails()
+		if h.Bare {
+			h.Gone(h.Claim("db-data"))
+			return
+		}
+		h.Sealed("db", h.Claim("db-data"))
+		h.Note(h.Claim("db-data")).Remain()
+	})
+}

@@ -1,0 +1,157 @@
+package world
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/testenv"
+)
+
+// KeeperUser is the name under which the API server knows the controller.
+const KeeperUser = "system:serviceaccount:" + core.Namespace + ":keeper"
+
+// Controller is a running `keeper run`.
+type Controller struct {
+	*testenv.Process
+	health, metrics string
+}
+
+// SpawnController starts a controller under Keeper's own service account, and does not wait for it.
+func (w *World) SpawnController(ctx context.Context, flags ...string) (*Controller, error) {
+	kubeconfig, err := w.ServiceAccountKubeconfig(ctx, core.Namespace, "keeper")
+	if err != nil {
+		return nil, err
+	}
+	c := &Controller{}
+	for _, address := range []*string{&c.health, &c.metrics} {
+		if *address, err = testenv.FreeAddress(); err != nil {
+			return nil, err
+		}
+	}
+	args := append([]string{"run", "--kubeconfig", kubeconfig, "--health-addr", c.health, "--metrics-addr", c.metrics}, flags...)
+	c.Process, err = w.Spawn("keeper", w.Command(context.WithoutCancel(ctx), w.keeper, args...))
+	return c, err
+}
+
+// Run starts a controller and waits until it is ready.
+func (w *World) Run(ctx context.Context, flags ...string) (*Controller, error) {
+	c, err := w.SpawnController(ctx, flags...)
+	if err != nil {
+		return nil, err
+	}
+	if err := Poll(ctx, func() error { return c.Ready(ctx) }); err != nil {
+		return nil, fmt.Errorf("keeper run: %w\n%s", err, c.Log())
+	}
+	return c, nil
+}
+
+// Ready asks /readyz.
+func (c *Controller) Ready(ctx context.Context) error {
+	_, err := fetch(ctx, c.health, "/readyz")
+	return err
+}
+
+// Healthy asks /healthz.
+func (c *Controller) Healthy(ctx context.Context) error {
+	_, err := fetch(ctx, c.health, "/healthz")
+	return err
+}
+
+// Metrics returns the text of /metrics.
+func (c *Controller) Metrics(ctx context.Context) (string, error) { return fetch(ctx, c.metrics, "/metrics") }
+
+// Sum adds up the series whose name and labels start with the prefix.
+func Sum(metrics, prefix string) (sum float64) {
+	for line := range strings.Lines(metrics) {
+		if fields := strings.Fields(line); strings.HasPrefix(line, prefix) {
+			value, _ := strconv.ParseFloat(fields[len(fields)-1], 64)
+			sum += value
+		}
+	}
+	return sum
+}
+
+// Rest waits until the controller has started its workers, has nothing to do, and starts no pass for a while.
+func (c *Controller) Rest(ctx context.Context) error {
+	const quietPolls = 20 // longer than the controller's look back after a write
+	passes, quiet := -1.0, 0
+	return Poll(ctx, func() error {
+		metrics, err := c.Metrics(ctx)
+		if err != nil {
+			return err
+		}
+		now := Sum(metrics, "controller_runtime_reconcile_total")
+		busy := Sum(metrics, "workqueue_depth")+Sum(metrics, "controller_runtime_active_workers") > 0
+		if quiet++; busy || now != passes || !strings.Contains(c.Log(), "Starting workers") {
+			passes, quiet = now, 0
+		}
+		if quiet < quietPolls {
+			return errors.New("the controller does not come to rest")
+		}
+		return nil
+	})
+}
+
+func fetch(ctx context.Context, address, path string) (string, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+address+path, nil)
+	if err != nil {
+		return "", err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return "", err
+	}
+	body, err := io.ReadAll(response.Body)
+	if response.StatusCode != http.StatusOK {
+		err = fmt.Errorf("%s: %s", path, response.Status)
+	}
+	return string(body), errors.Join(err, response.Body.Close())
+}
+
+// StopKeeper stops the world's controller until StartKeeper or the end of the
+// story. Only a test that does not run in parallel with others may call it.
+func (s *Story) StopKeeper() {
+	s.Helper()
+	if s.Bare {
+		return
+	}
+	s.Check(s.Controller.Stop())
+	s.Controller = nil
+	s.Cleanup(func() {
+		if s.Controller != nil {
+			s.Check(s.Controller.Stop())
+		}
+		s.StartKeeper()
+	})
+}
+
+// StartKeeper starts the world's controller.
+func (s *Story) StartKeeper(flags ...string) {
+	s.Helper()
+	if s.Bare {
+		return
+	}
+	var err error
+	s.Controller, err = s.World.Run(context.WithoutCancel(s.Context()), flags...)
+	s.Check(err)
+}
+
+// Writes lists the controller's writes in the story's namespace that took effect, events aside.
+func (s *Story) Writes() []testenv.Write {
+	s.Helper()
+	all, err := s.World.Writes(KeeperUser)
+	s.Check(err)
+	var writes []testenv.Write
+	for _, write := range all {
+		if write.Namespace == s.NS && write.Resource != "events" && write.Code < http.StatusBadRequest {
+			writes = append(writes, write)
+		}
+	}
+	return writes
+}

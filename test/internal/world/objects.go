@@ -1,0 +1,167 @@
+package world
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"keeper.dev/keeper/core"
+)
+
+// Ref names an object in the story's namespace, by a kind such as "Secret" or "Deployment.apps".
+func (s *Story) Ref(kind, name string) core.Ref {
+	return core.NewRef(schema.ParseGroupKind(kind), s.NS, name)
+}
+
+// ClusterRef names a cluster-scoped object.
+func ClusterRef(kind, name string) core.Ref { return core.NewRef(schema.ParseGroupKind(kind), "", name) }
+
+// Claim names a claim in the story's namespace.
+func (s *Story) Claim(name string) core.Ref { return s.Ref(core.ClaimKind.Kind, name) }
+
+// Arg names an object for kubectl and for Keeper's commands.
+func Arg(ref core.Ref) string { return strings.ToLower(ref.GroupKind().String()) + "/" + ref.Name }
+
+// On runs a kubectl verb on an object in any namespace.
+func (s *Story) On(ref core.Ref, verb string, args ...string) Ran {
+	s.Helper()
+	args = append([]string{verb, Arg(ref)}, args...)
+	if ref.Namespace != "" {
+		args = append(args, "-n", ref.Namespace)
+	}
+	return s.Kubectl(args...)
+}
+
+// Mark puts Helm's keep on the objects with kubectl.
+func (s *Story) Mark(refs ...core.Ref) {
+	s.Helper()
+	for _, ref := range refs {
+		s.On(ref, "annotate", "helm.sh/resource-policy=keep").OK()
+	}
+}
+
+// Find returns the object, or nil if it does not exist.
+func (s *Story) Find(ref core.Ref) *unstructured.Unstructured {
+	s.Helper()
+	mapping, err := s.Client.RESTMapper().RESTMapping(ref.GroupKind())
+	if meta.IsNoMatchError(err) {
+		return nil
+	}
+	s.Check(err)
+	u := &unstructured.Unstructured{}
+	u.SetGroupVersionKind(mapping.GroupVersionKind)
+	err = s.Client.Get(s.Context(), client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, u)
+	if apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
+		return nil
+	}
+	s.Check(err)
+	return u
+}
+
+// Get waits for the object to exist.
+func (s *Story) Get(ref core.Ref) (u *unstructured.Unstructured) {
+	s.Helper()
+	s.Eventually(func() error {
+		if u = s.Find(ref); u == nil {
+			return fmt.Errorf("%s does not exist", ref)
+		}
+		return nil
+	})
+	return u
+}
+
+// Gone waits until the objects no longer exist.
+func (s *Story) Gone(refs ...core.Ref) {
+	s.Helper()
+	for _, ref := range refs {
+		s.Eventually(func() error {
+			if s.Find(ref) != nil {
+				return fmt.Errorf("%s still exists", ref)
+			}
+			return nil
+		})
+	}
+}
+
+// Noted is objects with the UIDs that they had.
+type Noted struct {
+	story *Story
+	uids  map[core.Ref]types.UID
+}
+
+// Note waits for the objects, and remembers which ones they are.
+func (s *Story) Note(refs ...core.Ref) Noted {
+	s.Helper()
+	n := Noted{s, map[core.Ref]types.UID{}}
+	for _, ref := range refs {
+		n.uids[ref] = s.Get(ref).GetUID()
+	}
+	return n
+}
+
+// Remain asserts that the very same objects are there, and are not being deleted.
+func (n Noted) Remain() {
+	n.story.Helper()
+	for ref, uid := range n.uids {
+		if u := n.story.Find(ref); u == nil || u.GetUID() != uid || u.GetDeletionTimestamp() != nil {
+			n.story.Fatalf("%s is lost", ref)
+		}
+	}
+}
+
+// Lost waits until each object is gone or has been replaced.
+func (n Noted) Lost() {
+	n.story.Helper()
+	for ref, uid := range n.uids {
+		n.story.Eventually(func() error {
+			if u := n.story.Find(ref); u != nil && u.GetUID() == uid {
+				return fmt.Errorf("%s is still there", ref)
+			}
+			return nil
+		})
+	}
+}
+
+// Survive asserts that the objects remain with Keeper, and are lost in the control.
+func (n Noted) Survive() {
+	n.story.Helper()
+	if n.story.Bare {
+		n.Lost()
+	} else {
+		n.Remain()
+	}
+}
+
+// Untouched waits until nothing that Keeper writes is left on the objects.
+func (s *Story) Untouched(refs ...core.Ref) {
+	s.Helper()
+	for _, ref := range refs {
+		s.Eventually(func() error {
+			u := s.Get(ref)
+			for _, entry := range u.GetManagedFields() {
+				if strings.HasPrefix(entry.Manager, core.TagManager) {
+					return fmt.Errorf("%s still has fields of %s: %s", ref, entry.Manager, entry.FieldsV1)
+				}
+			}
+			if u.GetAnnotations()[core.TagAnnotation]+u.GetLabels()[core.TagLabel] != "" {
+				return fmt.Errorf("%s is still tagged", ref)
+			}
+			return nil
+		})
+	}
+}
+
+// CompleteJob waits for a Job and says that it succeeded, as no kubelet will.
+func (s *Story) CompleteJob(name string) {
+	s.Helper()
+	status := fmt.Sprintf(`{"status":{"startTime":%[1]q,"completionTime":%[1]q,"succeeded":1,"conditions":[
+		{"type":"SuccessCriteriaMet","status":"True"},{"type":"Complete","status":"True"}]}}`, time.Now().UTC().Format(time.RFC3339))
+	s.Check(s.Client.Status().Patch(s.Context(), s.Get(s.Ref("Job.batch", name)), client.RawPatch(types.MergePatchType, []byte(status))))
+}
