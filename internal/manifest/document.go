@@ -3,7 +3,6 @@ package manifest
 import (
 	"errors"
 	"slices"
-	"strings"
 
 	"keeper.dev/keeper/core"
 )
@@ -19,63 +18,53 @@ import (
 // ownComment starts each comment that Keeper writes.
 const ownComment = "# keeper.dev/"
 
-var errDamaged = errors.New("has an edit of Keeper's that something else has changed")
+var errChanged = errors.New("cannot be edited without changing its objects")
 
-// readDocument reads the document that starts at chunks[0], and says how many chunks it takes.
-func readDocument(chunks []chunk) (document, int, error) {
-	first := chunks[0]
-	if strings.HasPrefix(first.text, originalComment) {
-		return readRebuilt(chunks)
-	}
-	doc := document{lead: first.lead, body: first.text, stored: first.text}
-	var edit core.Edit
-	if body, seal, ok := unwrap(first.text); ok {
-		doc.body, edit.Seal = body, seal
-	} else if body, ok := uncommentPolicy(first.text); ok {
-		doc.body, edit.Release = body, true
-	}
-	h, err := readHead(doc.body)
-	if err != nil {
-		return document{}, 0, err
-	}
-	doc.entries = h.entries()
-	for i := range doc.entries {
-		doc.entries[i].Edit = edit
-	}
-	return doc, 1, nil
+// document is one top-level document, with Keeper's edits undone.
+type document struct {
+	// lead is the separator, with the comments and blank lines after it.
+	lead string
+	// body is the chart's text, and stored the same with Keeper's edits.
+	body, stored string
+	entries      []Entry
 }
 
 // render returns the document's text with one edit for each entry.
 func (d document) render(edits []core.Edit) (string, error) {
-	if slices.EqualFunc(d.entries, edits, func(e Entry, edit core.Edit) bool { return e.Edit == edit }) {
+	if d.has(edits) {
 		return d.stored, nil
 	}
 	if !slices.ContainsFunc(edits, func(edit core.Edit) bool { return edit != core.Edit{} }) {
 		return d.body, nil
 	}
-	objects, err := flatten(d.body)
-	if err != nil {
-		return "", err
-	}
-	if len(objects) != len(edits) {
-		return "", errSyntax
-	}
 	if !d.entries[0].InList {
-		if text, ok := d.editInPlace(objects[0], edits[0]); ok {
+		if text := d.editInPlace(edits[0]); d.readsBack(text, edits) {
 			return text, nil
 		}
 	}
-	return d.rebuild(objects, edits)
+	text, err := d.rebuild(edits)
+	if err != nil {
+		return "", err
+	}
+	if !d.readsBack(text, edits) {
+		return "", errChanged
+	}
+	return text, nil
 }
 
-// editInPlace edits the chart's own text, and checks that Helm will read the result as meant.
-func (d document) editInPlace(chart object, edit core.Edit) (string, bool) {
+func (d document) has(edits []core.Edit) bool {
+	return slices.EqualFunc(d.entries, edits, func(e Entry, edit core.Edit) bool { return e.Edit == edit })
+}
+
+func (d document) editInPlace(edit core.Edit) string {
 	if edit.Seal != "" {
-		text := wrap(d.body, d.entries[0], edit.Seal)
-		body, _, ok := unwrap(text)
-		return text, ok && body == d.body && builds(text, chart)
+		return wrap(d.body, d.entries[0], edit.Seal)
 	}
-	text := commentPolicy(d.body)
-	body, ok := uncommentPolicy(text)
-	return text, ok && body == d.body && builds(text, chart.withoutPolicy())
+	return commentPolicy(d.body)
+}
+
+// readsBack reports whether Helm reads text as the given edits, and Keeper can undo them.
+func (d document) readsBack(text string, edits []core.Edit) bool {
+	got, ok := new(reader).editedDocument(split(d.lead + text))
+	return ok && got.lead == d.lead && got.body == d.body && got.stored == text && got.has(edits)
 }

@@ -4,16 +4,11 @@ package manifest
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"keeper.dev/keeper/core"
 )
-
-// MaxObjects is the most objects that one manifest may list.
-const MaxObjects = 20_000
-
-// ErrTooManyObjects is returned for a manifest past MaxObjects.
-var ErrTooManyObjects = fmt.Errorf("it lists more than %d objects", MaxObjects)
 
 // Entry is one object of a manifest, as the chart rendered it.
 type Entry struct {
@@ -22,7 +17,8 @@ type Entry struct {
 	// InList is true for an item of a chart's own List.
 	InList bool
 	// Spared is true if an uninstall skips the object without Keeper's help. Any
-	// resource policy on the top-level document does that, whatever its value.
+	// resource policy on the top-level document does that, whatever its value, and
+	// so does a hook annotation.
 	Spared bool
 	// Edit is what Keeper has done to it.
 	Edit core.Edit
@@ -33,21 +29,19 @@ type Manifest struct {
 	documents []document
 }
 
-// document is one top-level document, with Keeper's edits undone.
-type document struct {
-	// lead is the separator, with the comments and blank lines after it.
-	lead string
-	// body is the chart's text, and stored the same with Keeper's edits.
-	body, stored string
-	entries      []Entry
-}
-
 // Parse reads a manifest. Its errors never quote the text, which can hold secrets.
 func Parse(text string) (*Manifest, error) {
+	if err := checkDocuments(text); err != nil {
+		return nil, err
+	}
+	if isJSONStream(text) {
+		return nil, fmt.Errorf("its manifest %w", errStream)
+	}
+	var r reader
 	m := &Manifest{}
 	objects := 0
 	for chunks := split(text); len(chunks) > 0; {
-		doc, used, err := readDocument(chunks)
+		doc, used, err := r.document(chunks)
 		if err != nil {
 			return nil, fmt.Errorf("document %d of its manifest %w", len(m.documents)+1, err)
 		}
@@ -78,6 +72,11 @@ func (m *Manifest) Render(edits []core.Edit) (string, error) {
 	if len(edits) != total {
 		return "", fmt.Errorf("%d edits for %d objects", len(edits), total)
 	}
+	edits = slices.Clone(edits)
+	for i := range edits {
+		// A seal wins.
+		edits[i].Release = edits[i].Release && edits[i].Seal == ""
+	}
 	var out strings.Builder
 	for i, doc := range m.documents {
 		text, err := doc.render(edits[:len(doc.entries)])
@@ -87,6 +86,10 @@ func (m *Manifest) Render(edits []core.Edit) (string, error) {
 		out.WriteString(doc.lead)
 		out.WriteString(text)
 		edits = edits[len(doc.entries):]
+	}
+	// Splitting a List adds documents, and Keeper must be able to read what it writes.
+	if err := checkDocuments(out.String()); err != nil {
+		return "", err
 	}
 	return out.String(), nil
 }

@@ -2,10 +2,9 @@ package manifest
 
 import (
 	"encoding/base64"
-	"errors"
+	"encoding/json"
+	"fmt"
 	"strings"
-
-	"sigs.k8s.io/yaml"
 
 	"keeper.dev/keeper/core"
 )
@@ -18,60 +17,86 @@ const (
 	releasedPart = ownComment + "part released\n"
 )
 
-var errChanged = errors.New("cannot be edited without changing its objects")
-
 // rebuild writes one List for each object. Lists are never nested, and an object
 // that is not edited is spared or deleted by an uninstall just as it was.
-func (d document) rebuild(objects []object, edits []core.Edit) (string, error) {
-	parts := make([]string, len(objects))
-	for i, obj := range objects {
-		comment, keep := partComment, d.entries[i].Spared || edits[i].Seal != ""
-		if edits[i].Release && edits[i].Seal == "" {
-			comment, keep, obj = releasedPart, false, obj.withoutPolicy()
-		}
-		text, err := yaml.Marshal(obj)
+func (d document) rebuild(edits []core.Edit) (string, error) {
+	chart, err := decode(chunk{lead: d.lead, text: d.body}, new(budget))
+	if err != nil {
+		return "", err
+	}
+	if len(chart.objects) != len(edits) {
+		return "", errChanged
+	}
+	parts := make([]string, len(edits))
+	for i, edit := range edits {
+		obj, spared := chart.edited(i, edit)
+		line, err := oneLine(obj)
 		if err != nil {
 			return "", errChanged
 		}
-		parts[i] = comment + listHeader(d.entries[i], keep, edits[i].Seal) + asItem(string(text))
-		if !builds(parts[i], obj) {
-			return "", errChanged
+		comment := partComment
+		if edit.Release {
+			comment = releasedPart
 		}
+		parts[i] = comment + listHeader(d.entries[i], spared, edit.Seal) + asItem(line)
 	}
 	return originalComment + base64.StdEncoding.EncodeToString([]byte(d.body)) + "\n" +
 		strings.Join(parts, separator+"\n"), nil
 }
 
-func readRebuilt(chunks []chunk) (document, int, error) {
-	encoded, firstPart, _ := strings.Cut(strings.TrimPrefix(chunks[0].text, originalComment), "\n")
+// oneLine writes an object as JSON that means the same in YAML. A YAML encoder
+// would not do: it turns the key "<<" into a merge, writes line breaks that asItem
+// does not indent, and needs space in proportion to the square of the depth.
+func oneLine(obj object) (string, error) {
+	var encoded, out strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(obj); err != nil {
+		return "", err
+	}
+	for _, r := range encoded.String() {
+		// JSON allows these as they are, and YAML refuses or changes them.
+		if 0x7f <= r && r <= 0x9f || r == 0xfeff || r == 0xfffe || r == 0xffff {
+			fmt.Fprintf(&out, `\u%04x`, r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String(), nil
+}
+
+// readRebuilt takes the first chunk and the parts that follow it.
+func readRebuilt(chunks []chunk) (claim, bool) {
+	rest, ok := strings.CutPrefix(chunks[0].text, originalComment)
+	if !ok {
+		return claim{}, false
+	}
+	encoded, part, _ := strings.Cut(rest, "\n")
 	body, err := base64.StdEncoding.DecodeString(encoded)
 	if err != nil {
-		return document{}, 0, errDamaged
+		return claim{}, false
 	}
-	h, err := readHead(string(body))
-	if err != nil {
-		return document{}, 0, err
-	}
-	doc := document{lead: chunks[0].lead, body: string(body), entries: h.entries()}
-	if len(doc.entries) == 0 || len(doc.entries) > len(chunks) {
-		return document{}, 0, errDamaged
-	}
-	var stored strings.Builder
-	for i, c := range chunks[:len(doc.entries)] {
-		part := firstPart
+	c := claim{body: string(body)}
+	for i := range chunks {
 		if i > 0 {
-			part = c.text
-			stored.WriteString(c.lead)
+			part = chunks[i].text
 		}
-		stored.WriteString(c.text)
-		if list, ok := strings.CutPrefix(part, partComment); ok {
-			_, doc.entries[i].Edit.Seal, _ = unwrap(list)
-		} else if strings.HasPrefix(part, releasedPart) {
-			doc.entries[i].Edit.Release = true
-		} else {
-			return document{}, 0, errDamaged
+		edit, ok := readPart(part)
+		if !ok {
+			break
 		}
+		c.edits = append(c.edits, edit)
 	}
-	doc.stored = stored.String()
-	return doc, len(doc.entries), nil
+	return c, len(c.edits) > 0
+}
+
+func readPart(text string) (core.Edit, bool) {
+	if strings.HasPrefix(text, releasedPart+listStart) {
+		return core.Edit{Release: true}, true
+	}
+	if !strings.HasPrefix(text, partComment+listStart) {
+		return core.Edit{}, false
+	}
+	_, seal, _ := unwrap(text[len(partComment):])
+	return core.Edit{Seal: seal}, true
 }

@@ -23,6 +23,36 @@ func split(text string) []chunk {
 	return chunks
 }
 
+func join(chunks []chunk) string {
+	var out strings.Builder
+	for _, c := range chunks {
+		out.WriteString(c.lead)
+		out.WriteString(c.text)
+	}
+	return out.String()
+}
+
+// fits reports whether the chunk stays one chunk when it is put into a manifest.
+func (c chunk) fits(last bool) bool {
+	text := c.lead + c.text
+	return !strings.Contains(text, "\n"+separator) && leadLength(text) == len(c.lead) &&
+		(last || strings.HasSuffix(text, "\n"))
+}
+
+// yaml is the text that Helm hands to the YAML parser. Helm reads it line by line
+// and ends each with "\n", which shows in a block scalar on the manifest's last line.
+func (c chunk) yaml() string {
+	lead, separated := strings.CutPrefix(c.lead, separator)
+	if separated {
+		_, lead, _ = strings.Cut(lead, "\n")
+	}
+	text := strings.ReplaceAll(lead+c.text, "\r\n", "\n")
+	if !strings.HasSuffix(text, "\n") {
+		text += "\n"
+	}
+	return text
+}
+
 // leadLength measures the separator and the comments and blank lines after it.
 // Keeper's own comments belong to the document that follows.
 func leadLength(text string) int {

@@ -12,9 +12,14 @@ import (
 // rollback flatten the List and so compute the same patch as without it. A policy
 // written into the document itself would make the next upgrade erase the live one.
 
+const (
+	sealKey   = "keeper.dev/seal"
+	listStart = "apiVersion: v1\nkind: List\nmetadata:\n  name: "
+)
+
 // listHeader opens a List for one object. Uninstall prints the List's name.
 func listHeader(e Entry, keep bool, seal core.Seal) string {
-	header := "apiVersion: v1\nkind: List\nmetadata:\n  name: " + strconv.QuoteToASCII(e.Kind+"/"+e.Name) + "\n"
+	header := listStart + strconv.QuoteToASCII(e.Kind+"/"+e.Name) + "\n"
 	if keep {
 		header += "  annotations:\n    " + core.PolicyKey + ": keep\n"
 	}
@@ -24,7 +29,7 @@ func listHeader(e Entry, keep bool, seal core.Seal) string {
 	return header + "items:\n"
 }
 
-var sealHeader = regexp.MustCompile(`\AapiVersion: v1\nkind: List\nmetadata:\n  name: .*\n  annotations:\n    ` +
+var sealHeader = regexp.MustCompile(`\A` + listStart + `.*\n  annotations:\n    ` +
 	regexp.QuoteMeta(core.PolicyKey) + `: keep\n    ` + regexp.QuoteMeta(sealKey) + `: ([a-z]+)\nitems:\n- `)
 
 func wrap(body string, e Entry, seal core.Seal) string {
