@@ -2,6 +2,7 @@ package record
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 )
 
@@ -12,6 +13,16 @@ const (
 	postDelete        = "post-delete"
 	disarmedPreDelete = "keeper.dev/pre-delete"
 )
+
+// MaxHooks is the most hooks that a release may have, and MaxHookEvents the most
+// events of one hook. Without them a small record could decode into gigabytes.
+const (
+	MaxHooks      = 10_000
+	MaxHookEvents = 100
+)
+
+// ErrTooManyHooks is returned for a record past MaxHooks or MaxHookEvents.
+var ErrTooManyHooks = fmt.Errorf("it has more than %d hooks, or a hook with more than %d events", MaxHooks, MaxHookEvents)
 
 // Hook is one hook of a release.
 type Hook struct {
@@ -36,31 +47,63 @@ func (h Hook) Disarmed() bool { return slices.Contains(h.Events, disarmedPreDele
 // Unfinished reports whether the hook was started and is not known to have succeeded.
 func (h Hook) Unfinished() bool { return h.LastRun.Phase != "" && h.LastRun.Phase != "Succeeded" }
 
+// hookList decodes hooks one by one, to stop at the limits.
+type hookList []Hook
+
+func (l *hookList) UnmarshalJSON(data []byte) error {
+	*l = nil
+	return eachElement(data, func(element []byte, _ int) error {
+		if len(*l) == MaxHooks {
+			return ErrTooManyHooks
+		}
+		var hook struct {
+			Hook
+			Events eventList `json:"events"`
+		}
+		if err := json.Unmarshal(element, &hook); err != nil {
+			return err
+		}
+		hook.Hook.Events = hook.Events
+		*l = append(*l, hook.Hook)
+		return nil
+	})
+}
+
+type eventList []string
+
+func (l *eventList) UnmarshalJSON(data []byte) error {
+	*l = nil
+	return eachElement(data, func(element []byte, _ int) error {
+		if len(*l) == MaxHookEvents {
+			return ErrTooManyHooks
+		}
+		*l = append(*l, "")
+		return json.Unmarshal(element, &(*l)[len(*l)-1])
+	})
+}
+
 // renameEvent changes one event into another in every hook of a release.
 func renameEvent(release []byte, hooks []Hook, from, to string) ([]byte, error) {
 	if !slices.ContainsFunc(hooks, func(h Hook) bool { return slices.Contains(h.Events, from) }) {
 		return release, nil
 	}
-	return splice(release, "hooks", func(old json.RawMessage) (any, error) {
-		var raw []json.RawMessage
-		if json.Unmarshal(old, &raw) != nil || len(raw) != len(hooks) {
-			return nil, errNotJSON
-		}
-		for i, hook := range hooks {
-			if !slices.Contains(hook.Events, from) {
-				continue
+	return spliceMember(release, "hooks", func(list []byte) ([]byte, error) {
+		return spliceElements(list, func(i int, hook []byte) ([]byte, error) {
+			if !slices.Contains(hooks[i].Events, from) {
+				return hook, nil
 			}
-			events := slices.Clone(hook.Events)
-			for j := range events {
-				if events[j] == from {
-					events[j] = to
-				}
+			return renameIn(hook, hooks[i].Events, from, to)
+		})
+	})
+}
+
+func renameIn(hook []byte, events []string, from, to string) ([]byte, error) {
+	return spliceMember(hook, "events", func(list []byte) ([]byte, error) {
+		return spliceElements(list, func(i int, event []byte) ([]byte, error) {
+			if events[i] != from {
+				return event, nil
 			}
-			var err error
-			if raw[i], err = splice(raw[i], "events", func(json.RawMessage) (any, error) { return events, nil }); err != nil {
-				return nil, err
-			}
-		}
-		return raw, nil
+			return json.Marshal(to)
+		})
 	})
 }

@@ -23,13 +23,21 @@ var (
 	ErrWouldNotFit = fmt.Errorf("it would pass %d MiB", MaxStored>>20)
 )
 
-// inflate turns the stored value, base64 of gzip, into JSON.
+// inflate turns the stored value, base64 of gzip, into JSON. Like Helm, it also takes
+// base64 of plain JSON, which is how records were stored before compression.
 func inflate(stored []byte) ([]byte, error) {
-	zipped, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, bytes.NewReader(stored)))
+	raw, err := base64.StdEncoding.AppendDecode(nil, stored)
 	if err != nil {
 		return nil, errNotGzip
 	}
-	data, err := io.ReadAll(io.LimitReader(zipped, MaxInflated+1))
+	var source io.Reader = bytes.NewReader(raw)
+	if bytes.HasPrefix(raw, []byte(gzipMagic)) {
+		source, err = gzip.NewReader(source)
+	}
+	if err != nil {
+		return nil, errNotGzip
+	}
+	data, err := io.ReadAll(io.LimitReader(source, MaxInflated+1))
 	if err != nil {
 		return nil, errNotGzip
 	}
@@ -38,6 +46,8 @@ func inflate(stored []byte) ([]byte, error) {
 	}
 	return data, nil
 }
+
+const gzipMagic = "\x1f\x8b\x08"
 
 var errNotGzip = errors.New("it is not the base64 of gzip that Helm writes")
 

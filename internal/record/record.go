@@ -4,10 +4,9 @@
 package record
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"hash/crc32"
 
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/manifest"
@@ -27,7 +26,9 @@ type Release struct {
 	Hooks            []Hook
 	Manifest         *manifest.Manifest
 
-	data []byte
+	// stored is the value as it was read, data its JSON, and text the manifest in that.
+	stored, data []byte
+	text         string
 }
 
 // Decode reads the value stored under a record's "release" key.
@@ -48,14 +49,18 @@ func Decode(stored []byte) (*Release, error) {
 				Annotations map[string]string `json:"annotations"`
 				Version     string            `json:"version"`
 			} `json:"metadata"`
-			Templates checksum `json:"templates"`
-			Values    checksum `json:"values"`
+			Templates templatesChecksum `json:"templates"`
+			Values    checksum          `json:"values"`
 		} `json:"chart"`
 		Config   checksum `json:"config"`
 		Manifest string   `json:"manifest"`
-		Hooks    []Hook   `json:"hooks"`
+		Hooks    hookList `json:"hooks"`
 	}
-	if json.Unmarshal(data, &fields) != nil || fields.Name == "" || fields.Info.Status == "" {
+	err = json.Unmarshal(data, &fields)
+	if errors.Is(err, ErrTooManyHooks) {
+		return nil, ErrTooManyHooks
+	}
+	if err != nil || fields.Name == "" || fields.Info.Status == "" {
 		return nil, errNotJSON
 	}
 	parsed, err := manifest.Parse(fields.Manifest)
@@ -63,33 +68,26 @@ func Decode(stored []byte) (*Release, error) {
 		return nil, err
 	}
 	chart := fields.Chart
-	inputs := fmt.Append(nil, chart.Metadata.Version, chart.Templates, chart.Values, fields.Config)
 	return &Release{
 		Name: fields.Name, Namespace: fields.Namespace, Revision: fields.Version, Status: fields.Info.Status,
-		Inputs:           fmt.Sprintf("%08x", crc32.ChecksumIEEE(inputs)),
+		Inputs:           inputs(chart.Metadata.Version, chart.Templates, chart.Values, fields.Config),
 		ChartAnnotations: chart.Metadata.Annotations,
-		Hooks:            fields.Hooks, Manifest: parsed, data: data,
+		Hooks:            fields.Hooks, Manifest: parsed,
+		stored: bytes.Clone(stored), data: data, text: fields.Manifest,
 	}, nil
-}
-
-// checksum decodes any JSON value into the checksum of its text.
-type checksum uint32
-
-func (c *checksum) UnmarshalJSON(data []byte) error {
-	*c = checksum(crc32.ChecksumIEEE(data))
-	return nil
 }
 
 // Encode returns the value to store, with the given edits and no others: one
 // for each of the manifest's entries, and pre-delete hooks disarmed or armed.
+// If that changes nothing, it returns the value that was decoded.
 func (r *Release) Encode(edits []core.Edit, disarm bool) ([]byte, error) {
+	text, err := r.Manifest.Render(edits)
+	if err != nil {
+		return nil, err
+	}
 	data := r.data
-	if len(r.Manifest.Entries()) > 0 {
-		text, err := r.Manifest.Render(edits)
-		if err != nil {
-			return nil, err
-		}
-		if data, err = splice(data, "manifest", func(json.RawMessage) (any, error) { return text, nil }); err != nil {
+	if text != r.text {
+		if data, err = spliceMember(data, "manifest", func([]byte) ([]byte, error) { return json.Marshal(text) }); err != nil {
 			return nil, err
 		}
 	}
@@ -97,9 +95,11 @@ func (r *Release) Encode(edits []core.Edit, disarm bool) ([]byte, error) {
 	if disarm {
 		from, to = to, from
 	}
-	data, err := renameEvent(data, r.Hooks, from, to)
-	if err != nil {
+	if data, err = renameEvent(data, r.Hooks, from, to); err != nil {
 		return nil, err
+	}
+	if bytes.Equal(data, r.data) {
+		return bytes.Clone(r.stored), nil
 	}
 	return deflate(data)
 }

@@ -5,37 +5,82 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 )
 
-// splice replaces the value of one member of a JSON object and leaves every
+// spliceMember replaces the value of one member of a JSON object and leaves every
 // other byte alone, so that fields of any Helm version survive an edit.
-func splice(object []byte, key string, change func(old json.RawMessage) (any, error)) ([]byte, error) {
+//
+// Helm's decoder ignores the case of a key, and mixes the values of a repeated one.
+// An edit to just one of those might not be the one that Helm reads, so it is refused.
+func spliceMember(object []byte, key string, change func(old []byte) ([]byte, error)) ([]byte, error) {
 	decoder := json.NewDecoder(bytes.NewReader(object))
 	if _, err := decoder.Token(); err != nil {
 		return nil, errNotJSON
 	}
+	var start, end, found int
 	for decoder.More() {
-		name, err := decoder.Token()
-		if err != nil {
+		token, err := decoder.Token()
+		var size length
+		if err != nil || decoder.Decode(&size) != nil {
 			return nil, errNotJSON
 		}
-		var old json.RawMessage
-		if err := decoder.Decode(&old); err != nil {
-			return nil, errNotJSON
+		if name, _ := token.(string); strings.EqualFold(name, key) {
+			end = int(decoder.InputOffset())
+			start = end - int(size)
+			found++
 		}
-		if name != key {
-			continue
-		}
-		value, err := change(old)
-		if err != nil {
-			return nil, err
-		}
-		encoded, err := json.Marshal(value)
-		if err != nil {
-			return nil, errNotJSON
+	}
+	if found != 1 {
+		return nil, fmt.Errorf("it has %d %q fields where Helm writes one", found, key)
+	}
+	value, err := change(object[start:end])
+	if err != nil {
+		return nil, err
+	}
+	return slices.Concat(object[:start], value, object[end:]), nil
+}
+
+// spliceElements replaces each element of a JSON array, and leaves the bytes between them alone.
+func spliceElements(array []byte, change func(i int, old []byte) ([]byte, error)) ([]byte, error) {
+	var out []byte
+	i, done := 0, 0
+	err := eachElement(array, func(element []byte, start int) error {
+		value, err := change(i, element)
+		out = append(append(out, array[done:start]...), value...)
+		i, done = i+1, start+len(element)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return append(out, array[done:]...), nil
+}
+
+// eachElement visits the elements of a JSON array, with their offsets. Null has none.
+func eachElement(array []byte, visit func(element []byte, start int) error) error {
+	decoder := json.NewDecoder(bytes.NewReader(array))
+	if open, err := decoder.Token(); err != nil || open != nil && open != json.Delim('[') {
+		return errNotJSON
+	}
+	for decoder.More() {
+		var size length
+		if decoder.Decode(&size) != nil {
+			return errNotJSON
 		}
 		end := int(decoder.InputOffset())
-		return slices.Concat(object[:end-len(old)], encoded, object[end:]), nil
+		start := end - int(size)
+		if err := visit(array[start:end], start); err != nil {
+			return err
+		}
 	}
-	return nil, fmt.Errorf("it has no %q field", key)
+	return nil
+}
+
+// length decodes any JSON value into the length of its text, without copying it.
+type length int
+
+func (l *length) UnmarshalJSON(data []byte) error {
+	*l = length(len(data))
+	return nil
 }
