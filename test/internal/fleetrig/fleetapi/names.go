@@ -1,0 +1,101 @@
+package fleetapi
+
+import (
+	"cmp"
+	"crypto/md5"
+	"crypto/sha1"
+	"crypto/sha256"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+const (
+	// Manager is the agent's field manager.
+	Manager = "fleetagent"
+	// AgentName names the agent's Secret, ConfigMap and service account.
+	AgentName = "fleet-agent"
+
+	// BundleIDAnnotation, on a record's chart, is the name of the BundleDeployment.
+	BundleIDAnnotation = "fleet.cattle.io/bundle-id"
+	// AgentAnnotation, on a record's chart, is the agent's namespace.
+	AgentAnnotation = "fleet.cattle.io/agent-namespace"
+	// KeepResourcesAnnotation, on a record's chart, is the option of that name.
+	KeepResourcesAnnotation = "fleet.cattle.io/keep-resources"
+
+	// HashLabel is how the agent finds a bundle's live objects.
+	HashLabel = "objectset.rio.cattle.io/hash"
+	// PruneLabel, when "false", stops an object from counting as extra.
+	PruneLabel = "objectset.rio.cattle.io/prune"
+	// IDAnnotation is what HashLabel is the hash of.
+	IDAnnotation = "objectset.rio.cattle.io/id"
+	// KeepAnnotation is Helm's resource policy.
+	KeepAnnotation = "helm.sh/resource-policy"
+
+	commitKey = "fleet.cattle.io/commit"
+)
+
+// Release returns the namespace and name that the deployment's release should have.
+func (d *Deployment) Release() (namespace, name string) {
+	options := d.Spec.Options
+	return cmp.Or(options.Namespace, options.DefaultNamespace, "default"), cmp.Or(options.Helm.ReleaseName, helmSafe(d.Name))
+}
+
+// helmSafe handles only what an object's name can hold: lower case, digits, dashes and dots.
+func helmSafe(name string) string {
+	digest := func(text string) string { return fmt.Sprintf("%x", md5.Sum([]byte(text))) }
+	if strings.Contains(name, ".") {
+		name += "-" + digest(name)[:8]
+	}
+	name = strings.Join(strings.FieldsFunc(name, func(r rune) bool { return r == '-' || r == '.' }), "-")
+	if len(name) <= 53 {
+		return name
+	}
+	return strings.TrimSuffix(name[:47], "-") + "-" + digest(name)[:5]
+}
+
+// ObjectSet returns the values of IDAnnotation and HashLabel for a BundleDeployment's objects.
+func ObjectSet(deployment string) (id, hash string) {
+	id = "default-" + deployment
+	if len(id) > 63 {
+		stem := id[:57]
+		if strings.ContainsAny(stem[56:], "-.") {
+			stem = stem[:56]
+		}
+		id = fmt.Sprintf("%s-%x", stem, sha256.Sum256([]byte(id)))[:63]
+	}
+	return id, fmt.Sprintf("%x", sha1.Sum([]byte(id)))
+}
+
+// ChartAnnotations returns what the agent adds to the chart that it stores.
+func (d *Deployment) ChartAnnotations(agentNamespace string) map[string]string {
+	annotations := map[string]string{
+		BundleIDAnnotation:                d.Name,
+		AgentAnnotation:                   agentNamespace,
+		KeepResourcesAnnotation:           strconv.FormatBool(d.Spec.Options.KeepResources),
+		"fleet.cattle.io/service-account": "",
+	}
+	if commit := d.Labels[commitKey]; commit != "" {
+		annotations[commitKey] = commit
+	}
+	return annotations
+}
+
+// ReleaseID returns the value of status.release for a revision.
+func ReleaseID(namespace, name string, revision int) string {
+	return fmt.Sprintf("%s/%s:%d", namespace, name, revision)
+}
+
+// Stored takes status.release apart. The revision is 0 if there is none.
+func (s Status) Stored() (namespace, name string, revision int) {
+	namespace, rest, _ := strings.Cut(s.Release, "/")
+	name, number, _ := strings.Cut(rest, ":")
+	revision, _ = strconv.Atoi(number)
+	return namespace, name, revision
+}
+
+// ContentName returns the name of the Content that the deployment's files are in.
+func (d *Deployment) ContentName() string {
+	name, _, _ := strings.Cut(d.Spec.DeploymentID, ":")
+	return name
+}

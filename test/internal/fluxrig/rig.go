@@ -1,0 +1,104 @@
+// Package fluxrig runs Flux's helm-controller, or a stand-in for it, on a test
+// cluster, and gives stories the words to use it. A file server on loopback takes
+// the place of source-controller. Kustomizations can be stored, but nothing acts on them.
+//
+//	UPSTREAM_BIN=DIR    run DIR/helm-controller instead of the stand-in
+//	UPSTREAM_CRDS=DIR   with UPSTREAM_BIN, install the CRDs in DIR/flux instead of generated ones
+package fluxrig
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+
+	"keeper.dev/keeper/internal/testenv"
+	"keeper.dev/keeper/test/internal/world"
+)
+
+var (
+	// Retries are quick so that stories see them, and a story that waits on a hook holds a worker.
+	commonFlags = []string{"--concurrent=32", "--min-retry-delay=200ms", "--max-retry-delay=2s"}
+	// The address 0 turns off a listener, which would otherwise be on every interface.
+	upstreamFlags = []string{"--metrics-addr=0", "--health-addr=0", "--graceful-shutdown-timeout=2s", "--requeue-dependency=1s"}
+)
+
+// Rig is Flux on one cluster. It ends with the cluster.
+type Rig struct {
+	// Real is true if the controller is Flux's own.
+	Real bool
+	// Controller is helm-controller or its stand-in.
+	Controller *testenv.Process
+
+	chartDir, chartURL string
+}
+
+// Start installs Flux's CRDs and returns once the controller works. It teaches the
+// world's client HelmReleases and Kustomizations, so no story may be running yet.
+//
+// Both programs take --concurrent, --min-retry-delay and --max-retry-delay.
+func Start(ctx context.Context, w *world.World, flags ...string) (*Rig, error) {
+	r := &Rig{Real: os.Getenv("UPSTREAM_BIN") != "", chartDir: filepath.Join(w.Dir, "charts")}
+	binary, ownFlags, err := r.program(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(helmv2.AddToScheme(w.Client.Scheme()), kustomizev1.AddToScheme(w.Client.Scheme())); err != nil {
+		return nil, fmt.Errorf("register Flux's kinds: %w", err)
+	}
+	if err := r.installCRDs(ctx, w); err != nil {
+		return nil, fmt.Errorf("install Flux's CRDs: %w", err)
+	}
+	if err := os.MkdirAll(r.chartDir, 0o700); err != nil {
+		return nil, fmt.Errorf("create a folder for charts: %w", err)
+	}
+
+	cmd := w.Command(context.WithoutCancel(ctx), binary, slices.Concat(commonFlags, ownFlags, flags)...)
+	if r.Controller, err = w.Spawn("helm-controller", cmd); err != nil {
+		return nil, err
+	}
+	charts := httptest.NewServer(http.FileServer(http.Dir(r.chartDir)))
+	r.chartURL = charts.URL
+	// There is no use in serving, or in waiting for, a process that has died.
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() {
+		<-r.Controller.Done()
+		cancel()
+		charts.Close()
+	}()
+
+	err = world.Poll(ctx, func() error {
+		if !strings.Contains(r.Controller.Log(), "Starting workers") {
+			return errors.New("it has not started its workers")
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("start %s: %w\n%s", binary, err, r.Controller.Log()), r.Controller.Stop())
+	}
+	return r, nil
+}
+
+// program says which controller runs, so that no result is credited to the wrong one.
+func (r *Rig) program(ctx context.Context) (binary string, flags []string, err error) {
+	if !r.Real {
+		fmt.Println("fluxrig: running the stand-in; set UPSTREAM_BIN to run the real helm-controller")
+		binary, err = testenv.Build(ctx, "./test/internal/fluxrig/standin")
+		return binary, nil, err
+	}
+	if binary, err = exec.LookPath(filepath.Join(os.Getenv("UPSTREAM_BIN"), "helm-controller")); err != nil {
+		return "", nil, fmt.Errorf("UPSTREAM_BIN is set, but has no helm-controller: %w", err)
+	}
+	fmt.Println("fluxrig: running the real helm-controller,", binary)
+	return binary, upstreamFlags, nil
+}
