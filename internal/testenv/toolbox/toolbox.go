@@ -26,6 +26,7 @@ const (
 	Kubectl           Tool = "kubectl"
 	Helm3             Tool = "helm3"
 	Helm4             Tool = "helm4"
+	HelmOperator      Tool = "helm-operator"
 	ControllerGen     Tool = "controller-gen"
 	GolangciLint      Tool = "golangci-lint"
 )
@@ -81,6 +82,9 @@ var recipes = map[Tool]recipe{
 		file: "helm", module: "helm4", pkg: "helm.sh/helm/v4/cmd/helm",
 		stamps: []string{"helm.sh/helm/v4/internal/version.version={version}"},
 		conda:  []string{"kubernetes-helm=4.2.0"},
+	},
+	HelmOperator: {
+		file: "helm-operator", module: "helm-operator", pkg: "github.com/operator-framework/operator-sdk/cmd/helm-operator",
 	},
 	ControllerGen: {
 		file: "controller-gen", module: "controller-gen", pkg: "sigs.k8s.io/controller-tools/cmd/controller-gen",
