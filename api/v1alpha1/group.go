@@ -15,7 +15,8 @@ var GroupVersion = schema.GroupVersion{Group: "keeper.dev", Version: "v1alpha1"}
 
 // AddToScheme registers the types of this package.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion, &Retention{}, &RetentionList{})
+	scheme.AddKnownTypes(GroupVersion, &Retention{}, &RetentionList{},
+		&KeepPolicy{}, &KeepPolicyList{}, &ClusterKeepPolicy{}, &ClusterKeepPolicyList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

@@ -1,9 +1,6 @@
 package v1alpha1
 
-import (
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-)
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // Retention shows what Keeper keeps of one Helm release, and why. Keeper writes
 // it in the namespace of the release's records, under the release's name, and
@@ -30,57 +27,6 @@ type Retention struct {
 	// +kubebuilder:default={"observedGeneration":-1}
 	// +optional
 	Status RetentionStatus `json:"status,omitzero"`
-}
-
-// RetentionSpec holds what a forced replacement or a deleted parent would wipe.
-// It is spec, not status, because backups drop status.
-type RetentionSpec struct {
-	// Wishes has one entry for each kept object.
-	// +listType=atomic
-	// +optional
-	Wishes []Wish `json:"wishes,omitempty"`
-	// LastSeal lets Keeper notice a controller that answers each seal with an upgrade.
-	// +optional
-	LastSeal *Seal `json:"lastSeal,omitempty"`
-}
-
-// Wish remembers that an object is to be kept.
-type Wish struct {
-	ObjectReference `json:",inline"`
-	// UID tells the object from a later one of the same name, which inherits nothing.
-	UID types.UID `json:"uid"`
-	// Marks are the marks that people put on the object. Keeper puts them back
-	// after a forced replacement.
-	// +listType=atomic
-	// +optional
-	Marks []Mark `json:"marks,omitempty"`
-}
-
-// Mark is a label or an annotation that asks for an object to be kept.
-type Mark struct {
-	// Key is the key of the label or annotation.
-	Key string `json:"key"`
-	// Value is the part of its value that asks for the keep.
-	Value string `json:"value"`
-	// Label is true for a label and false for an annotation.
-	// +optional
-	Label bool `json:"label,omitempty"`
-}
-
-// String gives the mark as kubectl takes it.
-func (m Mark) String() string { return m.Key + "=" + m.Value }
-
-// Seal describes the last early seal of a release.
-type Seal struct {
-	// Revision is the revision that was sealed.
-	Revision int `json:"revision"`
-	// Inputs is a short checksum of that revision's chart and values.
-	Inputs string `json:"inputs"`
-	// Time is when it was sealed.
-	Time metav1.Time `json:"time"`
-	// Repeats counts the seals in a row that were followed by a revision with the same inputs.
-	// +optional
-	Repeats int `json:"repeats,omitempty"`
 }
 
 // RetentionStatus is what Keeper last saw.
@@ -112,6 +58,13 @@ type RetentionStatus struct {
 	// +listType=atomic
 	// +optional
 	Objects []ObjectStatus `json:"objects,omitempty"`
+	// Dependencies lists the objects outside the release that are kept because kept objects depend on them.
+	// +listType=atomic
+	// +optional
+	Dependencies []ObjectStatus `json:"dependencies,omitempty"`
+	// Overrides counts, for each policy, the objects that it selects and that say keeper.dev/keep: "false".
+	// +optional
+	Overrides map[string]int `json:"overrides,omitempty"`
 	// Notices are things to know or to do. The Ready condition repeats the most urgent.
 	// +listType=atomic
 	// +optional
@@ -139,9 +92,12 @@ type ObjectStatus struct {
 	// Source is what asked for it, such as the mark.
 	// +optional
 	Source string `json:"source,omitempty"`
-	// Note is the object's keeper.dev/reason annotation.
+	// Note is the object's keeper.dev/reason annotation, or the policy's reason.
 	// +optional
 	Note string `json:"note,omitempty"`
+	// Until is when the keep will be taken back, if a countdown is running.
+	// +optional
+	Until *metav1.Time `json:"until,omitempty"`
 }
 
 // State says how far the verdict on an object holds.

@@ -68,6 +68,79 @@ spec:
             description: Spec is Keeper's memory. Keeper writes it; there is nothing
               to set by hand.
             properties:
+              deleteCRDs:
+                description: DeleteCRDs is true if the parent, when last seen, asked
+                  that the release's CRDs go with it.
+                type: boolean
+              keep:
+                description: Keep selects what "keeper keep release/NAME" has asked
+                  for. An entry of {} keeps the whole release.
+                items:
+                  description: ObjectSelector matches the objects that pass each of
+                    its fields.
+                  properties:
+                    kind:
+                      description: |-
+                        Kind is a kind as kubectl takes it, such as pvc, persistentvolumeclaims or
+                        Certificate.cert-manager.io.
+                      maxLength: 317
+                      minLength: 1
+                      type: string
+                    name:
+                      description: Name is the object's name, with * and ? as wildcards.
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    selector:
+                      description: Selector matches the object's labels.
+                      properties:
+                        matchExpressions:
+                          description: matchExpressions is a list of label selector
+                            requirements. The requirements are ANDed.
+                          items:
+                            description: |-
+                              A label selector requirement is a selector that contains values, a key, and an operator that
+                              relates the key and values.
+                            properties:
+                              key:
+                                description: key is the label key that the selector
+                                  applies to.
+                                type: string
+                              operator:
+                                description: |-
+                                  operator represents a key's relationship to a set of values.
+                                  Valid operators are In, NotIn, Exists and DoesNotExist.
+                                type: string
+                              values:
+                                description: |-
+                                  values is an array of string values. If the operator is In or NotIn,
+                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                  the values array must be empty. This array is replaced during a strategic
+                                  merge patch.
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchLabels:
+                          additionalProperties:
+                            type: string
+                          description: |-
+                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                            map is equivalent to an element of matchExpressions, whose key field is "key", the
+                            operator is "In", and the values array contains only "value". The requirements are ANDed.
+                          type: object
+                      type: object
+                      x-kubernetes-map-type: atomic
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-type: atomic
               lastSeal:
                 description: LastSeal lets Keeper notice a controller that answers
                   each seal with an upgrade.
@@ -92,11 +165,194 @@ spec:
                 - revision
                 - time
                 type: object
+              leaks:
+                description: Leaks lists the objects with a keep that their tool probably
+                  wrote by mistake.
+                items:
+                  description: Wish remembers that an object is to be kept.
+                  properties:
+                    causes:
+                      description: Causes are the reasons to keep the object that
+                        do not stand on it.
+                      items:
+                        description: Cause is a policy, a parent or another object
+                          for whose sake an object is kept.
+                        properties:
+                          holder:
+                            description: Holder is the kept object that depends on
+                              this one.
+                            properties:
+                              group:
+                                description: Group is the API group; empty for the
+                                  core group.
+                                type: string
+                              kind:
+                                description: Kind is the object's kind, such as PersistentVolumeClaim.
+                                type: string
+                              name:
+                                description: Name is the object's name.
+                                type: string
+                              namespace:
+                                description: Namespace is empty for a cluster-scoped
+                                  object.
+                                type: string
+                            required:
+                            - kind
+                            - name
+                            type: object
+                          lapsingSince:
+                            description: LapsingSince is when the source stopped asking,
+                              with the release still installed.
+                            format: date-time
+                            type: string
+                          reason:
+                            description: Reason is Policy, Parent, Release, Dependency
+                              or Recovered.
+                            type: string
+                          retainFor:
+                            description: RetainFor is the policy's time limit.
+                            type: string
+                          source:
+                            description: Source names what asked, such as "KeepPolicy
+                              shop/databases".
+                            type: string
+                        required:
+                        - reason
+                        - source
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    group:
+                      description: Group is the API group; empty for the core group.
+                      type: string
+                    kind:
+                      description: Kind is the object's kind, such as PersistentVolumeClaim.
+                      type: string
+                    marks:
+                      description: |-
+                        Marks are the marks that people put on the object. Keeper puts them back
+                        after a forced replacement.
+                      items:
+                        description: Mark is a label or an annotation that asks for
+                          an object to be kept.
+                        properties:
+                          key:
+                            description: Key is the key of the label or annotation.
+                            type: string
+                          label:
+                            description: Label is true for a label and false for an
+                              annotation.
+                            type: boolean
+                          value:
+                            description: Value is the part of its value that asks
+                              for the keep.
+                            type: string
+                        required:
+                        - key
+                        - value
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    name:
+                      description: Name is the object's name.
+                      type: string
+                    namespace:
+                      description: Namespace is empty for a cluster-scoped object.
+                      type: string
+                    uid:
+                      description: UID tells the object from a later one of the same
+                        name, which inherits nothing.
+                      type: string
+                  required:
+                  - kind
+                  - name
+                  - uid
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              parent:
+                description: Parent is what drives the release, or drove it last.
+                properties:
+                  group:
+                    description: Group is the API group; empty for the core group.
+                    type: string
+                  kind:
+                    description: Kind is the object's kind, such as PersistentVolumeClaim.
+                    type: string
+                  name:
+                    description: Name is the object's name.
+                    type: string
+                  namespace:
+                    description: Namespace is empty for a cluster-scoped object.
+                    type: string
+                required:
+                - kind
+                - name
+                type: object
+              reason:
+                description: Reason is the note that was given with Keep.
+                type: string
+              removedAt:
+                description: RemovedAt is when Keeper saw the release gone. A policy's
+                  retainFor counts from it.
+                format: date-time
+                type: string
               wishes:
                 description: Wishes has one entry for each kept object.
                 items:
                   description: Wish remembers that an object is to be kept.
                   properties:
+                    causes:
+                      description: Causes are the reasons to keep the object that
+                        do not stand on it.
+                      items:
+                        description: Cause is a policy, a parent or another object
+                          for whose sake an object is kept.
+                        properties:
+                          holder:
+                            description: Holder is the kept object that depends on
+                              this one.
+                            properties:
+                              group:
+                                description: Group is the API group; empty for the
+                                  core group.
+                                type: string
+                              kind:
+                                description: Kind is the object's kind, such as PersistentVolumeClaim.
+                                type: string
+                              name:
+                                description: Name is the object's name.
+                                type: string
+                              namespace:
+                                description: Namespace is empty for a cluster-scoped
+                                  object.
+                                type: string
+                            required:
+                            - kind
+                            - name
+                            type: object
+                          lapsingSince:
+                            description: LapsingSince is when the source stopped asking,
+                              with the release still installed.
+                            format: date-time
+                            type: string
+                          reason:
+                            description: Reason is Policy, Parent, Release, Dependency
+                              or Recovered.
+                            type: string
+                          retainFor:
+                            description: RetainFor is the policy's time limit.
+                            type: string
+                          source:
+                            description: Source names what asked, such as "KeepPolicy
+                              shop/databases".
+                            type: string
+                        required:
+                        - reason
+                        - source
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
                     group:
                       description: Group is the API group; empty for the core group.
                       type: string
@@ -212,6 +468,52 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              dependencies:
+                description: Dependencies lists the objects outside the release that
+                  are kept because kept objects depend on them.
+                items:
+                  description: ObjectStatus is the verdict on one object and how far
+                    it holds.
+                  properties:
+                    group:
+                      description: Group is the API group; empty for the core group.
+                      type: string
+                    kind:
+                      description: Kind is the object's kind, such as PersistentVolumeClaim.
+                      type: string
+                    name:
+                      description: Name is the object's name.
+                      type: string
+                    namespace:
+                      description: Namespace is empty for a cluster-scoped object.
+                      type: string
+                    note:
+                      description: Note is the object's keeper.dev/reason annotation,
+                        or the policy's reason.
+                      type: string
+                    reason:
+                      description: Reason is the rule behind the verdict.
+                      type: string
+                    source:
+                      description: Source is what asked for it, such as the mark.
+                      type: string
+                    state:
+                      description: State is Sealed, Guarded, Orphaned, Released, Pending,
+                        Audited or Unknown.
+                      type: string
+                    until:
+                      description: Until is when the keep will be taken back, if a
+                        countdown is running.
+                      format: date-time
+                      type: string
+                  required:
+                  - kind
+                  - name
+                  - reason
+                  - state
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               kept:
                 description: Kept is the number of kept objects.
                 type: integer
@@ -255,7 +557,8 @@ spec:
                       description: Namespace is empty for a cluster-scoped object.
                       type: string
                     note:
-                      description: Note is the object's keeper.dev/reason annotation.
+                      description: Note is the object's keeper.dev/reason annotation,
+                        or the policy's reason.
                       type: string
                     reason:
                       description: Reason is the rule behind the verdict.
@@ -266,6 +569,11 @@ spec:
                     state:
                       description: State is Sealed, Guarded, Orphaned, Released, Pending,
                         Audited or Unknown.
+                      type: string
+                    until:
+                      description: Until is when the keep will be taken back, if a
+                        countdown is running.
+                      format: date-time
                       type: string
                   required:
                   - kind
@@ -280,6 +588,12 @@ spec:
                   describes.
                 format: int64
                 type: integer
+              overrides:
+                additionalProperties:
+                  type: integer
+                description: 'Overrides counts, for each policy, the objects that
+                  it selects and that say keeper.dev/keep: "false".'
+                type: object
               release:
                 description: Release is the Helm status of the newest revision, or
                   "gone".

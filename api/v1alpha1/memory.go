@@ -1,0 +1,99 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// RetentionSpec holds what a forced replacement or a deleted parent would wipe.
+// It is spec, not status, because backups drop status.
+type RetentionSpec struct {
+	// Keep selects what "keeper keep release/NAME" has asked for. An entry of {} keeps the whole release.
+	// +kubebuilder:validation:MaxItems=100
+	// +listType=atomic
+	// +optional
+	Keep []ObjectSelector `json:"keep,omitempty"`
+	// Reason is the note that was given with Keep.
+	// +optional
+	Reason string `json:"reason,omitempty"`
+	// Wishes has one entry for each kept object.
+	// +listType=atomic
+	// +optional
+	Wishes []Wish `json:"wishes,omitempty"`
+	// Leaks lists the objects with a keep that their tool probably wrote by mistake.
+	// +listType=atomic
+	// +optional
+	Leaks []Wish `json:"leaks,omitempty"`
+	// Parent is what drives the release, or drove it last.
+	// +optional
+	Parent *ObjectReference `json:"parent,omitempty"`
+	// DeleteCRDs is true if the parent, when last seen, asked that the release's CRDs go with it.
+	// +optional
+	DeleteCRDs bool `json:"deleteCRDs,omitempty"`
+	// RemovedAt is when Keeper saw the release gone. A policy's retainFor counts from it.
+	// +optional
+	RemovedAt *metav1.Time `json:"removedAt,omitempty"`
+	// LastSeal lets Keeper notice a controller that answers each seal with an upgrade.
+	// +optional
+	LastSeal *Seal `json:"lastSeal,omitempty"`
+}
+
+// Wish remembers that an object is to be kept.
+type Wish struct {
+	ObjectReference `json:",inline"`
+	// UID tells the object from a later one of the same name, which inherits nothing.
+	UID types.UID `json:"uid"`
+	// Marks are the marks that people put on the object. Keeper puts them back
+	// after a forced replacement.
+	// +listType=atomic
+	// +optional
+	Marks []Mark `json:"marks,omitempty"`
+	// Causes are the reasons to keep the object that do not stand on it.
+	// +listType=atomic
+	// +optional
+	Causes []Cause `json:"causes,omitempty"`
+}
+
+// Mark is a label or an annotation that asks for an object to be kept.
+type Mark struct {
+	// Key is the key of the label or annotation.
+	Key string `json:"key"`
+	// Value is the part of its value that asks for the keep.
+	Value string `json:"value"`
+	// Label is true for a label and false for an annotation.
+	// +optional
+	Label bool `json:"label,omitempty"`
+}
+
+// String gives the mark as kubectl takes it.
+func (m Mark) String() string { return m.Key + "=" + m.Value }
+
+// Cause is a policy, a parent or another object for whose sake an object is kept.
+type Cause struct {
+	// Reason is Policy, Parent, Release, Dependency or Recovered.
+	Reason string `json:"reason"`
+	// Source names what asked, such as "KeepPolicy shop/databases".
+	Source string `json:"source"`
+	// Holder is the kept object that depends on this one.
+	// +optional
+	Holder *ObjectReference `json:"holder,omitempty"`
+	// RetainFor is the policy's time limit.
+	// +optional
+	RetainFor *metav1.Duration `json:"retainFor,omitempty"`
+	// LapsingSince is when the source stopped asking, with the release still installed.
+	// +optional
+	LapsingSince *metav1.Time `json:"lapsingSince,omitempty"`
+}
+
+// Seal describes the last early seal of a release.
+type Seal struct {
+	// Revision is the revision that was sealed.
+	Revision int `json:"revision"`
+	// Inputs is a short checksum of that revision's chart and values.
+	Inputs string `json:"inputs"`
+	// Time is when it was sealed.
+	Time metav1.Time `json:"time"`
+	// Repeats counts the seals in a row that were followed by a revision with the same inputs.
+	// +optional
+	Repeats int `json:"repeats,omitempty"`
+}

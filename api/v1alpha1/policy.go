@@ -1,0 +1,152 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// KeepPolicy keeps the objects of Helm releases that it selects in its own
+// namespace, also those that are created later.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:categories=keeper
+// +kubebuilder:printcolumn:name="Objects",type=integer,JSONPath=`.status.objects`
+// +kubebuilder:printcolumn:name="Releases",type=integer,JSONPath=`.status.releases`
+// +kubebuilder:printcolumn:name="Overridden",type=integer,JSONPath=`.status.overridden`,priority=1
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Status",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
+type KeepPolicy struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Spec says what to keep.
+	Spec KeepPolicySpec `json:"spec"`
+	// Status says how much the policy keeps.
+	// +kubebuilder:default={"observedGeneration":-1}
+	// +optional
+	Status KeepPolicyStatus `json:"status,omitzero"`
+}
+
+// ClusterKeepPolicy keeps the objects of Helm releases that it selects in any
+// namespace, and cluster-scoped ones, also those that are created later.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:scope=Cluster,categories=keeper
+// +kubebuilder:printcolumn:name="Objects",type=integer,JSONPath=`.status.objects`
+// +kubebuilder:printcolumn:name="Releases",type=integer,JSONPath=`.status.releases`
+// +kubebuilder:printcolumn:name="Overridden",type=integer,JSONPath=`.status.overridden`,priority=1
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Status",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
+type ClusterKeepPolicy struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Spec says what to keep, and where.
+	Spec ClusterKeepPolicySpec `json:"spec"`
+	// Status says how much the policy keeps.
+	// +kubebuilder:default={"observedGeneration":-1}
+	// +optional
+	Status KeepPolicyStatus `json:"status,omitzero"`
+}
+
+// KeepPolicySpec selects objects of releases.
+type KeepPolicySpec struct {
+	// Releases lists the names of the releases to cover, with * and ? as
+	// wildcards. The default is every release.
+	// +kubebuilder:validation:MaxItems=100
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=253
+	// +listType=atomic
+	// +optional
+	Releases []string `json:"releases,omitempty"`
+	// Keep selects the objects to keep. Any entry may match, and {} matches everything.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=100
+	// +listType=atomic
+	Keep []ObjectSelector `json:"keep"`
+	// Except selects objects that the policy leaves alone although Keep matches them.
+	// +kubebuilder:validation:MaxItems=100
+	// +listType=atomic
+	// +optional
+	Except []ObjectSelector `json:"except,omitempty"`
+	// RetainFor is how long after a release's removal the keep is taken back, in
+	// hours, minutes and seconds, such as 720h. Keeper does not delete the object.
+	// The default is for ever.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`^([0-9]{1,6}(\.[0-9]{1,3})?(h|m|s)){1,3}$`
+	// +kubebuilder:validation:XValidation:rule="!self.contains('d')",message="there is no unit for days: write 30 days as 720h"
+	// +kubebuilder:validation:MaxLength=40
+	// +optional
+	RetainFor *metav1.Duration `json:"retainFor,omitempty"`
+	// Reason is a note on why, which is shown beside each kept object.
+	// +kubebuilder:validation:MaxLength=200
+	// +optional
+	Reason string `json:"reason,omitempty"`
+}
+
+// ClusterKeepPolicySpec selects objects of releases in several namespaces.
+type ClusterKeepPolicySpec struct {
+	KeepPolicySpec `json:",inline"`
+	// NamespaceSelector selects by the labels of an object's Namespace; for a
+	// cluster-scoped object, by those of its release's. The default is every namespace.
+	// +optional
+	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
+}
+
+// ObjectSelector matches the objects that pass each of its fields.
+type ObjectSelector struct {
+	// Kind is a kind as kubectl takes it, such as pvc, persistentvolumeclaims or
+	// Certificate.cert-manager.io.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=317
+	// +optional
+	Kind string `json:"kind,omitempty"`
+	// Name is the object's name, with * and ? as wildcards.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	Name string `json:"name,omitempty"`
+	// Selector matches the object's labels.
+	// +optional
+	Selector *metav1.LabelSelector `json:"selector,omitempty"`
+}
+
+// KeepPolicyStatus is what a policy keeps.
+type KeepPolicyStatus struct {
+	// ObservedGeneration is the generation that this status describes.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// Conditions are Ready (the policy has been applied to every release) and Stalled.
+	// +listType=map
+	// +listMapKey=type
+	// +optional
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	// Objects is the number of objects that the policy keeps.
+	// +optional
+	Objects int `json:"objects"`
+	// Releases is the number of releases that they belong to, removed ones included.
+	// +optional
+	Releases int `json:"releases"`
+	// Overridden is the number of selected objects that say keeper.dev/keep: "false".
+	// +optional
+	Overridden int `json:"overridden"`
+}
+
+// KeepPolicyList is a list of KeepPolicies.
+//
+// +kubebuilder:object:root=true
+type KeepPolicyList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []KeepPolicy `json:"items"`
+}
+
+// ClusterKeepPolicyList is a list of ClusterKeepPolicies.
+//
+// +kubebuilder:object:root=true
+type ClusterKeepPolicyList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []ClusterKeepPolicy `json:"items"`
+}
