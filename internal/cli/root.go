@@ -53,6 +53,7 @@ whatever removes its Helm release, and the removal still finishes.`,
 	})
 	e.flags.AddFlags(root.PersistentFlags())
 	root.AddCommand(newKeep(e), newUnkeep(e), newInstall(e), newRun(e), newVersion(e))
+	root.AddCommand(newPostRender(e))
 	return root
 }
 

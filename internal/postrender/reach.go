@@ -1,0 +1,71 @@
+package postrender
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"keeper.dev/keeper/core"
+)
+
+// byPolicy selects what a policy would in a cluster. What only a cluster could
+// tell is taken to match, as keeping too much is the lesser harm.
+func (c chooser) byPolicy(p Policy) (func(*object) bool, error) {
+	name := describe(p.ref)
+	if len(p.spec.Releases) > 0 && c.Release == "" {
+		return nil, fmt.Errorf("%s covers only some releases, and a manifest does not name its own: give it with --release", name)
+	}
+	rule, problems := core.NewRule(p.spec, func(typed string) (schema.GroupKind, error) { return c.resolve(name, typed) })
+	if len(problems) > 0 {
+		return nil, fmt.Errorf("%s: %w", name, errors.Join(problems...))
+	}
+	if !rule.CoversRelease(c.Release) {
+		return func(*object) bool { return false }, nil
+	}
+	for _, r := range p.namespaces {
+		if r.Key() != corev1.LabelMetadataName {
+			c.warnings.add("%s: only a cluster knows the label %s of a namespace, so it is taken to match", name, r.Key())
+		}
+	}
+	return func(o *object) bool { return c.reaches(p, o) && rule.Matches(c.ref(o), o.Labels) }, nil
+}
+
+func (c chooser) reaches(p Policy, o *object) bool {
+	namespace := c.namespace(o)
+	if p.ref.Kind == namespacedPolicy {
+		own := cmp.Or(p.ref.Namespace, c.Namespace)
+		return !c.kinds[o.groupKind()].clusterScoped && (own == "" || namespace == "" || namespace == own)
+	}
+	return namespace == "" || !slices.ContainsFunc(p.namespaces, func(r labels.Requirement) bool {
+		return r.Key() == corev1.LabelMetadataName && !r.Matches(labels.Set{corev1.LabelMetadataName: namespace})
+	})
+}
+
+// resolve reads a kind of a policy as the controller does: a name that several groups
+// share means Kubernetes' own kind if there is one, and is an error otherwise. A
+// policy may serve many charts, so an unknown name only matches nothing.
+func (c chooser) resolve(policy, typed string) (schema.GroupKind, error) {
+	found := c.kinds.find(typed)
+	if len(found) == 0 {
+		c.warnings.add("%s: %s", policy, c.kinds.unknown(typed))
+		return schema.GroupKind{}, nil
+	}
+	// A group without a dot cannot be a CRD's.
+	if own := slices.IndexFunc(found, func(k *kind) bool { return !strings.Contains(k.Group, ".") }); own >= 0 {
+		return found[own].GroupKind, nil
+	}
+	if len(found) > 1 {
+		var choices []string
+		for _, k := range found {
+			choices = append(choices, core.OneLine(k.String()))
+		}
+		return schema.GroupKind{}, fmt.Errorf("kind %q is ambiguous: write %s", typed, strings.Join(choices, " or "))
+	}
+	return found[0].GroupKind, nil
+}
