@@ -79,6 +79,13 @@ func (e *entry) fillOnce(doing string, fill func() error) error {
 // that if this process is killed, the next does not start while it still writes.
 func (e *entry) run(cmd *exec.Cmd) error {
 	cmd.ExtraFiles = []*os.File{e.lock}
+	// An interrupted go build does not remove its temporary files.
+	scratch, err := os.MkdirTemp("", "keeper-toolbox-")
+	if err != nil {
+		return fmt.Errorf("create a scratch directory: %w", err)
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	cmd.Env = append(cmd.Environ(), "GOTMPDIR="+scratch)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("%s: %w\n%s", cmd, err, out)
 	}
