@@ -1,7 +1,6 @@
 package envtest
 
 import (
-	"sync"
 	"testing"
 
 	"keeper.dev/keeper/api/v1alpha1"
@@ -69,17 +68,6 @@ func TestFailedAtomicInstall(t *testing.T) {
 	})
 }
 
-// uninstallCompleting runs an uninstall, during which the Job succeeds.
-func uninstallCompleting(h world.Helm, job string) (ran world.Ran) {
-	h.Helper()
-	var done sync.WaitGroup
-	done.Go(func() { ran = h.Do("uninstall", "db") })
-	defer done.Wait()
-	h.CompleteJob(job)
-	done.Wait()
-	return ran
-}
-
 func TestPreDeleteHookThatCannotSucceedTwice(t *testing.T) {
 	alone(t, func(h world.Helm) {
 		claim := h.Claim("db-data")
@@ -88,7 +76,7 @@ func TestPreDeleteHookThatCannotSucceedTwice(t *testing.T) {
 		h.Deploy("db", values).OK()
 		h.Mark(claim)
 		noted := h.Note(claim)
-		refused(h.Story, uninstallCompleting(h, "drain"))
+		refused(h.Story, h.DoCompletingJobs("uninstall", "db"))
 		h.StartKeeper()
 		h.NoRecords("db")
 		h.Deploy("db", values).OK()
@@ -103,7 +91,7 @@ func TestPostDeleteHooksAreLeftToHelm(t *testing.T) {
 		h.Deploy("db", world.Values{Extra: []string{world.HookJob("drain", "pre-delete"), world.HookMap("farewell", "post-delete")}}).OK()
 		h.Mark(claim)
 		noted := h.Note(claim)
-		refused(h.Story, uninstallCompleting(h, "drain"))
+		refused(h.Story, h.DoCompletingJobs("uninstall", "db"))
 		if !h.Bare {
 			job := h.Note(h.Ref("Job.batch", "drain"))
 			h.StartKeeper()

@@ -189,8 +189,10 @@ spec: {policyName: %[1]s, validationActions: [Deny]}`, h.NS))
 	h.Mark(claim, secret)
 	h.Contains(h.NotReady("db", "ObjectNotWritable"), claim.String())
 	h.Retention("db", func(r *v1alpha1.Retention) error {
-		if r.Status.Kept != 2 {
-			return fmt.Errorf("%d objects are kept", r.Status.Kept)
+		for _, ref := range []core.Ref{claim, secret} {
+			if world.StatusOf(r, ref).State != v1alpha1.StateSealed {
+				return fmt.Errorf("%s is not sealed", ref)
+			}
 		}
 		return nil
 	})

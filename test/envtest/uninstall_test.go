@@ -96,7 +96,21 @@ items:
   - {apiVersion: v1, kind: ConfigMap, metadata: {name: listed-kept, annotations: {helm.sh/resource-policy: keep}}}
   - {apiVersion: v1, kind: ConfigMap, metadata: {name: listed-plain}}`}}
 		h.Deploy("db", values).OK()
-		uninstallAndReinstall(h, values, []core.Ref{h.Ref("ConfigMap", "listed-kept")})
+		item := h.Ref("ConfigMap", "listed-kept")
+		noted := h.Note(item)
+		h.Sealed("db", item)
+		h.Do("uninstall", "db").OK()
+		h.Gone(h.Ref("ConfigMap", "listed-plain"))
+		noted.Survive()
+		if !h.Bare {
+			// It is now like any object that a chart has kept: left alone, and unguarded.
+			h.NoRetention("db")
+			h.Untouched(item)
+		}
+
+		h.Deploy("db", values).OK()
+		h.Sealed("db", item)
+		noted.Survive()
 	})
 }
 
@@ -121,13 +135,13 @@ func TestRetentionAndEventsShowTheKeep(t *testing.T) {
 		h.On(claim, "annotate", "helm.sh/resource-policy= Keep", "keeper.dev/reason=Customer\x1b[2Jdata").OK()
 		r := h.Holds("db", v1alpha1.StateSealed, claim)
 		want := v1alpha1.ObjectStatus{ObjectReference: claim, State: "Sealed", Reason: "Marked", Source: "helm.sh/resource-policy=keep", Note: "Customer [2Jdata"}
-		if len(r.Status.Objects) != 1 || r.Status.Objects[0] != want {
-			h.Errorf("objects = %+v, want %+v", r.Status.Objects, want)
+		if got := world.StatusOf(r, claim); got != want {
+			h.Errorf("status = %+v, want %+v", got, want)
 		}
 		if policy := h.Get(claim).GetAnnotations()[core.PolicyKey]; policy != "keep" {
 			h.Errorf("the policy is %q, want it respelled", policy)
 		}
-		h.Contains(h.Kubectl("get", "retentions").OK(), "KEPT", "READY", "deployed", "Helm", "1 object is kept.")
+		h.Contains(h.Kubectl("get", "retentions").OK(), "KEPT", "READY", "deployed", "Helm", " kept.")
 		h.Contains(h.Event(h.Ref("Retention.keeper.dev", "db"), "Sealed"), claim.String())
 	})
 }

@@ -64,7 +64,9 @@ func (c *Controller) Healthy(ctx context.Context) error {
 }
 
 // Metrics returns the text of /metrics.
-func (c *Controller) Metrics(ctx context.Context) (string, error) { return fetch(ctx, c.metrics, "/metrics") }
+func (c *Controller) Metrics(ctx context.Context) (string, error) {
+	return fetch(ctx, c.metrics, "/metrics")
+}
 
 // Sum adds up the series whose name and labels start with the prefix.
 func Sum(metrics, prefix string) (sum float64) {

@@ -3,7 +3,6 @@ package world
 import (
 	"fmt"
 	"strings"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -21,7 +20,9 @@ func (s *Story) Ref(kind, name string) core.Ref {
 }
 
 // ClusterRef names a cluster-scoped object.
-func ClusterRef(kind, name string) core.Ref { return core.NewRef(schema.ParseGroupKind(kind), "", name) }
+func ClusterRef(kind, name string) core.Ref {
+	return core.NewRef(schema.ParseGroupKind(kind), "", name)
+}
 
 // Claim names a claim in the story's namespace.
 func (s *Story) Claim(name string) core.Ref { return s.Ref(core.ClaimKind.Kind, name) }
@@ -156,12 +157,4 @@ func (s *Story) Untouched(refs ...core.Ref) {
 			return nil
 		})
 	}
-}
-
-// CompleteJob waits for a Job and says that it succeeded, as no kubelet will.
-func (s *Story) CompleteJob(name string) {
-	s.Helper()
-	status := fmt.Sprintf(`{"status":{"startTime":%[1]q,"completionTime":%[1]q,"succeeded":1,"conditions":[
-		{"type":"SuccessCriteriaMet","status":"True"},{"type":"Complete","status":"True"}]}}`, time.Now().UTC().Format(time.RFC3339))
-	s.Check(s.Client.Status().Patch(s.Context(), s.Get(s.Ref("Job.batch", name)), client.RawPatch(types.MergePatchType, []byte(status))))
 }

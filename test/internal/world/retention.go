@@ -2,7 +2,6 @@ package world
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/fluxcd/pkg/apis/meta"
 	"github.com/fluxcd/pkg/runtime/conditions"
@@ -41,6 +40,16 @@ func (s *Story) Retention(release string, test func(*v1alpha1.Retention) error) 
 	return r
 }
 
+// StatusOf returns what the Retention says of the object, or the zero value if it does not list it.
+func StatusOf(r *v1alpha1.Retention, ref core.Ref) v1alpha1.ObjectStatus {
+	for _, o := range r.Status.Objects {
+		if o.ObjectReference == ref {
+			return o
+		}
+	}
+	return v1alpha1.ObjectStatus{}
+}
+
 // Holds waits until the Retention is Ready for the newest revision, with each object in the state.
 func (s *Story) Holds(release string, state v1alpha1.State, refs ...core.Ref) *v1alpha1.Retention {
 	s.Helper()
@@ -49,7 +58,7 @@ func (s *Story) Holds(release string, state v1alpha1.State, refs ...core.Ref) *v
 			return fmt.Errorf("the Retention is not Ready for revision %d", s.Revision(release))
 		}
 		for _, ref := range refs {
-			if !slices.ContainsFunc(r.Status.Objects, func(o v1alpha1.ObjectStatus) bool { return o.ObjectReference == ref && o.State == state }) {
+			if StatusOf(r, ref).State != state {
 				return fmt.Errorf("%s is not %s", ref, state)
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -34,10 +35,12 @@ type World struct {
 	stories atomic.Int32
 }
 
+var buildKeeper = sync.OnceValues(func() (string, error) { return testenv.Build(context.Background(), "./cmd/keeper") })
+
 // Start starts a cluster without Keeper.
 func Start(ctx context.Context) (*World, error) {
 	log.SetLogger(logr.Discard())
-	keeper, err := testenv.Build(ctx, "./cmd/keeper")
+	keeper, err := buildKeeper()
 	if err != nil {
 		return nil, err
 	}
