@@ -1,0 +1,132 @@
+package envtest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	admission "k8s.io/client-go/applyconfigurations/admissionregistration/v1"
+	metav1ac "k8s.io/client-go/applyconfigurations/meta/v1"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/guard"
+	"keeper.dev/keeper/test/internal/world"
+)
+
+// guards is one guard for each of several settings, all in force at once on the
+// story's samples alone. They warn, as a denial would name only the first.
+type guards struct {
+	*world.Story
+	deleter  client.Client
+	warnings []string
+}
+
+func (g *guards) HandleWarningHeaderWithContext(_ context.Context, _ int, _, text string) {
+	g.warnings = append(g.warnings, text)
+}
+
+func installGuards(s *world.Story, all map[string]core.Settings) *guards {
+	g := &guards{Story: s}
+	config := rest.CopyConfig(s.Config)
+	config.WarningHandlerWithContext = g
+	var err error
+	g.deleter, err = client.New(config, client.Options{})
+	s.Check(err)
+	for name, settings := range all {
+		settings.Audit = true
+		binding := guard.Binding(settings).WithName(s.NS + "-" + name)
+		binding.Spec.WithPolicyName(*binding.Name).WithMatchResources(admission.MatchResources().
+			WithObjectSelector(metav1ac.LabelSelector().WithMatchLabels(map[string]string{sampleLabel: s.NS})))
+		s.Check(s.Client.Apply(s.Context(), guard.Policy(settings).WithName(*binding.Name), client.FieldOwner("test")))
+		s.Check(s.Client.Apply(s.Context(), binding, client.FieldOwner("test")))
+	}
+	return g
+}
+
+// objecting deletes the object in a dry run, and names the guards that object.
+func (g *guards) objecting(u *unstructured.Unstructured) (names []string) {
+	g.Helper()
+	g.warnings = nil
+	g.Check(g.deleter.Delete(g.Context(), u.DeepCopy(), client.DryRunAll))
+	for _, warning := range g.warnings {
+		_, after, _ := strings.Cut(warning, "ValidatingAdmissionPolicy '"+g.NS+"-")
+		name, _, _ := strings.Cut(after, "'")
+		if !strings.Contains(warning, " is kept by ") {
+			g.Fatalf("the guard failed on %s: %s", u.GetName(), warning)
+		}
+		names = append(names, name)
+	}
+	return names
+}
+
+func TestTheGuardAndThePlannerAgree(t *testing.T) {
+	t.Parallel()
+	const count = 600
+	s := worlds.Bare.Story(t)
+	samples := newSampler(s, rand.New(rand.NewPCG(1, 2)))
+	most, few := append(slices.Clone(samples.namespaces[:9]), s.NS), samples.namespaces[7:10]
+	all := map[string]core.Settings{
+		"default":  {},
+		"include":  {Include: most},
+		"exclude":  {Exclude: few},
+		"helm":     {Dialects: []core.Dialect{core.DialectHelm}},
+		"keeper":   {Dialects: []core.Dialect{core.DialectKeeper}},
+		"together": {Include: most, Exclude: few, Dialects: []core.Dialect{core.DialectFlux, core.DialectArgoCD, core.DialectKpt, core.DialectWerf}},
+	}
+	g := installGuards(s, all)
+
+	probe := samples.blank(configMapKind, s.NS, "probe")
+	probe.SetAnnotations(map[string]string{core.KeepKey: "true"})
+	s.Check(s.Client.Create(s.Context(), probe))
+	s.Eventually(func() error {
+		if len(g.objecting(probe)) < len(all) {
+			return errors.New("not every guard is in force")
+		}
+		return nil
+	})
+
+	guarded, marks := map[string]int{}, map[string]int{}
+	for i := range count {
+		u := samples.create(i)
+		o, objecting := core.NewObject(u.GroupVersionKind().GroupKind(), u), g.objecting(u)
+		for name, settings := range all {
+			want := settings.Guards(o)
+			if got := slices.Contains(objecting, name); got != want {
+				metadata, err := yaml.Marshal(u.Object["metadata"])
+				s.Check(err)
+				t.Fatalf("with %+v the guard says %t and the planner %t of %s:\n%s", settings, got, want, o.Ref, metadata)
+			}
+			if want {
+				guarded[name]++
+			}
+		}
+		if found := all["default"].Marks(o); len(found) == 1 && !o.Tagged() && slices.Contains(objecting, "default") {
+			marks[fmt.Sprint(found[0].Key, found[0].Label)]++
+		}
+	}
+
+	t.Logf("of %d objects, these are guarded: %v", count, guarded)
+	for name := range all {
+		if n := guarded[name]; min(n, count-n) < count/20 {
+			t.Errorf("with the settings %q, %d of %d objects are guarded: one outcome is hardly tested", name, n, count)
+		}
+	}
+	for _, m := range core.Markers() {
+		if marks[fmt.Sprint(m.Key, m.Label)] == 0 {
+			t.Errorf("no object was guarded for %+v alone", m)
+		}
+	}
+	// The volume binder would go through every unbound claim each second, for the rest of the suite.
+	for _, namespace := range samples.namespaces {
+		s.Check(g.deleter.DeleteAllOf(s.Context(), &corev1.PersistentVolumeClaim{}, client.InNamespace(namespace)))
+	}
+}

@@ -1,0 +1,189 @@
+package envtest
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/test/internal/world"
+)
+
+// sampleLabel holds the story's namespace on each object of a sampler.
+const sampleLabel = "sample"
+
+var (
+	configMapKind   = schema.GroupVersionKind{Version: "v1", Kind: "ConfigMap"}
+	clusterRoleKind = schema.GroupVersionKind{Group: "rbac.authorization.k8s.io", Version: "v1", Kind: "ClusterRole"}
+	claimKind       = core.ClaimKind.WithVersion("v1")
+)
+
+// A sampler creates objects with random metadata of the sorts that a verdict reads.
+type sampler struct {
+	*world.Story
+	random *rand.Rand
+	// namespaces are the first samples, and hold the others.
+	namespaces []string
+	// owner exists, so that the garbage collector leaves its dependents alone.
+	owner *unstructured.Unstructured
+}
+
+func newSampler(story *world.Story, random *rand.Rand) *sampler {
+	s := &sampler{Story: story, random: random}
+	for i := range 12 {
+		s.namespaces = append(s.namespaces, fmt.Sprintf("%s-%d", s.NS, i))
+	}
+	s.owner = s.blank(clusterRoleKind, "", s.NS)
+	s.Check(s.Client.Create(s.Context(), s.owner))
+	return s
+}
+
+func oneOf[T any](s *sampler, choices ...T) T { return choices[s.random.IntN(len(choices))] }
+
+func (s *sampler) chance(percent int) bool { return s.random.IntN(100) < percent }
+
+func (s *sampler) blank(kind schema.GroupVersionKind, namespace, name string) *unstructured.Unstructured {
+	u := &unstructured.Unstructured{}
+	u.SetGroupVersionKind(kind)
+	u.SetNamespace(namespace)
+	u.SetName(name)
+	u.SetLabels(map[string]string{sampleLabel: s.NS})
+	if kind == claimKind {
+		u.Object["spec"] = map[string]any{
+			"accessModes": []any{"ReadWriteOnce"}, "resources": map[string]any{"requests": map[string]any{"storage": "1Gi"}},
+		}
+	}
+	return u
+}
+
+// create makes the next sample, and returns it as the API server has it.
+func (s *sampler) create(i int) *unstructured.Unstructured {
+	s.Helper()
+	kind, namespace, name := oneOf(s, configMapKind, claimKind), oneOf(s, s.namespaces...), fmt.Sprintf("%s-%d", s.NS, i)
+	isNamespace := i < len(s.namespaces)
+	if isNamespace {
+		kind, namespace = core.NamespaceKind.WithVersion("v1"), ""
+	} else if s.chance(20) {
+		kind, namespace = clusterRoleKind, ""
+	}
+	u := s.blank(kind, namespace, name)
+	s.decorate(u)
+	deleting := !isNamespace && s.chance(4)
+	if deleting {
+		u.SetFinalizers([]string{"example.com/hold"})
+	}
+	s.Check(s.Client.Create(s.Context(), u))
+	if deleting {
+		s.Check(s.Client.Delete(s.Context(), u))
+	}
+	s.shareOut(u)
+	return u
+}
+
+func (s *sampler) decorate(u *unstructured.Unstructured) {
+	labels, annotations := u.GetLabels(), map[string]string{}
+	markers := core.Markers()
+	// Helm's marker has the most rules, so it comes up most.
+	helm := markers[slices.IndexFunc(markers, func(m core.Marker) bool { return m.Dialect == core.DialectHelm })]
+	for range oneOf(s, 0, 1, 1, 1, 1, 2, 2, 3) {
+		m := oneOf(s, helm, oneOf(s, markers...), oneOf(s, markers...))
+		value := s.spell(oneOf(s, m.Values...))
+		if m.Label == s.chance(5) {
+			annotations[m.Key] = value
+		} else if len(validation.IsValidLabelValue(value)) == 0 {
+			labels[m.Key] = value
+		}
+	}
+	if s.chance(12) {
+		annotations[core.KeepKey] = s.spell("false")
+	}
+	if s.chance(65) {
+		annotations[core.ReleaseNameKey] = "db"
+		annotations[core.ReleaseNamespaceKey] = oneOf(s, u.GetNamespace(), u.GetNamespace(), oneOf(s, s.namespaces...))
+		labels[core.ManagedByKey] = "Helm"
+	}
+	if s.chance(15) {
+		annotations[core.HookKey] = oneOf(s, "pre-install", "test", "")
+	}
+	if s.chance(25) {
+		own := u.GetKind() + "/" + u.GetName()
+		annotations[core.TagAnnotation] = oneOf(s, own, own, own, u.GetKind()+"/other", "Deployment/"+u.GetName(), strings.ToLower(own))
+		labels[core.TagLabel] = "true"
+	}
+	if s.chance(35) {
+		u.SetOwnerReferences([]metav1.OwnerReference{{
+			APIVersion: s.owner.GetAPIVersion(), Kind: s.owner.GetKind(), Name: s.owner.GetName(), UID: s.owner.GetUID(),
+			Controller: oneOf(s, new(true), new(true), new(true), new(false), nil),
+		}})
+	}
+	u.SetLabels(labels)
+	u.SetAnnotations(annotations)
+}
+
+// spell returns the value, or one of the ways to nearly write it.
+func (s *sampler) spell(value string) string {
+	if s.chance(55) {
+		return value
+	}
+	return oneOf(s, strings.ToUpper(value), strings.ToLower(value), " "+value+" ", value+"\r\n", "\u00a0"+value, "\ufeff"+value,
+		"Other=true,"+value, value+" , other", value+",", value+"s", `"`+value+`"`, "",
+		// Unicode folds the Kelvin sign to k and the long s to s. ASCII does not.
+		strings.NewReplacer("k", "\u212a", "s", "\u017f").Replace(value))
+}
+
+// shareOut overwrites managedFields, so that each key belongs to any number of managers, or to none.
+func (s *sampler) shareOut(u *unstructured.Unstructured) {
+	s.Helper()
+	type set = map[string]any
+	some := func(keys map[string]string) set {
+		owned := set{".": set{}}
+		for _, key := range slices.Sorted(maps.Keys(keys)) {
+			if s.chance(70) {
+				owned["f:"+key] = set{}
+			}
+		}
+		return owned
+	}
+	pool := slices.Concat(core.ToolManagers(), core.HandManagers(), []string{core.TagManager, "kubectl-client-side-apply", "kubectl", "terraform", "argocd-controller"})
+	var names []string
+	for range oneOf(s, 0, 1, 1, 1, 2, 2, 3) {
+		names = append(names, oneOf(s, oneOf(s, pool...), oneOf(s, pool...), oneOf(s, core.TagManager, core.OperatorManager, "terraform")))
+	}
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
+
+	entries := []set{}
+	for _, name := range names {
+		metadata := set{"f:labels": some(u.GetLabels()), "f:annotations": some(u.GetAnnotations())}
+		if s.chance(50) {
+			metadata["f:ownerReferences"] = set{".": set{}}
+		}
+		entries = append(entries, set{
+			"manager": name, "operation": oneOf(s, "Update", "Apply"), "apiVersion": u.GetAPIVersion(),
+			"fieldsType": "FieldsV1", "fieldsV1": set{"f:metadata": metadata},
+		})
+	}
+	if len(entries) == 0 {
+		entries = append(entries, set{}) // the API's way to say none
+	}
+	patch, err := json.Marshal(set{"metadata": set{"managedFields": entries}})
+	s.Check(err)
+	s.Check(s.Client.Patch(s.Context(), u, client.RawPatch(types.MergePatchType, patch)))
+
+	var stored []string
+	for _, entry := range u.GetManagedFields() {
+		stored = append(stored, entry.Manager)
+	}
+	if slices.Sort(stored); !slices.Equal(stored, names) {
+		s.Fatalf("the managers of %s are %v, want %v", u.GetName(), stored, names)
+	}
+}
