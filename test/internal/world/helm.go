@@ -49,6 +49,8 @@ type Helm struct {
 	Major int
 	// Driver is HELM_DRIVER; empty for the default.
 	Driver string
+	// Env has more environment variables.
+	Env []string
 }
 
 // EachHelm runs a subtest for Helm 3 and for Helm 4.
@@ -66,7 +68,7 @@ func (s *Story) Helm(major int) Helm { return Helm{Story: s, Major: major} }
 func (h Helm) Do(args ...string) Ran {
 	h.Helper()
 	tool := map[int]toolbox.Tool{3: toolbox.Helm3, 4: toolbox.Helm4}[h.Major]
-	return h.Exec([]string{"HELM_DRIVER=" + h.Driver}, h.Tool(tool), append(args, "-n", h.NS)...)
+	return h.Exec(append([]string{"HELM_DRIVER=" + h.Driver}, h.Env...), h.Tool(tool), append(args, "-n", h.NS)...)
 }
 
 // Deploy installs or upgrades a release of the app chart.
