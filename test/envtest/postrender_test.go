@@ -42,7 +42,8 @@ func newFiltered(t *testing.T, major int, control bool) filtered {
 	t.Helper()
 	f := filtered{Helm: worlds.Bare.Story(t).Helm(major), control: control}
 	f.Env = []string{
-		"HELM_PLUGINS=" + t.TempDir(),
+		// Helm 4.2 installs a local plugin here, whatever HELM_PLUGINS says.
+		"HELM_DATA_HOME=" + t.TempDir(),
 		"PATH=" + filepath.Dir(f.Binary()) + string(filepath.ListSeparator) + os.Getenv("PATH"),
 	}
 	if major == 4 && !control {
@@ -195,7 +196,7 @@ func TestPostRenderPluginPrefersTheKeeperBesideIt(t *testing.T) {
 	f.Check(os.CopyFS(folder, os.DirFS(pluginFolder())))
 	f.Check(os.Symlink(f.Binary(), filepath.Join(folder, "keeper")))
 	f.Check(os.WriteFile(filepath.Join(decoys, "keeper"), []byte("#!/bin/sh\nexit 1\n"), 0o700))
-	f.Env = []string{"HELM_PLUGINS=" + filepath.Join(t.TempDir(), "more space"), "PATH=" + decoys + string(filepath.ListSeparator) + os.Getenv("PATH")}
+	f.Env = []string{"HELM_DATA_HOME=" + filepath.Join(t.TempDir(), "more space"), "PATH=" + decoys + string(filepath.ListSeparator) + os.Getenv("PATH")}
 	f.Do("plugin", "install", folder).OK()
 	f.deploy(world.Values{}, "--kind=pvc").OK()
 	f.uninstall([]core.Ref{f.Claim("app-data")}, f.maps("app-config")...)
