@@ -2,6 +2,7 @@ package install
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -12,7 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/dynamic"
 
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/cluster"
@@ -72,6 +75,9 @@ func Apply(ctx context.Context, client *cluster.Client, parts []Part, applied fu
 				return errors.Join(fmt.Errorf("the cluster does not serve %s", ref.GroupKind()), err)
 			}
 			api := client.Dynamic.Resource(object.GroupVersionKind().GroupVersion().WithResource(kind.Resource.Resource))
+			if err := replaceActions(ctx, api, object); err != nil {
+				return fmt.Errorf("set the mode of %s: %w", ref, err)
+			}
 			if _, err := api.Namespace(ref.Namespace).Apply(ctx, ref.Name, object, metav1.ApplyOptions{FieldManager: fieldManager, Force: true}); err != nil {
 				return fmt.Errorf("apply %s: %w", ref, err)
 			}
@@ -79,6 +85,25 @@ func Apply(ctx context.Context, client *cluster.Client, parts []Part, applied fu
 		}
 	}
 	return nil
+}
+
+// replaceActions overwrites the validationActions of an existing binding, and leaves other objects alone.
+// An apply merges that list as a set, so it would add Warn to another manager's Deny, which is invalid.
+func replaceActions(ctx context.Context, api dynamic.ResourceInterface, object *unstructured.Unstructured) error {
+	actions, found, err := unstructured.NestedStringSlice(object.Object, "spec", "validationActions")
+	if !found {
+		return err
+	}
+	list, err := json.Marshal(actions)
+	if err != nil {
+		return err
+	}
+	patch := fmt.Appendf(nil, `{"spec":{"validationActions":%s}}`, list)
+	_, err = api.Patch(ctx, object.GetName(), types.MergePatchType, patch, metav1.PatchOptions{FieldManager: fieldManager})
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
 }
 
 // RefOf names one of the installation's objects.

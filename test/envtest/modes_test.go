@@ -1,0 +1,54 @@
+package envtest
+
+import (
+	"testing"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/test/internal/world"
+)
+
+func TestInstallSwitchesTheModeWhoeverSetItBefore(t *testing.T) {
+	t.Parallel()
+	s := world.Fresh(t).Story(t)
+	secret := s.Ref("Secret", "marked")
+	s.Apply("{apiVersion: v1, kind: Secret, metadata: {name: marked, annotations: {keeper.dev/keep: 'true'}}}")
+	enforce := func() {
+		t.Helper()
+		install(s, "--mode", "enforce")
+		s.On(secret, "delete", "--dry-run=server").Fails("is kept")
+	}
+	audit := func() {
+		t.Helper()
+		install(s, "--mode", "audit")
+		warned := s.On(secret, "delete", "--dry-run=server")
+		warned.OK()
+		s.Contains(warned.Stderr, "is kept")
+	}
+
+	s.Apply(s.Keeper("install", "--export").OK(), "--server-side", "-n", core.Namespace)
+	audit()
+	enforce()
+	audit()
+	s.Apply(s.Keeper("install", "--export", "--mode", "audit").OK(), "--server-side", "-n", core.Namespace)
+	enforce()
+	s.Kubectl("patch", "validatingadmissionpolicybinding/keeper-guard", "--type=merge", "-p", `{"spec":{"validationActions":["Warn"]}}`).OK()
+	enforce()
+}
+
+func TestTheControllersRights(t *testing.T) {
+	t.Parallel()
+	s := worlds.Kept.Story(t)
+	for want, requests := range map[string][][]string{
+		"yes\n": {{"patch", "pvc"}, {"delete", "secrets"}},
+		"no\n": {
+			{"delete", "pvc"}, {"delete", "pv"}, {"delete", "namespaces"}, {"delete", "crds"}, {"deletecollection", "secrets"},
+			{"create", "pods"}, {"create", "secrets"}, {"get", "pods", "--subresource=log"}, {"get", "nodes", "--subresource=proxy"},
+		},
+	} {
+		for _, request := range requests {
+			if got := s.Kubectl(append([]string{"auth", "can-i", "--as", world.KeeperUser}, request...)...).Stdout; got != want {
+				t.Errorf("can-i %v = %q, want %q", request, got, want)
+			}
+		}
+	}
+}
