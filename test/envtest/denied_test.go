@@ -68,6 +68,25 @@ func TestFailedAtomicInstall(t *testing.T) {
 	})
 }
 
+func TestFailedAtomicInstallWhileKeeperRuns(t *testing.T) {
+	withControl(t, func(h world.Helm) {
+		claim, values := h.Claim("db-data"), world.Annotated(core.KeepKey, "true")
+		values.Broken = true
+		h.Deploy("db", values, h.Pick([]string{"--atomic"}, []string{"--rollback-on-failure"})...).Fails("db-broken")
+		h.NoRecords("db")
+		h.Gone(h.Ref("ConfigMap", "db-config"))
+		if h.Bare {
+			h.Gone(claim)
+			return
+		}
+		noted := h.Note(claim)
+		values.Broken = false
+		h.Deploy("db", values).OK()
+		h.Sealed("db", claim)
+		noted.Remain()
+	})
+}
+
 func TestPreDeleteHookThatCannotSucceedTwice(t *testing.T) {
 	alone(t, func(h world.Helm) {
 		claim := h.Claim("db-data")

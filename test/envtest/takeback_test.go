@@ -124,3 +124,20 @@ func TestANamesakeInheritsNothing(t *testing.T) {
 	h.NoRetention("db")
 	h.Untouched(claim)
 }
+
+func TestKeepFalseLetsAnUpgradeDropWhatTheChartKeeps(t *testing.T) {
+	withControl(t, func(h world.Helm) {
+		h.Driver = "configmap"
+		claim := h.Claim("db-data")
+		h.Deploy("db", world.Annotated(core.PolicyKey, "keep")).OK()
+		noted := h.Note(claim)
+		h.On(claim, "annotate", "keeper.dev/keep=false").OK()
+		h.Holds("db", v1alpha1.StateReleased, claim)
+		h.Deploy("db", world.NoClaim()).OK()
+		if h.Bare {
+			noted.Remain()
+		} else {
+			noted.Lost()
+		}
+	})
+}

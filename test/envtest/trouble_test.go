@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -92,6 +93,22 @@ func TestABadRecordTroublesOnlyItsOwnRelease(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestUninstallOfARecordTooFullToSeal(t *testing.T) {
+	withControl(t, func(h world.Helm) {
+		claim := h.Claim("db-data")
+		h.Deploy("db", world.Values{}).OK()
+		rewrite(h.Story, func(data []byte) []byte { return nearlyFull(h.Story, data) })
+		h.Mark(claim)
+		noted := h.Note(claim)
+		if !h.Bare {
+			h.NotReady("db", "RecordNotEditable")
+		}
+		refused(h.Story, h.Do("uninstall", "db"))
+		h.NoRecords("db")
+		noted.Survive()
+	})
 }
 
 func TestAKindThatIsNoLongerServed(t *testing.T) {
@@ -189,10 +206,8 @@ spec: {policyName: %[1]s, validationActions: [Deny]}`, h.NS))
 	h.Mark(claim, secret)
 	h.Contains(h.NotReady("db", "ObjectNotWritable"), claim.String())
 	h.Retention("db", func(r *v1alpha1.Retention) error {
-		for _, ref := range []core.Ref{claim, secret} {
-			if world.StatusOf(r, ref).State != v1alpha1.StateSealed {
-				return fmt.Errorf("%s is not sealed", ref)
-			}
+		if world.StatusOf(r, claim).State != v1alpha1.StatePending || world.StatusOf(r, secret).State != v1alpha1.StateSealed {
+			return errors.New("want the claim Pending, as its tag is still due, and the Secret Sealed")
 		}
 		return nil
 	})

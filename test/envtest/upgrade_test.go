@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
@@ -109,5 +110,47 @@ func TestKeepOutlastsTheCleanUpOfAFailedUpgrade(t *testing.T) {
 		}
 		h.Sealed("db", h.Claim("db-data"))
 		h.Note(h.Claim("db-data")).Remain()
+	})
+}
+
+// The control expects the same data, in text that indenting could spoil.
+func TestSealedDataIsUpgradedAndRolledBackAsUsual(t *testing.T) {
+	withControl(t, func(h world.Helm) {
+		const start = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: script}\ndata:\n"
+		script := h.Ref("ConfigMap", "script")
+		first := map[string]string{"run": "  indented\n\n\ttabbed\n---\n\n", "dropped": "two lines"}
+		expect := func(want map[string]string) {
+			h.Helper()
+			h.Sealed("db", script)
+			got, _, err := unstructured.NestedStringMap(h.Get(script).Object, "data")
+			h.Check(err)
+			if diff := cmp.Diff(want, got); diff != "" {
+				h.Fatalf("data (-want +got):\n%s", diff)
+			}
+		}
+		h.Deploy("db", world.Values{Extra: []string{start + "  run: |2+\n      indented\n\n    \ttabbed\n    ---\n\n  dropped: 'two\n    lines'"}}).OK()
+		h.Mark(script)
+		noted := h.Note(script)
+		expect(first)
+		h.Deploy("db", world.Values{Extra: []string{start + "  run: plain\n  added: new"}}).OK()
+		expect(map[string]string{"run": "plain", "added": "new"})
+		h.Do("rollback", "db", "1").OK()
+		expect(first)
+		h.Do("uninstall", "db").OK()
+		noted.Survive()
+	})
+}
+
+func TestOneHelmReadsWhatTheOtherWrote(t *testing.T) {
+	withControl(t, func(h world.Helm) {
+		claim, other := h.Claim("db-data"), h.Helm(map[int]int{3: 4, 4: 3}[h.Major])
+		h.Deploy("db", world.Values{}).OK()
+		h.Mark(claim)
+		noted := h.Note(claim)
+		h.Sealed("db", claim)
+		other.Deploy("db", world.Values{Message: "second"}).OK()
+		h.Sealed("db", claim)
+		h.Do("uninstall", "db").OK()
+		noted.Survive()
 	})
 }

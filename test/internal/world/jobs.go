@@ -59,3 +59,16 @@ func (s *Story) completeJobs() error {
 	}
 	return nil
 }
+
+// Begin starts Helm in the background, so that a story can act while it waits for a hook.
+// The function that it returns waits for Helm to end.
+func (h Helm) Begin(args ...string) func() Ran {
+	var helm sync.WaitGroup
+	var ran Ran
+	helm.Go(func() { ran = h.Do(args...) })
+	h.Cleanup(helm.Wait)
+	return func() Ran {
+		helm.Wait()
+		return ran
+	}
+}
