@@ -2,11 +2,15 @@ package core
 
 import (
 	"fmt"
+	"maps"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"keeper.dev/keeper/api/v1alpha1"
 )
 
-// Action is one write: a Patch, an EditRecord, a Remember or a RemoveRecords.
+// Action is one write: a Patch, an EditRecord, an EditCopy, a Remember or a RemoveRecords.
 type Action interface {
 	// Describe gives the reason and the message of the action's event; none if the reason is empty.
 	Describe() (reason, message string)
@@ -28,23 +32,50 @@ const (
 	PurposeUntag   Purpose = "TakenBack"
 	PurposeRelease Purpose = "Released"
 	PurposeRestore Purpose = "Restored"
+	PurposeDetach  Purpose = "Detached"
+	PurposeAdopt   Purpose = "Adopted"
+	PurposeShare   Purpose = "Shared"
+	PurposeNudge   Purpose = "Nudged"
 )
 
-// Patch changes labels and annotations, provided that the object has not changed since it was seen.
+// Patch changes metadata, provided that the object has not changed since it was seen. A nudge needs only the same object.
 type Patch struct {
 	Object  *Object
 	Purpose Purpose
 	Manager string
 	// A nil value removes its key.
 	Labels, Annotations map[string]*string
-	Message             string
+	// Owners, if set, replaces the owner references.
+	Owners *[]metav1.OwnerReference
+	// Apply makes it a server-side apply, which shares the ownership of values that are there already.
+	Apply bool
+	// Message is empty if the patch is not worth an event.
+	Message string
 }
 
 // Describe implements Action.
-func (p Patch) Describe() (string, string) { return string(p.Purpose), p.Message }
+func (p Patch) Describe() (string, string) {
+	if p.Message == "" {
+		return "", ""
+	}
+	return string(p.Purpose), p.Message
+}
 
 // Risky implements Action.
-func (p Patch) Risky() bool { return p.Purpose != PurposeTag && p.Purpose != PurposeRespell }
+func (p Patch) Risky() bool {
+	return !slices.Contains([]Purpose{PurposeTag, PurposeRespell, PurposeShare, PurposeNudge}, p.Purpose) ||
+		p.Purpose == PurposeTag && slices.Contains(slices.Collect(maps.Values(p.Annotations)), nil)
+}
+
+// want makes the field have the value, or be absent if that is empty.
+func (p *Patch) want(f field, value string) {
+	switch present, ok := p.Object.lookup(f); {
+	case value == "" && ok:
+		p.remove(f)
+	case value != present:
+		p.set(f, value)
+	}
+}
 
 func (p *Patch) set(f field, value string) { p.put(f, &value) }
 
@@ -62,17 +93,16 @@ func (p *Patch) put(f field, value *string) {
 }
 
 // Empty reports whether the patch changes nothing.
-func (p Patch) Empty() bool { return len(p.Labels)+len(p.Annotations) == 0 }
+func (p Patch) Empty() bool { return len(p.Labels)+len(p.Annotations) == 0 && p.Owners == nil }
 
 // EditRecord gives a record these edits and no others, provided that it has not changed.
 type EditRecord struct {
 	Record *Object
 	// Edits has one entry for each document.
-	Edits []Edit
-	// Disarm stops the pre-delete hooks from running again.
-	Disarm bool
-	// Weakens is true if a seal goes, an object is released, or a hook is disarmed.
-	Weakens         bool
+	Edits  []Edit
+	Disarm Disarm
+	// Delicate is true if a seal goes, an object is released, a hook is disarmed, or the tool checks the record.
+	Delicate        bool
 	Reason, Message string
 }
 
@@ -80,7 +110,22 @@ type EditRecord struct {
 func (e EditRecord) Describe() (string, string) { return e.Reason, e.Message }
 
 // Risky implements Action.
-func (e EditRecord) Risky() bool { return e.Weakens }
+func (e EditRecord) Risky() bool { return e.Delicate }
+
+// EditCopy gives a parent's copy of the manifest these edits, provided that the parent has not changed.
+type EditCopy struct {
+	Object *Object
+	Field  []string
+	Edits  []Edit
+}
+
+// Describe implements Action.
+func (e EditCopy) Describe() (string, string) {
+	return "Sealed", fmt.Sprintf("%s no longer waits for its kept objects to go.", e.Object.Ref)
+}
+
+// Risky implements Action.
+func (EditCopy) Risky() bool { return false }
 
 // Remember writes the Retention's spec, and creates the Retention if need be.
 type Remember struct {
@@ -99,6 +144,7 @@ func (r Remember) Risky() bool { return r.Forgets }
 // makes, apart from its own Retentions.
 type RemoveRecords struct {
 	Release ReleaseKey
+	Tool    string
 	// Records go oldest first, so that an interruption leaves the uninstall visible.
 	Records []*Object
 }
@@ -106,7 +152,7 @@ type RemoveRecords struct {
 // Describe implements Action.
 func (r RemoveRecords) Describe() (string, string) {
 	return "UninstallFinished", fmt.Sprintf(
-		"The uninstall of release %s was refused only for kept objects. Keeper removed its records, so the name is free again.", r.Release)
+		"The uninstall of release %s was refused only for kept objects, which %s reports as a failure. Keeper removed its records, so the name is free again.", r.Release, r.Tool)
 }
 
 // Risky implements Action.

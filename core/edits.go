@@ -14,14 +14,15 @@ func (p *planner) editRecords() []Action {
 			actions = append(actions, edit)
 		}
 	}
-	if p.Busy() || p.uninstalling() || len(p.Records) == 0 {
+	// A tool that checks records checks the one that it rolls back to as well.
+	if p.Busy() || p.uninstalling() || len(p.Records) == 0 || p.Parent.ChecksRecord && !p.gone() {
 		return actions
 	}
 	for _, old := range p.Records[:len(p.Records)-1] {
 		if old.Content == nil || old.Uneditable != "" {
 			continue
 		}
-		if edit, changed := p.editRecord(old, p.lastingEdit, false); changed {
+		if edit, changed := p.editRecord(old, p.lastingEdit, Disarm{}); changed {
 			edit.Reason = ""
 			actions = append(actions, edit)
 		}
@@ -32,12 +33,12 @@ func (p *planner) editRecords() []Action {
 func (p *planner) headEditable() bool {
 	head := p.Head()
 	return head != nil && head.Content != nil && head.Uneditable == "" && !p.Busy() &&
-		(!p.Parent.ChecksRecord || p.uninstalling())
+		(!p.Parent.ChecksRecord || p.uninstalling() && p.Parent.Uninstall.Denial != DenialWait)
 }
 
-func (p *planner) editRecord(record Record, want func(Document) Edit, disarm bool) (EditRecord, bool) {
-	action := EditRecord{Record: record.Object, Disarm: disarm, Weakens: disarm && !record.Content.Hooks.Disarmed}
+func (p *planner) editRecord(record Record, want func(Document) Edit, disarm Disarm) (EditRecord, bool) {
 	changed := disarm != record.Content.Hooks.Disarmed
+	action := EditRecord{Record: record.Object, Disarm: disarm, Delicate: changed || p.Parent.ChecksRecord}
 	var sealed []Ref
 	for _, doc := range record.Content.Documents {
 		edit := want(doc)
@@ -49,12 +50,17 @@ func (p *planner) editRecord(record Record, want func(Document) Edit, disarm boo
 		if edit.Seal == SealEarly || edit.Seal == SealDenied {
 			sealed = append(sealed, doc.Ref)
 		} else {
-			action.Weakens = true
+			action.Delicate = true
 		}
 	}
 	if len(sealed) > 0 {
 		action.Reason = "Sealed"
 		action.Message = fmt.Sprintf("An uninstall of release %s, revision %d, now skips %s.", p.Key, record.Revision, listRefs(sealed))
+		if p.uninstalling() && p.Parent.Uninstall.Denial == DenialRetry {
+			action.Reason = "SealedForRetry"
+			action.Message = fmt.Sprintf("One failed uninstall of release %s is expected: the guard refused to delete %s. %s's retry skips that, and finishes.",
+				p.Key, listRefs(sealed), p.Parent.Tool)
+		}
 	}
 	return action, changed
 }
@@ -66,7 +72,7 @@ func (p *planner) headEdit(doc Document) Edit {
 	case v == nil || v.outcome == unknown || v.outcome == uncovered:
 		return doc.Edit
 	case p.uninstalling():
-		return p.dyingEdit(doc, *v)
+		return p.dyingEdit(doc, v)
 	case p.gone():
 		return p.lastingEdit(doc)
 	case p.sealing.late:
@@ -89,7 +95,7 @@ func (p *planner) earlyEdit(doc Document) Edit {
 }
 
 // dyingEdit changes as little as it can, since Helm may be at work on the release.
-func (p *planner) dyingEdit(doc Document, v verdict) Edit {
+func (p *planner) dyingEdit(doc Document, v *verdict) Edit {
 	switch {
 	case unsealed(doc, v):
 		return Edit{Seal: SealDenied}
@@ -119,4 +125,4 @@ func (p *planner) lastingEdit(doc Document) Edit {
 func spared(doc Document) bool { return doc.Edit.Seal != "" || doc.Spared && !doc.Edit.Release }
 
 // unsealed reports whether an uninstall would try to delete a kept object.
-func unsealed(doc Document, v verdict) bool { return v.outcome == keep && !spared(doc) }
+func unsealed(doc Document, v *verdict) bool { return v.outcome == keep && !spared(doc) }

@@ -1,5 +1,12 @@
 package core
 
+import (
+	"cmp"
+	"fmt"
+	"hash/crc32"
+	"slices"
+)
+
 // removal is the state of an uninstall that has begun.
 type removal struct {
 	// denied is true if the uninstall began with a kept object unsealed, so that
@@ -17,17 +24,18 @@ func (p *planner) assessRemoval() removal {
 		return r
 	}
 	deleted := 0
+	installed := ReleaseKey{Namespace: p.content().Namespace, Name: p.Key.Name}
 	for _, doc := range p.content().Documents {
 		v := p.byRef[doc.Ref]
 		switch {
 		case v == nil:
 			r.left = append(r.left, doc.Ref)
-		case unsealed(doc, *v), v.outcome == keep && doc.Edit.Seal == SealDenied:
+		case unsealed(doc, v), v.outcome == keep && doc.Edit.Seal == SealDenied:
 			r.denied = true
 		case v.outcome == keep, spared(doc) && (doc.Edit.Seal == "" || v.outcome != leave && v.outcome != release):
 		case v.outcome == gone:
 			deleted++
-		case v.member, v.outcome == unknown:
+		case v.member, v.outcome == unknown, v.object.names(installed):
 			r.left = append(r.left, doc.Ref)
 		}
 	}
@@ -37,27 +45,71 @@ func (p *planner) assessRemoval() removal {
 	return r
 }
 
-// disarm reports whether the pre-delete hooks must not run again: they have run,
-// and can fail now that the rest of the release is gone.
-func (p *planner) disarm() bool {
+// disarm says which delete hooks must not run. Pre-delete hooks that have run can fail
+// now that the rest of the release is gone, and any would stop a release that is kept whole.
+func (p *planner) disarm() Disarm {
 	hooks := p.content().Hooks
-	return (p.uninstalling() || p.gone()) && hooks.Disarmed || p.removal.through && hooks.PreDelete
+	switch {
+	case p.uninstalling() || p.gone():
+		return Disarm{Pre: hooks.Disarmed.Pre || p.removal.through && hooks.PreDelete, Post: hooks.Disarmed.Post}
+	case p.whole() && !p.sealing.late:
+		return Disarm{Pre: hooks.Disarmed.Pre || hooks.PreDelete, Post: hooks.Disarmed.Post || hooks.PostDelete}
+	}
+	return Disarm{}
 }
 
 // removesRecords reports whether Keeper has to end the uninstall itself, because
 // no retry will come or none could succeed, and nothing else is still due.
 func (p *planner) removesRecords() bool {
-	retrySucceeds := p.Parent.Retries && p.Head() != nil && p.Head().Uneditable == ""
-	return p.removal.through && !retrySucceeds && !p.content().Hooks.PostDelete && !p.Parent.KeepHistory
+	how := p.Parent.Uninstall
+	return p.removal.through && (how.Denial == DenialFinish || how.Denial == DenialRetry && p.Head().Uneditable != "") &&
+		(how.NoHooks || !p.content().Hooks.PostDelete) && !how.KeepHistory
 }
 
 func (p *planner) finish() []Action {
-	if !p.removesRecords() {
+	switch {
+	case p.removesRecords():
+		action := RemoveRecords{Release: p.Key, Tool: p.Parent.Tool}
+		for _, record := range p.Records {
+			action.Records = append(action.Records, record.Object)
+		}
+		return appendPatches([]Action{action}, p.nudge("removed"))
+	case p.removal.through && p.Parent.Uninstall.Denial == DenialRetry && p.headEditable():
+		edit, _ := p.editRecord(*p.Head(), p.headEdit, p.disarm())
+		return appendPatches(nil, p.nudge(edit.Edits, edit.Disarm))
+	}
+	return nil
+}
+
+// nudge brings the tool's next attempt forward, once for each state of the record.
+// More often would take the tool's back-off away from an uninstall that fails for another reason.
+func (p *planner) nudge(state ...any) Patch {
+	how := p.Parent.Uninstall
+	patch := Patch{Object: p.Parent.Object, Purpose: PurposeNudge, Manager: TagManager}
+	token := fmt.Sprintf("keeper-%08x", crc32.ChecksumIEEE(fmt.Appendln(nil, p.Head().Object.UID, state)))
+	if patch.Object != nil && how.RetryKey != "" && how.RetryValue != token {
+		patch.set(field{key: how.RetryKey}, token)
+	}
+	return patch
+}
+
+// sealCopy lets a tool stop waiting for kept objects to go.
+func (p *planner) sealCopy() []Action {
+	held := p.Parent.Uninstall.Copy
+	if held == nil {
 		return nil
 	}
-	action := RemoveRecords{Release: p.Key}
-	for _, record := range p.Records {
-		action.Records = append(action.Records, record.Object)
+	action := EditCopy{Object: held.Object, Field: held.Field}
+	for _, doc := range held.Documents {
+		kind := doc.Ref.GroupKind()
+		v := cmp.Or(p.byRef[NewRef(kind, cmp.Or(doc.Ref.Namespace, p.Key.Namespace), doc.Ref.Name)], p.byRef[NewRef(kind, "", doc.Ref.Name)])
+		if v != nil && unsealed(doc, v) {
+			doc.Edit = Edit{Seal: SealDenied}
+		}
+		action.Edits = append(action.Edits, doc.Edit)
+	}
+	if slices.EqualFunc(held.Documents, action.Edits, func(doc Document, edit Edit) bool { return doc.Edit == edit }) {
+		return nil
 	}
 	return []Action{action}
 }

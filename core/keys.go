@@ -6,6 +6,10 @@ const (
 	KeepKey = "keeper.dev/keep"
 	// ReasonKey is a free note on why an object is kept.
 	ReasonKey = "keeper.dev/reason"
+	// ChildrenKey, on a release's parent, is "all" or the kinds to keep.
+	ChildrenKey = "keeper.dev/keep-children"
+	// ClearLeaksKey, on a Retention or a release's parent, asks to clear the keeps that were written by mistake.
+	ClearLeaksKey = "keeper.dev/clear-leaks"
 	// SealingKey is a release label, "early" or "late", that chooses when its record is sealed.
 	SealingKey = "keeper.dev/sealing"
 )
@@ -16,6 +20,16 @@ const (
 	TagAnnotation = "keeper.dev/guarded"
 	// TagLabel is "true". It serves to find tagged objects.
 	TagLabel = "keeper.dev/guard"
+	// KeptForKey names what asked for the keep, if no mark did: a policy, a parent, or one of the two values below.
+	KeptForKey = "keeper.dev/kept-for"
+	// KeptInKey is "NAMESPACE/NAME" of the object's Retention, where Helm's annotations do not say that.
+	KeptInKey = "keeper.dev/kept-in"
+)
+
+// Values of KeptForKey.
+const (
+	KeptForDependents = "dependents"
+	KeptForChart      = "its chart"
 )
 
 // Field managers. The API server records which one wrote a key, and that is how
@@ -25,6 +39,8 @@ const (
 	TagManager = "keeper"
 	// MarkManager writes on a user's behalf: `keeper keep`, and a mark that is put back or respelled.
 	MarkManager = "keeper-mark"
+	// AdoptManager writes Helm's ownership metadata.
+	AdoptManager = "keeper-adopt"
 )
 
 // Helm's keys.

@@ -33,14 +33,21 @@ type Marker struct {
 // Markers returns the table from which both the planner and the guard are made.
 func Markers() []Marker { return slices.Clone(markers) }
 
+const (
+	fluxPruneKey    = "kustomize.toolkit.fluxcd.io/prune"
+	argoOptionsKey  = "argocd.argoproj.io/sync-options"
+	kappStrategyKey = "kapp.k14s.io/delete-strategy"
+	kptRemoveKey    = "cli-utils.sigs.k8s.io/on-remove"
+)
+
 var markers = []Marker{
 	{Dialect: DialectKeeper, Key: KeepKey, Values: []string{"true"}, Trim: true, AnyCase: true},
 	{Dialect: DialectHelm, Key: PolicyKey, Values: []string{PolicyKeep}, Trim: true, AnyCase: true},
-	{Dialect: DialectFlux, Key: "kustomize.toolkit.fluxcd.io/prune", Values: []string{"disabled"}, AnyCase: true},
-	{Dialect: DialectFlux, Key: "kustomize.toolkit.fluxcd.io/prune", Values: []string{"disabled"}, AnyCase: true, Label: true},
-	{Dialect: DialectArgoCD, Key: "argocd.argoproj.io/sync-options", Values: []string{"Prune=false", "Delete=false"}, List: true, Trim: true},
-	{Dialect: DialectKapp, Key: "kapp.k14s.io/delete-strategy", Values: []string{"orphan"}},
-	{Dialect: DialectKpt, Key: "cli-utils.sigs.k8s.io/on-remove", Values: []string{"keep"}},
+	{Dialect: DialectFlux, Key: fluxPruneKey, Values: []string{"disabled"}, AnyCase: true},
+	{Dialect: DialectFlux, Key: fluxPruneKey, Values: []string{"disabled"}, AnyCase: true, Label: true},
+	{Dialect: DialectArgoCD, Key: argoOptionsKey, Values: []string{"Prune=false", "Delete=false"}, List: true, Trim: true},
+	{Dialect: DialectKapp, Key: kappStrategyKey, Values: []string{"orphan"}},
+	{Dialect: DialectKpt, Key: kptRemoveKey, Values: []string{"keep"}},
 	{Dialect: DialectKpt, Key: "client.lifecycle.config.k8s.io/deletion", Values: []string{"detach"}},
 	{Dialect: DialectWerf, Key: "werf.io/resource-policy", Values: []string{"skip-delete", "keep"}, List: true, Trim: true},
 }
@@ -113,11 +120,11 @@ func lowerASCII(s string) string {
 // SaysKeep reports whether Helm's uninstall takes the value of a resource policy for keep.
 func SaysKeep(policy string) bool { return lowerASCII(strings.TrimSpace(policy)) == PolicyKeep }
 
-// DialectNames spells out dialects as the flags take them.
-func DialectNames(dialects []Dialect) []string {
-	names := make([]string, len(dialects))
-	for i, dialect := range dialects {
-		names[i] = string(dialect)
+// Names spells out dialects or dependencies as the flags take them.
+func Names[T ~string](values []T) []string {
+	names := make([]string, len(values))
+	for i, value := range values {
+		names[i] = string(value)
 	}
 	return names
 }

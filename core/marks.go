@@ -22,13 +22,17 @@ func (s Settings) Guards(o *Object) bool {
 }
 
 // Marks lists the object's own marks, in the order of the table of markers.
-func (s Settings) Marks(o *Object) []Mark {
+func (s Settings) Marks(o *Object) []Mark { return s.marks(o, o.isTaggedForRelease()) }
+
+// marks takes attached for an object that is known to be a release's, whatever its annotations say.
+// The guard cannot know that of a StatefulSet's claim, and sees the tag instead.
+func (s Settings) marks(o *Object, attached bool) []Mark {
 	if o.Ref == Canary || s.inherited(o) {
 		return nil
 	}
 	var marks []Mark
 	for _, m := range s.Markers() {
-		if value := m.match(o.get(m.field())); value != "" && counts(m, o) {
+		if value := m.match(o.get(m.field())); value != "" && counts(m, o, attached) {
 			marks = append(marks, Mark{Key: m.Key, Value: value, Label: m.Label})
 		}
 	}
@@ -36,7 +40,7 @@ func (s Settings) Marks(o *Object) []Mark {
 }
 
 // counts reports whether a marker that matches is a wish on this object.
-func counts(m Marker, o *Object) bool {
+func counts(m Marker, o *Object, attached bool) bool {
 	// Helm deletes and re-creates hooks freely, which matters only for a claim.
 	if o.isHook() && !o.isClaim() {
 		return false
@@ -49,9 +53,9 @@ func counts(m Marker, o *Object) bool {
 		// A claim made from a StatefulSet's template names no release. Other appliers
 		// pass a chart's keep through, so outside a release only an edit by hand counts.
 		byHand := o.writtenBy(m.field(), func(w writer) bool { return slices.Contains(HandManagers(), w.name) })
-		return inRelease && o.byUser(m.field()) || o.isClaim() && byHand
+		return inRelease && o.byUser(m.field()) || (attached || o.isClaim()) && byHand
 	default:
-		return inRelease && !o.onlyByKeeper(m.field())
+		return (inRelease || attached) && !o.onlyByKeeper(m.field())
 	}
 }
 
@@ -78,6 +82,35 @@ func (s Settings) Misspelled(o *Object) []Marker {
 		if m.Dialect == DialectKeeper {
 			return !ok || o.Released() || m.match(value) != ""
 		}
-		return !m.nearMiss(value) || !counts(m, o)
+		return !m.nearMiss(value) || !counts(m, o, false)
 	})
+}
+
+// chartKeeps reports whether the object has a live keep of its own that is not Keeper's.
+func (s Settings) chartKeeps(o *Object) bool {
+	return SaysKeep(o.get(policyField)) && !o.onlyByKeeper(policyField) && !o.isHook() && !s.inherited(o)
+}
+
+// wiped lists the remembered marks that a forced replacement took. The tag tells:
+// a person who removes a mark leaves the tag, and a replacement takes both.
+func (s Settings) wiped(o *Object, wish *v1alpha1.Wish) []Mark {
+	if wish == nil {
+		return nil
+	}
+	var lost []Mark
+	for _, m := range s.Markers() {
+		tagLeft := o.Tagged()
+		if m.Label {
+			tagLeft = o.has(tagLabelField)
+		}
+		i := slices.IndexFunc(wish.Marks, func(mark Mark) bool { return markField(mark) == m.field() })
+		if tagLeft || i < 0 || m.match(o.get(m.field())) != "" {
+			continue
+		}
+		// Only a value of the table is ever written, whatever the Retention says.
+		if value := m.match(wish.Marks[i].Value); value != "" {
+			lost = append(lost, Mark{Key: m.Key, Value: value, Label: m.Label})
+		}
+	}
+	return lost
 }

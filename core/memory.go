@@ -10,24 +10,61 @@ import (
 
 // nextMemory is what the Retention should remember.
 func (p *planner) nextMemory() v1alpha1.RetentionSpec {
-	spec := v1alpha1.RetentionSpec{LastSeal: p.sealing.last}
+	old := p.memory()
+	spec := v1alpha1.RetentionSpec{LastSeal: p.sealing.last, Parent: old.Parent, DeleteCRDs: old.DeleteCRDs}
+	if p.Parent.Object != nil {
+		spec.Parent = &p.Parent.Object.Ref
+	} else if !p.gone() && !p.Parent.ChecksRecord && !p.Parent.TakesSeals {
+		spec.Parent = nil
+	}
+	if p.Parent.DeleteCRDs != nil {
+		spec.DeleteCRDs = *p.Parent.DeleteCRDs
+	}
 	for _, v := range p.verdicts {
 		switch {
-		case v.kept() && p.Sightings[v.ref].Unwritable == "":
+		case p.unrecorded(v):
+		case (v.kept() || v.member && v.root) && p.Sightings[v.ref].Unwritable == "":
 			spec.Wishes = append(spec.Wishes, v.nextWish())
 		case v.wish != nil && (v.kept() || v.outcome == unknown || v.outcome == uncovered):
 			spec.Wishes = append(spec.Wishes, *v.wish)
 		}
+		if v.leaked && v.object != nil {
+			spec.Leaks = append(spec.Leaks, v1alpha1.Wish{ObjectReference: v.ref, UID: v.object.UID})
+		}
+		if slices.ContainsFunc(v.causes, func(c v1alpha1.Cause) bool { return c.RetainFor != nil }) {
+			spec.RemovedAt = p.removedAt()
+		}
+	}
+	for _, leak := range old.Leaks {
+		if p.Sightings[leak.ObjectReference].Unreadable != "" {
+			spec.Leaks = append(spec.Leaks, leak)
+		}
+	}
+	if !p.gone() || len(spec.Wishes) > 0 {
+		spec.Keep, spec.Reason = old.Keep, old.Reason
 	}
 	return spec
 }
 
+// unrecorded is true for a Namespace or CRD of no release that is only a dependency.
+// The Retentions of its holders show it, and they put its tag back.
+func (p *planner) unrecorded(v *verdict) bool {
+	return p.Key.Name == NoRelease && v.member && v.ref.Namespace == "" && v.wish == nil &&
+		(v.outcome == unknown || v.kept() && v.keptFor() == KeptForDependents)
+}
+
 // nextWish leaves out the marks that the chart renders: a replacement brings those back itself.
-func (v verdict) nextWish() v1alpha1.Wish {
-	wish := v1alpha1.Wish{ObjectReference: v.ref, UID: v.object.UID}
+func (v *verdict) nextWish() v1alpha1.Wish {
+	wish := v1alpha1.Wish{ObjectReference: v.ref, UID: v.object.UID, Causes: slices.Clone(v.causes)}
 	for _, mark := range v.marks {
 		if slices.Contains(v.wiped, mark) || v.object.byUser(markField(mark)) {
 			wish.Marks = append(wish.Marks, mark)
+		}
+	}
+	// Nothing else shows which claims a Secret belongs with, once the release is gone.
+	if v.ref.GroupKind() == SecretKind {
+		for _, holder := range v.holders {
+			wish.Causes = append(wish.Causes, v1alpha1.Cause{Reason: ReasonDependency, Source: "holds " + holder.String(), Holder: &holder})
 		}
 	}
 	return wish
@@ -41,7 +78,7 @@ func (p *planner) remember(spec v1alpha1.RetentionSpec, report *Report) []Action
 	for _, wish := range spec.Wishes {
 		next[wish.ObjectReference] = wish
 	}
-	forgets := slices.ContainsFunc(p.memory().Wishes, func(old v1alpha1.Wish) bool {
+	forgets := len(spec.Keep) < len(p.memory().Keep) || slices.ContainsFunc(p.memory().Wishes, func(old v1alpha1.Wish) bool {
 		return !equality.Semantic.DeepEqual(old, next[old.ObjectReference])
 	})
 	return []Action{Remember{Spec: spec, Forgets: forgets}}

@@ -3,7 +3,6 @@ package core
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"keeper.dev/keeper/api/v1alpha1"
 )
@@ -41,16 +40,17 @@ func (p *planner) notices(asked bool) []Notice {
 			"%s cannot be read: %s. Marked objects of release %s are guarded but not sealed, so an uninstall will be refused; see docs/limits.md.",
 			head.Object.Ref, head.Unreadable, p.Key))
 	}
-	notices = append(notices, p.removalNotices()...)
+	notices = slices.Concat(notices, p.removalNotices(), p.Parent.Notices, p.Notices, p.leakNotices())
 	for _, v := range p.verdicts {
 		if v.member && v.outcome != uncovered {
 			notices = append(notices, p.objectNotices(v)...)
 		}
+		notices = append(notices, p.dependencyNotices(v)...)
 	}
 	if !asked {
 		return notices
 	}
-	return slices.Concat(p.modeNotices(), notices, p.recordNotices(), p.readNotices())
+	return slices.Concat(p.modeNotices(), notices, p.recordNotices(), p.readNotices(), p.Parent.Asides)
 }
 
 func (p *planner) modeNotices() []Notice {
@@ -78,6 +78,10 @@ func (p *planner) recordNotices() []Notice {
 		notices = append(notices, Noticef(Waiting, "ReleaseBusy",
 			"Release %s is %s. Its kept objects are guarded, and will be sealed when Helm is done.", p.Key, head.Status))
 	}
+	if hooks := p.content().Hooks; p.whole() && p.sealing.late && (hooks.PreDelete || hooks.PostDelete) && !p.Parent.Uninstall.NoHooks {
+		notices = append(notices, Noticef(Stalled, "DeleteHooksArmed",
+			"Release %s is kept whole, but its delete hooks will still run, since it is sealed late. To stop them, %s.", p.Key, p.Parent.Uninstall.HooksSetting))
+	}
 	if p.sealing.fellBack {
 		notices = append(notices, Noticef(Advice, "SealingLate",
 			"Something upgraded release %s after each of %d seals, so Keeper now seals it only once an uninstall has begun. To overrule that, give the release the label %s=early.",
@@ -98,6 +102,11 @@ func (p *planner) readNotices() []Notice {
 			notices = append(notices, n)
 		}
 	}
+	for _, why := range []string{p.Parent.Unreadable, p.RulesUnknown} {
+		if why != "" {
+			add(Noticef(Waiting, "WishesUnknown", "%s. What is kept stays kept.", why))
+		}
+	}
 	for _, v := range p.verdicts {
 		if why := p.Sightings[v.ref].Unreadable; why != "" {
 			add(Noticef(Waiting, reasonObjectUnreadable, "%s cannot be read: %s. Keeps of that kind stay as they are.", v.ref.GroupKind(), why))
@@ -111,54 +120,24 @@ func (p *planner) readNotices() []Notice {
 }
 
 func (p *planner) removalNotices() []Notice {
+	how := p.Parent.Uninstall
 	switch {
 	case !p.removal.denied || p.removesRecords() || p.Settings.Audit:
 		return nil
-	case p.Parent.Retries:
+	case how.Denial == DenialRetry || how.Denial == DenialWait:
 		return []Notice{Noticef(Waiting, "UninstallRetrying",
-			"The guard refuses the first attempt to uninstall release %s, so %s reports one failure. That is expected: the retry skips the kept objects.",
+			"The guard refuses the first attempt to uninstall release %s, so %s reports one failure. That is expected: Keeper then lets the uninstall finish without the kept objects.",
 			p.Key, p.Parent.Tool)}
 	case !p.removal.through:
 		return []Notice{Noticef(Waiting, "UninstallUnderWay",
-			"Release %s is being uninstalled, and its hooks or other objects are not done yet. If that has stopped, run: %s", p.Key, p.Parent.FinishCommand)}
+			"Release %s is being uninstalled, and its hooks or other objects are not done yet. If that has stopped, run: %s", p.Key, how.Command)}
 	}
 	due := "its post-delete hooks are still due"
-	if !p.content().Hooks.PostDelete {
+	if how.Denial == DenialReport {
+		due = p.Parent.Tool + " will not try again"
+	} else if how.KeepHistory {
 		due = "its history is to be kept"
 	}
 	return []Notice{Noticef(Stalled, "UninstallUnfinished",
-		"The uninstall of release %s was refused for kept objects, and %s. To finish it, run: %s", p.Key, due, p.Parent.FinishCommand)}
-}
-
-func (p *planner) objectNotices(v verdict) []Notice {
-	var notices []Notice
-	if why := p.Sightings[v.ref].Unwritable; why != "" {
-		notices = append(notices, Noticef(Stalled, "ObjectNotWritable",
-			"The labels and annotations of %s cannot be changed: %s. Keeper keeps trying.", v.ref, why))
-	}
-	if v.outcome == leave {
-		for _, m := range p.Settings.Misspelled(v.object) {
-			notices = append(notices, Noticef(Stalled, "MarkNotUnderstood", "%s is not kept: %s is %q. To keep it, write exactly %q.",
-				v.ref, m.Key, OneLine(v.object.get(m.field())), strings.Join(m.Values, ",")))
-		}
-	}
-	if v.againstChart() && p.sealing.late && !p.gone() && !v.doc.Edit.Release {
-		notices = append(notices, Noticef(Stalled, "ChartKeeps",
-			"%s cannot be released against its chart, because release %s is sealed late. Remove %s from it in the chart's values or with a post-renderer.",
-			v.ref, p.Key, PolicyKey))
-	}
-	if !v.kept() {
-		return notices
-	}
-	if policy, ok := v.object.lookup(policyField); ok && policy != PolicyKeep && respell(v).Empty() {
-		notices = append(notices, Noticef(Advice, "PolicyConflict",
-			"%s has %s=%q, which Keeper does not overwrite. An upgrade that drops the object may fail on the guard; set the value to %q.",
-			v.ref, PolicyKey, OneLine(policy), PolicyKeep))
-	}
-	if v.object.isHook() {
-		notices = append(notices, Noticef(Advice, "HookClaim",
-			"%s is a Helm hook, which the next install tries to replace. The guard refuses that and the install fails. Install with --no-hooks, or point the chart at the existing claim; see docs/helm.md.",
-			v.ref))
-	}
-	return notices
+		"The uninstall of release %s was refused for kept objects, and %s. To finish it, run: %s", p.Key, due, how.Command)}
 }

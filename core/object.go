@@ -30,6 +30,8 @@ func CompareRefs(a, b Ref) int {
 // Kinds with rules of their own.
 var (
 	ClaimKind     = schema.GroupKind{Kind: "PersistentVolumeClaim"}
+	VolumeKind    = schema.GroupKind{Kind: "PersistentVolume"}
+	SecretKind    = schema.GroupKind{Kind: "Secret"}
 	NamespaceKind = schema.GroupKind{Kind: "Namespace"}
 	CRDKind       = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 )
@@ -46,8 +48,11 @@ type Object struct {
 	// Annotations holds only those that say something about keeping or about releases.
 	Annotations map[string]string
 	Owners      []metav1.OwnerReference
+	Finalizers  []string
 
 	writers []writer
+	// appliedBy is the field manager of a tool among appliers, if one has written the object.
+	appliedBy string
 }
 
 // NewObject digests an object's metadata. It drops other annotations, which can
@@ -57,7 +62,7 @@ func NewObject(kind schema.GroupKind, meta metav1.Object) *Object {
 		Ref: NewRef(kind, meta.GetNamespace(), meta.GetName()),
 		UID: meta.GetUID(), ResourceVersion: meta.GetResourceVersion(), Created: meta.GetCreationTimestamp(),
 		Deleting: meta.GetDeletionTimestamp() != nil,
-		Labels:   meta.GetLabels(), Owners: meta.GetOwnerReferences(),
+		Labels:   meta.GetLabels(), Owners: meta.GetOwnerReferences(), Finalizers: meta.GetFinalizers(),
 	}
 	for key, value := range meta.GetAnnotations() {
 		if relevant(key) {
@@ -67,8 +72,13 @@ func NewObject(kind schema.GroupKind, meta metav1.Object) *Object {
 			o.Annotations[key] = value
 		}
 	}
-	if o.Noteworthy() {
+	if o.Tagged() || slices.ContainsFunc(wishFields, o.has) {
 		o.writers = readWriters(meta.GetManagedFields())
+	}
+	for _, entry := range meta.GetManagedFields() {
+		if entry.Manager != "" && slices.ContainsFunc(appliers, func(a applier) bool { return a.manager == entry.Manager }) {
+			o.appliedBy = entry.Manager
+		}
 	}
 	return o
 }
@@ -88,7 +98,8 @@ func (o *Object) Same(other *Object) bool {
 func relevant(annotation string) bool {
 	prefix, _, _ := strings.Cut(annotation, "/")
 	return prefix == "keeper.dev" || prefix == "helm.sh" || prefix == "meta.helm.sh" ||
-		slices.ContainsFunc(markers, func(m Marker) bool { return m.Key == annotation })
+		slices.ContainsFunc(markers, func(m Marker) bool { return m.Key == annotation }) ||
+		slices.ContainsFunc(appliers, func(a applier) bool { return a.sign.key == annotation })
 }
 
 // field is a label or an annotation.
@@ -127,10 +138,41 @@ func (o *Object) Release() (ReleaseKey, bool) {
 	return key, key.Namespace != "" && key.Name != ""
 }
 
+func (o *Object) names(key ReleaseKey) bool {
+	named, ok := o.Release()
+	return ok && named == key
+}
+
+// Loose reports whether the object is a claim that names no release, as those of StatefulSets and operators.
+func (o *Object) Loose() bool {
+	return o.isClaim() && !o.isHook() && !o.has(field{key: ReleaseNameKey})
+}
+
 // Tagged reports whether the object carries a tag that was written for it.
 func (o *Object) Tagged() bool { return o.Annotations[TagAnnotation] == tagValue(o.Ref) }
 
 func tagValue(ref Ref) string { return ref.Kind + "/" + ref.Name }
+
+// keptFor and taggedFor read parts of the tag, which mean nothing on a copy.
+func (o *Object) keptFor() string {
+	if !o.Tagged() {
+		return ""
+	}
+	return o.Annotations[KeptForKey]
+}
+
+func (o *Object) taggedFor() (ReleaseKey, bool) {
+	namespace, name, _ := strings.Cut(o.Annotations[KeptInKey], "/")
+	return ReleaseKey{Namespace: namespace, Name: name}, o.Tagged() && namespace != "" && name != ""
+}
+
+func (o *Object) isTaggedForRelease() bool {
+	_, ok := o.taggedFor()
+	return ok
+}
+
+// Dependent reports whether the object's tag says that it is kept for others' sake.
+func (o *Object) Dependent() bool { return o.keptFor() == KeptForDependents }
 
 // Released reports whether the object says keeper.dev/keep: "false".
 func (o *Object) Released() bool { return o.keepValue() == "false" }

@@ -1,6 +1,9 @@
 package core
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // Plan is what to do for one release.
 type Plan struct {
@@ -11,6 +14,8 @@ type Plan struct {
 	// Members are the objects of the newest record that lead back to the release,
 	// and the kept ones that it still answers for.
 	Members []Ref
+	// Due is when the next countdown ends; zero if none is running.
+	Due time.Time
 	// Ignored is true if the settings exclude the release. Its Retention, if any, stays as it is.
 	Ignored bool
 }
@@ -20,44 +25,44 @@ func (p Plan) Risky() bool { return slices.ContainsFunc(p.Actions, Action.Risky)
 
 // planner holds what the steps of one plan share.
 type planner struct {
-	*Snapshot
-	verdicts []verdict
-	byRef    map[Ref]*verdict
-	sealing  sealing
-	removal  removal
+	*judge
+	sealing sealing
+	removal removal
 }
 
 // NewPlan decides and plans. Where nobody asked for anything, the plan is empty.
 func NewPlan(s *Snapshot) Plan {
-	p := &planner{Snapshot: s, verdicts: decide(s), byRef: map[Ref]*verdict{}}
-	for i := range p.verdicts {
-		p.byRef[p.verdicts[i].ref] = &p.verdicts[i]
-	}
+	p := &planner{judge: decide(s)}
 	if p.ignored() {
 		return Plan{Ignored: true}
 	}
 	p.sealing = p.chooseSealing()
 	p.removal = p.assessRemoval()
 
-	plan := Plan{Report: p.report(), Members: p.members()}
+	plan := Plan{Report: p.report(), Members: p.members(), Due: p.due()}
 	if s.Settings.Audit {
-		plan.Actions = p.remember(s.memory(), plan.Report)
+		plan.Actions, plan.Due = p.remember(s.memory(), plan.Report), time.Time{}
 		return plan
 	}
-	// What protects comes first. A wish is stored after its tag and forgotten before
-	// the tag goes, because a wish without a tag reads as a forced replacement.
-	plan.Actions = slices.Concat(
-		p.protect(),
-		p.editRecords(),
-		p.remember(p.nextMemory(), plan.Report),
-		p.takeBack(),
-		p.finish(),
-	)
-	plan.Actions = slices.DeleteFunc(plan.Actions, func(action Action) bool {
+	plan.Actions = slices.DeleteFunc(p.actions(plan.Report), func(action Action) bool {
 		patch, ok := action.(Patch)
 		return ok && s.Sightings[patch.Object.Ref].Unwritable != ""
 	})
 	return plan
+}
+
+// actions puts what protects first.
+func (p *planner) actions(report *Report) []Action {
+	remember := p.remember(p.nextMemory(), report)
+	before, after := p.takeBack()
+	// Detaching precedes sealing, which lets the parent go.
+	detach, seal := p.detach(), slices.Concat(p.sealCopy(), p.editRecords())
+	middle := slices.Concat(seal, before, remember)
+	if len(detach) > 0 {
+		// The owner reference may be the last thing that leads to the parent.
+		middle = slices.Concat(before, remember, detach, seal)
+	}
+	return slices.Concat(p.protect(), middle, after, p.finish())
 }
 
 func (p *planner) ignored() bool {
@@ -65,15 +70,26 @@ func (p *planner) ignored() bool {
 		return !p.Settings.CoversNamespace(target)
 	}
 	return !p.Settings.CoversNamespace(p.Key.Namespace) &&
-		!slices.ContainsFunc(p.verdicts, func(v verdict) bool { return v.member && v.outcome != uncovered })
+		!slices.ContainsFunc(p.verdicts, func(v *verdict) bool { return v.member && v.outcome != uncovered })
 }
 
 func (p *planner) members() []Ref {
 	var refs []Ref
 	for _, v := range p.verdicts {
-		if v.member && (v.listed || v.outcome != leave) {
+		if v.member && (v.listed || v.outcome != leave || v.root) {
 			refs = append(refs, v.ref)
 		}
 	}
 	return refs
+}
+
+func (p *planner) due() (due time.Time) {
+	for _, v := range p.verdicts {
+		for _, cause := range v.causes {
+			if end := p.endOf(cause); !end.IsZero() && (due.IsZero() || end.Before(due)) {
+				due = end
+			}
+		}
+	}
+	return due
 }

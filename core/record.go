@@ -1,5 +1,7 @@
 package core
 
+import "slices"
+
 // Helm's statuses that change what Keeper does.
 const (
 	StatusUninstalling = "uninstalling"
@@ -29,6 +31,29 @@ type Content struct {
 	SharedLabels map[string]string
 	Documents    []Document
 	Hooks        Hooks
+	// CRDFiles are the chart's files under crds/, whose objects no uninstall removes.
+	CRDFiles []string
+	// Bare is true for a record of Helm 3 whose manifest has been through a post-renderer that drops
+	// comments, and whose chart and values nowhere mention a resource policy.
+	Bare bool
+}
+
+// Lists reports whether the object is a document of the manifest, or a hook that is a claim.
+func (c *Content) Lists(ref Ref) bool {
+	return slices.Contains(c.Hooks.Claims, ref) || slices.ContainsFunc(c.Documents, func(doc Document) bool { return doc.Ref == ref })
+}
+
+// Pods lists the manifest's pod templates that mount a claim.
+func (c *Content) Pods() []Pods {
+	var all []Pods
+	for _, doc := range c.Documents {
+		if doc.Pods != nil {
+			pods := *doc.Pods
+			pods.Namespace = doc.Ref.Namespace
+			all = append(all, pods)
+		}
+	}
+	return all
 }
 
 // Document is one object of a manifest, as the chart rendered it.
@@ -44,6 +69,8 @@ type Document struct {
 	// Inside a chart's List, Keep does not lead to that.
 	Spared bool
 	Edit   Edit
+	// Pods is nil unless the document has a pod template that mounts a claim.
+	Pods *Pods
 }
 
 // Hooks sums up a release's hooks.
@@ -54,9 +81,11 @@ type Hooks struct {
 	PreDelete, PostDelete bool
 	// PreDeleteUnfinished is true if a pre-delete hook was started and is not known to have succeeded.
 	PreDeleteUnfinished bool
-	// Disarmed is true if Keeper has disarmed the pre-delete hooks.
-	Disarmed bool
+	Disarmed            Disarm
 }
+
+// Disarm says which delete hooks Keeper stops from running.
+type Disarm struct{ Pre, Post bool }
 
 // Edit is what Keeper does to one document. A seal wins over Release.
 type Edit struct {
@@ -85,5 +114,5 @@ func (c *Content) Edited() bool {
 			return true
 		}
 	}
-	return c.Hooks.Disarmed
+	return c.Hooks.Disarmed != Disarm{}
 }

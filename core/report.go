@@ -3,6 +3,9 @@ package core
 import (
 	"cmp"
 	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"keeper.dev/keeper/api/v1alpha1"
 )
@@ -13,7 +16,10 @@ type Report struct {
 	Revision int
 	Tool     string
 	Sealing  v1alpha1.Sealing
-	Objects  []v1alpha1.ObjectStatus
+	// Objects are the release's own, and Dependencies those of others that it keeps.
+	Objects, Dependencies []v1alpha1.ObjectStatus
+	// Overrides counts, by policy, the selected objects that say keeper.dev/keep: "false".
+	Overrides map[string]int
 	// Notices come most urgent first.
 	Notices []Notice
 }
@@ -22,11 +28,16 @@ type Report struct {
 func (r *Report) Kept() int {
 	n := 0
 	for _, o := range r.Objects {
-		if o.Reason != ReasonKeepFalse {
+		if Keeps(o) {
 			n++
 		}
 	}
 	return n
+}
+
+// Keeps tells a kept object from one that is released against its chart.
+func Keeps(o v1alpha1.ObjectStatus) bool {
+	return o.Reason != ReasonKeepFalse && o.Reason != ReasonDeleteCRDs && o.Reason != ReasonLeakCleared
 }
 
 // State returns the state of an object, or nothing if the report, which may be nil, does not list it.
@@ -55,19 +66,39 @@ func (p *planner) report() *Report {
 	for _, v := range p.verdicts {
 		if status, ok := p.objectStatus(v); ok {
 			r.Objects = append(r.Objects, status)
+		} else if v.needed() {
+			r.Dependencies = append(r.Dependencies, v1alpha1.ObjectStatus{ObjectReference: v.ref, State: p.state(v), Reason: v.reason, Source: v.source})
+		}
+		if v.member && v.reason == ReasonKeepFalse && v.listed && !p.gone() {
+			r.countOverrides(p.selecting(v.object))
 		}
 	}
-	r.Notices = p.notices(len(r.Objects) > 0)
+	asked := len(r.Objects)+len(r.Dependencies) > 0 || len(p.memory().Keep) > 0 && !p.gone()
+	r.Notices = p.notices(asked)
 	slices.SortStableFunc(r.Notices, func(a, b Notice) int { return cmp.Compare(b.Level, a.Level) })
-	if len(r.Objects)+len(r.Notices) == 0 {
+	if !asked && len(r.Notices)+len(r.Overrides) == 0 {
 		return nil
 	}
 	return r
 }
 
-func (p *planner) objectStatus(v verdict) (v1alpha1.ObjectStatus, bool) {
+func (r *Report) countOverrides(rules []Rule) {
+	for _, rule := range rules {
+		if rule.Reason != ReasonPolicy {
+			continue
+		}
+		if r.Overrides == nil {
+			r.Overrides = map[string]int{}
+		}
+		r.Overrides[rule.Source]++
+	}
+}
+
+func (p *planner) objectStatus(v *verdict) (v1alpha1.ObjectStatus, bool) {
 	status := v1alpha1.ObjectStatus{ObjectReference: v.ref, Reason: v.reason, Source: v.source}
 	switch {
+	case p.unrecorded(v):
+		return status, false
 	case v.outcome == unknown && (v.wish != nil || v.member):
 		status.State, status.Reason = v1alpha1.StateUnknown, reasonObjectUnreadable
 		return status, true
@@ -75,10 +106,33 @@ func (p *planner) objectStatus(v verdict) (v1alpha1.ObjectStatus, bool) {
 		return status, false
 	}
 	status.State, status.Note = p.state(v), OneLine(v.object.Annotations[ReasonKey])
+	for _, rule := range p.Rules {
+		if status.Note == "" && hasSource(v.causes, rule.Source) {
+			status.Note = OneLine(rule.Note)
+		}
+	}
+	if len(v.marks)+len(v.holders) == 0 {
+		status.Until = p.until(v.causes)
+	}
 	return status, true
 }
 
-func (p *planner) state(v verdict) v1alpha1.State {
+// until is when the last of the causes ends, or nil if one does not.
+func (p *planner) until(causes []v1alpha1.Cause) *metav1.Time {
+	var last *metav1.Time
+	for _, cause := range causes {
+		end := p.endOf(cause)
+		if end.IsZero() {
+			return nil
+		}
+		if last == nil || end.After(last.Time) {
+			last = &metav1.Time{Time: end.Truncate(time.Second)}
+		}
+	}
+	return last
+}
+
+func (p *planner) state(v *verdict) v1alpha1.State {
 	switch {
 	case p.Settings.Audit:
 		return v1alpha1.StateAudited
@@ -86,7 +140,7 @@ func (p *planner) state(v verdict) v1alpha1.State {
 		return v1alpha1.StateReleased
 	case v.outcome == release, !v.object.Tagged():
 		return v1alpha1.StatePending
-	case p.Key.Name == NoRelease:
+	case p.Key.Name == NoRelease, !v.member:
 		return v1alpha1.StateGuarded
 	case p.gone(), !v.listed && p.Head().Content != nil:
 		return v1alpha1.StateOrphaned

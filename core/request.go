@@ -4,6 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"keeper.dev/keeper/api/v1alpha1"
 )
 
 // ErrHook is returned for a hook other than a claim: Helm has to stay free to replace it.
@@ -21,50 +25,82 @@ func MarkPatch(o *Object, reason string) (Patch, error) {
 	if o.keepValue() != "true" {
 		patch.set(keepField, "true")
 	}
-	if reason != "" && reason != o.Annotations[ReasonKey] {
-		patch.set(field{key: ReasonKey}, reason)
+	if reason != "" {
+		patch.want(field{key: ReasonKey}, reason)
 	}
 	return patch, nil
 }
 
-// UnmarkPatch is the write behind `keeper unkeep`. It removes the marks that
-// people put on the object. If something else would still keep it, the patch also
-// writes keeper.dev/keep: "false", and overruled names that something.
-func UnmarkPatch(s *Snapshot, o *Object) (patch Patch, overruled string) {
-	patch = Patch{Object: o, Purpose: PurposeUnmark, Manager: MarkManager, Message: fmt.Sprintf("%s is unmarked.", o.Ref)}
-	for _, m := range s.Settings.Markers() {
-		value := o.get(m.field())
-		switch {
-		case m.match(value) == "" || !counts(m, o):
-		case o.byTool(m.field()):
-			overruled = fmt.Sprintf("its chart renders %s=%s", m.Key, m.match(value))
-		case m.without(value) != "":
-			patch.set(m.field(), m.without(value))
-		default:
-			patch.remove(m.field())
-		}
-	}
-	if reason := (field{key: ReasonKey}); o.has(reason) {
-		patch.remove(reason)
-	}
-	for _, doc := range s.content().Documents {
-		if doc.Ref == o.Ref && (doc.Spared || doc.Keep) && !s.gone() {
-			overruled = "its chart renders " + PolicyKey
-		}
-	}
-	if o.Released() {
-		return patch, ""
-	}
-	if overruled != "" {
-		patch.set(keepField, "false")
-	}
-	return patch, overruled
+// Standing is what keeps an object besides the marks that people put on it.
+type Standing struct {
+	// Asking names a chart, a policy or a parent that still asks for the keep.
+	Asking string
+	// Remembered is true if one that no longer asks has not lapsed yet.
+	Remembered bool
+	// Holders are the kept objects that depend on it.
+	Holders []Ref
+	// Deleter names what is retrying a deletion that only the keep holds up.
+	Deleter string
 }
 
-// Deleter names what is retrying a deletion of the object that only its keep holds up, if anything is.
-func (s *Snapshot) Deleter(o *Object) string {
-	if s.uninstalling() && s.Parent.Retries && slices.ContainsFunc(s.content().Documents, func(doc Document) bool { return doc.Ref == o.Ref }) {
-		return s.Parent.Tool
+// Standings describes each object that the release answers for.
+func (s *Snapshot) Standings() map[Ref]Standing {
+	all := map[Ref]Standing{}
+	for _, v := range decide(s).verdicts {
+		if v.member {
+			all[v.ref] = s.standing(v)
+		}
 	}
-	return ""
+	return all
+}
+
+func (s *Snapshot) standing(v *verdict) Standing {
+	o := v.object
+	standing := Standing{Holders: v.holders, Remembered: len(v.causes) > 0}
+	for _, mark := range v.marks {
+		if o.byTool(markField(mark)) {
+			standing.Asking = "its chart renders " + mark.String()
+		}
+	}
+	if v.reason == ReasonChartOwned || v.doc != nil && (v.doc.Spared || v.doc.Keep) && !s.gone() {
+		standing.Asking = "its chart renders " + PolicyKey
+	}
+	if rules := s.selecting(o); len(rules) > 0 && v.listed && !s.gone() {
+		standing.Asking = rules[0].Source + " selects it"
+	}
+	// What cannot be seen from here may well go on asking.
+	if i := slices.IndexFunc(v.causes, func(c v1alpha1.Cause) bool { return c.LapsingSince == nil }); i >= 0 && v.listed && !s.gone() && standing.Asking == "" {
+		standing.Asking = v.causes[i].Source + " may still select it"
+	}
+	if v.outcome == keep && v.doc != nil && s.uninstalling() && s.Parent.Uninstall.Denial == DenialRetry {
+		standing.Deleter = s.Parent.Tool
+	} else if slices.ContainsFunc(o.Owners, func(owner metav1.OwnerReference) bool { return s.deleted(o, owner) }) {
+		standing.Deleter = "The garbage collector"
+	}
+	return standing
+}
+
+// UnmarkPatch is the write behind `keeper unkeep`. It removes the marks that people
+// put on the object. To overrule what else keeps it, it writes keeper.dev/keep: "false".
+func (s Settings) UnmarkPatch(o *Object, overrule bool) Patch {
+	patch := Patch{Object: o, Purpose: PurposeUnmark, Manager: MarkManager, Message: fmt.Sprintf("%s is unmarked.", o.Ref)}
+	for _, m := range s.Markers() {
+		if value := o.get(m.field()); m.match(value) != "" && counts(m, o, o.isTaggedForRelease()) && !o.byTool(m.field()) {
+			patch.want(m.field(), m.without(value))
+		}
+	}
+	patch.want(field{key: ReasonKey}, "")
+	if overrule && !o.Released() {
+		patch.set(keepField, "false")
+	}
+	return patch
+}
+
+// ResetPatch removes a keeper.dev/keep: "false" that was written only to end a remembered keep.
+func ResetPatch(o *Object) Patch {
+	patch := Patch{Object: o, Purpose: PurposeUnmark, Manager: MarkManager}
+	if o.Released() {
+		patch.remove(keepField)
+	}
+	return patch
 }

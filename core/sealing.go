@@ -34,7 +34,7 @@ func (p *planner) chooseSealing() sealing {
 	if chosen == v1alpha1.SealLate || chosen == "" && p.Settings.Sealing == v1alpha1.SealLate {
 		return sealing{late: true}
 	}
-	if chosen == v1alpha1.SealEarly || p.gone() {
+	if chosen == v1alpha1.SealEarly || p.gone() || p.Parent.TakesSeals {
 		return sealing{}
 	}
 	last := p.memory().LastSeal

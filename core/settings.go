@@ -2,7 +2,9 @@ package core
 
 import (
 	"slices"
+	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"keeper.dev/keeper/api/v1alpha1"
@@ -20,6 +22,42 @@ type Settings struct {
 	Dialects []Dialect `json:"dialects,omitempty"`
 	// Sealing is the default for releases that may be sealed early.
 	Sealing v1alpha1.Sealing `json:"sealing,omitempty"`
+	// Dependencies lists what a kept object brings along; empty means the default, and None nothing.
+	Dependencies []Dependency `json:"dependencies,omitempty"`
+	// Adapters lists the tools whose parents Keeper reads; empty means all, and None none.
+	Adapters []string `json:"adapters,omitempty"`
+	// LapseAfter is how long a keep outlasts the policy or the parent's wish behind it; nil means DefaultLapse.
+	LapseAfter *metav1.Duration `json:"lapseAfter,omitempty"`
+	// ClearLeaks clears leaked keeps in every release.
+	ClearLeaks bool `json:"clearLeaks,omitempty"`
+}
+
+// None is the one word of a list that is to choose nothing.
+const None = "none"
+
+// DefaultLapse is the default of Settings.LapseAfter.
+const DefaultLapse = 24 * time.Hour
+
+// Lapse is LapseAfter or its default.
+func (s Settings) Lapse() time.Duration {
+	if s.LapseAfter == nil {
+		return DefaultLapse
+	}
+	return s.LapseAfter.Duration
+}
+
+// Depends reports whether a kind of dependency is on.
+func (s Settings) Depends(d Dependency) bool {
+	if len(s.Dependencies) == 0 {
+		return d != DependAllSecrets && d != DependChartKeeps
+	}
+	return slices.Contains(s.Dependencies, d)
+}
+
+// Reads reports whether an adapter may read its tool's objects. One that may not still
+// knows the tool's releases, since sealing them as plain Helm could cause an upgrade loop.
+func (s Settings) Reads(adapter string) bool {
+	return len(s.Adapters) == 0 || slices.Contains(s.Adapters, adapter)
 }
 
 // Markers lists the markers of the chosen dialects.

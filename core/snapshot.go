@@ -1,6 +1,8 @@
 package core
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,10 +32,16 @@ func Homes(o *Object) []ReleaseKey {
 	if key, ok := o.Release(); ok && key != homes[0] {
 		homes = append(homes, key)
 	}
+	if key, ok := o.taggedFor(); ok && !slices.Contains(homes, key) {
+		homes = append(homes, key)
+	}
 	return homes
 }
 
 func looseHome(ref Ref) ReleaseKey {
+	if ref.GroupKind() == NamespaceKind {
+		return ReleaseKey{Namespace: ref.Name, Name: NoRelease}
+	}
 	if ref.Namespace == "" {
 		return ReleaseKey{Namespace: Namespace, Name: NoRelease}
 	}
@@ -50,7 +58,20 @@ type Snapshot struct {
 	// Records are the release's revisions, oldest first.
 	Records []Record
 	Parent  Parent
-	// Sightings has each object that a record or the Retention lists, and each kept one that leads here.
+	// Rules are the policies and the like that may apply. RulesUnknown says why there may be more.
+	Rules        []Rule
+	RulesUnknown string
+	Clearing     Clearing
+	// Needs are the dependencies of the release's kept objects, and the holders of its dependencies.
+	Needs []Need
+	// Pods are those of StatefulSets that the release's objects own.
+	Pods []Pods
+	// Successor is what the newest record of Parent.Successor says, if that is deployed.
+	Successor *Content
+	// Notices were found on the way.
+	Notices []Notice
+	// Sightings has each object that a record or the Retention lists, each kept one
+	// that leads here, and their owners and dependencies.
 	Sightings map[Ref]Sighting
 	// Retention is nil if there is none.
 	Retention *v1alpha1.Retention
@@ -66,7 +87,19 @@ type Sighting struct {
 	Unwritable string
 	// Elsewhere is true if another release lists the object as its own.
 	Elsewhere bool
+	// Through is, for a claim, the object of the manifest or the parent that its StatefulSet or its owners lead to.
+	Through *Object
+	// HoldersUnknown is true if a kept object that could not be found may depend on this one.
+	HoldersUnknown bool
 }
+
+// NamespaceOf names the Namespace that an object is in; for a cluster-scoped one, the release's.
+func (s *Snapshot) NamespaceOf(ref Ref) Ref {
+	return NewRef(NamespaceKind, "", cmp.Or(ref.Namespace, s.content().Namespace, s.Key.Namespace))
+}
+
+// whole is true if the release is kept as a whole.
+func (s *Snapshot) whole() bool { return Everything(s.memory().Keep) }
 
 // Head returns the newest record, or nil.
 func (s *Snapshot) Head() *Record {

@@ -1,36 +1,41 @@
 package core
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 var (
 	policyField        = field{key: PolicyKey}
 	keepField          = field{key: KeepKey}
 	tagAnnotationField = field{key: TagAnnotation}
 	tagLabelField      = field{key: TagLabel, label: true}
+	keptForField       = field{key: KeptForKey}
+	keptInField        = field{key: KeptInKey}
 )
 
-// protect plans the patches that make keeps hold.
+// protect plans the patches that make keeps hold. A holder's tag precedes that of
+// its dependency, which would be taken back without it.
 func (p *planner) protect() []Action {
-	var actions []Action
+	actions := appendPatches(nil, share(p.Parent.Object))
+	var dependencies []Action
 	for _, v := range p.verdicts {
-		if v.kept() {
-			actions = appendPatches(actions, repair(v), respell(v), tag(v))
-		} else if v.member {
+		switch {
+		case v.kept():
+			actions = appendPatches(actions, repair(v), respell(v), p.restore(v), p.tag(v), share(v.object))
+		case v.member && v.outcome != uncovered:
 			actions = appendPatches(actions, p.restore(v))
+			if v.object.Released() {
+				actions = appendPatches(actions, share(v.object))
+			}
+		case v.needed() && !v.object.Tagged():
+			// The release that answers for the object looks after its tag from here on.
+			patch := baseTag(v)
+			patch.set(keptForField, KeptForDependents)
+			dependencies = append(dependencies, patch)
 		}
 	}
-	return actions
-}
-
-// takeBack plans the patches that follow the record's edits: the record first, the object second.
-func (p *planner) takeBack() []Action {
-	var actions []Action
-	for _, v := range p.verdicts {
-		if v.member && (v.outcome == leave || v.outcome == release) {
-			actions = appendPatches(actions, untag(v), p.releaseLive(v))
-		}
-	}
-	return actions
+	return append(actions, dependencies...)
 }
 
 func appendPatches(actions []Action, patches ...Patch) []Action {
@@ -43,7 +48,7 @@ func appendPatches(actions []Action, patches ...Patch) []Action {
 }
 
 // repair puts back the marks that a replacement wiped, as the user's.
-func repair(v verdict) Patch {
+func repair(v *verdict) Patch {
 	patch := Patch{Object: v.object, Purpose: PurposeRepair, Manager: MarkManager,
 		Message: fmt.Sprintf("A replacement wiped the mark of %s. Keeper put it back.", v.ref)}
 	for _, mark := range v.wiped {
@@ -58,7 +63,7 @@ func repair(v verdict) Patch {
 }
 
 // respell corrects a user's "Keep", which an upgrade that drops the object would not honour.
-func respell(v verdict) Patch {
+func respell(v *verdict) Patch {
 	patch := Patch{Object: v.object, Purpose: PurposeRespell, Manager: MarkManager,
 		Message: fmt.Sprintf("The resource policy of %s is now spelled %q, as Helm's upgrade needs it.", v.ref, PolicyKeep)}
 	if policy := v.object.get(policyField); policy != PolicyKeep && SaysKeep(policy) && !v.object.byTool(policyField) {
@@ -67,61 +72,122 @@ func respell(v verdict) Patch {
 	return patch
 }
 
-// tag writes the live policy together with the tag: a guarded object without
+// baseTag writes the live policy together with the tag: a guarded object without
 // it fails a Helm 4 upgrade that drops it.
-func tag(v verdict) Patch {
+func baseTag(v *verdict) Patch {
 	o := v.object
-	patch := Patch{Object: o, Purpose: PurposeTag, Manager: TagManager,
-		Message: fmt.Sprintf("%s is kept by %s.", v.ref, v.source)}
+	patch := Patch{Object: o, Purpose: PurposeTag, Manager: TagManager, Message: fmt.Sprintf("%s is kept by %s.", v.ref, v.source)}
+	if v.reason == ReasonDependency {
+		patch.Message = fmt.Sprintf("%s is kept: it %s.", v.ref, v.source)
+	}
 	if !o.has(policyField) {
 		patch.set(policyField, PolicyKeep)
 	}
-	if !o.Tagged() {
-		patch.set(tagAnnotationField, tagValue(o.Ref))
-	}
-	if o.get(tagLabelField) != "true" {
-		patch.set(tagLabelField, "true")
+	patch.want(tagAnnotationField, tagValue(o.Ref))
+	patch.want(tagLabelField, "true")
+	for _, a := range unmet(o) {
+		if !o.has(a.marker) {
+			patch.set(a.marker, a.value)
+		}
 	}
 	return patch
 }
 
-// untag removes all that tag wrote, and nothing that others have come to own.
-func untag(v verdict) Patch {
-	o := v.object
-	patch := Patch{Object: o, Purpose: PurposeUntag, Manager: TagManager,
-		Message: fmt.Sprintf("%s is no longer kept.", v.ref)}
-	if !o.Tagged() && v.wish == nil {
-		return patch
+// tag adds what only the release that answers for the object knows.
+func (p *planner) tag(v *verdict) Patch {
+	o, patch := v.object, baseTag(v)
+	if o.Tagged() && p.Sightings[v.ref].Elsewhere {
+		return patch // two releases must not take turns at these
 	}
-	for _, f := range []field{tagAnnotationField, tagLabelField} {
-		if o.has(f) {
+	patch.want(keptForField, v.keptFor())
+	if p.Key.Name != NoRelease {
+		keptIn := ""
+		if named, _ := o.Release(); named != p.Key {
+			keptIn = p.Key.String()
+		}
+		patch.want(keptInField, keptIn)
+	}
+	for key, value := range p.Parent.OrphanLabels {
+		switch f := (field{key: key, label: true}); {
+		case p.gone() || p.content().Namespace == "":
+		case !v.listed && !o.has(f):
+			patch.set(f, value)
+		case v.listed && o.onlyByKeeper(f):
 			patch.remove(f)
 		}
 	}
-	chartKeeps := v.doc != nil && v.doc.Keep
-	if o.has(policyField) && o.onlyByKeeper(policyField) && !chartKeeps {
-		patch.remove(policyField)
+	if o.Tagged() {
+		patch.Message = "" // it is kept already, so this is no news
+	}
+	return patch
+}
+
+func (v *verdict) keptFor() string {
+	switch {
+	case len(v.causes) > 0:
+		return v.causes[0].Source
+	case len(v.marks) > 0:
+		return ""
+	case v.reason == ReasonDependency:
+		return KeptForDependents
+	}
+	return KeptForChart
+}
+
+// restore undoes releaseLive. It has to precede the record's edit, which is the only sign that it is due.
+func (p *planner) restore(v *verdict) Patch {
+	patch := Patch{Object: v.object, Purpose: PurposeRestore, Manager: TagManager,
+		Message: fmt.Sprintf("%s has its chart's keep again.", v.ref)}
+	if v.doc != nil && v.doc.Keep && v.doc.Edit.Release && !p.headEdit(*v.doc).Release && !v.object.has(policyField) {
+		patch.set(policyField, PolicyKeep)
+	}
+	return patch
+}
+
+// takeBack plans the patches that follow the record's edits: the record first, the object second.
+//
+// Some come before the Retention forgets, and some after. A remembered mark without a tag
+// reads as a forced replacement, and a tag's cause without a wish as a restored backup.
+func (p *planner) takeBack() (before, after []Action) {
+	for _, v := range p.verdicts {
+		if !v.member || v.outcome != leave && v.outcome != release {
+			continue
+		}
+		patch := untag(v)
+		if v.wish == nil || len(v.wish.Marks) == 0 {
+			before = appendPatches(before, patch)
+		} else {
+			cause := Patch{Object: v.object, Purpose: PurposeUntag, Manager: TagManager}
+			cause.want(keptForField, "")
+			before, after = appendPatches(before, cause), appendPatches(after, patch)
+		}
+		after = appendPatches(after, p.releaseLive(v))
+	}
+	return before, after
+}
+
+// untag removes all that tag wrote, and nothing that others have come to own.
+func untag(v *verdict) Patch {
+	o := v.object
+	patch := Patch{Object: o, Purpose: PurposeUntag, Manager: TagManager, Message: fmt.Sprintf("%s is no longer kept.", v.ref)}
+	if !o.Tagged() && v.wish == nil {
+		return patch
+	}
+	for _, f := range slices.Concat([]field{tagAnnotationField, tagLabelField, keptForField, keptInField}, o.keepersAlone()) {
+		if f != policyField || v.doc == nil || !v.doc.Keep {
+			patch.want(f, "")
+		}
 	}
 	return patch
 }
 
 // releaseLive removes the chart's keep from the object, so that an upgrade may prune it too.
-func (p *planner) releaseLive(v verdict) Patch {
+func (p *planner) releaseLive(v *verdict) Patch {
 	patch := Patch{Object: v.object, Purpose: PurposeRelease, Manager: TagManager,
 		Message: fmt.Sprintf("%s is released against its chart by %s.", v.ref, v.source)}
-	if v.againstChart() && v.doc.Keep && p.headEditable() && p.headEdit(*v.doc).Release &&
-		v.object.has(policyField) && !v.object.byUser(policyField) {
+	inRecord := v.againstChart() && v.doc.Keep && p.headEditable() && p.headEdit(*v.doc).Release
+	if (inRecord || v.doc == nil && v.reason == ReasonLeakCleared) && v.object.has(policyField) && !v.object.byUser(policyField) {
 		patch.remove(policyField)
-	}
-	return patch
-}
-
-// restore undoes releaseLive. It has to precede the record's edit, which is the only sign that it is due.
-func (p *planner) restore(v verdict) Patch {
-	patch := Patch{Object: v.object, Purpose: PurposeRestore, Manager: TagManager,
-		Message: fmt.Sprintf("%s has its chart's keep again.", v.ref)}
-	if v.doc != nil && v.doc.Keep && v.doc.Edit.Release && !p.headEdit(*v.doc).Release && !v.object.has(policyField) {
-		patch.set(policyField, PolicyKeep)
 	}
 	return patch
 }

@@ -1,5 +1,13 @@
 package core
 
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"keeper.dev/keeper/api/v1alpha1"
+)
+
 // Anyone who can write a Secret can forge a record, and a Retention likewise.
 // So Keeper acts on an object for a release only if the live object leads back to it.
 
@@ -8,13 +16,34 @@ func (s *Snapshot) LeadsBack(o *Object) bool {
 	if s.Key.Name == NoRelease {
 		return Home(o) == s.Key
 	}
+	tagged, ok := o.taggedFor()
+	taggedHere := ok && tagged == s.Key
 	target := s.content().Namespace
 	if release, ok := o.Release(); ok {
 		return release.Name == s.Key.Name && (target == "" || target == release.Namespace) &&
-			(release.Namespace == s.Key.Namespace || s.Parent.vouchesFor(o))
+			(release.Namespace == s.Key.Namespace || taggedHere || s.Parent.vouchesFor(o))
 	}
+	beside := o.Ref.Namespace == s.Key.Namespace
 	// A hook names no release, so it counts only beside the record that lists it.
-	return o.isHook() && o.isClaim() && o.Ref.Namespace == s.Key.Namespace
+	return taggedHere || s.derived(o) || beside && (o.isHook() && o.isClaim() || s.Parent.owns(o))
+}
+
+// derived reports whether a claim was made for an object of the release, or for its parent.
+func (s *Snapshot) derived(claim *Object) bool {
+	through := s.Sightings[claim.Ref].Through
+	if through == nil || claim.isHook() || claim.has(field{key: ReleaseNameKey}) {
+		return false
+	}
+	if parent := s.Parent.Object; parent != nil && parent.UID == through.UID {
+		return claim.Ref.Namespace == s.Key.Namespace
+	}
+	return through.Ref != claim.Ref && s.Sightings[through.Ref].Through == nil && s.LeadsBack(through)
+}
+
+// Lists reports whether the newest record or the Retention accounts for the object.
+func (s *Snapshot) Lists(o *Object) bool {
+	return s.content().Lists(o.Ref) || s.derived(o) ||
+		slices.ContainsFunc(s.memory().Wishes, func(w v1alpha1.Wish) bool { return w.ObjectReference == o.Ref })
 }
 
 func (p Parent) vouchesFor(o *Object) bool {
@@ -24,4 +53,8 @@ func (p Parent) vouchesFor(o *Object) bool {
 		}
 	}
 	return len(p.Labels) > 0
+}
+
+func (p Parent) owns(o *Object) bool {
+	return p.Object != nil && slices.ContainsFunc(o.Owners, func(owner metav1.OwnerReference) bool { return owner.UID == p.Object.UID })
 }

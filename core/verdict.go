@@ -25,12 +25,28 @@ const (
 
 // The rules behind a verdict, as a Retention shows them.
 const (
-	// ReasonMarked is the object's own mark.
-	ReasonMarked = "Marked"
 	// ReasonKeepFalse is keeper.dev/keep: "false".
 	ReasonKeepFalse = "KeepFalse"
+	// ReasonMarked is the object's own mark.
+	ReasonMarked = "Marked"
+	// ReasonDependency is a kept object that depends on this one.
+	ReasonDependency = "Dependency"
+	// ReasonPolicy is a KeepPolicy or a ClusterKeepPolicy.
+	ReasonPolicy = "Policy"
+	// ReasonParent is keeper.dev/keep-children on the release's parent.
+	ReasonParent = "Parent"
+	// ReasonRelease is `keeper keep release/NAME`.
+	ReasonRelease = "Release"
+	// ReasonRecovered is one of those three, known only from the object's tag, as after a restore.
+	ReasonRecovered = "Recovered"
 	// ReasonChartList is a keep that the chart renders inside a List, where uninstall does not look.
 	ReasonChartList = "ChartList"
+	// ReasonChartOwned is a keep that the chart renders on an object that its owner would take.
+	ReasonChartOwned = "ChartOwned"
+	// ReasonDeleteCRDs is the parent's wish that the release's CRDs go with it.
+	ReasonDeleteCRDs = "DeleteCRDs"
+	// ReasonLeakCleared is the request to clear a keep that nobody asked for.
+	ReasonLeakCleared = "LeakCleared"
 )
 
 // verdict is the decision on one object of a release.
@@ -41,7 +57,7 @@ type verdict struct {
 	doc *Document
 	// listed is true if the newest record accounts for the object.
 	listed bool
-	// member is true if the object leads back to this release. Only then is it written to.
+	// member is true if the object leads back to this release. Only then does the release answer for it.
 	member bool
 	// wish is what the Retention remembers of this very object, or nil.
 	wish *v1alpha1.Wish
@@ -50,25 +66,46 @@ type verdict struct {
 	reason, source string
 	// marks are the object's marks, and wiped those of them that have to be put back.
 	marks, wiped []Mark
+	// causes are the policies and the like that keep it, or that did and have not lapsed.
+	causes []v1alpha1.Cause
+	// holders are the kept objects that depend on it. doubted is true if there may be others.
+	holders []Ref
+	doubted bool
+	// root is true if it brings its dependencies along for a reason other than being one.
+	root bool
+	// leaked is true if it has, or had, a keep that its tool probably wrote by mistake.
+	leaked bool
 }
 
-// decide gives a verdict on each object of the snapshot, in order.
-func decide(s *Snapshot) []verdict {
-	docs := map[Ref]*Document{}
-	for i, doc := range s.content().Documents {
-		docs[doc.Ref] = &s.content().Documents[i]
-	}
-	wishes := map[Ref]*v1alpha1.Wish{}
-	for _, wish := range s.memory().Wishes {
-		wishes[wish.ObjectReference] = &wish
-	}
-	var verdicts []verdict
+// judge holds the verdicts on a snapshot's objects, in order.
+type judge struct {
+	*Snapshot
+	verdicts []*verdict
+	byRef    map[Ref]*verdict
+}
+
+func decide(s *Snapshot) *judge {
+	j := &judge{Snapshot: s, byRef: make(map[Ref]*verdict, len(s.Sightings))}
 	for _, ref := range slices.SortedFunc(maps.Keys(s.Sightings), CompareRefs) {
-		v := verdict{ref: ref, object: s.Sightings[ref].Object, doc: docs[ref], wish: wishes[ref]}
-		v.decide(s)
-		verdicts = append(verdicts, v)
+		j.byRef[ref] = &verdict{ref: ref, object: s.Sightings[ref].Object}
+		j.verdicts = append(j.verdicts, j.byRef[ref])
 	}
-	return verdicts
+	for i, doc := range s.content().Documents {
+		if v := j.byRef[doc.Ref]; v != nil {
+			v.doc = &s.content().Documents[i]
+		}
+	}
+	for _, wish := range s.memory().Wishes {
+		if v := j.byRef[wish.ObjectReference]; v != nil {
+			v.wish = &wish
+		}
+	}
+	for _, v := range j.verdicts {
+		v.decide(s)
+	}
+	j.depend()
+	j.releaseForParent()
+	return j
 }
 
 func (v *verdict) decide(s *Snapshot) {
@@ -81,67 +118,61 @@ func (v *verdict) decide(s *Snapshot) {
 		v.outcome = gone
 		return
 	}
-	if v.wish != nil && v.wish.UID != o.UID {
+	// A copy that a backup has restored has a new UID, and still the tag.
+	if v.wish != nil && v.wish.UID != o.UID && !o.Tagged() {
 		v.wish = nil
 	}
-	v.listed = v.doc != nil || slices.Contains(s.content().Hooks.Claims, v.ref)
+	v.listed = v.doc != nil || slices.Contains(s.content().Hooks.Claims, v.ref) || s.derived(o)
 	v.member = s.LeadsBack(o) && (v.listed || !seen.Elsewhere)
 	switch {
 	case !s.Settings.Covers(o):
 		v.outcome = uncovered
 	case v.member:
 		v.applyRules(s)
-	case s.Settings.Guards(o):
+	default:
 		// Sealing touches only the record, so a kept object is sealed wherever it is listed.
-		v.outcome = keep
+		if s.Settings.Guards(o) {
+			v.outcome = keep
+		}
+		v.root = s.Settings.Holds(o) && (!o.Dependent() || len(s.Settings.Marks(o)) > 0)
 	}
 }
 
-// applyRules applies the rules to an object of the release. The first that fits decides.
+// applyRules applies the rules that look at one object alone. The first that fits decides.
 func (v *verdict) applyRules(s *Snapshot) {
-	v.wiped = s.Settings.wiped(v.object, v.wish)
-	v.marks = append(s.Settings.Marks(v.object), v.wiped...)
-	switch {
-	case v.object.Released():
+	o := v.object
+	if o.Released() {
 		v.outcome, v.reason, v.source = release, ReasonKeepFalse, KeepKey+"=false"
+		return
+	}
+	v.wiped = s.Settings.wiped(o, v.wish)
+	v.marks = append(s.Settings.marks(o, v.listed || o.isTaggedForRelease()), v.wiped...)
+	v.causes = s.causes(v)
+	chartKeeps := s.Settings.chartKeeps(o) && (v.listed || o.byTool(policyField) || o.Tagged())
+	v.root = len(v.marks)+len(v.causes) > 0 || chartKeeps && s.Settings.Depends(DependChartKeeps)
+	const chartsKeep = PolicyKey + "=" + PolicyKeep
+	switch {
 	case len(v.marks) > 0:
 		v.outcome, v.reason, v.source = keep, ReasonMarked, v.marks[0].String()
+	case len(v.causes) > 0:
+		v.outcome, v.reason, v.source = keep, v.causes[0].Reason, v.causes[0].Source
 	case v.doc != nil && v.doc.Keep && !v.doc.Spared:
-		v.outcome, v.reason, v.source = keep, ReasonChartList, PolicyKey+"="+PolicyKeep
-	case v.object.Tagged() && s.Head() != nil && s.Head().Content == nil && (v.wish == nil || len(v.wish.Marks) == 0):
+		v.outcome, v.reason, v.source = keep, ReasonChartList, chartsKeep
+	case chartKeeps && len(o.Owners) > 0:
+		v.outcome, v.reason, v.source = keep, ReasonChartOwned, chartsKeep
+	case o.Tagged() && s.Head() != nil && s.Head().Content == nil && (v.wish == nil || len(v.wish.Marks) == 0):
 		// The reason for the tag may stand in the record that cannot be read.
 		v.outcome = unknown
 	}
 }
 
-// wiped lists the remembered marks that a forced replacement took. The tag tells:
-// a person who removes a mark leaves the tag, and a replacement takes both.
-func (s Settings) wiped(o *Object, wish *v1alpha1.Wish) []Mark {
-	if wish == nil {
-		return nil
-	}
-	var lost []Mark
-	for _, m := range s.Markers() {
-		tagLeft := o.Tagged()
-		if m.Label {
-			tagLeft = o.has(field{key: TagLabel, label: true})
-		}
-		i := slices.IndexFunc(wish.Marks, func(mark Mark) bool { return markField(mark) == m.field() })
-		if tagLeft || i < 0 || m.match(o.get(m.field())) != "" {
-			continue
-		}
-		// Only a value of the table is ever written, whatever the Retention says.
-		if value := m.match(wish.Marks[i].Value); value != "" {
-			lost = append(lost, Mark{Key: m.Key, Value: value, Label: m.Label})
-		}
-	}
-	return lost
-}
-
 // kept is true for an object that this release answers for and keeps.
-func (v verdict) kept() bool { return v.outcome == keep && v.member }
+func (v *verdict) kept() bool { return v.outcome == keep && v.member }
+
+// holds is true for an object that brings its dependencies along.
+func (v *verdict) holds() bool { return v.root || v.outcome == keep && len(v.holders) > 0 }
 
 // againstChart is true if the object is released although its chart would spare it.
-func (v verdict) againstChart() bool {
+func (v *verdict) againstChart() bool {
 	return v.outcome == release && v.doc != nil && (v.doc.Spared || v.doc.Keep)
 }

@@ -2,6 +2,7 @@ package core
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 
@@ -25,7 +26,7 @@ func HandManagers() []string {
 // writer is one entry of an object's managedFields.
 type writer struct {
 	name string
-	// fields are the marker keys that it owns.
+	// fields are the wishes that it owns, and for Keeper's tag every label too.
 	fields []field
 	// tool is true for the release's own tool: a known name, or a manager that also
 	// wrote Helm's release annotation and ownership label. kubectl never counts,
@@ -59,11 +60,13 @@ func readWriters(entries []metav1.ManagedFieldsEntry) []writer {
 		w := writer{name: entry.Manager, setOwners: set.Metadata.Owners != nil}
 		w.tool = slices.Contains(ToolManagers(), w.name) || !strings.HasPrefix(w.name, "kubectl") &&
 			owns(field{key: ReleaseNameKey}) && owns(field{key: ManagedByKey, label: true})
-		for _, m := range markers {
-			if owns(m.field()) {
-				w.fields = append(w.fields, m.field())
+		w.fields = slices.DeleteFunc(slices.Clone(wishFields), func(f field) bool { return !owns(f) })
+		for _, key := range slices.Sorted(maps.Keys(set.Metadata.Labels)) {
+			if name, isKey := strings.CutPrefix(key, "f:"); isKey && w.name == TagManager {
+				w.fields = append(w.fields, field{key: name, label: true})
 			}
 		}
+		w.fields = slices.Clip(slices.Clone(w.fields))
 		if len(w.fields) > 0 {
 			writers = append(writers, w)
 		}
@@ -89,3 +92,14 @@ func (o *Object) byTool(f field) bool { return o.writtenBy(f, func(w writer) boo
 
 // onlyByKeeper reports whether the field is part of Keeper's tag and nobody else's.
 func (o *Object) onlyByKeeper(f field) bool { return !o.byUser(f) && !o.byTool(f) }
+
+// keepersAlone lists the fields that are part of Keeper's tag and nobody else's.
+func (o *Object) keepersAlone() []field {
+	var fields []field
+	for _, w := range o.writers {
+		if w.name == TagManager {
+			fields = append(fields, slices.DeleteFunc(slices.Clone(w.fields), func(f field) bool { return !o.onlyByKeeper(f) })...)
+		}
+	}
+	return fields
+}

@@ -1,0 +1,119 @@
+package core
+
+import (
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"keeper.dev/keeper/api/v1alpha1"
+)
+
+// causes lists the rules that keep an object: those that select it now, and those that did and have not lapsed.
+func (s *Snapshot) causes(v *verdict) []v1alpha1.Cause {
+	remembered := s.remembered(v)
+	var causes []v1alpha1.Cause
+	for _, rule := range s.selecting(v.object) {
+		// A rule starts no keep on what a removed release has left behind.
+		if !s.gone() && (v.listed || len(remembered) > 0) || hasSource(remembered, rule.Source) {
+			causes = append(causes, v1alpha1.Cause{Reason: rule.Reason, Source: rule.Source, RetainFor: rule.RetainFor})
+		}
+	}
+	asked := len(causes) > 0
+	for _, cause := range remembered {
+		switch {
+		case hasSource(causes, cause.Source), cause.Reason == ReasonRecovered && asked:
+			continue
+		case cause.Reason == ReasonRelease && len(s.memory().Keep) == 0:
+			continue // someone has said unkeep
+		case !s.mayLapse(cause):
+			cause.LapsingSince = nil
+		case cause.LapsingSince == nil:
+			cause.LapsingSince = new(s.timestamp())
+		}
+		causes = append(causes, cause)
+	}
+	return slices.DeleteFunc(causes, func(cause v1alpha1.Cause) bool {
+		end := s.endOf(cause)
+		return !end.IsZero() && !s.Now.Before(end)
+	})
+}
+
+// remembered lists the causes of the object's wish. Where the wish is lost, as
+// when a backup restores the object before its Retention, the tag stands in.
+func (s *Snapshot) remembered(v *verdict) []v1alpha1.Cause {
+	if v.wish != nil {
+		return slices.DeleteFunc(slices.Clone(v.wish.Causes), func(c v1alpha1.Cause) bool { return c.Reason == ReasonDependency })
+	}
+	if source := v.object.keptFor(); source != "" && source != KeptForDependents && source != KeptForChart {
+		return []v1alpha1.Cause{{Reason: ReasonRecovered, Source: OneLine(source)}}
+	}
+	return nil
+}
+
+// selecting lists the rules that select an object of the release.
+func (s *Snapshot) selecting(o *Object) []Rule {
+	var rules []Rule
+	for _, rule := range s.Rules {
+		if (!o.isHook() || o.isClaim()) && rule.CoversRelease(s.Key.Name) && s.reaches(rule, o.Ref) && rule.Matches(o.Ref, o.Labels) {
+			rules = append(rules, rule)
+		}
+	}
+	return rules
+}
+
+func (s *Snapshot) reaches(rule Rule, ref Ref) bool {
+	if rule.Namespace != "" {
+		return rule.Namespace == ref.Namespace
+	}
+	if rule.Namespaces == nil {
+		return true
+	}
+	namespace := s.Sightings[s.NamespaceOf(ref)].Object
+	return namespace != nil && rule.Namespaces.Matches(labels.Set(namespace.Labels))
+}
+
+// mayLapse is true only if the source is known to have stopped asking while the release
+// stays. One Git commit often removes a policy and its release together.
+func (s *Snapshot) mayLapse(cause v1alpha1.Cause) bool {
+	switch {
+	case s.gone(), s.uninstalling(), s.Head().Content == nil, s.Parent.Leaving, s.Parent.Unreadable != "", s.RulesUnknown != "":
+		return false
+	case cause.Reason == ReasonParent && cause.Source != s.Parent.Name:
+		return false
+	}
+	return !slices.ContainsFunc(s.Rules, func(rule Rule) bool { return rule.Source == cause.Source && rule.Incomplete })
+}
+
+// endOf is when a cause ends; zero if no countdown is running.
+func (s *Snapshot) endOf(cause v1alpha1.Cause) time.Time {
+	if cause.LapsingSince != nil {
+		return cause.LapsingSince.Add(s.Settings.Lapse())
+	}
+	// A policy that cannot be read may have been given a longer time.
+	if removed := s.removedAt(); removed != nil && cause.RetainFor != nil && s.RulesUnknown == "" {
+		return removed.Add(cause.RetainFor.Duration)
+	}
+	return time.Time{}
+}
+
+// removedAt is nil while the release is installed, or its parent may install it again.
+func (s *Snapshot) removedAt() *metav1.Time {
+	if !s.gone() || s.Parent.Name != "" && !s.Parent.Leaving || s.Parent.Unreadable != "" {
+		return nil
+	}
+	if at := s.memory().RemovedAt; at != nil {
+		return at
+	}
+	return new(s.timestamp())
+}
+
+// timestamp is the time as a Retention stores it, in whole seconds. It is rounded up, so that no keep ends early.
+func (s *Snapshot) timestamp() metav1.Time {
+	return metav1.NewTime(s.Now.Add(time.Second - 1).Truncate(time.Second))
+}
+
+func hasSource(causes []v1alpha1.Cause, source string) bool {
+	return slices.ContainsFunc(causes, func(c v1alpha1.Cause) bool { return c.Source == source })
+}

@@ -1,0 +1,80 @@
+package core
+
+import (
+	"slices"
+	"strings"
+)
+
+// objectNotices lists what there is to say about one object of the release.
+func (p *planner) objectNotices(v *verdict) []Notice {
+	var notices []Notice
+	if v.outcome == leave {
+		for _, m := range p.Settings.Misspelled(v.object) {
+			notices = append(notices, Noticef(Stalled, "MarkNotUnderstood", "%s is not kept: %s is %q. To keep it, write exactly %q.",
+				v.ref, m.Key, OneLine(v.object.get(m.field())), strings.Join(m.Values, ",")))
+		}
+	}
+	if v.againstChart() && p.sealing.late && !p.gone() && !v.doc.Edit.Release {
+		notices = append(notices, Noticef(Stalled, "ChartKeeps",
+			"%s cannot be released against its chart, because release %s is sealed late. Remove %s from it in the chart's values or with a post-renderer.",
+			v.ref, p.Key, PolicyKey))
+	}
+	if !v.kept() {
+		return notices
+	}
+	if policy, ok := v.object.lookup(policyField); ok && policy != PolicyKeep && respell(v).Empty() {
+		notices = append(notices, Noticef(Advice, "PolicyConflict",
+			"%s has %s=%q, which Keeper does not overwrite. An upgrade that drops the object may fail on the guard; set the value to %q.",
+			v.ref, PolicyKey, OneLine(policy), PolicyKeep))
+	}
+	if v.object.isHook() {
+		notices = append(notices, Noticef(Advice, "HookClaim",
+			"%s is a Helm hook, which the next install tries to replace. The guard refuses that and the install fails. Install with --no-hooks, or point the chart at the existing claim; see docs/helm.md.",
+			v.ref))
+	}
+	if p.leftBehind(v) {
+		notices = append(notices, Noticef(Advice, "ClaimNotMounted",
+			"%s is kept, but release %s does not mount it, so the app may have started on an empty volume. Point the chart at the claim, usually with fullnameOverride or existingClaim; see docs/rename.md.",
+			v.ref, p.Parent.Successor))
+	}
+	if !p.unrecorded(v) {
+		notices = append(notices, markerNotices(v.object)...)
+	}
+	return notices
+}
+
+// leftBehind reports whether the object is a claim that the parent's present release does not use.
+func (p *planner) leftBehind(v *verdict) bool {
+	return p.Successor != nil && v.object.isClaim() && (!v.listed || p.gone()) && !p.Successor.Lists(v.ref) &&
+		!slices.ContainsFunc(p.Successor.Pods(), func(pods Pods) bool { return pods.Mounts(v.ref) })
+}
+
+// dependencyNotices tells of an object that cannot be written, or that is needed and in danger or in the way.
+func (p *planner) dependencyNotices(v *verdict) []Notice {
+	var notices []Notice
+	if why := p.Sightings[v.ref].Unwritable; why != "" {
+		notices = append(notices, Noticef(Stalled, "ObjectNotWritable",
+			"The labels and annotations of %s cannot be changed: %s. Keeper keeps trying.", v.ref, why))
+	}
+	if len(v.holders) == 0 || v.outcome == gone || v.outcome == unknown || p.Key.Name == NoRelease && v.member && v.wish == nil && v.outcome == keep {
+		return notices
+	}
+	holder, kind := v.holders[0], v.ref.GroupKind()
+	switch {
+	case v.outcome == uncovered:
+		notices = append(notices, Noticef(Advice, "DependencyNotKept",
+			"%s holds %s, but is outside the namespaces that Keeper was installed for, so nothing guards it.", v.ref, holder))
+	case v.outcome != keep:
+		notices = append(notices, Noticef(Advice, "DependencyNotKept",
+			"%s holds %s, but says %s=false, so nothing guards it. Remove that annotation to keep both.", v.ref, holder, KeepKey))
+	case kind == CRDKind && v.doc != nil && p.Parent.DeleteCRDs != nil && *p.Parent.DeleteCRDs:
+		notices = append(notices, Noticef(Advice, "DependencyWins",
+			"%s holds %s, so it stays despite deleteCRDResources. To let it go, take that keep back.", v.ref, holder))
+	case v.ref == p.NamespaceOf(Ref{}) && p.Parent.DeleteNamespace:
+		notices = append(notices, Noticef(Advice, "DependencyWins",
+			"%s holds %s, so its deletion will be refused despite deleteNamespace. Turn that option off, or take the keep back.", v.ref, holder))
+	case v.needed():
+		notices = append(notices, markerNotices(v.object)...)
+	}
+	return notices
+}

@@ -1,0 +1,87 @@
+package core
+
+import "fmt"
+
+// Parent is what drives a release, what it wishes, and how it takes Keeper's edits.
+type Parent struct {
+	// Tool is the tool's name, as people know it.
+	Tool string
+	// Name names the parent, as in "HelmRelease shop/db". It is empty if none was seen.
+	Name string
+	// Object is the parent, if it is in this cluster. Events go on it.
+	Object *Object
+	// Unreadable says why the parent's wishes are unknown. No keep lapses meanwhile.
+	Unreadable string
+	// Leaving is true if the parent is being deleted, is gone, or has moved on to another release.
+	Leaving bool
+	// Labels, if any, show that an object is this release's although the record is in another namespace.
+	Labels map[string]string
+
+	// Children is the parent's keeper.dev/keep-children, and ClearLeaks its keeper.dev/clear-leaks.
+	Children, ClearLeaks string
+	// DeleteCRDs says whether the release's CRDs are to go with it. It is nil if that is not known.
+	DeleteCRDs *bool
+	// DeleteNamespace is true if the tool deletes the release's Namespace along with the parent.
+	DeleteNamespace bool
+	// Unasked lists the objects of a record whose keep the tool probably wrote by mistake. It may be nil.
+	Unasked func(*Content) []Ref
+	// OrphanLabels go on a kept object that the release no longer lists, so that the tool forgets it.
+	OrphanLabels map[string]string
+	// Successor is the release that the parent drives now, which is expected to mount the kept claims.
+	Successor *ReleaseKey
+
+	// ChecksRecord is true if the tool takes any edit of a live record for a reason to
+	// upgrade, and TakesSeals if it is known not to.
+	ChecksRecord, TakesSeals bool
+	Uninstall                Uninstall
+
+	// Notices are always reported, and Asides only where someone has asked for something.
+	Notices, Asides []Notice
+}
+
+// Uninstall is how a tool removes a release.
+type Uninstall struct {
+	Denial Denial
+	// KeepHistory is true if the records are to outlast it.
+	KeepHistory bool
+	// Namespace, if set, is where the tool looks for objects whose documents name none.
+	Namespace string
+	// Command completes an uninstall that Keeper has sealed but may not finish.
+	Command string
+	// NoHooks is true if the tool will run no delete hook. HooksSetting says how to make it so.
+	NoHooks      bool
+	HooksSetting string
+	// RetryKey is the parent's annotation whose change brings a retry forward, and RetryValue its value.
+	RetryKey, RetryValue string
+	// Copy is set while the tool waits for the objects of its own copy of the manifest to go.
+	Copy *Copy
+}
+
+// Denial says what Keeper does about an uninstall that the guard has refused.
+type Denial int
+
+const (
+	// DenialFinish removes the records, since nobody will try again.
+	DenialFinish Denial = iota
+	// DenialRetry seals the record for the tool's next attempt.
+	DenialRetry
+	// DenialReport seals the record and tells of the command. It is for an uninstall that the tool did not begin.
+	DenialReport
+	// DenialWait does nothing, until the parent shows which of the others applies.
+	DenialWait
+)
+
+// Copy is a manifest in the status of a parent.
+type Copy struct {
+	// Object is the parent, at the version in which the copy was read.
+	Object *Object
+	// Field is the path to the text.
+	Field []string
+	// Documents have the namespaces that the chart wrote, if any.
+	Documents []Document
+}
+
+// NoteUnreadable records that the parent could not be read.
+func (p *Parent) NoteUnreadable(what, why string) {
+	p.Unreadable = fmt.Sprintf("%s cannot be read: %s", what, why)
+}

@@ -1,0 +1,90 @@
+package core
+
+import (
+	"slices"
+
+	"keeper.dev/keeper/api/v1alpha1"
+)
+
+// Clearing is the request to clear leaked keeps.
+type Clearing struct {
+	// Asked covers all but claims, volumes and Secrets. Those have to be selected by Named.
+	Asked bool
+	Named Rule
+}
+
+// releaseForParent takes away keeps that stand in the manifest against the parent's will, or by its mistake.
+func (j *judge) releaseForParent() {
+	j.findLeaks()
+	for _, v := range j.verdicts {
+		if !v.member || v.outcome != leave {
+			continue
+		}
+		switch kind := v.ref.GroupKind(); {
+		case kind == CRDKind && v.doc != nil && j.deletesCRD(*v.doc):
+			v.outcome, v.reason, v.source = release, ReasonDeleteCRDs, "deleteCRDResources"
+		case v.leaked && (j.Clearing.Named.Matches(v.ref, nil) || j.Clearing.Asked && kind != ClaimKind && kind != VolumeKind && kind != SecretKind):
+			v.outcome, v.reason, v.source = release, ReasonLeakCleared, ClearLeaksKey
+		}
+	}
+}
+
+// deletesCRD releases nothing on memory alone, since the parent may have changed its mind
+// unseen. Memory only keeps a release in place: the parent is gone before its uninstall starts.
+func (j *judge) deletesCRD(doc Document) bool {
+	if j.Parent.DeleteCRDs != nil {
+		return *j.Parent.DeleteCRDs
+	}
+	return j.memory().DeleteCRDs && doc.Edit.Release
+}
+
+func (j *judge) findLeaks() {
+	for _, record := range j.Records {
+		if record.Content == nil || j.Parent.Unasked == nil {
+			continue
+		}
+		for _, ref := range j.Parent.Unasked(record.Content) {
+			// An older record speaks only for an object that has left the release.
+			if v := j.byRef[ref]; v != nil && (v.doc == nil || record.Revision == j.Head().Revision) {
+				v.leaked = true
+			}
+		}
+	}
+	for _, v := range j.verdicts {
+		if v.outcome == unknown {
+			continue
+		}
+		o := v.object
+		v.leaked = v.member && !o.Released() && (v.leaked || v.doc == nil && j.leakedBefore(o)) &&
+			(o.has(policyField) && !o.byUser(policyField) || v.doc != nil && v.doc.Edit.Release)
+	}
+}
+
+func (j *judge) leakedBefore(o *Object) bool {
+	return slices.ContainsFunc(j.memory().Leaks, func(leak v1alpha1.Wish) bool { return leak.ObjectReference == o.Ref && leak.UID == o.UID })
+}
+
+func (j *judge) leakNotices() []Notice {
+	var listed, left []Ref
+	for _, v := range j.verdicts {
+		switch {
+		case !v.leaked || v.outcome != leave:
+		case v.doc != nil:
+			listed = append(listed, v.ref)
+		default:
+			left = append(left, v.ref)
+		}
+	}
+	optIn := Command("kubectl", "annotate", "retention", j.Key.Name, "-n", j.Key.Namespace, ClearLeaksKey+"=true") +
+		" (claims, volumes and Secrets stay unless the value names them, as in true,pvc/data)"
+	var notices []Notice
+	for _, ref := range listed {
+		notices = append(notices, Noticef(Advice, "KeepProbablyLeaked",
+			"%s has a keep that an old agent probably wrote by mistake, so no removal deletes it. Redeploy with Fleet 0.10.4 or later, or run: %s", ref, optIn))
+	}
+	for _, ref := range left {
+		notices = append(notices, Noticef(Advice, "LeftoverProbablyLeaked",
+			"%s has left its release, with a keep that an old agent probably wrote by mistake. Delete it if it is not wanted; to clear only the keep, run: %s", ref, optIn))
+	}
+	return notices
+}
