@@ -18,6 +18,12 @@ type Adapter interface {
 	Parent(ctx context.Context, from Reader, release *Snapshot) *Parent
 }
 
+// Watcher is an Adapter that also follows something outside the cluster.
+type Watcher interface {
+	// Watch runs until ctx ends. It calls changed with the releases that are due a pass, or with none if all are.
+	Watch(ctx context.Context, from Fetcher, settings func() Settings, changed func(...ReleaseKey))
+}
+
 // Source is a kind of which Keeper needs more than metadata.
 type Source struct {
 	Kind schema.GroupKind
@@ -48,6 +54,11 @@ type Reader interface {
 	// Read returns the objects of a Source that have the name, or that concern the
 	// object of that name. There are none if the kind is not served.
 	Read(ctx context.Context, source Source, about Ref) ([]Found, error)
+	Fetcher
+}
+
+// Fetcher reads whole objects.
+type Fetcher interface {
 	// Fetch asks the API server for a whole object, each time. It returns nil if there is none.
 	Fetch(ctx context.Context, ref Ref) (*unstructured.Unstructured, error)
 }

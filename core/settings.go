@@ -30,6 +30,8 @@ type Settings struct {
 	LapseAfter *metav1.Duration `json:"lapseAfter,omitempty"`
 	// ClearLeaks clears leaked keeps in every release.
 	ClearLeaks bool `json:"clearLeaks,omitempty"`
+	// Upstream is "NAMESPACE/NAME" of the Secret with a credential for the cluster that holds this one's parents.
+	Upstream string `json:"upstream,omitempty"`
 }
 
 // None is the one word of a list that is to choose nothing.

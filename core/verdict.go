@@ -73,6 +73,8 @@ type verdict struct {
 	doubted bool
 	// root is true if it brings its dependencies along for a reason other than being one.
 	root bool
+	// carries is true for another's object that brings its dependencies along for any reason.
+	carries bool
 	// leaked is true if it has, or had, a keep that its tool probably wrote by mistake.
 	leaked bool
 }
@@ -134,7 +136,8 @@ func (v *verdict) decide(s *Snapshot) {
 		if s.Settings.Guards(o) {
 			v.outcome = keep
 		}
-		v.root = s.Settings.Holds(o) && (!o.Dependent() || len(s.Settings.Marks(o)) > 0)
+		v.carries = s.Settings.Holds(o)
+		v.root = v.carries && (!o.Dependent() || len(s.Settings.Marks(o)) > 0)
 	}
 }
 
@@ -170,7 +173,7 @@ func (v *verdict) applyRules(s *Snapshot) {
 func (v *verdict) kept() bool { return v.outcome == keep && v.member }
 
 // holds is true for an object that brings its dependencies along.
-func (v *verdict) holds() bool { return v.root || v.outcome == keep && len(v.holders) > 0 }
+func (v *verdict) holds() bool { return v.root || v.carries || v.outcome == keep && len(v.holders) > 0 }
 
 // againstChart is true if the object is released although its chart would spare it.
 func (v *verdict) againstChart() bool {

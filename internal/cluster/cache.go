@@ -134,62 +134,63 @@ func (c *Cache) Records(ctx context.Context, key core.ReleaseKey) ([]*core.Objec
 		if w == nil {
 			return nil, fmt.Errorf("watch %s: %w", gk, errors.Join(err, errNotListed))
 		}
-		for _, e := range w.find(recordsOf(key)) {
-			records = append(records, e.Object)
-		}
+		records = append(records, w.objects(recordsOf(key))...)
 	}
 	return records, nil
 }
 
-// Drivers implements core.Reader.
-func (c *Cache) Drivers(ctx context.Context, source core.Source, release core.ReleaseKey) ([]core.Driver, error) {
-	w, err := c.readable(ctx, source.Kind, &source)
-	if w == nil {
-		return nil, err
-	}
-	var drivers []core.Driver
-	for _, e := range w.find(driversOf(release)) {
-		drivers = append(drivers, e.Digest)
-	}
-	return drivers, nil
-}
-
 // Retention implements View.
 func (c *Cache) Retention(ctx context.Context, key core.ReleaseKey) (*v1alpha1.Retention, error) {
-	found, err := c.Drivers(ctx, retentionSource, key)
+	found, err := c.Read(ctx, retentionSource, core.NewRef(retentionSource.Kind, key.Namespace, key.Name))
 	if err != nil {
 		return nil, fmt.Errorf("watch Retentions: %w", err)
 	}
 	if len(found) == 0 {
 		return nil, nil
 	}
-	return found[0].(cachedRetention).Retention, nil
+	return found[0].Value.(*v1alpha1.Retention), nil
+}
+
+// Retentions returns all that there are. They are shared, and must not be changed.
+func (c *Cache) Retentions(ctx context.Context) ([]*v1alpha1.Retention, error) {
+	w, err := c.readable(ctx, retentionSource.Kind, &retentionSource)
+	if w == nil {
+		return nil, err
+	}
+	var all []*v1alpha1.Retention
+	for _, stored := range w.informer.GetStore().List() {
+		if e := entry(stored); !e.malformed {
+			all = append(all, e.Digest.Value.(*v1alpha1.Retention))
+		}
+	}
+	return all, nil
 }
 
 // Marked lists the watched objects that have a tag or a marker's key, and that lead to the release.
 func (c *Cache) Marked(key core.ReleaseKey) []core.Ref {
-	c.mu.Lock()
-	watches := slices.Collect(maps.Values(c.watches))
-	c.mu.Unlock()
 	var refs []core.Ref
-	for _, w := range watches {
-		for _, e := range w.find(markedOf(key)) {
-			refs = append(refs, e.Object.Ref)
-		}
+	for _, o := range c.everywhere(markedOf(key)) {
+		refs = append(refs, o.Ref)
 	}
 	return refs
 }
 
-var retentionSource = core.Source{
-	Kind: RetentionKind.GroupKind(),
-	Digest: func(u *unstructured.Unstructured) (core.Driver, error) {
-		r, err := toRetention(u)
-		return cachedRetention{r}, err
-	},
+// everywhere asks the index of each watch.
+func (c *Cache) everywhere(key string) []*core.Object {
+	c.mu.Lock()
+	watches := slices.Collect(maps.Values(c.watches))
+	c.mu.Unlock()
+	var objects []*core.Object
+	for _, w := range watches {
+		objects = append(objects, w.objects(key)...)
+	}
+	return objects
 }
 
-type cachedRetention struct{ *v1alpha1.Retention }
-
-func (r cachedRetention) Releases() []core.ReleaseKey {
-	return []core.ReleaseKey{{Namespace: r.Namespace, Name: r.Name}}
+var retentionSource = core.Source{
+	Kind: RetentionKind.GroupKind(),
+	Digest: func(u *unstructured.Unstructured) (core.Digest, error) {
+		r, err := toRetention(u)
+		return core.Digest{Value: r, Releases: []core.ReleaseKey{{Namespace: u.GetNamespace(), Name: u.GetName()}}}, err
+	},
 }

@@ -55,7 +55,6 @@ func Connect(config *rest.Config) (*Client, error) {
 
 // View is a way to read the cluster. An error means unknown, never absent.
 type View interface {
-	core.Reader
 	// Kind returns nil if the kind is not served.
 	Kind(gk schema.GroupKind) (*kinds.Kind, error)
 	// Look gives a sighting for each object.
@@ -64,15 +63,26 @@ type View interface {
 	Records(ctx context.Context, key core.ReleaseKey) ([]*core.Object, error)
 	// Retention returns nil if there is none.
 	Retention(ctx context.Context, key core.ReleaseKey) (*v1alpha1.Retention, error)
+	// Read is as in core.Reader. It also takes the names that Any makes.
+	Read(ctx context.Context, source core.Source, about core.Ref) ([]core.Found, error)
+	// LooseClaims lists the claims of a namespace that name no release.
+	LooseClaims(ctx context.Context, namespace string) ([]*core.Object, error)
+	// Contents lists the objects with a tag or a marker's key that would go with a Namespace or a CRD.
+	Contents(ctx context.Context, container core.Ref) (objects []*core.Object, complete bool)
+}
+
+func (c *Client) served(ref core.Ref) (*kinds.Kind, error) {
+	kind, err := c.Kinds.Table().Lookup(ref.GroupKind())
+	if kind == nil && err == nil {
+		err = fmt.Errorf("the cluster does not serve %s", ref.GroupKind())
+	}
+	return kind, err
 }
 
 func (c *Client) resource(ref core.Ref) (metadata.ResourceInterface, error) {
-	kind, err := c.Kinds.Table().Lookup(ref.GroupKind())
+	kind, err := c.served(ref)
 	if err != nil {
 		return nil, err
-	}
-	if kind == nil {
-		return nil, fmt.Errorf("the cluster does not serve %s", ref.GroupKind())
 	}
 	return c.Metadata.Resource(kind.Resource).Namespace(ref.Namespace), nil
 }

@@ -6,10 +6,7 @@ import (
 	"maps"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"keeper.dev/keeper/core"
-	"keeper.dev/keeper/internal/manifest"
 	"keeper.dev/keeper/internal/record"
 )
 
@@ -71,9 +68,12 @@ func digest(stored *storedRecord) core.Record {
 		return r
 	}
 	r.Status = release.Status
-	r.Content = &core.Content{Namespace: release.Namespace, Inputs: release.Inputs, ChartAnnotations: release.ChartAnnotations}
+	r.Content = &core.Content{
+		Namespace: release.Namespace, Inputs: release.Inputs, ChartAnnotations: release.ChartAnnotations,
+		CRDFiles: release.CRDFiles, Bare: release.Bare(),
+	}
 	for i, entry := range release.Manifest.Entries() {
-		r.Content.Documents = append(r.Content.Documents, document(entry))
+		r.Content.Documents = append(r.Content.Documents, entry.Document())
 		if i == 0 {
 			r.Content.SharedLabels = maps.Clone(entry.Labels)
 		}
@@ -83,21 +83,13 @@ func digest(stored *storedRecord) core.Record {
 	return r
 }
 
-func document(e manifest.Entry) core.Document {
-	gvk := schema.FromAPIVersionAndKind(e.APIVersion, e.Kind)
-	return core.Document{
-		Ref: core.NewRef(gvk.GroupKind(), e.Namespace, e.Name), Version: gvk.Version,
-		Keep: core.SaysKeep(e.Annotations[core.PolicyKey]), Spared: e.Spared, Edit: e.Edit,
-	}
-}
-
 func sumUp(hooks []record.Hook) core.Hooks {
 	var sum core.Hooks
 	for _, hook := range hooks {
 		sum.PreDelete = sum.PreDelete || hook.PreDelete()
 		sum.PostDelete = sum.PostDelete || hook.PostDelete()
 		sum.PreDeleteUnfinished = sum.PreDeleteUnfinished || hook.PreDelete() && hook.Unfinished()
-		sum.Disarmed = sum.Disarmed || hook.Disarmed()
+		sum.Disarmed = core.Disarm{Pre: sum.Disarmed.Pre || hook.Disarmed().Pre, Post: sum.Disarmed.Post || hook.Disarmed().Post}
 		if hook.Kind == core.ClaimKind.Kind {
 			sum.Claims = append(sum.Claims, core.NewRef(core.ClaimKind, "", hook.Name))
 		}

@@ -5,24 +5,34 @@ import "keeper.dev/keeper/core"
 // Each watch has one index, in which an object stands under every question that it answers.
 const indexName = "keeper"
 
+// noteworthy has the objects with a tag or a marker's key.
+const noteworthy = "noteworthy"
+
 func recordsOf(key core.ReleaseKey) string { return "records " + key.String() }
-func driversOf(key core.ReleaseKey) string { return "drivers " + key.String() }
 func markedOf(key core.ReleaseKey) string  { return "marked " + key.String() }
+func markedIn(namespace string) string     { return "marked in " + namespace }
+func looseIn(namespace string) string      { return "loose in " + namespace }
+func named(ref core.Ref) string            { return ref.Kind + " " + ref.Namespace + "/" + ref.Name }
 
 func indexKeys(stored any) ([]string, error) {
 	var keys []string
 	e := entry(stored)
+	o := e.Object
 	if e.Digest != nil {
-		for _, key := range e.Digest.Releases() {
-			keys = append(keys, driversOf(key))
+		for _, ref := range e.Names() {
+			keys = append(keys, named(ref))
 		}
 		return keys, nil
 	}
-	if key, _, ok := RecordOf(e.Object); ok {
+	if key, _, ok := RecordOf(o); ok {
 		keys = append(keys, recordsOf(key))
 	}
-	if e.Object.Noteworthy() {
-		for _, key := range core.Homes(e.Object) {
+	if o.Loose() {
+		keys = append(keys, looseIn(o.Ref.Namespace))
+	}
+	if o.Noteworthy() {
+		keys = append(keys, noteworthy, markedIn(o.Ref.Namespace))
+		for _, key := range core.Homes(o) {
 			keys = append(keys, markedOf(key))
 		}
 	}

@@ -23,7 +23,8 @@ const (
 	fewObjects = 8
 	// parallelReads bounds the requests that one view has under way.
 	parallelReads = 16
-	pageSize      = 2000
+	// A page of metadata, and one of whole objects, has at most this many.
+	pageSize, wholePageSize = 2000, 250
 )
 
 // Live is a View that asks the API server each time. It reads objects by
@@ -143,25 +144,6 @@ func (l *Live) FindRecords(ctx context.Context, namespace, name string) ([]*core
 		records = append(records, objects...)
 	}
 	return slices.DeleteFunc(records, func(o *core.Object) bool { _, _, ok := RecordOf(o); return !ok }), nil
-}
-
-// Drivers implements core.Reader.
-func (l *Live) Drivers(ctx context.Context, source core.Source, release core.ReleaseKey) ([]core.Driver, error) {
-	kind, err := l.Kinds.Table().Lookup(source.Kind)
-	if err != nil || kind == nil {
-		return nil, err
-	}
-	list, err := l.Dynamic.Resource(kind.Resource).List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return nil, l.unlessGone(source.Kind, err)
-	}
-	var drivers []core.Driver
-	for i := range list.Items {
-		if driver, err := source.Digest(&list.Items[i]); err == nil && slices.Contains(driver.Releases(), release) {
-			drivers = append(drivers, driver)
-		}
-	}
-	return drivers, nil
 }
 
 // Cause says why a request failed, in words that stay the same from one try to

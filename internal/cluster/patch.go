@@ -4,34 +4,53 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/manifest"
 )
 
 var errNoEffect = errors.New("something in the API server, such as a webhook, undoes the change")
 
+type patchBody struct {
+	metav1.TypeMeta `json:",inline"`
+	Metadata        struct {
+		Name            string                   `json:"name,omitempty"`
+		UID             types.UID                `json:"uid,omitempty"`
+		ResourceVersion string                   `json:"resourceVersion,omitempty"`
+		Labels          map[string]*string       `json:"labels,omitempty"`
+		Annotations     map[string]*string       `json:"annotations,omitempty"`
+		Owners          *[]metav1.OwnerReference `json:"ownerReferences,omitempty"`
+	} `json:"metadata"`
+}
+
 // Patch applies the action to the object at the given resource version, and returns the new one.
 func (c *Client) Patch(ctx context.Context, patch core.Patch, resourceVersion string) (string, error) {
-	api, err := c.resource(patch.Object.Ref)
+	ref := patch.Object.Ref
+	kind, err := c.served(ref)
 	if err != nil {
 		return "", err
 	}
-	var body struct {
-		Metadata struct {
-			ResourceVersion string             `json:"resourceVersion"`
-			Labels          map[string]*string `json:"labels,omitempty"`
-			Annotations     map[string]*string `json:"annotations,omitempty"`
-		} `json:"metadata"`
+	var body patchBody
+	meta, how := &body.Metadata, types.MergePatchType
+	meta.ResourceVersion, meta.Labels, meta.Annotations, meta.Owners = resourceVersion, patch.Labels, patch.Annotations, patch.Owners
+	switch {
+	case patch.Apply:
+		// With a UID, an apply cannot create the object.
+		how, meta.Name, meta.UID = types.ApplyPatchType, ref.Name, patch.Object.UID
+		body.SetGroupVersionKind(kind.WithVersion(kind.Resource.Version))
+	case patch.Purpose == core.PurposeNudge:
+		meta.ResourceVersion, meta.UID = "", patch.Object.UID
 	}
-	body.Metadata.ResourceVersion, body.Metadata.Labels, body.Metadata.Annotations = resourceVersion, patch.Labels, patch.Annotations
 	data, err := json.Marshal(body)
 	if err != nil {
 		return "", err
 	}
-	patched, err := api.Patch(ctx, patch.Object.Ref.Name, types.MergePatchType, data, metav1.PatchOptions{FieldManager: patch.Manager})
+	patched, err := c.Metadata.Resource(kind.Resource).Namespace(ref.Namespace).Patch(ctx, ref.Name, how, data, metav1.PatchOptions{FieldManager: patch.Manager})
 	if err != nil {
 		return "", staleness(err)
 	}
@@ -39,4 +58,48 @@ func (c *Client) Patch(ctx context.Context, patch core.Patch, resourceVersion st
 		return "", errNoEffect
 	}
 	return patched.ResourceVersion, nil
+}
+
+// EditCopy applies the action.
+func (c *Client) EditCopy(ctx context.Context, action core.EditCopy) error {
+	whole, err := c.Fetch(ctx, action.Object.Ref)
+	if err != nil {
+		return err
+	}
+	if whole == nil || whole.GetResourceVersion() != action.Object.ResourceVersion {
+		return ErrStale
+	}
+	text, _, err := unstructured.NestedString(whole.Object, action.Field...)
+	if err != nil {
+		return &UneditableError{"its copy of the manifest is no text"}
+	}
+	parsed, err := manifest.Parse(text)
+	if err == nil {
+		text, err = parsed.Render(action.Edits)
+	}
+	if err != nil {
+		return &UneditableError{err.Error()}
+	}
+	return c.PatchStatus(ctx, action.Object, text, action.Field...)
+}
+
+// PatchStatus merges a value into one field of an object's status, provided that the object has not changed.
+func (c *Client) PatchStatus(ctx context.Context, o *core.Object, value any, field ...string) error {
+	api, err := c.resource(o.Ref)
+	if err != nil {
+		return err
+	}
+	for i := len(field) - 1; i > 0; i-- {
+		value = map[string]any{field[i]: value}
+	}
+	data, err := json.Marshal(map[string]any{"metadata": map[string]string{"resourceVersion": o.ResourceVersion}, field[0]: value})
+	if err != nil {
+		return err
+	}
+	_, err = api.Patch(ctx, o.Ref.Name, types.MergePatchType, data, metav1.PatchOptions{FieldManager: core.TagManager}, "status")
+	if err = staleness(err); err != nil && !errors.Is(err, ErrStale) {
+		// The API server's own words can quote a manifest.
+		return fmt.Errorf("write the status of %s: %s", o.Ref, Cause(err))
+	}
+	return err
 }

@@ -28,7 +28,9 @@ var errNotListed = errors.New("its first list has not arrived")
 type Entry struct {
 	Object *core.Object
 	// Digest is what a Source made of the whole object; nil in a watch of metadata.
-	Digest core.Driver
+	Digest *core.Digest
+	// malformed is true if the Source could make nothing of it.
+	malformed bool
 }
 
 // GetObjectMeta gives the informer what it needs to file the entry.
@@ -158,16 +160,20 @@ func (w *watch) find(key string) []*Entry {
 	return entries
 }
 
+func (w *watch) objects(key string) []*core.Object {
+	var objects []*core.Object
+	for _, e := range w.find(key) {
+		objects = append(objects, e.Object)
+	}
+	return objects
+}
+
 func toEntry(gk schema.GroupKind, source *core.Source, raw any) any {
 	switch o := raw.(type) {
 	case *metav1.PartialObjectMetadata:
 		return &Entry{Object: core.NewObject(gk, o)}
 	case *unstructured.Unstructured:
-		e := &Entry{Object: core.NewObject(gk, o)}
-		if digest, err := source.Digest(o); err == nil {
-			e.Digest = digest
-		}
-		return e
+		return digestEntry(*source, o)
 	}
 	return raw
 }

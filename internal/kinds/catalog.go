@@ -47,6 +47,20 @@ func (t *Table) Lookup(gk schema.GroupKind) (*Kind, error) {
 	return nil, nil
 }
 
+// CRDName is the name that the kind's CRD has, if it has one.
+func (k Kind) CRDName() string { return k.Resource.GroupResource().String() }
+
+// Defined finds the kind that the CRD of that name defines, with results as from Lookup.
+func (t *Table) Defined(crd string) (*Kind, error) {
+	for _, kind := range t.kinds {
+		if kind.CRDName() == crd {
+			return &kind, nil
+		}
+	}
+	_, group, _ := strings.Cut(crd, ".")
+	return t.Lookup(schema.GroupKind{Group: group})
+}
+
 // Stored lists the kinds whose objects can be listed, in order.
 func (t *Table) Stored() []Kind {
 	all := slices.SortedFunc(maps.Values(t.kinds), func(a, b Kind) int {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 // Resolve finds the kind that a person means by "pvc", "Secrets", "deploy.apps"
@@ -32,6 +34,12 @@ func (t *Table) Resolve(typed string) (Kind, error) {
 		return Kind{}, fmt.Errorf("kind %q is ambiguous: write %s", typed, strings.Join(choices, " or "))
 	}
 	return found[0], nil
+}
+
+// ResolveKind is Resolve for those who need only the kind's name.
+func (t *Table) ResolveKind(typed string) (schema.GroupKind, error) {
+	kind, err := t.Resolve(typed)
+	return kind.GroupKind, err
 }
 
 func (k Kind) inGroup(typed string) bool {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"keeper.dev/keeper/core"
 )
 
@@ -22,6 +24,17 @@ type Entry struct {
 	Spared bool
 	// Edit is what Keeper has done to it.
 	Edit core.Edit
+	// Pods is nil unless the object has a pod template that mounts a claim.
+	Pods *core.Pods
+}
+
+// Document is the entry as the planner takes it, in the namespace that the chart wrote, if any.
+func (e Entry) Document() core.Document {
+	gvk := schema.FromAPIVersionAndKind(e.APIVersion, e.Kind)
+	return core.Document{
+		Ref: core.NewRef(gvk.GroupKind(), e.Namespace, e.Name), Version: gvk.Version,
+		Keep: core.SaysKeep(e.Annotations[core.PolicyKey]), Spared: e.Spared, Edit: e.Edit, Pods: e.Pods,
+	}
 }
 
 // Manifest is a parsed manifest.

@@ -50,7 +50,7 @@ func BenchmarkEncode(b *testing.B) {
 			copy(edits, sealed)
 			b.ReportAllocs()
 			for b.Loop() {
-				must(decoded.Encode(edits, false))
+				must(decoded.Encode(edits, core.Disarm{}))
 			}
 		})
 	}

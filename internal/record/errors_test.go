@@ -64,7 +64,7 @@ func TestEncodeErrors(t *testing.T) {
 			`it has 2 "events" fields where Helm writes one`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			_, err := must(record.Decode(pack(tc.json))).Encode(sealed, true)
+			_, err := must(record.Decode(pack(tc.json))).Encode(sealed, core.Disarm{Pre: true})
 			if diff := cmp.Diff(tc.want, fmt.Sprint(err)); diff != "" {
 				t.Errorf("%s (-want +got):\n%s", tc.reason, diff)
 			}
@@ -117,7 +117,7 @@ func TestEncodeLimits(t *testing.T) {
 		"Inflated":    {"Keeper could not read it back.", small + strings.Repeat(" ", record.MaxInflated-len(small)), record.ErrInflated},
 	} {
 		t.Run(name, func(t *testing.T) {
-			stored, err := must(record.Decode(pack(tc.json))).Encode(sealed, false)
+			stored, err := must(record.Decode(pack(tc.json))).Encode(sealed, core.Disarm{})
 			if !errors.Is(err, tc.want) || len(stored) > record.MaxStored {
 				t.Errorf("%s Got %d bytes and %v, want %v", tc.reason, len(stored), err, tc.want)
 			}

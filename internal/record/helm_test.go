@@ -94,14 +94,14 @@ func TestHelmReadsEdits(t *testing.T) {
 		disarm := rapid.Bool().Draw(t, "disarm")
 
 		original := helmWrites(release)
-		got := must(helmReads(must(must(record.Decode(original)).Encode(edits, disarm))))
+		got := must(helmReads(must(must(record.Decode(original)).Encode(edits, core.Disarm{Pre: disarm}))))
 		expect(release, edits, disarm)
 		if diff := diffReleases(release, got); diff != "" {
 			t.Fatalf("what Helm reads (-want +got):\n%s", diff)
 		}
 
 		// Helm rewrites a record from memory, and the edits can still be undone after that.
-		undone := must(must(record.Decode(helmWrites(got))).Encode(nil, false))
+		undone := must(must(record.Decode(helmWrites(got))).Encode(nil, core.Disarm{}))
 		if diff := cmp.Diff(original, undone); diff != "" {
 			t.Fatalf("undoing the edits (-want +got):\n%s", diff)
 		}
@@ -124,7 +124,7 @@ func FuzzRecord(f *testing.F) {
 			return
 		}
 		edits := slices.Repeat(sealed, len(decoded.Manifest.Entries()))
-		stored, err := decoded.Encode(edits, disarm)
+		stored, err := decoded.Encode(edits, core.Disarm{Pre: disarm})
 		if err != nil {
 			return
 		}

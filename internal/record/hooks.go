@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+
+	"keeper.dev/keeper/core"
 )
 
 // Hook events that matter to an uninstall. Helm carries an event that it does
@@ -11,7 +13,8 @@ import (
 const (
 	preDelete         = "pre-delete"
 	postDelete        = "post-delete"
-	disarmedPreDelete = "keeper.dev/pre-delete"
+	// disarmed goes before the name of an event.
+	disarmed = "keeper.dev/"
 )
 
 // MaxHooks is the most hooks that a release may have, and MaxHookEvents the most
@@ -41,8 +44,10 @@ func (h Hook) PreDelete() bool { return slices.Contains(h.Events, preDelete) }
 // PostDelete reports whether the hook runs after an uninstall.
 func (h Hook) PostDelete() bool { return slices.Contains(h.Events, postDelete) }
 
-// Disarmed reports whether Keeper has stopped the hook from running before an uninstall.
-func (h Hook) Disarmed() bool { return slices.Contains(h.Events, disarmedPreDelete) }
+// Disarmed says at which ends of an uninstall Keeper has stopped the hook from running.
+func (h Hook) Disarmed() core.Disarm {
+	return core.Disarm{Pre: slices.Contains(h.Events, disarmed+preDelete), Post: slices.Contains(h.Events, disarmed+postDelete)}
+}
 
 // Unfinished reports whether the hook was started and is not known to have succeeded.
 func (h Hook) Unfinished() bool { return h.LastRun.Phase != "" && h.LastRun.Phase != "Succeeded" }
@@ -82,8 +87,12 @@ func (l *eventList) UnmarshalJSON(data []byte) error {
 	})
 }
 
-// renameEvent changes one event into another in every hook of a release.
-func renameEvent(release []byte, hooks []Hook, from, to string) ([]byte, error) {
+// setArmed arms or disarms one event in every hook of a release.
+func setArmed(release []byte, hooks []Hook, event string, armed bool) ([]byte, error) {
+	from, to := event, disarmed+event
+	if armed {
+		from, to = to, from
+	}
 	if !slices.ContainsFunc(hooks, func(h Hook) bool { return slices.Contains(h.Events, from) }) {
 		return release, nil
 	}

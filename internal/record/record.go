@@ -23,12 +23,16 @@ type Release struct {
 	Inputs string
 	// ChartAnnotations are the annotations of the chart's Chart.yaml.
 	ChartAnnotations map[string]string
-	Hooks            []Hook
+	// CRDFiles are the chart's files under crds/.
+	CRDFiles []string
+	Hooks []Hook
 	Manifest         *manifest.Manifest
 
 	// stored is the value as it was read, data its JSON, and text the manifest in that.
 	stored, data []byte
 	text         string
+	// applyMethod is written by Helm 4 only.
+	applyMethod string
 }
 
 // Decode reads the value stored under a record's "release" key.
@@ -50,11 +54,13 @@ func Decode(stored []byte) (*Release, error) {
 				Version     string            `json:"version"`
 			} `json:"metadata"`
 			Templates templatesChecksum `json:"templates"`
+			Files crdFiles `json:"files"`
 			Values    checksum          `json:"values"`
 		} `json:"chart"`
 		Config   checksum `json:"config"`
 		Manifest string   `json:"manifest"`
 		Hooks    hookList `json:"hooks"`
+		ApplyMethod string `json:"apply_method"`
 	}
 	err = json.Unmarshal(data, &fields)
 	if errors.Is(err, ErrTooManyHooks) {
@@ -71,16 +77,16 @@ func Decode(stored []byte) (*Release, error) {
 	return &Release{
 		Name: fields.Name, Namespace: fields.Namespace, Revision: fields.Version, Status: fields.Info.Status,
 		Inputs:           inputs(chart.Metadata.Version, chart.Templates, chart.Values, fields.Config),
-		ChartAnnotations: chart.Metadata.Annotations,
+		ChartAnnotations: chart.Metadata.Annotations, CRDFiles: chart.Files,
 		Hooks:            fields.Hooks, Manifest: parsed,
-		stored: bytes.Clone(stored), data: data, text: fields.Manifest,
+		stored: bytes.Clone(stored), data: data, text: fields.Manifest, applyMethod: fields.ApplyMethod,
 	}, nil
 }
 
 // Encode returns the value to store, with the given edits and no others: one
-// for each of the manifest's entries, and pre-delete hooks disarmed or armed.
+// for each of the manifest's entries, and delete hooks disarmed or armed.
 // If that changes nothing, it returns the value that was decoded.
-func (r *Release) Encode(edits []core.Edit, disarm bool) ([]byte, error) {
+func (r *Release) Encode(edits []core.Edit, disarm core.Disarm) ([]byte, error) {
 	text, err := r.Manifest.Render(edits)
 	if err != nil {
 		return nil, err
@@ -91,11 +97,10 @@ func (r *Release) Encode(edits []core.Edit, disarm bool) ([]byte, error) {
 			return nil, err
 		}
 	}
-	from, to := disarmedPreDelete, preDelete
-	if disarm {
-		from, to = to, from
+	if data, err = setArmed(data, r.Hooks, preDelete, !disarm.Pre); err != nil {
+		return nil, err
 	}
-	if data, err = renameEvent(data, r.Hooks, from, to); err != nil {
+	if data, err = setArmed(data, r.Hooks, postDelete, !disarm.Post); err != nil {
 		return nil, err
 	}
 	if bytes.Equal(data, r.data) {

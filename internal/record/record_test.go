@@ -113,7 +113,7 @@ func TestEncodeChangesNothingElse(t *testing.T) {
 				{"unseal", nil, true, claim, "keeper.dev/pre-delete"},
 				{"arm", nil, false, claim, "pre-delete"},
 			} {
-				stored = must(must(record.Decode(stored)).Encode(step.edits, step.disarm))
+				stored = must(must(record.Decode(stored)).Encode(step.edits, core.Disarm{Pre: step.disarm}))
 				if diff := cmp.Diff(fill(tc.json, step.text, step.event), unpack(stored)); diff != "" {
 					t.Fatalf("%s After %s (-want +got):\n%s", tc.reason, step.name, diff)
 				}
@@ -131,7 +131,7 @@ func TestEncodeWithNothingToDo(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			stored := pack(tc.json)
-			if diff := cmp.Diff(stored, must(must(record.Decode(stored)).Encode(nil, true))); diff != "" {
+			if diff := cmp.Diff(stored, must(must(record.Decode(stored)).Encode(nil, core.Disarm{Pre: true}))); diff != "" {
 				t.Errorf("%s (-want +got):\n%s", tc.reason, diff)
 			}
 		})
@@ -152,7 +152,7 @@ func TestHook(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			h := must(record.Decode(pack(opening + `,"hooks":[` + tc.json + `]}`))).Hooks[0]
-			if diff := cmp.Diff(tc.want, answers{h.PreDelete(), h.PostDelete(), h.Disarmed(), h.Unfinished()}); diff != "" {
+			if diff := cmp.Diff(tc.want, answers{h.PreDelete(), h.PostDelete(), h.Disarmed().Pre, h.Unfinished()}); diff != "" {
 				t.Errorf("%s (-want +got):\n%s", tc.reason, diff)
 			}
 		})

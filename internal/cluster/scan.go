@@ -1,5 +1,4 @@
-// Package scan reads every kind of a cluster or a namespace, for the commands that need the whole picture.
-package scan
+package cluster
 
 import (
 	"context"
@@ -11,26 +10,25 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"keeper.dev/keeper/core"
-	"keeper.dev/keeper/internal/cluster"
 )
 
 const parallelLists = 8
 
-// Result is what a scan found, and what it could not read.
-type Result struct {
+// Scan is what a reading of every kind found, and what it could not read.
+type Scan struct {
 	Objects []*core.Object
 	// Unread has one sentence for each kind or API group that could not be listed.
 	Unread []string
 }
 
-// Objects lists the objects that pass the test, in a namespace or, if that is empty, in the whole cluster.
-func Objects(ctx context.Context, live *cluster.Live, namespace string, options metav1.ListOptions, test func(*core.Object) bool) Result {
+// Scan lists the objects that pass the test, in a namespace or, if that is empty, in the whole cluster.
+func (l *Live) Scan(ctx context.Context, namespace string, options metav1.ListOptions, test func(*core.Object) bool) Scan {
 	var (
 		mu     sync.Mutex
 		group  errgroup.Group
-		result Result
+		result Scan
 	)
-	table := live.Kinds.Table()
+	table := l.Kinds.Table()
 	for _, name := range table.Failed() {
 		result.Unread = append(result.Unread, fmt.Sprintf("API group %s: it does not answer", name))
 	}
@@ -41,11 +39,11 @@ func Objects(ctx context.Context, live *cluster.Live, namespace string, options 
 			continue
 		}
 		group.Go(func() error {
-			objects, err := live.List(ctx, kind.GroupKind, namespace, options)
+			objects, err := l.List(ctx, kind.GroupKind, namespace, options)
 			mu.Lock()
 			defer mu.Unlock()
 			if err != nil {
-				result.Unread = append(result.Unread, fmt.Sprintf("%s: %s", kind.GroupKind, cluster.Cause(err)))
+				result.Unread = append(result.Unread, fmt.Sprintf("%s: %s", kind.GroupKind, Cause(err)))
 			}
 			result.Objects = append(result.Objects, slices.DeleteFunc(objects, func(o *core.Object) bool { return !test(o) })...)
 			return nil

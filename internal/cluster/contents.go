@@ -1,0 +1,59 @@
+package cluster
+
+import (
+	"context"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"keeper.dev/keeper/core"
+)
+
+// LooseClaims implements View.
+func (c *Cache) LooseClaims(ctx context.Context, namespace string) ([]*core.Object, error) {
+	w, err := c.readable(ctx, core.ClaimKind, nil)
+	if w == nil {
+		return nil, err
+	}
+	return w.objects(looseIn(namespace)), nil
+}
+
+// LooseClaims implements View.
+func (l *Live) LooseClaims(ctx context.Context, namespace string) ([]*core.Object, error) {
+	claims, err := l.List(ctx, core.ClaimKind, namespace, metav1.ListOptions{})
+	return slices.DeleteFunc(claims, func(o *core.Object) bool { return !o.Loose() }), err
+}
+
+// Contents implements View. In a Namespace it knows only the watched kinds,
+// which is enough: no keep is taken back without a look at the cluster itself.
+func (c *Cache) Contents(ctx context.Context, container core.Ref) ([]*core.Object, bool) {
+	if container.GroupKind() == core.NamespaceKind {
+		return c.everywhere(markedIn(container.Name)), true
+	}
+	kind, err := c.Kinds.Table().Defined(container.Name)
+	if kind == nil {
+		return nil, err == nil
+	}
+	w, err := c.readable(ctx, kind.GroupKind, nil)
+	if w == nil {
+		return nil, err == nil
+	}
+	return w.objects(noteworthy), true
+}
+
+// Contents implements View.
+func (l *Live) Contents(ctx context.Context, container core.Ref) ([]*core.Object, bool) {
+	if l.rediscover() != nil {
+		return nil, false
+	}
+	if container.GroupKind() == core.NamespaceKind {
+		scan := l.Scan(ctx, container.Name, metav1.ListOptions{}, (*core.Object).Noteworthy)
+		return scan.Objects, len(scan.Unread) == 0
+	}
+	kind, err := l.Kinds.Table().Defined(container.Name)
+	if kind == nil {
+		return nil, err == nil
+	}
+	objects, err := l.List(ctx, kind.GroupKind, "", metav1.ListOptions{})
+	return slices.DeleteFunc(objects, func(o *core.Object) bool { return !o.Noteworthy() }), err == nil
+}

@@ -1,0 +1,98 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"keeper.dev/keeper/core"
+)
+
+// Any is the name under which a view finds all objects of a kind in a namespace.
+func Any(gk schema.GroupKind, namespace string) core.Ref { return core.NewRef(gk, namespace, "") }
+
+// Names lists the names under which an object of a Source is read.
+func (e *Entry) Names() []core.Ref {
+	own := e.Object.Ref
+	return append([]core.Ref{own, Any(own.GroupKind(), own.Namespace)}, e.Digest.Concerns...)
+}
+
+func digestEntry(source core.Source, whole *unstructured.Unstructured) *Entry {
+	digest, err := source.Digest(whole)
+	return &Entry{Object: core.NewObject(source.Kind, whole), Digest: &digest, malformed: err != nil}
+}
+
+// found takes an object that could not be digested for unknown, not for absent.
+func found(entries []*Entry) ([]core.Found, error) {
+	slices.SortFunc(entries, func(a, b *Entry) int { return core.CompareRefs(a.Object.Ref, b.Object.Ref) })
+	all := make([]core.Found, len(entries))
+	for i, e := range entries {
+		if e.malformed {
+			return nil, fmt.Errorf("%s has fields of other types than Keeper expects", e.Object.Ref)
+		}
+		all[i] = core.Found{Object: e.Object, Value: e.Digest.Value}
+	}
+	return all, nil
+}
+
+// Read implements View.
+func (c *Cache) Read(ctx context.Context, source core.Source, about core.Ref) ([]core.Found, error) {
+	w, err := c.readable(ctx, source.Kind, &source)
+	if w == nil {
+		return nil, err
+	}
+	return found(w.find(named(about)))
+}
+
+// Read implements View.
+func (l *Live) Read(ctx context.Context, source core.Source, about core.Ref) ([]core.Found, error) {
+	place := about
+	if about.GroupKind() != source.Kind {
+		place = Any(source.Kind, "")
+	}
+	var entries []*Entry
+	err := l.each(ctx, place, func(whole *unstructured.Unstructured) {
+		if e := digestEntry(source, whole); slices.Contains(e.Names(), about) {
+			entries = append(entries, e)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return found(entries)
+}
+
+// Fetch returns a whole object, or nil. It lists, so it needs no right to get.
+func (c *Client) Fetch(ctx context.Context, ref core.Ref) (object *unstructured.Unstructured, err error) {
+	err = c.Live().each(ctx, ref, func(whole *unstructured.Unstructured) { object = whole })
+	return object, err
+}
+
+// each visits the whole objects that have the name, or all in the namespace if that is empty.
+func (l *Live) each(ctx context.Context, place core.Ref, visit func(*unstructured.Unstructured)) error {
+	kind, err := l.Kind(place.GroupKind())
+	if kind == nil {
+		return err
+	}
+	options := metav1.ListOptions{Limit: wholePageSize}
+	if place.Name != "" {
+		options.FieldSelector = fields.OneTermEqualSelector("metadata.name", place.Name).String()
+	}
+	for {
+		page, err := l.Dynamic.Resource(kind.Resource).Namespace(place.Namespace).List(ctx, options)
+		if err != nil {
+			return l.unlessGone(kind.GroupKind, err)
+		}
+		for i := range page.Items {
+			visit(&page.Items[i])
+		}
+		if options.Continue = page.GetContinue(); options.Continue == "" {
+			return nil
+		}
+	}
+}

@@ -1,0 +1,68 @@
+// Package policy reads KeepPolicies and ClusterKeepPolicies, and works out their status.
+package policy
+
+import (
+	"fmt"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/kinds"
+)
+
+// The sources of the two kinds. Their values are of type *Policy.
+var (
+	Namespaced  = core.Source{Kind: v1alpha1.GroupVersion.WithKind("KeepPolicy").GroupKind(), Digest: digest}
+	ClusterWide = core.Source{Kind: v1alpha1.GroupVersion.WithKind("ClusterKeepPolicy").GroupKind(), Digest: digest}
+)
+
+// Policy is one version of a policy of either kind.
+type Policy struct {
+	// Source names it, as in "KeepPolicy shop/databases".
+	Source     string
+	Generation int64
+
+	namespace string
+	spec      v1alpha1.ClusterKeepPolicySpec
+	status    v1alpha1.KeepPolicyStatus
+
+	// mu guards the rule, which is compiled once for each table of kinds.
+	mu       sync.Mutex
+	table    *kinds.Table
+	rule     core.Rule
+	problems []error
+}
+
+func digest(u *unstructured.Unstructured) (core.Digest, error) {
+	var typed v1alpha1.ClusterKeepPolicy // it has all the fields of a KeepPolicy
+	err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &typed)
+	ref := core.NewRef(u.GroupVersionKind().GroupKind(), u.GetNamespace(), u.GetName())
+	return core.Digest{Value: &Policy{
+		Source: ref.String(), Generation: u.GetGeneration(), namespace: ref.Namespace, spec: typed.Spec, status: typed.Status,
+	}}, err
+}
+
+// Rule compiles the policy. The errors are of the parts that were not understood.
+func (p *Policy) Rule(table *kinds.Table) (core.Rule, []error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.table == table {
+		return p.rule, p.problems
+	}
+	rule, problems := core.NewRule(p.spec.KeepPolicySpec, table.ResolveKind)
+	rule.Reason, rule.Source, rule.Namespace = core.ReasonPolicy, p.Source, p.namespace
+	if p.spec.NamespaceSelector != nil {
+		var err error
+		if rule.Namespaces, err = metav1.LabelSelectorAsSelector(p.spec.NamespaceSelector); err != nil {
+			rule.Namespaces, rule.Incomplete = labels.Nothing(), true
+			problems = append(problems, fmt.Errorf("namespaceSelector is not valid: %w", err))
+		}
+	}
+	p.table, p.rule, p.problems = table, rule, problems
+	return rule, problems
+}

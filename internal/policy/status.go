@@ -1,0 +1,98 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/fluxcd/pkg/apis/meta"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/kinds"
+)
+
+// Tally is what one policy keeps.
+type Tally struct {
+	objects, releases, overridden int
+	// unready names the first release with such objects whose Retention is not Ready.
+	unready string
+}
+
+// Count tallies the Retentions by the Source of each policy.
+func Count(retentions []*v1alpha1.Retention) map[string]Tally {
+	tallies := map[string]Tally{}
+	for _, r := range retentions {
+		kept := map[string]int{}
+		for _, wish := range r.Spec.Wishes {
+			for _, cause := range wish.Causes {
+				if cause.Reason == core.ReasonPolicy && cause.LapsingSince == nil {
+					kept[cause.Source]++
+				}
+			}
+		}
+		ready := r.Status.ObservedGeneration == r.Generation && apimeta.IsStatusConditionTrue(r.Status.Conditions, meta.ReadyCondition)
+		for source, n := range kept {
+			t := tallies[source]
+			t.objects, t.releases = t.objects+n, t.releases+1
+			if name := r.Namespace + "/" + r.Name; !ready && (t.unready == "" || name < t.unready) {
+				t.unready = name
+			}
+			tallies[source] = t
+		}
+		for source, n := range r.Status.Overrides {
+			t := tallies[source]
+			t.overridden += n
+			tallies[source] = t
+		}
+	}
+	return tallies
+}
+
+// Status is what the policy's status should be, and whether that differs from what it is.
+func (p *Policy) Status(table *kinds.Table, settings core.Settings, t Tally) (v1alpha1.KeepPolicyStatus, bool) {
+	status := *p.status.DeepCopy()
+	status.ObservedGeneration, status.Objects, status.Releases, status.Overridden = p.Generation, t.objects, t.releases, t.overridden
+	verdict := p.summary(table, settings, t)
+	set := func(kind string, holds metav1.ConditionStatus) {
+		apimeta.SetStatusCondition(&status.Conditions, metav1.Condition{
+			Type: kind, Status: holds, ObservedGeneration: p.Generation, Reason: verdict.Reason, Message: verdict.Message,
+		})
+	}
+	ready := metav1.ConditionTrue
+	for kind, level := range map[string]core.Level{meta.StalledCondition: core.Stalled, meta.ReconcilingCondition: core.Waiting} {
+		if verdict.Level == level {
+			ready = metav1.ConditionFalse
+			set(kind, metav1.ConditionTrue)
+		} else {
+			apimeta.RemoveStatusCondition(&status.Conditions, kind)
+		}
+	}
+	set(meta.ReadyCondition, ready)
+	return status, !equality.Semantic.DeepEqual(status, p.status)
+}
+
+func (p *Policy) summary(table *kinds.Table, settings core.Settings, t Tally) core.Notice {
+	switch _, problems := p.Rule(table); {
+	case len(problems) > 0:
+		return core.Noticef(core.Stalled, "NotUnderstood", "Part of the policy selects nothing: %s. The rest applies.",
+			core.OneLine(strings.ReplaceAll(errors.Join(problems...).Error(), "\n", "; ")))
+	case settings.Audit:
+		return core.Noticef(core.Stalled, "AuditMode", "Keeper is in audit mode, so nothing is kept. To enforce, run: keeper install --mode enforce")
+	case t.unready != "":
+		return core.Noticef(core.Waiting, "RetentionNotReady", "Not every keep holds yet; see Retention %s.", t.unready)
+	case t.objects == 0:
+		return core.Noticef(core.Advice, "NoMatch", "The policy keeps nothing: no object of a Helm release matches it.")
+	}
+	return core.Noticef(core.Advice, "Holding", "The policy keeps %s of %s.", count(t.objects, "object"), count(t.releases, "release"))
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
