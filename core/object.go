@@ -143,6 +143,9 @@ func (o *Object) names(key ReleaseKey) bool {
 	return ok && named == key
 }
 
+// Wish gives what the annotation and the label of that key say, as one list.
+func (o *Object) Wish(key string) string { return strings.Trim(o.Annotations[key]+","+o.Labels[key], ",") }
+
 // Loose reports whether the object is a claim that names no release, as those of StatefulSets and operators.
 func (o *Object) Loose() bool {
 	return o.isClaim() && !o.isHook() && !o.has(field{key: ReleaseNameKey})

@@ -82,6 +82,6 @@ type Copy struct {
 }
 
 // NoteUnreadable records that the parent could not be read.
-func (p *Parent) NoteUnreadable(what, why string) {
-	p.Unreadable = fmt.Sprintf("%s cannot be read: %s", what, why)
+func (p *Parent) NoteUnreadable(what string, err error) {
+	p.Unreadable = fmt.Sprintf("%s cannot be read: %s", what, Cause(err))
 }

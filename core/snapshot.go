@@ -109,6 +109,21 @@ func (s *Snapshot) Head() *Record {
 	return &s.Records[len(s.Records)-1]
 }
 
+// LastParent is the parent that the Retention remembers, or nil.
+func (s *Snapshot) LastParent() *Ref { return s.memory().Parent }
+
+// Own lists, in order, the objects seen so far that lead back to the release.
+func (s *Snapshot) Own() []*Object {
+	var own []*Object
+	for _, seen := range s.Sightings {
+		if seen.Object != nil && s.Key.Name != NoRelease && s.LeadsBack(seen.Object) {
+			own = append(own, seen.Object)
+		}
+	}
+	slices.SortFunc(own, func(a, b *Object) int { return CompareRefs(a.Ref, b.Ref) })
+	return own
+}
+
 // content returns what the newest record says; it is empty if there is none to read.
 func (s *Snapshot) content() *Content {
 	if head := s.Head(); head != nil && head.Content != nil {

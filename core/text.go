@@ -1,10 +1,13 @@
 package core
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
 	"unicode"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
 // OneLine makes a user's text safe to show: no control characters, and of bounded length.
@@ -50,4 +53,19 @@ func Command(words ...string) string {
 		}
 	}
 	return strings.Join(quoted, " ")
+}
+
+// Cause says why a request failed, in words that stay the same from one try to
+// the next and that quote nothing of any object. It is empty for no error.
+func Cause(err error) string {
+	status, ok := errors.AsType[*apierrors.StatusError](err)
+	switch {
+	case err == nil:
+		return ""
+	case !ok:
+		return err.Error()
+	case apierrors.IsForbidden(err):
+		return "access is forbidden"
+	}
+	return fmt.Sprintf("the API server answers %d %s", status.ErrStatus.Code, status.ErrStatus.Reason)
 }

@@ -11,12 +11,17 @@ import (
 // Adapter takes any release, so it is asked last.
 type Adapter struct{}
 
+// Name implements core.Adapter.
+func (Adapter) Name() string { return "helm" }
+
 // Sources implements core.Adapter. Plain Helm has no parent to watch.
 func (Adapter) Sources() []core.Source { return nil }
 
 // Parent implements core.Adapter. The record may be sealed early, and nobody retries a denied uninstall.
-func (Adapter) Parent(_ context.Context, _ core.Reader, release *core.Snapshot) (*core.Parent, error) {
-	return &core.Parent{Tool: "Helm", FinishCommand: UninstallCommand(release)}, nil
+func (Adapter) Parent(_ context.Context, _ core.Reader, release *core.Snapshot) *core.Parent {
+	return &core.Parent{Tool: "Helm", Uninstall: core.Uninstall{
+		Command: UninstallCommand(release), HooksSetting: "uninstall with --no-hooks",
+	}}
 }
 
 // UninstallCommand is the Helm command that uninstalls the release.

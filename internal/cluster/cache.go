@@ -114,7 +114,7 @@ func (c *Cache) Look(ctx context.Context, refs []core.Ref) map[core.Ref]core.Sig
 	for gk, group := range groups {
 		w, err := c.readable(ctx, gk, nil)
 		for _, ref := range group {
-			sighting := core.Sighting{Unreadable: Cause(err)}
+			sighting := core.Sighting{Unreadable: core.Cause(err)}
 			if w != nil {
 				if e := w.get(ref.Namespace, ref.Name); e != nil {
 					sighting.Object = e.Object

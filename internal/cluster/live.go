@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -102,7 +101,7 @@ func (l *Live) Look(ctx context.Context, refs []core.Ref) map[core.Ref]core.Sigh
 			mu.Lock()
 			defer mu.Unlock()
 			for _, ref := range wanted {
-				seen[ref] = core.Sighting{Object: found[ref], Unreadable: Cause(err)}
+				seen[ref] = core.Sighting{Object: found[ref], Unreadable: core.Cause(err)}
 			}
 			return nil
 		})
@@ -146,17 +145,3 @@ func (l *Live) FindRecords(ctx context.Context, namespace, name string) ([]*core
 	return slices.DeleteFunc(records, func(o *core.Object) bool { _, _, ok := RecordOf(o); return !ok }), nil
 }
 
-// Cause says why a request failed, in words that stay the same from one try to
-// the next and that quote nothing of any object. It is empty for no error.
-func Cause(err error) string {
-	status, ok := errors.AsType[*apierrors.StatusError](err)
-	switch {
-	case err == nil:
-		return ""
-	case !ok:
-		return err.Error()
-	case apierrors.IsForbidden(err):
-		return "access is forbidden"
-	}
-	return fmt.Sprintf("the API server answers %d %s", status.ErrStatus.Code, status.ErrStatus.Reason)
-}

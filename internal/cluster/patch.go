@@ -99,7 +99,7 @@ func (c *Client) PatchStatus(ctx context.Context, o *core.Object, value any, fie
 	_, err = api.Patch(ctx, o.Ref.Name, types.MergePatchType, data, metav1.PatchOptions{FieldManager: core.TagManager}, "status")
 	if err = staleness(err); err != nil && !errors.Is(err, ErrStale) {
 		// The API server's own words can quote a manifest.
-		return fmt.Errorf("write the status of %s: %s", o.Ref, Cause(err))
+		return fmt.Errorf("write the status of %s: %s", o.Ref, core.Cause(err))
 	}
 	return err
 }

@@ -93,7 +93,7 @@ func (c *Client) EditRecord(ctx context.Context, action core.EditRecord) error {
 	}
 	err = stored.write(value)
 	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err) {
-		return &UneditableError{Cause(err)}
+		return &UneditableError{core.Cause(err)}
 	}
 	return staleness(err)
 }

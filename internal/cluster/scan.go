@@ -43,7 +43,7 @@ func (l *Live) Scan(ctx context.Context, namespace string, options metav1.ListOp
 			mu.Lock()
 			defer mu.Unlock()
 			if err != nil {
-				result.Unread = append(result.Unread, fmt.Sprintf("%s: %s", kind.GroupKind, Cause(err)))
+				result.Unread = append(result.Unread, fmt.Sprintf("%s: %s", kind.GroupKind, core.Cause(err)))
 			}
 			result.Objects = append(result.Objects, slices.DeleteFunc(objects, func(o *core.Object) bool { return !test(o) })...)
 			return nil

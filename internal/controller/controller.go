@@ -58,7 +58,8 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		return fmt.Errorf("--events-addr: %w", err)
 	}
 	reporter := &publisher{recorder: recorder, backlog: make(chan engine.Event, eventBacklog)}
-	r := &reconciler{client: client, adapters: engine.Adapters(), guard: guard, reporter: reporter, index: newIndex()}
+	r := &reconciler{client: client, adapters: engine.Adapters(), guard: guard, reporter: reporter, index: newIndex(),
+		policies: policies{known: map[core.Ref]*cluster.Entry{}, due: make(chan struct{}, 1)}}
 
 	loop, err := controller.NewTyped(Name, mgr, controller.TypedOptions[core.ReleaseKey]{
 		Reconciler: r, MaxConcurrentReconciles: options.Concurrent, ReconciliationTimeout: 5 * time.Minute,

@@ -5,7 +5,6 @@ import (
 
 	"github.com/fluxcd/pkg/runtime/events"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"keeper.dev/keeper/internal/engine"
 )
@@ -45,11 +44,9 @@ func (p *publisher) Start(ctx context.Context) error {
 }
 
 func (p *publisher) send(event engine.Event) {
-	on := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: event.On.Ref.Namespace, Name: event.On.Ref.Name, UID: event.On.UID}}
-	on.SetGroupVersionKind(event.On.Ref.GroupKind().WithVersion(event.On.Version))
 	severity := corev1.EventTypeNormal
 	if event.Warning {
 		severity = corev1.EventTypeWarning
 	}
-	p.recorder.Eventf(on, nil, severity, event.Reason, "Keep", "%s", event.Message)
+	p.recorder.Eventf(event.On, nil, severity, event.Reason, "Keep", "%s", event.Message)
 }

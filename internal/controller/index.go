@@ -8,53 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/engine"
 )
-
-// relation ties objects to releases, both ways.
-type relation struct {
-	objects  map[core.ReleaseKey][]core.Ref
-	releases map[core.Ref][]core.ReleaseKey
-}
-
-func newRelation() relation {
-	return relation{objects: map[core.ReleaseKey][]core.Ref{}, releases: map[core.Ref][]core.ReleaseKey{}}
-}
-
-// add returns the objects that are new to the release.
-func (r relation) add(key core.ReleaseKey, refs []core.Ref) (added []core.Ref) {
-	for _, ref := range refs {
-		if !slices.Contains(r.releases[ref], key) {
-			r.releases[ref] = append(r.releases[ref], key)
-			added = append(added, ref)
-		}
-	}
-	if len(added) > 0 {
-		r.objects[key] = append(r.objects[key], added...)
-	}
-	return added
-}
-
-// set gives the release exactly these objects, and returns those that came or went.
-func (r relation) set(key core.ReleaseKey, refs []core.Ref) (changed []core.Ref) {
-	stays := make(map[core.Ref]bool, len(refs))
-	for _, ref := range refs {
-		stays[ref] = true
-	}
-	r.objects[key] = slices.DeleteFunc(r.objects[key], func(ref core.Ref) bool {
-		if stays[ref] {
-			return false
-		}
-		changed = append(changed, ref)
-		if r.releases[ref] = slices.DeleteFunc(r.releases[ref], func(k core.ReleaseKey) bool { return k == key }); len(r.releases[ref]) == 0 {
-			delete(r.releases, ref)
-		}
-		return true
-	})
-	if len(r.objects[key]) == 0 {
-		delete(r.objects, key)
-	}
-	return append(changed, r.add(key, refs)...)
-}
 
 // index remembers which releases look at which objects, and which answer for them.
 type index struct {
@@ -68,10 +23,16 @@ type index struct {
 	// unseen counts those that have not, and waiting has the releases that wait for them.
 	unseen  int
 	waiting map[core.ReleaseKey]bool
+	// changes counts the changes of policies, and unsettled has each release that has yet to catch up with one.
+	changes int
+	unsettled map[core.ReleaseKey]int
 }
 
 func newIndex() *index {
-	return &index{follows: newRelation(), members: newRelation(), seen: map[core.ReleaseKey]bool{}, waiting: map[core.ReleaseKey]bool{}}
+	return &index{
+		follows: newRelation(), members: newRelation(),
+		seen: map[core.ReleaseKey]bool{}, waiting: map[core.ReleaseKey]bool{}, unsettled: map[core.ReleaseKey]int{},
+	}
 }
 
 // expect notes that a release exists.
@@ -81,6 +42,7 @@ func (x *index) expect(key core.ReleaseKey) {
 	if _, known := x.seen[key]; !known {
 		x.seen[key] = false
 		x.unseen++
+		x.unsettled[key] = 0
 	}
 }
 
@@ -113,7 +75,7 @@ func (x *index) Elsewhere(key core.ReleaseKey, ref core.Ref) bool {
 
 // passed takes in what a pass found; the snapshot is nil if it found nothing out.
 // It returns the other releases that are now due.
-func (x *index) passed(key core.ReleaseKey, s *core.Snapshot, members []core.Ref) []core.ReleaseKey {
+func (x *index) passed(key core.ReleaseKey, result engine.Result) []core.ReleaseKey {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	var due []core.ReleaseKey
@@ -121,9 +83,12 @@ func (x *index) passed(key core.ReleaseKey, s *core.Snapshot, members []core.Ref
 		x.seen[key] = true
 		x.unseen--
 	}
-	if s != nil {
-		x.follows.set(key, slices.Collect(maps.Keys(s.Sightings)))
-		for _, ref := range x.members.set(key, members) {
+	if s := result.Snapshot; s != nil {
+		if len(s.Records)+len(s.Sightings) == 0 && s.Retention == nil {
+			result.Followed = nil // nothing is left of it
+		}
+		x.follows.set(key, result.Followed)
+		for _, ref := range x.members.set(key, result.Plan.Members) {
 			due = append(due, x.follows.releases[ref]...)
 		}
 		due = slices.DeleteFunc(due, func(other core.ReleaseKey) bool { return other == key })
@@ -161,4 +126,40 @@ func (x *index) all() []core.ReleaseKey {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	return slices.AppendSeq(slices.Collect(maps.Keys(x.seen)), maps.Keys(x.follows.objects))
+}
+
+// unsettle returns the releases that a policy of the namespace may reach; all if that is empty.
+func (x *index) unsettle(namespace string) []core.ReleaseKey {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.changes++
+	var keys []core.ReleaseKey
+	for key, passed := range x.seen {
+		if namespace == "" || !passed || key.Namespace == namespace ||
+			slices.ContainsFunc(x.follows.objects[key], func(ref core.Ref) bool { return ref.Namespace == namespace }) {
+			x.unsettled[key], keys = x.changes, append(keys, key)
+		}
+	}
+	return keys
+}
+
+func (x *index) epoch() int {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return x.changes
+}
+
+// settle notes that a pass which began in that epoch has found nothing more that it can do.
+func (x *index) settle(key core.ReleaseKey, began int) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.unsettled[key] <= began {
+		delete(x.unsettled, key)
+	}
+}
+
+func (x *index) settled() bool {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return len(x.unsettled) == 0
 }

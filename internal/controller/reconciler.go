@@ -16,6 +16,9 @@ import (
 // lookAgain is the wait after a write or a conflict. The watch's event normally comes sooner.
 const lookAgain = 500 * time.Millisecond
 
+// searchAgain is the wait after a search for holders that could not read every kind.
+const searchAgain = time.Minute
+
 // reconciler runs the engine for each release that may have something due.
 type reconciler struct {
 	client   *cluster.Client
@@ -23,6 +26,7 @@ type reconciler struct {
 	guard    *guardWatch
 	reporter engine.Reporter
 	index    *index
+	policies policies
 
 	// These are set when this replica starts to lead.
 	cache *cluster.Cache
@@ -35,18 +39,38 @@ type reconciler struct {
 func (r *reconciler) Reconcile(ctx context.Context, key core.ReleaseKey) (reconcile.Result, error) {
 	state := r.guard.state()
 	e := engine.Engine{
-		Client: r.client, Adapters: r.adapters, Index: r.index, Reporter: r.reporter,
+		Client: r.client, Adapters: r.adapters, Index: r.index, Known: r.cache, Reporter: r.reporter,
 		Settings: state.settings, GuardProblem: state.problem,
 	}
+	began := r.index.epoch()
 	result, err := e.Pass(ctx, r.cache, key)
-	r.enqueue(r.index.passed(key, result.Snapshot, result.Plan.Members)...)
+	r.enqueue(r.index.passed(key, result)...)
 	switch {
-	case ctx.Err() != nil:
+	case errors.Is(ctx.Err(), context.Canceled):
 		return reconcile.Result{}, nil //nolint:nilerr // a shutdown is no failure
 	case errors.Is(err, cluster.ErrStale), err == nil && result.Wrote:
 		return reconcile.Result{RequeueAfter: lookAgain}, nil
 	}
-	return reconcile.Result{}, err
+	r.index.settle(key, began)
+	signal(r.policies.due)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	return reconcile.Result{RequeueAfter: nextPass(result)}, nil
+}
+
+// nextPass is the wait until a pass is due although nothing changes; zero if none is.
+func nextPass(result engine.Result) time.Duration {
+	var wait time.Duration
+	if due := result.Plan.Due; !due.IsZero() {
+		wait = max(time.Until(due), time.Millisecond)
+	}
+	for _, seen := range result.Snapshot.Sightings {
+		if seen.HoldersUnknown && (wait == 0 || wait > searchAgain) {
+			wait = searchAgain
+		}
+	}
+	return wait
 }
 
 func (r *reconciler) enqueue(keys ...core.ReleaseKey) {

@@ -2,6 +2,8 @@ package controller
 
 import (
 	"context"
+	"cmp"
+	"reflect"
 	"slices"
 	"time"
 
@@ -12,6 +14,7 @@ import (
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/kinds"
+	"keeper.dev/keeper/internal/policy"
 )
 
 var (
@@ -28,9 +31,15 @@ var (
 func (r *reconciler) start(ctx context.Context, queue workqueue.TypedRateLimitingInterface[core.ReleaseKey]) error {
 	r.queue, r.kindsChanged, r.cache = queue, make(chan struct{}, 1), r.client.NewCache(ctx, r)
 	r.index.marked = r.cache.Marked
-	r.guard.onChange(func() { r.enqueue(r.index.all()...) })
+	r.guard.onChange(func() { r.enqueueOrAll() })
 	r.watch(ctx)
 	go r.followKinds(ctx)
+	go r.reportPolicies(ctx)
+	for _, adapter := range r.adapters {
+		if watcher, ok := adapter.(core.Watcher); ok {
+			go watcher.Watch(ctx, r.client, func() core.Settings { return r.guard.state().settings }, r.enqueueOrAll)
+		}
+	}
 	return nil
 }
 
@@ -41,44 +50,68 @@ func (r *reconciler) watch(ctx context.Context) {
 }
 
 func (r *reconciler) sources() []core.Source {
-	var sources []core.Source
+	sources := []core.Source{policy.Namespaced, policy.ClusterWide}
 	for _, adapter := range r.adapters {
-		sources = append(sources, adapter.Sources()...)
+		if r.guard.state().settings.Reads(adapter.Name()) {
+			sources = append(sources, adapter.Sources()...)
+		}
 	}
 	return sources
 }
 
 // ObjectChanged implements cluster.Listener.
 func (r *reconciler) ObjectChanged(old, next *cluster.Entry) {
-	same := old != nil && next != nil && old.Object.Same(next.Object)
+	e := cmp.Or(next, old)
+	if isPolicy(e.Object.Ref) && e.Digest != nil {
+		r.policyChanged(e.Object.Ref, old, next)
+		return
+	}
+	// What is being deleted may be waiting on Keeper through its status.
+	same := old != nil && next != nil && old.Object.Same(next.Object) && !next.Object.Deleting && reflect.DeepEqual(old.Digest, next.Digest)
 	for _, e := range []*cluster.Entry{old, next} {
-		if e == nil {
-			continue
-		}
-		o := e.Object
-		if e.Digest != nil {
-			r.expect(e.Digest.Releases()...)
-			continue
-		}
-		if key, _, ok := cluster.RecordOf(o); ok {
-			if next == nil {
-				r.client.ForgetRecord(o.Ref)
-			}
-			r.expect(key)
-		}
-		switch gk := o.Ref.GroupKind(); {
-		case slices.Contains(apiKinds, gk):
-			signal(r.kindsChanged)
-		case slices.Contains(guardKinds, gk):
-			r.guard.poke()
-		}
-		if !same {
-			r.enqueue(r.index.followers(o.Ref)...)
-			if o.Noteworthy() && o.Ref != core.Canary {
-				r.enqueue(core.Homes(o)...)
+		switch {
+		case e == nil:
+		case e.Digest == nil:
+			r.metadataChanged(e.Object, same, next == nil)
+		case !same:
+			r.expect(e.Digest.Releases...)
+			for _, name := range e.Names() {
+				r.enqueue(r.index.followers(name)...)
 			}
 		}
 	}
+}
+
+func (r *reconciler) metadataChanged(o *core.Object, same, deleted bool) {
+	if key, _, ok := cluster.RecordOf(o); ok {
+		if deleted {
+			r.client.ForgetRecord(o.Ref)
+		}
+		r.expect(key)
+	}
+	switch gk := o.Ref.GroupKind(); {
+	case slices.Contains(apiKinds, gk):
+		signal(r.kindsChanged)
+	case slices.Contains(guardKinds, gk):
+		r.guard.poke()
+	}
+	if same {
+		return
+	}
+	r.enqueue(r.index.followers(o.Ref)...)
+	if o.Loose() {
+		r.enqueue(r.index.followers(cluster.Any(core.ClaimKind, o.Ref.Namespace))...)
+	}
+	if o.Noteworthy() && o.Ref != core.Canary {
+		r.enqueue(core.Homes(o)...)
+	}
+}
+
+func (r *reconciler) enqueueOrAll(keys ...core.ReleaseKey) {
+	if len(keys) == 0 {
+		keys = r.index.all()
+	}
+	r.enqueue(keys...)
 }
 
 func (r *reconciler) expect(keys ...core.ReleaseKey) {
@@ -124,7 +157,12 @@ func (r *reconciler) followKinds(ctx context.Context) {
 			now := r.client.Kinds.Table()
 			r.cache.DropUnserved()
 			r.kindsDiffer(func(gk schema.GroupKind) bool { return kinds.Differ(known, now, gk) })
+			if kinds.Grown(known, now) {
+				// These have a wish with a kind that was not understood.
+				r.enqueue(r.index.followers(cluster.Any(core.CRDKind, ""))...)
+			}
 			r.watch(ctx)
+			signal(r.policies.due)
 			known, due = now, nil
 			if delay *= 4; delay < last || err != nil {
 				delay = min(delay, last)

@@ -31,11 +31,11 @@ type refusals map[core.Ref]error
 // note tells the planner of the refusals.
 func (r refusals) note(s *core.Snapshot) {
 	for i, record := range s.Records {
-		s.Records[i].Uneditable = cluster.Cause(r[record.Object.Ref])
+		s.Records[i].Uneditable = core.Cause(r[record.Object.Ref])
 	}
 	for ref, err := range r {
 		if sighting, ok := s.Sightings[ref]; ok {
-			sighting.Unwritable = cluster.Cause(err)
+			sighting.Unwritable = core.Cause(err)
 			s.Sightings[ref] = sighting
 		}
 	}
@@ -47,7 +47,7 @@ func (r refusals) err() error {
 	}
 	ref := slices.MinFunc(slices.Collect(maps.Keys(r)), core.CompareRefs)
 	// The API server's own words can quote the object, which may be a Secret.
-	return fmt.Errorf("%w: %s: %s", ErrIncomplete, ref, cluster.Cause(r[ref]))
+	return fmt.Errorf("%w: %s: %s", ErrIncomplete, ref, core.Cause(r[ref]))
 }
 
 // application is one run through a plan's actions.
@@ -94,6 +94,8 @@ func (a *application) applyOne(ctx context.Context, action core.Action) error {
 			return errRefused
 		}
 		return wrap(err, "edit %s", action.Record.Ref)
+	case core.EditCopy:
+		return wrap(a.Client.EditCopy(ctx, action), "edit the manifest in the status of %s", action.Object.Ref)
 	case core.Remember:
 		next, err := a.Client.Remember(ctx, a.snapshot.Key, a.retention, action.Spec)
 		if err == nil {

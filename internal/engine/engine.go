@@ -7,13 +7,18 @@ import (
 	"errors"
 	"fmt"
 
+	"keeper.dev/keeper/adapters/fleet"
+	"keeper.dev/keeper/adapters/flux"
 	"keeper.dev/keeper/adapters/helm"
+	"keeper.dev/keeper/adapters/helmop"
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/cluster"
 )
 
 // Adapters lists the adapters in the order in which they are asked. Plain Helm takes whatever is left.
-func Adapters() []core.Adapter { return []core.Adapter{helm.Adapter{}} }
+func Adapters() []core.Adapter {
+	return []core.Adapter{flux.Adapter{}, &fleet.Adapter{}, helmop.Adapter{}, helm.Adapter{}}
+}
 
 // Engine is the setting of a pass.
 type Engine struct {
@@ -23,6 +28,8 @@ type Engine struct {
 	// GuardProblem says why the guard is known not to be enforced.
 	GuardProblem string
 	Index        Index
+	// Known is the controller's cache, for what is too costly to read afresh. It is nil in a command.
+	Known cluster.View
 	// Reporter is nil in a command, which leaves status and events to the controller.
 	Reporter Reporter
 }
@@ -41,6 +48,8 @@ type Index interface {
 type Result struct {
 	Snapshot *core.Snapshot
 	Plan     core.Plan
+	// Followed has all that the pass read.
+	Followed []core.Ref
 	// Wrote is true if an action was applied, so that the snapshot is out of date.
 	Wrote bool
 }
@@ -56,7 +65,7 @@ func (e *Engine) Pass(ctx context.Context, view cluster.View, key core.ReleaseKe
 		if err != nil {
 			return result, fmt.Errorf("observe release %s: %w", key, err)
 		}
-		result.Snapshot, result.Plan = next.Snapshot, next.Plan
+		result.Snapshot, result.Plan, result.Followed = next.Snapshot, next.Plan, next.Followed
 		if result.Plan.Ignored {
 			return result, nil
 		}
@@ -79,14 +88,14 @@ func (e *Engine) Pass(ctx context.Context, view cluster.View, key core.ReleaseKe
 
 // plan observes and plans. A plan that could do harm is never taken from a cache.
 func (e *Engine) plan(ctx context.Context, view cluster.View, key core.ReleaseKey, refused refusals) (Result, error) {
-	snapshot, err := e.Observe(ctx, view, key)
+	seen, err := e.observe(ctx, view, key)
 	if err != nil {
 		return Result{}, err
 	}
-	refused.note(snapshot)
-	plan := core.NewPlan(snapshot)
+	refused.note(seen.Snapshot)
+	plan := core.NewPlan(seen.Snapshot)
 	if _, live := view.(*cluster.Live); !live && plan.Risky() {
 		return e.plan(ctx, e.Client.Live(), key, refused)
 	}
-	return Result{Snapshot: snapshot, Plan: plan}, nil
+	return Result{Snapshot: seen.Snapshot, Plan: plan, Followed: seen.followed}, nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"keeper.dev/keeper/api/v1alpha1"
@@ -20,7 +21,7 @@ type Reporter interface {
 // Event is one thing that has changed or failed.
 type Event struct {
 	// On is the release's parent, or its Retention if it has none.
-	On              core.ParentObject
+	On              *metav1.PartialObjectMetadata
 	Warning         bool
 	Reason, Message string
 }
@@ -60,18 +61,16 @@ func (e *Engine) warn(ctx context.Context, s *core.Snapshot, notices []core.Noti
 }
 
 func (e *Engine) publish(s *core.Snapshot, retention *v1alpha1.Retention, event Event) {
-	switch {
-	case e.Reporter == nil:
-		return
-	case s.Parent.Object != nil:
-		event.On = *s.Parent.Object
-	case retention != nil:
-		event.On = core.ParentObject{
-			Ref:     core.NewRef(cluster.RetentionKind.GroupKind(), retention.Namespace, retention.Name),
-			Version: cluster.RetentionKind.Version, UID: retention.UID,
-		}
-	default:
+	on := s.Parent.Object
+	if on == nil && retention != nil {
+		on = core.NewObject(cluster.RetentionKind.GroupKind(), retention)
+	}
+	if e.Reporter == nil || on == nil {
 		return
 	}
-	e.Reporter.Event(event)
+	if kind, _ := e.Client.Kinds.Table().Lookup(on.Ref.GroupKind()); kind != nil {
+		event.On = &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: on.Ref.Namespace, Name: on.Ref.Name, UID: on.UID}}
+		event.On.SetGroupVersionKind(kind.WithVersion(kind.Resource.Version))
+		e.Reporter.Event(event)
+	}
 }

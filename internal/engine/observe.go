@@ -1,9 +1,7 @@
 package engine
 
 import (
-	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -17,30 +15,47 @@ type observation struct {
 	*Engine
 	*core.Snapshot
 	view cluster.View
+	// followed has all that was read. A change of any of it calls for another pass.
+	followed []core.Ref
 }
 
 // Observe reads all that a plan for the release depends on. It writes nothing.
 func (e *Engine) Observe(ctx context.Context, view cluster.View, key core.ReleaseKey) (*core.Snapshot, error) {
-	o := observation{Engine: e, view: view, Snapshot: &core.Snapshot{
-		Key: key, Now: time.Now(), Settings: e.Settings, GuardProblem: e.GuardProblem, Sightings: map[core.Ref]core.Sighting{},
-	}}
-	for _, step := range []func(context.Context) error{o.retention, o.newest, o.history, o.parent, o.retentionAgain} {
-		if err := step(ctx); err != nil {
-			return nil, err
-		}
+	o, err := e.observe(ctx, view, key)
+	if err != nil {
+		return nil, err
 	}
 	return o.Snapshot, nil
 }
 
-func (o observation) retention(ctx context.Context) (err error) {
-	o.Retention, err = o.view.Retention(ctx, o.Key)
-	return err
+func (e *Engine) observe(ctx context.Context, view cluster.View, key core.ReleaseKey) (*observation, error) {
+	o := &observation{Engine: e, view: view, Snapshot: &core.Snapshot{
+		Key: key, Now: time.Now(), Settings: e.Settings, GuardProblem: e.GuardProblem, Sightings: map[core.Ref]core.Sighting{},
+	}}
+	var err error
+	if o.Retention, err = view.Retention(ctx, key); err != nil {
+		return nil, err
+	}
+	for _, step := range []func(context.Context) error{o.newest, o.parent, o.history} {
+		if err := step(ctx); err != nil {
+			return nil, err
+		}
+	}
+	o.rules(ctx)
+	o.claims(ctx)
+	if kept := o.dependencies(ctx); len(kept) > 0 {
+		o.owners(ctx, kept)
+		if err := o.successor(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return o, o.retentionAgain(ctx)
 }
 
 // retentionAgain makes sure that the wishes are no older than the objects. A wish
 // that was forgotten meanwhile, beside an object that has lost its tag since, would
 // read as a forced replacement.
-func (o observation) retentionAgain(ctx context.Context) error {
+func (o *observation) retentionAgain(ctx context.Context) error {
 	if o.Retention == nil {
 		return nil
 	}
@@ -55,134 +70,75 @@ func (o observation) retentionAgain(ctx context.Context) error {
 	return nil
 }
 
-// newest reads the newest record, and the objects that it, the Retention or the index names.
-func (o observation) newest(ctx context.Context) error {
-	objects, err := o.view.Records(ctx, o.Key)
-	if err != nil {
-		return err
-	}
-	o.Records = revisions(objects)
-	refs := o.Index.Strays(o.Key, len(o.Records) > 0)
-	if head := o.Head(); head != nil {
-		if err := o.read(ctx, head); err != nil {
-			return err
-		}
-		if head.Content != nil {
-			refs = append(refs, head.Content.Hooks.Claims...)
-			for _, doc := range head.Content.Documents {
-				refs = append(refs, doc.Ref)
-			}
-		}
-	}
-	for _, wish := range wishes(o.Retention) {
-		refs = append(refs, wish.ObjectReference)
-	}
-	o.look(ctx, refs)
-	return nil
-}
-
-// history reads the older records too, but only where Keeper may have edited them.
-func (o observation) history(ctx context.Context) error {
-	head := o.Head()
-	if head == nil {
-		return nil
-	}
-	tagged := slices.ContainsFunc(slices.Collect(maps.Values(o.Sightings)), func(s core.Sighting) bool {
-		return s.Object != nil && (s.Object.Tagged() || s.Object.Released())
-	})
-	if !tagged && o.Retention == nil && (head.Content == nil || !head.Content.Edited()) {
-		return nil
-	}
-	var refs []core.Ref
-	for i := range o.Records[:len(o.Records)-1] {
-		old := &o.Records[i]
-		if err := o.read(ctx, old); err != nil {
-			return err
-		}
-		if old.Content == nil {
-			continue
-		}
-		for _, doc := range old.Content.Documents {
-			if doc.Edit != (core.Edit{}) {
-				refs = append(refs, doc.Ref)
-			}
-		}
-	}
-	o.look(ctx, refs)
-	return nil
-}
-
-func (o observation) parent(ctx context.Context) error {
+func (o *observation) parent(ctx context.Context) error {
 	for _, adapter := range o.Adapters {
-		parent, err := adapter.Parent(ctx, o.view, o.Snapshot)
-		if err != nil {
-			return err
+		var from core.Reader = reader{o}
+		if !o.Snapshot.Settings.Reads(adapter.Name()) {
+			from = blind{}
 		}
-		if parent != nil {
+		if parent := adapter.Parent(ctx, from, o.Snapshot); parent != nil {
 			o.Parent = *parent
 			break
 		}
+	}
+	if head, namespace := o.Head(), o.Parent.Uninstall.Namespace; namespace != "" && head != nil && head.Status == core.StatusUninstalling {
+		return o.readHead(ctx, namespace)
 	}
 	return nil
 }
 
 // look adds a sighting for each object that has none yet.
-func (o observation) look(ctx context.Context, refs []core.Ref) {
-	refs = slices.DeleteFunc(refs, func(ref core.Ref) bool { _, seen := o.Sightings[ref]; return seen })
+func (o *observation) look(ctx context.Context, refs ...core.Ref) {
+	refs = slices.DeleteFunc(slices.Clone(refs), func(ref core.Ref) bool { _, seen := o.Sightings[ref]; return seen })
+	if len(refs) == 0 {
+		return
+	}
 	slices.SortFunc(refs, core.CompareRefs)
 	refs = slices.Compact(refs)
-	o.Index.Follow(o.Key, refs)
+	o.follow(refs...)
 	for ref, sighting := range o.view.Look(ctx, refs) {
 		sighting.Elsewhere = o.Index.Elsewhere(o.Key, ref)
 		o.Sightings[ref] = sighting
 	}
 }
 
-// read fills in a record, with each object in the namespace that Helm would give it.
-func (o observation) read(ctx context.Context, record *core.Record) (err error) {
-	if *record, err = o.Client.ReadRecord(ctx, record.Object); err != nil || record.Content == nil {
-		return err
-	}
-	content := *record.Content
-	record.Content = &content
-	content.Documents, content.Hooks.Claims = slices.Clone(content.Documents), slices.Clone(content.Hooks.Claims)
-	for i := range content.Documents {
-		doc := &content.Documents[i]
-		doc.Ref.Namespace = cmp.Or(doc.Ref.Namespace, content.Namespace)
-		kind, unknown := o.view.Kind(doc.Ref.GroupKind())
-		if kind != nil && !kind.Namespaced {
-			doc.Ref.Namespace = ""
-		}
-		doc.Unserved = unknown == nil && (kind == nil || !slices.Contains(kind.Versions, doc.Version))
-	}
-	for i := range content.Hooks.Claims {
-		content.Hooks.Claims[i].Namespace = content.Namespace
-	}
-	return nil
+// follow comes before each read, so that no change slips between the two.
+func (o *observation) follow(refs ...core.Ref) {
+	o.Index.Follow(o.Key, refs)
+	o.followed = append(o.followed, refs...)
 }
 
-// revisions orders a release's records, oldest first. If both drivers have some,
-// they are two releases of one name, and the one that was written last counts.
-func revisions(objects []*core.Object) []core.Record {
-	if len(objects) == 0 {
-		return nil
+// scoped drops the namespace of a cluster-scoped object.
+func (o *observation) scoped(ref core.Ref) core.Ref {
+	if kind, _ := o.view.Kind(ref.GroupKind()); kind != nil && !kind.Namespaced {
+		ref.Namespace = ""
 	}
-	latest := slices.MaxFunc(objects, func(a, b *core.Object) int {
-		return cmp.Or(a.Created.Compare(b.Created.Time), core.CompareRefs(a.Ref, b.Ref))
-	})
-	var records []core.Record
-	for _, o := range objects {
-		if o.Ref.Kind == latest.Ref.Kind {
-			records = append(records, cluster.UnreadRecord(o))
-		}
-	}
-	slices.SortFunc(records, func(a, b core.Record) int { return cmp.Compare(a.Revision, b.Revision) })
-	return records
+	return ref
 }
 
-func wishes(r *v1alpha1.Retention) []v1alpha1.Wish {
-	if r == nil {
-		return nil
+// namespaces lists those of the record and of the objects seen so far.
+func (o *observation) namespaces() []string {
+	all := []string{o.Key.Namespace}
+	for ref := range o.Sightings {
+		if ref.Namespace != "" && !slices.Contains(all, ref.Namespace) {
+			all = append(all, ref.Namespace)
+		}
 	}
-	return r.Spec.Wishes
+	slices.Sort(all)
+	return all
+}
+
+func (o *observation) memory() v1alpha1.RetentionSpec {
+	if o.Retention == nil {
+		return v1alpha1.RetentionSpec{}
+	}
+	return o.Retention.Spec
+}
+
+// content is empty if there is no record to read.
+func (o *observation) content() *core.Content {
+	if head := o.Head(); head != nil && head.Content != nil {
+		return head.Content
+	}
+	return &core.Content{}
 }

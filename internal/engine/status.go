@@ -54,6 +54,7 @@ func withStatus(old *v1alpha1.Retention, report *core.Report) *v1alpha1.Retentio
 		ObservedGeneration: r.Generation, Conditions: r.Status.Conditions,
 		Release: report.Release, Revision: report.Revision, Tool: report.Tool, Sealing: report.Sealing,
 		Kept: report.Kept(), Objects: report.Objects[:min(len(report.Objects), maxListedObjects)],
+		Dependencies: report.Dependencies[:min(len(report.Dependencies), maxListedObjects)], Overrides: report.Overrides,
 	}
 	for _, n := range report.Notices[:min(len(report.Notices), maxListedNotices)] {
 		r.Status.Notices = append(r.Status.Notices, v1alpha1.Notice{Reason: n.Reason, Message: n.Message})
@@ -79,10 +80,10 @@ func summary(report *core.Report) core.Notice {
 	if len(report.Notices) > 0 && report.Notices[0].Level > core.Advice {
 		return report.Notices[0]
 	}
-	if i := slices.IndexFunc(report.Objects, func(o v1alpha1.ObjectStatus) bool {
-		return o.State == v1alpha1.StatePending || o.State == v1alpha1.StateUnknown
-	}); i >= 0 {
-		return core.Noticef(core.Waiting, meta.ProgressingReason, "Keeper has yet to act on %s.", report.Objects[i].ObjectReference)
+	for _, o := range slices.Concat(report.Objects, report.Dependencies) {
+		if o.State == v1alpha1.StatePending || o.State == v1alpha1.StateUnknown {
+			return core.Noticef(core.Waiting, meta.ProgressingReason, "Keeper has yet to act on %s.", o.ObjectReference)
+		}
 	}
 	message := fmt.Sprintf("%d objects are kept.", report.Kept())
 	if report.Kept() == 1 {

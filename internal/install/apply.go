@@ -20,7 +20,6 @@ import (
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/guard"
-	"keeper.dev/keeper/internal/scan"
 )
 
 const fieldManager = "keeper-install"
@@ -59,8 +58,8 @@ func Current(ctx context.Context, client *cluster.Client) (options Options, inst
 }
 
 // Survey finds the objects that the next settings guard and the present ones, if any, do not.
-func Survey(ctx context.Context, client *cluster.Client, present *core.Settings, next core.Settings) scan.Result {
-	return scan.Objects(ctx, client.Live(), "", metav1.ListOptions{}, func(o *core.Object) bool {
+func Survey(ctx context.Context, client *cluster.Client, present *core.Settings, next core.Settings) cluster.Scan {
+	return client.Live().Scan(ctx, "", metav1.ListOptions{}, func(o *core.Object) bool {
 		return next.Guards(o) && (present == nil || present.Audit || !present.Guards(o))
 	})
 }

@@ -133,3 +133,13 @@ func (c *Catalog) Refresh() error {
 func Differ(a, b *Table, gk schema.GroupKind) bool {
 	return a.failed[gk.Group] != b.failed[gk.Group] || !reflect.DeepEqual(a.kinds[gk], b.kinds[gk])
 }
+
+// Grown reports whether the second table has a kind that the first has not.
+func Grown(a, b *Table) bool {
+	for gk := range b.kinds {
+		if _, known := a.kinds[gk]; !known {
+			return true
+		}
+	}
+	return false
+}

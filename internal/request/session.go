@@ -107,7 +107,7 @@ func (s *Session) write(ctx context.Context, ref core.Ref, plan func(*core.Objec
 		if _, err := s.Client.Patch(ctx, patch, o.ResourceVersion); err == nil {
 			return true, nil
 		} else if !errors.Is(err, cluster.ErrStale) {
-			return false, fmt.Errorf("patch %s: %s", ref, cluster.Cause(err))
+			return false, fmt.Errorf("patch %s: %s", ref, core.Cause(err))
 		}
 	}
 }

@@ -1,0 +1,89 @@
+package fleet
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"keeper.dev/keeper/core"
+)
+
+// This file has all that Keeper knows of Fleet's API, whose Go module cannot be
+// had from the module proxy. A test holds the fields against Fleet's CRDs.
+
+// Group is Fleet's API group.
+const Group = "fleet.cattle.io"
+
+// Fleet's kinds.
+var (
+	DeploymentKind = schema.GroupKind{Group: Group, Kind: "BundleDeployment"}
+	BundleKind     = schema.GroupKind{Group: Group, Kind: "Bundle"}
+
+	deploymentResource = schema.GroupVersionResource{Group: Group, Version: "v1alpha1", Resource: "bundledeployments"}
+)
+
+// Annotations of the chart in a record, and labels of a BundleDeployment.
+const (
+	BundleIDKey          = Group + "/bundle-id"
+	KeepResourcesKey     = Group + "/keep-resources"
+	agentNamespaceKey    = Group + "/agent-namespace"
+	BundleNameLabel      = Group + "/bundle-name"
+	BundleNamespaceLabel = Group + "/bundle-namespace"
+)
+
+const (
+	// agentSecret is in the agent's namespace, and has its credential for the upstream cluster.
+	agentSecret = "fleet-agent"
+	// pruneLabel, set to false, makes the agent overlook an object that its release no longer lists.
+	pruneLabel = "objectset.rio.cattle.io/prune"
+)
+
+// Deployment is the part of a BundleDeployment that Keeper reads.
+type Deployment struct {
+	Spec struct {
+		DeploymentID string  `json:"deploymentID"`
+		Options      Options `json:"options"`
+	} `json:"spec"`
+	Status struct {
+		AppliedDeploymentID string `json:"appliedDeploymentID"`
+		// Release is "NAMESPACE/NAME:REVISION". It lags behind failed revisions, and is empty after some errors.
+		Release string `json:"release"`
+	} `json:"status"`
+}
+
+// Options are a BundleDeployment's options.
+type Options struct {
+	Namespace          string `json:"namespace"`
+	DefaultNamespace   string `json:"defaultNamespace"`
+	DeleteCRDResources bool   `json:"deleteCRDResources"`
+	DeleteNamespace    bool   `json:"deleteNamespace"`
+	KeepResources      bool   `json:"keepResources"`
+}
+
+// ReadDeployment picks the fields out of a BundleDeployment.
+func ReadDeployment(u *unstructured.Unstructured) (Deployment, error) {
+	var d Deployment
+	return d, runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &d)
+}
+
+// Namespace is the one that the BundleDeployment installs into.
+func (d Deployment) Namespace() string {
+	return cmp.Or(d.Spec.Options.Namespace, d.Spec.Options.DefaultNamespace, "default")
+}
+
+// Applied names the record that the agent wrote last. The key is empty if the status does not say.
+func (d Deployment) Applied() (key core.ReleaseKey, revision int) {
+	name, number, _ := strings.Cut(d.Status.Release, ":")
+	key.Namespace, key.Name, _ = strings.Cut(name, "/")
+	revision, _ = strconv.Atoi(number) // zero matches no record
+	return key, revision
+}
+
+var deployments = core.Source{Kind: DeploymentKind, Digest: func(u *unstructured.Unstructured) (core.Digest, error) {
+	d, err := ReadDeployment(u)
+	return core.Digest{Value: d}, err
+}}

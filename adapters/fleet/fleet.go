@@ -1,0 +1,132 @@
+// Package fleet is the adapter for Fleet's agent. The agent takes an early seal
+// without a new revision, and does not retry a denied uninstall.
+package fleet
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"keeper.dev/keeper/adapters/helm"
+	"keeper.dev/keeper/core"
+)
+
+// Adapter knows a release of Fleet's by its record alone, so it works with no access upstream.
+type Adapter struct {
+	agents   agents
+	upstream upstream
+}
+
+// Name implements core.Adapter.
+func (*Adapter) Name() string { return "fleet" }
+
+// Sources implements core.Adapter.
+func (*Adapter) Sources() []core.Source { return []core.Source{deployments} }
+
+// Parent implements core.Adapter.
+func (a *Adapter) Parent(ctx context.Context, from core.Reader, release *core.Snapshot) *core.Parent {
+	parent := &core.Parent{
+		Tool: "Fleet", TakesSeals: true, OrphanLabels: map[string]string{pruneLabel: "false"},
+		Uninstall: core.Uninstall{Command: helm.UninstallCommand(release), HooksSetting: "turn them off in the chart's values"},
+	}
+	head := release.Head()
+	if head == nil || head.Content == nil {
+		if !wasFleets(release) {
+			return nil
+		}
+		parent.Leaving = head == nil
+		return parent
+	}
+	chart := head.Content.ChartAnnotations
+	if chart[BundleIDKey] == "" {
+		return nil
+	}
+	keepsAll := chart[KeepResourcesKey] == "true"
+	if !keepsAll {
+		parent.Unasked = unasked
+	}
+	found, err := a.deployment(ctx, from, release, chart)
+	switch {
+	case err != nil:
+		parent.NoteUnreadable("BundleDeployment "+core.OneLine(chart[BundleIDKey]), err)
+	case found != nil:
+		describe(ctx, from, parent, *found, release)
+	}
+	if keepsAll {
+		parent.DeleteCRDs, parent.DeleteNamespace = new(false), false
+	}
+	noteCRDs(parent, release)
+	return parent
+}
+
+// wasFleets is for a release whose record is gone or cannot be read.
+func wasFleets(release *core.Snapshot) bool {
+	if last := release.LastParent(); last != nil {
+		return last.GroupKind() == DeploymentKind
+	}
+	return slices.ContainsFunc(release.Own(), func(o *core.Object) bool { return o.Labels["objectset.rio.cattle.io/hash"] != "" })
+}
+
+// sighted is a BundleDeployment, and whether it is in this cluster.
+type sighted struct {
+	core.Found
+	local bool
+}
+
+// deployment returns nil if the release's BundleDeployment is gone or out of sight.
+func (a *Adapter) deployment(ctx context.Context, from core.Reader, release *core.Snapshot, chart map[string]string) (*sighted, error) {
+	name := chart[BundleIDKey]
+	if a.upstream.follows(release.Settings) {
+		return a.upstream.find(name, release.Key)
+	}
+	// A management cluster has one of that name for each cluster. The agent's credential tells which is this one's.
+	namespace, err := a.agents.namespace(ctx, from, chart[agentNamespaceKey])
+	if namespace == "" {
+		return nil, err
+	}
+	found, err := from.Read(ctx, deployments, core.NewRef(DeploymentKind, namespace, name))
+	if len(found) == 0 {
+		return nil, err
+	}
+	return &sighted{Found: found[0], local: true}, nil
+}
+
+// describe takes in the BundleDeployment, unless that has nothing to do with the namespace of the record, which may be forged.
+func describe(ctx context.Context, from core.Reader, parent *core.Parent, found sighted, release *core.Snapshot) {
+	o, d := found.Object, found.Value.(Deployment)
+	applied, revision := d.Applied()
+	if release.Key.Namespace != d.Namespace() && release.Key != applied {
+		parent.Leaving = true
+		return
+	}
+	parent.Name, parent.Leaving = "BundleDeployment "+o.Ref.Name, o.Deleting || release.Key.Namespace != d.Namespace()
+	wishers := []*core.Object{o}
+	if found.local {
+		parent.Object = o
+		if bundle := core.NewRef(BundleKind, o.Labels[BundleNamespaceLabel], o.Labels[BundleNameLabel]); bundle.Name != "" {
+			if seen := from.Look(ctx, bundle); seen.Unreadable != "" {
+				parent.Unreadable = bundle.String() + " cannot be read: " + seen.Unreadable
+			} else if seen.Object != nil {
+				wishers = append(wishers, seen.Object)
+			}
+		}
+	}
+	parent.Children, parent.ClearLeaks = wish(wishers, core.ChildrenKey), wish(wishers, core.ClearLeaksKey)
+	if applied != (core.ReleaseKey{}) && applied != release.Key {
+		parent.Leaving, parent.Successor = true, &applied
+	}
+	options := d.Spec.Options
+	parent.DeleteNamespace = options.DeleteNamespace && !options.KeepResources
+	// An option counts once the agent has applied it, which it never does on a paused bundle.
+	if d.Spec.DeploymentID == d.Status.AppliedDeploymentID && applied == release.Key && revision == release.Head().Revision {
+		parent.DeleteCRDs = new(options.DeleteCRDResources && !options.KeepResources)
+	}
+}
+
+func wish(objects []*core.Object, key string) string {
+	var values []string
+	for _, o := range objects {
+		values = append(values, o.Wish(key))
+	}
+	return strings.Join(values, ",")
+}

@@ -1,0 +1,142 @@
+// Package flux is the adapter for Flux's helm-controller. Flux holds each record
+// against a digest in its HelmRelease, so it is sealed only once an uninstall has begun.
+package flux
+
+import (
+	"context"
+	"slices"
+
+	"github.com/fluxcd/pkg/apis/meta"
+
+	"keeper.dev/keeper/adapters/helm"
+	"keeper.dev/keeper/core"
+)
+
+// The labels that Flux puts on each object of a release.
+const (
+	NameLabel      = "helm.toolkit.fluxcd.io/name"
+	NamespaceLabel = "helm.toolkit.fluxcd.io/namespace"
+)
+
+// Adapter knows a release of Flux's by its record alone, so it does not depend on seeing the HelmRelease.
+type Adapter struct{}
+
+// Name implements core.Adapter.
+func (Adapter) Name() string { return "flux" }
+
+// Sources implements core.Adapter.
+func (Adapter) Sources() []core.Source { return []core.Source{helmReleases} }
+
+// Parent implements core.Adapter.
+func (Adapter) Parent(ctx context.Context, from core.Reader, release *core.Snapshot) *core.Parent {
+	ref, ok := named(release)
+	if !ok {
+		return remote(ctx, from, release)
+	}
+	parent := &core.Parent{Tool: "Flux", ChecksRecord: true, Uninstall: core.Uninstall{
+		Command: helm.UninstallCommand(release), HooksSetting: "set spec.uninstall.disableHooks in its HelmRelease",
+	}}
+	found, err := from.Read(ctx, helmReleases, ref)
+	found = slices.DeleteFunc(found, func(f core.Found) bool { return f.Value.(helmRelease).remote })
+	switch {
+	case err != nil:
+		parent.NoteUnreadable(ref.String(), err)
+		parent.Uninstall.Denial = core.DenialWait
+	case len(found) > 0:
+		describe(parent, found[0].Object, found[0].Value.(helmRelease), release)
+		return parent
+	default:
+		// It is gone, or in another cluster. A retry from there takes a release with no records for uninstalled.
+		parent.Leaving = true
+	}
+	if ref.Namespace == release.Key.Namespace {
+		parent.Labels = labelsOf(ref)
+	}
+	return parent
+}
+
+func labelsOf(ref core.Ref) map[string]string {
+	return map[string]string{NameLabel: ref.Name, NamespaceLabel: ref.Namespace}
+}
+
+// named finds the HelmRelease that the record names, or else the Retention or one of the objects.
+func named(release *core.Snapshot) (core.Ref, bool) {
+	from := func(labels map[string]string) (core.Ref, bool) {
+		ref := core.NewRef(Kind, labels[NamespaceLabel], labels[NameLabel])
+		return ref, ref.Namespace != "" && ref.Name != ""
+	}
+	if head := release.Head(); head != nil && head.Content != nil && len(head.Content.Documents) > 0 {
+		return from(head.Content.SharedLabels)
+	}
+	if last := release.LastParent(); last != nil {
+		return *last, last.GroupKind() == Kind
+	}
+	for _, o := range release.Own() {
+		if ref, ok := from(o.Labels); ok {
+			return ref, true
+		}
+	}
+	return core.Ref{}, false
+}
+
+// describe takes in the HelmRelease, unless that has nothing to do with the namespace of the record, which may be forged.
+func describe(parent *core.Parent, o *core.Object, hr helmRelease, release *core.Snapshot) {
+	key, head := release.Key, release.Head()
+	if !slices.Contains([]string{o.Ref.Namespace, hr.target, hr.wanted.Namespace, hr.stored.Namespace}, key.Namespace) {
+		parent.Leaving = true
+		return
+	}
+	retargeted := head != nil && head.Content != nil && head.Content.Namespace != hr.target
+	parent.Name, parent.Object, parent.Children = o.Ref.String(), o, o.Wish(core.ChildrenKey)
+	parent.Leaving = o.Deleting || key != hr.wanted || retargeted
+	if !o.Deleting {
+		parent.Successor = &hr.wanted
+	}
+	if key != hr.stored && key != hr.wanted {
+		return // Flux has left this release behind
+	}
+	parent.Labels = labelsOf(o.Ref)
+	how := &parent.Uninstall
+	how.KeepHistory, how.NoHooks = hr.keepHistory, hr.noHooks
+	how.RetryKey, how.RetryValue = meta.ReconcileRequestAnnotation, hr.requestedAt
+	if retargeted && !hr.suspended {
+		how.Namespace = hr.target
+	}
+	switch {
+	case hr.suspended:
+		how.Denial = core.DenialReport
+	case parent.Leaving, hr.retrying:
+		how.Denial = core.DenialRetry
+	case hr.abandoned && head != nil && hr.revision == head.Revision && hr.status == core.StatusUninstalling:
+		// Flux never repeats a remediation, and takes a sealed record for a stranger's.
+		how.Denial = core.DenialFinish
+		how.KeepHistory, how.NoHooks = false, true
+	case hr.working:
+		how.Denial = core.DenialWait
+	default:
+		how.Denial = core.DenialReport
+	}
+}
+
+// remote answers for a HelmRelease that asks for keeps in another cluster, under its own name.
+func remote(ctx context.Context, from core.Reader, release *core.Snapshot) *core.Parent {
+	if release.Head() != nil || release.Key.Name == core.NoRelease {
+		return nil
+	}
+	found, _ := from.Read(ctx, helmReleases, core.NewRef(Kind, release.Key.Namespace, release.Key.Name)) // it serves only a notice
+	if len(found) == 0 || !found[0].Value.(helmRelease).remote {
+		return nil
+	}
+	return remoteParent(found[0].Object)
+}
+
+func remoteParent(o *core.Object) *core.Parent {
+	if o.Deleting || len(core.ParseSelectors(o.Wish(core.ChildrenKey))) == 0 {
+		return nil
+	}
+	return &core.Parent{Tool: "Flux", ChecksRecord: true, Name: o.Ref.String(), Object: o, Notices: []core.Notice{
+		core.Noticef(core.Stalled, "RemoteCluster",
+			"%s installs into another cluster through spec.kubeConfig, so %s keeps nothing. Run Keeper in that cluster, and mark the objects or use a KeepPolicy there.",
+			o.Ref, core.ChildrenKey),
+	}}
+}

@@ -1,0 +1,89 @@
+package flux
+
+import (
+	"crypto/sha256"
+	"fmt"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"github.com/fluxcd/pkg/apis/meta"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"keeper.dev/keeper/core"
+)
+
+// Kind is that of HelmReleases.
+var Kind = helmv2.GroupVersion.WithKind(helmv2.HelmReleaseKind).GroupKind()
+
+var helmReleases = core.Source{Kind: Kind, Digest: digest}
+
+// helmRelease is what Keeper needs of a HelmRelease. It has none of its values.
+type helmRelease struct {
+	// wanted is the release that the spec asks for, and stored the one that Flux last acted on.
+	wanted, stored core.ReleaseKey
+	target         string
+	// revision and status are those of the newest entry of its history.
+	revision int
+	status   string
+
+	remote, suspended, keepHistory, noHooks bool
+	// working is true while Flux may be running an action whose result it has not written yet.
+	working bool
+	// retrying is true after a failed uninstall that Flux repeats, and abandoned after one that it does not.
+	retrying, abandoned bool
+	requestedAt         string
+}
+
+func digest(u *unstructured.Unstructured) (core.Digest, error) {
+	var hr helmv2.HelmRelease
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &hr); err != nil {
+		return core.Digest{}, err
+	}
+	has := func(kind string, status metav1.ConditionStatus, reason string) bool {
+		c := apimeta.FindStatusCondition(hr.Status.Conditions, kind)
+		return c != nil && c.Status == status && c.Reason == reason
+	}
+	h := helmRelease{
+		wanted: Release(&hr), target: hr.GetReleaseNamespace(),
+		remote: hr.Spec.KubeConfig != nil, suspended: hr.Spec.Suspend,
+		keepHistory: hr.GetUninstall().KeepHistory, noHooks: hr.GetUninstall().DisableHooks,
+		working:     has(meta.ReconcilingCondition, metav1.ConditionTrue, meta.ProgressingReason),
+		retrying:    has(helmv2.ReleasedCondition, metav1.ConditionFalse, helmv2.UninstallFailedReason),
+		abandoned:   has(helmv2.RemediatedCondition, metav1.ConditionFalse, helmv2.UninstallFailedReason),
+		requestedAt: hr.Annotations[meta.ReconcileRequestAnnotation],
+	}
+	h.stored = Stored(&hr)
+	if latest := hr.Status.History.Latest(); latest != nil {
+		h.revision, h.status = latest.Version, latest.Status
+	}
+	d := core.Digest{Value: h}
+	if h.remote {
+		d.Releases = []core.ReleaseKey{{Namespace: hr.Namespace, Name: hr.Name}}
+	}
+	return d, nil
+}
+
+// Release is the release that a HelmRelease's spec asks for.
+func Release(hr *helmv2.HelmRelease) core.ReleaseKey {
+	const most, kept, hashed = 53, 40, 6
+	name := hr.GetReleaseName()
+	if len(name) > most {
+		sum := sha256.Sum256([]byte(name))
+		name = fmt.Sprintf("%s-%x", name[:kept], sum[:hashed])
+	}
+	return core.ReleaseKey{Namespace: hr.GetStorageNamespace(), Name: name}
+}
+
+// Stored is the release that Flux last acted on for a HelmRelease. Its history can be empty while a record exists.
+func Stored(hr *helmv2.HelmRelease) core.ReleaseKey {
+	key := Release(hr)
+	if hr.Status.StorageNamespace != "" {
+		key.Namespace = hr.Status.StorageNamespace
+	}
+	if latest := hr.Status.History.Latest(); latest != nil {
+		key.Name = latest.Name
+	}
+	return key
+}

@@ -1,0 +1,127 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/cluster"
+	"keeper.dev/keeper/internal/manifest"
+)
+
+// maxOwners is the longest chain of owners that leads from a claim to its release.
+const maxOwners = 6
+
+var (
+	podKind = schema.GroupKind{Kind: "Pod"}
+	// statefulSets have values of type *core.Pods, which may be nil.
+	statefulSets = core.Source{
+		Kind: schema.GroupKind{Group: "apps", Kind: "StatefulSet"},
+		Digest: func(u *unstructured.Unstructured) (core.Digest, error) {
+			return core.Digest{Value: manifest.Pods(u.Object)}, nil
+		},
+	}
+)
+
+// claims finds the claims that were made for the release's objects, as far as anything could keep them.
+// A failed read loses no keep: a claim that has one is in the Retention, and its tag leads here.
+func (o *observation) claims(ctx context.Context) {
+	if o.Head() == nil && o.Parent.Object == nil {
+		return
+	}
+	through := map[core.Ref]*core.Object{}
+	var refs []core.Ref
+	for _, namespace := range o.namespaces() {
+		o.follow(cluster.Any(core.ClaimKind, namespace))
+		claims, _ := o.view.LooseClaims(ctx, namespace)
+		claims = slices.DeleteFunc(claims, func(claim *core.Object) bool {
+			_, seen := o.Sightings[claim.Ref]
+			return len(o.Rules) == 0 && !seen && !claim.Noteworthy()
+		})
+		if len(claims) == 0 {
+			continue
+		}
+		tracer := tracer{reader: reader{o}, namespace: namespace, owners: map[core.Ref]*core.Object{}}
+		for _, claim := range claims {
+			if origin := tracer.origin(ctx, claim); origin != nil {
+				through[claim.Ref], refs = origin, append(refs, claim.Ref)
+			}
+		}
+	}
+	o.look(ctx, refs...)
+	for ref, origin := range through {
+		sighting := o.Sightings[ref]
+		sighting.Through = origin
+		o.Sightings[ref] = sighting
+	}
+}
+
+// tracer follows the claims of one namespace back to the release.
+type tracer struct {
+	reader
+	namespace string
+	owners    map[core.Ref]*core.Object
+	sets      []core.Found
+	setsRead  bool
+}
+
+// origin returns the object of the manifest, or the parent, that the claim was made for.
+func (t *tracer) origin(ctx context.Context, claim *core.Object) *core.Object {
+	for _, doc := range t.content().Documents {
+		if doc.Pods != nil && doc.Ref.GroupKind() == statefulSets.Kind && doc.Ref.Namespace == t.namespace {
+			pods := core.Pods{Namespace: t.namespace, Templates: doc.Pods.Templates}
+			if pods.Makes(claim.Ref) {
+				return t.Sightings[doc.Ref].Object
+			}
+		}
+	}
+	origin := t.ancestor(ctx, claim, maxOwners)
+	if !t.setsRead {
+		t.sets, _ = t.Read(ctx, statefulSets, cluster.Any(statefulSets.Kind, t.namespace))
+		t.setsRead = true
+	}
+	for _, set := range t.sets {
+		pods := set.Value.(*core.Pods)
+		if pods == nil || !pods.Mounts(claim.Ref) {
+			continue
+		}
+		if owner := t.ancestor(ctx, set.Object, maxOwners); owner != nil {
+			t.Pods = append(t.Pods, *pods)
+			if origin == nil && pods.Makes(claim.Ref) {
+				origin = owner
+			}
+		}
+	}
+	return origin
+}
+
+// ancestor walks up the owners. It stops at a Pod, whose ephemeral claims are no release's.
+func (t *tracer) ancestor(ctx context.Context, child *core.Object, steps int) *core.Object {
+	for _, reference := range child.Owners {
+		ref := t.scoped(core.OwnerRef(child, reference))
+		if parent := t.observation.Parent.Object; parent != nil && parent.UID == reference.UID {
+			return parent
+		}
+		if ref.GroupKind() == podKind || steps == 0 {
+			continue
+		}
+		owner, known := t.owners[ref]
+		if !known {
+			owner = t.Look(ctx, ref).Object
+			t.owners[ref] = owner
+		}
+		if owner == nil || owner.UID != reference.UID {
+			continue
+		}
+		if t.content().Lists(ref) {
+			return owner
+		}
+		if found := t.ancestor(ctx, owner, steps-1); found != nil {
+			return found
+		}
+	}
+	return nil
+}

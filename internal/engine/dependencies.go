@@ -1,0 +1,126 @@
+package engine
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"keeper.dev/keeper/core"
+)
+
+// dependencies reads what the kept objects depend on, and what depends on the
+// release's objects. It returns the objects that the release keeps.
+func (o *observation) dependencies(ctx context.Context) []*core.Object {
+	settings := o.Snapshot.Settings
+	if settings.Depends(core.DependSecrets) || settings.Depends(core.DependAllSecrets) {
+		o.mounted(ctx)
+	}
+	holders, kept := o.Holders()
+	dependents := o.dependents()
+	if len(holders)+len(dependents) == 0 {
+		return kept
+	}
+	if settings.Depends(core.DependVolume) && o.volumes(ctx, slices.Concat(holders, dependents)) {
+		holders, _ = o.Holders()
+	}
+	o.containers(ctx, holders)
+	for _, container := range dependents {
+		if kind := container.Ref.GroupKind(); kind == core.NamespaceKind && settings.Depends(core.DependNamespace) ||
+			kind == core.CRDKind && settings.Depends(core.DependCRD) {
+			o.findHolder(ctx, container.Ref)
+		}
+	}
+	_, kept = o.Holders()
+	return kept
+}
+
+// mounted looks at the claims that the release's pods use, whoever installed them.
+func (o *observation) mounted(ctx context.Context) {
+	var refs []core.Ref
+	for _, pods := range o.content().Pods() {
+		for _, name := range pods.Claims {
+			refs = append(refs, core.NewRef(core.ClaimKind, pods.Namespace, name))
+		}
+	}
+	o.look(ctx, refs...)
+}
+
+// dependents lists the release's objects that are, or were, kept: something outside it may depend on them.
+func (o *observation) dependents() []*core.Object {
+	wished := map[core.Ref]bool{}
+	for _, wish := range o.memory().Wishes {
+		wished[wish.ObjectReference] = true
+	}
+	var objects []*core.Object
+	for _, ref := range slices.SortedFunc(maps.Keys(o.Sightings), core.CompareRefs) {
+		if object := o.Sightings[ref].Object; object != nil && (object.Tagged() || wished[ref]) && o.LeadsBack(object) {
+			objects = append(objects, object)
+		}
+	}
+	return objects
+}
+
+// containers adds the Namespace and the CRD of each holder.
+func (o *observation) containers(ctx context.Context, holders []*core.Object) {
+	var refs []core.Ref
+	need := func(holder *core.Object, needed core.Ref) {
+		o.Needs, refs = append(o.Needs, core.Need{Holder: holder.Ref, Needed: needed}), append(refs, needed)
+	}
+	for _, holder := range holders {
+		if holder.Ref.Namespace != "" && o.Snapshot.Settings.Depends(core.DependNamespace) {
+			need(holder, core.NewRef(core.NamespaceKind, "", holder.Ref.Namespace))
+		}
+		// A group without a dot cannot be a CRD's.
+		if strings.Contains(holder.Ref.Group, ".") && holder.Ref.GroupKind() != core.CRDKind && o.Snapshot.Settings.Depends(core.DependCRD) {
+			if kind, _ := o.view.Kind(holder.Ref.GroupKind()); kind != nil {
+				need(holder, core.NewRef(core.CRDKind, "", kind.CRDName()))
+			}
+		}
+	}
+	o.look(ctx, refs...)
+}
+
+// findHolder searches the cluster for one kept object that would go with a Namespace or a CRD.
+func (o *observation) findHolder(ctx context.Context, container core.Ref) {
+	if slices.ContainsFunc(o.Needs, func(need core.Need) bool { return need.Needed == container }) {
+		return
+	}
+	objects, complete := o.view.Contents(ctx, container)
+	objects = slices.DeleteFunc(objects, func(object *core.Object) bool {
+		// The verdict on the release's own objects is in already.
+		seen, ok := o.Sightings[object.Ref]
+		return !o.Snapshot.Settings.Holds(object) || ok && seen.Object != nil && !seen.Elsewhere && o.LeadsBack(seen.Object) && o.Lists(seen.Object)
+	})
+	slices.SortFunc(objects, func(a, b *core.Object) int { return core.CompareRefs(a.Ref, b.Ref) })
+	for _, object := range objects {
+		o.look(ctx, object.Ref)
+		if o.Known != nil {
+			o.Known.Look(ctx, []core.Ref{object.Ref}) // from now on its kind is watched
+		}
+		o.Needs = append(o.Needs, core.Need{Holder: object.Ref, Needed: container})
+		if holder := o.Sightings[object.Ref].Object; holder != nil && (o.Sightings[object.Ref].Elsewhere || !o.LeadsBack(holder)) {
+			return
+		}
+	}
+	if !complete {
+		o.doubt(container)
+	}
+}
+
+func (o *observation) doubt(ref core.Ref) {
+	sighting := o.Sightings[ref]
+	sighting.HoldersUnknown = true
+	o.Sightings[ref] = sighting
+}
+
+// owners looks at the owners of kept objects.
+func (o *observation) owners(ctx context.Context, kept []*core.Object) {
+	var refs []core.Ref
+	for _, object := range kept {
+		for _, owner := range object.Owners {
+			refs = append(refs, o.scoped(core.OwnerRef(object, owner)))
+		}
+	}
+	o.look(ctx, refs...)
+}

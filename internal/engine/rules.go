@@ -1,0 +1,93 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/cluster"
+	"keeper.dev/keeper/internal/policy"
+)
+
+// rules gathers the wishes that are about many objects at once.
+func (o *observation) rules(ctx context.Context) {
+	if o.Key.Name == core.NoRelease {
+		return
+	}
+	memory := o.memory()
+	o.addRule(core.ReasonRelease, "keeper keep release/"+o.Key.Name, v1alpha1.KeepPolicySpec{Keep: memory.Keep, Reason: memory.Reason})
+	o.addRule(core.ReasonParent, o.Parent.Name, v1alpha1.KeepPolicySpec{Keep: core.ParseSelectors(o.Parent.Children)})
+	for _, namespace := range o.namespaces() {
+		o.policies(ctx, policy.Namespaced, namespace)
+	}
+	o.policies(ctx, policy.ClusterWide, "")
+	if slices.ContainsFunc(o.Rules, func(rule core.Rule) bool { return rule.Namespaces != nil }) {
+		o.namespaceLabels(ctx)
+	}
+	o.clearing()
+}
+
+func (o *observation) addRule(reason, source string, spec v1alpha1.KeepPolicySpec) {
+	if len(spec.Keep) == 0 {
+		return
+	}
+	rule := o.compile(source, spec)
+	rule.Reason, rule.Source = reason, source
+	o.Rules = append(o.Rules, rule)
+}
+
+func (o *observation) compile(source string, spec v1alpha1.KeepPolicySpec) core.Rule {
+	rule, problems := core.NewRule(spec, o.Client.Kinds.Table().ResolveKind)
+	for _, problem := range problems {
+		o.follow(cluster.Any(core.CRDKind, ""))
+		o.Notices = append(o.Notices, core.Noticef(core.Stalled, "WishNotUnderstood",
+			"Part of what %s asks for selects nothing: %s. The rest applies.", source, core.OneLine(problem.Error())))
+	}
+	return rule
+}
+
+// policies leaves it to a policy's own status to tell of its faults.
+func (o *observation) policies(ctx context.Context, source core.Source, namespace string) {
+	found, err := o.view.Read(ctx, source, cluster.Any(source.Kind, namespace))
+	if err != nil {
+		o.RulesUnknown = fmt.Sprintf("%s cannot be read: %s", source.Kind, core.Cause(err))
+	}
+	for _, f := range found {
+		rule, problems := f.Value.(*policy.Policy).Rule(o.Client.Kinds.Table())
+		if len(problems) > 0 {
+			o.follow(cluster.Any(core.CRDKind, ""))
+		}
+		o.Rules = append(o.Rules, rule)
+	}
+}
+
+func (o *observation) namespaceLabels(ctx context.Context) {
+	refs := []core.Ref{o.NamespaceOf(core.Ref{})}
+	for _, name := range o.namespaces() {
+		refs = append(refs, core.NewRef(core.NamespaceKind, "", name))
+	}
+	o.look(ctx, refs...)
+	for _, ref := range refs {
+		if why := o.Sightings[ref].Unreadable; why != "" {
+			o.RulesUnknown = "The labels of Namespaces cannot be read: " + why
+		}
+	}
+}
+
+// clearing reads the requests to clear leaked keeps.
+func (o *observation) clearing() {
+	if o.Parent.Unasked == nil {
+		return
+	}
+	values := []string{o.Parent.ClearLeaks}
+	if o.Retention != nil {
+		values = append(values, o.Retention.Annotations[core.ClearLeaksKey])
+	}
+	entries := core.ParseSelectors(strings.Join(values, ","))
+	o.Clearing.Asked = o.Snapshot.Settings.ClearLeaks || core.Everything(entries)
+	named := slices.DeleteFunc(entries, func(entry v1alpha1.ObjectSelector) bool { return entry == v1alpha1.ObjectSelector{} })
+	o.Clearing.Named = o.compile(core.ClearLeaksKey, v1alpha1.KeepPolicySpec{Keep: named})
+}
