@@ -144,7 +144,9 @@ func (o *Object) names(key ReleaseKey) bool {
 }
 
 // Wish gives what the annotation and the label of that key say, as one list.
-func (o *Object) Wish(key string) string { return strings.Trim(o.Annotations[key]+","+o.Labels[key], ",") }
+func (o *Object) Wish(key string) string {
+	return strings.Trim(o.Annotations[key]+","+o.Labels[key], ",")
+}
 
 // Loose reports whether the object is a claim that names no release, as those of StatefulSets and operators.
 func (o *Object) Loose() bool {

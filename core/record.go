@@ -4,7 +4,7 @@ import "slices"
 
 // Helm's statuses that change what Keeper does.
 const (
-	StatusDeployed = "deployed"
+	StatusDeployed     = "deployed"
 	StatusUninstalling = "uninstalling"
 	StatusUninstalled  = "uninstalled"
 )

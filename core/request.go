@@ -37,28 +37,34 @@ type Standing struct {
 	Asking string
 	// Remembered is true if one that no longer asks has not lapsed yet.
 	Remembered bool
+	// Left is true if no installed release lists it, so that no upgrade brings its chart's marks back.
+	Left bool
 	// Holders are the kept objects that depend on it.
 	Holders []Ref
 	// Deleter names what is retrying a deletion that only the keep holds up.
 	Deleter string
 }
 
-// Standings describes each object that the release answers for.
-func (s *Snapshot) Standings() map[Ref]Standing {
+// Standings describes each object that the release answers for. ended picks the causes that are known to have stopped asking.
+func (s *Snapshot) Standings(ended func(v1alpha1.Cause) bool) map[Ref]Standing {
 	all := map[Ref]Standing{}
 	for _, v := range decide(s).verdicts {
 		if v.member {
-			all[v.ref] = s.standing(v)
+			all[v.ref] = s.standing(v, ended)
 		}
 	}
 	return all
 }
 
-func (s *Snapshot) standing(v *verdict) Standing {
+func (s *Snapshot) standing(v *verdict, ended func(v1alpha1.Cause) bool) Standing {
 	o := v.object
-	standing := Standing{Holders: v.holders, Remembered: len(v.causes) > 0}
+	standing := Standing{
+		Holders:    v.holders,
+		Remembered: slices.ContainsFunc(v.causes, func(c v1alpha1.Cause) bool { return c.Reason != ReasonRelease || !ended(c) }),
+		Left:       s.gone() || !v.listed && s.Head().Content != nil,
+	}
 	for _, mark := range v.marks {
-		if o.byTool(markField(mark)) {
+		if o.byTool(markField(mark)) && !standing.Left {
 			standing.Asking = "its chart renders " + mark.String()
 		}
 	}
@@ -69,7 +75,7 @@ func (s *Snapshot) standing(v *verdict) Standing {
 		standing.Asking = rules[0].Source + " selects it"
 	}
 	// What cannot be seen from here may well go on asking.
-	if i := slices.IndexFunc(v.causes, func(c v1alpha1.Cause) bool { return c.LapsingSince == nil }); i >= 0 && v.listed && !s.gone() && standing.Asking == "" {
+	if i := slices.IndexFunc(v.causes, func(c v1alpha1.Cause) bool { return c.LapsingSince == nil && !ended(c) }); i >= 0 && v.listed && !s.gone() && standing.Asking == "" {
 		standing.Asking = v.causes[i].Source + " may still select it"
 	}
 	if v.outcome == keep && v.doc != nil && s.uninstalling() && s.Parent.Uninstall.Denial == DenialRetry {
@@ -81,17 +87,27 @@ func (s *Snapshot) standing(v *verdict) Standing {
 }
 
 // UnmarkPatch is the write behind `keeper unkeep`. It removes the marks that people
-// put on the object. To overrule what else keeps it, it writes keeper.dev/keep: "false".
-func (s Settings) UnmarkPatch(o *Object, overrule bool) Patch {
+// put on the object and, if it has left its release, its chart's. To overrule what else keeps it, it writes keeper.dev/keep: "false".
+func (s Settings) UnmarkPatch(o *Object, left, overrule bool) Patch {
 	patch := Patch{Object: o, Purpose: PurposeUnmark, Manager: MarkManager, Message: fmt.Sprintf("%s is unmarked.", o.Ref)}
 	for _, m := range s.Markers() {
-		if value := o.get(m.field()); m.match(value) != "" && counts(m, o, o.isTaggedForRelease()) && !o.byTool(m.field()) {
+		if value := o.get(m.field()); m.match(value) != "" && counts(m, o, o.isTaggedForRelease()) && (left || !o.byTool(m.field())) {
 			patch.want(m.field(), m.without(value))
 		}
 	}
 	patch.want(field{key: ReasonKey}, "")
 	if overrule && !o.Released() {
 		patch.set(keepField, "false")
+	}
+	return patch
+}
+
+// UnwishPatch removes keeper.dev/keep-children from a parent, if all of its release is to be freed.
+func UnwishPatch(parent *Object, freed []v1alpha1.ObjectSelector) Patch {
+	patch := Patch{Object: parent, Purpose: PurposeUnmark, Manager: MarkManager}
+	if Everything(freed) {
+		patch.want(field{key: ChildrenKey}, "")
+		patch.want(field{key: ChildrenKey, label: true}, "")
 	}
 	return patch
 }

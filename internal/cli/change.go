@@ -9,20 +9,20 @@ import (
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/request"
 )
 
 // change is what keep and unkeep do with the objects.
-type change func(context.Context, *request.Session, []core.Ref) ([]request.Outcome, error)
+type change func(context.Context, *request.Session, request.Targets) ([]request.Outcome, error)
 
 // asChange gives a command the flags and the output that keep and unkeep share.
 func (e *env) asChange(cmd *cobra.Command, do change, describe func(request.Outcome) string) *cobra.Command {
 	dryRun := cmd.Flags().Bool("dry-run", false, "say what would change, and change nothing")
 	timeout := cmd.Flags().Duration("timeout", time.Minute, "how long to wait for the change to hold")
 	output := newOutput(cmd)
+	chosen := addTargetFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		targets, err := parseTargets(args)
+		typed, err := chosen.parse(args)
 		if err != nil {
 			return err
 		}
@@ -30,7 +30,10 @@ func (e *env) asChange(cmd *cobra.Command, do change, describe func(request.Outc
 		if err != nil {
 			return err
 		}
-		refs, err := e.resolve(client, targets)
+		targets, err := e.resolve(client, typed)
+		if err == nil {
+			err = chosen.narrow(e, client, &targets)
+		}
 		if err != nil {
 			return err
 		}
@@ -40,7 +43,7 @@ func (e *env) asChange(cmd *cobra.Command, do change, describe func(request.Outc
 		if err := session.Open(ctx); err != nil {
 			return err
 		}
-		outcomes, err := do(ctx, session, refs)
+		outcomes, err := do(ctx, session, targets)
 		if output.value == "json" {
 			return errors.Join(err, printJSON(e.Out, struct {
 				DryRun  bool              `json:"dryRun"`
@@ -49,6 +52,9 @@ func (e *env) asChange(cmd *cobra.Command, do change, describe func(request.Outc
 		}
 		for _, outcome := range outcomes {
 			say(e.Out, "%s%s", describe(outcome), dryRunNote(*dryRun))
+		}
+		if err == nil && len(outcomes) == 0 {
+			say(e.Out, "No object is affected.")
 		}
 		return err
 	}

@@ -59,6 +59,21 @@ func (w *words) Set(typed string) error {
 	return nil
 }
 
+// checked is a flag whose value a function parses, from lower case with no spaces around it.
+type checked[T any] struct {
+	value T
+	kind  string
+	parse func(string) (T, error)
+}
+
+func (c *checked[T]) String() string { return fmt.Sprint(c.value) }
+func (c *checked[T]) Type() string   { return c.kind }
+
+func (c *checked[T]) Set(typed string) (err error) {
+	c.value, err = c.parse(strings.ToLower(strings.TrimSpace(typed)))
+	return err
+}
+
 func newOutput(cmd *cobra.Command) *choice {
 	return newChoice(cmd, "output", "o", "format of the result", "text", "json")
 }

@@ -7,25 +7,31 @@ import (
 	"github.com/spf13/cobra"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/request"
 )
 
 func newKeep(e *env) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "keep KIND/NAME...",
+		Use:   "keep KIND/NAME... | release/NAME...",
 		Short: "Keep objects through the removal of their release",
 		Long: `Keep objects through the removal of their release.
 
 It marks each object with keeper.dev/keep=true and returns once the keep holds.
 For a plain Helm release it needs no controller, but then it has to be run again
-after each upgrade.`,
+after each upgrade.
+
+release/NAME, or a parent such as helmrelease/NAME, keeps the whole release and
+what later upgrades add to it. An uninstall then leaves everything running.`,
 		Example: `  # Keep a volume and its password
-  keeper keep pvc/data secret/db-auth -n shop --reason "Customer data"`,
+  keeper keep pvc/data secret/db-auth -n shop --reason "Customer data"
+
+  # Keep all of a release, or only its claims
+  keeper keep release/db -n shop
+  keeper keep helmrelease/db -n shop --kind pvc`,
 	}
 	reason := cmd.Flags().String("reason", "", "a note on why, stored as keeper.dev/reason")
-	return e.asChange(cmd, func(ctx context.Context, s *request.Session, refs []core.Ref) ([]request.Outcome, error) {
-		return s.Keep(ctx, refs, *reason)
+	return e.asChange(cmd, func(ctx context.Context, s *request.Session, targets request.Targets) ([]request.Outcome, error) {
+		return s.Keep(ctx, targets, *reason)
 	}, describeKept)
 }
 

@@ -15,8 +15,8 @@ func newRun(e *env) *cobra.Command {
 		Short: "Run the controller",
 		Long: `Run the controller, inside a cluster or outside.
 
-It takes its mode, namespaces, dialects and sealing from the installed guard,
-unless a flag gives them. It is ready only while the guard is enforced and was
+It takes the settings that it shares with keeper install from the installed
+guard, unless a flag gives them. It is ready only while the guard is enforced and was
 made for the same mode, namespaces and dialects.`,
 		Example: `  # Run outside the cluster, with no listeners
   keeper run --kubeconfig ~/.kube/config --metrics-addr 0 --health-addr 0`,

@@ -1,15 +1,19 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/engine"
 )
 
 // addSettingsFlags adds the flags that install and run share. The function that
@@ -18,10 +22,18 @@ func addSettingsFlags(cmd *cobra.Command) func(*core.Settings) {
 	flags := cmd.Flags()
 	mode := newChoice(cmd, "mode", "", "in audit mode the guard only warns and the controller only reports", "enforce", "audit")
 	sealing := newChoice(cmd, "sealing", "", "seal a record at each revision, or only once an uninstall has begun", "early", "late")
-	include, exclude, dialects := &words{check: checkNamespace}, &words{check: checkNamespace}, &words{check: checkDialect}
+	include, exclude, dialects := &words{check: checkNamespace}, &words{check: checkNamespace}, oneOf(core.Names(core.Dialects()))
 	flags.Var(include, "include-namespaces", "act only in these namespaces (default: all)")
 	flags.Var(exclude, "exclude-namespaces", "never act in these namespaces")
-	flags.Var(dialects, "dialects", "whose markers to honour: "+strings.Join(core.DialectNames(core.Dialects()), ", ")+" (default: all)")
+	flags.Var(dialects, "dialects", "whose markers to honour: "+strings.Join(core.Names(core.Dialects()), ", ")+" (default: all)")
+	dependencies, adapters := oneOf(append(core.Names(core.Dependencies()), core.None)), oneOf(append(engine.AdapterNames(), core.None))
+	flags.Var(dependencies, "dependencies", "what a kept object brings along: "+strings.Join(core.Names(core.Dependencies()), ", ")+", or none (default: the first four)")
+	flags.Var(adapters, "adapters", "whose parents to read: "+strings.Join(engine.AdapterNames(), ", ")+", or none (default: all)")
+	lapse := &checked[time.Duration]{value: core.DefaultLapse, kind: "duration", parse: parseLapse}
+	flags.Var(lapse, "lapse-after", "how long a keep outlasts the policy or the parent's wish behind it")
+	clearLeaks := flags.Bool("clear-leaks", false, "clear the keeps that old Fleet agents wrote by mistake, except on claims, volumes and Secrets")
+	upstream := &checked[string]{kind: "NAMESPACE/NAME", parse: parseSecretName}
+	flags.Var(upstream, "fleet-upstream-secret", "watch BundleDeployments upstream with this Secret's kubeconfig, such as cattle-fleet-system/fleet-agent")
 
 	return func(s *core.Settings) {
 		if flags.Changed("mode") {
@@ -37,12 +49,32 @@ func addSettingsFlags(cmd *cobra.Command) func(*core.Settings) {
 			s.Exclude = exclude.values
 		}
 		if flags.Changed("dialects") {
-			s.Dialects = nil
-			for _, name := range dialects.values {
-				s.Dialects = append(s.Dialects, core.Dialect(name))
-			}
+			s.Dialects = typed[core.Dialect](dialects.values)
+		}
+		if flags.Changed("dependencies") {
+			s.Dependencies = typed[core.Dependency](dependencies.values)
+		}
+		if flags.Changed("adapters") {
+			s.Adapters = adapters.values
+		}
+		if flags.Changed("lapse-after") {
+			s.LapseAfter = &metav1.Duration{Duration: lapse.value}
+		}
+		if flags.Changed("clear-leaks") {
+			s.ClearLeaks = *clearLeaks
+		}
+		if flags.Changed("fleet-upstream-secret") {
+			s.Upstream = upstream.value
 		}
 	}
+}
+
+func typed[T ~string](names []string) []T {
+	var values []T
+	for _, name := range names {
+		values = append(values, T(name))
+	}
+	return values
 }
 
 func checkNamespace(name string) error {
@@ -52,9 +84,27 @@ func checkNamespace(name string) error {
 	return nil
 }
 
-func checkDialect(name string) error {
-	if known := core.DialectNames(core.Dialects()); !slices.Contains(known, name) {
-		return fmt.Errorf("%q is not one of %s", name, strings.Join(known, ", "))
+func oneOf(known []string) *words {
+	return &words{check: func(name string) error {
+		if !slices.Contains(known, name) {
+			return fmt.Errorf("%q is not one of %s", name, strings.Join(known, ", "))
+		}
+		return nil
+	}}
+}
+
+func parseLapse(text string) (time.Duration, error) {
+	lapse, err := time.ParseDuration(text)
+	if err != nil || lapse < 0 {
+		return 0, errors.New("write hours, minutes or seconds, such as 48h or 90s")
 	}
-	return nil
+	return lapse, nil
+}
+
+func parseSecretName(text string) (string, error) {
+	namespace, name, _ := strings.Cut(text, "/")
+	if text != "" && len(validation.IsDNS1123Label(namespace))+len(validation.IsDNS1123Subdomain(name)) > 0 {
+		return "", errors.New("write NAMESPACE/NAME, such as cattle-fleet-system/fleet-agent")
+	}
+	return text, nil
 }

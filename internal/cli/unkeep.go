@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -12,24 +13,36 @@ import (
 
 func newUnkeep(e *env) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "unkeep KIND/NAME...",
+		Use:   "unkeep KIND/NAME... | release/NAME... | --all",
 		Short: "Take a keep back, so that the object can be deleted",
 		Long: `Take a keep back, so that the object can be deleted. It deletes nothing itself.
 
 It removes the object's marks and all that Keeper wrote for them. If something
 else would still keep the object, such as its chart, it writes
-keeper.dev/keep=false and says so.`,
+keeper.dev/keep=false and says so. It refuses an object that other kept objects
+depend on, unless you give --force.
+
+For release/NAME, a parent such as helmrelease/NAME, or --all, it takes back the
+keep of the release and the marks of each object. What a chart or a policy still
+asks for stays kept.`,
 		Example: `  # Let a volume go
   keeper unkeep pvc/data -n shop
-  kubectl delete pvc/data -n shop`,
+  kubectl delete pvc/data -n shop
+
+  # Let a whole namespace go
+  keeper unkeep --all -n preview-42`,
 	}
-	return e.asChange(cmd, func(ctx context.Context, s *request.Session, refs []core.Ref) ([]request.Outcome, error) {
-		return s.Unkeep(ctx, refs)
+	force := cmd.Flags().Bool("force", false, "also free an object that kept objects depend on")
+	cmd.Flags().Bool("all", false, "take back every keep in the namespace")
+	return e.asChange(cmd, func(ctx context.Context, s *request.Session, targets request.Targets) ([]request.Outcome, error) {
+		return s.Unkeep(ctx, targets, *force)
 	}, describeUnkept)
 }
 
 func describeUnkept(o request.Outcome) string {
 	switch {
+	case o.Kept:
+		return fmt.Sprintf("%s is still kept, because %s.", o.ObjectReference, cmp.Or(o.KeptBecause, "another kept object depends on it"))
 	case o.Overruled != "":
 		return fmt.Sprintf("%s is no longer kept. It now says %s=false, because %s.", o.ObjectReference, core.KeepKey, o.Overruled)
 	case o.Changed:

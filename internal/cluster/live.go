@@ -144,4 +144,3 @@ func (l *Live) FindRecords(ctx context.Context, namespace, name string) ([]*core
 	}
 	return slices.DeleteFunc(records, func(o *core.Object) bool { _, _, ok := RecordOf(o); return !ok }), nil
 }
-

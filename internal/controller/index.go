@@ -24,7 +24,7 @@ type index struct {
 	unseen  int
 	waiting map[core.ReleaseKey]bool
 	// changes counts the changes of policies, and unsettled has each release that has yet to catch up with one.
-	changes int
+	changes   int
 	unsettled map[core.ReleaseKey]int
 }
 

@@ -39,7 +39,7 @@ func (o *observation) claims(ctx context.Context) {
 		claims, _ := o.view.LooseClaims(ctx, namespace)
 		claims = slices.DeleteFunc(claims, func(claim *core.Object) bool {
 			_, seen := o.Sightings[claim.Ref]
-			return len(o.Rules) == 0 && !seen && !claim.Noteworthy()
+			return !o.Thorough && len(o.Rules) == 0 && !seen && !claim.Noteworthy()
 		})
 		if len(claims) == 0 {
 			continue

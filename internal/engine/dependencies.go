@@ -87,11 +87,7 @@ func (o *observation) findHolder(ctx context.Context, container core.Ref) {
 		return
 	}
 	objects, complete := o.view.Contents(ctx, container)
-	objects = slices.DeleteFunc(objects, func(object *core.Object) bool {
-		// The verdict on the release's own objects is in already.
-		seen, ok := o.Sightings[object.Ref]
-		return !o.Snapshot.Settings.Holds(object) || ok && seen.Object != nil && !seen.Elsewhere && o.LeadsBack(seen.Object) && o.Lists(seen.Object)
-	})
+	objects = slices.DeleteFunc(objects, func(object *core.Object) bool { return !o.Snapshot.Settings.Holds(object) })
 	slices.SortFunc(objects, func(a, b *core.Object) int { return core.CompareRefs(a.Ref, b.Ref) })
 	for _, object := range objects {
 		o.look(ctx, object.Ref)
@@ -99,6 +95,7 @@ func (o *observation) findHolder(ctx context.Context, container core.Ref) {
 			o.Known.Look(ctx, []core.Ref{object.Ref}) // from now on its kind is watched
 		}
 		o.Needs = append(o.Needs, core.Need{Holder: object.Ref, Needed: container})
+		// One of the release's own may be about to lose its keep.
 		if holder := o.Sightings[object.Ref].Object; holder != nil && (o.Sightings[object.Ref].Elsewhere || !o.LeadsBack(holder)) {
 			return
 		}

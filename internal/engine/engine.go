@@ -20,6 +20,15 @@ func Adapters() []core.Adapter {
 	return []core.Adapter{flux.Adapter{}, &fleet.Adapter{}, helmop.Adapter{}, helm.Adapter{}}
 }
 
+// AdapterNames lists the adapters that have parents to read, and so can be turned off.
+func AdapterNames() []string {
+	var names []string
+	for _, adapter := range Adapters() {
+		names = append(names, adapter.Name())
+	}
+	return names[:len(names)-1]
+}
+
 // Engine is the setting of a pass.
 type Engine struct {
 	Client   *cluster.Client
@@ -28,6 +37,8 @@ type Engine struct {
 	// GuardProblem says why the guard is known not to be enforced.
 	GuardProblem string
 	Index        Index
+	// Thorough also traces the claims that nothing keeps back to the release.
+	Thorough bool
 	// Known is the controller's cache, for what is too costly to read afresh. It is nil in a command.
 	Known cluster.View
 	// Reporter is nil in a command, which leaves status and events to the controller.

@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"keeper.dev/keeper/core"
-	"keeper.dev/keeper/internal/cluster"
 )
 
 // binding is what ties a PersistentVolume to its claim.

@@ -19,7 +19,9 @@ const allowed = `oldObject == null || !variables.kept || has(oldObject.metadata.
 // refusal is the part of the message by which Check knows the guard's own denial.
 const refusal = "to allow its deletion run: keeper unkeep"
 
-const message = `variables.ref + ' is kept by ' + (variables.mark == '' ? 'Keeper' : variables.mark) +
+const message = `variables.ref + (variables.mark == '' && variables.keptFor == '` + core.KeptForDependents + `' ?
+' is kept because kept objects depend on it; to see them run: keeper list -A (or: kubectl get retentions -A -o yaml)' :
+' is kept by ' + (variables.mark != '' ? variables.mark : variables.keptFor != '' ? variables.keptFor : 'Keeper')) +
 '; ` + refusal + ` ' + variables.target +
 ' (or: kubectl annotate --overwrite ' + variables.target + ' ` + core.KeepKey + `=false)' +
 (variables.hook ? '; it is a Helm hook, so to reuse it install with --no-hooks' : '')`
@@ -37,6 +39,7 @@ func variables(s core.Settings) []variable {
 		{"hook", fmt.Sprintf(`'%s' in variables.annotations`, core.HookKey)},
 		{"inRelease", fmt.Sprintf(`variables.hook || '%s' in variables.annotations`, core.ReleaseNameKey)},
 		{"tagged", annotation(core.TagAnnotation) + ` == request.kind.kind + '/' + oldObject.metadata.name`},
+		{"attached", fmt.Sprintf(`variables.tagged && %s.matches('^[^/]+/.')`, annotation(core.KeptInKey))},
 		{"mark", firstMark()},
 		{"inherited", inherited()},
 		{"namespaces", fmt.Sprintf("[string(%s ? oldObject.metadata.name : oldObject.metadata.?namespace.orValue('')),\nstring(%s)].filter(n, n != '')",
@@ -49,6 +52,8 @@ variables.namespaces.all(n, !(n in variables.exclude) && (size(variables.include
 %s.trim().lowerAscii() != 'false' &&
 (variables.canary ? request.dryRun : variables.covered)`, annotation(core.KeepKey))},
 
+		// A message with a line break or of great length would be dropped.
+		{"keptFor", fmt.Sprintf(`variables.tagged && %[1]s.matches('^[ -~]{1,400}$') ? string(%[1]s) : ''`, annotation(core.KeptForKey))},
 		{"ref", `request.kind.kind.lowerAscii() + (request.kind.group == '' ? '' : '.' + request.kind.group) + '/' + oldObject.metadata.name`},
 		// Some kinds take any text for a name, and the message is there to be pasted into a shell.
 		{"target", fmt.Sprintf(`(variables.ref.matches('%s') ? variables.ref : "'" + variables.ref.replace("'", "'\\''").replace('\n', ' ') + "'") +
@@ -95,11 +100,11 @@ func counts(m core.Marker) string {
 	}
 	owned := owns(m.Key, m.Label)
 	unowned := fmt.Sprintf("!variables.writers.exists(w, %s)", owned)
-	rule := fmt.Sprintf("variables.inRelease && (%s ||\n    variables.writers.exists(w, %s && %s != '%s'))",
+	rule := fmt.Sprintf("(variables.inRelease || variables.attached) && (%s ||\n    variables.writers.exists(w, %s && %s != '%s'))",
 		unowned, owned, manager, core.TagManager)
 	if m.Dialect == core.DialectHelm {
 		rule = fmt.Sprintf("(variables.inRelease && (%s ||\n    variables.writers.exists(w, %s && %s != '%s' && !%s)) ||\n"+
-			"   variables.claim && variables.writers.exists(w, %s && %s in %s))",
+			"   (variables.claim || variables.attached) && variables.writers.exists(w, %s && %s in %s))",
 			unowned, owned, manager, core.TagManager, isTool(), owned, manager, toJSON(core.HandManagers()))
 	}
 	return fmt.Sprintf("%s && %s &&\n  %s", chosen(m), keepable, rule)

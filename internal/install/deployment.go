@@ -54,7 +54,18 @@ func arguments(s core.Settings) []string {
 	}
 	list("include-namespaces", s.Include)
 	list("exclude-namespaces", s.Exclude)
-	list("dialects", core.DialectNames(s.Dialects))
+	list("dialects", core.Names(s.Dialects))
+	list("dependencies", core.Names(s.Dependencies))
+	list("adapters", s.Adapters)
+	if s.LapseAfter != nil {
+		args = append(args, "--lapse-after="+s.LapseAfter.Duration.String())
+	}
+	if s.ClearLeaks {
+		args = append(args, "--clear-leaks")
+	}
+	if s.Upstream != "" {
+		args = append(args, "--fleet-upstream-secret="+s.Upstream)
+	}
 	if s.Sealing != "" {
 		args = append(args, "--sealing="+string(s.Sealing))
 	}

@@ -38,6 +38,10 @@ func rbac() []any {
 		// Whoever may view a namespace may see what is kept in it.
 		rbacv1.ClusterRole(name + "-view").
 			WithLabels(map[string]string{rbacGroup + "/aggregate-to-view": "true"}).
-			WithRules(rule(own, []string{"retentions"}, "get", "list", "watch")),
+			WithRules(rule(own, []string{"retentions", "keeppolicies"}, "get", "list", "watch")),
+		// Whoever may edit a namespace may say what is kept in it, which includes the keep of a whole release.
+		rbacv1.ClusterRole(name + "-edit").
+			WithLabels(map[string]string{rbacGroup + "/aggregate-to-edit": "true"}).
+			WithRules(rule(own, []string{"retentions", "keeppolicies"}, "create", "update", "patch", "delete")),
 	}
 }

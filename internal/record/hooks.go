@@ -11,8 +11,8 @@ import (
 // Hook events that matter to an uninstall. Helm carries an event that it does
 // not know along and never fires it, which makes disarming reversible.
 const (
-	preDelete         = "pre-delete"
-	postDelete        = "post-delete"
+	preDelete  = "pre-delete"
+	postDelete = "post-delete"
 	// disarmed goes before the name of an event.
 	disarmed = "keeper.dev/"
 )

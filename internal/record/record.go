@@ -25,8 +25,8 @@ type Release struct {
 	ChartAnnotations map[string]string
 	// CRDFiles are the chart's files under crds/.
 	CRDFiles []string
-	Hooks []Hook
-	Manifest         *manifest.Manifest
+	Hooks    []Hook
+	Manifest *manifest.Manifest
 
 	// stored is the value as it was read, data its JSON, and text the manifest in that.
 	stored, data []byte
@@ -54,13 +54,13 @@ func Decode(stored []byte) (*Release, error) {
 				Version     string            `json:"version"`
 			} `json:"metadata"`
 			Templates templatesChecksum `json:"templates"`
-			Files crdFiles `json:"files"`
+			Files     crdFiles          `json:"files"`
 			Values    checksum          `json:"values"`
 		} `json:"chart"`
-		Config   checksum `json:"config"`
-		Manifest string   `json:"manifest"`
-		Hooks    hookList `json:"hooks"`
-		ApplyMethod string `json:"apply_method"`
+		Config      checksum `json:"config"`
+		Manifest    string   `json:"manifest"`
+		Hooks       hookList `json:"hooks"`
+		ApplyMethod string   `json:"apply_method"`
 	}
 	err = json.Unmarshal(data, &fields)
 	if errors.Is(err, ErrTooManyHooks) {
@@ -78,7 +78,7 @@ func Decode(stored []byte) (*Release, error) {
 		Name: fields.Name, Namespace: fields.Namespace, Revision: fields.Version, Status: fields.Info.Status,
 		Inputs:           inputs(chart.Metadata.Version, chart.Templates, chart.Values, fields.Config),
 		ChartAnnotations: chart.Metadata.Annotations, CRDFiles: chart.Files,
-		Hooks:            fields.Hooks, Manifest: parsed,
+		Hooks: fields.Hooks, Manifest: parsed,
 		stored: bytes.Clone(stored), data: data, text: fields.Manifest, applyMethod: fields.ApplyMethod,
 	}, nil
 }

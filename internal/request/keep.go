@@ -9,29 +9,67 @@ import (
 	"keeper.dev/keeper/core"
 )
 
-// Keep marks the objects, and returns once they are kept. After an error, the outcomes are of those that are.
-func (s *Session) Keep(ctx context.Context, refs []core.Ref, reason string) ([]Outcome, error) {
-	mark := func(o *core.Object) (core.Patch, error) {
-		patch, err := core.MarkPatch(o, reason)
-		switch {
-		case s.settings.Audit:
-			err = errors.New("the guard is in audit mode; to enforce, run: keeper install --mode enforce")
-		case !s.settings.Covers(o):
-			err = errors.New("its namespace is not one that Keeper was installed for; see keeper install --help")
-		}
-		if err != nil {
-			return core.Patch{}, fmt.Errorf("%s cannot be kept: %w", o.Ref, err)
-		}
-		return patch, nil
-	}
-	jobs, err := s.sort(ctx, refs, func(o *core.Object) error { _, err := mark(o); return err })
+var (
+	errAudit     = errors.New("the guard is in audit mode; to enforce, run: keeper install --mode enforce")
+	errUncovered = errors.New("its namespace is not one that Keeper was installed for; see keeper install --help")
+)
+
+// Keep returns once the targets are kept. After an error, the outcomes are of the objects that are.
+func (s *Session) Keep(ctx context.Context, targets Targets, reason string) (done []Outcome, err error) {
+	found, err := s.locate(ctx, targets)
 	if err != nil {
 		return nil, err
 	}
-	return s.run(ctx, jobs, func(job job, ref core.Ref) (Outcome, error) {
-		changed, err := s.write(ctx, ref, mark)
-		return newOutcome(job, ref, true, changed), err
-	}, s.holds)
+	for _, o := range found.objects {
+		if _, err := s.mark(o, reason); err != nil {
+			return nil, err
+		}
+	}
+	jobs, err := s.sort(ctx, found.objects)
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range found.releases {
+		outcomes, failed := s.keepRelease(ctx, key, found, reason)
+		done, err = append(done, outcomes...), errors.Join(err, failed)
+	}
+	for _, job := range jobs {
+		outcomes, failed := s.keepObjects(ctx, job, reason)
+		done, err = append(done, outcomes...), errors.Join(err, failed)
+	}
+	if s.unguarded && !s.DryRun && len(done) > 0 {
+		what := done[0].ObjectReference.String()
+		if len(done) > 1 {
+			what = "these objects"
+		}
+		s.Warn(fmt.Sprintf("Helm now spares %s, but anything else can still delete what is kept. To stop that too, run: keeper install", what))
+	}
+	return done, err
+}
+
+func (s *Session) mark(o *core.Object, reason string) (core.Patch, error) {
+	patch, err := core.MarkPatch(o, reason)
+	switch {
+	case s.settings.Audit:
+		err = errAudit
+	case !s.settings.Covers(o):
+		err = errUncovered
+	}
+	if err != nil {
+		return core.Patch{}, fmt.Errorf("%s cannot be kept: %w", o.Ref, err)
+	}
+	return patch, nil
+}
+
+func (s *Session) keepObjects(ctx context.Context, job job, reason string) (outcomes []Outcome, err error) {
+	for _, ref := range job.refs {
+		changed, failed := s.write(ctx, ref, func(o *core.Object) (core.Patch, error) { return s.mark(o, reason) })
+		if err = errors.Join(err, failed); failed == nil {
+			outcomes = append(outcomes, newOutcome(job.key, ref, true, changed))
+		}
+	}
+	outcomes, _, failed := s.verify(ctx, job, outcomes, s.holds)
+	return outcomes, errors.Join(err, failed)
 }
 
 // holds says why a keep does not hold, if so.
@@ -43,9 +81,6 @@ func (s *Session) holds(o Outcome, report *core.Report) error {
 	case s.unguarded && o.State == v1alpha1.StateGuarded:
 		return fmt.Errorf("%s is marked but not safe: only the guard can hold it, and that is not enforced. Run: keeper install.%s",
 			o.ObjectReference, firstNotice(report))
-	}
-	if s.unguarded {
-		s.Warn(fmt.Sprintf("Helm now spares %s, but anything else can still delete it. To stop that too, run: keeper install", o.ObjectReference))
 	}
 	return nil
 }

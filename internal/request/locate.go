@@ -19,34 +19,7 @@ type job struct {
 	refs []core.Ref
 }
 
-// sort finds each object and its release, and runs the check on it. It writes
-// nothing, so one wrong name among many leaves the cluster as it was.
-func (s *Session) sort(ctx context.Context, refs []core.Ref, check func(*core.Object) error) ([]job, error) {
-	var jobs []job
-	for n, ref := range refs {
-		if slices.Contains(refs[:n], ref) {
-			continue
-		}
-		o, err := s.find(ctx, ref)
-		if err != nil {
-			return nil, err
-		}
-		if err := check(o); err != nil {
-			return nil, err
-		}
-		key, err := s.releaseOf(ctx, o)
-		if err != nil {
-			return nil, fmt.Errorf("find the release of %s: %w", ref, err)
-		}
-		i := slices.IndexFunc(jobs, func(j job) bool { return j.key == key })
-		if i < 0 {
-			i, jobs = len(jobs), append(jobs, job{key: key})
-		}
-		jobs[i].refs = append(jobs[i].refs, ref)
-	}
-	return jobs, nil
-}
-
+// find reads one object.
 func (s *Session) find(ctx context.Context, ref core.Ref) (*core.Object, error) {
 	live := s.Client.Live()
 	seen := live.Look(ctx, []core.Ref{ref})[ref]
@@ -64,39 +37,97 @@ func (s *Session) find(ctx context.Context, ref core.Ref) (*core.Object, error) 
 	return nil, fmt.Errorf("%s does not exist%s", ref, suggest.Hint(ref.Name, names))
 }
 
-// releaseOf returns the release that answers for the object.
-func (s *Session) releaseOf(ctx context.Context, o *core.Object) (core.ReleaseKey, error) {
-	candidates, err := s.candidates(ctx, o)
-	if err != nil {
-		return core.ReleaseKey{}, err
+// findAll reads each object once. It comes before any write, so that one wrong name among many changes nothing.
+func (s *Session) findAll(ctx context.Context, refs []core.Ref) ([]*core.Object, error) {
+	var objects []*core.Object
+	for n, ref := range refs {
+		if slices.Contains(refs[:n], ref) {
+			continue
+		}
+		o, err := s.find(ctx, ref)
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, o)
+	}
+	return objects, nil
+}
+
+// sort groups objects by the releases that answer for them.
+func (s *Session) sort(ctx context.Context, objects []*core.Object) ([]job, error) {
+	l := locator{Session: s, snapshots: map[core.ReleaseKey]*core.Snapshot{}, searches: map[core.ReleaseKey][]core.ReleaseKey{}}
+	for _, o := range objects {
+		l.refs = append(l.refs, o.Ref)
+	}
+	var jobs []job
+	for _, o := range objects {
+		key, err := l.releaseOf(ctx, o)
+		if err != nil {
+			return nil, fmt.Errorf("find the release of %s: %w", o.Ref, err)
+		}
+		jobs = addJob(jobs, key, o.Ref)
+	}
+	return jobs, nil
+}
+
+func addJob(jobs []job, key core.ReleaseKey, refs ...core.Ref) []job {
+	i := slices.IndexFunc(jobs, func(j job) bool { return j.key == key })
+	if i < 0 {
+		i, jobs = len(jobs), append(jobs, job{key: key})
+	}
+	for _, ref := range refs {
+		if !slices.Contains(jobs[i].refs, ref) {
+			jobs[i].refs = append(jobs[i].refs, ref)
+		}
+	}
+	return jobs
+}
+
+// locator finds the releases of some objects, and reads each release at most once.
+type locator struct {
+	*Session
+	refs      []core.Ref
+	snapshots map[core.ReleaseKey]*core.Snapshot
+	searches  map[core.ReleaseKey][]core.ReleaseKey
+}
+
+func (l locator) releaseOf(ctx context.Context, o *core.Object) (key core.ReleaseKey, err error) {
+	candidates := core.Homes(o)[1:]
+	// Of the objects that name no release, only claims and an operator's can be part of one.
+	release, named := o.Release()
+	if !named && (o.Ref.GroupKind() == core.ClaimKind || len(o.Owners) > 0) {
+		release = core.ReleaseKey{Namespace: o.Ref.Namespace}
+	}
+	if release.Namespace != "" {
+		if _, done := l.searches[release]; !done {
+			if l.searches[release], err = l.search(ctx, release); err != nil {
+				return key, err
+			}
+		}
+		candidates = slices.Concat(l.searches[release], candidates)
 	}
 	for _, key := range candidates {
-		snapshot, err := s.engine(nil).Observe(ctx, s.Client.Live(), key)
-		if err != nil {
-			return key, err
+		if l.snapshots[key] == nil {
+			if l.snapshots[key], err = l.engine(l.refs).Observe(ctx, l.Client.Live(), key); err != nil {
+				return key, err
+			}
 		}
-		if _, lists := snapshot.Sightings[o.Ref]; lists && snapshot.LeadsBack(o) {
+		if l.snapshots[key].Lists(o) && l.snapshots[key].LeadsBack(o) {
 			return key, nil
 		}
 	}
 	return core.Home(o), nil
 }
 
-// candidates lists the releases that may list the object, those with records first.
-func (s *Session) candidates(ctx context.Context, o *core.Object) ([]core.ReleaseKey, error) {
+// search lists the releases that may be meant, those with records first. An empty name stands for any.
+func (s *Session) search(ctx context.Context, release core.ReleaseKey) ([]core.ReleaseKey, error) {
 	live := s.Client.Live()
-	release, named := o.Release()
-	if !named {
-		if release.Namespace = o.Ref.Namespace; release.Namespace == "" {
-			return nil, nil
-		}
-	}
 	records, err := live.FindRecords(ctx, release.Namespace, release.Name)
 	if err != nil {
 		return nil, err
 	}
 	within := release.Namespace
-	if named && len(records) == 0 {
+	if release.Name != "" && len(records) == 0 {
 		// A tool may store the records in another namespace.
 		if records, err = live.FindRecords(ctx, "", release.Name); err == nil {
 			within = ""
@@ -110,7 +141,7 @@ func (s *Session) candidates(ctx context.Context, o *core.Object) ([]core.Releas
 	}
 	var keys []core.ReleaseKey
 	add := func(key core.ReleaseKey) {
-		if (!named || key.Name == release.Name) && !slices.Contains(keys, key) {
+		if (release.Name == "" || key.Name == release.Name) && key.Name != core.NoRelease && !slices.Contains(keys, key) {
 			keys = append(keys, key)
 		}
 	}

@@ -20,51 +20,42 @@ type Outcome struct {
 	State v1alpha1.State `json:"state,omitempty"`
 	// Overruled names what would still have kept the object, so that keeper.dev/keep: "false" was written.
 	Overruled string `json:"overruled,omitempty"`
+	// KeptBecause names what still keeps an object of a release or a namespace whose keeps were taken back.
+	KeptBecause string `json:"keptBecause,omitempty"`
 }
 
-func newOutcome(job job, ref core.Ref, kept, changed bool) Outcome {
+func newOutcome(key core.ReleaseKey, ref core.Ref, kept, changed bool) Outcome {
 	outcome := Outcome{ObjectReference: ref, Kept: kept, Changed: changed}
-	if job.key.Name != core.NoRelease {
-		outcome.Release = job.key.String()
+	if key.Name != core.NoRelease {
+		outcome.Release = key.String()
 	}
 	return outcome
 }
 
-// run changes each object, lets the engine follow up, and verifies the result.
-func (s *Session) run(ctx context.Context, jobs []job,
-	change func(job, core.Ref) (Outcome, error), verify func(Outcome, *core.Report) error,
-) (done []Outcome, err error) {
-	for _, job := range jobs {
-		var outcomes []Outcome
-		for _, ref := range job.refs {
-			outcome, failed := change(job, ref)
-			if err = errors.Join(err, failed); failed == nil {
-				outcomes = append(outcomes, outcome)
-			}
+// verify lets the engine follow up on a change, and returns the outcomes that pass the check.
+func (s *Session) verify(ctx context.Context, job job, outcomes []Outcome, check func(Outcome, *core.Report) error) (done []Outcome, report *core.Report, err error) {
+	if s.DryRun {
+		return outcomes, nil, nil
+	}
+	if _, report, err = s.converge(ctx, job); err != nil {
+		return nil, nil, err
+	}
+	for _, outcome := range outcomes {
+		outcome.State = report.State(outcome.ObjectReference)
+		failed := check(outcome, report)
+		if err = errors.Join(err, failed); failed == nil {
+			done = append(done, outcome)
 		}
-		if s.DryRun {
-			done = append(done, outcomes...)
-			continue
-		}
-		result, failed := s.converge(ctx, job)
-		if failed != nil {
-			return done, errors.Join(err, failed)
-		}
-		report := result.Plan.Report
-		for _, outcome := range outcomes {
-			outcome.State = report.State(outcome.ObjectReference)
-			if failed = verify(outcome, report); failed == nil {
-				done = append(done, outcome)
-			}
-			err = errors.Join(err, failed)
-		}
-		if err == nil && report != nil {
-			for _, notice := range report.Notices {
+	}
+	if err == nil && report != nil {
+		for _, notice := range report.Notices {
+			// What only waits is the controller's business, or something that this user may not read.
+			if notice.Level != core.Waiting {
 				s.Warn(notice.Message)
 			}
 		}
 	}
-	return done, err
+	return done, report, err
 }
 
 func firstNotice(report *core.Report) string {

@@ -61,7 +61,11 @@ func (s *Session) engine(refs []core.Ref) *engine.Engine {
 }
 
 // converge runs passes until nothing is left to write and Helm is not at work.
-func (s *Session) converge(ctx context.Context, job job) (engine.Result, error) {
+func (s *Session) converge(ctx context.Context, job job) (*core.Snapshot, *core.Report, error) {
+	return s.passUntilDone(ctx, job, true)
+}
+
+func (s *Session) passUntilDone(ctx context.Context, job job, patient bool) (*core.Snapshot, *core.Report, error) {
 	e := s.engine(job.refs)
 	// A controller may have been told to seal late by a flag that a command cannot see.
 	if r, _ := s.Client.Live().Retention(ctx, job.key); r != nil && r.Status.Sealing == v1alpha1.SealLate {
@@ -72,19 +76,19 @@ func (s *Session) converge(ctx context.Context, job job) (engine.Result, error) 
 		pause := pollInterval
 		switch {
 		case ctx.Err() != nil:
-			return result, fmt.Errorf("gave up waiting for release %s: %w", job.key, pending)
+			return nil, nil, fmt.Errorf("gave up waiting for release %s: %w", job.key, pending)
 		case errors.Is(err, cluster.ErrStale), err == nil && result.Wrote:
 			pause = 0
-		case errors.Is(err, engine.ErrRetentionForbidden):
+		case patient && errors.Is(err, engine.ErrRetentionForbidden):
 			pending = fmt.Errorf("%w, and no controller has written it", err)
 		case errors.Is(err, engine.ErrIncomplete):
-			return result, nil // the report says what that means for each object
+			return result.Snapshot, result.Plan.Report, nil // the report says what that means for each object
 		case err != nil:
-			return result, err
-		case result.Snapshot.Busy():
+			return nil, nil, err
+		case patient && result.Snapshot.Busy():
 			pending = fmt.Errorf("it is %s; Keeper's controller, or this command run again, completes the change once Helm is done", result.Snapshot.Head().Status)
 		default:
-			return result, nil
+			return result.Snapshot, result.Plan.Report, nil
 		}
 		select {
 		case <-ctx.Done():

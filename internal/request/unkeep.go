@@ -2,52 +2,197 @@ package request
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
 )
 
-// Unkeep takes the objects' keeps back, and returns once nothing holds them.
-func (s *Session) Unkeep(ctx context.Context, refs []core.Ref) ([]Outcome, error) {
-	jobs, err := s.sort(ctx, refs, func(*core.Object) error { return nil })
+// takeBack is one `keeper unkeep`.
+type takeBack struct {
+	*Session
+	located
+	force bool
+	jobs  []job
+	// standings has each object to free, and was its state before.
+	standings map[core.Ref]core.Standing
+	was       map[core.Ref]*core.Object
+	// dependencies are the objects outside the releases that these have kept so far.
+	dependencies []core.Ref
+}
+
+// Unkeep takes keeps back, and returns once nothing holds the objects that were named.
+// Of a release or a namespace it frees what nothing else asks for, and tells of the rest.
+func (s *Session) Unkeep(ctx context.Context, targets Targets, force bool) ([]Outcome, error) {
+	found, err := s.locate(ctx, targets)
 	if err != nil {
 		return nil, err
 	}
-	snapshots := map[core.ReleaseKey]*core.Snapshot{}
-	for _, job := range jobs {
-		if snapshots[job.key], err = s.before(ctx, job); err != nil {
+	t := &takeBack{Session: s, located: found, force: force, standings: map[core.Ref]core.Standing{}, was: map[core.Ref]*core.Object{}}
+	if err := t.gather(ctx, targets.Namespace); err != nil {
+		return nil, err
+	}
+	if err := t.checkHolders(ctx); err != nil {
+		return nil, err
+	}
+	for _, parent := range t.parents {
+		if _, err := s.write(ctx, parent.Ref, func(o *core.Object) (core.Patch, error) { return core.UnwishPatch(o, t.only), nil }); err != nil {
 			return nil, err
 		}
 	}
-	return s.run(ctx, jobs, func(job job, ref core.Ref) (Outcome, error) {
-		var overruled string
-		changed, err := s.write(ctx, ref, func(o *core.Object) (patch core.Patch, _ error) {
-			if deleter := snapshots[job.key].Deleter(o); deleter != "" && s.settings.Guards(o) {
-				s.Warn(fmt.Sprintf("%s is still trying to delete %s, and will take it at once.", deleter, ref))
-			}
-			patch, overruled = core.UnmarkPatch(snapshots[job.key], o)
-			return patch, nil
+	if err := t.forgetReleases(ctx); err != nil {
+		return nil, err
+	}
+	return t.free(ctx)
+}
+
+// gather finds the objects, and what keeps each.
+func (t *takeBack) gather(ctx context.Context, namespace string) (err error) {
+	objects := t.objects
+	if namespace != "" {
+		scan := t.Client.Live().Scan(ctx, namespace, metav1.ListOptions{}, func(o *core.Object) bool {
+			return t.settings.Guards(o) && t.filter.Matches(o.Ref, o.Labels)
 		})
-		outcome := newOutcome(job, ref, false, changed)
-		outcome.Overruled = overruled
-		return outcome, err
-	}, isFree)
+		if len(scan.Unread) > 0 {
+			t.Warn(fmt.Sprintf("%d kinds could not be searched for marks, such as %s.", len(scan.Unread), scan.Unread[0]))
+		}
+		objects = slices.Concat(objects, scan.Objects)
+		releases, err := t.search(ctx, core.ReleaseKey{Namespace: namespace})
+		if err != nil {
+			return err
+		}
+		t.releases = append(t.releases, releases...)
+	}
+	if t.jobs, err = t.sort(ctx, objects); err != nil {
+		return err
+	}
+	for _, key := range t.releases {
+		t.jobs = addJob(t.jobs, key)
+	}
+	for i := range t.jobs {
+		if err := t.survey(ctx, &t.jobs[i]); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// before brings the release up to date first. A mark that a replacement has
+// survey brings the release up to date first. A mark that a replacement has
 // wiped is then there to be removed, and is not put back afterwards.
-func (s *Session) before(ctx context.Context, job job) (*core.Snapshot, error) {
-	if s.DryRun {
-		return s.engine(job.refs).Observe(ctx, s.Client.Live(), job.key)
+func (t *takeBack) survey(ctx context.Context, job *job) error {
+	snapshot, err := t.engine(job.refs).Observe(ctx, t.Client.Live(), job.key)
+	if err == nil && !t.DryRun {
+		snapshot, _, err = t.converge(ctx, *job)
 	}
-	result, err := s.converge(ctx, job)
-	return result.Snapshot, err
+	if err != nil {
+		return err
+	}
+	if report := core.NewPlan(snapshot).Report; report != nil {
+		for _, o := range report.Objects {
+			ref := o.ObjectReference
+			if object := snapshot.Sightings[ref].Object; object != nil && core.Keeps(o) && slices.Contains(t.releases, job.key) &&
+				t.filter.Matches(ref, object.Labels) && !slices.Contains(job.refs, ref) {
+				job.refs = append(job.refs, ref)
+			}
+		}
+		for _, o := range report.Dependencies {
+			t.dependencies = append(t.dependencies, o.ObjectReference)
+		}
+	}
+	// What this command removes no longer asks.
+	snapshot.Rules = slices.DeleteFunc(snapshot.Rules, func(rule core.Rule) bool { return t.removes(snapshot, rule.Reason) })
+	standings := snapshot.Standings(func(cause v1alpha1.Cause) bool { return t.removes(snapshot, cause.Reason) })
+	for _, ref := range job.refs {
+		t.standings[ref], t.was[ref] = standings[ref], snapshot.Sightings[ref].Object
+	}
+	return nil
 }
 
-func isFree(o Outcome, report *core.Report) error {
-	if o.State == "" || o.State == v1alpha1.StateReleased || o.State == v1alpha1.StateAudited {
-		return nil
+// removes reports whether this command takes away the release's wish of that kind.
+func (t *takeBack) removes(snapshot *core.Snapshot, reason string) bool {
+	if !slices.Contains(t.releases, snapshot.Key) {
+		return false
 	}
-	return fmt.Errorf("%s is unmarked but still kept.%s", o.ObjectReference, firstNotice(report))
+	switch parent := snapshot.Parent.Object; reason {
+	case core.ReasonRelease:
+		return snapshot.Retention == nil || len(t.without(snapshot.Retention.Spec.Keep)) == 0
+	case core.ReasonParent:
+		return parent != nil && core.Everything(t.only) && slices.ContainsFunc(t.parents, func(o *core.Object) bool {
+			return o.UID == parent.UID || o.Ref.Kind != parent.Ref.Kind && o.Ref.Group == parent.Ref.Group
+		})
+	}
+	return false
+}
+
+func (t *takeBack) without(entries []v1alpha1.ObjectSelector) []v1alpha1.ObjectSelector {
+	return slices.DeleteFunc(slices.Clone(entries), func(e v1alpha1.ObjectSelector) bool { return core.Everything(t.only) || hasEntry(t.only, e) })
+}
+
+func (t *takeBack) forgetReleases(ctx context.Context) error {
+	for _, key := range t.releases {
+		if err := t.editWish(ctx, key, func(spec *v1alpha1.RetentionSpec) {
+			if spec.Keep = t.without(spec.Keep); len(spec.Keep) == 0 {
+				spec.Reason = ""
+			}
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *takeBack) named(ref core.Ref) bool {
+	return slices.ContainsFunc(t.objects, func(o *core.Object) bool { return o.Ref == ref })
+}
+
+// checkHolders leaves in each standing only the holders that will stay kept, and refuses to put those at risk.
+func (t *takeBack) checkHolders(ctx context.Context) (err error) {
+	for _, job := range t.jobs {
+		for _, ref := range job.refs {
+			standing := t.standings[ref]
+			if kind := ref.GroupKind(); len(standing.Holders) > 0 && (kind == core.NamespaceKind || kind == core.CRDKind) {
+				contents, _ := t.Client.Live().Contents(ctx, ref) // the standing has one holder at least
+				for _, o := range contents {
+					if t.settings.Holds(o) && !slices.Contains(standing.Holders, o.Ref) {
+						standing.Holders = append(standing.Holders, o.Ref)
+					}
+				}
+			}
+			standing.Holders = slices.DeleteFunc(standing.Holders, t.freed)
+			t.standings[ref] = standing
+			switch risked := listRefs(standing.Holders); {
+			case risked == "" || !t.named(ref):
+			case t.force:
+				t.Warn(fmt.Sprintf("Without %s, these kept objects are at risk: %s.", ref, risked))
+			default:
+				err = errors.Join(err, fmt.Errorf("%s is kept for the sake of: %s. Take those keeps back, or put them at risk with --force", ref, risked))
+			}
+		}
+	}
+	return err
+}
+
+// freed reports whether this command frees a holder, or the last of what that is kept for.
+func (t *takeBack) freed(ref core.Ref) bool {
+	if standing, chosen := t.standings[ref]; chosen {
+		return standing.Asking == "" || t.named(ref)
+	}
+	return false
+}
+
+func listRefs(refs []core.Ref) string {
+	const most = 20
+	var names []string
+	for _, ref := range slices.SortedFunc(slices.Values(refs), core.CompareRefs) {
+		names = append(names, ref.String())
+	}
+	if len(names) > most {
+		names = append(names[:most], fmt.Sprintf("and %d more", len(names)-most))
+	}
+	return strings.Join(names, ", ")
 }

@@ -1,0 +1,112 @@
+package request
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/cluster"
+)
+
+// keepRelease puts the wish into the Retention, where it also covers what later upgrades add.
+func (s *Session) keepRelease(ctx context.Context, key core.ReleaseKey, found located, reason string) ([]Outcome, error) {
+	chosen, before, err := s.choose(ctx, key, found.filter)
+	if err != nil {
+		return nil, fmt.Errorf("release %s cannot be kept: %w", key, err)
+	}
+	job := job{key: key}
+	if kind, _ := s.Client.Live().Kind(cluster.RetentionKind.GroupKind()); kind == nil {
+		s.Warn(fmt.Sprintf("Keeper is not installed, so each object of release %s is marked instead. That covers nothing that an upgrade adds, and stops no delete hook.", key))
+		job.refs = chosen
+		return s.keepObjects(ctx, job, reason)
+	}
+	if err := s.editWish(ctx, key, func(spec *v1alpha1.RetentionSpec) {
+		for _, entry := range found.only {
+			if !hasEntry(spec.Keep, entry) {
+				spec.Keep = append(spec.Keep, entry)
+			}
+		}
+		if reason != "" {
+			spec.Reason = reason
+		}
+	}); err != nil {
+		return nil, err
+	}
+	var outcomes []Outcome
+	for _, ref := range chosen {
+		outcomes = append(outcomes, newOutcome(key, ref, true, !s.settings.Guards(before.Sightings[ref].Object)))
+	}
+	if len(chosen) == 0 {
+		s.Warn(fmt.Sprintf("No object of release %s matches yet. Those that an upgrade adds will be kept.", key))
+	}
+	outcomes, report, err := s.verify(ctx, job, outcomes, s.holds)
+	if err == nil && report != nil && len(report.Notices) > 0 && report.Notices[0].Level == core.Stalled {
+		err = fmt.Errorf("the keep of release %s does not fully hold; see the warning above", key)
+	}
+	return outcomes, err
+}
+
+// choose lists the objects of an installed release that the filter would keep.
+func (s *Session) choose(ctx context.Context, key core.ReleaseKey, filter core.Rule) ([]core.Ref, *core.Snapshot, error) {
+	e := s.engine(nil)
+	e.Thorough = true
+	snapshot, err := e.Observe(ctx, s.Client.Live(), key)
+	if err != nil {
+		return nil, nil, err
+	}
+	switch head := snapshot.Head(); {
+	case s.settings.Audit:
+		return nil, nil, errAudit
+	case head == nil || head.Status == core.StatusUninstalled:
+		return nil, nil, errors.New("it is not installed; name its objects instead")
+	case head.Content == nil:
+		return nil, nil, fmt.Errorf("%s cannot be read: %s", head.Object.Ref, head.Unreadable)
+	case !s.settings.CoversNamespace(head.Content.Namespace):
+		return nil, nil, errUncovered
+	}
+	var chosen []core.Ref
+	for _, o := range snapshot.Own() {
+		if _, err := s.mark(o, ""); err != nil || !snapshot.Lists(o) || !filter.Matches(o.Ref, o.Labels) {
+			continue
+		}
+		if o.Released() {
+			s.Warn(fmt.Sprintf("%s says %s=false, so it is not kept. To keep it, name it.", o.Ref, core.KeepKey))
+			continue
+		}
+		chosen = append(chosen, o.Ref)
+	}
+	return chosen, snapshot, nil
+}
+
+func hasEntry(entries []v1alpha1.ObjectSelector, entry v1alpha1.ObjectSelector) bool {
+	return slices.ContainsFunc(entries, func(e v1alpha1.ObjectSelector) bool { return equality.Semantic.DeepEqual(e, entry) })
+}
+
+// editWish changes a Retention's spec, from fresh reads, until that does not conflict.
+func (s *Session) editWish(ctx context.Context, key core.ReleaseKey, edit func(*v1alpha1.RetentionSpec)) error {
+	for !s.DryRun {
+		old, err := s.Client.Live().Retention(ctx, key)
+		if err != nil {
+			return err
+		}
+		var was v1alpha1.RetentionSpec
+		if old != nil {
+			was = old.Spec
+		}
+		spec := was.DeepCopy()
+		if edit(spec); equality.Semantic.DeepEqual(*spec, was) {
+			break
+		}
+		if _, err := s.Client.Remember(ctx, key, old, *spec); err == nil {
+			break
+		} else if !errors.Is(err, cluster.ErrStale) {
+			return fmt.Errorf("write Retention %s: %w", key, err)
+		}
+	}
+	return nil
+}
