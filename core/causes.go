@@ -25,7 +25,7 @@ func (s *Snapshot) causes(v *verdict) []v1alpha1.Cause {
 		switch {
 		case hasSource(causes, cause.Source), cause.Reason == ReasonRecovered && asked:
 			continue
-		case cause.Reason == ReasonRelease && (len(s.memory().Keep) == 0 || v.listed && !s.gone() && s.mayLapse(cause)):
+		case cause.Reason == ReasonRelease && len(s.memory().Keep) == 0:
 			continue // someone has said unkeep
 		case !s.mayLapse(cause):
 			cause.LapsingSince = nil

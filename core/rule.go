@@ -30,6 +30,9 @@ type Rule struct {
 	keep, except []selector
 }
 
+// ReleaseSource is the Source of the rule that `keeper keep release/NAME` makes.
+func ReleaseSource(key ReleaseKey) string { return "keeper keep release/" + key.Name }
+
 type selector struct {
 	kind   *schema.GroupKind
 	name   *regexp.Regexp

@@ -18,7 +18,7 @@ func (o *observation) rules(ctx context.Context) {
 		return
 	}
 	memory := o.memory()
-	o.addRule(core.ReasonRelease, "keeper keep release/"+o.Key.Name, v1alpha1.KeepPolicySpec{Keep: memory.Keep, Reason: memory.Reason})
+	o.addRule(core.ReasonRelease, core.ReleaseSource(o.Key), v1alpha1.KeepPolicySpec{Keep: memory.Keep, Reason: memory.Reason})
 	o.addRule(core.ReasonParent, o.Parent.Name, v1alpha1.KeepPolicySpec{Keep: core.ParseSelectors(o.Parent.Children)})
 	for _, namespace := range o.namespaces() {
 		o.policies(ctx, policy.Namespaced, namespace)

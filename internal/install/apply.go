@@ -110,7 +110,7 @@ func RefOf(object *unstructured.Unstructured) core.Ref {
 	return core.NewRef(object.GroupVersionKind().GroupKind(), object.GetNamespace(), object.GetName())
 }
 
-// Await returns once Retentions are served and the guard denies, or in audit mode does not.
+// Await returns once Keeper's kinds are served and the guard denies, or in audit mode does not.
 func Await(ctx context.Context, client *cluster.Client, settings core.Settings) error {
 	var pending error
 	err := wait.PollUntilContextCancel(ctx, 200*time.Millisecond, true, func(ctx context.Context) (bool, error) {
@@ -124,8 +124,10 @@ func Await(ctx context.Context, client *cluster.Client, settings core.Settings) 
 		default:
 			pending = errors.Join(errors.New("the guard does not yet merely warn"), err)
 		}
-		if kind, _ := client.Live().Kind(cluster.RetentionKind.GroupKind()); kind == nil {
-			pending = errors.New("the cluster does not serve Retentions yet")
+		for _, name := range []string{cluster.RetentionKind.Kind, "KeepPolicy", "ClusterKeepPolicy"} {
+			if kind, _ := client.Live().Kind(schema.GroupKind{Group: cluster.RetentionKind.Group, Kind: name}); kind == nil {
+				pending = fmt.Errorf("the cluster does not serve %s yet", name)
+			}
 		}
 		return pending == nil, nil
 	})

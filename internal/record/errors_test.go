@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/manifest"
 	"keeper.dev/keeper/internal/record"
 )

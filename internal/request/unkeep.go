@@ -104,13 +104,25 @@ func (t *takeBack) survey(ctx context.Context, job *job) error {
 			t.dependencies = append(t.dependencies, o.ObjectReference)
 		}
 	}
-	// What this command removes no longer asks.
-	snapshot.Rules = slices.DeleteFunc(snapshot.Rules, func(rule core.Rule) bool { return t.removes(snapshot, rule.Reason) })
+	t.anticipate(snapshot)
 	standings := snapshot.Standings(func(cause v1alpha1.Cause) bool { return t.removes(snapshot, cause.Reason) })
 	for _, ref := range job.refs {
 		t.standings[ref], t.was[ref] = standings[ref], snapshot.Sightings[ref].Object
 	}
 	return nil
+}
+
+// anticipate takes out of the snapshot the wishes that this command removes.
+func (t *takeBack) anticipate(snapshot *core.Snapshot) {
+	snapshot.Rules = slices.DeleteFunc(snapshot.Rules, func(rule core.Rule) bool { return t.removes(snapshot, rule.Reason) })
+	if snapshot.Retention == nil || !t.removes(snapshot, core.ReasonRelease) {
+		return
+	}
+	spec := &snapshot.Retention.Spec
+	spec.Keep = t.without(spec.Keep)
+	rest, _ := core.NewRule(v1alpha1.KeepPolicySpec{Keep: spec.Keep}, t.Client.Kinds.Table().ResolveKind) // the Retention tells of faults
+	rest.Reason, rest.Source = core.ReasonRelease, core.ReleaseSource(snapshot.Key)
+	snapshot.Rules = append(snapshot.Rules, rest)
 }
 
 // removes reports whether this command takes away the release's wish of that kind.
@@ -120,7 +132,7 @@ func (t *takeBack) removes(snapshot *core.Snapshot, reason string) bool {
 	}
 	switch parent := snapshot.Parent.Object; reason {
 	case core.ReasonRelease:
-		return snapshot.Retention == nil || len(t.without(snapshot.Retention.Spec.Keep)) == 0
+		return true
 	case core.ReasonParent:
 		return parent != nil && core.Everything(t.only) && slices.ContainsFunc(t.parents, func(o *core.Object) bool {
 			return o.UID == parent.UID || o.Ref.Kind != parent.Ref.Kind && o.Ref.Group == parent.Ref.Group
