@@ -39,7 +39,9 @@ spec:
     message: 'this object is kept; to allow its deletion run: keeper unkeep KIND/NAME
       -n NAMESPACE'
     messageExpression: |-
-      variables.ref + ' is kept by ' + (variables.mark == '' ? 'Keeper' : variables.mark) +
+      variables.ref + (variables.mark == '' && variables.keptFor == 'dependents' ?
+      ' is kept because kept objects depend on it; to see them run: keeper list -A (or: kubectl get retentions -A -o yaml)' :
+      ' is kept by ' + (variables.mark != '' ? variables.mark : variables.keptFor != '' ? variables.keptFor : 'Keeper')) +
       '; to allow its deletion run: keeper unkeep ' + variables.target +
       ' (or: kubectl annotate --overwrite ' + variables.target + ' keeper.dev/keep=false)' +
       (variables.hook ? '; it is a Helm hook, so to reuse it install with --no-hooks' : '')
@@ -66,6 +68,8 @@ spec:
   - expression: variables.annotations[?'keeper.dev/guarded'].orValue('') == request.kind.kind
       + '/' + oldObject.metadata.name
     name: tagged
+  - expression: variables.tagged && variables.annotations[?'keeper.dev/kept-in'].orValue('').matches('^[^/]+/.')
+    name: attached
   - expression: |-
       'keeper.dev/keep' in variables.annotations && variables.annotations['keeper.dev/keep'].trim().lowerAscii() in ["true"] &&
         (variables.claim || !variables.hook)
@@ -76,41 +80,41 @@ spec:
           variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:helm.sh/resource-policy'].hasValue() && w.?manager.orValue('') != 'keeper' && !(w.?manager.orValue('') in ["helm","helm-controller","helm-operator","fleetagent"] ||
             !w.?manager.orValue('').startsWith('kubectl') && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:meta.helm.sh/release-name'].hasValue() &&
             w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:app.kubernetes.io/managed-by'].hasValue()))) ||
-         variables.claim && variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:helm.sh/resource-policy'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-patch","keeper-mark"]))
+         (variables.claim || variables.attached) && variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:helm.sh/resource-policy'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-patch","keeper-mark"]))
         ? 'helm.sh/resource-policy=keep' :
       'kustomize.toolkit.fluxcd.io/prune' in variables.annotations && variables.annotations['kustomize.toolkit.fluxcd.io/prune'].lowerAscii() in ["disabled"] &&
         (size(variables.dialects) == 0 || 'flux' in variables.dialects) && (variables.claim || !variables.hook) &&
-        variables.inRelease && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue()) ||
+        (variables.inRelease || variables.attached) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue()) ||
           variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'kustomize.toolkit.fluxcd.io/prune=disabled' :
       'kustomize.toolkit.fluxcd.io/prune' in variables.labels && variables.labels['kustomize.toolkit.fluxcd.io/prune'].lowerAscii() in ["disabled"] &&
         (size(variables.dialects) == 0 || 'flux' in variables.dialects) && (variables.claim || !variables.hook) &&
-        variables.inRelease && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue()) ||
+        (variables.inRelease || variables.attached) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue()) ||
           variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'kustomize.toolkit.fluxcd.io/prune=disabled' :
       'argocd.argoproj.io/sync-options' in variables.annotations && variables.annotations['argocd.argoproj.io/sync-options'].split(',').exists(part, part.trim() in ["Prune=false","Delete=false"]) &&
         (size(variables.dialects) == 0 || 'argocd' in variables.dialects) && (variables.claim || !variables.hook) &&
-        variables.inRelease && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:argocd.argoproj.io/sync-options'].hasValue()) ||
+        (variables.inRelease || variables.attached) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:argocd.argoproj.io/sync-options'].hasValue()) ||
           variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:argocd.argoproj.io/sync-options'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'argocd.argoproj.io/sync-options' :
       'kapp.k14s.io/delete-strategy' in variables.annotations && variables.annotations['kapp.k14s.io/delete-strategy'] in ["orphan"] &&
         (size(variables.dialects) == 0 || 'kapp' in variables.dialects) && (variables.claim || !variables.hook) &&
-        variables.inRelease && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kapp.k14s.io/delete-strategy'].hasValue()) ||
+        (variables.inRelease || variables.attached) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kapp.k14s.io/delete-strategy'].hasValue()) ||
           variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kapp.k14s.io/delete-strategy'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'kapp.k14s.io/delete-strategy=orphan' :
       'cli-utils.sigs.k8s.io/on-remove' in variables.annotations && variables.annotations['cli-utils.sigs.k8s.io/on-remove'] in ["keep"] &&
         (size(variables.dialects) == 0 || 'kpt' in variables.dialects) && (variables.claim || !variables.hook) &&
-        variables.inRelease && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:cli-utils.sigs.k8s.io/on-remove'].hasValue()) ||
+        (variables.inRelease || variables.attached) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:cli-utils.sigs.k8s.io/on-remove'].hasValue()) ||
           variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:cli-utils.sigs.k8s.io/on-remove'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'cli-utils.sigs.k8s.io/on-remove=keep' :
       'client.lifecycle.config.k8s.io/deletion' in variables.annotations && variables.annotations['client.lifecycle.config.k8s.io/deletion'] in ["detach"] &&
         (size(variables.dialects) == 0 || 'kpt' in variables.dialects) && (variables.claim || !variables.hook) &&
-        variables.inRelease && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:client.lifecycle.config.k8s.io/deletion'].hasValue()) ||
+        (variables.inRelease || variables.attached) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:client.lifecycle.config.k8s.io/deletion'].hasValue()) ||
           variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:client.lifecycle.config.k8s.io/deletion'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'client.lifecycle.config.k8s.io/deletion=detach' :
       'werf.io/resource-policy' in variables.annotations && variables.annotations['werf.io/resource-policy'].split(',').exists(part, part.trim() in ["skip-delete","keep"]) &&
         (size(variables.dialects) == 0 || 'werf' in variables.dialects) && (variables.claim || !variables.hook) &&
-        variables.inRelease && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:werf.io/resource-policy'].hasValue()) ||
+        (variables.inRelease || variables.attached) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:werf.io/resource-policy'].hasValue()) ||
           variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:werf.io/resource-policy'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'werf.io/resource-policy' :
       ''
@@ -146,6 +150,10 @@ spec:
       variables.annotations[?'keeper.dev/keep'].orValue('').trim().lowerAscii() != 'false' &&
       (variables.canary ? request.dryRun : variables.covered)
     name: kept
+  - expression: 'variables.tagged && variables.annotations[?''keeper.dev/kept-for''].orValue('''').matches(''^[
+      -~]{1,400}$'') ? string(variables.annotations[?''keeper.dev/kept-for''].orValue(''''))
+      : '''''
+    name: keptFor
   - expression: 'request.kind.kind.lowerAscii() + (request.kind.group == '''' ? ''''
       : ''.'' + request.kind.group) + ''/'' + oldObject.metadata.name'
     name: ref

@@ -122,7 +122,27 @@ rules:
   - keeper.dev
   resources:
   - retentions
+  - keeppolicies
   verbs:
   - get
   - list
   - watch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/name: keeper
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+  name: keeper-edit
+rules:
+- apiGroups:
+  - keeper.dev
+  resources:
+  - retentions
+  - keeppolicies
+  verbs:
+  - create
+  - update
+  - patch
+  - delete
