@@ -113,9 +113,14 @@ func FuzzFilter(f *testing.F) {
 		if _, err := install(input); err != nil || strings.Contains(input, "postrender-filename") {
 			return
 		}
+		// Kubernetes reads a leading "---#:" as a key. Helm writes its own separators, and so never that.
+		if strings.Contains(input, "---#") {
+			return
+		}
 		_, objects := check(t, input, options)
 		for _, o := range objects {
-			if !o.kept() && !strings.Contains(input, "helm.sh/hook") && !strings.Contains(input, "keeper.dev/keep") {
+			// An empty item of a List builds into an object without a name, which cannot be installed.
+			if !o.kept() && o.GetName() != "" && !strings.Contains(input, "helm.sh/hook") && !strings.Contains(input, "keeper.dev/keep") {
 				t.Fatalf("%s is not kept in %q", o.id(), result.Manifest)
 			}
 		}
