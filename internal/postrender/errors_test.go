@@ -23,17 +23,19 @@ func TestMalformedInput(t *testing.T) {
 	// The faulty text starts on line 12, in the second document.
 	const before = "# chart\n---\n" + secret + "metadata: {name: a}\n---\n# Source: b.yaml\n" + secret + "metadata: {name: b}\nstringData:\n"
 	for name, c := range map[string]struct{ text, want string }{
-		"Indentation": {"  a: b\n c: " + password, "line 13: malformed YAML: did not find expected key"},
-		"Tab":         {"\ta: " + password, "line 12: malformed YAML: found character that cannot start any token"},
-		"Colon":       {"  a: b\n  c: " + password + ": d", "line 13: malformed YAML: mapping values are not allowed"},
-		"OpenQuote":   {"  a: \"" + password + "\n  b: c\n  d: e", "line 12: malformed YAML: found unexpected end of stream"},
-		"Star":        {"  a: b\n  c: *" + password, "line 13: malformed YAML: an alias has no anchor"},
-		"Template":    {"  a: {{ " + password + " }}", "line 12: malformed YAML: a key is a mapping"},
-		"Tag":         {"  a: !!int " + password, "line 12: malformed YAML: a key or a value has no form in JSON"},
-		"NullKey":     {"  ~: " + password, "line 12: malformed YAML: a key or a value has no form in JSON"},
-		"Control":     {"  a: b\n  c: \x01" + password, "line 13: malformed YAML: control characters"},
-		"Latin1":      {"  a: b\n  c: \xe9" + password, "line 13: the text is not UTF-8"},
-		"AfterTheEnd": {"  a: b\n...\nkind: " + password, "line 14: more follows the end of the document"},
+		"Indentation":  {"  a: b\n c: " + password, "line 13: malformed YAML: did not find expected key"},
+		"Tab":          {"\ta: " + password, "line 12: malformed YAML: found character that cannot start any token; indent with spaces"},
+		"Fence":        {"```", "line 12: malformed YAML: found character that cannot start any token; remove the Markdown fence"},
+		"NoBreakSpace": {"  a:\u00a0" + password + "\n  b: c", "line 13: malformed YAML: mapping values are not allowed in this context; replace the no-break"},
+		"Colon":        {"  a: b\n  c: " + password + ": d", "line 13: malformed YAML: mapping values are not allowed"},
+		"OpenQuote":    {"  a: \"" + password + "\n  b: c\n  d: e", "line 12: malformed YAML: found unexpected end of stream"},
+		"Star":         {"  a: b\n  c: *" + password, "line 13: malformed YAML: an alias has no anchor"},
+		"Template":     {"  a: {{ " + password + " }}", "line 12: malformed YAML: a key is a mapping"},
+		"Tag":          {"  a: !!int " + password, "line 12: malformed YAML: a key or a value has no form in JSON"},
+		"NullKey":      {"  ~: " + password, "line 12: malformed YAML: a key or a value has no form in JSON"},
+		"Control":      {"  a: b\n  c: \x01" + password, "line 13: malformed YAML: control characters"},
+		"Latin1":       {"  a: b\n  c: \xe9" + password, "line 13: the text is not UTF-8"},
+		"AfterTheEnd":  {"  a: b\n...\nkind: " + password, "line 14: more follows the end of the document"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			input := before + c.text + "\n" + claim
@@ -54,6 +56,7 @@ func TestInputThatIsNoManifest(t *testing.T) {
 		"NestedList":      {"kind: List\nitems: [{kind: SecretList, items: [{}]}]\n", "item 1 of the List is a List"},
 		"Annotations":     {secret + "metadata:\n  annotations: " + password + "\n", `document 1, line 1: "annotations" is not a mapping`},
 		"JSONStream":      {`{"kind": "Secret"}` + "\n" + `{"kind": "Secret"}`, "document 1, line 2: more follows"},
+		"LoneCR":          {"kind: Secret\r---\rkind: Secret\r", "end lines with LF or CRLF"},
 		"UTF16":           {"\xff\xfea\x00:\x00", "document 1, line 1: the text is not UTF-8"},
 		"ForeignAnchor":   {secret + "metadata: &m {name: a}\n---\n" + secret + "metadata: *m\n", "document 2, line 7: malformed YAML: an alias has no anchor"},
 	} {

@@ -44,12 +44,12 @@ func (d *document) decode(decoder *manifest.Decoder) (manifest.Content, error) {
 	}
 	root, err := parse(d.Text)
 	if err != nil {
-		return content, d.fault(d.locate(err, func(text string) error { _, err := parse(text); return err }), reword(err))
+		return content, d.malformed(err, func(text string) error { _, err := parse(text); return err })
 	}
 	if helmErr != nil {
 		convert := func(text string) error { _, err := yaml.YAMLToJSON([]byte(text)); return err }
 		if err := convert(d.Text); err != nil {
-			return content, d.fault(d.locate(err, convert), reword(err))
+			return content, d.malformed(err, convert)
 		}
 		return content, d.fault(1, errNotObject)
 	}
@@ -77,6 +77,12 @@ func parse(text string) (*yamlv3.Node, error) {
 	root := doc.Content[0]
 	root.HeadComment, root.FootComment = joinComments(doc.HeadComment, root.HeadComment), joinComments(root.FootComment, doc.FootComment)
 	return root, nil
+}
+
+// malformed explains the error that read gave for the document.
+func (d *document) malformed(err error, read func(string) error) error {
+	line := d.locate(err, read)
+	return d.fault(line, fmt.Errorf("%w%s", reword(err), slipNear(d.Text, line)))
 }
 
 // locate finds the first line up to which the text gives the same error. The parsers
