@@ -3,6 +3,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 
@@ -16,7 +17,11 @@ import (
 const (
 	exitDone  = 0
 	exitError = 1
+	exitFound = 2
 )
+
+// errFound ends a check that found something. The command has already said what.
+var errFound = errors.New("the check found something")
 
 // env is what every command has.
 type env struct {
@@ -28,7 +33,10 @@ type env struct {
 func Run(ctx context.Context, args []string, streams genericiooptions.IOStreams) int {
 	root := NewRoot(streams)
 	root.SetArgs(args)
-	if err := root.ExecuteContext(ctx); err != nil {
+	switch err := root.ExecuteContext(ctx); {
+	case errors.Is(err, errFound):
+		return exitFound
+	case err != nil:
 		say(streams.ErrOut, "Error: %v", err)
 		return exitError
 	}
