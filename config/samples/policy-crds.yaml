@@ -1,0 +1,8 @@
+# Never delete a CRD with its chart, since all its resources would go too.
+apiVersion: keeper.dev/v1alpha1
+kind: ClusterKeepPolicy
+metadata:
+  name: crds
+spec:
+  keep:
+    - kind: crd
