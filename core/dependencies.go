@@ -121,7 +121,8 @@ func (j *judge) credentials() []Need {
 			})
 			// Once the pods or the Secret have left the release, only memory ties the two.
 			left := len(mounting) == 0 || !secret.listed
-			if secret.listed && (refers || all && (claim.member || len(mounting) > 0)) || left && secret.wasHeldBy(claim.ref) {
+			if secret.listed && (refers || all && (claim.member || len(mounting) > 0)) ||
+				left && (claim.member || claim.ref.Namespace == secret.ref.Namespace) && secret.wasHeldBy(claim.ref) {
 				needs = append(needs, Need{Holder: claim.ref, Needed: secret.ref})
 			}
 		}

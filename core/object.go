@@ -158,7 +158,7 @@ func (o *Object) Tagged() bool { return o.Annotations[TagAnnotation] == tagValue
 
 func tagValue(ref Ref) string { return ref.Kind + "/" + ref.Name }
 
-// keptFor and taggedFor read parts of the tag, which mean nothing on a copy.
+// keptFor reads a part of the tag, which means nothing on a copy.
 func (o *Object) keptFor() string {
 	if !o.Tagged() {
 		return ""
@@ -166,13 +166,14 @@ func (o *Object) keptFor() string {
 	return o.Annotations[KeptForKey]
 }
 
-func (o *Object) taggedFor() (ReleaseKey, bool) {
+// KeptIn returns the release that the tag names, if it names one.
+func (o *Object) KeptIn() (ReleaseKey, bool) {
 	namespace, name, _ := strings.Cut(o.Annotations[KeptInKey], "/")
 	return ReleaseKey{Namespace: namespace, Name: name}, o.Tagged() && namespace != "" && name != ""
 }
 
 func (o *Object) isTaggedForRelease() bool {
-	_, ok := o.taggedFor()
+	_, ok := o.KeptIn()
 	return ok
 }
 

@@ -27,12 +27,10 @@ func Home(o *Object) ReleaseKey {
 }
 
 // Homes lists the releases to which an object is shown although no record of theirs lists it.
+// None is in another namespace than the object, whose owner could name any.
 func Homes(o *Object) []ReleaseKey {
 	homes := []ReleaseKey{Home(o)}
-	if key, ok := o.Release(); ok && key != homes[0] {
-		homes = append(homes, key)
-	}
-	if key, ok := o.taggedFor(); ok && !slices.Contains(homes, key) {
+	if key, ok := o.KeptIn(); ok && key != homes[0] && (o.Ref.Namespace == "" || o.Ref.Namespace == key.Namespace) {
 		homes = append(homes, key)
 	}
 	return homes

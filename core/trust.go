@@ -16,7 +16,7 @@ func (s *Snapshot) LeadsBack(o *Object) bool {
 	if s.Key.Name == NoRelease {
 		return Home(o) == s.Key
 	}
-	tagged, ok := o.taggedFor()
+	tagged, ok := o.KeptIn()
 	taggedHere := ok && tagged == s.Key
 	target := s.content().Namespace
 	if release, ok := o.Release(); ok {

@@ -58,7 +58,7 @@ func readWriters(entries []metav1.ManagedFieldsEntry) []writer {
 			return ok
 		}
 		w := writer{name: entry.Manager, setOwners: set.Metadata.Owners != nil}
-		w.tool = slices.Contains(ToolManagers(), w.name) || !strings.HasPrefix(w.name, "kubectl") &&
+		w.tool = slices.Contains(ToolManagers(), w.name) || w.name != TagManager && !strings.HasPrefix(w.name, "kubectl") &&
 			owns(field{key: ReleaseNameKey}) && owns(field{key: ManagedByKey, label: true})
 		w.fields = slices.DeleteFunc(slices.Clone(wishFields), func(f field) bool { return !owns(f) })
 		for _, key := range slices.Sorted(maps.Keys(set.Metadata.Labels)) {

@@ -29,6 +29,9 @@ made for the same mode, namespaces and dialects.`,
 	flags.StringVar(&options.HealthAddr, "health-addr", ":9440", "where to serve /healthz and /readyz; 0 for nowhere")
 	flags.StringVar(&options.EventsAddr, "events-addr", "", "the address of Flux's notification-controller, to send events there too")
 	flags.IntVar(&options.Concurrent, "concurrent", 8, "how many releases to work on at once")
+	only, except := &words{check: checkNamespace}, &words{check: checkNamespace}
+	flags.Var(only, "shard-namespaces", "work only on the releases of these namespaces, under a lease of this shard's own")
+	flags.Var(except, "shard-except", "leave the releases of these namespaces to other shards")
 	options.LeaderElection.BindFlags(flags)
 	logging.BindFlags(flags)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -39,6 +42,7 @@ made for the same mode, namespaces and dialects.`,
 		if err != nil {
 			return err
 		}
+		options.Shard = controller.Shard{Only: only.values, Except: except.values}
 		logger.SetLogger(logger.NewLogger(logging))
 		return controller.Run(cmd.Context(), config, options)
 	}

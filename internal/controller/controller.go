@@ -34,6 +34,7 @@ type Options struct {
 	// EventsAddr is the address of Flux's notification-controller, if events are to go there too.
 	EventsAddr     string
 	Concurrent     int
+	Shard          Shard
 	LeaderElection leaderelection.Options
 	// Override changes the settings that were installed with the guard.
 	Override func(*core.Settings)
@@ -58,7 +59,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		return fmt.Errorf("--events-addr: %w", err)
 	}
 	reporter := &publisher{recorder: recorder, backlog: make(chan engine.Event, eventBacklog)}
-	r := &reconciler{client: client, adapters: engine.Adapters(), guard: guard, reporter: reporter, index: newIndex(),
+	r := &reconciler{client: client, adapters: engine.Adapters(), guard: guard, reporter: reporter, index: newIndex(options.Shard),
 		policies: policies{known: map[core.Ref]*cluster.Entry{}, due: make(chan struct{}, 1)}}
 
 	loop, err := controller.NewTyped(Name, mgr, controller.TypedOptions[core.ReleaseKey]{
@@ -90,7 +91,7 @@ func newManager(config *rest.Config, options Options) (manager.Manager, error) {
 		Metrics:                metricsserver.Options{BindAddress: options.MetricsAddr},
 		HealthProbeBindAddress: options.HealthAddr,
 
-		LeaderElection: election.Enable, LeaderElectionID: Name, LeaderElectionNamespace: core.Namespace,
+		LeaderElection: election.Enable, LeaderElectionID: options.Shard.lease(), LeaderElectionNamespace: core.Namespace,
 		LeaderElectionReleaseOnCancel: election.ReleaseOnCancel,
 		LeaseDuration:                 &election.LeaseDuration, RenewDeadline: &election.RenewDeadline, RetryPeriod: &election.RetryPeriod,
 	})

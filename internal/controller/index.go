@@ -13,6 +13,7 @@ import (
 
 // index remembers which releases look at which objects, and which answer for them.
 type index struct {
+	shard Shard
 	// marked finds the marked objects that lead to a release.
 	marked func(core.ReleaseKey) []core.Ref
 
@@ -28,9 +29,9 @@ type index struct {
 	unsettled map[core.ReleaseKey]int
 }
 
-func newIndex() *index {
+func newIndex(shard Shard) *index {
 	return &index{
-		follows: newRelation(), members: newRelation(),
+		shard: shard, follows: newRelation(), members: newRelation(),
 		seen: map[core.ReleaseKey]bool{}, waiting: map[core.ReleaseKey]bool{}, unsettled: map[core.ReleaseKey]int{},
 	}
 }
@@ -39,7 +40,7 @@ func newIndex() *index {
 func (x *index) expect(key core.ReleaseKey) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if _, known := x.seen[key]; !known {
+	if _, known := x.seen[key]; !known && x.shard.has(key.Namespace) {
 		x.seen[key] = false
 		x.unseen++
 		x.unsettled[key] = 0
@@ -67,10 +68,10 @@ func (x *index) Follow(key core.ReleaseKey, refs []core.Ref) {
 }
 
 // Elsewhere implements engine.Index.
-func (x *index) Elsewhere(key core.ReleaseKey, ref core.Ref) bool {
+func (x *index) Elsewhere(key core.ReleaseKey, o *core.Object) bool {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	return slices.ContainsFunc(x.members.releases[ref], func(other core.ReleaseKey) bool { return other != key })
+	return x.shard.foreign(o) || slices.ContainsFunc(x.members.releases[o.Ref], func(other core.ReleaseKey) bool { return other != key })
 }
 
 // passed takes in what a pass found; the snapshot is nil if it found nothing out.

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -79,7 +80,7 @@ func (r *reconciler) writePolicies(ctx context.Context) error {
 	}
 	tallies, settings := policy.Count(retentions), r.guard.state().settings
 	for ref, e := range known {
-		if ref.Namespace != "" && !settings.CoversNamespace(ref.Namespace) {
+		if ref.Namespace != "" && !settings.CoversNamespace(ref.Namespace) || !r.index.shard.has(cmp.Or(ref.Namespace, core.Namespace)) {
 			continue
 		}
 		p := e.Digest.Value.(*policy.Policy)

@@ -75,6 +75,8 @@ func nextPass(result engine.Result) time.Duration {
 
 func (r *reconciler) enqueue(keys ...core.ReleaseKey) {
 	for _, key := range keys {
-		r.queue.Add(key)
+		if r.index.shard.has(key.Namespace) {
+			r.queue.Add(key)
+		}
 	}
 }

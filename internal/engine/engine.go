@@ -52,7 +52,7 @@ type Index interface {
 	// Follow is told of objects before they are read for the release.
 	Follow(key core.ReleaseKey, refs []core.Ref)
 	// Elsewhere reports whether another release answers for the object.
-	Elsewhere(key core.ReleaseKey, ref core.Ref) bool
+	Elsewhere(key core.ReleaseKey, o *core.Object) bool
 }
 
 // Result is what a pass saw and did.

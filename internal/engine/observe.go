@@ -97,7 +97,7 @@ func (o *observation) look(ctx context.Context, refs ...core.Ref) {
 	refs = slices.Compact(refs)
 	o.follow(refs...)
 	for ref, sighting := range o.view.Look(ctx, refs) {
-		sighting.Elsewhere = o.Index.Elsewhere(o.Key, ref)
+		sighting.Elsewhere = sighting.Object != nil && o.Index.Elsewhere(o.Key, sighting.Object)
 		o.Sightings[ref] = sighting
 	}
 }

@@ -63,7 +63,7 @@ func Parts(options Options) ([]Part, error) {
 		{"namespace", []any{namespace}},
 		{"crd", definitions},
 		{"rbac", rbac()},
-		{"guard", []any{guard.Canary(), guard.Policy(options.Settings), guard.Binding(options.Settings)}},
+		{"guard", []any{guard.Canary(), guard.Policy(options.Settings), guard.Binding(options.Settings), guard.Confinement(), guard.ConfinementBinding()}},
 		{"controller", []any{deployment(options)}},
 	} {
 		part := Part{Name: group.name}

@@ -23,6 +23,8 @@ func rbac() []any {
 			// A release may contain any kind. There is no "get" here, which would also open
 			// subresources such as a node's proxy and a pod's logs.
 			rule("*", []string{"*"}, "list", "watch", "patch"),
+			// Without these, the API server refuses even a label on a role or a binding that grants more than Keeper has.
+			rule(rbacGroup, []string{"roles", "clusterroles"}, "escalate", "bind"),
 			// Helm's records.
 			rule("", []string{"secrets", "configmaps"}, "get", "update", "delete"),
 			rule("", []string{"events"}, "create"),

@@ -92,7 +92,10 @@ type locator struct {
 }
 
 func (l locator) releaseOf(ctx context.Context, o *core.Object) (key core.ReleaseKey, err error) {
-	candidates := core.Homes(o)[1:]
+	var candidates []core.ReleaseKey
+	if key, ok := o.KeptIn(); ok {
+		candidates = append(candidates, key)
+	}
 	// Of the objects that name no release, only claims and an operator's can be part of one.
 	release, named := o.Release()
 	if !named && (o.Ref.GroupKind() == core.ClaimKind || len(o.Owners) > 0) {

@@ -52,9 +52,9 @@ func (s *Session) Open(ctx context.Context) error {
 // named is an engine.Index that knows only the objects that the person named.
 type named []core.Ref
 
-func (n named) Strays(core.ReleaseKey, bool) []core.Ref { return slices.Clone(n) }
-func (named) Follow(core.ReleaseKey, []core.Ref)        {}
-func (named) Elsewhere(core.ReleaseKey, core.Ref) bool  { return false }
+func (n named) Strays(core.ReleaseKey, bool) []core.Ref    { return slices.Clone(n) }
+func (named) Follow(core.ReleaseKey, []core.Ref)           {}
+func (named) Elsewhere(core.ReleaseKey, *core.Object) bool { return false }
 
 func (s *Session) engine(refs []core.Ref) *engine.Engine {
 	return &engine.Engine{Client: s.Client, Adapters: engine.Adapters(), Settings: s.settings, Index: named(refs)}

@@ -1,0 +1,32 @@
+package controller
+
+import (
+	"fmt"
+	"hash/crc32"
+	"slices"
+
+	"keeper.dev/keeper/core"
+)
+
+// Shard is the namespaces whose releases one instance works on. The zero value is all.
+// A release belongs to the namespace of its records, wherever its objects are.
+type Shard struct{ Only, Except []string }
+
+func (s Shard) has(namespace string) bool {
+	return core.Settings{Include: s.Only, Exclude: s.Except}.CoversNamespace(namespace)
+}
+
+// lease is the same for the replicas of a shard, and differs from other shards'.
+func (s Shard) lease() string {
+	if len(s.Only)+len(s.Except) == 0 {
+		return Name
+	}
+	sum := crc32.ChecksumIEEE(fmt.Appendln(nil, slices.Sorted(slices.Values(s.Only)), slices.Sorted(slices.Values(s.Except))))
+	return fmt.Sprintf("%s-%08x", Name, sum)
+}
+
+// foreign reports whether the object's tag gives it to a release of another shard.
+func (s Shard) foreign(o *core.Object) bool {
+	key, ok := o.KeptIn()
+	return ok && !s.has(key.Namespace)
+}

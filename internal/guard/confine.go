@@ -1,0 +1,75 @@
+package guard
+
+import (
+	"fmt"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	admission "k8s.io/client-go/applyconfigurations/admissionregistration/v1"
+
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core"
+)
+
+// ConfinementName is the name of the policy that confines Keeper's own service account, and of its binding.
+const ConfinementName = "keeper-confinement"
+
+// User is the name under which the API server knows the controller.
+const User = "system:serviceaccount:" + core.Namespace + ":keeper"
+
+// Confinement returns the policy that narrows what RBAC cannot: Keeper may patch
+// any kind, and rewrite or delete any Secret, since RBAC knows neither fields nor patterns.
+func Confinement() *admission.ValidatingAdmissionPolicyApplyConfiguration {
+	rule := func(operation admissionv1.OperationType, group string, resources ...string) *admission.NamedRuleWithOperationsApplyConfiguration {
+		return admission.NamedRuleWithOperations().WithOperations(operation).WithAPIGroups(group).WithAPIVersions("*").WithResources(resources...)
+	}
+	check := func(operation admissionv1.OperationType, expression, what string) *admission.ValidationApplyConfiguration {
+		return admission.Validation().WithReason("Forbidden").WithMessage("Keeper " + what).
+			WithExpression(fmt.Sprintf("request.operation != '%s' || %s", operation, expression))
+	}
+	spec := admission.ValidatingAdmissionPolicySpec().
+		WithFailurePolicy(admissionv1.Fail).
+		WithMatchConstraints(admission.MatchResources().
+			WithResourceRules(rule(admissionv1.Update, "*", "*/*"), rule(admissionv1.Connect, "*", "*/*"), rule(admissionv1.Delete, "", "secrets", "configmaps")).
+			WithExcludeResourceRules(rule(admissionv1.Update, v1alpha1.GroupVersion.Group, "retentions", "*/status"))).
+		WithMatchConditions(admission.MatchCondition().WithName("keeper").WithExpression(fmt.Sprintf("request.userInfo.username == '%s'", User))).
+		WithValidations(
+			check(admissionv1.Connect, "false", "may not connect to a pod, a service or a node"),
+			check(admissionv1.Delete, "variables.record || variables.canary", "may delete only Helm's release records"),
+			check(admissionv1.Update, "variables.record || variables.own || variables.metadataOnly",
+				"may change only labels, annotations and owner references, and helm-operator's copy of the manifest"),
+			check(admissionv1.Update, "variables.noNewOwner", "may remove owner references, but not add one"),
+		)
+	for _, v := range confinementVariables() {
+		spec.WithVariables(admission.Variable().WithName(v.name).WithExpression(v.expression))
+	}
+	return admission.ValidatingAdmissionPolicy(ConfinementName).WithSpec(spec)
+}
+
+// ConfinementBinding puts that policy into force, in every mode.
+func ConfinementBinding() *admission.ValidatingAdmissionPolicyBindingApplyConfiguration {
+	return admission.ValidatingAdmissionPolicyBinding(ConfinementName).WithSpec(
+		admission.ValidatingAdmissionPolicyBindingSpec().WithPolicyName(ConfinementName).WithValidationActions(admissionv1.Deny))
+}
+
+func confinementVariables() []variable {
+	return []variable{
+		// Keeper can change a label, but not a name or a Secret's type.
+		{"record", fmt.Sprintf(`oldObject.metadata.name.startsWith('sh.helm.release.v1.') && oldObject.metadata.?labels.?owner.orValue('') == 'helm' &&
+(%s || %s && dyn(oldObject).?type.orValue('') == 'helm.sh/release.v1')`, isKind("ConfigMap"), isKind(core.SecretKind.Kind))},
+		{"canary", fmt.Sprintf(`request.dryRun && request.namespace == '%s' && oldObject.metadata.name == '%s'`, core.Canary.Namespace, core.Canary.Name)},
+		{"own", fmt.Sprintf(`request.kind.group == 'coordination.k8s.io' && request.namespace == '%s'`, core.Namespace)},
+		{"copy", `request.?subResource.orValue('') == 'status' && dyn(oldObject).?status.?deployedRelease.?manifest.hasValue() &&
+dyn(object).?status.?deployedRelease.?manifest.hasValue() &&
+` + sameBut(".status", "deployedRelease") + " &&\n" + sameBut(".status.deployedRelease", "manifest")},
+		{"metadataOnly", sameBut(".metadata", "labels", "annotations", "ownerReferences", "managedFields", "resourceVersion", "generation") + " &&\n(" +
+			sameBut("", "metadata") + " ||\n variables.copy && " + sameBut("", "metadata", "status") + ")"},
+		// The garbage collector would delete an object that got an owner that does not exist.
+		{"noNewOwner", `object.metadata.?ownerReferences.orValue([]).all(owner, owner in oldObject.metadata.?ownerReferences.orValue([]))`},
+	}
+}
+
+// sameBut says that the mapping at a path differs only under the given keys.
+func sameBut(path string, keys ...string) string {
+	return fmt.Sprintf("dyn(object)%[1]s.all(k, k in %[2]s || k in dyn(oldObject)%[1]s && dyn(object)%[1]s[k] == dyn(oldObject)%[1]s[k]) &&\n"+
+		"dyn(oldObject)%[1]s.all(k, k in %[2]s || k in dyn(object)%[1]s)", path, toJSON(keys))
+}
