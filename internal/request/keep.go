@@ -38,11 +38,11 @@ func (s *Session) Keep(ctx context.Context, targets Targets, reason string) (don
 		done, err = append(done, outcomes...), errors.Join(err, failed)
 	}
 	if s.unguarded && !s.DryRun && len(done) > 0 {
-		what := done[0].ObjectReference.String()
+		what, it := done[0].ObjectReference.String(), "it"
 		if len(done) > 1 {
-			what = "these objects"
+			what, it = "these objects", "them"
 		}
-		s.Warn(fmt.Sprintf("Helm now spares %s, but anything else can still delete what is kept. To stop that too, run: keeper install", what))
+		s.Warn(fmt.Sprintf("Helm now spares %s, but anything else can still delete %s. To stop that too, run: keeper install", what, it))
 	}
 	return done, err
 }
