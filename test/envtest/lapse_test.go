@@ -33,7 +33,7 @@ func TestRetainForCountsFromTheRemovalUntilAReinstall(t *testing.T) {
 	values := world.Values{Extra: []string{cacheClaim}}
 	applyPolicySample(h.Story, "grace-period")
 	h.Deploy("db", values).OK()
-	h.Mark(marked)
+	h.On(marked, "annotate", core.KeepKey+"=true").OK()
 	kept := h.Note(claim, marked)
 	h.Sealed("db", claim, marked)
 	awaitCountdown(h.Story, claim, false)

@@ -106,7 +106,7 @@ func TestPartOfAReleaseIsKeptByKindAndSelector(t *testing.T) {
 		ask(h.Story, "unkeep", "release/db", "--kind", "configmap")
 		if !h.Bare {
 			h.Untouched(h.Ref("ConfigMap", "db-config"))
-			h.Keeper("keep", "release/bd").Fails("there is no release", "db")
+			h.Keeper("keep", "release/dbb").Fails("there is no release", "did you mean")
 			h.Keeper("keep", "release/db", "--kind", "nonesuch").Fails(`no kind "nonesuch"`)
 			h.Keeper("keep", "pvc/db-cache", "--kind", "pvc").Fails("--kind")
 			h.Keeper("unkeep", "release/db", "--kind", "").Fails("cannot be empty")
