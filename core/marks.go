@@ -39,6 +39,20 @@ func (s Settings) marks(o *Object, attached bool) []Mark {
 	return marks
 }
 
+// Written lists the markers that say keep on the object, whoever wrote them and whether or not the guard counts them.
+func (s Settings) Written(o *Object) []Mark {
+	if o.Ref == Canary || s.inherited(o) {
+		return nil
+	}
+	var marks []Mark
+	for _, m := range s.Markers() {
+		if value := m.match(o.get(m.field())); value != "" {
+			marks = append(marks, Mark{Key: m.Key, Value: value, Label: m.Label})
+		}
+	}
+	return marks
+}
+
 // counts reports whether a marker that matches is a wish on this object.
 func counts(m Marker, o *Object, attached bool) bool {
 	// Helm deletes and re-creates hooks freely, which matters only for a claim.

@@ -97,7 +97,7 @@ func (o *Object) Same(other *Object) bool {
 
 func relevant(annotation string) bool {
 	prefix, _, _ := strings.Cut(annotation, "/")
-	return prefix == "keeper.dev" || prefix == "helm.sh" || prefix == "meta.helm.sh" ||
+	return prefix == "keeper.dev" || prefix == "helm.sh" || prefix == "meta.helm.sh" || prefix == "kustomize.toolkit.fluxcd.io" ||
 		slices.ContainsFunc(markers, func(m Marker) bool { return m.Key == annotation }) ||
 		slices.ContainsFunc(appliers, func(a applier) bool { return a.sign.key == annotation })
 }

@@ -80,6 +80,8 @@ type Hooks struct {
 	Claims []Ref
 	// PreDelete and PostDelete are true if an uninstall would run such a hook.
 	PreDelete, PostDelete bool
+	// OnDelete names those hooks, as in "pre-delete hook Job cleanup".
+	OnDelete []string
 	// PreDeleteUnfinished is true if a pre-delete hook was started and is not known to have succeeded.
 	PreDeleteUnfinished bool
 	Disarmed            Disarm

@@ -22,6 +22,8 @@ const Group = "fleet.cattle.io"
 var (
 	DeploymentKind = schema.GroupKind{Group: Group, Kind: "BundleDeployment"}
 	BundleKind     = schema.GroupKind{Group: Group, Kind: "Bundle"}
+	RepoKind       = schema.GroupKind{Group: Group, Kind: "GitRepo"}
+	HelmOpKind     = schema.GroupKind{Group: Group, Kind: "HelmOp"}
 
 	deploymentResource = schema.GroupVersionResource{Group: Group, Version: "v1alpha1", Resource: "bundledeployments"}
 )
@@ -33,6 +35,16 @@ const (
 	agentNamespaceKey    = Group + "/agent-namespace"
 	BundleNameLabel      = Group + "/bundle-name"
 	BundleNamespaceLabel = Group + "/bundle-namespace"
+)
+
+// Labels of a Bundle that name its source, of a BundleDeployment that name its cluster,
+// and of a Secret or ConfigMap that the agent has copied for a BundleDeployment.
+const (
+	RepoLabel             = Group + "/repo-name"
+	HelmOpLabel           = Group + "/fleet-helm-name"
+	ClusterLabel          = Group + "/cluster"
+	ClusterNamespaceLabel = Group + "/cluster-namespace"
+	CopiedForLabel        = Group + "/bundledeployment"
 )
 
 const (
@@ -62,6 +74,20 @@ type Options struct {
 	DeleteCRDResources bool   `json:"deleteCRDResources"`
 	DeleteNamespace    bool   `json:"deleteNamespace"`
 	KeepResources      bool   `json:"keepResources"`
+}
+
+// Bundle is the part of a Bundle that Keeper reads.
+type Bundle struct {
+	Spec Options `json:"spec"`
+}
+
+// Repo is the part of a GitRepo that Keeper reads.
+type Repo struct {
+	Spec struct {
+		TargetNamespace string `json:"targetNamespace"`
+		DeleteNamespace bool   `json:"deleteNamespace"`
+		KeepResources   bool   `json:"keepResources"`
+	} `json:"spec"`
 }
 
 // ReadDeployment picks the fields out of a BundleDeployment.

@@ -90,6 +90,12 @@ func sumUp(hooks []record.Hook) core.Hooks {
 		sum.PostDelete = sum.PostDelete || hook.PostDelete()
 		sum.PreDeleteUnfinished = sum.PreDeleteUnfinished || hook.PreDelete() && hook.Unfinished()
 		sum.Disarmed = core.Disarm{Pre: sum.Disarmed.Pre || hook.Disarmed().Pre, Post: sum.Disarmed.Post || hook.Disarmed().Post}
+		if hook.PreDelete() {
+			sum.OnDelete = append(sum.OnDelete, core.OneLine("pre-delete hook "+hook.Kind+" "+hook.Name))
+		}
+		if hook.PostDelete() {
+			sum.OnDelete = append(sum.OnDelete, core.OneLine("post-delete hook "+hook.Kind+" "+hook.Name))
+		}
 		if hook.Kind == core.ClaimKind.Kind {
 			sum.Claims = append(sum.Claims, core.NewRef(core.ClaimKind, "", hook.Name))
 		}

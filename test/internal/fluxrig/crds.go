@@ -22,6 +22,9 @@ var apiPackages = []string{
 	"github.com/fluxcd/kustomize-controller/api/v1",
 }
 
+// InstallCRDs makes a world serve Flux's kinds, with nothing to act on them.
+func InstallCRDs(ctx context.Context, w *world.World) error { return new(Rig).installCRDs(ctx, w) }
+
 func (r *Rig) installCRDs(ctx context.Context, w *world.World) error {
 	options := envtest.CRDInstallOptions{ErrorIfPathMissing: true, MaxTime: time.Minute}
 	if upstream := os.Getenv("UPSTREAM_CRDS"); r.Real && upstream != "" {
