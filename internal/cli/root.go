@@ -62,6 +62,7 @@ whatever removes its Helm release, and the removal still finishes.`,
 	e.flags.AddFlags(root.PersistentFlags())
 	root.AddCommand(newKeep(e), newUnkeep(e), newInstall(e), newRun(e), newVersion(e))
 	root.AddCommand(newPostRender(e))
+	root.AddCommand(newPreview(e))
 	return root
 }
 

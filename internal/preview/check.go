@@ -1,0 +1,46 @@
+package preview
+
+import (
+	"errors"
+	"slices"
+)
+
+// Check is a question that a pipeline asks of a preview.
+type Check string
+
+// The checks.
+const (
+	// CheckData asks whether a claim or a volume would go.
+	CheckData Check = "data"
+	// CheckMarked asks whether an object would go although it is marked.
+	CheckMarked Check = "marked"
+	// CheckAny asks whether anything would go, besides Helm's records and a target that only drives others.
+	CheckAny Check = "any"
+)
+
+// ErrUndecided means that a check found nothing, but the answer may lie in what was not read.
+var ErrUndecided = errors.New("the check cannot pass, because part of the cluster could not be read")
+
+// Finds answers a check. An empty one finds nothing.
+func (r *Result) Finds(check Check) (bool, error) {
+	found, blind := false, len(r.Unread) > 0
+	switch check {
+	case CheckData:
+		found = len(r.DataLoss) > 0
+		blind = slices.ContainsFunc(r.Unread, func(g Gap) bool { return g.MayHideData })
+	case CheckMarked:
+		found = len(r.IgnoredMarks) > 0
+	case CheckAny:
+		harmless := 0
+		if target := r.Target; target.Fate == Deleted && target.object != nil && drives(target.object) {
+			harmless = 1
+		}
+		found = r.Summary.Deleted > harmless || len(r.IgnoredMarks) > 0
+	default:
+		return false, nil
+	}
+	if blind && !found {
+		return false, ErrUndecided
+	}
+	return found, nil
+}

@@ -1,0 +1,51 @@
+package preview
+
+import (
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"keeper.dev/keeper/core"
+)
+
+var (
+	serviceKind   = schema.GroupKind{Kind: "Service"}
+	endpointsKind = schema.GroupKind{Kind: "Endpoints"}
+)
+
+func isContainer(ref core.Ref) bool {
+	return ref.GroupKind() == core.NamespaceKind || ref.GroupKind() == core.CRDKind
+}
+
+func (w *walk) emptyNamespace(n *Node) {
+	w.search(n.Name)
+	w.empty(n, w.scan(n.Name), "in the Namespace")
+}
+
+func (w *walk) emptyCRD(n *Node) {
+	kind, err := w.kinds.Defined(n.Name)
+	if w.missed(n.Ref, core.Cause(err), true); kind != nil {
+		w.empty(n, w.list(kind.GroupKind, ""), "of this kind")
+	}
+}
+
+// empty deletes all the contents. Those that take others along go first, so that the tree shows what belongs to what.
+func (w *walk) empty(n *Node, contents []*core.Object, cause string) {
+	for _, o := range inTurn(contents, func(o *core.Object) int {
+		switch {
+		case drives(o):
+			return 0
+		case len(o.Owners) == 0:
+			return 1
+		}
+		return 2
+	}) {
+		w.remove(n, o, attempt{route: emptied, cause: cause})
+	}
+}
+
+// dropEndpoints follows the endpoints controller, which goes by the name and sets no owner.
+func (w *walk) dropEndpoints(n *Node) {
+	ref := core.NewRef(endpointsKind, n.Namespace, n.Name)
+	if o := w.peek(placeOf(ref)).byRef[ref]; o != nil { // the search for dependents tells of a failure
+		w.remove(n, o, attempt{cause: "has the Service's name"})
+	}
+}

@@ -1,0 +1,144 @@
+package preview
+
+import (
+	"slices"
+	"strings"
+
+	"keeper.dev/keeper/adapters/fleet"
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/cluster"
+)
+
+// This file follows Fleet 0.16.
+
+func (w *walk) finalizeRepo(n *Node) {
+	w.removeBundles(n, fleet.RepoLabel)
+	if repo := body[fleet.Repo](w, n.Ref); repo != nil && repo.Spec.DeleteNamespace && !repo.Spec.KeepResources {
+		w.purgeNamespace(n, repo.Spec.TargetNamespace)
+	}
+}
+
+// finalizeHelmOp takes the options from the first Bundle, as Fleet does.
+func (w *walk) finalizeHelmOp(n *Node) {
+	bundles := w.removeBundles(n, fleet.HelmOpLabel)
+	if len(bundles) == 0 {
+		return
+	}
+	if bundle := body[fleet.Bundle](w, bundles[0].Ref); bundle != nil && bundle.Spec.DeleteNamespace && !bundle.Spec.KeepResources {
+		w.purgeNamespace(n, bundle.Spec.Namespace)
+	}
+}
+
+func (w *walk) removeBundles(n *Node, label string) (bundles []*core.Object) {
+	for _, o := range w.list(fleet.BundleKind, n.Namespace) {
+		if o.Labels[label] == n.Name {
+			w.remove(n, o, attempt{cause: "made from the " + n.Kind})
+			bundles = append(bundles, o)
+		}
+	}
+	return bundles
+}
+
+// purgeNamespace carries out deleteNamespace. Fleet does so in this cluster, wherever the bundles went.
+func (w *walk) purgeNamespace(n *Node, name string) {
+	exempt := []string{"default", "fleet-default", "fleet-local", "cattle-fleet-system", "cattle-fleet-clusters-system"}
+	switch ref := core.NewRef(core.NamespaceKind, "", name); {
+	case name == "":
+	case slices.Contains(exempt, name), strings.HasPrefix(name, "kube-"):
+		w.leave(n, ref, "Fleet exempts it from deleteNamespace")
+	default:
+		w.removeNamed(n, ref, attempt{cause: "deleteNamespace"})
+	}
+}
+
+func (w *walk) finalizeBundle(n *Node) {
+	for _, o := range w.list(fleet.DeploymentKind, "") {
+		if o.Labels[fleet.BundleNameLabel] == n.Name && o.Labels[fleet.BundleNamespaceLabel] == n.Namespace {
+			w.remove(n, o, attempt{cause: "deploys the Bundle"})
+		}
+	}
+}
+
+func (w *walk) finalizeDeployment(n *Node) {
+	d := body[fleet.Deployment](w, n.Ref)
+	if d == nil {
+		return
+	}
+	r, known := w.releaseOf(n, d)
+	switch {
+	case !known:
+	case r == nil:
+		w.noteOtherCluster(n, d)
+	case r.Head().Content.ChartAnnotations[fleet.KeepResourcesKey] == "true":
+		w.forget(n, r, "keepResources")
+	case strings.HasPrefix(n.Name, "fleet-agent"):
+		w.forget(n, r, "Fleet never uninstalls its agent")
+	default:
+		w.uninstall(n, r.Key, uninstall{tool: byFleet})
+		for _, kind := range cluster.RecordKinds() {
+			copies := w.peek(place{kind: kind})
+			w.missed(core.NewRef(kind, "", ""), copies.unread, false)
+			for _, o := range copies.objects {
+				if o.Labels[fleet.CopiedForLabel] == n.Name {
+					w.remove(n, o, attempt{cause: "copied for the bundle"})
+				}
+			}
+		}
+	}
+}
+
+// releaseOf finds a BundleDeployment's release, which is nil if it has none in this cluster.
+func (w *walk) releaseOf(n *Node, d *fleet.Deployment) (found *release, known bool) {
+	var keys []core.ReleaseKey
+	if key, _ := d.Applied(); key.Name != "" {
+		keys = append(keys, key)
+	} else { // the status is empty after some errors
+		for _, o := range w.list(core.SecretKind, d.Namespace()) {
+			if key, _, ok := cluster.RecordOf(o); ok && !slices.Contains(keys, key) {
+				keys = append(keys, key)
+			}
+		}
+	}
+	known = true
+	for _, key := range keys {
+		switch r := w.release(key); {
+		case r.Snapshot == nil:
+			known = false
+		case r.Head() == nil:
+		case r.Head().Content == nil || r.Parent.Unreadable != "":
+			w.missed(releaseRef(key), r.Head().Unreadable+r.Parent.Unreadable, true)
+			known = false
+		case r.Parent.Object != nil && r.Parent.Object.UID == n.object.UID:
+			return r, true
+		}
+	}
+	return nil, known
+}
+
+func (w *walk) noteOtherCluster(n *Node, d *fleet.Deployment) {
+	name := "the cluster of namespace " + n.Namespace
+	if labels := n.object.Labels; labels[fleet.ClusterLabel] != "" {
+		name = "cluster " + labels[fleet.ClusterNamespaceLabel] + "/" + labels[fleet.ClusterLabel]
+	}
+	n.Cause += "; for " + name
+	switch key, _ := d.Applied(); {
+	case d.Spec.Options.KeepResources:
+		w.note(n.Ref, "Its objects in %s stay, because of keepResources.", name)
+	case key.Name == "":
+		w.mayAlso(n.Ref, "The agent of %s uninstalls whatever it has installed. There is no such release in this cluster.", name)
+	default:
+		w.unpredictable = append(w.unpredictable, Remark{
+			Ref: n.Ref, Message: "The agent of " + name + " uninstalls its release. Against that cluster, run:", Command: command("preview", releaseRef(key)),
+		})
+	}
+}
+
+// forget leaves a release's objects. The agent removes the records only if they have the BundleDeployment's name.
+func (w *walk) forget(above *Node, r *release, cause string) {
+	if r.Key.Name != above.Name {
+		w.abandon(above, r.Key, Stays, cause)
+	} else if n, _ := w.open(above, r.Key, Deleted, cause+", so only its history goes"); n != nil {
+		w.leaveDocuments(n, r)
+		w.records(n, r, "")
+	}
+}

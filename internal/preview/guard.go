@@ -1,0 +1,64 @@
+package preview
+
+import (
+	"cmp"
+	"slices"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/guard"
+)
+
+var guardRef = core.Ref{Group: "admissionregistration.k8s.io", Kind: "ValidatingAdmissionPolicy", Name: guard.Name}
+
+// objection says why the API server refuses the attempt. It is empty if it does not.
+func (w *walk) objection(o *core.Object, by attempt) string {
+	switch {
+	case o.Ref.GroupKind() == core.NamespaceKind && slices.Contains([]string{"default", "kube-system", "kube-public"}, o.Ref.Name):
+		return "Kubernetes never deletes this Namespace"
+	case by.route == emptied, by.route == reclaimed, !w.keeper.enforces(), !w.keeper.settings.Guards(o), w.inDyingNamespace(o):
+		return ""
+	}
+	w.missed(guardRef, w.keeper.unread, true)
+	return "guarded, " + w.keptBy(o)
+}
+
+func (w *walk) inDyingNamespace(o *core.Object) bool {
+	if o.Ref.Namespace == "" {
+		return false
+	}
+	ref := core.NewRef(core.NamespaceKind, "", o.Ref.Namespace)
+	namespaces := w.peek(placeOf(ref))
+	w.missed(core.NewRef(core.NamespaceKind, "", ""), namespaces.unread, false)
+	return w.going(ref) || namespaces.byRef[ref] != nil && namespaces.byRef[ref].Deleting
+}
+
+// keptBy says what asks for an object to be kept.
+func (w *walk) keptBy(o *core.Object) string {
+	source := cmp.Or(w.wishes[o.Ref].Source, core.OneLine(o.Annotations[core.KeptForKey]), "Keeper")
+	switch marks := w.keeper.settings.Marks(o); {
+	case len(marks) > 0:
+		source = marks[0].String()
+	case w.wishes[o.Ref].Reason == core.ReasonDependency:
+		return "kept because it " + source
+	case o.Dependent():
+		return "kept because kept objects depend on it"
+	}
+	return "kept by " + source
+}
+
+// noteWishes takes in what the controller's plan for a release keeps.
+func (w *walk) noteWishes(r *release) {
+	if !w.keeper.installed {
+		return
+	}
+	w.missed(core.Ref{Group: "keeper.dev", Kind: "Retention", Namespace: r.Key.Namespace, Name: r.Key.Name}, r.wishesUnread, false)
+	w.missed(core.Ref{Group: "keeper.dev", Kind: "KeepPolicy", Namespace: r.Key.Namespace}, r.RulesUnknown, false)
+	if r.report == nil {
+		return
+	}
+	for _, status := range slices.Concat(r.report.Objects, r.report.Dependencies) {
+		if core.Keeps(status) && status.Source != "" {
+			w.wishes[status.ObjectReference] = status
+		}
+	}
+}

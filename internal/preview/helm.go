@@ -1,0 +1,183 @@
+package preview
+
+import (
+	"fmt"
+
+	"keeper.dev/keeper/core"
+)
+
+// tool is what runs an uninstall.
+type tool string
+
+const (
+	byHelm     tool = "Helm"
+	byFlux     tool = "Flux"
+	byFleet    tool = "Fleet"
+	byOperator tool = "the operator"
+)
+
+// uninstall is how a tool removes a release.
+type uninstall struct {
+	tool tool
+	// retries is true if the tool tries again after a refusal, by when Keeper has sealed the record.
+	retries                       bool
+	keepHistory, noHooks, orphans bool
+}
+
+func (w *walk) uninstallByHand(key core.ReleaseKey) {
+	w.uninstall(nil, key, uninstall{tool: byHelm})
+	if r := w.release(key); r.Snapshot != nil && r.Parent.Object != nil && !r.Parent.Leaving {
+		parent := r.Parent.Object.Ref
+		w.notes = append(w.notes, Remark{
+			Ref: releaseRef(key), Command: command("preview", parent),
+			Message: fmt.Sprintf("%s drives it, and may install it again. To preview the deletion of that instead, run:", parent),
+		})
+	}
+}
+
+// open adds a release to the tree. It returns nil if there is nothing more to do for it.
+func (w *walk) open(above *Node, key core.ReleaseKey, fate Fate, cause string) (*Node, *release) {
+	r := w.release(key)
+	unread := r.unread
+	if r.Snapshot != nil {
+		if r.Head() == nil {
+			return nil, nil
+		}
+		unread = r.Head().Unreadable
+		w.noteWishes(r)
+	}
+	if unread != "" {
+		w.missed(releaseRef(key), unread, true)
+		w.put(above, releaseRef(key), Unknown, "cannot be read; "+cause)
+		return nil, nil
+	}
+	return w.put(above, releaseRef(key), fate, cause), r
+}
+
+// uninstall follows Helm's uninstall, which goes by the stored manifest and never by a live mark.
+func (w *walk) uninstall(above *Node, key core.ReleaseKey, how uninstall) {
+	if doc := unbuildable(w.release(key)); doc != nil {
+		w.abandon(above, key, Refused, fmt.Sprintf("Helm deletes nothing, because the cluster does not serve %s in version %s", doc.Ref.GroupKind(), doc.Version))
+		w.noteHooks(w.release(key), how)
+		return
+	}
+	n, r := w.open(above, key, Deleted, string(how.tool)+" uninstalls it")
+	if n == nil {
+		return
+	}
+	content, refused := r.Head().Content, false
+	if r.Head().Status == core.StatusUninstalled {
+		n.Cause = "uninstalled before; only its history is left"
+	} else {
+		w.noteHooks(r, how)
+		// Helm deletes a Namespace last, and a CRD after its instances.
+		for _, doc := range inTurn(content.Documents, func(doc core.Document) int { return rank(isContainer(doc.Ref)) }) {
+			refused = w.removeDocument(n, r, doc, how) || refused
+		}
+		for _, claim := range content.Hooks.Claims {
+			w.leave(n, claim, "a hook, which is not in the manifest")
+		}
+		if len(content.CRDFiles) > 0 {
+			w.note(n.Ref, "The CRDs in its chart's crds/ folder stay, as with every uninstall.")
+		}
+	}
+	switch {
+	case how.keepHistory:
+		w.records(n, r, "the history is kept")
+	case refused && content.Hooks.PostDelete && !how.noHooks:
+		w.records(n, r, "a second uninstall has to run the post-delete hooks")
+	default:
+		w.records(n, r, "")
+	}
+	if refused {
+		w.note(n.Ref, "The uninstall deletes the rest and then fails. Keeper's controller finishes it, or says in the Retention how to.")
+	}
+}
+
+func (w *walk) removeDocument(n *Node, r *release, doc core.Document, how uninstall) (refused bool) {
+	o := w.find(doc.Ref).Object
+	if spared(doc) {
+		w.leave(n, doc.Ref, w.whySpared(doc, o))
+		return false
+	}
+	by := attempt{route: uninstalled, cause: "in the manifest", tool: how.tool, inList: doc.Keep && !doc.Edit.Release, orphans: how.orphans}
+	if how.retries {
+		by.absorbed = string(how.tool) + " fails once, and its retry skips it"
+	}
+	if doc.Edit.Release {
+		by.cause += ", and Keeper has taken out the chart's keep"
+	}
+	if o != nil {
+		if owner, ok := o.Release(); ok && owner != (core.ReleaseKey{Namespace: r.Head().Content.Namespace, Name: r.Key.Name}) {
+			w.mayAlso(doc.Ref, "It now belongs to release %s. Helm deletes it all the same before version 4.3, and skips it from then on.", owner)
+		}
+	}
+	return w.removeNamed(n, doc.Ref, by)
+}
+
+func spared(doc core.Document) bool { return doc.Edit.Seal != "" || doc.Spared && !doc.Edit.Release }
+
+func (w *walk) whySpared(doc core.Document, o *core.Object) string {
+	switch {
+	case doc.Edit.Seal != "" && o != nil:
+		return "sealed, " + w.keptBy(o)
+	case doc.Edit.Seal != "":
+		return "sealed"
+	case doc.Keep:
+		return "the chart says keep"
+	case o != nil && o.Annotations[core.PolicyKey] != "" && !core.SaysKeep(o.Annotations[core.PolicyKey]):
+		return fmt.Sprintf("Helm skips any resource policy, even %q", core.OneLine(o.Annotations[core.PolicyKey]))
+	}
+	return "Helm skips a document with any resource policy, even a List"
+}
+
+// unbuildable returns a document that stops the whole uninstall, or nil.
+func unbuildable(r *release) *core.Document {
+	if r.Snapshot == nil || r.Head() == nil || r.Head().Content == nil || r.Head().Status == core.StatusUninstalled {
+		return nil
+	}
+	for _, doc := range r.Head().Content.Documents {
+		if doc.Unserved && !spared(doc) {
+			return &doc
+		}
+	}
+	return nil
+}
+
+// abandon shows a release that nothing uninstalls.
+func (w *walk) abandon(above *Node, key core.ReleaseKey, fate Fate, cause string) {
+	if n, r := w.open(above, key, fate, cause); n != nil {
+		w.leaveDocuments(n, r)
+		w.records(n, r, "not uninstalled")
+	}
+}
+
+func (w *walk) leaveDocuments(n *Node, r *release) {
+	for _, doc := range r.Head().Content.Documents {
+		w.leave(n, doc.Ref, "not uninstalled")
+	}
+}
+
+// records deletes a release's records, unless there is a cause for them to stay.
+func (w *walk) records(n *Node, r *release, stay string) {
+	for _, record := range r.Records {
+		if stay == "" {
+			w.remove(n, record.Object, attempt{cause: "Helm's history"})
+		} else {
+			w.put(n, record.Object.Ref, Stays, stay)
+		}
+	}
+}
+
+func (w *walk) noteHooks(r *release, how uninstall) {
+	if hooks := r.Head().Content.Hooks.OnDelete; len(hooks) > 0 && !how.noHooks {
+		w.mayAlso(releaseRef(r.Key), "The uninstall runs %s. A hook can delete anything, or make the uninstall fail.", some(hooks))
+	}
+}
+
+func rank(later bool) int {
+	if later {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,144 @@
+package preview
+
+import (
+	"cmp"
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"keeper.dev/keeper/core"
+)
+
+var (
+	statefulSetKind = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
+	driverKind      = schema.GroupKind{Group: "storage.k8s.io", Kind: "CSIDriver"}
+	classKind       = schema.GroupKind{Group: "storage.k8s.io", Kind: "StorageClass"}
+)
+
+func holdsData(kind schema.GroupKind) bool { return kind == core.ClaimKind || kind == core.VolumeKind }
+
+// leaveClaims shows the claims that outlive a StatefulSet. Its controller carries out
+// whenDeleted: Delete by making it their owner, so those are the garbage collector's.
+func (w *walk) leaveClaims(n *Node) {
+	set := body[appsv1.StatefulSet](w, n.Ref)
+	if set == nil {
+		return
+	}
+	pods, cause := core.Pods{Namespace: n.Namespace}, "its retention policy is Retain"
+	for _, template := range set.Spec.VolumeClaimTemplates {
+		pods.Templates = append(pods.Templates, template.Name+"-"+n.Name)
+	}
+	if policy := set.Spec.PersistentVolumeClaimRetentionPolicy; policy != nil && policy.WhenDeleted == appsv1.DeletePersistentVolumeClaimRetentionPolicyType {
+		cause = "its retention policy is Delete, but the StatefulSet does not own it"
+	}
+	owned := map[core.Ref]bool{}
+	w.search(n.Namespace)
+	for _, o := range w.dependents[n.object.UID] {
+		owned[o.Ref] = true
+	}
+	for _, claim := range w.list(core.ClaimKind, n.Namespace) {
+		if pods.Makes(claim.Ref) && !owned[claim.Ref] {
+			w.leave(n, claim.Ref, cause)
+		}
+	}
+}
+
+// volumeOf names the volume that a claim is bound to or waits for; its name is empty if there is none.
+func (w *walk) volumeOf(claim core.Ref) (core.Ref, *corev1.PersistentVolume) {
+	whole := body[corev1.PersistentVolumeClaim](w, claim)
+	if whole == nil || whole.Spec.VolumeName == "" {
+		return core.Ref{}, nil
+	}
+	ref := core.NewRef(core.VolumeKind, "", whole.Spec.VolumeName)
+	volume := body[corev1.PersistentVolume](w, ref)
+	if volume == nil && w.find(ref).Unreadable != "" {
+		return ref, nil
+	}
+	if volume == nil || claimOf(volume) != claim || cmp.Or(volume.Spec.ClaimRef.UID, whole.UID) != whole.UID {
+		return core.Ref{}, nil
+	}
+	return ref, volume
+}
+
+// claimOf has no name for a volume that is free, or whose claim has gone.
+func claimOf(volume *corev1.PersistentVolume) core.Ref {
+	claim := volume.Spec.ClaimRef
+	if claim == nil || volume.Status.Phase == corev1.VolumeReleased || volume.Status.Phase == corev1.VolumeFailed {
+		return core.Ref{}
+	}
+	return core.NewRef(core.ClaimKind, claim.Namespace, claim.Name)
+}
+
+// reclaim applies the reclaim policy of a deleted claim's volume.
+func (w *walk) reclaim(n *Node) {
+	switch ref, volume := w.volumeOf(n.Ref); {
+	case ref.Name == "":
+	case volume == nil:
+		w.put(n, ref, Unknown, "cannot be read; its reclaim policy decides")
+	case volume.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete:
+		w.removeNamed(n, ref, attempt{route: reclaimed, cause: "its reclaim policy is Delete"})
+	default:
+		w.leave(n, ref, "its reclaim policy is "+string(volume.Spec.PersistentVolumeReclaimPolicy))
+	}
+}
+
+// size is that of a claim or a volume, or zero if it is not known.
+func (w *walk) size(ref core.Ref) resource.Quantity {
+	if ref.GroupKind() == core.VolumeKind {
+		if volume := body[corev1.PersistentVolume](w, ref); volume != nil {
+			return *volume.Spec.Capacity.Storage()
+		}
+	} else if claim := body[corev1.PersistentVolumeClaim](w, ref); claim != nil {
+		if size, bound := claim.Status.Capacity[corev1.ResourceStorage]; bound {
+			return size
+		}
+		return *claim.Spec.Resources.Requests.Storage()
+	}
+	return resource.Quantity{}
+}
+
+// loss describes a claim or a volume that goes. It is empty for a volume that its claim speaks for.
+func (w *walk) loss(n *Node) string {
+	ref, volume := n.Ref, (*corev1.PersistentVolume)(nil)
+	if n.GroupKind() == core.ClaimKind {
+		ref, volume = w.volumeOf(n.Ref)
+	} else if volume = body[corev1.PersistentVolume](w, ref); volume != nil && w.going(claimOf(volume)) {
+		return ""
+	}
+	switch {
+	case ref.Name == "":
+		return "No volume is bound to it."
+	case volume == nil:
+		return fmt.Sprintf("Volume %s cannot be read. The data goes unless its reclaim policy is Retain.", ref.Name)
+	case ref == n.Ref && claimOf(volume).Name != "":
+		return fmt.Sprintf("It stays Terminating while %s exists. Its reclaim policy is %s.", claimOf(volume), volume.Spec.PersistentVolumeReclaimPolicy)
+	case volume.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete:
+		return fmt.Sprintf("Volume %s and its disk are deleted.", ref.Name)
+	case volume.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimRecycle:
+		return fmt.Sprintf("The disk of volume %s is wiped.", ref.Name)
+	case w.going(ref):
+		return fmt.Sprintf("Volume %s is deleted. Its disk is left, with nothing that refers to it.", ref.Name)
+	}
+	return fmt.Sprintf("Volume %s stays with the data, but a new claim has to be bound to it by hand.", ref.Name)
+}
+
+// noteDriver tells of the claims that still use a CSIDriver or a StorageClass that goes.
+func (w *walk) noteDriver(n *Node) {
+	var users []string
+	for _, o := range w.list(core.VolumeKind, "") {
+		volume := body[corev1.PersistentVolume](w, o.Ref)
+		if volume == nil || claimOf(volume).Name == "" {
+			continue
+		}
+		csi := volume.Spec.CSI
+		if n.GroupKind() == driverKind && csi != nil && csi.Driver == n.Name || n.GroupKind() == classKind && volume.Spec.StorageClassName == n.Name {
+			users = append(users, claimOf(volume).Namespace+"/"+claimOf(volume).Name)
+		}
+	}
+	if len(users) > 0 {
+		w.mayAlso(n.Ref, "Claims still use it: %s. If the storage driver goes too, their volumes can be neither mounted nor reclaimed, and may be lost.", some(users))
+	}
+}

@@ -1,0 +1,137 @@
+package preview
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/terminal"
+)
+
+// page is text that is being fitted to a screen.
+type page struct {
+	terminal.Screen
+	out strings.Builder
+}
+
+// Text is the preview for people: the tree, what stands out in it, and one line that sums it up.
+func (r *Result) Text(screen terminal.Screen) string {
+	p := &page{Screen: screen}
+	p.tree(r.Target, "", "", "")
+	if len(r.DataLoss) > 0 {
+		p.heading(terminal.Alarm, strings.TrimSuffix("DATA LOSS: "+r.Summary.DataSize, ": "))
+	}
+	for _, loss := range r.DataLoss {
+		p.entry(terminal.Alarm, withSize(loss.Ref.String(), loss.Size), "", loss.Detail)
+	}
+	if len(r.IgnoredMarks) > 0 {
+		p.heading(terminal.Yellow, "Marks that would be ignored")
+	}
+	for _, m := range r.IgnoredMarks {
+		p.entry(terminal.Plain, fmt.Sprintf("%s (%s)", m.Ref, m.Mark), m.Command, m.Why, m.Fix)
+	}
+	p.remarks("Cannot be predicted", r.Unpredictable)
+	p.remarks("Notes", r.Notes)
+	if len(r.Unread) > 0 {
+		p.heading(terminal.Yellow, "Not read, so more may go than is shown")
+	}
+	for _, line := range describeGaps(r.Unread) {
+		p.paragraph(terminal.Plain, "  ", "    ", line)
+	}
+	p.heading(terminal.Bold, r.verdict())
+	return p.out.String()
+}
+
+// tree writes a node after the lead. The stem starts its further lines, and those of its children.
+func (p *page) tree(n *Node, namespace, lead, stem string) {
+	children := folded(n.Children)
+	word, style := string(n.Fate), map[Fate]terminal.Style{Deleted: terminal.Red, Stays: terminal.Green, Refused: terminal.Yellow, Unknown: terminal.Yellow}[n.Fate]
+	emphasis := terminal.Plain
+	if n.losesData() {
+		word, style, emphasis = strings.ToUpper(word), terminal.Alarm, terminal.Alarm
+	}
+	const column = len("refused  ")
+	hang := "  "
+	if len(children) > 0 {
+		hang = "│ "
+	}
+	first := p.Paint(style, word) + strings.Repeat(" ", column-len(word)) + lead
+	for _, line := range p.Wrap(disarm(n.label(namespace)+": "+n.Cause), column+utf8.RuneCountInString(stem+hang)) {
+		fmt.Fprintln(&p.out, first+p.Paint(emphasis, line))
+		first = strings.Repeat(" ", column) + stem + hang
+	}
+	namespace = n.Namespace
+	if n.GroupKind() == core.NamespaceKind {
+		namespace = n.Name
+	}
+	for i, child := range children {
+		if i < len(children)-1 {
+			p.tree(child, namespace, stem+"├─ ", stem+"│  ")
+		} else {
+			p.tree(child, namespace, stem+"└─ ", stem+"   ")
+		}
+	}
+}
+
+// label leaves out the namespace if that is the one of the node above.
+func (n *Node) label(namespace string) string {
+	ref := n.Ref
+	if ref.Namespace == namespace {
+		ref.Namespace = ""
+	}
+	return withSize(strings.TrimSpace(ref.String()), n.Size)
+}
+
+func withSize(name, size string) string { return strings.TrimSuffix(name+", "+size, ", ") }
+
+// folded returns the nodes with one in place of a release's records, which come last.
+func folded(nodes []*Node) []*Node {
+	var shown []*Node
+	records := map[Fate][]*Node{}
+	for _, n := range nodes {
+		if n.Record && len(n.Children) == 0 {
+			records[n.Fate] = append(records[n.Fate], n)
+		} else {
+			shown = append(shown, n)
+		}
+	}
+	for _, fate := range gravity {
+		if same := records[fate]; len(same) > 0 {
+			shown = append(shown, &Node{Ref: core.Ref{Kind: count(len(same), "record")}, Fate: fate, Cause: same[0].Cause})
+		}
+	}
+	return shown
+}
+
+func (p *page) heading(style terminal.Style, text string) {
+	fmt.Fprintln(&p.out)
+	p.paragraph(style, "", "", text)
+}
+
+func (p *page) remarks(heading string, remarks []Remark) {
+	if len(remarks) > 0 {
+		p.heading(terminal.Bold, heading)
+	}
+	for _, remark := range remarks {
+		p.entry(terminal.Plain, remark.Ref.String(), remark.Command, remark.Message)
+	}
+}
+
+// entry never wraps the command, so that it can be pasted.
+func (p *page) entry(style terminal.Style, title, command string, sentences ...string) {
+	p.paragraph(style, "  ", "    ", title)
+	for _, sentence := range sentences {
+		p.paragraph(terminal.Plain, "    ", "    ", sentence)
+	}
+	if command != "" {
+		fmt.Fprintln(&p.out, "      "+p.Paint(terminal.Bold, disarm(command)))
+	}
+}
+
+func (p *page) paragraph(style terminal.Style, indent, hang, text string) {
+	for _, line := range p.Wrap(disarm(text), len(hang)) {
+		fmt.Fprintln(&p.out, indent+p.Paint(style, line))
+		indent = hang
+	}
+}
