@@ -1,6 +1,7 @@
 package envtest
 
 import (
+	"strings"
 	"testing"
 
 	"keeper.dev/keeper/api/v1alpha1"
@@ -41,7 +42,8 @@ func TestGoingBackOverADroppedObject(t *testing.T) {
 		h.Sealed("db", claim)
 		h.Deploy("db", world.NoClaim()).OK()
 
-		if rollback := h.Do("rollback", "db", "1"); h.Major == 3 {
+		// The toolbox has Helm 3.19 or 3.22, and only the first has this limit.
+		if rollback := h.Do("rollback", "db", "1"); strings.HasPrefix(h.Do("version", "--short").OK(), "v3.19.") {
 			rollback.Fails(`no PersistentVolumeClaim with the name "db-data" found`)
 		} else {
 			rollback.OK()

@@ -29,7 +29,7 @@ func TestInstallSwitchesTheModeWhoeverSetItBefore(t *testing.T) {
 	audit()
 	enforce()
 	audit()
-	s.Apply(s.Keeper("install", "--export", "--mode", "audit").OK(), "--server-side", "-n", core.Namespace)
+	s.Apply(s.Keeper("install", "--export", "--mode", "audit").OK(), "--server-side", "--force-conflicts", "-n", core.Namespace)
 	enforce()
 	s.Kubectl("patch", "validatingadmissionpolicybinding/keeper-guard", "--type=merge", "-p", `{"spec":{"validationActions":["Warn"]}}`).OK()
 	enforce()
