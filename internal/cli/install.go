@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -50,6 +51,7 @@ list, such as --include-namespaces="", clears one.`,
 	image := cmd.Flags().String("image", install.PlaceholderImage, "the controller's image")
 	export := cmd.Flags().Bool("export", false, "print the manifests; needs no cluster")
 	dryRun := cmd.Flags().Bool("dry-run", false, "say what would change, and change nothing")
+	force := cmd.Flags().Bool("force", false, "go on although Helm, Flux or Fleet manages the installation")
 	timeout := cmd.Flags().Duration("timeout", 5*time.Minute, "how long the whole installation may take")
 	output := newOutput(cmd)
 	choose := func(options install.Options) install.Options {
@@ -73,6 +75,11 @@ list, such as --include-namespaces="", clears one.`,
 		}
 		ctx, cancel := context.WithTimeout(cmd.Context(), *timeout)
 		defer cancel()
+		if !*force && !*dryRun {
+			if err := install.Unmanaged(ctx, client); err != nil {
+				return fmt.Errorf("%w. Change the settings there, or give --force", err)
+			}
+		}
 		run := installer{env: e, client: client, result: installResult{DryRun: *dryRun, Marks: []foundMark{}, Unread: []string{}}}
 		if output.value != "json" {
 			return run.install(ctx, choose)

@@ -60,7 +60,7 @@ whatever removes its Helm release, and the removal still finishes.`,
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	e.flags.AddFlags(root.PersistentFlags())
-	root.AddCommand(newKeep(e), newUnkeep(e), newInstall(e), newRun(e), newVersion(e))
+	root.AddCommand(newKeep(e), newUnkeep(e), newInstall(e), newUninstall(e), newRun(e), newVersion(e))
 	root.AddCommand(newPostRender(e))
 	root.AddCommand(newPreview(e))
 	return root

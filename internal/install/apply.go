@@ -24,9 +24,10 @@ import (
 
 const fieldManager = "keeper-install"
 
+var policyKind = schema.GroupKind{Group: "admissionregistration.k8s.io", Kind: "ValidatingAdmissionPolicy"}
+
 // Current returns the options of the cluster's installation, or the defaults if it has none.
 func Current(ctx context.Context, client *cluster.Client) (options Options, installed bool, err error) {
-	policyKind := schema.GroupKind{Group: "admissionregistration.k8s.io", Kind: "ValidatingAdmissionPolicy"}
 	if kind, _ := client.Kinds.Table().Lookup(policyKind); kind == nil || kind.Resource.Version != "v1" {
 		return options, false, errors.New("this cluster has no ValidatingAdmissionPolicy: Keeper needs Kubernetes 1.30 or later")
 	}

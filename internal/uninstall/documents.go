@@ -1,0 +1,29 @@
+package uninstall
+
+import (
+	"cmp"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/cluster"
+)
+
+// documents returns those of a record, each under the name of its live object.
+func documents(client *cluster.Client, record core.Record) []core.Document {
+	if record.Content == nil {
+		return nil
+	}
+	var docs []core.Document
+	for _, doc := range record.Content.Documents {
+		doc.Ref.Namespace = cmp.Or(doc.Ref.Namespace, record.Content.Namespace)
+		doc.Ref = scoped(client, doc.Ref)
+		docs = append(docs, doc)
+	}
+	return docs
+}
+
+func scoped(client *cluster.Client, ref core.Ref) core.Ref {
+	if kind, _ := client.Kinds.Table().Lookup(ref.GroupKind()); kind != nil && !kind.Namespaced {
+		ref.Namespace = ""
+	}
+	return ref
+}

@@ -1,0 +1,151 @@
+package uninstall
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/cluster"
+	"keeper.dev/keeper/internal/guard"
+	"keeper.dev/keeper/internal/install"
+)
+
+// Action is what a Step did.
+type Action string
+
+// The actions.
+const (
+	Deleted  Action = "deleted"
+	Restored Action = "restored"
+	Left     Action = "left"
+)
+
+// Step is one thing that a removal did, or in a dry run would do.
+type Step struct {
+	Action Action `json:"action"`
+	core.Ref
+	// Because says why the object was left.
+	Because string `json:"because,omitempty"`
+}
+
+// Removal is one run of `keeper uninstall`.
+type Removal struct {
+	Client *cluster.Client
+	// Restore also undoes tags and seals, and removes the Retentions.
+	Restore bool
+	DryRun  bool
+	// Did is told of each step at once.
+	Did func(Step)
+}
+
+// Run removes the guard first, which could refuse the rest, and the controller before
+// it restores, or that would tag and seal again. It deletes no object of a user's.
+func (r *Removal) Run(ctx context.Context) error {
+	parts, err := install.Parts(install.Options{})
+	if err != nil {
+		return err
+	}
+	own := map[string][]core.Ref{}
+	for _, part := range parts {
+		for _, object := range slices.Backward(part.Objects) {
+			own[part.Name] = append(own[part.Name], install.RefOf(object))
+		}
+	}
+	for _, ref := range slices.Concat(own[install.GuardPart], own[install.ControllerPart], own[install.RBACPart]) {
+		if ref == core.Canary {
+			if err := r.awaitNoGuard(ctx); err != nil {
+				return err
+			}
+		}
+		if err := r.delete(ctx, ref); err != nil {
+			return err
+		}
+	}
+	if r.Restore {
+		if err := r.restore(ctx); err != nil {
+			return err
+		}
+	}
+	for _, crd := range own[install.CRDPart] {
+		if err := r.deleteUnless(ctx, crd, r.inUse); err != nil {
+			return err
+		}
+	}
+	return r.deleteUnless(ctx, own[install.NamespacePart][0], r.inhabited)
+}
+
+// awaitNoGuard is needed because the API server takes a second to notice that a policy is gone.
+func (r *Removal) awaitNoGuard(ctx context.Context) error {
+	return until(ctx, func() (pending, failed error) {
+		if !r.DryRun && guard.Check(ctx, r.Client) == nil {
+			return errors.New("the API server still enforces the guard"), nil
+		}
+		return nil, nil
+	})
+}
+
+func (r *Removal) deleteUnless(ctx context.Context, ref core.Ref, needed func(context.Context, core.Ref) (why string, err error)) error {
+	why, err := needed(ctx, ref)
+	if err != nil {
+		return fmt.Errorf("look into %s: %w", ref, err)
+	}
+	if why != "" {
+		r.Did(Step{Action: Left, Ref: ref, Because: why})
+		return nil
+	}
+	return r.delete(ctx, ref)
+}
+
+// delete returns once the object is gone, and a Deployment's pods too.
+func (r *Removal) delete(ctx context.Context, ref core.Ref) error {
+	kind, err := r.Client.Kinds.Table().Lookup(ref.GroupKind())
+	if kind == nil {
+		return err
+	}
+	api, options := r.Client.Metadata.Resource(kind.Resource).Namespace(ref.Namespace), metav1.DeleteOptions{}
+	if ref.Kind == "Deployment" {
+		options.PropagationPolicy = new(metav1.DeletePropagationForeground)
+	}
+	found := false
+	err = until(ctx, func() (pending, failed error) {
+		o, err := api.Get(ctx, ref.Name, metav1.GetOptions{})
+		if found = found || err == nil; err == nil && !r.DryRun && o.DeletionTimestamp == nil {
+			err = api.Delete(ctx, ref.Name, options)
+		}
+		switch {
+		case apierrors.IsNotFound(err), err == nil && r.DryRun:
+			return nil, nil
+		case err != nil:
+			return nil, fmt.Errorf("delete %s: %w", ref, err)
+		}
+		return fmt.Errorf("%s is still being deleted", ref), nil
+	})
+	if err == nil && found {
+		r.Did(Step{Action: Deleted, Ref: ref})
+	}
+	return err
+}
+
+// until repeats an attempt for as long as something is pending, and names that if the time runs out.
+func until(ctx context.Context, attempt func() (pending, failed error)) error {
+	var last error
+	for pause := 10 * time.Millisecond; ; pause = min(2*pause, time.Second) {
+		pending, failed := attempt()
+		if ctx.Err() != nil {
+			return errors.Join(last, ctx.Err())
+		}
+		if last = pending; pending == nil {
+			return failed
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(pause):
+		}
+	}
+}

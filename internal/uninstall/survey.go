@@ -1,0 +1,92 @@
+// Package uninstall takes Keeper out of a cluster. Each step can be repeated after an interruption.
+package uninstall
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/cluster"
+	"keeper.dev/keeper/internal/guard"
+)
+
+// Keep is an object that the guard protects.
+type Keep struct {
+	core.Ref
+	// KeptBy is its mark, or what else asked for the keep.
+	KeptBy string `json:"keptBy"`
+	// Deleter names what may be trying to delete it now, and would succeed once Keeper is gone.
+	Deleter string `json:"deleter,omitempty"`
+}
+
+// Survey lists the keeps that will no longer hold, and the kinds that could not be searched.
+func Survey(ctx context.Context, client *cluster.Client) (keeps []Keep, unread []string, err error) {
+	settings, err := guard.Installed(ctx, client)
+	if err != nil && !errors.Is(err, guard.ErrDamaged) {
+		return nil, nil, err
+	}
+	if settings == nil {
+		settings = &core.Settings{}
+	}
+	live := client.Live()
+	records, err := live.FindRecords(ctx, "", "")
+	if err != nil {
+		return nil, nil, err
+	}
+	dying, err := beingUninstalled(ctx, client, records)
+	if err != nil {
+		return nil, nil, err
+	}
+	found := live.Scan(ctx, "", metav1.ListOptions{}, settings.Guards)
+	for _, o := range found.Objects {
+		keep := Keep{Ref: o.Ref, KeptBy: keptBy(*settings, o), Deleter: dying[o.Ref]}
+		if keep.Deleter == "" && ownerless(ctx, live, o) {
+			keep.Deleter = "the garbage collector"
+		}
+		keeps = append(keeps, keep)
+	}
+	return keeps, found.Unread, nil
+}
+
+func keptBy(settings core.Settings, o *core.Object) string {
+	if marks := settings.Marks(o); len(marks) > 0 {
+		return marks[0].String()
+	}
+	if source := o.Annotations[core.KeptForKey]; source != "" {
+		return core.OneLine(source)
+	}
+	return "Keeper's tag"
+}
+
+// beingUninstalled names, for each object that an unfinished uninstall lists, that uninstall.
+func beingUninstalled(ctx context.Context, client *cluster.Client, records []*core.Object) (map[core.Ref]string, error) {
+	dying := map[core.Ref]string{}
+	for _, o := range records {
+		if cluster.UnreadRecord(o).Status != core.StatusUninstalling {
+			continue
+		}
+		record, err := client.ReadRecord(ctx, o)
+		if err != nil && !errors.Is(err, cluster.ErrStale) {
+			return nil, err
+		}
+		key, _, _ := cluster.RecordOf(o)
+		for _, doc := range documents(client, record) {
+			dying[doc.Ref] = fmt.Sprintf("the uninstall of release %s", key)
+		}
+	}
+	return dying, nil
+}
+
+// ownerless reports whether the object has owners, and none that is known to be alive.
+func ownerless(ctx context.Context, live *cluster.Live, o *core.Object) bool {
+	for _, owner := range o.Owners {
+		ref := scoped(live.Client, core.OwnerRef(o, owner))
+		if seen := live.Look(ctx, []core.Ref{ref})[ref].Object; seen != nil && seen.UID == owner.UID && !seen.Deleting {
+			return false
+		}
+	}
+	return len(o.Owners) > 0
+}
