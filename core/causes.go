@@ -53,7 +53,11 @@ func (s *Snapshot) remembered(v *verdict) []v1alpha1.Cause {
 }
 
 // selecting lists the rules that select an object of the release.
+// None selects Keeper's own, or its uninstall could leave a guard with no controller to let removals finish.
 func (s *Snapshot) selecting(o *Object) []Rule {
+	if o.Labels[OwnLabel] == OwnName && o.Annotations[ReleaseNamespaceKey] == Namespace && s.content().Lists(Canary) {
+		return nil
+	}
 	var rules []Rule
 	for _, rule := range s.Rules {
 		if (!o.isHook() || o.isClaim()) && rule.CoversRelease(s.Key.Name) && s.reaches(rule, o.Ref) && rule.Matches(o.Ref, o.Labels) {

@@ -56,6 +56,12 @@ const (
 // Namespace is where Keeper is installed.
 const Namespace = "keeper-system"
 
+// Each object of Keeper's installation has the label OwnLabel, with the value OwnName.
+const (
+	OwnLabel = "app.kubernetes.io/name"
+	OwnName  = "keeper"
+)
+
 // Canary is a marked ConfigMap whose deletion the guard refuses in a dry run
 // only. Keeper tries that to learn whether the guard is enforced.
 var Canary = Ref{Kind: "ConfigMap", Namespace: Namespace, Name: "keeper-guard-check"}
