@@ -16,12 +16,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	runtimemetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/engine"
+	"keeper.dev/keeper/internal/metrics"
 )
 
 // Name is the controller's name in events, logs and its lease.
@@ -60,6 +62,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	}
 	reporter := &publisher{recorder: recorder, backlog: make(chan engine.Event, eventBacklog)}
 	r := &reconciler{client: client, adapters: engine.Adapters(), guard: guard, reporter: reporter, index: newIndex(options.Shard),
+		metrics:  metrics.New(client, guard.forMetrics),
 		policies: policies{known: map[core.Ref]*cluster.Entry{}, due: make(chan struct{}, 1)}}
 
 	loop, err := controller.NewTyped(Name, mgr, controller.TypedOptions[core.ReleaseKey]{
@@ -77,7 +80,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	}
 	if err := errors.Join(
 		loop.Watch(source.TypedFunc[core.ReleaseKey](r.start)),
-		mgr.Add(guard), mgr.Add(reporter),
+		mgr.Add(guard), mgr.Add(reporter), runtimemetrics.Registry.Register(r.metrics),
 		mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("guard", guard.ready),
 	); err != nil {
 		return err

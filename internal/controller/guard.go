@@ -14,6 +14,7 @@ import (
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/guard"
+	"keeper.dev/keeper/internal/metrics"
 )
 
 const (
@@ -125,3 +126,8 @@ func (g *guardWatch) onChange(changed func()) {
 func (g *guardWatch) poke() { signal(g.poked) }
 
 func (g *guardWatch) ready(*http.Request) error { return g.state().unready }
+
+func (g *guardWatch) forMetrics() metrics.Guard {
+	state := g.state()
+	return metrics.Guard{Enforced: state.unready == nil && !state.settings.Audit, Audit: state.settings.Audit}
+}

@@ -11,6 +11,7 @@ import (
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/engine"
+	"keeper.dev/keeper/internal/metrics"
 )
 
 // lookAgain is the wait after a write or a conflict. The watch's event normally comes sooner.
@@ -25,6 +26,7 @@ type reconciler struct {
 	adapters []core.Adapter
 	guard    *guardWatch
 	reporter engine.Reporter
+	metrics  *metrics.Collector
 	index    *index
 	policies policies
 
@@ -43,7 +45,9 @@ func (r *reconciler) Reconcile(ctx context.Context, key core.ReleaseKey) (reconc
 		Settings: state.settings, GuardProblem: state.problem,
 	}
 	began := r.index.epoch()
+	passed := r.metrics.Begin(key)
 	result, err := e.Pass(ctx, r.cache, key)
+	passed(ctx, result, err)
 	r.enqueue(r.index.passed(key, result)...)
 	switch {
 	case errors.Is(ctx.Err(), context.Canceled):
@@ -76,6 +80,7 @@ func nextPass(result engine.Result) time.Duration {
 func (r *reconciler) enqueue(keys ...core.ReleaseKey) {
 	for _, key := range keys {
 		if r.index.shard.has(key.Namespace) {
+			r.metrics.Due(key)
 			r.queue.Add(key)
 		}
 	}

@@ -1,0 +1,81 @@
+// Package metrics tells Prometheus what the controller's passes have found.
+// Every label takes its values from a fixed set.
+package metrics
+
+import (
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core"
+)
+
+var (
+	keptDesc        = prometheus.NewDesc("keeper_kept_objects", "Kept objects, by state and by the rule that keeps them.", []string{"state", "reason"}, nil)
+	pendingDesc     = prometheus.NewDesc("keeper_pending_keeps", "Kept objects that Keeper has yet to act on, or cannot read.", nil, nil)
+	unreadyDesc     = prometheus.NewDesc("keeper_unready_releases", "Releases with a notice that makes their Retention unready, by its reason.", []string{"reason"}, nil)
+	orphansDesc     = prometheus.NewDesc("keeper_orphans", "Kept objects that have left their release.", nil, nil)
+	orphanBytesDesc = prometheus.NewDesc("keeper_orphan_bytes", "Storage of the claims among the orphans.", nil, nil)
+	waitingDesc     = prometheus.NewDesc("keeper_waiting_uninstalls", "Uninstalls that kept objects are holding up.", nil, nil)
+	enforcedDesc    = prometheus.NewDesc("keeper_guard_enforced", "1 if the last check saw the API server refuse to delete a kept object.", nil, nil)
+	auditDesc       = prometheus.NewDesc("keeper_audit_mode", "1 in audit mode.", nil, nil)
+)
+
+// Guard is the state of the guard.
+type Guard struct{ Enforced, Audit bool }
+
+// Collector is a prometheus.Collector. Only in the leader does it learn of releases.
+type Collector struct {
+	fetcher Fetcher
+	guard   func() Guard
+	toSeal  prometheus.Histogram
+
+	mu       sync.Mutex
+	releases map[core.ReleaseKey]release
+	// due has the time of the oldest change that no pass has dealt with.
+	due map[core.ReleaseKey]time.Time
+}
+
+// New returns a collector that knows of no release yet.
+func New(fetcher Fetcher, guard func() Guard) *Collector {
+	return &Collector{
+		fetcher: fetcher, guard: guard, releases: map[core.ReleaseKey]release{}, due: map[core.ReleaseKey]time.Time{},
+		toSeal: prometheus.NewHistogram(prometheus.HistogramOpts{
+			Name: "keeper_seal_delay_seconds", Help: "Time from seeing a change to having sealed the record that it called for.",
+			Buckets: []float64{.025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60, 300},
+		}),
+	}
+}
+
+// Describe implements prometheus.Collector.
+func (c *Collector) Describe(out chan<- *prometheus.Desc) {
+	for _, desc := range []*prometheus.Desc{keptDesc, pendingDesc, unreadyDesc, orphansDesc, orphanBytesDesc, waitingDesc, enforcedDesc, auditDesc} {
+		out <- desc
+	}
+	c.toSeal.Describe(out)
+}
+
+// Collect implements prometheus.Collector.
+func (c *Collector) Collect(out chan<- prometheus.Metric) {
+	gauge := func(desc *prometheus.Desc, value int64, labels ...string) {
+		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(value), labels...)
+	}
+	sum, byState := c.sum(), map[v1alpha1.State]int64{}
+	for verdict, n := range sum.kept {
+		gauge(keptDesc, n, string(verdict.state), verdict.reason)
+		byState[verdict.state] += n
+	}
+	for reason, n := range sum.unready {
+		gauge(unreadyDesc, n, reason)
+	}
+	gauge(pendingDesc, byState[v1alpha1.StatePending]+byState[v1alpha1.StateUnknown])
+	gauge(orphansDesc, byState[v1alpha1.StateOrphaned])
+	gauge(orphanBytesDesc, sum.orphanBytes)
+	gauge(waitingDesc, sum.waiting)
+	guard, number := c.guard(), map[bool]int64{true: 1}
+	gauge(enforcedDesc, number[guard.Enforced])
+	gauge(auditDesc, number[guard.Audit])
+	c.toSeal.Collect(out)
+}

@@ -1,0 +1,48 @@
+package metrics
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/engine"
+)
+
+// Fetcher reads a whole object, or returns nil.
+type Fetcher interface {
+	Fetch(ctx context.Context, ref core.Ref) (*unstructured.Unstructured, error)
+}
+
+// claimSize is the storage of one version of a claim.
+type claimSize struct {
+	resourceVersion string
+	bytes           int64
+}
+
+// measure sizes a release's orphaned claims. The watches hold only metadata, so it
+// reads each that has changed. One that cannot be read keeps its last size.
+func (c *Collector) measure(ctx context.Context, result engine.Result, last map[core.Ref]claimSize) map[core.Ref]claimSize {
+	if result.Plan.Report == nil {
+		return nil
+	}
+	sizes := map[core.Ref]claimSize{}
+	for _, o := range result.Plan.Report.Objects {
+		ref := o.ObjectReference
+		if o.State != v1alpha1.StateOrphaned || ref.GroupKind() != core.ClaimKind {
+			continue
+		}
+		if sizes[ref] = last[ref]; last[ref].resourceVersion == result.Snapshot.Sightings[ref].Object.ResourceVersion {
+			continue
+		}
+		var claim corev1.PersistentVolumeClaim
+		if u, _ := c.fetcher.Fetch(ctx, ref); u == nil || runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &claim) != nil {
+			continue
+		}
+		sizes[ref] = claimSize{claim.ResourceVersion, max(claim.Status.Capacity.Storage().Value(), claim.Spec.Resources.Requests.Storage().Value())}
+	}
+	return sizes
+}

@@ -1,0 +1,62 @@
+package metrics
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/engine"
+)
+
+// release is what the last pass found.
+type release struct {
+	report  *core.Report
+	orphans map[core.Ref]claimSize
+}
+
+// Due notes that something has changed for a release. A pass has to follow.
+func (c *Collector) Due(key core.ReleaseKey) { c.dueSince(key, time.Now()) }
+
+func (c *Collector) dueSince(key core.ReleaseKey, since time.Time) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if older, ok := c.due[key]; !ok || since.Before(older) {
+		c.due[key] = since
+	}
+}
+
+// Begin notes the start of a pass. The function that it returns takes the outcome.
+func (c *Collector) Begin(key core.ReleaseKey) func(context.Context, engine.Result, error) {
+	c.Due(key)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	since, last := c.due[key], c.releases[key]
+	delete(c.due, key)
+
+	return func(ctx context.Context, result engine.Result, err error) {
+		switch seals := slices.ContainsFunc(result.Plan.Actions, isSeal); {
+		case seals && err == nil:
+			c.toSeal.Observe(time.Since(since).Seconds())
+		case seals, result.Snapshot == nil:
+			c.dueSince(key, since)
+		}
+		// After a write the report is out of date, and another pass follows.
+		if result.Snapshot != nil && (!result.Wrote || err != nil) {
+			c.store(key, release{result.Plan.Report, c.measure(ctx, result, last.orphans)})
+		}
+	}
+}
+
+func isSeal(action core.Action) bool {
+	edit, ok := action.(core.EditRecord)
+	return ok && edit.Reason != ""
+}
+
+func (c *Collector) store(key core.ReleaseKey, r release) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.releases[key] = r; r.report == nil {
+		delete(c.releases, key)
+	}
+}

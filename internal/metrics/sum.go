@@ -1,0 +1,64 @@
+package metrics
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core"
+)
+
+type verdict struct {
+	state  v1alpha1.State
+	reason string
+}
+
+// totals are the figures of all releases.
+type totals struct {
+	kept                 map[verdict]int64
+	unready              map[string]int64
+	orphanBytes, waiting int64
+}
+
+func (c *Collector) sum() totals {
+	c.mu.Lock()
+	releases := slices.Collect(maps.Values(c.releases))
+	c.mu.Unlock()
+
+	sum := totals{kept: map[verdict]int64{}, unready: map[string]int64{}}
+	// Many releases may list an object as a dependency. It counts once, and as its own release has it.
+	objects := map[core.Ref]verdict{}
+	for _, r := range releases {
+		for _, o := range r.report.Dependencies {
+			if _, listed := objects[o.ObjectReference]; !listed {
+				objects[o.ObjectReference] = verdict{o.State, o.Reason}
+			}
+		}
+		for _, o := range r.report.Objects {
+			if core.Keeps(o) {
+				objects[o.ObjectReference] = verdict{o.State, o.Reason}
+			}
+		}
+		if notices := r.report.Notices; len(notices) > 0 && notices[0].Level > core.Advice {
+			sum.unready[notices[0].Reason]++
+		}
+		if heldUp(r.report) {
+			sum.waiting++
+		}
+		for _, claim := range r.orphans {
+			sum.orphanBytes += claim.bytes
+		}
+	}
+	for _, v := range objects {
+		sum.kept[v]++
+	}
+	return sum
+}
+
+// heldUp is false for an uninstall that is slow for reasons of its own: that has no notice about it or its record.
+func heldUp(report *core.Report) bool {
+	return report.Release == core.StatusUninstalling && slices.ContainsFunc(report.Notices, func(n core.Notice) bool {
+		return strings.HasPrefix(n.Reason, "Uninstall") || strings.HasPrefix(n.Reason, "Record")
+	})
+}
