@@ -47,9 +47,8 @@ spec:
             drop:
             - ALL
           readOnlyRootFilesystem: true
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 65532
-        seccompProfile:
-          type: RuntimeDefault
+          runAsNonRoot: true
+          runAsUser: 65532
+          seccompProfile:
+            type: RuntimeDefault
       serviceAccountName: keeper

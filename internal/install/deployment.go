@@ -13,36 +13,41 @@ import (
 	"keeper.dev/keeper/core"
 )
 
-const nameLabel = "app.kubernetes.io/name"
+// MetricsPort names the container's port for /metrics.
+const MetricsPort = "metrics"
 
 func deployment(options Options) *appsv1.DeploymentApplyConfiguration {
-	labels := map[string]string{nameLabel: name}
+	labels := map[string]string{core.OwnLabel: name}
 	probe := func(path string) *corev1.ProbeApplyConfiguration {
 		return corev1.Probe().WithHTTPGet(corev1.HTTPGetAction().WithPath(path).WithPort(intstr.FromString("health")))
 	}
-	container := corev1.Container().WithName(name).WithImage(options.Image).
-		WithArgs(arguments(options.Settings)...).
+	pod := corev1.PodSpec().WithServiceAccountName(name).WithContainers(container(options).
 		WithPorts(
-			corev1.ContainerPort().WithName("metrics").WithContainerPort(8080),
+			corev1.ContainerPort().WithName(MetricsPort).WithContainerPort(8080),
 			corev1.ContainerPort().WithName("health").WithContainerPort(9440)).
-		WithLivenessProbe(probe("/healthz")).WithReadinessProbe(probe("/readyz")).
-		WithResources(corev1.ResourceRequirements().
-			WithRequests(v1.ResourceList{v1.ResourceCPU: resource.MustParse("50m"), v1.ResourceMemory: resource.MustParse("64Mi")}).
-			WithLimits(v1.ResourceList{v1.ResourceMemory: resource.MustParse("1Gi")})).
-		WithSecurityContext(corev1.SecurityContext().
-			WithAllowPrivilegeEscalation(false).WithReadOnlyRootFilesystem(true).
-			WithCapabilities(corev1.Capabilities().WithDrop("ALL")))
-	pod := corev1.PodSpec().WithServiceAccountName(name).WithContainers(container).
-		WithSecurityContext(corev1.PodSecurityContext().WithRunAsNonRoot(true).WithRunAsUser(65532).
-			WithSeccompProfile(corev1.SeccompProfile().WithType(v1.SeccompProfileTypeRuntimeDefault)))
+		WithLivenessProbe(probe("/healthz")).WithReadinessProbe(probe("/readyz")))
 	return appsv1.Deployment(name, core.Namespace).WithSpec(appsv1.DeploymentSpec().
 		WithSelector(metav1.LabelSelector().WithMatchLabels(labels)).
 		WithTemplate(corev1.PodTemplateSpec().WithLabels(labels).WithSpec(pod)))
 }
 
-// arguments repeat what the guard's annotation says, so that a controller which
+// container meets the restricted Pod Security level by itself, so that it can join another's pod.
+func container(options Options) *corev1.ContainerApplyConfiguration {
+	return corev1.Container().WithName(name).WithImage(options.Image).
+		WithArgs(Arguments(options.Settings)...).
+		WithResources(corev1.ResourceRequirements().
+			WithRequests(v1.ResourceList{v1.ResourceCPU: resource.MustParse("50m"), v1.ResourceMemory: resource.MustParse("64Mi")}).
+			WithLimits(v1.ResourceList{v1.ResourceMemory: resource.MustParse("1Gi")})).
+		WithSecurityContext(corev1.SecurityContext().
+			WithRunAsNonRoot(true).WithRunAsUser(65532).
+			WithAllowPrivilegeEscalation(false).WithReadOnlyRootFilesystem(true).
+			WithCapabilities(corev1.Capabilities().WithDrop("ALL")).
+			WithSeccompProfile(corev1.SeccompProfile().WithType(v1.SeccompProfileTypeRuntimeDefault)))
+}
+
+// Arguments are those of the controller. They repeat what the guard's annotation says, so that a controller which
 // starts while the guard is missing does no more than it was meant to.
-func arguments(s core.Settings) []string {
+func Arguments(s core.Settings) []string {
 	args := []string{"run", "--enable-leader-election"}
 	if s.Audit {
 		args = append(args, "--mode=audit")

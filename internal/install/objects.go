@@ -1,8 +1,8 @@
 // Package install describes Keeper's installation, and applies it to a cluster.
-// The files under config/ are generated from it.
+// The files under config/ and charts/ are generated from it.
 package install
 
-//go:generate go run ./gen ../../config
+//go:generate go run ./gen ../..
 
 import (
 	"embed"
@@ -19,7 +19,7 @@ import (
 )
 
 // name is that of the service account, the roles and the Deployment.
-const name = "keeper"
+const name = core.OwnName
 
 // PlaceholderImage is the default image. It does not exist: none is published yet.
 const PlaceholderImage = "keeper.invalid/keeper:placeholder"
@@ -32,6 +32,15 @@ type Options struct {
 	Settings core.Settings
 	Image    string
 }
+
+// The names of the parts.
+const (
+	NamespacePart  = "namespace"
+	CRDPart        = "crd"
+	RBACPart       = "rbac"
+	GuardPart      = "guard"
+	ControllerPart = "controller"
+)
 
 // Part is a group of objects with one purpose, and a folder under config/.
 type Part struct {
@@ -53,30 +62,43 @@ func Parts(options Options) ([]Part, error) {
 		}
 		definitions = append(definitions, text)
 	}
-	namespace := corev1.Namespace(core.Namespace).WithLabels(map[string]string{"pod-security.kubernetes.io/enforce": "restricted"})
+	namespace := corev1.Namespace(core.Namespace).WithLabels(NamespaceLabels())
 
 	var parts []Part
 	for _, group := range []struct {
 		name    string
 		sources []any
 	}{
-		{"namespace", []any{namespace}},
-		{"crd", definitions},
-		{"rbac", rbac()},
-		{"guard", []any{guard.Canary(), guard.Policy(options.Settings), guard.Binding(options.Settings), guard.Confinement(), guard.ConfinementBinding()}},
-		{"controller", []any{deployment(options)}},
+		{NamespacePart, []any{namespace}},
+		{CRDPart, definitions},
+		{RBACPart, rbac(core.Namespace)},
+		{GuardPart, []any{guard.Canary(), guard.Policy(options.Settings), guard.Binding(options.Settings), guard.Confinement(), guard.ConfinementBinding()}},
+		{ControllerPart, []any{deployment(options)}},
 	} {
-		part := Part{Name: group.name}
-		for _, source := range group.sources {
-			object, err := toObject(source)
-			if err != nil {
-				return nil, fmt.Errorf("make the %s manifests: %w", group.name, err)
-			}
-			part.Objects = append(part.Objects, object)
+		part, err := newPart(group.name, group.sources)
+		if err != nil {
+			return nil, err
 		}
 		parts = append(parts, part)
 	}
 	return parts, nil
+}
+
+// NamespaceLabels are the labels that Keeper's namespace should have.
+func NamespaceLabels() map[string]string {
+	return map[string]string{"pod-security.kubernetes.io/enforce": "restricted"}
+}
+
+func newPart(name string, sources []any) (Part, error) {
+	part := Part{Name: name}
+	for _, source := range sources {
+		object, err := toObject(source)
+		if err != nil {
+			return part, fmt.Errorf("make the %s manifests: %w", name, err)
+		}
+		part.Objects = append(part.Objects, object)
+	}
+	return part, nil
 }
 
 // toObject takes YAML or an apply configuration.
@@ -91,7 +113,7 @@ func toObject(source any) (object *unstructured.Unstructured, err error) {
 	if err := yaml.Unmarshal(text, object); err != nil {
 		return nil, err
 	}
-	return object, unstructured.SetNestedField(object.Object, name, "metadata", "labels", nameLabel)
+	return object, unstructured.SetNestedField(object.Object, name, "metadata", "labels", core.OwnLabel)
 }
 
 // Export writes the parts as one YAML stream.

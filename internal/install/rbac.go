@@ -11,14 +11,15 @@ import (
 
 const rbacGroup = "rbac.authorization.k8s.io"
 
-func rbac() []any {
+// rbac takes the namespace of the service account, which is that of the controller's pod.
+func rbac(home string) []any {
 	rule := func(group string, resources []string, verbs ...string) *rbacv1.PolicyRuleApplyConfiguration {
 		return rbacv1.PolicyRule().WithAPIGroups(group).WithResources(resources...).WithVerbs(verbs...)
 	}
 	own := v1alpha1.GroupVersion.Group
-	account := rbacv1.Subject().WithKind("ServiceAccount").WithName(name).WithNamespace(core.Namespace)
+	account := rbacv1.Subject().WithKind("ServiceAccount").WithName(name).WithNamespace(home)
 	return []any{
-		corev1.ServiceAccount(name, core.Namespace),
+		corev1.ServiceAccount(name, home),
 		rbacv1.ClusterRole(name).WithRules(
 			// A release may contain any kind. There is no "get" here, which would also open
 			// subresources such as a node's proxy and a pod's logs.

@@ -6,6 +6,9 @@ import (
 	"runtime/debug"
 )
 
+// Unreleased is the version of a build that has no other.
+const Unreleased = "v0.0.0-dev"
+
 // stamped is set by the linker in a packaged build.
 var stamped string
 
@@ -15,5 +18,5 @@ func Get() string {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" {
 		recorded = info.Main.Version
 	}
-	return cmp.Or(stamped, recorded, "v0.0.0-dev")
+	return cmp.Or(stamped, recorded, Unreleased)
 }

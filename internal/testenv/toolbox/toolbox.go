@@ -2,7 +2,7 @@
 //
 // Each is built from the module that pins it under tools/. Kubernetes takes
 // about ten minutes to build, so where micromamba is installed it comes from
-// conda-forge instead, as does Helm. Two variables change the defaults:
+// conda-forge instead, as do Helm and ko. Two variables change the defaults:
 //
 //	KEEPER_TOOLS=source   build everything, even where micromamba is installed
 //	KEEPER_CACHE=DIR      keep the programs in DIR, not in the user's cache directory
@@ -10,6 +10,7 @@ package toolbox
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -29,13 +30,19 @@ const (
 	HelmOperator      Tool = "helm-operator"
 	ControllerGen     Tool = "controller-gen"
 	GolangciLint      Tool = "golangci-lint"
+	Ko                Tool = "ko"
+	Prometheus        Tool = "prometheus"
+	Promtool          Tool = "promtool"
 )
+
+// ErrNeedsConda is returned for a tool that no module pins, where conda-forge is not in use.
+var ErrNeedsConda = errors.New("it comes only from conda-forge, which needs micromamba on PATH and KEEPER_TOOLS unset")
 
 // A recipe says where a tool comes from.
 type recipe struct {
 	file   string   // name of the executable
 	module string   // directory under tools/ whose go.mod pins it
-	pkg    string   // its main package
+	pkg    string   // its main package; empty if it comes only from conda-forge
 	stamps []string // linker variables to set; see versionFlags
 	conda  []string // conda-forge packages that hold it; equal lists share a prefix
 }
@@ -50,6 +57,7 @@ var (
 		"k8s.io/client-go/pkg/version.gitMinor={minor}",
 	}
 	kubernetesConda = []string{"kubernetes-server=1.34.3", "kubernetes-client=1.34.3"}
+	prometheusConda = []string{"prometheus=2.34.0"}
 )
 
 var recipes = map[Tool]recipe{
@@ -92,11 +100,14 @@ var recipes = map[Tool]recipe{
 	GolangciLint: {
 		file: "golangci-lint", module: "golangci-lint", pkg: "github.com/golangci/golangci-lint/v2/cmd/golangci-lint",
 	},
+	Ko:         {file: "ko", module: "ko", pkg: "github.com/google/ko", conda: []string{"ko=0.18.1"}},
+	Prometheus: {file: "prometheus", module: "prometheus", conda: prometheusConda},
+	Promtool:   {file: "promtool", module: "prometheus", conda: prometheusConda},
 }
 
 // ForTests returns the tools that the tests run.
 func ForTests() []Tool {
-	return []Tool{Etcd, APIServer, ControllerManager, Kubectl, Helm3, Helm4}
+	return []Tool{Etcd, APIServer, ControllerManager, Kubectl, Helm3, Helm4, Ko}
 }
 
 // Path returns the absolute path of a tool, first building or installing it
@@ -109,6 +120,8 @@ func Path(ctx context.Context, tool Tool) (string, error) {
 	provide := fromSource
 	if len(r.conda) > 0 && useConda() {
 		provide = fromConda
+	} else if r.pkg == "" {
+		return "", fmt.Errorf("prepare %s: %w", tool, ErrNeedsConda)
 	}
 	path, err := provide(ctx, r)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -24,7 +25,12 @@ type Controller struct {
 
 // SpawnController starts a controller under Keeper's own service account, and does not wait for it.
 func (w *World) SpawnController(ctx context.Context, flags ...string) (*Controller, error) {
-	kubeconfig, err := w.ServiceAccountKubeconfig(ctx, core.Namespace, "keeper")
+	return w.SpawnAs(ctx, core.Namespace, "keeper", w.keeper, append([]string{"run"}, flags...)...)
+}
+
+// SpawnAs is SpawnController for any service account, binary and arguments. Whatever they say, it listens on loopback.
+func (w *World) SpawnAs(ctx context.Context, namespace, account, binary string, args ...string) (*Controller, error) {
+	kubeconfig, err := w.ServiceAccountKubeconfig(ctx, namespace, account)
 	if err != nil {
 		return nil, err
 	}
@@ -34,8 +40,8 @@ func (w *World) SpawnController(ctx context.Context, flags ...string) (*Controll
 			return nil, err
 		}
 	}
-	args := append([]string{"run", "--kubeconfig", kubeconfig, "--health-addr", c.health, "--metrics-addr", c.metrics}, flags...)
-	c.Process, err = w.Spawn("keeper", w.Command(context.WithoutCancel(ctx), w.keeper, args...))
+	args = slices.Concat(args, []string{"--kubeconfig", kubeconfig, "--health-addr", c.health, "--metrics-addr", c.metrics})
+	c.Process, err = w.Spawn("keeper", w.Command(context.WithoutCancel(ctx), binary, args...))
 	return c, err
 }
 
@@ -62,6 +68,9 @@ func (c *Controller) Healthy(ctx context.Context) error {
 	_, err := fetch(ctx, c.health, "/healthz")
 	return err
 }
+
+// MetricsAddr is where /metrics is served.
+func (c *Controller) MetricsAddr() string { return c.metrics }
 
 // Metrics returns the text of /metrics.
 func (c *Controller) Metrics(ctx context.Context) (string, error) {

@@ -1,0 +1,51 @@
+groups:
+- name: keeper
+  rules:
+  - alert: KeeperDown
+    expr: absent(keeper_guard_enforced)
+    for: 10m
+    labels:
+      severity: warning
+    annotations:
+      summary: Keeper's controller is not running, or not scraped.
+      description: Marked objects are still guarded, but uninstalls may be refused and policies keep nothing new. Run kubectl get pods -n keeper-system.
+  - alert: KeeperGuardNotEnforced
+    expr: max without (instance, pod) (keeper_guard_enforced + keeper_audit_mode) == 0
+    for: 5m
+    labels:
+      severity: critical
+    annotations:
+      summary: Keeper's guard is not known to be enforced.
+      description: Kept objects may be deleted. The controller's log says why it is not ready.
+  - alert: KeeperKeepsPending
+    expr: sum without (instance, pod) (keeper_pending_keeps) > 0
+    for: 10m
+    labels:
+      severity: warning
+    annotations:
+      summary: '{{ $value }} keeps do not hold yet.'
+      description: Run kubectl get retentions -A, and read those that are not Ready.
+  - alert: KeeperReleasesNotReady
+    expr: sum without (instance, pod) (keeper_unready_releases{reason!~"AuditMode|GuardNotEnforced|Uninstall.*"}) > 0
+    for: 30m
+    labels:
+      severity: warning
+    annotations:
+      summary: '{{ $value }} Retentions are not Ready, with the reason {{ $labels.reason }}.'
+      description: Run kubectl get retentions -A. Each one's status names the next step.
+  - alert: KeeperUninstallWaiting
+    expr: sum without (instance, pod) (keeper_waiting_uninstalls) > 0
+    for: 15m
+    labels:
+      severity: warning
+    annotations:
+      summary: '{{ $value }} uninstalls are held up by kept objects.'
+      description: Run kubectl get retentions -A. The status of each release that is uninstalling says how to finish.
+  - alert: KeeperSealingSlow
+    expr: histogram_quantile(0.9, sum without (instance, pod) (rate(keeper_seal_delay_seconds_bucket[15m]))) > 10
+    for: 30m
+    labels:
+      severity: warning
+    annotations:
+      summary: One seal in ten takes more than ten seconds.
+      description: An uninstall that comes before its seal is refused once. Give the controller more CPU, or raise --concurrent.

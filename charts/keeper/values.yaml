@@ -1,0 +1,68 @@
+# The controller's image, with its tag or digest.
+image: keeper.invalid/keeper:placeholder
+
+# In audit mode the guard only warns, and nothing is kept.
+mode: enforce
+
+# Act only in these namespaces. Empty means all.
+includeNamespaces: []
+
+# Never act in these namespaces.
+excludeNamespaces: []
+
+# Whose markers to honour. Empty means all.
+# Any of: keeper, helm, flux, argocd, kapp, kpt, werf
+dialects: []
+
+# What a kept object brings along. Empty means the first four.
+# Any of: namespace, crd, volume, secrets, all-secrets, chart-keeps, none
+dependencies: []
+
+# Whose parents to read. Empty means all.
+# Any of: flux, fleet, helm-operator, none
+adapters: []
+
+# How long a keep outlasts the policy or the parent's wish behind it, such as 48h. Empty means 24h0m0s.
+lapseAfter: ""
+
+# Clear the keeps that old Fleet agents wrote by mistake, except on claims, volumes and Secrets.
+clearLeaks: false
+
+# Watch BundleDeployments upstream with this Secret's kubeconfig, such as cattle-fleet-system/fleet-agent.
+fleetUpstreamSecret: ""
+
+# Seal a record at each revision, or only once an uninstall has begun. Empty means early.
+sealing: ""
+
+# More flags of keeper run, such as --events-addr.
+extraArgs: []
+
+# One replica works, and the others stand by.
+replicas: 1
+
+# The container's requests and limits.
+resources:
+  limits:
+    memory: 1Gi
+  requests:
+    cpu: 50m
+    memory: 64Mi
+
+# As in a pod.
+imagePullSecrets: []
+
+# As in a pod.
+nodeSelector: {}
+
+# As in a pod.
+tolerations: []
+
+# A Service and a ServiceMonitor, for the Prometheus Operator.
+serviceMonitor:
+  enabled: false
+  labels: {}
+
+# The alert rules, for the Prometheus Operator.
+prometheusRule:
+  enabled: false
+  labels: {}

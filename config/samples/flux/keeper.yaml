@@ -1,0 +1,32 @@
+# Keeper's own Deployment, installed by Flux. Put in the registry that you pushed the chart and the image to.
+apiVersion: source.toolkit.fluxcd.io/v1
+kind: OCIRepository
+metadata:
+  name: keeper
+  namespace: flux-system
+spec:
+  interval: 1h
+  url: oci://keeper.invalid/charts/keeper
+  ref:
+    semver: ">=0.0.0-0"
+---
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata:
+  name: keeper
+  namespace: flux-system
+spec:
+  interval: 10m
+  chartRef:
+    kind: OCIRepository
+    name: keeper
+  releaseName: keeper
+  targetNamespace: keeper-system
+  storageNamespace: keeper-system
+  install:
+    createNamespace: true
+  # Puts the guard back if someone removes it.
+  driftDetection:
+    mode: enabled
+  values:
+    image: keeper.invalid/keeper:placeholder

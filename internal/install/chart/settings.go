@@ -1,0 +1,70 @@
+package chart
+
+import (
+	"fmt"
+	"strings"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/engine"
+)
+
+// setting ties a value of the chart to a field of core.Settings, by its JSON name, and to a flag of `keeper run`.
+// An empty value leaves both out.
+type setting struct {
+	value
+	field, flag string
+}
+
+// The mode is a word in the values and a switch in core.Settings, so it has no row in settings.
+var mode = value{"mode", "In audit mode the guard only warns, and nothing is kept.", "enforce", oneOf("enforce", "audit")}
+
+const isAudit = `eq .Values.mode "audit"`
+
+func settings() []setting {
+	const label = "[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"
+	none, namespaces := []string{}, listOf(matching("^"+label+"$"))
+	return []setting{
+		{value{"includeNamespaces", "Act only in these namespaces. Empty means all.", none, namespaces}, "include", "include-namespaces"},
+		{value{"excludeNamespaces", "Never act in these namespaces.", none, namespaces}, "exclude", "exclude-namespaces"},
+		{value{"dialects", "Whose markers to honour. Empty means all.", none,
+			listOf(oneOf(core.Names(core.Dialects())...))}, "dialects", "dialects"},
+		{value{"dependencies", "What a kept object brings along. Empty means the first four.", none,
+			listOf(oneOf(append(core.Names(core.Dependencies()), core.None)...))}, "dependencies", "dependencies"},
+		{value{"adapters", "Whose parents to read. Empty means all.", none,
+			listOf(oneOf(append(engine.AdapterNames(), core.None)...))}, "adapters", "adapters"},
+		{value{"lapseAfter", "How long a keep outlasts the policy or the parent's wish behind it, such as 48h. Empty means " + core.DefaultLapse.String() + ".", "",
+			matching(`^([0-9]{1,6}h)?([0-9]{1,6}m)?([0-9]{1,6}s)?$`)}, "lapseAfter", "lapse-after"},
+		{value{"clearLeaks", "Clear the keeps that old Fleet agents wrote by mistake, except on claims, volumes and Secrets.", false,
+			&schema{Type: "boolean"}}, "clearLeaks", "clear-leaks"},
+		{value{"fleetUpstreamSecret", "Watch BundleDeployments upstream with this Secret's kubeconfig, such as cattle-fleet-system/fleet-agent.", "",
+			matching("^(" + label + "/" + label + `(\.` + label + ")*)?$")}, "upstream", "fleet-upstream-secret"},
+		{value{"sealing", "Seal a record at each revision, or only once an uninstall has begun. Empty means early.", "",
+			oneOf("early", "late", "")}, "sealing", "sealing"},
+	}
+}
+
+// settingsTemplates defines the guard's annotation, and the flags that repeat it, both as JSON.
+func settingsTemplates() string {
+	var fields, flags strings.Builder
+	for _, s := range settings() {
+		fmt.Fprintf(&fields, "{{- with .Values.%s }}{{ $_ := set $settings %q . }}{{ end }}\n", s.name, s.field)
+		flag := fmt.Sprintf(`(print "--%s=" (join "," .))`, s.flag)
+		if s.schema.Type == "boolean" {
+			flag = fmt.Sprintf(`"--%s"`, s.flag)
+		}
+		fmt.Fprintf(&flags, "{{- with .Values.%s }}{{ $flags = append $flags %s }}{{ end }}\n", s.name, flag)
+	}
+	return fmt.Sprintf(`
+{{- define "keeper.settings" }}
+{{- $settings := dict }}
+{{- if %[1]s }}{{ $_ := set $settings "audit" true }}{{ end }}
+%[2]s{{- toJson $settings }}
+{{- end }}
+
+{{- define "keeper.flags" }}
+{{- $flags := list }}
+{{- if %[1]s }}{{ $flags = append $flags "--mode=audit" }}{{ end }}
+%[3]s{{- toJson $flags }}
+{{- end }}
+`, isAudit, &fields, &flags)
+}
