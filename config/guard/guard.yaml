@@ -182,7 +182,7 @@ metadata:
 spec:
   failurePolicy: Fail
   matchConditions:
-  - expression: request.userInfo.username == 'system:serviceaccount:keeper-system:keeper'
+  - expression: request.userInfo.username in ["system:serviceaccount:keeper-system:keeper","system:serviceaccount:flux-system:keeper"]
     name: keeper
   matchConstraints:
     excludeResourceRules:

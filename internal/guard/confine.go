@@ -16,6 +16,11 @@ const ConfinementName = "keeper-confinement"
 // User is the name under which the API server knows the controller.
 const User = "system:serviceaccount:" + core.Namespace + ":keeper"
 
+// SidecarNamespace has the service account of a controller that runs in helm-controller's pod.
+const SidecarNamespace = "flux-system"
+
+const sidecarUser = "system:serviceaccount:" + SidecarNamespace + ":keeper"
+
 // Confinement returns the policy that narrows what RBAC cannot: Keeper may patch
 // any kind, and rewrite or delete any Secret, since RBAC knows neither fields nor patterns.
 func Confinement() *admission.ValidatingAdmissionPolicyApplyConfiguration {
@@ -31,7 +36,7 @@ func Confinement() *admission.ValidatingAdmissionPolicyApplyConfiguration {
 		WithMatchConstraints(admission.MatchResources().
 			WithResourceRules(rule(admissionv1.Update, "*", "*/*"), rule(admissionv1.Connect, "*", "*/*"), rule(admissionv1.Delete, "", "secrets", "configmaps")).
 			WithExcludeResourceRules(rule(admissionv1.Update, v1alpha1.GroupVersion.Group, "retentions", "*/status"))).
-		WithMatchConditions(admission.MatchCondition().WithName("keeper").WithExpression(fmt.Sprintf("request.userInfo.username == '%s'", User))).
+		WithMatchConditions(admission.MatchCondition().WithName("keeper").WithExpression("request.userInfo.username in "+toJSON([]string{User, sidecarUser}))).
 		WithValidations(
 			check(admissionv1.Connect, "false", "may not connect to a pod, a service or a node"),
 			check(admissionv1.Delete, "variables.record || variables.canary", "may delete only Helm's release records"),

@@ -3,12 +3,11 @@ package install
 import (
 	v1 "k8s.io/api/core/v1"
 	corev1 "k8s.io/client-go/applyconfigurations/core/v1"
+
+	"keeper.dev/keeper/internal/guard"
 )
 
-const (
-	fluxNamespace = "flux-system"
-	tokenName     = name + "-token"
-)
+const tokenName = name + "-token"
 
 // Sidecar is what takes the place of the RBAC and controller parts when Keeper runs in helm-controller's pod.
 type Sidecar struct {
@@ -28,9 +27,9 @@ type Addition struct {
 // NewSidecar describes the sidecar. It has no probes, since one that fails would make Flux's pod unready.
 func NewSidecar(options Options) (Sidecar, error) {
 	// A projected token is always that of the pod's own service account, so Keeper's comes from a Secret.
-	token := corev1.Secret(tokenName, fluxNamespace).WithType(v1.SecretTypeServiceAccountToken).
+	token := corev1.Secret(tokenName, guard.SidecarNamespace).WithType(v1.SecretTypeServiceAccountToken).
 		WithAnnotations(map[string]string{v1.ServiceAccountNameKey: name})
-	account, err := newPart("account", append(rbac(fluxNamespace), token))
+	account, err := newPart("account", append(rbac(guard.SidecarNamespace), token))
 
 	sidecar := container(options).WithArgs("--metrics-addr=:8089", "--health-addr=0").
 		WithPorts(corev1.ContainerPort().WithName(name + "-" + MetricsPort).WithContainerPort(8089)).

@@ -57,7 +57,10 @@ func (r *Removal) Run(ctx context.Context) error {
 			own[part.Name] = append(own[part.Name], install.RefOf(object))
 		}
 	}
-	for _, ref := range slices.Concat(own[install.GuardPart], own[install.ControllerPart], own[install.RBACPart]) {
+	// The confinement has to outlast the rights that it narrows.
+	unconfining := slices.DeleteFunc(slices.Clone(own[install.GuardPart]), func(ref core.Ref) bool { return ref.Name != guard.ConfinementName })
+	unguarding := slices.DeleteFunc(own[install.GuardPart], func(ref core.Ref) bool { return ref.Name == guard.ConfinementName })
+	for _, ref := range slices.Concat(unguarding, own[install.ControllerPart], own[install.RBACPart], unconfining) {
 		if ref == core.Canary {
 			if err := r.awaitNoGuard(ctx); err != nil {
 				return err

@@ -185,3 +185,107 @@ spec:
   validationActions:
   - Deny
 {{- end }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  labels:
+    app.kubernetes.io/name: keeper
+  name: keeper-confinement
+spec:
+  failurePolicy: Fail
+  matchConditions:
+  - expression: request.userInfo.username in ["system:serviceaccount:keeper-system:keeper","system:serviceaccount:flux-system:keeper"]
+    name: keeper
+  matchConstraints:
+    excludeResourceRules:
+    - apiGroups:
+      - keeper.dev
+      apiVersions:
+      - '*'
+      operations:
+      - UPDATE
+      resources:
+      - retentions
+      - '*/status'
+    resourceRules:
+    - apiGroups:
+      - '*'
+      apiVersions:
+      - '*'
+      operations:
+      - UPDATE
+      resources:
+      - '*/*'
+    - apiGroups:
+      - '*'
+      apiVersions:
+      - '*'
+      operations:
+      - CONNECT
+      resources:
+      - '*/*'
+    - apiGroups:
+      - ""
+      apiVersions:
+      - '*'
+      operations:
+      - DELETE
+      resources:
+      - secrets
+      - configmaps
+  validations:
+  - expression: request.operation != 'CONNECT' || false
+    message: Keeper may not connect to a pod, a service or a node
+    reason: Forbidden
+  - expression: request.operation != 'DELETE' || variables.record || variables.canary
+    message: Keeper may delete only Helm's release records
+    reason: Forbidden
+  - expression: request.operation != 'UPDATE' || variables.record || variables.own
+      || variables.metadataOnly
+    message: Keeper may change only labels, annotations and owner references, and
+      helm-operator's copy of the manifest
+    reason: Forbidden
+  - expression: request.operation != 'UPDATE' || variables.noNewOwner
+    message: Keeper may remove owner references, but not add one
+    reason: Forbidden
+  variables:
+  - expression: |-
+      oldObject.metadata.name.startsWith('sh.helm.release.v1.') && oldObject.metadata.?labels.?owner.orValue('') == 'helm' &&
+      (request.kind.group == '' && request.kind.kind == 'ConfigMap' || request.kind.group == '' && request.kind.kind == 'Secret' && dyn(oldObject).?type.orValue('') == 'helm.sh/release.v1')
+    name: record
+  - expression: request.dryRun && request.namespace == 'keeper-system' && oldObject.metadata.name
+      == 'keeper-guard-check'
+    name: canary
+  - expression: request.kind.group == 'coordination.k8s.io' && request.namespace ==
+      'keeper-system'
+    name: own
+  - expression: |-
+      request.?subResource.orValue('') == 'status' && dyn(oldObject).?status.?deployedRelease.?manifest.hasValue() &&
+      dyn(object).?status.?deployedRelease.?manifest.hasValue() &&
+      dyn(object).status.all(k, k in ["deployedRelease"] || k in dyn(oldObject).status && dyn(object).status[k] == dyn(oldObject).status[k]) &&
+      dyn(oldObject).status.all(k, k in ["deployedRelease"] || k in dyn(object).status) &&
+      dyn(object).status.deployedRelease.all(k, k in ["manifest"] || k in dyn(oldObject).status.deployedRelease && dyn(object).status.deployedRelease[k] == dyn(oldObject).status.deployedRelease[k]) &&
+      dyn(oldObject).status.deployedRelease.all(k, k in ["manifest"] || k in dyn(object).status.deployedRelease)
+    name: copy
+  - expression: |-
+      dyn(object).metadata.all(k, k in ["labels","annotations","ownerReferences","managedFields","resourceVersion","generation"] || k in dyn(oldObject).metadata && dyn(object).metadata[k] == dyn(oldObject).metadata[k]) &&
+      dyn(oldObject).metadata.all(k, k in ["labels","annotations","ownerReferences","managedFields","resourceVersion","generation"] || k in dyn(object).metadata) &&
+      (dyn(object).all(k, k in ["metadata"] || k in dyn(oldObject) && dyn(object)[k] == dyn(oldObject)[k]) &&
+      dyn(oldObject).all(k, k in ["metadata"] || k in dyn(object)) ||
+       variables.copy && dyn(object).all(k, k in ["metadata","status"] || k in dyn(oldObject) && dyn(object)[k] == dyn(oldObject)[k]) &&
+      dyn(oldObject).all(k, k in ["metadata","status"] || k in dyn(object)))
+    name: metadataOnly
+  - expression: object.metadata.?ownerReferences.orValue([]).all(owner, owner in oldObject.metadata.?ownerReferences.orValue([]))
+    name: noNewOwner
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  labels:
+    app.kubernetes.io/name: keeper
+  name: keeper-confinement
+spec:
+  policyName: keeper-confinement
+  validationActions:
+  - Deny

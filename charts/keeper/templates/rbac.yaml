@@ -24,6 +24,14 @@ rules:
   - watch
   - patch
 - apiGroups:
+  - rbac.authorization.k8s.io
+  resources:
+  - roles
+  - clusterroles
+  verbs:
+  - escalate
+  - bind
+- apiGroups:
   - ""
   resources:
   - secrets
