@@ -17,9 +17,10 @@ import (
 //
 // The public charts need UPSTREAM_CHARTS to name a folder with these checkouts:
 //
-//	grafana   charts/grafana of github.com/grafana-community/helm-charts
-//	harbor    github.com/goharbor/harbor-helm
-//	influxdb  bitnami/influxdb of github.com/bitnami/charts, with bitnami/common in its charts folder
+//	grafana         charts/grafana of github.com/grafana-community/helm-charts
+//	harbor          github.com/goharbor/harbor-helm
+//	influxdb        bitnami/influxdb of github.com/bitnami/charts, with bitnami/common in its charts folder
+//	kruise-rollout  versions/kruise-rollout/0.6.2 of github.com/openkruise/charts, for cascade_test.go
 const upstreamVariable = "UPSTREAM_CHARTS"
 
 // A shaped chart is installed under the name of its namespace, which keeps its cluster-scoped objects apart.
@@ -40,18 +41,25 @@ func ownAndUpstream(t *testing.T, own, upstream shaped, tell func(world.Helm, sh
 		withControl(t, func(h world.Helm) { tell(h, own) })
 	})
 	t.Run(upstream.folder, func(t *testing.T) {
-		checkouts := os.Getenv(upstreamVariable)
-		if checkouts == "" {
-			// go test shows the reason for a skip only with -v.
-			fmt.Printf("skipped: %s, because %s names no folder of checkouts\n", t.Name(), upstreamVariable)
-			t.Skipf("set %s to a folder that holds the chart %s; see charts_test.go", upstreamVariable, upstream.folder)
-		}
-		upstream.folder = filepath.Join(checkouts, upstream.folder)
-		if _, err := os.Stat(filepath.Join(upstream.folder, "Chart.yaml")); err != nil {
-			t.Fatalf("%s lacks a chart; give an absolute path: %v", upstreamVariable, err)
-		}
+		upstream.folder = upstreamChart(t, upstream.folder)
 		withControl(t, func(h world.Helm) { tell(h, upstream) })
 	})
+}
+
+// upstreamChart returns the folder of a public chart, or skips the test.
+func upstreamChart(t *testing.T, name string) string {
+	t.Helper()
+	checkouts := os.Getenv(upstreamVariable)
+	if checkouts == "" {
+		// go test shows the reason for a skip only with -v.
+		fmt.Printf("skipped: %s, because %s names no folder of checkouts\n", t.Name(), upstreamVariable)
+		t.Skipf("set %s to a folder that holds the chart %s; see charts_test.go", upstreamVariable, name)
+	}
+	folder := filepath.Join(checkouts, name)
+	if _, err := os.Stat(filepath.Join(folder, "Chart.yaml")); err != nil {
+		t.Fatalf("%s lacks a chart; give an absolute path: %v", upstreamVariable, err)
+	}
+	return folder
 }
 
 // deploy installs or upgrades the chart.

@@ -107,7 +107,7 @@ var recipes = map[Tool]recipe{
 
 // ForTests returns the tools that the tests run.
 func ForTests() []Tool {
-	return []Tool{Etcd, APIServer, ControllerManager, Kubectl, Helm3, Helm4, Ko}
+	return []Tool{Etcd, APIServer, ControllerManager, Kubectl, Helm3, Helm4, HelmOperator, Ko}
 }
 
 // Path returns the absolute path of a tool, first building or installing it

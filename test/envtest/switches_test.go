@@ -1,0 +1,65 @@
+package envtest
+
+import (
+	"slices"
+	"testing"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/test/internal/world"
+)
+
+func TestEachKindOfDependencyHasItsSwitch(t *testing.T) {
+	t.Parallel()
+	s := world.Fresh(t).Story(t)
+	install(s)
+	s.StartKeeper()
+	beside := s.Beside("chart")
+
+	claim, widget := s.Claim("data-db-0"), s.Ref("Widget."+s.Group(), "a")
+	namespace, crd := world.ClusterRef("Namespace", s.NS), world.CRDRef(s.Group(), "Widget")
+	password, otherSecret := s.Ref("Secret", "db-auth"), s.Ref("Secret", "other")
+	volume, volumeDocument := volumeFor(claim, "Retain")
+	s.Serve(s.Group(), "Widget")
+	s.Helm(4).Deploy("db", only(database("db", password.Name, "Retain"), bareObject(widget), bareObject(otherSecret), volumeDocument)).OK()
+	awaitBinding(s, claim)
+	s.Mark(claim, widget)
+
+	// Beside it stands a release in which only the chart says keep.
+	chartsClaim, chartsNamespace, chartsPassword := beside.Claim("db-data"), world.ClusterRef("Namespace", beside.NS), beside.Ref("Secret", "db-auth")
+	values := world.Annotated(core.PolicyKey, "keep")
+	values.Extra = []string{deploymentWith("db", `containers: [{name: db, image: db.invalid/db, envFrom: [{secretRef: {name: db-auth}}]}],
+      volumes: [{name: data, persistentVolumeClaim: {claimName: db-data}}]`)}
+	beside.Helm(4).Deploy("db", values).OK()
+
+	expect := func(kept ...core.Ref) {
+		t.Helper()
+		s.AwaitTags(append(kept, claim, widget)...)
+		s.Check(s.Controller.Rest(s.Context()))
+		s.AwaitTags(kept...)
+		all := []core.Ref{namespace, crd, volume, password, otherSecret, chartsClaim, chartsNamespace, chartsPassword}
+		s.Untouched(slices.DeleteFunc(all, func(ref core.Ref) bool { return slices.Contains(kept, ref) })...)
+	}
+	expect(namespace, crd, volume, password)
+	for _, step := range []struct {
+		list string
+		kept []core.Ref
+	}{
+		{"none", nil},
+		{"namespace", []core.Ref{namespace}},
+		{"crd", []core.Ref{crd}},
+		{"volume", []core.Ref{volume}},
+		{"all-secrets", []core.Ref{password, otherSecret}},
+		{"secrets", []core.Ref{password}},
+		{"namespace,secrets,chart-keeps", []core.Ref{namespace, password, chartsNamespace, chartsPassword}},
+		{"namespace,crd,volume,secrets", []core.Ref{namespace, crd, volume, password}},
+	} {
+		t.Log("--dependencies", step.list)
+		install(s, "--dependencies", step.list)
+		expect(step.kept...)
+	}
+
+	s.Keeper("install", "--dependencies", "secret").Fails(`"secret" is not one of namespace, crd, volume, secrets`)
+	s.Check(s.Controller.Stop())
+	s.StartKeeper("--dependencies", "crd")
+	expect(crd)
+}

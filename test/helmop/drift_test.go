@@ -1,0 +1,102 @@
+package helmop
+
+import (
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/test/internal/world"
+)
+
+// failUpgrade lets an upgrade fail and be rolled back, and then withdraws it.
+func (a *app) failUpgrade() {
+	a.Helper()
+	const witness = "example.com/witness"
+	a.On(a.claim, "annotate", witness+"=here").OK()
+	a.values.Broken = true
+	a.apply()
+	a.awaitStatus("failing to upgrade", func(s appStatus) bool { return s.is("ReleaseFailed") })
+	a.values.Broken = false
+	a.deploy()
+	if a.Get(a.claim).GetAnnotations()[witness] != "" {
+		a.Fatal("the rollback has not replaced the claim")
+	}
+}
+
+func TestDeletionAfterAFailedUpgradeHasWipedTheMarks(t *testing.T) {
+	eachPropagation(t, func(s *world.Story, propagation metav1.DeletionPropagation) {
+		for _, trial := range trials(s, propagation) {
+			trial.guarded(trial.claim)
+			trial.failUpgrade()
+			trial.AwaitTags(trial.claim)
+			trial.guarded(trial.claim)
+			trial.begin()
+			trial.finish()
+		}
+	})
+}
+
+func TestMarksWipedWhileKeeperIsStoppedComeBack(t *testing.T) {
+	worlds.Both(t, func(s *world.Story) {
+		a := newApp(s, "db")
+		ways["kubectl"](a)
+		wiped := trial{a, metav1.DeletePropagationBackground, a.Note(a.claim)}
+		a.guarded(a.claim)
+		s.StopKeeper()
+		a.failUpgrade()
+		// This is the documented gap.
+		s.On(a.claim, "delete", "--dry-run=server").OK()
+		s.StartKeeper()
+		s.AwaitTags(a.claim)
+		a.guarded(a.claim)
+		wiped.begin()
+		wiped.finish()
+	})
+}
+
+func TestObjectsThatTheOperatorHasRecreated(t *testing.T) {
+	eachPropagation(t, func(s *world.Story, propagation metav1.DeletionPropagation) {
+		a := newApp(s, "db")
+		a.deploy()
+		first := s.Note(a.claim, a.config)
+		s.Kubectl("delete", "--wait=false", world.Arg(a.claim), world.Arg(a.config)).OK()
+		first.Lost()
+		kept := s.Note(a.claim, a.config)
+		for _, ref := range []core.Ref{a.claim, a.config} {
+			if s.Get(ref).GetAnnotations()[core.ReleaseNameKey] != "" {
+				s.Fatalf("the operator has re-created %s with Helm's metadata", ref)
+			}
+		}
+		s.Mark(a.claim, a.config)
+		a.guarded(a.claim, a.config)
+
+		s.BeginDeletion(a.ref, propagation)
+		a.awaitRemoval(a.password)
+		kept.SurviveDetached()
+		a.comeBack(kept, a.claim, a.config)
+	})
+}
+
+func TestAChartsKeepThatAnOldOperatorOwns(t *testing.T) {
+	withControl(t, func(s *world.Story) {
+		a := newApp(s, "db")
+		a.values = world.Annotated(core.PolicyKey, "keep")
+		a.deploy()
+		s.OwnedBy(a.claim)
+		// Before v1.4, the operator owned what the chart keeps too, and its finalizer had another name.
+		s.Own(a.ref, a.claim)
+		s.On(a.ref, "patch", "--type=merge", "-p", `{"metadata":{"finalizers":["uninstall-helm-release"]}}`).OK()
+		kept := s.Note(a.claim)
+		a.guarded(a.claim)
+
+		s.BeginDeletion(a.ref, metav1.DeletePropagationBackground)
+		a.awaitRemoval(a.config, a.password)
+		kept.SurviveDetached()
+		if !s.Bare {
+			s.NoRetention("db")
+			s.Untouched(a.claim)
+			kept.Remain()
+		}
+	})
+}

@@ -1,0 +1,70 @@
+package helmop
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/yaml"
+
+	"keeper.dev/keeper/internal/testenv"
+	"keeper.dev/keeper/internal/testenv/toolbox"
+	"keeper.dev/keeper/test/internal/world"
+)
+
+// An operator makes a release of the chart test/charts/app for each App of its API group.
+type operator struct {
+	*testenv.Process
+	world *world.World
+	kind  schema.GroupVersionKind
+}
+
+func installOperator(ctx context.Context, w *world.World, group string) (*operator, error) {
+	o := &operator{world: w, kind: schema.GroupVersionKind{Group: group, Version: "v1", Kind: "App"}}
+	var crd unstructured.Unstructured
+	if err := yaml.Unmarshal([]byte(world.CRD(group, o.kind.Kind)), &crd); err != nil {
+		return nil, err
+	}
+	if err := w.Client.Create(ctx, &crd); err != nil {
+		return nil, err
+	}
+	if err := world.Poll(ctx, func() error {
+		var apps unstructured.UnstructuredList
+		apps.SetGroupVersionKind(o.kind)
+		return w.Client.List(ctx, &apps)
+	}); err != nil {
+		return nil, err
+	}
+	return o, o.start(ctx)
+}
+
+func (o *operator) start(ctx context.Context) error {
+	ctx = context.WithoutCancel(ctx)
+	binary, err := toolbox.Path(ctx, toolbox.HelmOperator)
+	if err != nil {
+		return err
+	}
+	watches := filepath.Join(o.world.Dir, o.kind.Group+".yaml")
+	entry := fmt.Appendf(nil, "- {group: %s, version: %s, kind: %s, chart: %q}\n", o.kind.Group, o.kind.Version, o.kind.Kind, world.Chart("app"))
+	if err := os.WriteFile(watches, entry, 0o600); err != nil {
+		return err
+	}
+	// The period is so long that no story can get by on a periodic reconcile.
+	cmd := o.world.Command(ctx, binary, "run", "--watches-file", watches, "--reconcile-period", "1h",
+		"--max-concurrent-reconciles", "4", "--metrics-bind-address", "0", "--health-probe-bind-address", "0")
+	cmd.Env = append(cmd.Env, "WATCH_NAMESPACE=")
+	if o.Process, err = o.world.Spawn("helm-operator", cmd); err != nil {
+		return err
+	}
+	return world.Poll(ctx, func() error {
+		if log := o.Log(); !strings.Contains(log, "Starting workers") {
+			return errors.New("helm-operator has not started:\n" + log)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,42 @@
+// Package helmop tells users' stories under operator-sdk's real helm-operator.
+package helmop
+
+import (
+	"context"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"keeper.dev/keeper/test/internal/world"
+)
+
+var (
+	worlds world.Pair
+	// operators has the operator that each world's stories share.
+	operators = map[*world.World]*operator{}
+)
+
+func TestMain(m *testing.M) {
+	worlds.Main(m, func(ctx context.Context, w *world.World) (err error) {
+		operators[w], err = installOperator(ctx, w, "charts.example.com")
+		return err
+	})
+}
+
+// withControl tells a story with Keeper and without.
+func withControl(t *testing.T, tell func(*world.Story)) {
+	t.Helper()
+	t.Parallel()
+	worlds.Both(t, tell)
+}
+
+// eachPropagation is withControl for each way to delete a resource.
+func eachPropagation(t *testing.T, tell func(*world.Story, metav1.DeletionPropagation)) {
+	t.Helper()
+	t.Parallel()
+	for _, propagation := range world.Propagations() {
+		t.Run(string(propagation), func(t *testing.T) {
+			withControl(t, func(s *world.Story) { tell(s, propagation) })
+		})
+	}
+}
