@@ -22,8 +22,9 @@ func (p *planner) detach() []Action {
 			continue
 		}
 		left := slices.DeleteFunc(slices.Clone(v.object.Owners), func(owner metav1.OwnerReference) bool { return p.deleted(v.object, owner) })
+		actions = appendPatches(actions, p.ownership(v))
 		if len(left) < len(v.object.Owners) {
-			actions = appendPatches(actions, p.ownership(v), Patch{Object: v.object, Purpose: PurposeDetach, Manager: TagManager, Owners: &left,
+			actions = append(actions, Patch{Object: v.object, Purpose: PurposeDetach, Manager: TagManager, Owners: &left,
 				Message: fmt.Sprintf("%s is detached from its deleted owner.", v.ref)})
 		}
 	}
@@ -40,13 +41,15 @@ func (s *Snapshot) deleted(o *Object, owner metav1.OwnerReference) bool {
 	return ok && seen.Unreadable == "" && (seen.Object == nil || seen.Object.UID != owner.UID || seen.Object.Deleting)
 }
 
-// ownership gives Helm's metadata to an object that the parent has re-created without it.
-// With the owner reference gone too, the next install could not adopt it.
+// ownership gives Helm's metadata to an object that the parent has re-created without it, once the
+// parent is being deleted. With the owner reference gone too, the next install could not adopt it.
 func (p *planner) ownership(v *verdict) Patch {
 	o := v.object
 	patch := Patch{Object: o, Purpose: PurposeAdopt, Manager: AdoptManager,
 		Message: fmt.Sprintf("%s has Helm's ownership metadata again, so that release %s can adopt it.", v.ref, p.Key)}
-	if _, named := o.Release(); !named && !o.isHook() && p.Parent.owns(o) && (v.doc != nil || p.gone()) {
+	// An orphaning deletion takes the reference first, and a foreground one the record.
+	rendered := v.doc != nil || p.gone() && p.Parent.owns(o)
+	if _, named := o.Release(); !named && !o.isHook() && rendered && p.Parent.Object != nil && p.Parent.Object.Deleting {
 		patch.set(field{key: ReleaseNameKey}, p.Key.Name)
 		patch.set(field{key: ReleaseNamespaceKey}, p.Key.Namespace)
 		patch.set(field{key: ManagedByKey, label: true}, "Helm")

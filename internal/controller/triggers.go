@@ -46,7 +46,7 @@ func (r *reconciler) start(ctx context.Context, queue workqueue.TypedRateLimitin
 // watch starts the watches that do not wait for a release to need them.
 func (r *reconciler) watch(ctx context.Context) {
 	r.cache.Watch(ctx, slices.Concat(cluster.RecordKinds(), apiKinds, guardKinds,
-		[]schema.GroupKind{core.ClaimKind, core.NamespaceKind}), r.sources())
+		[]schema.GroupKind{core.ClaimKind, core.VolumeKind, core.NamespaceKind}), r.sources())
 }
 
 func (r *reconciler) sources() []core.Source {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/cluster"
 )
 
 // dependencies reads what the kept objects depend on, and what depends on the
@@ -15,6 +16,9 @@ func (o *observation) dependencies(ctx context.Context) []*core.Object {
 	settings := o.Snapshot.Settings
 	if settings.Depends(core.DependSecrets) || settings.Depends(core.DependAllSecrets) {
 		o.mounted(ctx)
+	}
+	if settings.Depends(core.DependCRD) && o.Known != nil {
+		o.watchDefined(ctx)
 	}
 	holders, kept := o.Holders()
 	dependents := o.dependents()
@@ -44,6 +48,22 @@ func (o *observation) mounted(ctx context.Context) {
 		}
 	}
 	o.look(ctx, refs...)
+}
+
+// watchDefined has the controller watch the kinds that the release's CRDs define. An uninstall
+// would take their objects past the guard, so a mark on one has to be seen although nothing lists it.
+func (o *observation) watchDefined(ctx context.Context) {
+	var defined []core.Ref
+	for _, doc := range o.content().Documents {
+		if doc.Ref.GroupKind() != core.CRDKind {
+			continue
+		}
+		o.follow(cluster.Any(core.CRDKind, "")) // the kind may be served only later
+		if kind, _ := o.Client.Kinds.Table().Defined(doc.Ref.Name); kind != nil {
+			defined = append(defined, cluster.Any(kind.GroupKind, ""))
+		}
+	}
+	o.Known.Look(ctx, defined)
 }
 
 // dependents lists the release's objects that are, or were, kept: something outside it may depend on them.
