@@ -111,7 +111,7 @@ func (l locator) releaseOf(ctx context.Context, o *core.Object) (key core.Releas
 	}
 	for _, key := range candidates {
 		if l.snapshots[key] == nil {
-			if l.snapshots[key], err = l.engine(l.refs).Observe(ctx, l.Client.Live(), key); err != nil {
+			if l.snapshots[key], err = observe(ctx, l.engine(l.refs), key); err != nil {
 				return key, err
 			}
 		}

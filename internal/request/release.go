@@ -55,7 +55,7 @@ func (s *Session) keepRelease(ctx context.Context, key core.ReleaseKey, found lo
 func (s *Session) choose(ctx context.Context, key core.ReleaseKey, filter core.Rule) ([]core.Ref, *core.Snapshot, error) {
 	e := s.engine(nil)
 	e.Thorough = true
-	snapshot, err := e.Observe(ctx, s.Client.Live(), key)
+	snapshot, err := observe(ctx, e, key)
 	if err != nil {
 		return nil, nil, err
 	}

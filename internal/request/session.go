@@ -60,6 +60,15 @@ func (s *Session) engine(refs []core.Ref) *engine.Engine {
 	return &engine.Engine{Client: s.Client, Adapters: engine.Adapters(), Settings: s.settings, Index: named(refs)}
 }
 
+// observe reads a release, and starts again if Helm or the controller writes meanwhile.
+func observe(ctx context.Context, e *engine.Engine, key core.ReleaseKey) (*core.Snapshot, error) {
+	for {
+		if snapshot, err := e.Observe(ctx, e.Client.Live(), key); !errors.Is(err, cluster.ErrStale) {
+			return snapshot, err
+		}
+	}
+}
+
 // converge runs passes until nothing is left to write and Helm is not at work.
 func (s *Session) converge(ctx context.Context, job job) (*core.Snapshot, *core.Report, error) {
 	return s.passUntilDone(ctx, job, true)

@@ -150,7 +150,7 @@ func (s *Session) ofDeployments(ctx context.Context, named core.Ref, deployments
 			continue
 		}
 		tried = append(tried, key)
-		snapshot, err := s.engine(nil).Observe(ctx, s.Client.Live(), key)
+		snapshot, err := observe(ctx, s.engine(nil), key)
 		if err != nil {
 			return key, err
 		}

@@ -85,7 +85,7 @@ func (t *takeBack) gather(ctx context.Context, namespace string) (err error) {
 // survey brings the release up to date first. A mark that a replacement has
 // wiped is then there to be removed, and is not put back afterwards.
 func (t *takeBack) survey(ctx context.Context, job *job) error {
-	snapshot, err := t.engine(job.refs).Observe(ctx, t.Client.Live(), job.key)
+	snapshot, err := observe(ctx, t.engine(job.refs), job.key)
 	if err == nil && !t.DryRun {
 		snapshot, _, err = t.converge(ctx, *job)
 	}

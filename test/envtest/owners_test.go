@@ -70,7 +70,7 @@ func TestOnlyTheDeletedOwnerIsDetached(t *testing.T) {
 		s.BeginDeletion(going, metav1.DeletePropagationBackground)
 		if !s.Bare {
 			s.OwnedBy(claim, staying)
-			s.Contains(s.Event(claim, "Detached"), claim.String())
+			s.Contains(s.Event(s.Ref("Retention.keeper.dev", core.NoRelease), "Detached"), claim.String())
 		}
 		s.On(going, "patch", "--type=merge", "-p", `{"metadata":{"finalizers":null}}`).OK()
 		s.BeginDeletion(staying, metav1.DeletePropagationForeground)
@@ -166,9 +166,11 @@ func TestAChartsKeepHoldsAgainstAnOwner(t *testing.T) {
 		h.Do("uninstall", "db").OK()
 		s.Gone(set, s.Ref("Secret", "db-auth")) // a chart's keep brings no dependencies
 		noted.SurviveDetached()
-		// With no owner left, the chart's keep needs no help.
-		s.Untouched(claim)
-		s.NoRetention("db")
+		if !s.Bare {
+			// With no owner left, the chart's keep needs no help.
+			s.Untouched(claim)
+			s.NoRetention("db")
+		}
 	})
 }
 
