@@ -66,7 +66,7 @@ func (p *planner) report() *Report {
 	for _, v := range p.verdicts {
 		if status, ok := p.objectStatus(v); ok {
 			r.Objects = append(r.Objects, status)
-		} else if v.needed() {
+		} else if v.needed() || p.unrecorded(v) && v.kept() && p.byRef[v.holders[0]].member {
 			r.Dependencies = append(r.Dependencies, v1alpha1.ObjectStatus{ObjectReference: v.ref, State: p.state(v), Reason: v.reason, Source: v.source})
 		}
 		if v.member && v.reason == ReasonKeepFalse && v.listed && !p.gone() {
