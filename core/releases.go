@@ -21,7 +21,7 @@ func (j *judge) releaseForParent() {
 			continue
 		}
 		switch kind := v.ref.GroupKind(); {
-		case kind == CRDKind && v.doc != nil && j.deletesCRD(*v.doc):
+		case kind == CRDKind && v.doc != nil && j.deletesCRD(v):
 			v.outcome, v.reason, v.source = release, ReasonDeleteCRDs, "deleteCRDResources"
 		case v.leaked && (j.Clearing.Named.Matches(v.ref, nil) || j.Clearing.Asked && kind != ClaimKind && kind != VolumeKind && kind != SecretKind):
 			v.outcome, v.reason, v.source = release, ReasonLeakCleared, ClearLeaksKey
@@ -31,11 +31,12 @@ func (j *judge) releaseForParent() {
 
 // deletesCRD releases nothing on memory alone, since the parent may have changed its mind
 // unseen. Memory only keeps a release in place: the parent is gone before its uninstall starts.
-func (j *judge) deletesCRD(doc Document) bool {
+func (j *judge) deletesCRD(v *verdict) bool {
 	if j.Parent.DeleteCRDs != nil {
-		return *j.Parent.DeleteCRDs
+		mayHold := v.doubted || j.Sightings[v.ref].HoldersUnknown
+		return *j.Parent.DeleteCRDs && (!mayHold || v.doc.Edit.Release)
 	}
-	return j.memory().DeleteCRDs && doc.Edit.Release
+	return j.memory().DeleteCRDs && v.doc.Edit.Release
 }
 
 func (j *judge) findLeaks() {
@@ -55,8 +56,10 @@ func (j *judge) findLeaks() {
 			continue
 		}
 		o := v.object
-		v.leaked = v.member && !o.Released() && (v.leaked || v.doc == nil && j.leakedBefore(o)) &&
-			(o.has(policyField) && !o.byUser(policyField) || v.doc != nil && v.doc.Edit.Release)
+		// A rollback by a newer tool carries a clearing into a record that no longer shows the leak.
+		cleared := v.doc != nil && v.doc.Edit.Release
+		v.leaked = v.member && !o.Released() && (v.leaked || (v.doc == nil || cleared) && j.leakedBefore(o)) &&
+			(o.has(policyField) && !o.byUser(policyField) || cleared)
 	}
 }
 

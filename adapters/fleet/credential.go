@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -37,10 +38,9 @@ func readCredential(ctx context.Context, from core.Fetcher, ref core.Ref) (crede
 	if err != nil {
 		return credential{}, fmt.Errorf("the key kubeconfig of %s is no kubeconfig", ref)
 	}
-	c := credential{kubeconfig: kubeconfig, namespace: string(secret.Data["deploymentNamespace"])}
-	// The agent goes by the context.
-	if current := kubeconfig.Contexts[kubeconfig.CurrentContext]; current != nil && current.Namespace != "" {
-		c.namespace = current.Namespace
+	c := credential{kubeconfig: kubeconfig, namespace: strings.TrimSpace(string(secret.Data["deploymentNamespace"]))}
+	if current := kubeconfig.Contexts[kubeconfig.CurrentContext]; current != nil {
+		c.namespace = cmp.Or(c.namespace, current.Namespace)
 	}
 	return c, nil
 }

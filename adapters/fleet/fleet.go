@@ -34,7 +34,9 @@ func (a *Adapter) Parent(ctx context.Context, from core.Reader, release *core.Sn
 		if !wasFleets(release) {
 			return nil
 		}
-		parent.Leaving = head == nil
+		if parent.Leaving = head == nil; parent.Leaving {
+			parent.Successor = successor(ctx, from, release)
+		}
 		return parent
 	}
 	chart := head.Content.ChartAnnotations
@@ -51,6 +53,9 @@ func (a *Adapter) Parent(ctx context.Context, from core.Reader, release *core.Sn
 		parent.NoteUnreadable("BundleDeployment "+core.OneLine(chart[BundleIDKey]), err)
 	case found != nil:
 		describe(ctx, from, parent, *found, release)
+	default:
+		// The agent may be down for long between a BundleDeployment's end and the uninstall.
+		parent.Leaving = a.upstream.follows(release.Settings) || release.LastParent() != nil
 	}
 	if keepsAll {
 		parent.DeleteCRDs, parent.DeleteNamespace = new(false), false
@@ -65,6 +70,22 @@ func wasFleets(release *core.Snapshot) bool {
 		return last.GroupKind() == DeploymentKind
 	}
 	return slices.ContainsFunc(release.Own(), func(o *core.Object) bool { return o.Labels["objectset.rio.cattle.io/hash"] != "" })
+}
+
+// successor names the release that the BundleDeployment of a removed release drives now, if it is in this cluster.
+func successor(ctx context.Context, from core.Reader, release *core.Snapshot) *core.ReleaseKey {
+	last := release.LastParent()
+	if last == nil {
+		return nil
+	}
+	found, _ := from.Read(ctx, deployments, *last) // it serves only a warning
+	if len(found) == 0 {
+		return nil
+	}
+	if applied, _ := found[0].Value.(Deployment).Applied(); applied.Name != "" && applied != release.Key {
+		return &applied
+	}
+	return nil
 }
 
 // sighted is a BundleDeployment, and whether it is in this cluster.
@@ -116,7 +137,8 @@ func describe(ctx context.Context, from core.Reader, parent *core.Parent, found 
 		parent.Leaving, parent.Successor = true, &applied
 	}
 	options := d.Spec.Options
-	parent.DeleteNamespace = options.DeleteNamespace && !options.KeepResources
+	// Fleet's controller deletes the Namespace in its own cluster, wherever the release is.
+	parent.DeleteNamespace = found.local && options.DeleteNamespace && !options.KeepResources
 	// An option counts once the agent has applied it, which it never does on a paused bundle.
 	if d.Spec.DeploymentID == d.Status.AppliedDeploymentID && applied == release.Key && revision == release.Head().Revision {
 		parent.DeleteCRDs = new(options.DeleteCRDResources && !options.KeepResources)

@@ -80,6 +80,8 @@ func (a *Adapter) Watch(ctx context.Context, from core.Fetcher, settings func() 
 				log.FromContext(ctx).Error(err, "cannot watch BundleDeployments upstream", "secret", s.Upstream)
 				u.replace(nil, changed)
 			}
+		} else {
+			u.replace(nil, changed) // it would be out of date when the setting comes back
 		}
 		select {
 		case <-ctx.Done():

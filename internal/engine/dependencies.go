@@ -66,15 +66,21 @@ func (o *observation) watchDefined(ctx context.Context) {
 	o.Known.Look(ctx, defined)
 }
 
-// dependents lists the release's objects that are, or were, kept: something outside it may depend on them.
+// dependents lists the release's objects that are or were kept, and the CRDs that
+// its parent wants deleted: something outside the release may depend on them.
 func (o *observation) dependents() []*core.Object {
-	wished := map[core.Ref]bool{}
+	chosen := map[core.Ref]bool{}
 	for _, wish := range o.memory().Wishes {
-		wished[wish.ObjectReference] = true
+		chosen[wish.ObjectReference] = true
+	}
+	for _, doc := range o.content().Documents {
+		if deletes := o.Parent.DeleteCRDs; deletes != nil && *deletes && doc.Ref.GroupKind() == core.CRDKind {
+			chosen[doc.Ref] = true
+		}
 	}
 	var objects []*core.Object
 	for _, ref := range slices.SortedFunc(maps.Keys(o.Sightings), core.CompareRefs) {
-		if object := o.Sightings[ref].Object; object != nil && (object.Tagged() || wished[ref]) && o.LeadsBack(object) {
+		if object := o.Sightings[ref].Object; object != nil && (object.Tagged() || chosen[ref]) && o.LeadsBack(object) {
 			objects = append(objects, object)
 		}
 	}

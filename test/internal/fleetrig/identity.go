@@ -84,11 +84,6 @@ func (r *Rig) identity() string {
 	return fmt.Sprintf(upstreamIdentity, r.DeploymentNamespace, r.account())
 }
 
-// UpstreamUser returns the name under which the upstream API server knows the current credential.
-func (r *Rig) UpstreamUser() string {
-	return "system:serviceaccount:" + r.DeploymentNamespace + ":" + r.account()
-}
-
 // register makes a new upstream identity and puts it in the agent's Secret, which spares the agent its own registration.
 func (r *Rig) register(ctx context.Context) (err error) {
 	r.registrations++

@@ -6,7 +6,6 @@
 package fleetrig
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,28 +25,17 @@ const (
 	AgentNamespace = "cattle-fleet-system"
 	// AgentUser is the name under which the downstream API server knows the agent.
 	AgentUser = "system:serviceaccount:" + AgentNamespace + ":" + fleetapi.AgentName
-	// Never is a collector interval that leaves only the pass after the agent's first reconcile.
-	Never = 24 * time.Hour
+	// collectEvery is the least time between two passes of the agent's collector. Each retries a denied uninstall.
+	collectEvery = time.Second
 )
 
 var started = regexp.MustCompile(`Starting workers.*bundledeployment`)
 
-// Config shapes a rig. The zero value will do.
-type Config struct {
-	// CollectEvery is the least time between two passes of the collector; the
-	// default is a second. Each pass retries a denied uninstall, so a test of
-	// who else finishes one needs Never.
-	CollectEvery time.Duration
-	// Cluster is the downstream cluster's name, "local" by default. Rigs that share an upstream need one each.
-	Cluster string
-}
-
 // Rig is one agent. It ends with the downstream world.
 type Rig struct {
-	Config
+	// Cluster is the downstream cluster's name. Rigs that share an upstream need one each.
+	Cluster              string
 	Upstream, Downstream *world.World
-	// Real is true if the agent is Fleet's own.
-	Real bool
 	// BundleNamespace and DeploymentNamespace are upstream.
 	BundleNamespace, DeploymentNamespace string
 	// Agent is the process that runs, or that ran last.
@@ -61,14 +49,13 @@ type Rig struct {
 
 // Start installs Fleet's CRDs upstream, registers the downstream world, and
 // returns once its agent works. It prints which agent that is.
-func Start(ctx context.Context, upstream, downstream *world.World, config Config) (*Rig, error) {
-	config.Cluster = cmp.Or(config.Cluster, "local")
-	r := &Rig{Config: config, Upstream: upstream, Downstream: downstream, BundleNamespace: "fleet-" + config.Cluster}
-	r.DeploymentNamespace = "cluster-" + r.BundleNamespace + "-" + config.Cluster
+func Start(ctx context.Context, upstream, downstream *world.World, cluster string) (*Rig, error) {
+	r := &Rig{Cluster: cluster, Upstream: upstream, Downstream: downstream, BundleNamespace: "fleet-" + cluster}
+	r.DeploymentNamespace = "cluster-" + r.BundleNamespace + "-" + cluster
 	if err := r.findAgent(ctx); err != nil {
 		return nil, err
 	}
-	if err := InstallCRDs(ctx, upstream); err != nil {
+	if err := installCRDs(ctx, upstream); err != nil {
 		return nil, err
 	}
 	if err := r.installRoles(ctx); err != nil {
@@ -82,7 +69,7 @@ func Start(ctx context.Context, upstream, downstream *world.World, config Config
 
 func (r *Rig) findAgent(ctx context.Context) (err error) {
 	folder := os.Getenv("UPSTREAM_BIN")
-	if r.Real = folder != ""; !r.Real {
+	if folder == "" {
 		fmt.Println("Fleet's agent is the stand-in; set UPSTREAM_BIN to use the real one")
 		r.binary, err = testenv.Build(ctx, "./test/internal/fleetrig/standin")
 		return err
@@ -94,14 +81,14 @@ func (r *Rig) findAgent(ctx context.Context) (err error) {
 	return nil
 }
 
-// StartAgent starts a stopped agent, with the CollectEvery that the rig has now.
+// StartAgent starts a stopped agent.
 // Its collector makes a pass as soon as there is a BundleDeployment to reconcile.
 func (r *Rig) StartAgent(ctx context.Context) error {
 	if err := apply(ctx, r.Downstream, fmt.Sprintf(`apiVersion: v1
 kind: ConfigMap
 metadata: {name: %s, namespace: %s}
 data: {config: '{"garbageCollectionInterval": "%s"}'}
-`, fleetapi.AgentName, AgentNamespace, cmp.Or(r.CollectEvery, time.Second))); err != nil {
+`, fleetapi.AgentName, AgentNamespace, collectEvery)); err != nil {
 		return err
 	}
 	kubeconfig, err := r.Downstream.ServiceAccountKubeconfig(ctx, AgentNamespace, fleetapi.AgentName)

@@ -2,9 +2,7 @@ package fleetapi
 
 import (
 	"cmp"
-	"crypto/md5"
 	"crypto/sha1"
-	"crypto/sha256"
 	"fmt"
 	"strconv"
 	"strings"
@@ -36,34 +34,15 @@ const (
 )
 
 // Release returns the namespace and name that the deployment's release should have.
+// Fleet shortens long names and replaces dots, so the rig's bundles have neither.
 func (d *Deployment) Release() (namespace, name string) {
 	options := d.Spec.Options
-	return cmp.Or(options.Namespace, options.DefaultNamespace, "default"), cmp.Or(options.Helm.ReleaseName, helmSafe(d.Name))
-}
-
-// helmSafe handles only what an object's name can hold: lower case, digits, dashes and dots.
-func helmSafe(name string) string {
-	digest := func(text string) string { return fmt.Sprintf("%x", md5.Sum([]byte(text))) }
-	if strings.Contains(name, ".") {
-		name += "-" + digest(name)[:8]
-	}
-	name = strings.Join(strings.FieldsFunc(name, func(r rune) bool { return r == '-' || r == '.' }), "-")
-	if len(name) <= 53 {
-		return name
-	}
-	return strings.TrimSuffix(name[:47], "-") + "-" + digest(name)[:5]
+	return cmp.Or(options.Namespace, options.DefaultNamespace, "default"), cmp.Or(options.Helm.ReleaseName, d.Name)
 }
 
 // ObjectSet returns the values of IDAnnotation and HashLabel for a BundleDeployment's objects.
 func ObjectSet(deployment string) (id, hash string) {
 	id = "default-" + deployment
-	if len(id) > 63 {
-		stem := id[:57]
-		if strings.ContainsAny(stem[56:], "-.") {
-			stem = stem[:56]
-		}
-		id = fmt.Sprintf("%s-%x", stem, sha256.Sum256([]byte(id)))[:63]
-	}
 	return id, fmt.Sprintf("%x", sha1.Sum([]byte(id)))
 }
 

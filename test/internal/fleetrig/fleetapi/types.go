@@ -63,6 +63,7 @@ type Options struct {
 	NamespaceLabels      map[string]string `json:"namespaceLabels,omitempty"`
 	NamespaceAnnotations map[string]string `json:"namespaceAnnotations,omitempty"`
 	DeleteCRDResources   bool              `json:"deleteCRDResources,omitempty"`
+	DeleteNamespace      bool              `json:"deleteNamespace,omitempty"`
 	KeepResources        bool              `json:"keepResources,omitempty"`
 	// ForceSyncGeneration redeploys when it changes.
 	ForceSyncGeneration int64        `json:"forceSyncGeneration,omitempty"`

@@ -1,5 +1,5 @@
 // Command standin acts as Fleet's agent v0.16.1 does, wherever Keeper can tell.
-// The conformance test in the folder above holds it to that.
+// The scenarios of test/fleet, with their controls, pass against either.
 //
 // It knows nothing of registration, kustomize, overlays, valuesFrom, service
 // accounts, dependencies, diff patches or overwrites.

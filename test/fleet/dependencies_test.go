@@ -1,0 +1,129 @@
+package fleet
+
+import (
+	"fmt"
+	"testing"
+
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core"
+)
+
+func TestADependencyWinsOverDeleteCRDResources(t *testing.T) {
+	t.Parallel()
+	tell := func(a *app) {
+		stamped, declared := withCRDs(a)
+		// No release lists this kind, so Keeper has had no reason to watch it.
+		held := a.Ref("Stamp."+a.Group(), "held")
+		a.Eventually(func() error {
+			text := annotated(document(held, a.Group()+"/v1"), core.KeepKey+`: "true"`)
+			if ran := a.Kubectl("apply", "-f", a.File(text)); ran.Code != 0 {
+				return fmt.Errorf("create %s: %s", held, ran.Stderr)
+			}
+			return nil
+		})
+		kept := a.Note(stamped, held)
+
+		a.git.Options.DeleteCRDResources = true
+		a.push()
+		if !a.Bare {
+			a.Contains(a.Notice(a.release(), "DependencyWins"), stamped.String(), held.String(), "deleteCRDResources")
+		}
+		a.Sealed(a.release(), stamped)
+		a.Holds(a.release(), v1alpha1.StateReleased, declared)
+		a.settledAt(2)
+		a.remove()
+		kept.Survive()
+		if !a.Bare {
+			a.Gone(declared)
+		}
+	}
+	at(t, local, tell, driftChart)
+	at(t, edge, tell, raw)
+	at(t, control, tell, raw)
+}
+
+// deleteNamespace does what Fleet's controller does for the option of that name.
+func deleteNamespace(a *app) {
+	a.Helper()
+	if ran := a.On(a.home(), "delete", "--wait=false"); a.Bare {
+		ran.OK()
+	} else {
+		ran.Fails("is kept")
+	}
+}
+
+func TestADependencyWinsOverDeleteNamespace(t *testing.T) {
+	t.Parallel()
+	tell := func(a *app) {
+		// The chart keeps this claim too, so that the control loses it to the Namespace alone.
+		held := a.Claim("held")
+		a.extra["held"] = annotated(a.ClaimYAML(held.Name), core.PolicyKey+": keep, "+core.KeepKey+`: "true"`)
+		a.noClaim, a.git.Options.DeleteNamespace = true, true
+		a.push()
+		if !a.Bare {
+			a.Contains(a.Notice(a.release(), "DependencyWins"), a.home().String(), held.String(), "deleteNamespace")
+		}
+		kept := a.Note(held)
+		a.remove()
+		kept.Remain()
+		deleteNamespace(a)
+		kept.Survive()
+	}
+	at(t, local, tell, chart)
+	at(t, control, tell, chart)
+}
+
+func TestWhatTheNamespaceOptionsStripIsPutBack(t *testing.T) {
+	t.Parallel()
+	own := map[string]string{"team": "shop"}
+	strip := func(a *app) {
+		a.Helper()
+		before := a.agentWrites("update", a.home(), false)
+		a.Look(a.name)
+		a.awaitAgentWrites("update", a.home(), false, before+1)
+	}
+	guarded := func(a *app) {
+		a.Helper()
+		a.Eventually(func() error {
+			u := a.Get(a.home())
+			if u.GetAnnotations()[core.TagAnnotation] == "" || u.GetLabels()[core.TagLabel] == "" || u.GetAnnotations()["team"] == "" {
+				return fmt.Errorf("the Namespace has %v and %v", u.GetLabels(), u.GetAnnotations())
+			}
+			return nil
+		})
+	}
+	t.Run("Tag", func(t *testing.T) {
+		t.Parallel()
+		at(t, local, func(a *app) {
+			a.git.Options.NamespaceAnnotations, a.git.Options.NamespaceLabels = own, own
+			marked(a)
+			guarded(a)
+			strip(a)
+			a.remove()
+			guarded(a)
+			deleteNamespace(a)
+		}, chart)
+	})
+	t.Run("Mark", func(t *testing.T) {
+		t.Parallel()
+		tell := func(a *app) {
+			a.noClaim = true
+			a.push()
+			a.On(a.home(), "annotate", core.KeepKey+"=true").OK()
+			a.Holds(core.NoRelease, v1alpha1.StateGuarded, a.home())
+			a.git.Options.NamespaceAnnotations = own
+			a.push()
+			a.awaitAnnotation(a.home(), "team", "shop")
+			a.remove()
+			if a.Bare {
+				a.awaitAnnotation(a.home(), core.KeepKey, "")
+			} else {
+				a.awaitAnnotation(a.home(), core.KeepKey, "true")
+				guarded(a)
+			}
+			deleteNamespace(a)
+		}
+		at(t, local, tell, raw)
+		at(t, control, tell, raw)
+	})
+}
