@@ -78,7 +78,7 @@ func (s shape) String() string {
 func at(t *testing.T, rig *fleetrig.Rig, tell func(*app), shapes ...shape) {
 	t.Helper()
 	for _, s := range shapes {
-		t.Run(siteName(rig)+","+s.String(), func(t *testing.T) {
+		t.Run(siteName(rig)+"-"+s.String(), func(t *testing.T) {
 			t.Parallel()
 			tell(newApp(rig.In(rig.Downstream.Story(t)), "db", s))
 		})

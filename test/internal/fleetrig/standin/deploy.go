@@ -53,11 +53,12 @@ func (a *agent) deploy(ctx context.Context, d *fleetapi.Deployment) (string, err
 		install.ReleaseName, install.Namespace, install.CreateNamespace, install.Replace = name, namespace, true, true
 		install.PostRenderer, install.Timeout, install.WaitStrategy = renderer, timeout, wait
 		install.RollbackOnFailure, install.ForceReplace, install.TakeOwnership = options.Atomic, force, options.TakeOwnership
+		install.DisableOpenAPIValidation = true // it is slow, and the API server validates anyway
 		install.ServerSideApply = !force && !options.TakeOwnership
 		_, err = install.Run(loaded, options.Values)
 	} else {
 		upgrade := action.NewUpgrade(h.Configuration)
-		upgrade.Namespace, upgrade.MaxHistory = namespace, history
+		upgrade.Namespace, upgrade.MaxHistory, upgrade.DisableOpenAPIValidation = namespace, history, true
 		upgrade.PostRenderer, upgrade.Timeout, upgrade.WaitStrategy = renderer, timeout, wait
 		// The real agent's upgrades take ownership whatever the option says.
 		upgrade.RollbackOnFailure, upgrade.ForceReplace, upgrade.TakeOwnership = options.Atomic, force, true
