@@ -152,17 +152,6 @@ func (a *app) agentWrites(verb string, ref core.Ref, refused bool) int {
 	}))
 }
 
-// awaitAgentWrites waits until agentWrites has reached the number.
-func (a *app) awaitAgentWrites(verb string, ref core.Ref, refused bool, want int) {
-	a.Helper()
-	a.Eventually(func() error {
-		if got := a.agentWrites(verb, ref, refused); got < want {
-			return fmt.Errorf("the agent has tried to %s %s %d times, want %d", verb, ref, got, want)
-		}
-		return nil
-	})
-}
-
 // addCRD puts a CRD into the bundle, with Helm's keep if it is to declare that.
 func (a *app) addCRD(kind string, declaresKeep bool) core.Ref {
 	text := world.CRD(a.Group(), kind)

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"errors"
 	"fmt"
 	"testing"
 
@@ -79,8 +80,12 @@ func TestWhatTheNamespaceOptionsStripIsPutBack(t *testing.T) {
 	strip := func(a *app) {
 		a.Helper()
 		before := a.agentWrites("update", a.home(), false)
-		a.Look(a.name)
-		a.awaitAgentWrites("update", a.home(), false, before+1)
+		a.Eventually(func() error {
+			if a.Look(a.name); a.agentWrites("update", a.home(), false) == before {
+				return errors.New("the agent finds nothing to strip")
+			}
+			return nil
+		})
 	}
 	guarded := func(a *app) {
 		a.Helper()
@@ -103,6 +108,16 @@ func TestWhatTheNamespaceOptionsStripIsPutBack(t *testing.T) {
 			guarded(a)
 			deleteNamespace(a)
 		}, chart)
+	})
+	t.Run("ListedMark", func(t *testing.T) {
+		t.Parallel()
+		at(t, local, func(a *app) {
+			a.noClaim, a.git.Options.NamespaceAnnotations = true, map[string]string{core.KeepKey: "true"}
+			a.push()
+			a.awaitAnnotation(a.home(), core.TagAnnotation, "Namespace/"+a.NS)
+			strip(a)
+			deleteNamespace(a)
+		}, raw)
 	})
 	t.Run("Mark", func(t *testing.T) {
 		t.Parallel()

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"errors"
 	"testing"
 
 	"keeper.dev/keeper/api/v1alpha1"
@@ -42,7 +43,13 @@ func outage(t *testing.T, rig *fleetrig.Rig, flags ...string) {
 	// The agent misses this deletion, so only its collector will see to it.
 	restartAgent(f, func() { f.Delete(behind.name) })
 	if !f.Bare {
-		first.awaitAgentWrites("delete", first.claim(), true, first.agentWrites("delete", first.claim(), true)+2)
+		before := first.agentWrites("delete", first.claim(), true)
+		f.Eventually(func() error {
+			if first.agentWrites("delete", first.claim(), true) < before+2 {
+				return errors.New("the collector has not been refused twice")
+			}
+			return nil
+		})
 		f.Note(behind.config()).Remain()
 		// With the agent down, it is Keeper that finishes.
 		restartAgent(f, func() {

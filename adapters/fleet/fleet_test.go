@@ -1,0 +1,87 @@
+package fleet
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core"
+)
+
+var ownDeployment = core.NewRef(DeploymentKind, "cluster-one", "db")
+
+// management is a cluster whose agent takes its BundleDeployments from the namespace of ownDeployment.
+type management struct {
+	at         core.Ref
+	deployment Deployment
+	err        error
+}
+
+func (management) Look(_ context.Context, ref core.Ref) core.Sighting {
+	return core.Sighting{Object: &core.Object{Ref: ref, ResourceVersion: "1"}}
+}
+
+func (management) Fetch(context.Context, core.Ref) (*unstructured.Unstructured, error) {
+	namespace := base64.StdEncoding.EncodeToString([]byte(ownDeployment.Namespace))
+	return &unstructured.Unstructured{Object: map[string]any{"data": map[string]any{"deploymentNamespace": namespace}}}, nil
+}
+
+func (m management) Read(_ context.Context, _ core.Source, about core.Ref) ([]core.Found, error) {
+	if about != m.at || m.err != nil {
+		return nil, m.err
+	}
+	return []core.Found{{Object: &core.Object{Ref: m.at, Labels: map[string]string{core.ChildrenKey: "pvc"}}, Value: m.deployment}}, nil
+}
+
+func TestParent(t *testing.T) {
+	type view struct {
+		Children            string
+		DeleteCRDs          *bool
+		Leaving, Unreadable bool
+		Successor           *core.ReleaseKey
+	}
+	for name, tc := range map[string]struct {
+		reason string
+		change func(*management, *core.Snapshot)
+		want   view
+	}{
+		"Applied": {"The option is in effect.", func(*management, *core.Snapshot) {}, view{Children: "pvc", DeleteCRDs: new(true)}},
+		"NotApplied": {"The agent has yet to see the option.",
+			func(m *management, _ *core.Snapshot) { m.deployment.Spec.DeploymentID = "next" }, view{Children: "pvc"}},
+		"StatusLags": {"A newer revision may have been made with another option.",
+			func(_ *management, s *core.Snapshot) { s.Head().Revision++ }, view{Children: "pvc"}},
+		"KeepResources": {"Fleet's own keep wins.",
+			func(m *management, _ *core.Snapshot) { m.deployment.Spec.Options.KeepResources = true }, view{Children: "pvc", DeleteCRDs: new(false)}},
+		"Renamed": {"The wish holds for the old release until it is collected.",
+			func(m *management, _ *core.Snapshot) { m.deployment.Status.Release = "shop/next:1" },
+			view{Children: "pvc", Leaving: true, Successor: &core.ReleaseKey{Namespace: "shop", Name: "next"}}},
+		"Forged": {"A record in another namespace gets nothing from the BundleDeployment that it names.",
+			func(_ *management, s *core.Snapshot) { s.Key.Namespace = "other" }, view{Leaving: true}},
+		"AnotherClusters": {"Each cluster has a BundleDeployment of that name.",
+			func(m *management, _ *core.Snapshot) { m.at.Namespace = "cluster-two" }, view{}},
+		"Deleted": {"No keep may lapse while the uninstall is due.", func(m *management, s *core.Snapshot) {
+			m.at, s.Retention = core.Ref{}, &v1alpha1.Retention{Spec: v1alpha1.RetentionSpec{Parent: &ownDeployment}}
+		}, view{Leaving: true}},
+		"Unreadable": {"Unknown is not absent.", func(m *management, _ *core.Snapshot) { m.err = errors.New("refused") }, view{Unreadable: true}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := management{at: ownDeployment}
+			m.deployment.Spec.Options = Options{DefaultNamespace: "shop", DeleteCRDResources: true}
+			m.deployment.Spec.DeploymentID, m.deployment.Status.AppliedDeploymentID, m.deployment.Status.Release = "id", "id", "shop/db:2"
+			release := &core.Snapshot{Key: core.ReleaseKey{Namespace: "shop", Name: "db"}, Records: []core.Record{{
+				Revision: 2, Status: core.StatusDeployed,
+				Content: &core.Content{ChartAnnotations: map[string]string{BundleIDKey: "db", agentNamespaceKey: "cattle-fleet-system"}},
+			}}}
+			tc.change(&m, release)
+			p := new(Adapter).Parent(t.Context(), m, release)
+			if diff := cmp.Diff(tc.want, view{p.Children, p.DeleteCRDs, p.Leaving, p.Unreadable != "", p.Successor}); diff != "" {
+				t.Errorf("%s (-want +got):\n%s", tc.reason, diff)
+			}
+		})
+	}
+}
