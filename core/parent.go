@@ -10,6 +10,8 @@ type Parent struct {
 	Name string
 	// Object is the parent, if it is in this cluster. Events go on it.
 	Object *Object
+	// EventAnnotations go with each of those events.
+	EventAnnotations map[string]string
 	// Unreadable says why the parent's wishes are unknown. No keep lapses meanwhile.
 	Unreadable string
 	// Leaving is true if the parent is being deleted, is gone, or has moved on to another release.

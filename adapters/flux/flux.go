@@ -29,9 +29,12 @@ func (Adapter) Sources() []core.Source { return []core.Source{helmReleases} }
 
 // Parent implements core.Adapter.
 func (Adapter) Parent(ctx context.Context, from core.Reader, release *core.Snapshot) *core.Parent {
+	if parent := remote(ctx, from, release); parent != nil {
+		return parent
+	}
 	ref, ok := named(release)
 	if !ok {
-		return remote(ctx, from, release)
+		return nil
 	}
 	parent := &core.Parent{Tool: "Flux", ChecksRecord: true, Uninstall: core.Uninstall{
 		Command: helm.UninstallCommand(release), HooksSetting: "set spec.uninstall.disableHooks in its HelmRelease",
@@ -88,6 +91,7 @@ func describe(parent *core.Parent, o *core.Object, hr helmRelease, release *core
 	}
 	retargeted := head != nil && head.Content != nil && head.Content.Namespace != hr.target
 	parent.Name, parent.Object, parent.Children = o.Ref.String(), o, o.Wish(core.ChildrenKey)
+	parent.EventAnnotations = hr.eventAnnotations
 	parent.Leaving = o.Deleting || key != hr.wanted || retargeted
 	if !o.Deleting {
 		parent.Successor = &hr.wanted
@@ -102,41 +106,28 @@ func describe(parent *core.Parent, o *core.Object, hr helmRelease, release *core
 	if retargeted && !hr.suspended {
 		how.Namespace = hr.target
 	}
+	if how.Denial = denial(hr, head, parent.Leaving); how.Denial == core.DenialFinish {
+		// Nobody is left to run a hook, and a record in this state would stop the next install.
+		how.KeepHistory, how.NoHooks = false, true
+	}
+}
+
+// denial tells who has begun an uninstall of the HelmRelease's own release, and so what has to follow.
+func denial(hr helmRelease, head *core.Record, leaving bool) core.Denial {
 	switch {
 	case hr.suspended:
-		how.Denial = core.DenialReport
-	case parent.Leaving, hr.retrying:
-		how.Denial = core.DenialRetry
-	case hr.abandoned && head != nil && hr.revision == head.Revision && hr.status == core.StatusUninstalling:
+		return core.DenialReport
+	case leaving, hr.retrying:
+		return core.DenialRetry
+	case head == nil || hr.revision != head.Revision:
+		// Flux uninstalls only what its history has.
+		return core.DenialReport
+	case hr.abandoned && hr.status == core.StatusUninstalling:
 		// Flux never repeats a remediation, and takes a sealed record for a stranger's.
-		how.Denial = core.DenialFinish
-		how.KeepHistory, how.NoHooks = false, true
-	case hr.working:
-		how.Denial = core.DenialWait
-	default:
-		how.Denial = core.DenialReport
+		return core.DenialFinish
+	case hr.working, hr.abandoned:
+		// Flux writes its conditions first, and the history a moment later.
+		return core.DenialWait
 	}
-}
-
-// remote answers for a HelmRelease that asks for keeps in another cluster, under its own name.
-func remote(ctx context.Context, from core.Reader, release *core.Snapshot) *core.Parent {
-	if release.Head() != nil || release.Key.Name == core.NoRelease {
-		return nil
-	}
-	found, _ := from.Read(ctx, helmReleases, core.NewRef(Kind, release.Key.Namespace, release.Key.Name)) // it serves only a notice
-	if len(found) == 0 || !found[0].Value.(helmRelease).remote {
-		return nil
-	}
-	return remoteParent(found[0].Object)
-}
-
-func remoteParent(o *core.Object) *core.Parent {
-	if o.Deleting || len(core.ParseSelectors(o.Wish(core.ChildrenKey))) == 0 {
-		return nil
-	}
-	return &core.Parent{Tool: "Flux", ChecksRecord: true, Name: o.Ref.String(), Object: o, Notices: []core.Notice{
-		core.Noticef(core.Stalled, "RemoteCluster",
-			"%s installs into another cluster through spec.kubeConfig, so %s keeps nothing. Run Keeper in that cluster, and mark the objects or use a KeepPolicy there.",
-			o.Ref, core.ChildrenKey),
-	}}
+	return core.DenialReport
 }

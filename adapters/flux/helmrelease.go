@@ -3,6 +3,8 @@ package flux
 import (
 	"crypto/sha256"
 	"fmt"
+	"maps"
+	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"github.com/fluxcd/pkg/apis/meta"
@@ -16,6 +18,9 @@ import (
 
 // Kind is that of HelmReleases.
 var Kind = helmv2.GroupVersion.WithKind(helmv2.HelmReleaseKind).GroupKind()
+
+// eventPrefix starts the annotations that Flux's controllers copy from an object to its events.
+const eventPrefix = "event.toolkit.fluxcd.io/"
 
 var helmReleases = core.Source{Kind: Kind, Digest: digest}
 
@@ -34,6 +39,7 @@ type helmRelease struct {
 	// retrying is true after a failed uninstall that Flux repeats, and abandoned after one that it does not.
 	retrying, abandoned bool
 	requestedAt         string
+	eventAnnotations    map[string]string
 }
 
 func digest(u *unstructured.Unstructured) (core.Digest, error) {
@@ -46,15 +52,15 @@ func digest(u *unstructured.Unstructured) (core.Digest, error) {
 		return c != nil && c.Status == status && c.Reason == reason
 	}
 	h := helmRelease{
-		wanted: Release(&hr), target: hr.GetReleaseNamespace(),
+		wanted: Release(&hr), stored: Stored(&hr), target: hr.GetReleaseNamespace(),
 		remote: hr.Spec.KubeConfig != nil, suspended: hr.Spec.Suspend,
 		keepHistory: hr.GetUninstall().KeepHistory, noHooks: hr.GetUninstall().DisableHooks,
 		working:     has(meta.ReconcilingCondition, metav1.ConditionTrue, meta.ProgressingReason),
 		retrying:    has(helmv2.ReleasedCondition, metav1.ConditionFalse, helmv2.UninstallFailedReason),
 		abandoned:   has(helmv2.RemediatedCondition, metav1.ConditionFalse, helmv2.UninstallFailedReason),
-		requestedAt: hr.Annotations[meta.ReconcileRequestAnnotation],
+		requestedAt: hr.Annotations[meta.ReconcileRequestAnnotation], eventAnnotations: maps.Clone(hr.Annotations),
 	}
-	h.stored = Stored(&hr)
+	maps.DeleteFunc(h.eventAnnotations, func(key, _ string) bool { return !strings.HasPrefix(key, eventPrefix) })
 	if latest := hr.Status.History.Latest(); latest != nil {
 		h.revision, h.status = latest.Version, latest.Status
 	}

@@ -69,7 +69,9 @@ func (e *Engine) publish(s *core.Snapshot, retention *v1alpha1.Retention, event 
 		return
 	}
 	if kind, _ := e.Client.Kinds.Table().Lookup(on.Ref.GroupKind()); kind != nil {
-		event.On = &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: on.Ref.Namespace, Name: on.Ref.Name, UID: on.UID}}
+		event.On = &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
+			Namespace: on.Ref.Namespace, Name: on.Ref.Name, UID: on.UID, Annotations: s.Parent.EventAnnotations,
+		}}
 		event.On.SetGroupVersionKind(kind.WithVersion(kind.Resource.Version))
 		e.Reporter.Event(event)
 	}
