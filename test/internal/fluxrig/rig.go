@@ -1,6 +1,6 @@
 // Package fluxrig runs Flux's helm-controller, or a stand-in for it, on a test
 // cluster, and gives stories the words to use it. A file server on loopback takes
-// the place of source-controller. Kustomizations can be stored, but nothing acts on them.
+// the place of source-controller. Sync and Prune take that of kustomize-controller.
 //
 //	UPSTREAM_BIN=DIR    run DIR/helm-controller instead of the stand-in
 //	UPSTREAM_CRDS=DIR   with UPSTREAM_BIN, install the CRDs in DIR/flux instead of generated ones

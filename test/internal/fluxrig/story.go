@@ -49,7 +49,8 @@ func (f *Flux) Ref(name string) core.Ref {
 
 // Draft returns a HelmRelease of the HelmChart of the same name, after publishing the
 // app chart there if nothing is. The change may be nil. It finds Install, Upgrade,
-// Rollback and Uninstall set, with waiting off because no claim would ever bind.
+// Rollback and Uninstall set, with waiting off because no claim would ever bind,
+// and without the validation that would take most of the suite's time.
 func (f *Flux) Draft(name string, values world.Values, change func(*helmv2.HelmReleaseSpec)) *helmv2.HelmRelease {
 	f.s.Helper()
 	if f.published("", name) == "" {
@@ -63,8 +64,8 @@ func (f *Flux) Draft(name string, values world.Values, change func(*helmv2.HelmR
 		Interval:  metav1.Duration{Duration: time.Hour},
 		ChartRef:  &helmv2.CrossNamespaceSourceReference{Kind: helmChartKind, Name: name},
 		Values:    &apiextensionsv1.JSON{Raw: raw},
-		Install:   &helmv2.Install{DisableWait: true},
-		Upgrade:   &helmv2.Upgrade{DisableWait: true},
+		Install:   &helmv2.Install{DisableWait: true, DisableOpenAPIValidation: true},
+		Upgrade:   &helmv2.Upgrade{DisableWait: true, DisableOpenAPIValidation: true},
 		Rollback:  &helmv2.Rollback{DisableWait: true},
 		Uninstall: &helmv2.Uninstall{DisableWait: true},
 	}

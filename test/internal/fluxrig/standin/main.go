@@ -1,6 +1,6 @@
 // Standin plays Flux's helm-controller in tests. It drives the Helm SDK as
 // helm-controller 1.6 does, and tells the same story in a HelmRelease's status
-// and events. The tests of package fluxrig hold both to the same facts.
+// and events. The scenarios in test/flux hold both to the same facts.
 //
 // It stalls a HelmRelease that asks for something it does not imitate. It writes
 // no status.inventory, and leaves a chart's crds folder to Helm, which installs

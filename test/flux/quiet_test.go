@@ -1,0 +1,135 @@
+package flux
+
+import (
+	"context"
+	"testing"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/test/internal/world"
+)
+
+func detectDrift(spec *spec) {
+	spec.DriftDetection = &helmv2.DriftDetection{Mode: helmv2.DriftDetectionEnabled}
+}
+
+// noDrift asserts that Flux stays at the first revision of db, and has never seen drift.
+func (s story) noDrift() {
+	s.Helper()
+	s.settledAt("db", 1)
+	s.flux.Condition("db", helmv2.DriftedCondition, metav1.ConditionFalse, helmv2.NoDriftDetectedReason)
+	if n := s.flux.Events("db", helmv2.DriftDetectedReason); n > 0 {
+		s.Fatalf("Flux has reported drift %d times", n)
+	}
+}
+
+func TestNothingAsked(t *testing.T) {
+	s := withKeeper(t)
+	s.deploy("db", world.Values{}, nil)
+	s.settledAt("db", 1)
+	s.remove("db")
+	s.Gone(s.Claim("db-data"))
+	if writes := s.Writes(); len(writes) > 0 {
+		t.Fatalf("Keeper wrote %+v", writes)
+	}
+}
+
+func TestDriftDetection(t *testing.T) {
+	withControl(t, func(s story) {
+		claim, secret := s.Claim("db-data"), s.Ref("Secret", "db-auth")
+		values := pruneDisabled()
+		values.Claim.Annotations["tier"] = "gold"
+		s.deploy("db", values, detectDrift)
+		s.Mark(secret)
+		s.guarded("db", claim, secret)
+		noted := s.Note(claim, secret)
+		s.noDrift()
+
+		s.annotate(claim, "tier", "tin")
+		s.On(secret, "patch", "-p", `{"stringData":{"password":"changed"}}`).OK()
+		s.flux.Reconcile("db")
+		s.annotated(claim, "tier", "gold")
+		s.settledAt("db", 1)
+		s.annotated(secret, core.PolicyKey, core.PolicyKeep)
+		s.guarded("db", claim, secret)
+		s.remove("db")
+		noted.Survive()
+	})
+}
+
+func TestFluxTakesOverASealedRelease(t *testing.T) {
+	withControl(t, func(s story) {
+		claim := s.Claim("db-data")
+		s.Helm(4).Deploy("db", world.Values{}).OK()
+		s.Mark(claim)
+		s.Sealed("db", claim)
+		noted := s.Note(claim)
+
+		s.deploy("db", world.Values{}, nil)
+		s.guarded("db", claim)
+		s.settledAt("db", 2)
+		s.remove("db")
+		noted.Survive()
+	})
+}
+
+func TestUnreadableHelmRelease(t *testing.T) {
+	s := withFlux(worlds.Kept.Story(t))
+	claim := s.Claim("db-data")
+	s.StopKeeper()
+	var role rbacv1.ClusterRole
+	s.Check(s.Client.Get(s.Context(), client.ObjectKey{Name: "keeper"}, &role))
+	grant := func(groups ...string) {
+		role.Rules[0].APIGroups = groups
+		s.Check(s.Client.Update(context.WithoutCancel(s.Context()), &role))
+	}
+	grant("", core.CRDKind.Group, "apiregistration.k8s.io", "admissionregistration.k8s.io", "apps", v1alpha1.GroupVersion.Group)
+	t.Cleanup(func() { grant("*") })
+	s.deploy("db", pruneDisabled(), nil)
+
+	s.StartKeeper()
+	s.Contains(s.NotReady("db", "WishesUnknown"), s.flux.Ref("db").String(), "cannot be read")
+	s.settledAt("db", 1)
+	grant("*")
+	s.guarded("db", claim)
+	s.settledAt("db", 1)
+}
+
+// Flux would take the missing records for a reason to install, which is not Keeper's to decide.
+func TestUninstallByHandIsOnlyReported(t *testing.T) {
+	s := withFlux(worlds.Kept.Story(t))
+	claim := s.Claim("db-data")
+	s.StopKeeper()
+	s.deploy("db", pruneDisabled(), nil)
+	noted := s.Note(claim)
+	s.Helm(4).Do("uninstall", "db").Fails()
+	// Flux forgets its history, and then tries in vain to upgrade.
+	s.flux.Reconcile("db")
+	s.flux.Condition("db", helmv2.ReleasedCondition, metav1.ConditionFalse, helmv2.UpgradeFailedReason)
+
+	s.StartKeeper()
+	s.Contains(s.NotReady("db", "UninstallUnfinished"), "helm uninstall db")
+	s.Helm(4).Do("uninstall", "db").OK()
+	s.guarded("db", claim)
+	s.settledAt("db", 1)
+	noted.Remain()
+}
+
+func TestDeleteWhileSuspended(t *testing.T) {
+	s := withKeeper(t)
+	s.deploy("db", pruneDisabled(), nil)
+	noted := s.Note(s.Claim("db-data"), s.Ref("ConfigMap", "db-config"))
+	s.flux.Apply("db", pruneDisabled(), func(spec *spec) { spec.Suspend = true })
+	s.flux.Delete("db")
+	s.Gone(s.flux.Ref("db"))
+	s.guarded("db", s.Claim("db-data"))
+	noted.Remain()
+	if s.Revision("db") != 1 {
+		t.Fatal("the record of a release that Flux left installed is gone")
+	}
+}

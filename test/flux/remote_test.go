@@ -1,0 +1,80 @@
+package flux
+
+import (
+	"fmt"
+	"testing"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/test/internal/world"
+)
+
+// fromAfar tells a story of a HelmRelease in the hub that installs into the other cluster.
+// The control is the one whose target has no Keeper, although its hub does.
+func fromAfar(t *testing.T, tell func(hub, target story, remote func(*spec))) {
+	t.Helper()
+	withControl(t, func(s story) {
+		other := worlds.Bare
+		if s.Bare {
+			other = worlds.Kept
+		}
+		namespace := fmt.Sprintf("%s-remote-%t", s.NS, s.Bare)
+		hub, target := withFlux(other.StoryIn(s.T, namespace)), withFlux(s.StoryIn(s.T, namespace))
+		kubeConfig := hub.flux.KubeConfig(target.World)
+		tell(hub, target, func(spec *spec) { spec.KubeConfig = kubeConfig })
+	})
+}
+
+func TestRemoteDelete(t *testing.T) {
+	fromAfar(t, func(hub, target story, remote func(*spec)) {
+		claim := target.Claim("db-data")
+		hub.deploy("db", pruneDisabled(), remote)
+		target.guarded("db", claim)
+		hub.settledAt("db", 1)
+		noted := target.Note(claim)
+
+		hub.remove("db")
+		target.removed("db")
+		noted.Survive()
+	})
+}
+
+func TestRemoteRemediation(t *testing.T) {
+	fromAfar(t, func(hub, target story, remote func(*spec)) {
+		claim := target.Claim("db-data")
+		remediated := func(spec *spec) {
+			remote(spec)
+			spec.Upgrade.Remediation = &helmv2.UpgradeRemediation{Retries: 1, Strategy: new(helmv2.UninstallRemediationStrategy)}
+		}
+		hub.deploy("db", world.Values{}, remediated)
+		target.Mark(claim)
+		noted := target.Note(claim)
+
+		hub.flux.Apply("db", world.Values{Broken: true}, remediated)
+		hub.flux.Stalled("db", retriesExceeded)
+		hub.deploy("db", world.Values{}, remediated)
+		target.guarded("db", claim)
+		hub.flux.Settled("db")
+		noted.Survive()
+	})
+}
+
+func TestRemoteWishIsReported(t *testing.T) {
+	hub := withKeeper(t)
+	target := worlds.Bare.StoryIn(t, hub.NS+"-target")
+	kubeConfig := hub.flux.KubeConfig(target.World)
+	hub.deploy("db", world.Values{}, func(spec *spec) {
+		spec.KubeConfig, spec.StorageNamespace, spec.TargetNamespace = kubeConfig, target.NS, target.NS
+	})
+	hub.annotate(hub.flux.Ref("db"), core.ChildrenKey, "all")
+	hub.Contains(hub.NotReady("db", "RemoteCluster"), "spec.kubeConfig", "Run Keeper in that cluster")
+	report := hub.Note(hub.Ref("Retention.keeper.dev", "db"))
+	hub.Event(hub.flux.Ref("db"), "RemoteCluster")
+	hub.Keeper("keep", "helmrelease/db").Fails("another cluster")
+	hub.settledAt("db", 1)
+	report.Remain()
+
+	hub.On(hub.flux.Ref("db"), "annotate", core.ChildrenKey+"-").OK()
+	hub.NoRetention("db")
+}

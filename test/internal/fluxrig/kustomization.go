@@ -1,0 +1,96 @@
+package fluxrig
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+
+	"keeper.dev/keeper/core"
+)
+
+// PruneKey is the label or annotation with which an object escapes a Kustomization's pruning.
+const PruneKey = "kustomize.toolkit.fluxcd.io/prune"
+
+const kustomizeManager = "kustomize-controller"
+
+// Sync applies an object from Git as kustomize-controller does: with its labels and its
+// field manager, which first takes over the fields of kubectl so that the apply undoes them.
+func (f *Flux) Sync(object client.Object) {
+	f.s.Helper()
+	kind, err := apiutil.GVKForObject(object, f.s.Client.Scheme())
+	f.s.Check(err)
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+	f.s.Check(err)
+	delete(content, "status")
+	want := &unstructured.Unstructured{Object: content}
+	want.SetGroupVersionKind(kind)
+	labels := map[string]string{kustomizev1.GroupVersion.Group + "/name": "apps", kustomizev1.GroupVersion.Group + "/namespace": "flux-system"}
+	maps.Copy(labels, want.GetLabels())
+	want.SetLabels(labels)
+
+	f.s.Check(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		return f.takeOver(core.NewRef(kind.GroupKind(), want.GetNamespace(), want.GetName()))
+	}))
+	f.s.Check(f.s.Client.Apply(f.s.Context(), client.ApplyConfigurationFromUnstructured(want), client.FieldOwner(kustomizeManager), client.ForceOwnership))
+}
+
+func (f *Flux) takeOver(ref core.Ref) error {
+	live := f.s.Find(ref)
+	if live == nil {
+		return nil
+	}
+	fields := map[string]any{}
+	others := slices.DeleteFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+		if entry.Manager != kustomizeManager && !strings.HasPrefix(entry.Manager, "kubectl") {
+			return false
+		}
+		var owned map[string]any
+		f.s.Check(json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned))
+		unite(fields, owned)
+		return true
+	})
+	if len(fields) == 0 {
+		return nil
+	}
+	raw, err := json.Marshal(fields)
+	f.s.Check(err)
+	own := metav1.ManagedFieldsEntry{
+		Manager: kustomizeManager, Operation: metav1.ManagedFieldsOperationApply, APIVersion: live.GetAPIVersion(),
+		FieldsType: "FieldsV1", FieldsV1: &metav1.FieldsV1{},
+	}
+	f.s.Check(own.FieldsV1.UnmarshalJSON(raw))
+	before := client.MergeFromWithOptions(live.DeepCopy(), client.MergeFromWithOptimisticLock{})
+	live.SetManagedFields(append(others, own))
+	return f.s.Client.Patch(f.s.Context(), live, before)
+}
+
+// unite adds one set of managed fields to another.
+func unite(into, from map[string]any) {
+	for key, below := range from {
+		if into[key] == nil {
+			into[key] = map[string]any{}
+		}
+		unite(into[key].(map[string]any), below.(map[string]any))
+	}
+}
+
+// Prune deletes the objects that have left Git as kustomize-controller does, which skips
+// those that opt out. A refusal, which would make the Kustomization unready, fails the test.
+func (f *Flux) Prune(refs ...core.Ref) {
+	f.s.Helper()
+	for _, ref := range refs {
+		live := f.s.Get(ref)
+		if !strings.EqualFold(live.GetAnnotations()[PruneKey], kustomizev1.DisabledValue) && !strings.EqualFold(live.GetLabels()[PruneKey], kustomizev1.DisabledValue) {
+			f.s.Check(f.s.Client.Delete(f.s.Context(), live, client.PropagationPolicy(metav1.DeletePropagationBackground)))
+		}
+	}
+}
