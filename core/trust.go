@@ -20,8 +20,9 @@ func (s *Snapshot) LeadsBack(o *Object) bool {
 	taggedHere := ok && tagged == s.Key
 	target := s.content().Namespace
 	if release, ok := o.Release(); ok {
-		return release.Name == s.Key.Name && (target == "" || target == release.Namespace) &&
-			(release.Namespace == s.Key.Namespace || taggedHere || s.Parent.vouchesFor(o))
+		// A release that has moved to another target still answers for what it left beside its records, or tagged.
+		return release.Name == s.Key.Name && (release.Namespace == s.Key.Namespace || taggedHere ||
+			(target == "" || target == release.Namespace) && s.Parent.vouchesFor(o))
 	}
 	beside := o.Ref.Namespace == s.Key.Namespace
 	// A hook names no release, so it counts only beside the record that lists it.
