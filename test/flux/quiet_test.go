@@ -14,14 +14,13 @@ import (
 	"keeper.dev/keeper/test/internal/world"
 )
 
-func detectDrift(spec *spec) {
-	spec.DriftDetection = &helmv2.DriftDetection{Mode: helmv2.DriftDetectionEnabled}
-}
-
-// noDrift asserts that Flux stays at the first revision of db, and has never seen drift.
-func (s story) noDrift() {
+// noDrift turns drift detection on for db, and asserts that it finds nothing and causes no revision. It
+// must follow Keeper's writes: Flux reads an object twice, and takes any change in between for drift.
+func (s story) noDrift(values world.Values) {
 	s.Helper()
-	s.settledAt("db", 1)
+	revision := s.Revision("db")
+	s.deploy("db", values, func(spec *spec) { spec.DriftDetection = &helmv2.DriftDetection{Mode: helmv2.DriftDetectionEnabled} })
+	s.settledAt("db", revision)
 	s.flux.Condition("db", helmv2.DriftedCondition, metav1.ConditionFalse, helmv2.NoDriftDetectedReason)
 	if n := s.flux.Events("db", helmv2.DriftDetectedReason); n > 0 {
 		s.Fatalf("Flux has reported drift %d times", n)
@@ -41,23 +40,26 @@ func TestNothingAsked(t *testing.T) {
 
 func TestDriftDetection(t *testing.T) {
 	withControl(t, func(s story) {
-		claim, secret := s.Claim("db-data"), s.Ref("Secret", "db-auth")
+		claim, config := s.Claim("db-data"), s.Ref("ConfigMap", "db-config")
 		values := pruneDisabled()
 		values.Claim.Annotations["tier"] = "gold"
-		s.deploy("db", values, detectDrift)
-		s.Mark(secret)
-		s.guarded("db", claim, secret)
-		noted := s.Note(claim, secret)
-		s.noDrift()
+		s.deploy("db", values, nil)
+		s.Mark(config)
+		s.guarded("db", claim, config)
+		noted := s.Note(claim, config)
+		s.noDrift(values)
 
+		s.On(config, "patch", "-p", `{"data":{"message":"changed"}}`).OK()
 		s.annotate(claim, "tier", "tin")
-		s.On(secret, "patch", "-p", `{"stringData":{"password":"changed"}}`).OK()
 		s.flux.Reconcile("db")
 		s.annotated(claim, "tier", "gold")
 		s.settledAt("db", 1)
-		s.annotated(secret, core.PolicyKey, core.PolicyKeep)
-		s.guarded("db", claim, secret)
-		s.remove("db")
+		s.Contains(s.On(config, "get", "-o", "jsonpath={.data.message}").OK(), "hello")
+		s.annotated(config, core.PolicyKey, core.PolicyKeep)
+		s.guarded("db", claim, config)
+
+		s.flux.Delete("db")
+		s.Gone(s.flux.Ref("db"), s.Ref("Secret", "db-auth"))
 		noted.Survive()
 	})
 }

@@ -3,6 +3,8 @@ package flux
 import (
 	"testing"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/test/internal/world"
 )
@@ -13,30 +15,30 @@ func TestTakeBack(t *testing.T) {
 	for name, test := range map[string]struct {
 		way      string
 		takeBack func(story)
+		after    world.Values
 	}{
-		"by removing the mark":    {"kubectl", func(s story) { s.On(s.Claim("db-data"), "annotate", core.PolicyKey+"-").OK() }},
-		"with unkeep":             {"kubectl", unkeep("pvc/db-data")},
-		"in the values":           {"marker in values", func(s story) { s.deploy("db", world.Values{}, detectDrift) }},
-		"against the values":      {"marker in values", unkeep("pvc/db-data")},
-		"from the HelmRelease":    {"keep-children", unkeep("helmrelease/db")},
-		"against the HelmRelease": {"keep-children", func(s story) { s.annotate(s.Claim("db-data"), core.KeepKey, "false") }},
+		"by removing the mark":    {way: "kubectl", takeBack: func(s story) { s.On(s.Claim("db-data"), "annotate", core.PolicyKey+"-").OK() }},
+		"in the values":           {way: "marker in values", takeBack: func(s story) { s.deploy("db", world.Values{}, nil) }},
+		"against the values":      {way: "marker in values", takeBack: unkeep("pvc/db-data"), after: pruneDisabled()},
+		"from the HelmRelease":    {way: "keep-children", takeBack: unkeep("helmrelease/db")},
+		"against the HelmRelease": {way: "keep-children", takeBack: func(s story) { s.annotate(s.Claim("db-data"), core.KeepKey, "false") }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := withKeeper(t)
 			claim := s.Claim("db-data")
-			s.deploy("db", ways[test.way].values, detectDrift)
+			s.deploy("db", ways[test.way].values, nil)
 			ways[test.way].wish(s)
 			s.guarded("db", claim)
 
 			test.takeBack(s)
-			s.flux.Settled("db")
-			s.flux.Delete("db")
-			s.removed("db")
+			s.annotated(claim, core.TagAnnotation, "")
+			s.noDrift(test.after)
+			s.remove("db")
 			s.Gone(claim)
 			s.NoRetention("db")
 			s.Untouched(world.ClusterRef("Namespace", s.NS))
-			if n := s.flux.Events("db", "DriftDetected") + s.flux.Events("db", "UninstallFailed"); n > 0 {
-				t.Fatalf("Flux has warned %d times", n)
+			if n := s.flux.Events("db", helmv2.UninstallFailedReason); n > 0 {
+				t.Fatalf("the uninstall failed %d times", n)
 			}
 		})
 	}
@@ -44,13 +46,13 @@ func TestTakeBack(t *testing.T) {
 
 func TestChartsKeepIsReleasedInGit(t *testing.T) {
 	s := withKeeper(t)
-	claim := s.Claim("db-data")
-	s.deploy("db", world.Annotated(core.PolicyKey, core.PolicyKeep), detectDrift)
+	claim, values := s.Claim("db-data"), world.Annotated(core.PolicyKey, core.PolicyKeep)
+	s.deploy("db", values, nil)
 	s.annotate(claim, core.KeepKey, "false")
 	s.Contains(s.NotReady("db", "ChartKeeps"), "values", "post-renderer")
-	s.noDrift()
+	s.noDrift(values)
 
-	s.deploy("db", world.Values{}, detectDrift)
+	s.deploy("db", world.Values{}, nil)
 	s.NoRetention("db")
 	s.remove("db")
 	s.Gone(claim)

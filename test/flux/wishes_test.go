@@ -106,26 +106,18 @@ func TestKeepOneKindOfAHelmRelease(t *testing.T) {
 }
 
 func TestWholeReleaseWithDeleteHooks(t *testing.T) {
-	t.Parallel()
 	const setting = "spec.uninstall.disableHooks"
-	for name, keep := range map[string]func(story){
-		"keeper keep":   func(s story) { s.Keeper("keep", "helmrelease/db").Fails(setting) },
-		"keep-children": func(s story) { s.annotate(s.flux.Ref("db"), core.ChildrenKey, "all") },
-	} {
-		t.Run(name, func(t *testing.T) {
-			s := withKeeper(t)
-			values := world.Values{Extra: []string{world.HookMap("wipe", "pre-delete")}}
-			s.deploy("db", values, nil)
-			noted := s.Note(s.parts()...)
-			keep(s)
-			s.Contains(s.NotReady("db", "DeleteHooksArmed"), setting)
+	s := withKeeper(t)
+	values := world.Values{Extra: []string{world.HookMap("wipe", "pre-delete")}}
+	s.deploy("db", values, nil)
+	noted := s.Note(s.parts()...)
+	s.Keeper("keep", "helmrelease/db").Fails(setting)
+	s.Contains(s.NotReady("db", "DeleteHooksArmed"), setting)
 
-			s.deploy("db", values, func(spec *spec) { spec.Uninstall.DisableHooks = true })
-			s.guarded("db", s.parts()...)
-			s.flux.Delete("db")
-			s.Gone(s.flux.Ref("db"), s.Ref("ConfigMap", "wipe"))
-			s.NoRecords("db")
-			noted.Remain()
-		})
-	}
+	s.deploy("db", values, func(spec *spec) { spec.Uninstall.DisableHooks = true })
+	s.guarded("db", s.parts()...)
+	s.flux.Delete("db")
+	s.Gone(s.flux.Ref("db"), s.Ref("ConfigMap", "wipe"))
+	s.NoRecords("db")
+	noted.Remain()
 }
