@@ -9,7 +9,7 @@ TOOL := go run ./internal/testenv/cmd/tool
 CHECKSUMS := find . \( -name .git -o -path ./bin -o -path ./dist \) -prune -o -type f -exec cksum {} + | sort -k 3
 
 .DEFAULT_GOAL := help
-.PHONY: help build test test-short lint generate verify demo demo-up
+.PHONY: help build test test-short test-pulumi lint generate verify demo demo-up
 
 # verify would blame the generators for whatever another target wrote meanwhile.
 .NOTPARALLEL:
@@ -27,6 +27,12 @@ test: ## Run every test, on a control plane of its own
 
 test-short: ## Run the tests that need no control plane
 	go test -short ./...
+
+# Left unoptimised, the provider compiles sooner. The standard library is cached as it is.
+test-pulumi: ## Test the post-renderer with Pulumi's Chart v4; not part of test
+	go build -C tools/pulumi -gcflags='all=-N -l -dwarf=false' -gcflags=std= -ldflags='-s -w' -o ../../bin/pulumi-chart .
+	$(TOOL) >/dev/null
+	go test -tags pulumi -count 1 ./test/pulumi
 
 lint: ## Run golangci-lint and go vet
 	lint=$$($(TOOL) golangci-lint) && "$$lint" run ./...
