@@ -47,6 +47,9 @@ const (
 	CopiedForLabel        = Group + "/bundledeployment"
 )
 
+// HashLabel is how the agent finds the live objects of a bundle.
+const HashLabel = "objectset.rio.cattle.io/hash"
+
 const (
 	// agentSecret is in the agent's namespace, and has its credential for the upstream cluster.
 	agentSecret = "fleet-agent"
@@ -74,6 +77,9 @@ type Options struct {
 	DeleteCRDResources bool   `json:"deleteCRDResources"`
 	DeleteNamespace    bool   `json:"deleteNamespace"`
 	KeepResources      bool   `json:"keepResources"`
+	Helm               struct {
+		ReleaseName string `json:"releaseName"`
+	} `json:"helm"`
 }
 
 // Bundle is the part of a Bundle that Keeper reads.

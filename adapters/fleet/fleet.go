@@ -69,7 +69,7 @@ func wasFleets(release *core.Snapshot) bool {
 	if last := release.LastParent(); last != nil {
 		return last.GroupKind() == DeploymentKind
 	}
-	return slices.ContainsFunc(release.Own(), func(o *core.Object) bool { return o.Labels["objectset.rio.cattle.io/hash"] != "" })
+	return slices.ContainsFunc(release.Own(), func(o *core.Object) bool { return o.Labels[HashLabel] != "" })
 }
 
 // successor names the release that the BundleDeployment of a removed release drives now, if it is in this cluster.

@@ -34,13 +34,17 @@ func (c *Client) ReadRecord(ctx context.Context, o *core.Object) (core.Record, e
 	if read.Object.ResourceVersion == o.ResourceVersion {
 		read.Object = o // share the watch's copy
 	}
+	c.know(read)
+	return read, nil
+}
+
+func (c *Client) know(read core.Record) {
 	c.digests.mu.Lock()
 	defer c.digests.mu.Unlock()
 	if c.digests.byName == nil {
 		c.digests.byName = map[core.Ref]core.Record{}
 	}
-	c.digests.byName[o.Ref] = read
-	return read, nil
+	c.digests.byName[read.Object.Ref] = read
 }
 
 // ForgetRecord frees the digest of a record that has changed or gone.

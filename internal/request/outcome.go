@@ -22,6 +22,11 @@ type Outcome struct {
 	Overruled string `json:"overruled,omitempty"`
 	// KeptBecause names what still keeps an object of a release or a namespace whose keeps were taken back.
 	KeptBecause string `json:"keptBecause,omitempty"`
+	// From is the release that an adopted object named before, and MarkedBecause says why it had to be marked.
+	From          string `json:"from,omitempty"`
+	MarkedBecause string `json:"markedBecause,omitempty"`
+	// Derived is true for an adopted claim of a StatefulSet or an operator, which gets no ownership metadata.
+	Derived bool `json:"derived,omitempty"`
 }
 
 func newOutcome(key core.ReleaseKey, ref core.Ref, kept, changed bool) Outcome {

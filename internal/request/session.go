@@ -1,5 +1,5 @@
-// Package request carries out what a person asks for with `keeper keep` and
-// `keeper unkeep`. It runs the engine itself, so it needs no controller, and it
+// Package request carries out what a person asks for with `keeper keep`, `keeper unkeep` and
+// `keeper adopt`. It runs the engine itself, so it needs no controller, and it
 // is safe beside one, since every write names the version that it was planned from.
 package request
 

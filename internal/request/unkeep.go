@@ -37,7 +37,7 @@ func (s *Session) Unkeep(ctx context.Context, targets Targets, force bool) ([]Ou
 	if err := t.gather(ctx, targets.Namespace); err != nil {
 		return nil, err
 	}
-	if err := t.checkHolders(ctx); err != nil {
+	if err := errors.Join(t.checkHolders(ctx), t.checkListers(ctx)); err != nil {
 		return nil, err
 	}
 	for _, parent := range t.parents {

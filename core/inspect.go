@@ -1,0 +1,76 @@
+package core
+
+import (
+	"slices"
+	"strings"
+)
+
+// This file answers what list and audit ask about an object, by the planner's own rules.
+
+// ChartKeeps reports whether the object has a live keep of its own that Keeper did not write.
+func (s Settings) ChartKeeps(o *Object) bool { return s.chartKeeps(o) }
+
+// Skipped reports whether an uninstall skips the document as it is stored.
+func (d Document) Skipped() bool { return spared(d) }
+
+// Askers names who wrote a mark: field managers, "the chart" or "keeper keep".
+func (o *Object) Askers(mark Mark) []string {
+	var names []string
+	for _, w := range o.writers {
+		switch {
+		case w.name == TagManager || !slices.Contains(w.fields, markField(mark)):
+		case w.tool:
+			names = append(names, "the chart")
+		case w.name == MarkManager:
+			names = append(names, "keeper keep")
+		default:
+			names = append(names, OneLine(w.name))
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+// Written lists the markers that say keep on the object, whether or not anything honours them there.
+// It leaves out what Keeper's tag wrote, and what the object's controller copied onto it.
+func (s Settings) Written(o *Object) []Mark {
+	if o.Ref == Canary || o.Released() || s.inherited(o) {
+		return nil
+	}
+	var marks []Mark
+	for _, m := range s.Markers() {
+		if value := m.match(o.get(m.field())); value != "" && !o.onlyByKeeper(m.field()) {
+			marks = append(marks, Mark{Key: m.Key, Value: value, Label: m.Label})
+		}
+	}
+	return marks
+}
+
+// Pruner is a tool that applies an object, and may delete it when it leaves the tool's source.
+type Pruner struct {
+	Dialect Dialect
+	// Marker is how to tell the tool to keep the object, and Told is true if the object does so.
+	Marker Mark
+	Told   bool
+}
+
+// Pruners lists the tools, Helm aside, that have applied the object.
+func (o *Object) Pruners() []Pruner {
+	var found []Pruner
+	for _, a := range appliers {
+		if o.has(a.sign) || a.manager != "" && o.appliedBy == a.manager {
+			found = append(found, Pruner{
+				Dialect: a.dialect, Marker: Mark{Key: a.marker.key, Value: a.value},
+				Told: slices.ContainsFunc(markers, func(m Marker) bool { return m.Dialect == a.dialect && m.In(o.Labels, o.Annotations) }),
+			})
+		}
+	}
+	return found
+}
+
+// Templated reports whether the object looks like a claim from a StatefulSet's template:
+// it names no release, its name ends in an ordinal, and it has the labels that the controller always adds.
+func (o *Object) Templated() bool {
+	stem := strings.TrimRight(o.Ref.Name, "0123456789")
+	_, tagLabel := o.Labels[TagLabel]
+	return o.Loose() && stem != o.Ref.Name && strings.HasSuffix(stem, "-") && (len(o.Labels) > 1 || len(o.Labels) == 1 && !tagLabel)
+}

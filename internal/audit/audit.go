@@ -1,0 +1,112 @@
+// Package audit finds the keeps that would not hold, and what earlier removals have left behind. It only reads.
+package audit
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/inventory"
+)
+
+// Level says whether a finding fails the audit.
+type Level string
+
+// The levels.
+const (
+	Problem Level = "problem"
+	Note    Level = "note"
+)
+
+// Code is the stable name of a kind of finding. docs/audit.md lists them.
+type Code string
+
+// The codes of the audit's own checks. A notice of the planner has its reason for a code.
+const (
+	MarkIgnored          Code = "MarkIgnored"
+	KeepNotSealed        Code = "KeepNotSealed"
+	PolicyValue          Code = "PolicyValue"
+	NamespaceDefeatsKeep Code = "NamespaceDefeatsKeep"
+	CRDDefeatsKeep       Code = "CRDDefeatsKeep"
+	OwnerDefeatsKeep     Code = "OwnerDefeatsKeep"
+	HookDefeatsKeep      Code = "HookDefeatsKeep"
+	PasswordWouldGo      Code = "PasswordWouldGo"
+	StaleKeep            Code = "StaleKeep"
+	ListedTwice          Code = "ListedTwice"
+	Leftover             Code = "Leftover"
+	LeftoverClaim        Code = "LeftoverClaim"
+	ReleasedVolume       Code = "ReleasedVolume"
+	StuckUninstalling    Code = "StuckUninstalling"
+	RecordUnreadable     Code = "RecordUnreadable"
+	KeptLeftover         Code = "KeptLeftover"
+	ClaimWouldGo         Code = "ClaimWouldGo"
+)
+
+// Finding is one thing to know or to fix. It is also the command's JSON.
+type Finding struct {
+	Code  Code  `json:"code"`
+	Level Level `json:"level"`
+	// Object is nil if the finding is about a release as a whole.
+	Object *core.Ref `json:"object,omitempty"`
+	// Release is "NAMESPACE/NAME", or empty.
+	Release string `json:"release,omitempty"`
+	Message string `json:"message"`
+	// Fix says what to do, and Command, if any, is the line to paste for that.
+	Fix     string `json:"fix"`
+	Command string `json:"command,omitempty"`
+}
+
+// auditor holds what the checks share.
+type auditor struct {
+	*inventory.Inventory
+	storage  inventory.Storage
+	kept     []inventory.Kept
+	isKept   map[core.Ref]bool
+	pruning  map[core.Ref]bool
+	findings []Finding
+}
+
+// Run makes every check, and returns problems first. It adds to the inventory's Unread.
+func Run(ctx context.Context, inv *inventory.Inventory) []Finding {
+	a := &auditor{Inventory: inv, storage: inv.Storage(ctx), kept: inv.Kept(), isKept: map[core.Ref]bool{}}
+	for _, k := range a.kept {
+		a.isKept[k.ObjectReference] = true
+	}
+	a.readKustomizations(ctx)
+	for _, o := range inv.Objects {
+		if o.Noteworthy() && !o.Deleting {
+			a.checkPolicyValue(o)
+			a.checkMarks(o)
+		}
+	}
+	a.checkKeeps(ctx)
+	for _, r := range inv.Releases {
+		if inv.Namespace == "" || r.Key.Namespace == inv.Namespace || r.Named().Namespace == inv.Namespace {
+			a.checkRelease(r)
+		}
+	}
+	a.checkLeftovers(ctx)
+	a.checkVolumes()
+	slices.SortFunc(a.findings, func(x, y Finding) int {
+		return cmp.Or(cmp.Compare(y.Level, x.Level), cmp.Compare(x.Code, y.Code), cmp.Compare(x.Release, y.Release), cmp.Compare(x.Message, y.Message))
+	})
+	return slices.CompactFunc(a.findings, func(x, y Finding) bool { return x.Code == y.Code && x.Message == y.Message })
+}
+
+func (a *auditor) report(code Code, r *inventory.Release, ref *core.Ref, remedy fix, format string, args ...any) {
+	f := Finding{Code: code, Level: Problem, Object: ref, Message: fmt.Sprintf(format, args...), Fix: remedy.text, Command: remedy.command}
+	if code == KeptLeftover || code == ClaimWouldGo {
+		f.Level = Note
+	}
+	if r != nil && r.Key.Name != core.NoRelease {
+		f.Release = r.Key.String()
+	} else if r == nil && ref != nil {
+		if owner := a.Owner(*ref); owner != nil && owner.Key.Name != core.NoRelease {
+			f.Release = owner.Key.String()
+		}
+	}
+	a.findings = append(a.findings, f)
+}
+

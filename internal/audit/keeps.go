@@ -1,0 +1,112 @@
+package audit
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/inventory"
+)
+
+// checkKeeps looks for what would take a kept object by another road than its own deletion.
+func (a *auditor) checkKeeps(ctx context.Context) {
+	contents := map[core.Ref][]core.Ref{}
+	for _, k := range a.kept {
+		ref := k.ObjectReference
+		if a.Namespace != "" && ref.Namespace != "" && ref.Namespace != a.Namespace {
+			continue
+		}
+		a.checkSeal(k)
+		if k.Reason == core.ReasonDependency && !k.Object.Tagged() {
+			continue // nobody has asked for it yet
+		}
+		a.checkOwners(k)
+		a.checkPasswords(k)
+		if ref.Namespace != "" {
+			namespace := core.NewRef(core.NamespaceKind, "", ref.Namespace)
+			contents[namespace] = append(contents[namespace], ref)
+		}
+		// A group without a dot cannot be a CRD's.
+		if kind, _ := a.View.Kinds.Table().Lookup(ref.GroupKind()); kind != nil && strings.Contains(ref.Group, ".") && ref.GroupKind() != core.CRDKind {
+			crd := core.NewRef(core.CRDKind, "", kind.CRDName())
+			contents[crd] = append(contents[crd], ref)
+		}
+	}
+	for ref, held := range contents {
+		if container := a.View.Look(ctx, []core.Ref{ref})[ref].Object; container != nil && !a.Guards(container) {
+			a.checkContainer(container, held)
+		}
+	}
+}
+
+// checkSeal finds what the controller should have done by now.
+func (a *auditor) checkSeal(k inventory.Kept) {
+	if !a.Covers(k.Object) || k.Of == nil || k.Of.Busy() || k.Of.Document(k.ObjectReference) == nil {
+		return
+	}
+	remedy := fix{"See that Keeper's controller runs, or do its work once:", a.on(k.ObjectReference, "keeper", "keep")}
+	switch r := k.Of; {
+	case r.Document(k.ObjectReference).Skipped(), r.Head().Status == core.StatusUninstalling:
+	case !a.Guards(k.Object):
+		a.report(KeepNotSealed, r, &k.ObjectReference, remedy, "%s is to be kept (%s), but is not guarded yet, so an uninstall of release %s deletes it.", k.ObjectReference, k.Source, r.Key)
+	case r.Report.Sealing == v1alpha1.SealEarly:
+		a.report(KeepNotSealed, r, &k.ObjectReference, remedy, "%s is guarded but not sealed, so an uninstall of release %s will be refused.", k.ObjectReference, r.Key)
+	}
+}
+
+func (a *auditor) checkOwners(k inventory.Kept) {
+	o := k.Object
+	if len(o.Owners) == 0 || a.Guards(o) {
+		return
+	}
+	remedy := fix{text: "Have its owner stop owning it, as with a StatefulSet's persistentVolumeClaimRetentionPolicy, or delete the owner with --cascade=orphan. Or enforce keeps with keeper install."}
+	if a.Covers(o) {
+		remedy = fix{"Keep it:", a.on(o.Ref, "keeper", "keep")}
+	}
+	a.report(OwnerDefeatsKeep, k.Of, &o.Ref, remedy, "%s is to be kept, but the garbage collector deletes it with its owner, %s/%s.",
+		a.sized(o.Ref), core.OneLine(o.Owners[0].Kind), core.OneLine(o.Owners[0].Name))
+}
+
+func (a *auditor) checkPasswords(k inventory.Kept) {
+	if k.GroupKind() != core.ClaimKind || k.Of == nil {
+		return
+	}
+	for _, pods := range slices.Concat(k.Of.Content().Pods(), k.Of.Pods) {
+		if !pods.Mounts(k.ObjectReference) {
+			continue
+		}
+		for _, name := range pods.Secrets {
+			ref := core.NewRef(core.SecretKind, pods.Namespace, name)
+			secret := k.Of.Sightings[ref].Object
+			if secret == nil || len(a.Settings.Written(secret)) > 0 {
+				continue // a mark that fails has its own finding
+			}
+			if r := a.deleter(secret); r != nil {
+				a.report(PasswordWouldGo, r, &ref, a.keepFix(r, secret),
+					"%s goes with release %s, but the pods that use it mount the kept %s. The data may be useless without it.", ref, r.Key, k.ObjectReference)
+			}
+		}
+	}
+}
+
+func (a *auditor) checkContainer(container *core.Object, held []core.Ref) {
+	ref, code := container.Ref, CRDDefeatsKeep
+	if ref.GroupKind() == core.NamespaceKind {
+		code = NamespaceDefeatsKeep
+	}
+	const takes = "%s is deleted %s, and takes along what is to be kept: %s."
+	if r := a.deleter(container); r != nil {
+		a.report(code, r, &ref, a.keepFix(r, container), takes, ref, "with release "+r.Key.String(), joinRefs(held))
+	}
+	for _, p := range a.pruners(container) {
+		a.report(code, nil, &ref, fix{text: "In its source, add the annotation " + p.Marker.Key + ": " + p.Marker.Value},
+			takes, ref, "when "+prunerNames[p.Dialect]+" prunes it", joinRefs(held))
+	}
+	for _, r := range a.Releases {
+		if r.Parent.DeleteNamespace && r.NamespaceOf(core.Ref{}) == ref {
+			a.report(code, r, &ref, fix{text: "In Git, turn deleteNamespace off."}, takes, ref, "with the source of "+r.Parent.Name+", by deleteNamespace", joinRefs(held))
+		}
+	}
+}

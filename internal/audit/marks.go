@@ -1,0 +1,112 @@
+package audit
+
+import (
+	"context"
+	"slices"
+
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/inventory"
+)
+
+var (
+	kustomizationKind = kustomizev1.GroupVersion.WithKind(kustomizev1.KustomizationKind).GroupKind()
+
+	prunerNames = map[core.Dialect]string{core.DialectFlux: "its Kustomization", core.DialectArgoCD: "Argo CD", core.DialectKapp: "kapp", core.DialectKpt: "kpt"}
+)
+
+func (a *auditor) readKustomizations(ctx context.Context) {
+	a.pruning = map[core.Ref]bool{}
+	inventory.Each(ctx, a.Inventory, kustomizationKind, "", func(k *kustomizev1.Kustomization) {
+		policy := k.GetDeletionPolicy()
+		a.pruning[core.NewRef(kustomizationKind, k.Namespace, k.Name)] = k.Spec.Prune ||
+			policy == kustomizev1.DeletionPolicyDelete || policy == kustomizev1.DeletionPolicyWaitForTermination
+	})
+}
+
+// pruners lists the tools, Helm aside, that would delete the object.
+func (a *auditor) pruners(o *core.Object) []core.Pruner {
+	group := kustomizationKind.Group
+	return slices.DeleteFunc(o.Pruners(), func(p core.Pruner) bool {
+		switch p.Dialect {
+		case core.DialectFlux:
+			return p.Told || !a.pruning[core.NewRef(kustomizationKind, o.Labels[group+"/namespace"], o.Labels[group+"/name"])]
+		case core.DialectArgoCD:
+			// Argo CD takes Helm's keep for Delete=false.
+			return p.Told || o.Annotations[core.PolicyKey] == core.PolicyKeep
+		}
+		return p.Told
+	})
+}
+
+// deleter returns a release whose uninstall would delete the object, or nil.
+func (a *auditor) deleter(o *core.Object) *inventory.Release {
+	for _, r := range a.Listers(o.Ref) {
+		if !r.Document(o.Ref).Skipped() && !a.Guards(o) && !keepsResources(r) {
+			return r
+		}
+	}
+	return nil
+}
+
+func (a *auditor) checkMarks(o *core.Object) {
+	marks := a.Settings.Written(o)
+	if len(marks) == 0 || a.Guards(o) {
+		return
+	}
+	mark := marks[0]
+	if _, hook := o.Annotations[core.HookKey]; hook {
+		remedy := fix{text: "Make it an ordinary object: remove " + core.HookKey + " in the chart, or with the chart's value for that."}
+		if o.Ref.GroupKind() == core.ClaimKind {
+			remedy.text += " Or point the chart at the existing claim before the next install."
+		}
+		a.report(HookDefeatsKeep, nil, &o.Ref, remedy, "%s says %s, but it is a Helm hook. Helm deletes it by its hook-delete-policy (%s), whatever else it says.",
+			o.Ref, mark, hookPolicy(o))
+		return
+	}
+	if r := a.deleter(o); r != nil {
+		why := "uninstall reads only " + core.PolicyKey + " in the stored manifest"
+		remedy := a.keepFix(r, o)
+		if r.Document(o.Ref).Keep {
+			why = "the chart renders it inside a List, where uninstall does not look"
+			remedy.text = "Take it out of the List in the chart, or enforce keeps with keeper install."
+			remedy.command = ""
+		}
+		a.report(MarkIgnored, r, &o.Ref, remedy, "%s says %s, but %s deletes it with release %s: %s.", a.sized(o.Ref), mark, r.Parent.Tool, r.Key, why)
+		return
+	}
+	for _, p := range a.pruners(o) {
+		a.report(MarkIgnored, nil, &o.Ref, fix{text: "In its source, add the annotation " + p.Marker.Key + ": " + p.Marker.Value},
+			"%s says %s, which %s ignores when it prunes.", a.sized(o.Ref), mark, prunerNames[p.Dialect])
+	}
+	if mark.Key == core.KeepKey && !a.Installed && len(a.Listers(o.Ref))+len(o.Pruners()) == 0 && !o.Tagged() {
+		a.report(MarkIgnored, nil, &o.Ref, fix{"Install Keeper; to see what it would enforce:", "keeper install --dry-run"},
+			"%s says %s, but Keeper is not installed, and nothing else reads that.", a.sized(o.Ref), mark)
+	}
+}
+
+func hookPolicy(o *core.Object) string {
+	if policy := o.Annotations["helm.sh/hook-delete-policy"]; policy != "" {
+		return core.OneLine(policy)
+	}
+	return "before-hook-creation, the default"
+}
+
+// checkPolicyValue goes by Helm's two rules: uninstall skips a document with any value, and upgrade spares only an exact keep.
+func (a *auditor) checkPolicyValue(o *core.Object) {
+	value, has := o.Annotations[core.PolicyKey]
+	if !has || value == core.PolicyKeep || len(o.Owners) > 0 && len(a.Listers(o.Ref)) == 0 {
+		return
+	}
+	for _, r := range a.Listers(o.Ref) {
+		if r.Document(o.Ref).Spared {
+			a.report(PolicyValue, r, &o.Ref, fix{text: "In the chart or its values, write exactly keep, or remove the annotation so that the object is deleted."},
+				"%s is rendered with %s=%q. An uninstall leaves it behind whatever the value, but an upgrade that drops it spares only an exact keep.",
+				o.Ref, core.PolicyKey, core.OneLine(value))
+			return
+		}
+	}
+	a.report(PolicyValue, nil, &o.Ref, fix{"Remove the annotation or, to keep the object:", a.on(o.Ref, "kubectl", "annotate", "--overwrite", core.PolicyKey+"="+core.PolicyKeep)},
+		"%s has %s=%q. On a live object Helm honours only an exact keep.", o.Ref, core.PolicyKey, core.OneLine(value))
+}

@@ -1,0 +1,112 @@
+package audit
+
+import (
+	"slices"
+	"strings"
+
+	"keeper.dev/keeper/adapters/fleet"
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/inventory"
+)
+
+var (
+	// anywhere has the planner's notices that are true without Keeper. The others speak of the guard or of seals.
+	anywhere = []string{"MarkNotUnderstood", "KindNotServed", "KeepProbablyLeaked", "LeftoverProbablyLeaked", "CRDsFolder"}
+	// covered has those for which the audit has a check of its own.
+	covered = []string{"RecordUnreadable", "UninstallUnfinished", "PolicyConflict"}
+)
+
+func keepsResources(r *inventory.Release) bool {
+	return r.Content().ChartAnnotations[fleet.KeepResourcesKey] == "true"
+}
+
+func (a *auditor) checkRelease(r *inventory.Release) {
+	a.passOnNotices(r)
+	if !r.Exists() {
+		return
+	}
+	if head := r.Head(); head.Unreadable != "" {
+		a.report(RecordUnreadable, r, &head.Object.Ref, fix{"See whether Helm can read it:", core.Command("helm", "history", r.Key.Name, "-n", r.Key.Namespace)},
+			"%s cannot be read: %s. Release %s was not audited.", head.Object.Ref, head.Unreadable, r.Key)
+	}
+	if r.Head().Status == core.StatusUninstalling {
+		a.reportStuck(r)
+	}
+	for _, status := range r.Report.Objects {
+		if status.Reason == core.ReasonDeleteCRDs && status.State != v1alpha1.StateReleased {
+			a.report(StaleKeep, r, &status.ObjectReference,
+				fix{text: "In Git, remove " + core.PolicyKey + " from the CRD, or let Keeper's controller release it; see keeper install --help."},
+				"%s has a keep in the manifest of release %s, so it stays despite deleteCRDResources.", status.ObjectReference, r.Key)
+		}
+	}
+	for _, doc := range r.Content().Documents {
+		if listers := a.Listers(doc.Ref); len(listers) > 1 {
+			a.reportListedTwice(doc.Ref, listers)
+		}
+	}
+	for _, o := range r.Own() {
+		if o.Ref.GroupKind() == core.ClaimKind && !a.isKept[o.Ref] && !o.Released() && !o.Deleting && !keepsResources(r) &&
+			(a.deleter(o) == r || r.Sightings[o.Ref].Through != nil && len(o.Owners) > 0) {
+			remedy := a.keepFix(r, o)
+			if r.Document(o.Ref) == nil && !a.Covers(o) {
+				remedy = fix{text: "Have its owner retain it, as with a StatefulSet's persistentVolumeClaimRetentionPolicy. Or enforce keeps with keeper install."}
+			}
+			a.report(ClaimWouldGo, r, &o.Ref, remedy, "%s would be deleted with release %s.", a.sized(o.Ref), r.Key)
+		}
+	}
+}
+
+func (a *auditor) reportStuck(r *inventory.Release) {
+	var held []core.Ref
+	for _, doc := range r.Content().Documents {
+		if o := r.Sightings[doc.Ref].Object; o != nil && a.Guards(o) && !doc.Skipped() {
+			held = append(held, doc.Ref)
+		}
+	}
+	if len(held) > 0 {
+		a.report(StuckUninstalling, r, nil, fix{"See that Keeper's controller runs, or do its work once:", a.on(held[0], "keeper", "keep")},
+			"Release %s is uninstalling, and the guard refuses to delete %s.", r.Key, joinRefs(held))
+		return
+	}
+	a.report(StuckUninstalling, r, nil, fix{"If no uninstall is running, finish it; --no-hooks gets past a hook that fails:", r.Parent.Uninstall.Command},
+		"Release %s is uninstalling. Until that ends, nothing can be installed under its name.", r.Key)
+}
+
+func (a *auditor) reportListedTwice(ref core.Ref, listers []*inventory.Release) {
+	owner := listers[0]
+	if slices.Contains(listers, a.Owner(ref)) {
+		owner = a.Owner(ref)
+	}
+	if owner.Sightings[ref].Object == nil {
+		return
+	}
+	var names []string
+	for _, r := range listers {
+		names = append(names, r.Key.String())
+	}
+	to := []string{"--force", "--to", "release/" + owner.Key.Name}
+	if namespace := owner.Named().Namespace; namespace != ref.Namespace {
+		to = append(to, "--to-namespace", namespace)
+	}
+	a.report(ListedTwice, owner, &ref, fix{"Have only one chart render it, and take it out of the others' records:", a.on(ref, "keeper", "adopt", to...)},
+		"%s is in the manifests of releases %s. Removing one can delete it from under the other.", a.sized(ref), strings.Join(names, " and "))
+}
+
+// passOnNotices reports what the planner has to say. The last sentence of a notice is its next step.
+func (a *auditor) passOnNotices(r *inventory.Release) {
+	enforced := a.Installed && !a.Settings.Audit && a.Settings.CoversNamespace(r.Named().Namespace)
+	for _, notice := range r.Report.Notices {
+		if notice.Level == core.Waiting || slices.Contains(covered, notice.Reason) || !enforced && !slices.Contains(anywhere, notice.Reason) {
+			continue
+		}
+		matter, next := notice.Message, "See the release's Retention."
+		if end := strings.LastIndex(matter, ". "); end >= 0 {
+			matter, next = matter[:end+1], matter[end+2:]
+		}
+		a.report(Code(notice.Reason), r, nil, fix{text: next}, "%s", matter)
+		if notice.Level == core.Advice && !strings.HasSuffix(notice.Reason, "Leaked") {
+			a.findings[len(a.findings)-1].Level = Note
+		}
+	}
+}

@@ -1,0 +1,62 @@
+package audit
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/inventory"
+)
+
+// fix is the remedy of a finding.
+type fix struct{ text, command string }
+
+// sized names a claim or a volume with its size, and any other object plainly.
+func (a *auditor) sized(ref core.Ref) string {
+	if size := a.storage[ref].Size; size != "" {
+		return fmt.Sprintf("%s (%s)", ref, size)
+	}
+	return ref.String()
+}
+
+// on spells out a command of kubectl's or Keeper's for one object.
+func (a *auditor) on(ref core.Ref, program, verb string, more ...string) string {
+	words := slices.Concat([]string{program, verb, a.View.Kinds.Table().Arg(ref.GroupKind()) + "/" + ref.Name}, more)
+	if ref.Namespace != "" {
+		words = append(words, "-n", ref.Namespace)
+	}
+	return core.Command(words...)
+}
+
+// keepFix says how to make the tool of a release keep an object.
+func (a *auditor) keepFix(r *inventory.Release, o *core.Object) fix {
+	const keep = core.PolicyKey + ": " + core.PolicyKeep
+	switch {
+	case a.Covers(o):
+		return fix{"Keep it:", a.on(o.Ref, "keeper", "keep")}
+	case r.Parent.Tool == "Flux":
+		return fix{text: fmt.Sprintf("In Git, give %s a patch under spec.postRenderers that adds the annotation %s to %s/%s. Or enforce keeps with keeper install.",
+			cmp.Or(r.Parent.Name, "its HelmRelease"), keep, o.Ref.Kind, o.Ref.Name)}
+	case r.Parent.Tool == "Fleet":
+		return fix{text: fmt.Sprintf("In Git, make the bundle render the annotation %s on %s/%s. Or enforce keeps with keeper install.", keep, o.Ref.Kind, o.Ref.Name)}
+	case r.Parent.ChecksRecord:
+		return fix{text: fmt.Sprintf("Make the chart render the annotation %s on %s/%s. Or enforce keeps with keeper install.", keep, o.Ref.Kind, o.Ref.Name)}
+	case a.Installed:
+		return fix{text: "Make the chart render " + keep + " on it, or have Keeper enforce keeps in its namespace; see keeper install --help."}
+	}
+	return fix{"Make the chart render " + keep + " on it, or run this now and after each upgrade:", a.on(o.Ref, "keeper", "keep")}
+}
+
+func joinRefs(refs []core.Ref) string {
+	const most = 3
+	var names []string
+	for _, ref := range refs[:min(most, len(refs))] {
+		names = append(names, ref.String())
+	}
+	if len(refs) > most {
+		names = append(names, fmt.Sprintf("and %d more", len(refs)-most))
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/cluster"
+	"keeper.dev/keeper/internal/request"
+)
+
+func newAdopt(e *env) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "adopt KIND/NAME... | release/NAME --to release/NAME",
+		Short: "Hand objects to another release",
+		Long: `Hand objects to another release, whose next install takes them over instead of
+failing on their ownership metadata. That release need not exist yet.
+
+release/NAME stands for all of a release's kept objects. What is kept stays
+kept, and a policy's retainFor stops counting. It refuses an object of a release
+that is still installed, unless you give --force; then it takes the object out
+of that release's records. It needs no controller.
+
+--to also takes a HelmRelease, a Bundle or a BundleDeployment, and reads the
+release's name from its spec. Fleet needs a forced sync afterwards.`,
+		Example: `  # Rename a database, with its volume and its password
+  keeper keep pvc/db-data -n shop
+  helm uninstall db -n shop
+  keeper adopt release/db --to release/orders -n shop
+  helm install orders ./chart -n shop --set fullnameOverride=db
+
+  # Hand a CRD to a release in another namespace
+  keeper adopt crd/widgets.example.com --to release/widgets --to-namespace ops`,
+	}
+	to := cmd.Flags().String("to", "", "the new release, as release/NAME, or its parent")
+	namespace := &checked[string]{kind: "string", parse: func(name string) (string, error) { return name, checkNamespace(name) }}
+	cmd.Flags().Var(namespace, "to-namespace", "the namespace that the new release installs into, or that of its parent (default: as -n)")
+	force := cmd.Flags().Bool("force", false, "also take objects from a release that is still installed")
+	var heir target
+	cmd.PreRunE = func(*cobra.Command, []string) (err error) {
+		heir, err = parseHeir(*to)
+		return err
+	}
+	return e.asChange(cmd, func(ctx context.Context, s *request.Session, targets request.Targets) ([]request.Outcome, error) {
+		found, err := e.resolveHeir(s.Client, heir, namespace.value)
+		if err != nil {
+			return nil, err
+		}
+		return s.Adopt(ctx, targets, found, *force)
+	}, describeAdopted)
+}
+
+func parseHeir(typed string) (target, error) {
+	if strings.TrimSpace(typed) == "" {
+		return target{}, errors.New("say which release is to take the objects over, with --to release/NAME")
+	}
+	targets, err := parseTargets([]string{typed})
+	if err != nil {
+		return target{}, fmt.Errorf("--to %q is not release/NAME; give its namespace with --to-namespace", typed)
+	}
+	heir := targets[0]
+	if name := strings.ToLower(heir.name); heir.isRelease() &&
+		(len(name) > request.MaxReleaseName || len(validation.IsDNS1123Subdomain(name)) > 0 || name == core.NoRelease) {
+		return heir, fmt.Errorf("%q cannot name a release: Helm takes up to %d letters, digits, dashes and dots", heir.name, request.MaxReleaseName)
+	}
+	return heir, nil
+}
+
+func (e *env) resolveHeir(client *cluster.Client, typed target, namespace string) (request.Heir, error) {
+	found, err := e.resolve(client, []target{typed})
+	if err != nil {
+		return request.Heir{}, err
+	}
+	if typed.isRelease() {
+		key := found.Releases[0]
+		key.Namespace = cmp.Or(namespace, key.Namespace)
+		return request.Heir{Release: key}, nil
+	}
+	parent := found.Objects[0]
+	if parent.Namespace != "" {
+		parent.Namespace = cmp.Or(namespace, parent.Namespace)
+	}
+	return request.Heir{Parent: &parent}, nil
+}
+
+func describeAdopted(o request.Outcome) string {
+	text := fmt.Sprintf("%s now belongs to release %s.", o.ObjectReference, o.Release)
+	switch {
+	case o.Derived && !o.Kept:
+		return fmt.Sprintf("%s needs no adoption: a StatefulSet of the same name as before mounts it.", o.ObjectReference)
+	case !o.Changed:
+		return fmt.Sprintf("%s already belongs to release %s.", o.ObjectReference, o.Release)
+	case o.MarkedBecause != "":
+		return fmt.Sprintf("%s It now says %s=true, because %s.", text, core.KeepKey, o.MarkedBecause)
+	}
+	return text
+}

@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"keeper.dev/keeper/internal/audit"
+	"keeper.dev/keeper/internal/terminal"
+)
+
+func newAudit(e *env) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "audit",
+		Short: "Find keeps that would not hold, and leftovers of removed releases",
+		Long: `Find keeps that would not hold, and leftovers of removed releases.
+
+Each finding has a stable code and its fix. The command only reads, and works
+where Keeper is not installed. It exits 2 if it finds a problem; notes do not
+change the exit code.`,
+		Example: `  # Check one namespace, or the whole cluster
+  keeper audit -n shop
+  keeper audit -A
+
+  # List the leftovers
+  keeper audit -A -o json | jq '.findings[] | select(.code == "Leftover")'`,
+		Args: cobra.NoArgs,
+	}
+	everywhere, output := addAllNamespaces(cmd), newOutput(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		inv, err := e.survey(cmd, *everywhere)
+		if err != nil {
+			return err
+		}
+		findings := audit.Run(cmd.Context(), inv)
+		if output.value == "json" {
+			err = printJSON(e.Out, struct {
+				Findings []audit.Finding `json:"findings"`
+				Unread   []string        `json:"unread"`
+			}{append([]audit.Finding{}, findings...), append([]string{}, inv.Unread...)})
+		} else {
+			printFindings(e.Out, terminal.Of(e.Out), findings, scopeOf(inv))
+			e.warnUnread(inv.Unread)
+		}
+		if err == nil && slices.ContainsFunc(findings, func(f audit.Finding) bool { return f.Level == audit.Problem }) {
+			return errFound
+		}
+		return err
+	}
+	return cmd
+}
+
+func printFindings(w io.Writer, screen terminal.Screen, findings []audit.Finding, scope string) {
+	const indent = "  "
+	counts := map[audit.Level]int{}
+	for _, f := range findings {
+		counts[f.Level]++
+		style := map[audit.Level]terminal.Style{audit.Problem: terminal.Alarm, audit.Note: terminal.Yellow}[f.Level]
+		fmt.Fprintf(w, "%s %s\n", screen.Paint(style, string(f.Level)+":"), screen.Paint(terminal.Bold, string(f.Code)))
+		for _, line := range slices.Concat(screen.Wrap(f.Message, len(indent)), screen.Wrap("Fix: "+f.Fix, len(indent))) {
+			say(w, "%s%s", indent, line)
+		}
+		if f.Command != "" {
+			say(w, "%s%s", strings.Repeat(indent, 2), f.Command) // never wrapped, so that it can be pasted
+		}
+		fmt.Fprintln(w)
+	}
+	say(w, "%s and %s in %s.", counted(counts[audit.Problem], "problem"), counted(counts[audit.Note], "note"), scope)
+}
+
+func counted(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

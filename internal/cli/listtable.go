@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"k8s.io/apimachinery/pkg/util/duration"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/inventory"
+	"keeper.dev/keeper/internal/terminal"
+)
+
+// keptTable prints kept objects under a line for each release, which leaves the rows short enough for 80 columns.
+type keptTable struct {
+	screen terminal.Screen
+	now    time.Time
+	// namespace is empty with -A.
+	namespace string
+	arg       func(core.Ref) string
+}
+
+const stateColumn = 1
+
+func (t keptTable) print(w io.Writer, kept []inventory.Kept) {
+	rows := [][]string{{"OBJECT", "STATE", "AGE", "SIZE", "REASON", "ASKED BY"}}
+	for _, k := range kept {
+		rows = append(rows, t.row(k))
+	}
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], utf8.RuneCountInString(cell))
+		}
+	}
+	t.printRow(w, rows[0], widths, terminal.Plain)
+	for i, k := range kept {
+		if i == 0 || heading(k) != heading(kept[i-1]) {
+			fmt.Fprintln(w, t.screen.Paint(terminal.Bold, heading(k)))
+		}
+		style := terminal.Plain
+		if k.State == inventory.StateUnprotected {
+			style = terminal.Alarm
+		}
+		t.printRow(w, rows[i+1], widths, style)
+		if k.Note != "" {
+			t.printAside(w, "Note: "+k.Note)
+		}
+		if k.Until != nil {
+			t.printAside(w, "The keep ends in "+duration.HumanDuration(k.Until.Sub(t.now))+".")
+		}
+	}
+}
+
+func heading(k inventory.Kept) string {
+	if k.Release == "" {
+		return "No release"
+	}
+	text := "Release " + k.Release
+	if k.ReleaseGone {
+		text += " (gone)"
+	}
+	if k.Parent != "" {
+		text += ", of " + k.Parent
+	}
+	return core.OneLine(text)
+}
+
+func (t keptTable) row(k inventory.Kept) []string {
+	name := t.arg(k.ObjectReference)
+	if home, _, _ := strings.Cut(k.Release, "/"); k.Namespace != "" && k.Namespace != cmp.Or(t.namespace, home) {
+		name += " -n " + k.Namespace
+	}
+	asker := strings.Replace(k.AskedBy, core.ClaimKind.Kind+" "+cmp.Or(k.Namespace, k.Name)+"/", "pvc/", 1)
+	return []string{core.OneLine(name), string(k.State), duration.HumanDuration(t.now.Sub(k.Created.Time)), cmp.Or(k.Size, "-"), k.Reason, core.OneLine(asker)}
+}
+
+// printRow puts a last cell that does not fit on a line of its own.
+func (t keptTable) printRow(w io.Writer, row []string, widths []int, state terminal.Style) {
+	var line strings.Builder
+	used, last := 0, row[len(row)-1]
+	for i, cell := range row[:len(row)-1] {
+		padding := strings.Repeat(" ", widths[i]-utf8.RuneCountInString(cell))
+		if i == stateColumn {
+			cell = t.screen.Paint(state, cell)
+		}
+		line.WriteString("  " + cell + padding)
+		used += 2 + widths[i]
+	}
+	if t.screen.Width == 0 || used+2+utf8.RuneCountInString(last) <= t.screen.Width {
+		fmt.Fprintln(w, line.String()+"  "+last)
+		return
+	}
+	fmt.Fprintln(w, strings.TrimRight(line.String(), " "))
+	if last != "ASKED BY" {
+		t.printAside(w, "Asked by "+last)
+	}
+}
+
+func (t keptTable) printAside(w io.Writer, text string) {
+	const indent = "    "
+	for _, line := range t.screen.Wrap(core.OneLine(text), len(indent)) {
+		fmt.Fprintln(w, indent+t.screen.Paint(terminal.Faint, line))
+	}
+}

@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/inventory"
+	"keeper.dev/keeper/internal/suggest"
+	"keeper.dev/keeper/internal/terminal"
+)
+
+func addAllNamespaces(cmd *cobra.Command) *bool {
+	return cmd.Flags().BoolP("all-namespaces", "A", false, "look at the whole cluster")
+}
+
+// survey takes the inventory that list and audit start from.
+func (e *env) survey(cmd *cobra.Command, everywhere bool) (*inventory.Inventory, error) {
+	client, err := e.connect()
+	if err != nil {
+		return nil, err
+	}
+	ctx, namespace := log.IntoContext(cmd.Context(), logr.Discard()), ""
+	if !everywhere {
+		if namespace, err = e.namespace(); err != nil {
+			return nil, err
+		}
+		// A misspelled namespace must not pass for a clean one. Someone who may not list them cannot be told.
+		ref := core.NewRef(core.NamespaceKind, "", namespace)
+		if seen := client.Live().Look(ctx, []core.Ref{ref})[ref]; seen.Object == nil && seen.Unreadable == "" {
+			others, _ := client.Live().List(ctx, core.NamespaceKind, "", metav1.ListOptions{}) // only for a hint
+			return nil, fmt.Errorf("there is no namespace %q%s", namespace, suggest.Hint(namespace, namesOf(others)))
+		}
+	}
+	progress := terminal.NewProgress(e.ErrOut, "Reading")
+	defer progress.Close()
+	return inventory.Take(ctx, client, namespace, progress)
+}
+
+func namesOf(objects []*core.Object) []string {
+	names := make([]string, len(objects))
+	for i, o := range objects {
+		names[i] = o.Ref.Name
+	}
+	return names
+}
+
+// warnUnread keeps it short: a namespace's admin may not list dozens of kinds.
+func (e *env) warnUnread(unread []string) {
+	const most = 3
+	if len(unread) == 0 {
+		return
+	}
+	text := strings.Join(unread[:min(most, len(unread))], "; ")
+	if len(unread) > most {
+		text += fmt.Sprintf("; and %d more, which -o json lists", len(unread)-most)
+	}
+	e.warn("the result may be incomplete. Not read: " + text + ".")
+}
+
+func scopeOf(inv *inventory.Inventory) string {
+	if inv.Namespace == "" {
+		return "the cluster"
+	}
+	return "namespace " + inv.Namespace
+}

@@ -1,0 +1,103 @@
+// Package inventory looks at every release of a namespace or a cluster at once, through
+// the controller's own engine. It only reads, and needs nothing installed.
+package inventory
+
+import (
+	"context"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/cluster"
+	"keeper.dev/keeper/internal/guard"
+)
+
+// Inventory is one look at a namespace or a cluster.
+type Inventory struct {
+	// Namespace is empty for the whole cluster.
+	Namespace string
+	View      *cluster.Listing
+	// Settings are those of the guard, or the defaults, and Installed is true if there is a guard.
+	Settings  core.Settings
+	Installed bool
+	// Releases come in order. They include those of which only objects or a Retention are left.
+	Releases []*Release
+	// Objects are those of the namespace, and the cluster-scoped ones of its releases.
+	Objects []*core.Object
+	// Unread has one sentence for each thing that could not be read.
+	Unread []string
+	// AllRecords is true if Helm's records could be listed in every namespace.
+	AllRecords bool
+
+	owners  map[core.Ref]*Release
+	listers map[core.Ref][]*Release
+}
+
+// Take reads a namespace or, if that is empty, the whole cluster.
+func Take(ctx context.Context, client *cluster.Client, namespace string, progress cluster.Progress) (*Inventory, error) {
+	inv := &Inventory{Namespace: namespace, View: client.Listing(namespace)}
+	if err := inv.readSettings(ctx); err != nil {
+		return nil, err
+	}
+	records, err := inv.findRecords(ctx)
+	if err != nil {
+		return nil, err
+	}
+	scan := inv.View.Everything(ctx, progress)
+	inv.Unread = append(inv.Unread, scan.Unread...)
+	for _, o := range scan.Objects {
+		if namespace == "" || o.Ref.Namespace == namespace || core.Home(o).Namespace == namespace {
+			inv.Objects = append(inv.Objects, o)
+		}
+	}
+	if err := inv.observe(ctx, inv.chooseRecords(ctx, records, progress), progress); err != nil {
+		return nil, err
+	}
+	inv.plan()
+	return inv, ctx.Err()
+}
+
+// readSettings does not try the guard, since even a dry run of a deletion is more than a reader should send.
+func (inv *Inventory) readSettings(ctx context.Context) error {
+	settings, err := guard.Installed(ctx, inv.View.Client)
+	switch {
+	case apierrors.IsForbidden(err):
+		kind, _ := inv.View.Kinds.Table().Lookup(cluster.RetentionKind.GroupKind())
+		if inv.Installed = kind != nil; inv.Installed {
+			inv.Unread = append(inv.Unread, "the guard: access is forbidden, so Keeper's default settings are assumed")
+		}
+	case err != nil:
+		return err
+	case settings != nil:
+		inv.Settings, inv.Installed = *settings, true
+	}
+	return nil
+}
+
+// findRecords looks in every namespace if it may, because a tool can store a release away from its objects.
+func (inv *Inventory) findRecords(ctx context.Context) ([]*core.Object, error) {
+	records, err := inv.View.FindRecords(ctx, "", "")
+	if inv.AllRecords = err == nil; apierrors.IsForbidden(err) && inv.Namespace != "" {
+		inv.Unread = append(inv.Unread, "Helm's records in other namespaces: access is forbidden")
+		records, err = inv.View.FindRecords(ctx, inv.Namespace, "")
+	}
+	if apierrors.IsForbidden(err) {
+		return nil, fmt.Errorf("you need the right to list Secrets and ConfigMaps, in which Helm stores its releases: %w", err)
+	}
+	return records, err
+}
+
+// Covers reports whether an enforced guard reaches the object.
+func (inv *Inventory) Covers(o *core.Object) bool {
+	return inv.Installed && !inv.Settings.Audit && inv.Settings.Covers(o)
+}
+
+// Guards reports whether the API server refuses to delete the object.
+func (inv *Inventory) Guards(o *core.Object) bool { return inv.Covers(o) && inv.Settings.Guards(o) }
+
+// Owner returns the release that answers for the object, or nil.
+func (inv *Inventory) Owner(ref core.Ref) *Release { return inv.owners[ref] }
+
+// Listers returns the releases, uninstalled ones aside, whose newest manifest has the object.
+func (inv *Inventory) Listers(ref core.Ref) []*Release { return inv.listers[ref] }

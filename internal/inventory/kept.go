@@ -1,0 +1,129 @@
+package inventory
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core"
+)
+
+// What a Retention never shows, because Keeper has no part in it.
+const (
+	// ReasonChart is a keep that the chart renders.
+	ReasonChart = "Chart"
+	// StateSpared means that Helm skips the object unaided, and that nothing guards it.
+	StateSpared v1alpha1.State = "Spared"
+	// StateUnprotected means that someone asks for a keep, and that no guard is there to enforce it.
+	StateUnprotected v1alpha1.State = "Unprotected"
+)
+
+// Kept is one kept object. It is also the JSON of `keeper list`.
+type Kept struct {
+	v1alpha1.ObjectStatus `json:",inline"`
+	// Release is "NAMESPACE/NAME", or empty for an object of no release.
+	Release     string `json:"release,omitempty"`
+	ReleaseGone bool   `json:"releaseGone"`
+	// Parent is what drives the release, or drove it last.
+	Parent string `json:"parent,omitempty"`
+	// AskedBy is the policy, the parent, the dependent object, or whoever wrote the mark.
+	AskedBy string      `json:"askedBy"`
+	Created metav1.Time `json:"created"`
+	// Size is that of a claim or a volume. Storage.Measure sets it.
+	Size string `json:"size,omitempty"`
+
+	Object *core.Object `json:"-"`
+	// Of is nil for an object of no release.
+	Of *Release `json:"-"`
+}
+
+// Kept lists what the releases keep, release by release. Some of it may lie outside the inventory's namespace.
+func (inv *Inventory) Kept() []Kept {
+	var all []Kept
+	done := map[core.Ref]bool{}
+	add := func(of, seenBy *Release, status v1alpha1.ObjectStatus) {
+		ref := status.ObjectReference
+		if o := seenBy.Sightings[ref].Object; !done[ref] && o != nil && core.Keeps(status) {
+			all = append(all, inv.describe(of, o, status))
+		}
+		done[ref] = true
+	}
+	for _, r := range inv.Releases {
+		for _, status := range r.Report.Objects {
+			add(r, r, status)
+		}
+	}
+	for _, r := range inv.Releases {
+		for _, status := range r.Report.Dependencies {
+			if o := r.Sightings[status.ObjectReference].Object; o != nil && (o.Tagged() || inv.Covers(o)) {
+				add(inv.owners[o.Ref], r, status)
+			}
+		}
+	}
+	for _, r := range inv.Releases {
+		for _, o := range r.Own() {
+			if inv.owners[o.Ref] == r && inv.chartKeeps(r, o) {
+				add(r, r, v1alpha1.ObjectStatus{ObjectReference: o.Ref, Reason: ReasonChart, Source: core.PolicyKey + "=" + core.PolicyKeep})
+			}
+		}
+	}
+	slices.SortFunc(all, func(a, b Kept) int {
+		// Objects of no release come last.
+		return cmp.Or(cmp.Compare(cmp.Or(a.Release, "~"), cmp.Or(b.Release, "~")), core.CompareRefs(a.ObjectReference, b.ObjectReference))
+	})
+	return all
+}
+
+func (inv *Inventory) chartKeeps(r *Release, o *core.Object) bool {
+	if doc := r.Document(o.Ref); doc != nil {
+		return doc.Skipped() && doc.Keep && !o.Deleting
+	}
+	return inv.Settings.ChartKeeps(o) && !o.Released() && !o.Deleting
+}
+
+func (inv *Inventory) describe(r *Release, o *core.Object, status v1alpha1.ObjectStatus) Kept {
+	k := Kept{ObjectStatus: status, Object: o, Created: o.Created, AskedBy: inv.askedBy(o, status)}
+	var doc *core.Document
+	if r != nil && r.Key.Name != core.NoRelease {
+		doc = r.Document(o.Ref)
+		k.Of, k.Release, k.ReleaseGone, k.Parent = r, r.Key.String(), !r.Exists(), r.Parent.Name
+		if last := r.LastParent(); k.Parent == "" && last != nil {
+			k.Parent = last.String()
+		}
+	}
+	if inv.Covers(o) && k.Reason != ReasonChart {
+		return k
+	}
+	switch {
+	case doc != nil && doc.Edit.Seal != "":
+		k.State = v1alpha1.StateSealed
+	case doc != nil && doc.Skipped():
+		k.State = StateSpared
+	case k.ReleaseGone, k.Of != nil && doc == nil && !o.Loose() && len(r.Content().Documents) > 0 && !r.Content().Lists(o.Ref):
+		k.State = v1alpha1.StateOrphaned
+	case k.Reason == ReasonChart:
+		k.State = StateSpared
+	default:
+		k.State = StateUnprotected
+	}
+	return k
+}
+
+func (inv *Inventory) askedBy(o *core.Object, status v1alpha1.ObjectStatus) string {
+	switch status.Reason {
+	case ReasonChart, core.ReasonChartList, core.ReasonChartOwned:
+		return "the chart"
+	case core.ReasonDependency:
+		return strings.TrimPrefix(status.Source, "holds ")
+	case core.ReasonMarked:
+		var names []string
+		for _, mark := range inv.Settings.Written(o) {
+			names = append(names, o.Askers(mark)...)
+		}
+		return cmp.Or(strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ", "), "unknown")
+	}
+	return status.Source
+}

@@ -1,0 +1,150 @@
+package inventory
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/cluster"
+	"keeper.dev/keeper/internal/engine"
+)
+
+// Release is one release, and the planner's report on it.
+type Release struct {
+	*core.Snapshot
+	// Report is never nil. It is as if Keeper enforced every keep, whether or not it does.
+	Report *core.Report
+
+	documents map[core.Ref]*core.Document
+}
+
+// Exists is false once the release has been uninstalled, and for core.NoRelease.
+func (r *Release) Exists() bool { return r.Head() != nil && r.Head().Status != core.StatusUninstalled }
+
+// Content is what the newest record of an existing release says. It is empty if there is none to read.
+func (r *Release) Content() *core.Content {
+	if r.Exists() && r.Head().Content != nil {
+		return r.Head().Content
+	}
+	return &core.Content{}
+}
+
+// Document returns the object's document in Content, or nil.
+func (r *Release) Document(ref core.Ref) *core.Document { return r.documents[ref] }
+
+// Named is the release as Helm's annotations name it: by the namespace that it installs into.
+func (r *Release) Named() core.ReleaseKey {
+	return core.ReleaseKey{Namespace: cmp.Or(r.Content().Namespace, r.Key.Namespace), Name: r.Key.Name}
+}
+
+// strays is an engine.Index of the marked objects that lead to each release.
+type strays map[core.ReleaseKey][]core.Ref
+
+func (s strays) Strays(key core.ReleaseKey, _ bool) []core.Ref { return slices.Clone(s[key]) }
+func (strays) Follow(core.ReleaseKey, []core.Ref)              {}
+func (strays) Elsewhere(core.ReleaseKey, core.Ref) bool        { return false } // plan settles that
+
+// findStrays has an entry for each release that an object or a Retention names.
+func (inv *Inventory) findStrays() strays {
+	found, claims := strays{}, map[string][]core.Ref{}
+	var secrets []*core.Object
+	for _, o := range inv.Objects {
+		if key := (core.ReleaseKey{Namespace: o.Ref.Namespace, Name: o.Ref.Name}); o.Ref.GroupKind() == cluster.RetentionKind.GroupKind() {
+			found[key] = slices.Clip(found[key])
+		}
+		if !o.Noteworthy() || o.Ref == core.Canary {
+			continue
+		}
+		for _, key := range core.Homes(o) {
+			found[key] = append(found[key], o.Ref)
+		}
+		if kind := o.Ref.GroupKind(); kind == core.ClaimKind {
+			claims[o.Ref.Namespace] = append(claims[o.Ref.Namespace], o.Ref)
+		} else if kind == core.SecretKind && o.Dependent() {
+			secrets = append(secrets, o)
+		}
+	}
+	// Without a Retention, nothing says to which release the claim of a kept Secret has gone.
+	for _, secret := range secrets {
+		if key := core.Home(secret); !inv.Installed && !slices.ContainsFunc(found[key], func(ref core.Ref) bool { return ref.GroupKind() == core.ClaimKind }) {
+			found[key] = append(found[key], claims[secret.Ref.Namespace]...)
+		}
+	}
+	return found
+}
+
+func (inv *Inventory) observe(ctx context.Context, recorded []core.ReleaseKey, progress cluster.Progress) error {
+	index := inv.findStrays()
+	keys := slices.AppendSeq(recorded, maps.Keys(index))
+	slices.SortFunc(keys, func(a, b core.ReleaseKey) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+	keys = slices.Compact(keys)
+	settings := inv.Settings
+	settings.Audit, settings.Include, settings.Exclude = false, nil, nil
+	e := &engine.Engine{Client: inv.View.Client, Adapters: engine.Adapters(), Settings: settings, Index: index, Thorough: true}
+	progress.Add(len(keys))
+	for _, key := range keys {
+		snapshot, err := e.Observe(ctx, inv.View, key)
+		switch {
+		case errors.Is(err, cluster.ErrStale):
+			inv.Unread = append(inv.Unread, fmt.Sprintf("release %s: it changed meanwhile", key))
+		case apierrors.IsForbidden(err) && inv.Namespace != "" && key.Namespace != inv.Namespace:
+			inv.Unread = append(inv.Unread, fmt.Sprintf("release %s: %s", key, core.Cause(err)))
+		case err != nil:
+			return fmt.Errorf("read release %s: %w", key, err)
+		default:
+			inv.Releases = append(inv.Releases, &Release{Snapshot: snapshot})
+		}
+		progress.Step()
+	}
+	return nil
+}
+
+// plan gives each object to one release, as the controller's index comes to, and then asks the planner.
+func (inv *Inventory) plan() {
+	inv.owners, inv.listers = map[core.Ref]*Release{}, map[core.Ref][]*Release{}
+	for _, r := range inv.Releases {
+		documents := r.Content().Documents
+		r.documents = make(map[core.Ref]*core.Document, len(documents))
+		for i, doc := range documents {
+			if r.documents[doc.Ref] == nil {
+				inv.listers[doc.Ref] = append(inv.listers[doc.Ref], r)
+			}
+			r.documents[doc.Ref] = &documents[i]
+		}
+		for ref, seen := range r.Sightings {
+			if seen.Object != nil && r.LeadsBack(seen.Object) && (inv.owners[ref] == nil || r.title(seen.Object) > inv.owners[ref].title(seen.Object)) {
+				inv.owners[ref] = r
+			}
+		}
+	}
+	for _, r := range inv.Releases {
+		for ref, seen := range r.Sightings {
+			seen.Elsewhere = inv.owners[ref] != nil && inv.owners[ref] != r
+			r.Sightings[ref] = seen
+		}
+		r.Report = cmp.Or(core.NewPlan(r.Snapshot).Report, &core.Report{})
+	}
+}
+
+// title ranks the releases that an object leads back to.
+func (r *Release) title(o *core.Object) int {
+	switch {
+	case r.Key.Name == core.NoRelease:
+		return 0
+	case r.Exists() && r.Lists(o):
+		return 4
+	case r.Exists():
+		return 3
+	case r.Lists(o):
+		return 2
+	}
+	return 1
+}

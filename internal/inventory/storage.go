@@ -1,0 +1,86 @@
+package inventory
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"keeper.dev/keeper/core"
+)
+
+// Storage describes claims and volumes.
+type Storage map[core.Ref]Store
+
+// Store is a claim or a volume.
+type Store struct {
+	Size string
+	// Claim is the claim that a volume is, or was, bound to. Released is true if that has gone.
+	Claim    core.Ref
+	Released bool
+	// Pulumi is true for a claim that Pulumi has applied, which shows only in its field managers.
+	Pulumi bool
+}
+
+// Storage reads the claims of the inventory's namespace, and all volumes. It notes in Unread what it could not read.
+func (inv *Inventory) Storage(ctx context.Context) Storage {
+	storage := Storage{}
+	Each(ctx, inv, core.ClaimKind, inv.Namespace, func(claim *corev1.PersistentVolumeClaim) {
+		store := Store{Size: size(claim.Status.Capacity), Pulumi: slices.ContainsFunc(claim.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+			return strings.HasPrefix(entry.Manager, "pulumi-")
+		})}
+		if store.Size == "" {
+			store.Size = size(claim.Spec.Resources.Requests)
+		}
+		storage[core.NewRef(core.ClaimKind, claim.Namespace, claim.Name)] = store
+	})
+	Each(ctx, inv, core.VolumeKind, "", func(volume *corev1.PersistentVolume) {
+		store := Store{Size: size(volume.Spec.Capacity), Released: volume.Status.Phase == corev1.VolumeReleased}
+		if claim := volume.Spec.ClaimRef; claim != nil {
+			store.Claim = core.NewRef(core.ClaimKind, claim.Namespace, claim.Name)
+		}
+		storage[core.NewRef(core.VolumeKind, "", volume.Name)] = store
+	})
+	return storage
+}
+
+// Measure sets the sizes of claims and volumes.
+func (s Storage) Measure(kept []Kept) {
+	for i := range kept {
+		kept[i].Size = s[kept[i].ObjectReference].Size
+	}
+}
+
+func size(resources corev1.ResourceList) string {
+	if quantity, ok := resources[corev1.ResourceStorage]; ok {
+		return quantity.String()
+	}
+	return ""
+}
+
+// Each visits the whole objects of a kind, as values of type T. It reports whether it could read all, and else says so in Unread.
+func Each[T any](ctx context.Context, inv *Inventory, kind schema.GroupKind, namespace string, visit func(*T)) bool {
+	var malformed bool
+	err := inv.View.Whole(ctx, kind, namespace, func(whole *unstructured.Unstructured) {
+		value := new(T)
+		if runtime.DefaultUnstructuredConverter.FromUnstructured(whole.Object, value) != nil {
+			malformed = true
+			return
+		}
+		visit(value)
+	})
+	why := core.Cause(err)
+	if malformed {
+		why = "some have fields of other types than Keeper expects"
+	}
+	if unread := fmt.Sprintf("%s: %s", kind, why); why != "" && !slices.Contains(inv.Unread, unread) {
+		inv.Unread = append(inv.Unread, unread)
+	}
+	return why == ""
+}

@@ -1,0 +1,137 @@
+package request
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"keeper.dev/keeper/adapters/fleet"
+	"keeper.dev/keeper/adapters/flux"
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/inventory"
+)
+
+// adoption is one `keeper adopt`.
+type adoption struct {
+	*Session
+	to core.ReleaseKey
+	// parent is the heir's, if that was named.
+	parent      *core.Object
+	moves       []*move
+	inventories map[string]*inventory.Inventory
+}
+
+// Adopt hands objects to another release. What is kept stays kept after each single
+// write, and after an interruption the same command does the rest.
+func (s *Session) Adopt(ctx context.Context, targets Targets, heir Heir, force bool) (done []Outcome, err error) {
+	a := &adoption{Session: s, inventories: map[string]*inventory.Inventory{}}
+	if a.to, a.parent, err = s.findHeir(ctx, heir); err != nil {
+		return nil, err
+	}
+	if err := a.gather(ctx, targets); err != nil {
+		return nil, err
+	}
+	if err := a.check(force); err != nil {
+		return nil, err
+	}
+	a.moves = slices.DeleteFunc(a.moves, a.tied)
+	if err := a.weigh(ctx); err != nil {
+		return nil, err
+	}
+	// Tags carry the keeps across, so they have to be up to date: wiped marks put back, and policies applied.
+	if err := a.settleOlds(ctx); err != nil {
+		return nil, err
+	}
+	for len(done) < len(a.moves) {
+		rest := a.moves[len(done):]
+		if end := slices.IndexFunc(rest, func(m *move) bool { return stage(m) != stage(rest[0]) }); end > 0 {
+			rest = rest[:end]
+		}
+		outcomes, err := a.handOver(ctx, rest)
+		if done = append(done, outcomes...); err != nil {
+			return done, err
+		}
+	}
+	a.advise()
+	return done, a.settleOlds(ctx)
+}
+
+// tied is true for a claim that cannot leave, because what it was made for stays.
+func (a *adoption) tied(m *move) bool {
+	if !m.Derived || m.from == nil || m.from.Named() == a.to {
+		return false
+	}
+	through := m.from.Sightings[m.object.Ref].Through
+	if through == nil || a.moving(through.Ref) {
+		return false
+	}
+	a.Warn(fmt.Sprintf("%s stays with %s, for which it was made. It goes to the release that next has a %s of that name.", m.object.Ref, through.Ref, through.Ref.Kind))
+	return true
+}
+
+func (a *adoption) refs() []core.Ref {
+	refs := make([]core.Ref, len(a.moves))
+	for i, m := range a.moves {
+		refs[i] = m.object.Ref
+	}
+	return refs
+}
+
+// olds lists the releases that lose an object.
+func (a *adoption) olds() (olds []*inventory.Release) {
+	for _, m := range a.moves {
+		for _, r := range append(slices.Clip(m.listers), m.from) {
+			if r != nil && r.Named() != a.to && !slices.ContainsFunc(olds, func(other *inventory.Release) bool { return other.Key == r.Key }) {
+				olds = append(olds, r)
+			}
+		}
+	}
+	return olds
+}
+
+// job adds to the objects the marked ones that the release knows. Without a Retention nothing
+// else shows the engine that a Secret's claim is still kept.
+func (a *adoption) job(key core.ReleaseKey, refs []core.Ref) job {
+	for _, inv := range a.inventories {
+		if i := slices.IndexFunc(inv.Releases, func(r *inventory.Release) bool { return r.Key == key }); i >= 0 {
+			for ref, seen := range inv.Releases[i].Sightings {
+				if o := seen.Object; o != nil && o.Noteworthy() && (!seen.Elsewhere || !inv.Releases[i].LeadsBack(o)) {
+					refs = append(refs, ref)
+				}
+			}
+		}
+	}
+	return job{key: key, refs: refs}
+}
+
+func (a *adoption) settleOlds(ctx context.Context) error {
+	for _, old := range a.olds() {
+		if !a.DryRun {
+			if _, _, err := a.converge(ctx, a.job(old.Key, nil)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// advise tells of what the tools will not do by themselves.
+func (a *adoption) advise() {
+	tools := map[string]bool{}
+	for _, old := range a.olds() {
+		tools[old.Parent.Tool] = a.parent == nil
+		switch listed := slices.ContainsFunc(a.moves, func(m *move) bool { return slices.Contains(m.listers, old) }); {
+		case listed && uneditable(old):
+			a.Warn(fmt.Sprintf("The record of release %s cannot be edited, so %s may take the objects back until that release is removed or stops rendering them. The guard protects them meanwhile.",
+				old.Key, old.Parent.Tool))
+		case listed:
+			a.Warn(fmt.Sprintf("Release %s no longer lists what was adopted. An upgrade of it that still renders that will fail on ownership.", old.Key))
+		}
+	}
+	if tools["Fleet"] || a.parent != nil && a.parent.Ref.Group == fleet.Group {
+		a.Warn("Fleet does not retry an install that has failed on ownership. Force a sync: raise spec.forceSyncGeneration of the GitRepo, or use Force Update in Rancher.")
+	}
+	if a.parent != nil && a.parent.Ref.GroupKind() == flux.Kind {
+		a.Warn("If Flux has given up on the install, have it try again: " + core.Command("flux", "reconcile", "helmrelease", a.parent.Ref.Name, "-n", a.parent.Ref.Namespace, "--reset"))
+	}
+}

@@ -1,0 +1,106 @@
+package request
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/cluster"
+)
+
+// handOver moves the objects of one stage, and returns once the new release answers for them.
+func (a *adoption) handOver(ctx context.Context, moves []*move) (done []Outcome, err error) {
+	// The records come first: afterwards the objects no longer say which release they left.
+	if err := a.disown(ctx, moves); err != nil {
+		return nil, err
+	}
+	var keys []core.ReleaseKey
+	outcomes := map[core.ReleaseKey][]Outcome{}
+	for _, m := range moves {
+		outcome, err := a.patch(ctx, m)
+		if err != nil {
+			return nil, err
+		}
+		if outcomes[m.into] = append(outcomes[m.into], outcome); !slices.Contains(keys, m.into) {
+			keys = append(keys, m.into)
+		}
+	}
+	for _, key := range keys {
+		verified, _, failed := a.verify(ctx, a.job(key, a.refs()), outcomes[key], func(o Outcome, report *core.Report) error {
+			if o.Kept && o.State == "" {
+				return fmt.Errorf("%s has moved, but release %s does not keep it. Run: keeper keep.%s", o.ObjectReference, key, firstNotice(report))
+			}
+			return nil
+		})
+		done, err = append(done, verified...), errors.Join(err, failed)
+	}
+	return done, err
+}
+
+func (a *adoption) patch(ctx context.Context, m *move) (outcome Outcome, err error) {
+	outcome = newOutcome(a.to, m.object.Ref, false, false)
+	outcome.Derived = m.Derived
+	if named, ok := m.object.Release(); ok && named != a.to {
+		outcome.From = named.String()
+	} else if m.Derived && m.from != nil && m.from.Key.Name != core.NoRelease && m.from.Key != a.to {
+		outcome.From = m.from.Key.String()
+	}
+	marked, err := a.write(ctx, m.object.Ref, func(o *core.Object) (core.Patch, error) {
+		if outcome.MarkedBecause = a.settings.NeedsMark(o, m.Handover); outcome.MarkedBecause == "" {
+			return core.Patch{}, nil
+		}
+		return core.MarkPatch(o, "")
+	})
+	if err != nil {
+		return outcome, err
+	}
+	moved, err := a.write(ctx, m.object.Ref, func(o *core.Object) (core.Patch, error) {
+		outcome.Kept = marked || a.settings.Guards(o) && a.settings.Holds(o)
+		return a.settings.AdoptPatch(o, m.Handover), nil
+	})
+	outcome.Changed = marked || moved || len(m.listers) > 0 && m.StillListed == nil
+	return outcome, err
+}
+
+// disown takes the objects out of every revision of the old releases, so that no uninstall, upgrade or rollback touches them.
+func (a *adoption) disown(ctx context.Context, moves []*move) error {
+	var refs []core.Ref
+	for _, m := range moves {
+		refs = append(refs, m.object.Ref)
+	}
+	for _, old := range a.olds() {
+		if a.DryRun || old.Exists() && uneditable(old) {
+			continue
+		}
+		err := cluster.ErrStale
+		for errors.Is(err, cluster.ErrStale) {
+			err = a.disownOnce(ctx, old.Key, refs)
+		}
+		if err != nil {
+			return fmt.Errorf("take %s out of release %s: %s", listRefs(refs), old.Key, core.Cause(err))
+		}
+	}
+	return nil
+}
+
+func (a *adoption) disownOnce(ctx context.Context, key core.ReleaseKey, refs []core.Ref) error {
+	records, err := a.Client.Live().Records(ctx, key)
+	if err != nil {
+		return err
+	}
+	// The newest goes last: while it lists an object, running the command again finds the release.
+	slices.SortFunc(records, func(x, y *core.Object) int { return cluster.UnreadRecord(x).Revision - cluster.UnreadRecord(y).Revision })
+	if len(records) > 0 && strings.HasPrefix(cluster.UnreadRecord(records[len(records)-1]).Status, "pending-") {
+		return errors.New("Helm is at work on it; run this again when that is done") //nolint:staticcheck // Helm is a name
+	}
+	for _, record := range records {
+		if err := a.Client.Disown(ctx, record, refs); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+

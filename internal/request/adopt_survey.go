@@ -1,0 +1,199 @@
+package request
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"keeper.dev/keeper/adapters/fleet"
+	"keeper.dev/keeper/adapters/flux"
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/inventory"
+	"keeper.dev/keeper/internal/suggest"
+)
+
+// move is the adoption of one object.
+type move struct {
+	core.Handover
+	object *core.Object
+	// from answers for the object so far, and may be nil. into is the key under which the new release will.
+	from *inventory.Release
+	into core.ReleaseKey
+	// listers are the other releases whose manifests have the object, or may.
+	listers []*inventory.Release
+}
+
+// inventory reads each namespace once. Objects that only their chart keeps are in no Retention, so nothing less finds them.
+func (a *adoption) inventory(ctx context.Context, namespace string) (inv *inventory.Inventory, err error) {
+	if a.inventories[namespace] == nil {
+		if a.inventories[namespace], err = inventory.Take(ctx, a.Client, namespace, quiet{}); err != nil {
+			return nil, err
+		}
+	}
+	return a.inventories[namespace], nil
+}
+
+type quiet struct{}
+
+func (quiet) Add(int) {}
+func (quiet) Step()   {}
+
+// gather finds the objects: those named, and the kept ones of the releases named.
+func (a *adoption) gather(ctx context.Context, targets Targets) error {
+	releases := targets.Releases
+	targets.Releases = nil // of a release that is gone, locate may find no trace
+	found, err := a.locate(ctx, targets)
+	if err != nil {
+		return err
+	}
+	for _, o := range found.objects {
+		inv, err := a.inventory(ctx, cmp.Or(o.Ref.Namespace, core.Home(o).Namespace))
+		if err != nil {
+			return err
+		}
+		a.add(inv, o)
+	}
+	for _, key := range slices.Concat(releases, found.releases) {
+		if err := a.gatherRelease(ctx, key, found.filter); err != nil {
+			return err
+		}
+	}
+	slices.SortStableFunc(a.moves, func(x, y *move) int { return cmp.Compare(stage(x), stage(y)) })
+	return nil
+}
+
+func (a *adoption) gatherRelease(ctx context.Context, key core.ReleaseKey, filter core.Rule) error {
+	inv, err := a.inventory(ctx, key.Namespace)
+	if err != nil {
+		return err
+	}
+	var names []string
+	for _, r := range inv.Releases {
+		if r.Key.Name != core.NoRelease && (r.Key.Namespace == key.Namespace || r.Named().Namespace == key.Namespace) {
+			names = append(names, r.Key.Name)
+		}
+	}
+	if !slices.Contains(names, key.Name) {
+		return fmt.Errorf("there is no release %s, and no kept object of it%s", key, suggest.Hint(key.Name, names))
+	}
+	before := len(a.moves)
+	for _, k := range inv.Kept() {
+		if k.Of != nil && (k.Of.Key == key || k.Of.Named() == key) && filter.Matches(k.ObjectReference, k.Object.Labels) {
+			a.add(inv, k.Object)
+		}
+	}
+	if len(a.moves) == before && before == 0 {
+		return fmt.Errorf("release %s keeps no such object; keep what is to move with keeper keep, or name the objects", key)
+	}
+	return nil
+}
+
+func (a *adoption) add(inv *inventory.Inventory, o *core.Object) {
+	if a.moving(o.Ref) {
+		return
+	}
+	m := &move{object: o, from: inv.Owner(o.Ref), into: a.to, Handover: core.Handover{
+		To: a.to, Labels: []string{flux.NameLabel, flux.NamespaceLabel, fleet.HashLabel},
+	}}
+	named, _ := o.Release()
+	for _, r := range inv.Releases {
+		listed := slices.Contains(inv.Listers(o.Ref), r)
+		switch {
+		case r.Named() == a.to && listed:
+			m.into = r.Key
+		case r.Named() == a.to:
+		case listed, r.Exists() && r.Head().Content == nil && r.Key.Name == named.Name:
+			m.listers = append(m.listers, r)
+		}
+	}
+	traced := m.from != nil && m.from.Key.Name != core.NoRelease && m.from.Document(o.Ref) == nil
+	m.Derived = o.Loose() && len(inv.Listers(o.Ref)) == 0 && (o.Templated() || traced)
+	a.moves = append(a.moves, m)
+}
+
+// stage puts workloads before their claims, and claims before the Secrets that are kept for them.
+func stage(m *move) int {
+	return slices.Index([]string{core.ClaimKind.String(), core.SecretKind.String()}, m.object.Ref.GroupKind().String())
+}
+
+func (a *adoption) moving(ref core.Ref) bool {
+	return slices.ContainsFunc(a.moves, func(m *move) bool { return m.object.Ref == ref })
+}
+
+// check refuses what must not move. It comes before any write.
+func (a *adoption) check(force bool) (err error) {
+	for _, m := range a.moves {
+		o, live := m.object, m.listers
+		if m.Derived && m.from != nil && m.from.Exists() && m.from.Named() != a.to && m.from.Sightings[o.Ref].Through != nil {
+			live = []*inventory.Release{m.from}
+		}
+		if i := slices.IndexFunc(m.listers, uneditable); i >= 0 {
+			m.StillListed = &m.listers[i].Key
+		}
+		switch {
+		case o.Deleting:
+			err = errors.Join(err, fmt.Errorf("%s is being deleted", o.Ref))
+		case len(live) > 0 && !force:
+			err = errors.Join(err, fmt.Errorf("%s is part of release %s, which is %s. Remove that release first, or take the object from it with --force",
+				o.Ref, live[0].Key, core.OneLine(live[0].Head().Status)))
+		case m.StillListed != nil && (a.unguarded || a.settings.Audit || !a.settings.Covers(o)):
+			err = errors.Join(err, fmt.Errorf("%s cannot be taken out of the record of release %s, and no guard stops %s from deleting it. Run: keeper install",
+				o.Ref, m.StillListed, m.listers[0].Parent.Tool))
+		case !a.unguarded && a.settings.Guards(o) && !a.settings.CoversNamespace(a.to.Namespace):
+			err = errors.Join(err, fmt.Errorf("%s would no longer be kept: Keeper was not installed for namespace %s; see keeper install --help", o.Ref, a.to.Namespace))
+		}
+	}
+	return err
+}
+
+// uneditable is true for a release whose tool would answer an edit of the record by taking the object back.
+func uneditable(r *inventory.Release) bool { return r.Parent.ChecksRecord || r.Head().Content == nil }
+
+// weigh finds out which keeps move along by themselves.
+func (a *adoption) weigh(ctx context.Context) error {
+	heir, err := a.engine(a.refs()).Observe(ctx, a.Client.Live(), a.to)
+	if err != nil {
+		return err
+	}
+	var wish core.Rule
+	if a.parent != nil {
+		// The heir's Retention will tell of a wish that is not understood.
+		wish, _ = core.NewRule(v1alpha1.KeepPolicySpec{Keep: core.ParseSelectors(a.parent.Wish(core.ChildrenKey))}, a.Client.Kinds.Table().ResolveKind)
+	}
+	for _, m := range a.moves {
+		m.Selected = heir.Selects(m.object) || wish.Matches(m.object.Ref, m.object.Labels)
+	}
+	for _, old := range a.olds() {
+		a.weighRelease(old)
+	}
+	return nil
+}
+
+func (a *adoption) weighRelease(old *inventory.Release) {
+	staying := []core.Ref{}
+	if parent := old.Parent.Object; parent != nil {
+		staying = append(staying, parent.Ref)
+	}
+	for _, doc := range old.Content().Documents {
+		if !a.moving(doc.Ref) {
+			staying = append(staying, doc.Ref)
+		}
+	}
+	standings := old.Standings(func(v1alpha1.Cause) bool { return false })
+	for _, m := range a.moves {
+		m.Owners = append(m.Owners, staying...)
+		for _, holder := range standings[m.object.Ref].Holders {
+			if o := old.Sightings[holder].Object; !a.moving(holder) && o != nil && core.Home(o) != a.to {
+				m.Holder = &holder
+			}
+		}
+	}
+	for _, o := range old.Own() {
+		if i := slices.IndexFunc(standings[o.Ref].Holders, a.moving); i >= 0 && !a.moving(o.Ref) && o.Ref.GroupKind() != core.NamespaceKind {
+			a.Warn(fmt.Sprintf("%s is kept for %s, but stays with release %s. If the new release renders it, adopt it too.", o.Ref, standings[o.Ref].Holders[i], old.Key))
+		}
+	}
+}
