@@ -17,8 +17,10 @@ CHECKSUMS := find . \( -name .git -o -path ./bin -o -path ./dist \) -prune -o -t
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
-build: ## Build bin/keeper
+build: ## Build bin/keeper, with the links that make it kubectl keeper
 	go build -o bin/keeper ./cmd/keeper
+	ln -sf keeper bin/kubectl-keeper
+	ln -sf keeper bin/kubectl_complete-keeper
 
 # The tools come first so that building them does not count against the timeout.
 test: ## Run every test, on a control plane of its own

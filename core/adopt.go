@@ -36,7 +36,7 @@ type Handover struct {
 // Done reports whether the object is the new release's already.
 func (h Handover) Done(o *Object) bool {
 	if h.Derived {
-		key, _ := o.taggedFor()
+		key, _ := o.KeptIn()
 		return !o.Tagged() || key == h.To
 	}
 	return o.names(h.To) && o.Labels[ManagedByKey] == "Helm"

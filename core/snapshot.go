@@ -23,7 +23,7 @@ func Home(o *Object) ReleaseKey {
 	if key, ok := o.Release(); ok && (o.Ref.Namespace == "" || o.Ref.Namespace == key.Namespace) {
 		return key
 	}
-	if key, ok := o.taggedFor(); ok && o.Loose() && o.Ref.Namespace == key.Namespace {
+	if key, ok := o.KeptIn(); ok && o.Loose() && o.Ref.Namespace == key.Namespace {
 		return key
 	}
 	return looseHome(o.Ref)

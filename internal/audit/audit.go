@@ -109,4 +109,3 @@ func (a *auditor) report(code Code, r *inventory.Release, ref *core.Ref, remedy 
 	}
 	a.findings = append(a.findings, f)
 }
-

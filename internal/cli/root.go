@@ -1,6 +1,8 @@
 // Package cli has Keeper's commands, one to a file.
 package cli
 
+//go:generate go run ./gen ../../docs/commands.md
+
 import (
 	"context"
 	"errors"
@@ -31,7 +33,10 @@ type env struct {
 
 // Run runs one command line and returns its exit code.
 func Run(ctx context.Context, args []string, streams genericiooptions.IOStreams) int {
-	root := NewRoot(streams)
+	return execute(ctx, NewRoot(streams), args, streams)
+}
+
+func execute(ctx context.Context, root *cobra.Command, args []string, streams genericiooptions.IOStreams) int {
 	root.SetArgs(args)
 	switch err := root.ExecuteContext(ctx); {
 	case errors.Is(err, errFound):
@@ -63,6 +68,8 @@ whatever removes its Helm release, and the removal still finishes.`,
 	root.AddCommand(newKeep(e), newUnkeep(e), newInstall(e), newUninstall(e), newRun(e), newVersion(e))
 	root.AddCommand(newPostRender(e))
 	root.AddCommand(newPreview(e))
+	root.AddCommand(newList(e), newAudit(e), newAdopt(e))
+	e.addCompletion(root)
 	return root
 }
 

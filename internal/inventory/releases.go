@@ -48,7 +48,7 @@ type strays map[core.ReleaseKey][]core.Ref
 
 func (s strays) Strays(key core.ReleaseKey, _ bool) []core.Ref { return slices.Clone(s[key]) }
 func (strays) Follow(core.ReleaseKey, []core.Ref)              {}
-func (strays) Elsewhere(core.ReleaseKey, core.Ref) bool        { return false } // plan settles that
+func (strays) Elsewhere(core.ReleaseKey, *core.Object) bool    { return false } // plan settles that
 
 // findStrays has an entry for each release that an object or a Retention names.
 func (inv *Inventory) findStrays() strays {
@@ -63,6 +63,9 @@ func (inv *Inventory) findStrays() strays {
 		}
 		for _, key := range core.Homes(o) {
 			found[key] = append(found[key], o.Ref)
+		}
+		if key, ok := o.KeptIn(); ok {
+			found[key] = slices.Clip(found[key])
 		}
 		if kind := o.Ref.GroupKind(); kind == core.ClaimKind {
 			claims[o.Ref.Namespace] = append(claims[o.Ref.Namespace], o.Ref)

@@ -8,8 +8,8 @@ import (
 
 // usual has the short names that people know better than the long ones.
 var usual = map[schema.GroupKind]string{
-	{Kind: "PersistentVolumeClaim"}: "pvc",
-	{Kind: "PersistentVolume"}:      "pv",
+	{Kind: "PersistentVolumeClaim"}:                                   "pvc",
+	{Kind: "PersistentVolume"}:                                        "pv",
 	{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}: "crd",
 }
 

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+
 	"keeper.dev/keeper/adapters/fleet"
 	"keeper.dev/keeper/adapters/flux"
 	"keeper.dev/keeper/core"
@@ -24,7 +26,7 @@ type adoption struct {
 // Adopt hands objects to another release. What is kept stays kept after each single
 // write, and after an interruption the same command does the rest.
 func (s *Session) Adopt(ctx context.Context, targets Targets, heir Heir, force bool) (done []Outcome, err error) {
-	a := &adoption{Session: s, inventories: map[string]*inventory.Inventory{}}
+	a := &adoption{Session: s.warningOnce(), inventories: map[string]*inventory.Inventory{}}
 	if a.to, a.parent, err = s.findHeir(ctx, heir); err != nil {
 		return nil, err
 	}
@@ -52,8 +54,20 @@ func (s *Session) Adopt(ctx context.Context, targets Targets, heir Heir, force b
 			return done, err
 		}
 	}
-	a.advise()
+	a.advise(ctx)
 	return done, a.settleOlds(ctx)
+}
+
+// warningOnce returns a session that does not repeat itself, since each stage looks at the same releases.
+func (s *Session) warningOnce() *Session {
+	next, said := *s, map[string]bool{}
+	next.Warn = func(message string) {
+		if !said[message] {
+			s.Warn(message)
+		}
+		said[message] = true
+	}
+	return &next
 }
 
 // tied is true for a claim that cannot leave, because what it was made for stays.
@@ -116,10 +130,10 @@ func (a *adoption) settleOlds(ctx context.Context) error {
 }
 
 // advise tells of what the tools will not do by themselves.
-func (a *adoption) advise() {
-	tools := map[string]bool{}
+func (a *adoption) advise(ctx context.Context) {
+	fleets := a.parent != nil && a.parent.Ref.Group == fleet.Group
 	for _, old := range a.olds() {
-		tools[old.Parent.Tool] = a.parent == nil
+		fleets = fleets || a.parent == nil && old.Parent.Tool == "Fleet"
 		switch listed := slices.ContainsFunc(a.moves, func(m *move) bool { return slices.Contains(m.listers, old) }); {
 		case listed && uneditable(old):
 			a.Warn(fmt.Sprintf("The record of release %s cannot be edited, so %s may take the objects back until that release is removed or stops rendering them. The guard protects them meanwhile.",
@@ -128,10 +142,11 @@ func (a *adoption) advise() {
 			a.Warn(fmt.Sprintf("Release %s no longer lists what was adopted. An upgrade of it that still renders that will fail on ownership.", old.Key))
 		}
 	}
-	if tools["Fleet"] || a.parent != nil && a.parent.Ref.Group == fleet.Group {
+	if fleets {
 		a.Warn("Fleet does not retry an install that has failed on ownership. Force a sync: raise spec.forceSyncGeneration of the GitRepo, or use Force Update in Rancher.")
 	}
-	if a.parent != nil && a.parent.Ref.GroupKind() == flux.Kind {
-		a.Warn("If Flux has given up on the install, have it try again: " + core.Command("flux", "reconcile", "helmrelease", a.parent.Ref.Name, "-n", a.parent.Ref.Namespace, "--reset"))
+	var hr helmv2.HelmRelease
+	if a.parent != nil && a.parent.Ref.GroupKind() == flux.Kind && a.fetchInto(ctx, a.parent.Ref, &hr) == nil && hr.Status.Failures > 0 {
+		a.Warn("Flux has failed on this release, and may have given up. To have it try again, run: " + core.Command("flux", "reconcile", "helmrelease", a.parent.Ref.Name, "-n", a.parent.Ref.Namespace, "--reset"))
 	}
 }

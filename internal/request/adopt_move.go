@@ -92,9 +92,11 @@ func (a *adoption) disownOnce(ctx context.Context, key core.ReleaseKey, refs []c
 		return err
 	}
 	// The newest goes last: while it lists an object, running the command again finds the release.
-	slices.SortFunc(records, func(x, y *core.Object) int { return cluster.UnreadRecord(x).Revision - cluster.UnreadRecord(y).Revision })
+	slices.SortFunc(records, func(x, y *core.Object) int {
+		return cluster.UnreadRecord(x).Revision - cluster.UnreadRecord(y).Revision
+	})
 	if len(records) > 0 && strings.HasPrefix(cluster.UnreadRecord(records[len(records)-1]).Status, "pending-") {
-		return errors.New("Helm is at work on it; run this again when that is done") //nolint:staticcheck // Helm is a name
+		return errors.New("an install or upgrade is under way; run this again when that is done")
 	}
 	for _, record := range records {
 		if err := a.Client.Disown(ctx, record, refs); err != nil {
@@ -103,4 +105,3 @@ func (a *adoption) disownOnce(ctx context.Context, key core.ReleaseKey, refs []c
 	}
 	return nil
 }
-

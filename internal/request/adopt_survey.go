@@ -98,6 +98,10 @@ func (a *adoption) add(inv *inventory.Inventory, o *core.Object) {
 	m := &move{object: o, from: inv.Owner(o.Ref), into: a.to, Handover: core.Handover{
 		To: a.to, Labels: []string{flux.NameLabel, flux.NamespaceLabel, fleet.HashLabel},
 	}}
+	if namespace := o.Ref.Namespace; namespace != "" && namespace != a.to.Namespace {
+		// A release answers for another namespace's object only once it lists it.
+		m.into = core.ReleaseKey{Namespace: namespace, Name: core.NoRelease}
+	}
 	named, _ := o.Release()
 	for _, r := range inv.Releases {
 		listed := slices.Contains(inv.Listers(o.Ref), r)
@@ -172,8 +176,15 @@ func (a *adoption) weigh(ctx context.Context) error {
 	return nil
 }
 
+// arrived is true for an object that an earlier command has moved.
+func (a *adoption) arrived(o *core.Object) bool {
+	named, _ := o.Release()
+	keptIn, _ := o.KeptIn()
+	return named == a.to || keptIn == a.to
+}
+
 func (a *adoption) weighRelease(old *inventory.Release) {
-	staying := []core.Ref{}
+	var staying []core.Ref
 	if parent := old.Parent.Object; parent != nil {
 		staying = append(staying, parent.Ref)
 	}
@@ -186,7 +197,7 @@ func (a *adoption) weighRelease(old *inventory.Release) {
 	for _, m := range a.moves {
 		m.Owners = append(m.Owners, staying...)
 		for _, holder := range standings[m.object.Ref].Holders {
-			if o := old.Sightings[holder].Object; !a.moving(holder) && o != nil && core.Home(o) != a.to {
+			if o := old.Sightings[holder].Object; !a.moving(holder) && o != nil && !a.arrived(o) {
 				m.Holder = &holder
 			}
 		}

@@ -22,6 +22,10 @@ const preface = `<!-- Generated from the help by "make generate". Do not edit. -
 Name objects as KIND/NAME, with kubectl's kind names, and a Helm release as release/NAME.
 The exit code is 0 when done, 1 on an error, and 2 when a check has found something.
 
+On PATH under the name kubectl-keeper, the program works as "kubectl keeper". A second link to it,
+kubectl_complete-keeper, gives that completion; "make build" makes both. For keeper itself,
+"keeper completion SHELL" prints the script. Output has colour only on a terminal, and none with NO_COLOR.
+
 `
 
 func main() {

@@ -1,0 +1,33 @@
+package cli_test
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestListAuditAndAdoptNameTheCause(t *testing.T) {
+	for line, want := range map[string]string{
+		"list":                            noCluster,
+		"audit -A":                        noCluster,
+		"list -A -o name":                 "would hit namesakes",
+		"list shop":                       `unknown command "shop"`,
+		"audit -o name":                   "must be one of text, json",
+		"adopt pvc/data":                  "--to release/NAME",
+		"adopt --to release/b":            "name at least one object",
+		"adopt pvc/data --to b":           `--to "b" is not release/NAME`,
+		"adopt pvc/data --to release/a/b": "--to-namespace",
+		"adopt pvc/data --to release/a_b": "cannot name a release",
+		"adopt pvc/data --to Release/B":   noCluster,
+
+		"adopt pvc/data --to release/" + strings.Repeat("b", 54): "up to 53",
+		"adopt pvc/data --to release/b --to-namespace a_b":       "is not the name of a namespace",
+	} {
+		expectError(t, strings.Split(line, " "), want)
+	}
+}
+
+func TestCompletionIsSilentWithoutACluster(t *testing.T) {
+	if got := offline(t, "__complete", "keep", "release/"); got.code != 0 || got.stdout != ":4\n" {
+		t.Errorf("exit %d, offered %q", got.code, got.stdout)
+	}
+}
