@@ -6,14 +6,12 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"keeper.dev/keeper/adapters/flux"
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/inventory"
 	"keeper.dev/keeper/internal/manifest"
 )
 
 func (a *auditor) checkLeftovers(ctx context.Context) {
-	exists := a.existing()
 	var suspects []*core.Object
 	for _, o := range a.Objects {
 		// What has an owner, or another tool that applies it, is looked after.
@@ -21,10 +19,7 @@ func (a *auditor) checkLeftovers(ctx context.Context) {
 			continue
 		}
 		owner := a.Owner(o.Ref)
-		key, named := o.Release()
-		// The records may be beside a HelmRelease that this user may not see.
-		hidden := !a.AllRecords && (key.Namespace != a.Namespace || o.Labels[flux.NamespaceLabel] != "" && o.Labels[flux.NamespaceLabel] != a.Namespace)
-		if named && !exists(key) && !hidden || o.Templated() && !a.storage[o.Ref].Pulumi && (owner == nil || !owner.Exists()) {
+		if _, named := o.Release(); named && !a.MayExist(o) || o.Templated() && !a.storage[o.Ref].Pulumi && (owner == nil || !owner.Exists()) {
 			suspects = append(suspects, o)
 		}
 	}
@@ -41,21 +36,6 @@ func (a *auditor) checkLeftovers(ctx context.Context) {
 			a.reportLeftover(o)
 		}
 	}
-}
-
-// existing tells whether a release that Helm's annotations name still exists, or may.
-func (a *auditor) existing() func(core.ReleaseKey) bool {
-	sure, read := map[core.ReleaseKey]bool{}, map[core.ReleaseKey]bool{}
-	for _, r := range a.Releases {
-		read[r.Key] = true
-		if r.Exists() {
-			sure[r.Named()] = true
-		}
-	}
-	for key := range a.View.Revisions {
-		sure[key] = sure[key] || !read[key]
-	}
-	return func(key core.ReleaseKey) bool { return sure[key] }
 }
 
 // readUsers finds, by namespace, the pods and pod templates that mount claims.

@@ -27,11 +27,12 @@ type Inventory struct {
 	Objects []*core.Object
 	// Unread has one sentence for each thing that could not be read.
 	Unread []string
-	// AllRecords is true if Helm's records could be listed in every namespace.
-	AllRecords bool
 
-	owners  map[core.Ref]*Release
-	listers map[core.Ref][]*Release
+	// allRecords is true if Helm's records could be listed in every namespace.
+	allRecords bool
+	existing   map[core.ReleaseKey]bool
+	owners     map[core.Ref]*Release
+	listers    map[core.Ref][]*Release
 }
 
 // Take reads a namespace or, if that is empty, the whole cluster.
@@ -55,6 +56,7 @@ func Take(ctx context.Context, client *cluster.Client, namespace string, progres
 		return nil, err
 	}
 	inv.plan()
+	inv.noteExisting()
 	return inv, ctx.Err()
 }
 
@@ -78,7 +80,7 @@ func (inv *Inventory) readSettings(ctx context.Context) error {
 // findRecords looks in every namespace if it may, because a tool can store a release away from its objects.
 func (inv *Inventory) findRecords(ctx context.Context) ([]*core.Object, error) {
 	records, err := inv.View.FindRecords(ctx, "", "")
-	if inv.AllRecords = err == nil; apierrors.IsForbidden(err) && inv.Namespace != "" {
+	if inv.allRecords = err == nil; apierrors.IsForbidden(err) && inv.Namespace != "" {
 		inv.Unread = append(inv.Unread, "Helm's records in other namespaces: access is forbidden")
 		records, err = inv.View.FindRecords(ctx, inv.Namespace, "")
 	}

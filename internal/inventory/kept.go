@@ -89,7 +89,7 @@ func (inv *Inventory) describe(r *Release, o *core.Object, status v1alpha1.Objec
 	var doc *core.Document
 	if r != nil && r.Key.Name != core.NoRelease {
 		doc = r.Document(o.Ref)
-		k.Of, k.Release, k.ReleaseGone, k.Parent = r, r.Key.String(), !r.Exists(), r.Parent.Name
+		k.Of, k.Release, k.ReleaseGone, k.Parent = r, r.Key.String(), !r.Exists() && !inv.MayExist(o), r.Parent.Name
 		if last := r.LastParent(); k.Parent == "" && last != nil {
 			k.Parent = last.String()
 		}

@@ -12,22 +12,24 @@ import (
 
 func TestRenameADatabaseByTheManual(t *testing.T) {
 	for name, c := range map[string]struct {
-		world *world.World
-		helm  int
-	}{"NothingInstalled": {worlds.Bare, 3}, "Installed": {worlds.Kept, 4}} {
+		world   *world.World
+		helm    int
+		heading string
+	}{"NothingInstalled": {worlds.Bare, 3, "Helm, with nothing installed"}, "Installed": {worlds.Kept, 4, "Helm"}} {
 		t.Run(name, func(t *testing.T) {
 			h := begin(t, c.world, c.helm)
 			follow := func(heading string) string {
-				return h.Shell(strings.ReplaceAll(h.Blocks("rename.md", heading)[0], "./chart", core.Command(world.Chart("database")))).OK()
+				return h.Shell(strings.ReplaceAll(strings.Join(h.Blocks("rename.md", heading), ""), "./chart", core.Command(world.Chart("database")))).OK()
 			}
 			h.Do("install", "db", world.Chart("database")).OK()
 			before := h.Database("db")
 			h.Contains(follow("Find the names"), "name: db-auth", "persistentvolumeclaim/data-db-0")
-			follow("Helm")
+			follow(c.heading)
 			if after := h.Database("orders"); after != before {
 				t.Error("the new pod has another claim or password")
 			}
-			h.Contains(follow("Check the result"), "Release "+h.NS+"/orders\n  pvc/data-db-0", "0 problems and 0 notes")
+			h.Sealed("orders", h.Ref("Secret", "db-auth"))
+			h.Contains(follow("Check the result"), "Release "+h.NS+"/orders\n", "secret/db-auth", "0 problems and 0 notes")
 			h.NoRetention("db")
 
 			noted := h.Note(h.Claim("data-db-0"), h.Ref("Secret", "db-auth"))

@@ -1,0 +1,31 @@
+package inventory
+
+import (
+	"keeper.dev/keeper/adapters/flux"
+	"keeper.dev/keeper/core"
+)
+
+// noteExisting finds the releases that exist, or that have records which were not read, by the names that objects give them.
+func (inv *Inventory) noteExisting() {
+	inv.existing = map[core.ReleaseKey]bool{}
+	for key := range inv.View.Revisions {
+		inv.existing[key] = true
+	}
+	for _, r := range inv.Releases {
+		delete(inv.existing, r.Key)
+	}
+	for _, r := range inv.Releases {
+		if r.Exists() {
+			inv.existing[r.Named()] = true
+		}
+	}
+}
+
+// MayExist reports whether the release that Helm's annotations name is not known to be gone.
+// It trusts any record, unlike the planner: here a doubt must count against deleting.
+func (inv *Inventory) MayExist(o *core.Object) bool {
+	key, named := o.Release()
+	// The records may be beside a HelmRelease, in a namespace that this user may not see.
+	beside := o.Labels[flux.NamespaceLabel]
+	return named && (inv.existing[key] || !inv.allRecords && (key.Namespace != inv.Namespace || beside != "" && beside != inv.Namespace))
+}
