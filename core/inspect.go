@@ -30,19 +30,9 @@ func (o *Object) Askers(mark Mark) []string {
 	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
-// Written lists the markers that say keep on the object, whether or not anything honours them there.
-// It leaves out what Keeper's tag wrote, and what the object's controller copied onto it.
-func (s Settings) Written(o *Object) []Mark {
-	if o.Ref == Canary || o.Released() || s.inherited(o) {
-		return nil
-	}
-	var marks []Mark
-	for _, m := range s.Markers() {
-		if value := m.match(o.get(m.field())); value != "" && !o.onlyByKeeper(m.field()) {
-			marks = append(marks, Mark{Key: m.Key, Value: value, Label: m.Label})
-		}
-	}
-	return marks
+// Asked is Written less what Keeper's tag wrote. It is empty for an object that says keeper.dev/keep: "false".
+func (s Settings) Asked(o *Object) []Mark {
+	return slices.DeleteFunc(s.Written(o), func(mark Mark) bool { return o.Released() || o.onlyByKeeper(markField(mark)) })
 }
 
 // Pruner is a tool that applies an object, and may delete it when it leaves the tool's source.

@@ -80,7 +80,7 @@ func (a *auditor) checkPasswords(k inventory.Kept) {
 		for _, name := range pods.Secrets {
 			ref := core.NewRef(core.SecretKind, pods.Namespace, name)
 			secret := k.Of.Sightings[ref].Object
-			if secret == nil || len(a.Settings.Written(secret)) > 0 {
+			if secret == nil || len(a.Settings.Asked(secret)) > 0 {
 				continue // a mark that fails has its own finding
 			}
 			if r := a.deleter(secret); r != nil {

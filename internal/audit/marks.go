@@ -51,7 +51,7 @@ func (a *auditor) deleter(o *core.Object) *inventory.Release {
 }
 
 func (a *auditor) checkMarks(o *core.Object) {
-	marks := a.Settings.Written(o)
+	marks := a.Settings.Asked(o)
 	if len(marks) == 0 || a.Guards(o) {
 		return
 	}

@@ -120,7 +120,7 @@ func (inv *Inventory) askedBy(o *core.Object, status v1alpha1.ObjectStatus) stri
 		return strings.TrimPrefix(status.Source, "holds ")
 	case core.ReasonMarked:
 		var names []string
-		for _, mark := range inv.Settings.Written(o) {
+		for _, mark := range inv.Settings.Asked(o) {
 			names = append(names, o.Askers(mark)...)
 		}
 		return cmp.Or(strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ", "), "unknown")

@@ -158,7 +158,7 @@ func uneditable(r *inventory.Release) bool { return r.Parent.ChecksRecord || r.H
 
 // weigh finds out which keeps move along by themselves.
 func (a *adoption) weigh(ctx context.Context) error {
-	heir, err := a.engine(a.refs()).Observe(ctx, a.Client.Live(), a.to)
+	heir, err := observe(ctx, a.engine(a.refs()), a.to)
 	if err != nil {
 		return err
 	}

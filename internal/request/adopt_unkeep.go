@@ -19,7 +19,7 @@ func (t *takeBack) checkListers(ctx context.Context) (err error) {
 			if !listed || key == job.key {
 				continue
 			}
-			old, failed := t.engine(nil).Observe(ctx, t.Client.Live(), key)
+			old, failed := observe(ctx, t.engine(nil), key)
 			if failed != nil && !t.force {
 				return fmt.Errorf("see whether release %s still lists %s: %w", key, ref, failed)
 			}
