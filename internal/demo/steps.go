@@ -19,9 +19,9 @@ func (s *stage) say(format string, args ...any) {
 }
 
 // tell is say, unless the story has already gone wrong.
-func (s *stage) tell(format string, args ...any) {
+func (s *stage) tell(paragraph string) {
 	if s.err == nil {
-		s.say(format, args...)
+		s.say("%s", paragraph)
 	}
 }
 
