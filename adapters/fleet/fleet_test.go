@@ -74,7 +74,7 @@ func TestParent(t *testing.T) {
 			m.deployment.Spec.Options = Options{DefaultNamespace: "shop", DeleteCRDResources: true}
 			m.deployment.Spec.DeploymentID, m.deployment.Status.AppliedDeploymentID, m.deployment.Status.Release = "id", "id", "shop/db:2"
 			release := &core.Snapshot{Key: core.ReleaseKey{Namespace: "shop", Name: "db"}, Records: []core.Record{{
-				Revision: 2, Status: core.StatusDeployed,
+				Object: &core.Object{Ref: core.NewRef(core.SecretKind, "shop", "sh.helm.release.v1.db.v2")}, Revision: 2, Status: core.StatusDeployed,
 				Content: &core.Content{ChartAnnotations: map[string]string{BundleIDKey: "db", agentNamespaceKey: "cattle-fleet-system"}},
 			}}}
 			tc.change(&m, release)
