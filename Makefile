@@ -8,8 +8,17 @@ TOOL := go run ./internal/testenv/cmd/tool
 # Comparing checksums, rather than asking git, lets verify work in a dirty tree.
 CHECKSUMS := find . \( -name .git -o -path ./bin -o -path ./dist \) -prune -o -type f -exec cksum {} + | sort -k 3
 
+# docs/install.md explains these.
+VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || echo v0.0.0-dev)
+PLATFORMS ?= linux/amd64,linux/arm64,darwin/amd64,darwin/arm64,windows/amd64
+IMAGE_PLATFORMS ?= linux/amd64,linux/arm64
+IMAGE_REPO ?=
+RELEASE_URL ?= https://keeper.invalid/$(VERSION)
+BUILD_FLAGS ?= -trimpath
+DIST ?= dist
+
 .DEFAULT_GOAL := help
-.PHONY: help build test test-short test-pulumi lint generate verify demo demo-up
+.PHONY: help build test test-short test-pulumi lint generate verify dist image demo demo-up
 
 # verify would blame the generators for whatever another target wrote meanwhile.
 .NOTPARALLEL:
@@ -54,6 +63,15 @@ verify: ## Fail if generated files or go.mod are out of date
 		exit 1; \
 	fi
 	go mod tidy -diff
+
+dist: ## Fill dist/ with archives, the chart, the Helm plugin, a krew manifest and install.yaml
+	BUILD_FLAGS='$(BUILD_FLAGS)' go run ./internal/dist -version '$(VERSION)' -platforms '$(PLATFORMS)' \
+		-image '$(if $(IMAGE_REPO),$(IMAGE_REPO):$(VERSION))' -url '$(RELEASE_URL)' -out '$(DIST)'
+
+image: ## Build the image with ko; push it to IMAGE_REPO, or else write dist/image
+	ko=$$($(TOOL) ko) && VERSION='$(VERSION)' KO_DOCKER_REPO='$(or $(IMAGE_REPO),keeper.invalid/keeper)' \
+		"$$ko" build ./cmd/keeper --bare --tags '$(VERSION)' --platform '$(IMAGE_PLATFORMS)' --image-user 65532 --sbom none \
+		$(if $(IMAGE_REPO),,--push=false --oci-layout-path '$(DIST)/image')
 
 demo: ## Show Keeper at work on a throwaway control plane
 demo-up: ## Run the demo, then leave its control plane up until Ctrl-C

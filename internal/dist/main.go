@@ -1,0 +1,122 @@
+// Command dist fills a folder with all that a release of Keeper consists of, apart from its image.
+// It runs at the top of the repository, through `make dist`.
+package main
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"flag"
+	"fmt"
+	"log"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"keeper.dev/keeper/internal/install"
+	"keeper.dev/keeper/internal/install/chart"
+)
+
+// release is the packages of one version.
+type release struct {
+	version, image, url string
+	// files has each package by its name.
+	files map[string][]byte
+}
+
+func main() {
+	log.SetFlags(0)
+	r := release{files: map[string][]byte{}}
+	flag.StringVar(&r.version, "version", "", "such as v1.2.3")
+	flag.StringVar(&r.image, "image", "", "the image that the chart and install.yaml name (default: a placeholder)")
+	flag.StringVar(&r.url, "url", "", "the folder from which krew will download the archives")
+	platforms := flag.String("platforms", "", "such as linux/amd64,windows/amd64")
+	out := flag.String("out", "dist", "the folder to fill")
+	flag.Parse()
+	if r.image == "" {
+		r.image = install.PlaceholderImage
+	}
+	if err := r.assemble(strings.Fields(strings.ReplaceAll(*platforms, ",", " "))); err != nil {
+		log.Fatal(err)
+	}
+	if err := r.write(*out); err != nil {
+		log.Fatal(err)
+	}
+}
+
+// number is the version as charts and file names have it.
+func (r *release) number() string { return strings.TrimPrefix(r.version, "v") }
+
+func (r *release) assemble(platforms []string) error {
+	if _, err := version.ParseSemantic(r.version); err != nil || !strings.HasPrefix(r.version, "v") {
+		return fmt.Errorf("the version is %q; write it as v1.2.3 or v1.2.3-rc.1", r.version)
+	}
+	var targets []target
+	for _, platform := range platforms {
+		t, err := r.addBinary(platform)
+		if err != nil {
+			return err
+		}
+		targets = append(targets, t)
+	}
+	for _, add := range []func() error{r.addChart, r.addPlugin, r.addManifests} {
+		if err := add(); err != nil {
+			return err
+		}
+	}
+	r.files["krew-keeper.yaml"] = r.krewManifest(targets)
+	return nil
+}
+
+func (r *release) addChart() error {
+	files, err := chart.Files(os.DirFS("."), r.version, r.image)
+	if err != nil {
+		return err
+	}
+	var entries []entry
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		entries = append(entries, entry{"keeper/" + name, 0o644, []byte(files[name])})
+	}
+	r.files["keeper-"+r.number()+".tgz"], err = tarball(entries)
+	return err
+}
+
+// addPlugin names the folder as the archive, less its version, which is where Helm 4 looks.
+func (r *release) addPlugin() error {
+	text, err := os.ReadFile("plugins/helm/plugin.yaml")
+	if err != nil {
+		return err
+	}
+	text = regexp.MustCompile(`(?m)^version: .*$`).ReplaceAllLiteral(text, []byte("version: "+r.number()))
+	r.files["helm-keeper-"+r.number()+".tgz"], err = tarball([]entry{{"helm-keeper/plugin.yaml", 0o644, text}})
+	return err
+}
+
+func (r *release) addManifests() error {
+	parts, err := install.Parts(install.Options{Image: r.image})
+	if err != nil {
+		return err
+	}
+	var text bytes.Buffer
+	err = install.Export(&text, parts...)
+	r.files["install.yaml"] = text.Bytes()
+	return err
+}
+
+func (r *release) write(folder string) error {
+	if err := os.MkdirAll(folder, 0o755); err != nil {
+		return err
+	}
+	var sums []byte
+	for _, name := range slices.Sorted(maps.Keys(r.files)) {
+		if err := os.WriteFile(filepath.Join(folder, name), r.files[name], 0o644); err != nil {
+			return err
+		}
+		sums = fmt.Appendf(sums, "%x  %s\n", sha256.Sum256(r.files[name]), name)
+	}
+	return os.WriteFile(filepath.Join(folder, "checksums.txt"), sums, 0o644)
+}
