@@ -1,0 +1,160 @@
+package install
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/testenv/toolbox"
+	"keeper.dev/keeper/test/internal/world"
+)
+
+const (
+	chartKept = "{apiVersion: v1, kind: ConfigMap, metadata: {name: chart-kept, annotations: {helm.sh/resource-policy: keep}}}"
+	keepAuth  = `{apiVersion: keeper.dev/v1alpha1, kind: KeepPolicy, metadata: {name: auth}, spec: {keep: [{kind: Secret}]}}`
+)
+
+func installed(t *testing.T) (*world.Story, *world.Controller) {
+	t.Helper()
+	s := begin(t)
+	s.Keeper("install").OK()
+	return s, runPod(s, s.Binary())
+}
+
+func TestRestoreLeavesOnlyMarks(t *testing.T) {
+	s, c := installed(t)
+	h, claim, secret, released := s.Helm(4), s.Claim("db-data"), s.Ref("Secret", "db-auth"), s.Ref("ConfigMap", "chart-kept")
+	values := world.Values{Extra: []string{chartKept, world.HookMap("farewell", "post-delete")}}
+	h.Deploy("db", values).OK()
+	stored := func(revision string) string {
+		return h.Do("get", "manifest", "db", "--revision", revision).OK() + h.Do("get", "hooks", "db", "--revision", revision).OK()
+	}
+	rendered := stored("1")
+
+	s.Mark(claim)
+	s.On(released, "annotate", core.KeepKey+"=false").OK()
+	s.Apply(keepAuth)
+	s.Sealed("db", claim, secret)
+	h.Deploy("db", values).OK()
+	s.Keeper("keep", "release/db").OK()
+	s.Holds("db", v1alpha1.StateReleased, released)
+	if stored("1") == rendered || stored("2") == rendered {
+		t.Fatal("there is nothing to undo")
+	}
+
+	var dry struct{ Keeps, Steps []core.Ref }
+	s.Check(json.Unmarshal([]byte(s.Keeper("uninstall", "--restore", "--dry-run", "-o", "json").OK()), &dry))
+	s.Contains(fmt.Sprint(dry.Keeps), claim.String(), secret.String())
+	s.Contains(fmt.Sprint(dry.Steps), policy.String(), claim.String(), "sh.helm.release.v1.db.v1", home.String())
+	s.On(claim, "delete", "--dry-run=server").Fails("is kept")
+
+	// This controller lives on, as one in a pod does for a moment. Without its rights it cannot tag again.
+	ran := s.Keeper("uninstall", "--restore")
+	s.Contains(ran.OK(), "no longer hold", claim.String()+" (helm.sh/resource-policy=keep)", secret.String()+" (KeepPolicy "+s.NS+"/auth)")
+	s.Contains(ran.Stderr, "left CustomResourceDefinition keeppolicies.keeper.dev, because KeepPolicy "+s.NS+"/auth")
+	c.Kill()
+	s.Gone(policy, deployment, retentionCRD, home)
+	s.Untouched(claim, secret, world.ClusterRef("Namespace", s.NS))
+	for _, revision := range []string{"1", "2"} {
+		if diff := cmp.Diff(rendered, stored(revision)); diff != "" {
+			t.Errorf("revision %s is not as Helm wrote it:\n%s", revision, diff)
+		}
+	}
+	for ref, want := range map[core.Ref]string{claim: "keep,", secret: ",", released: "keep,false"} {
+		if a := s.Get(ref).GetAnnotations(); a[core.PolicyKey]+","+a[core.KeepKey] != want {
+			t.Errorf("%s has %v", ref, a)
+		}
+	}
+
+	lost, lasting := s.Note(claim, secret), s.Note(released)
+	h.Do("uninstall", "db").OK()
+	lost.Lost()
+	lasting.Remain()
+	s.Kubectl("delete", "keeppolicy", "auth").OK()
+}
+
+func TestPlainUninstallLosesNothing(t *testing.T) {
+	s, c := installed(t)
+	h, claim := s.Helm(3), s.Claim("db-data")
+	h.Deploy("db", world.Values{}).OK()
+	s.Keeper("keep", "release/db", "--kind", "pvc").OK()
+	s.Sealed("db", claim)
+	atHome(s).Apply("{apiVersion: v1, kind: Secret, metadata: {name: pull}}")
+	pull := atHome(s).Ref("Secret", "pull")
+	noted := s.Note(claim, pull, s.Ref("Retention.keeper.dev", "db"))
+
+	stop(s, c)
+	ran := s.Keeper("uninstall")
+	s.Contains(ran.OK(), claim.String(), "keeper uninstall --restore")
+	s.Contains(ran.Stderr, "left Namespace keeper-system")
+	s.Gone(policy, deployment)
+	s.On(claim, "delete", "--dry-run=server").OK()
+	h.Do("uninstall", "db").OK()
+	noted.Remain()
+
+	s.Keeper("install").OK()
+	s.On(claim, "delete", "--dry-run=server").Fails("is kept")
+	s.On(pull, "delete").OK()
+}
+
+func TestUninstallWaitsForDeleters(t *testing.T) {
+	s := begin(t)
+	s.Keeper("install").OK()
+	h, claim := s.Helm(4), s.Claim("db-data")
+	h.Deploy("db", world.Values{}).OK()
+	s.Mark(claim)
+	h.Do("uninstall", "db").Fails()
+	s.Apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: child, annotations: {keeper.dev/keep: "true"}}}`)
+	child := s.Ref("ConfigMap", "child")
+	s.On(child, "patch", "-p", `{"metadata":{"ownerReferences":[{"apiVersion":"v1","kind":"ConfigMap","name":"gone","uid":"gone"}]}}`).OK()
+	noted := s.Note(claim, child, policy)
+
+	ran := s.Keeper("uninstall", "--restore")
+	ran.Fails("--force", "Nothing has changed")
+	s.Contains(ran.Stdout, "the uninstall of release "+s.NS+"/db may delete at once", "the garbage collector may delete at once")
+	noted.Remain()
+
+	c := runPod(s, s.Binary())
+	s.NoRecords("db")
+	s.Eventually(func() error {
+		if len(s.Get(child).GetOwnerReferences()) > 0 {
+			return errors.New("the child is not detached")
+		}
+		return nil
+	})
+	stop(s, c)
+	noted = s.Note(claim, child)
+	s.Keeper("uninstall", "--restore").OK()
+	noted.Remain()
+}
+
+// TestEmergencyExit runs the commands of the page, which have kubectl alone.
+func TestEmergencyExit(t *testing.T) {
+	s, c := installed(t)
+	claimSurvives(s)
+	stop(s, c)
+	page, err := os.ReadFile(inRepo("docs/leaving.md"))
+	s.Check(err)
+	_, section, _ := strings.Cut(string(page), "## With kubectl alone")
+	for _, line := range regexp.MustCompile(`(?m)^kubectl .*$`).FindAllString(section, -1) {
+		path := filepath.Dir(s.Tool(toolbox.Kubectl)) + ":" + os.Getenv("PATH")
+		s.Exec([]string{"PATH=" + path}, "sh", "-c", strings.NewReplacer("shop", s.NS, "pvc/data", "pvc/db-data").Replace(line)).OK()
+	}
+	s.Gone(policy, deployment)
+	s.Untouched(s.Claim("db-data"))
+	s.Eventually(func() error {
+		if ran := s.On(s.Claim("db-data"), "delete"); ran.Code != 0 {
+			return errors.New(ran.Stderr)
+		}
+		return nil
+	})
+}

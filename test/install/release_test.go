@@ -1,0 +1,160 @@
+package install
+
+import (
+	"errors"
+	"os"
+	"strings"
+	"testing"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/yaml"
+
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/test/internal/fleetrig"
+	"keeper.dev/keeper/test/internal/fluxrig"
+	"keeper.dev/keeper/test/internal/world"
+)
+
+// tool drives Keeper's own release. Each step returns once the tool has reported success.
+type tool struct {
+	install func()
+	// upgrade sets excludeNamespaces.
+	upgrade   func(exclude string)
+	uninstall func()
+}
+
+// lifeOfTheRelease has the controller running throughout, and a policy that selects everything in its namespace.
+func lifeOfTheRelease(s *world.Story, by tool) {
+	s.Helper()
+	by.install()
+	c := runPod(s, s.Binary())
+	s.Apply(`{apiVersion: keeper.dev/v1alpha1, kind: ClusterKeepPolicy, metadata: {name: all}, spec: {releases: [keeper, other], keep: [{}]}}`)
+	s.Helm(4).Deploy("other", world.Values{}).OK()
+	s.Sealed("other", s.Claim("other-data"))
+	claimSurvives(s)
+	s.Keeper("install").Fails("belongs to", "--force")
+	s.Keeper("uninstall").Fails("belongs to", "Nothing has changed")
+
+	excluded := s.Beside("excluded")
+	excluded.Apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: marked, annotations: {keeper.dev/keep: "true"}}}`)
+	deletable := func(s *world.Story, ref core.Ref) {
+		s.Eventually(func() error {
+			if ran := s.On(ref, "delete", "--dry-run=server"); ran.Code != 0 {
+				return errors.New(ran.Stderr)
+			}
+			return nil
+		})
+	}
+	excluded.On(excluded.Ref("ConfigMap", "marked"), "delete", "--dry-run=server").Fails("is kept")
+	by.upgrade(excluded.NS)
+	deletable(excluded, excluded.Ref("ConfigMap", "marked"))
+	stop(s, c)
+	c = runPod(s, s.Binary())
+	s.Check(c.Rest(s.Context()))
+	s.Untouched(policy, deployment, core.Canary, home, retentionCRD)
+
+	lasting := s.Note(s.Claim("db-data"), s.Ref("Retention.keeper.dev", "db"), world.ClusterRef("ClusterKeepPolicy.keeper.dev", "all"))
+	by.uninstall()
+	atHome(s).NoRecords("keeper")
+	s.Gone(policy, deployment, core.Canary, world.ClusterRef("ClusterRole.rbac.authorization.k8s.io", "keeper"))
+	deletable(s, s.Claim("db-data"))
+	lasting.Remain()
+	c.Kill()
+}
+
+func TestReleaseUnderHelm(t *testing.T) {
+	world.EachHelm(t, func(t *testing.T, major int) {
+		s := begin(t)
+		h, chart := atHome(s).Helm(major), inRepo("charts/keeper")
+		lifeOfTheRelease(s, tool{
+			install: func() { h.Do("install", "keeper", chart, "--create-namespace").OK() },
+			upgrade: func(exclude string) {
+				h.Do("upgrade", "keeper", chart, "--set", "excludeNamespaces={"+exclude+"}").OK()
+			},
+			uninstall: func() { h.Do("uninstall", "keeper").OK() },
+		})
+
+		s.Contains(h.Do("install", "keeper", chart, "--set", "mode=audit").OK(), "audit mode", "placeholder")
+		h.Do("upgrade", "keeper", chart, "--set", "mode=enforce").OK()
+		s.Eventually(func() error {
+			if ran := s.On(s.Claim("db-data"), "delete", "--dry-run=server"); ran.Code == 0 || !strings.Contains(ran.Stderr, "is kept") {
+				return errors.New("the new installation does not guard what the old one kept")
+			}
+			return nil
+		})
+		s.Holds("db", v1alpha1.StateOrphaned, s.Claim("db-data"))
+		h.Do("uninstall", "keeper").OK()
+	})
+}
+
+func TestReleaseUnderFlux(t *testing.T) {
+	s := begin(t)
+	rig, err := fluxrig.Start(s.Context(), s.World)
+	s.Check(err)
+	t.Cleanup(rig.Controller.Kill)
+	flux := rig.In(s)
+	flux.Publish("keeper", inRepo("charts/keeper"), "", "")
+
+	text, err := os.ReadFile(inRepo("config/samples/flux/keeper.yaml"))
+	s.Check(err)
+	var sample helmv2.HelmRelease
+	s.Check(runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(
+		objects(s, string(text))[core.Ref{Group: helmv2.GroupVersion.Group, Kind: helmv2.HelmReleaseKind, Namespace: "flux-system", Name: "keeper"}].Object, &sample, true))
+	apply := func() {
+		flux.Apply("keeper", world.Values{}, func(spec *helmv2.HelmReleaseSpec) {
+			// The rig serves the chart, and no pod becomes ready without a kubelet.
+			sample.Spec.ChartRef, sample.Spec.Upgrade, sample.Spec.Install.DisableWait = spec.ChartRef, spec.Upgrade, true
+			*spec = sample.Spec
+		})
+		flux.Settled("keeper")
+	}
+	lifeOfTheRelease(s, tool{
+		install: apply,
+		upgrade: func(exclude string) {
+			sample.Spec.Values = &apiextensionsv1.JSON{Raw: []byte(`{"excludeNamespaces":["` + exclude + `"]}`)}
+			apply()
+		},
+		uninstall: func() {
+			flux.Delete("keeper")
+			s.Gone(flux.Ref("keeper"))
+		},
+	})
+	if n := flux.Events("keeper", "UninstallFailed") + flux.Events("keeper", "DriftDetected"); n > 0 {
+		t.Errorf("Flux reported %d failures or drifts", n)
+	}
+}
+
+func TestReleaseUnderFleet(t *testing.T) {
+	s := begin(t)
+	rig, err := fleetrig.Start(s.Context(), s.World, s.World, fleetrig.Config{})
+	s.Check(err)
+	t.Cleanup(rig.Agent.Kill)
+	fleet := rig.In(s)
+
+	bundle := fleetrig.Bundle{ChartDir: inRepo("config/fleet")}
+	text, err := os.ReadFile(inRepo("config/fleet/fleet.yaml"))
+	s.Check(err)
+	s.Check(yaml.UnmarshalStrict(text, &bundle.Options))
+	bundle.Options.CorrectDrift.Enabled = true
+	deploy := func() {
+		fleet.Deploy("keeper", bundle)
+		fleet.Applied("keeper")
+		if status := fleet.Look("keeper"); !status.NonModified {
+			t.Fatalf("the bundle is Modified: %+v", status)
+		}
+	}
+	lifeOfTheRelease(s, tool{
+		install: deploy,
+		upgrade: func(exclude string) {
+			bundle.Options.Helm.Values["excludeNamespaces"] = []string{exclude}
+			deploy()
+		},
+		uninstall: func() { fleet.Delete("keeper") },
+	})
+	if level := s.Get(home).GetLabels()["pod-security.kubernetes.io/enforce"]; level != "restricted" {
+		t.Errorf("the namespace has the Pod Security level %q", level)
+	}
+}

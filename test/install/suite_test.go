@@ -1,0 +1,168 @@
+// Package install follows each way into a cluster and out of it, and tries the packages.
+// Its tests share one cluster, so they run one after another, and each leaves it without Keeper.
+package install
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/guard"
+	"keeper.dev/keeper/internal/testenv"
+	"keeper.dev/keeper/internal/testenv/toolbox"
+	"keeper.dev/keeper/test/internal/world"
+)
+
+var (
+	shared *world.World
+
+	policy       = world.ClusterRef("ValidatingAdmissionPolicy.admissionregistration.k8s.io", guard.Name)
+	home         = world.ClusterRef("Namespace", core.Namespace)
+	retentionCRD = core.NewRef(core.CRDKind, "", "retentions.keeper.dev")
+	deployment   = core.Ref{Group: "apps", Kind: "Deployment", Namespace: core.Namespace, Name: "keeper"}
+)
+
+func TestMain(m *testing.M) {
+	flag.Parse()
+	if testing.Short() {
+		fmt.Println("skipped: installing needs a control plane, and -short was given")
+		return
+	}
+	var err error
+	if shared, err = world.Start(context.Background()); err == nil {
+		m.Run()
+		err = shared.Stop()
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func inRepo(path string) string { return filepath.Join(testenv.RepoRoot(), path) }
+
+// begin starts a story that installs Keeper. It first shows the loss without Keeper, as the control.
+func begin(t *testing.T) *world.Story {
+	t.Helper()
+	s := shared.Story(t)
+	s.Bare = true
+	claimSurvives(s.Beside("control"))
+	s.Bare = false
+	t.Cleanup(func() {
+		// The story's context has ended, which leaves only commands.
+		s.Kubectl("delete", "clusterkeeppolicies", "--all")
+		s.Kubectl("delete", "secrets", "-n", core.Namespace, "-l", "owner=helm").OK()
+		s.Keeper("uninstall", "--restore", "--force").OK()
+		s.Bare = true
+	})
+	return s
+}
+
+// claimSurvives is Keeper's main job.
+func claimSurvives(s *world.Story) {
+	s.Helper()
+	h, claim := s.Helm(4), s.Claim("db-data")
+	h.Deploy("db", world.Values{}).OK()
+	noted := s.Note(claim)
+	s.Mark(claim)
+	s.Sealed("db", claim)
+	h.Do("uninstall", "db").OK()
+	s.Gone(s.Ref("Secret", "db-auth"))
+	noted.Survive()
+	if !s.Bare {
+		s.On(claim, "delete", "--dry-run=server").Fails("is kept")
+	}
+}
+
+// podOf waits for a pod of the Deployment's present template, which shows that Pod Security admits it.
+func podOf(s *world.Story, ref core.Ref) (pod corev1.Pod) {
+	s.Helper()
+	s.Eventually(func() error {
+		var d appsv1.Deployment
+		var pods corev1.PodList
+		if err := s.Client.Get(s.Context(), client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, &d); err != nil {
+			return err
+		}
+		s.Check(s.Client.List(s.Context(), &pods, client.InNamespace(ref.Namespace), client.MatchingLabels(d.Spec.Selector.MatchLabels)))
+		for _, pod = range pods.Items {
+			if fmt.Sprint(pod.Spec.Containers[0].Args) == fmt.Sprint(d.Spec.Template.Spec.Containers[0].Args) {
+				return nil
+			}
+		}
+		return fmt.Errorf("%s has no pod: %+v", ref, d.Status.Conditions)
+	})
+	return pod
+}
+
+// runPod does for Keeper's Deployment what a kubelet would.
+func runPod(s *world.Story, binary string) *world.Controller {
+	s.Helper()
+	pod := podOf(s, deployment)
+	return run(s, pod.Namespace, pod.Spec.ServiceAccountName, binary, pod.Spec.Containers[0].Args)
+}
+
+func run(s *world.Story, namespace, account, binary string, args []string) *world.Controller {
+	s.Helper()
+	c, err := s.SpawnAs(s.Context(), namespace, account, binary, args...)
+	s.Check(err)
+	s.Cleanup(func() {
+		if s.Failed() {
+			s.Log(c.Log())
+		}
+		c.Kill()
+	})
+	s.Eventually(func() error { return c.Ready(s.Context()) })
+	return c
+}
+
+// stop asserts a clean shutdown, which frees the lease for the next pod.
+func stop(s *world.Story, c *world.Controller) {
+	s.Helper()
+	s.Check(c.Stop())
+	var lease coordinationv1.Lease
+	s.Check(s.Client.Get(s.Context(), client.ObjectKey{Namespace: core.Namespace, Name: "keeper"}, &lease))
+	if holder := lease.Spec.HolderIdentity; holder != nil && *holder != "" {
+		s.Fatalf("%s still holds the lease", *holder)
+	}
+}
+
+// works runs the installed Deployment for as long as it takes to keep a claim.
+func works(s *world.Story, binary string) {
+	s.Helper()
+	c := runPod(s, binary)
+	claimSurvives(s)
+	stop(s, c)
+}
+
+// kubectl runs in no namespace, as manifests of several need.
+func kubectl(s *world.Story, args ...string) world.Ran {
+	s.Helper()
+	return s.Exec(nil, s.Tool(toolbox.Kubectl), args...)
+}
+
+// atHome is the same story in Keeper's namespace.
+func atHome(s *world.Story) *world.Story {
+	return &world.Story{T: s.T, World: s.World, NS: core.Namespace}
+}
+
+// fromConda returns the path of a tool that cannot be built here, or skips the test.
+func fromConda(s *world.Story, tool toolbox.Tool) string {
+	s.Helper()
+	path, err := toolbox.Path(s.Context(), tool)
+	if errors.Is(err, toolbox.ErrNeedsConda) {
+		fmt.Printf("skipped %s: %v\n", s.Name(), err)
+		s.SkipNow()
+	}
+	s.Check(err)
+	return path
+}

@@ -1,0 +1,64 @@
+# Asking ALERTS, rather than for each rule, also shows that no other alert fires.
+rule_files: [../../../config/monitoring/alerts.yaml]
+tests:
+- name: healthy, with a standby that fails its check and troubles that pass
+  interval: 1m
+  input_series:
+  - {series: 'keeper_guard_enforced{pod="a"}', values: 1+0x60}
+  - {series: 'keeper_guard_enforced{pod="b"}', values: 0+0x60}
+  - {series: 'keeper_audit_mode{pod="a"}', values: 0+0x60}
+  - {series: 'keeper_audit_mode{pod="b"}', values: 0+0x60}
+  - {series: 'keeper_pending_keeps{pod="a"}', values: 0+0x55 3+0x5}
+  - {series: 'keeper_waiting_uninstalls{pod="a"}', values: 0+0x50 1+0x10}
+  - {series: 'keeper_seal_delay_seconds_bucket{pod="a",le="10"}', values: 0+1x60}
+  - {series: 'keeper_seal_delay_seconds_bucket{pod="a",le="+Inf"}', values: 0+1x60}
+  promql_expr_test:
+  - {expr: 'ALERTS{alertstate="firing"}', eval_time: 60m, exp_samples: []}
+
+- name: audit mode is no fault
+  interval: 1m
+  input_series:
+  - {series: keeper_guard_enforced, values: 0+0x60}
+  - {series: keeper_audit_mode, values: 1+0x60}
+  - {series: 'keeper_unready_releases{reason="AuditMode"}', values: 4+0x60}
+  promql_expr_test:
+  - {expr: ALERTS, eval_time: 60m, exp_samples: []}
+
+- name: the controller has gone
+  interval: 1m
+  input_series:
+  - {series: keeper_guard_enforced, values: 1+0x5 stale}
+  promql_expr_test:
+  - expr: count by (alertname) (ALERTS{alertstate="firing"})
+    eval_time: 20m
+    exp_samples: [{labels: '{alertname="KeeperDown"}', value: 1}]
+
+- name: every lasting trouble
+  interval: 1m
+  input_series:
+  - {series: keeper_guard_enforced, values: 0+0x60}
+  - {series: keeper_audit_mode, values: 0+0x60}
+  - {series: keeper_pending_keeps, values: 3+0x60}
+  - {series: keeper_waiting_uninstalls, values: 1+0x60}
+  - {series: 'keeper_unready_releases{reason="RecordUnreadable"}', values: 2+0x60}
+  - {series: 'keeper_unready_releases{reason="UninstallUnfinished"}', values: 1+0x60}
+  - {series: 'keeper_seal_delay_seconds_bucket{le="10"}', values: 0+0x60}
+  - {series: 'keeper_seal_delay_seconds_bucket{le="30"}', values: 0+1x60}
+  - {series: 'keeper_seal_delay_seconds_bucket{le="+Inf"}', values: 0+1x60}
+  promql_expr_test:
+  - expr: count by (alertname) (ALERTS{alertstate="firing"})
+    eval_time: 60m
+    exp_samples:
+    - {labels: '{alertname="KeeperGuardNotEnforced"}', value: 1}
+    - {labels: '{alertname="KeeperKeepsPending"}', value: 1}
+    - {labels: '{alertname="KeeperReleasesNotReady"}', value: 1}
+    - {labels: '{alertname="KeeperUninstallWaiting"}', value: 1}
+    - {labels: '{alertname="KeeperSealingSlow"}', value: 1}
+  alert_rule_test:
+  - eval_time: 60m
+    alertname: KeeperReleasesNotReady
+    exp_alerts:
+    - exp_labels: {severity: warning, reason: RecordUnreadable}
+      exp_annotations:
+        summary: 2 Retentions are not Ready, with the reason RecordUnreadable.
+        description: Run kubectl get retentions -A. Each one's status names the next step.
