@@ -18,12 +18,13 @@ jobs:
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
-      # With it on PATH, Kubernetes, Helm, ko and Prometheus come from conda-forge.
+      # With it on PATH, Kubernetes, Helm and ko come from conda-forge.
       - uses: mamba-org/setup-micromamba@v2
       - uses: actions/cache@v4
         with:
           path: ~/.cache/keeper
           key: tools-${{ runner.os }}-${{ hashFiles('tools/*/go.sum', 'internal/testenv/toolbox/toolbox.go') }}
+      - run: sudo apt-get update && sudo apt-get install -y --no-install-recommends prometheus
       - run: make lint verify test
 
   packages:

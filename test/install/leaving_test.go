@@ -59,7 +59,7 @@ func TestRestoreLeavesOnlyMarks(t *testing.T) {
 
 	// This controller lives on, as one in a pod does for a moment. Without its rights it cannot tag again.
 	ran := s.Keeper("uninstall", "--restore")
-	s.Contains(ran.OK(), "no longer hold", claim.String()+" (helm.sh/resource-policy=keep)", secret.String()+" (KeepPolicy "+s.NS+"/auth)")
+	s.Contains(ran.OK(), "no longer hold", claim.String()+" (helm.sh/resource-policy=keep)", secret.String()+" (keeper keep release/db)")
 	s.Contains(ran.Stderr, "left CustomResourceDefinition keeppolicies.keeper.dev, because KeepPolicy "+s.NS+"/auth")
 	c.Kill()
 	s.Gone(policy, deployment, retentionCRD, home)

@@ -18,7 +18,7 @@ import (
 
 func TestAlertRules(t *testing.T) {
 	s := shared.Story(t)
-	s.Exec(nil, fromConda(s, toolbox.Promtool), "test", "rules", "testdata/alerts_test.yaml").OK()
+	s.Exec(nil, optional(s, toolbox.Promtool), "test", "rules", "testdata/alerts_test.yaml").OK()
 }
 
 func awaitMetrics(s *world.Story, c *world.Controller, lines ...string) (text string) {
@@ -74,7 +74,7 @@ func dashboardHasData(s *world.Story, c *world.Controller) {
 	address, err := testenv.FreeAddress()
 	s.Check(err)
 	config := s.File(fmt.Sprintf(`scrape_configs: [{job_name: keeper, scrape_interval: 1s, static_configs: [{targets: [%q]}]}]`, c.MetricsAddr()))
-	prometheus, err := s.Spawn("prometheus", s.Command(s.Context(), fromConda(s, toolbox.Prometheus),
+	prometheus, err := s.Spawn("prometheus", s.Command(s.Context(), optional(s, toolbox.Prometheus),
 		"--config.file", config, "--web.listen-address", address, "--storage.tsdb.path", s.TempDir()))
 	s.Check(err)
 	defer prometheus.Kill()
@@ -95,7 +95,7 @@ func dashboardHasData(s *world.Story, c *world.Controller) {
 	}
 	for _, query := range queries {
 		s.Eventually(func() error {
-			if ran := s.Exec(nil, s.Tool(toolbox.Promtool), "query", "instant", "http://"+address, query); !strings.Contains(ran.Stdout, "=>") {
+			if ran := s.Exec(nil, optional(s, toolbox.Promtool), "query", "instant", "http://"+address, query); !strings.Contains(ran.Stdout, "=>") {
 				return fmt.Errorf("%s gives nothing: %s", query, ran.Stderr)
 			}
 			return nil

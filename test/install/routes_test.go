@@ -66,12 +66,10 @@ func accountOf(s *world.Story, pod corev1.PodSpec, container corev1.Container) s
 		for _, volume := range pod.Volumes {
 			switch {
 			case mount.MountPath != "/var/run/secrets/kubernetes.io/serviceaccount" || volume.Name != mount.Name:
-			case volume.Secret == nil:
-				return pod.ServiceAccountName
-			default:
+			case volume.Secret != nil:
 				return s.Get(core.NewRef(core.SecretKind, "flux-system", volume.Secret.SecretName)).GetAnnotations()[corev1.ServiceAccountNameKey]
 			}
 		}
 	}
-	return ""
+	return pod.ServiceAccountName
 }

@@ -155,11 +155,11 @@ func atHome(s *world.Story) *world.Story {
 	return &world.Story{T: s.T, World: s.World, NS: core.Namespace}
 }
 
-// fromConda returns the path of a tool that cannot be built here, or skips the test.
-func fromConda(s *world.Story, tool toolbox.Tool) string {
+// optional returns the path of a tool that is not built from source, or skips the test.
+func optional(s *world.Story, tool toolbox.Tool) string {
 	s.Helper()
 	path, err := toolbox.Path(s.Context(), tool)
-	if errors.Is(err, toolbox.ErrNeedsConda) {
+	if errors.Is(err, toolbox.ErrUnavailable) {
 		fmt.Printf("skipped %s: %v\n", s.Name(), err)
 		s.SkipNow()
 	}

@@ -10,7 +10,6 @@ package toolbox
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -35,16 +34,14 @@ const (
 	Promtool          Tool = "promtool"
 )
 
-// ErrNeedsConda is returned for a tool that no module pins, where conda-forge is not in use.
-var ErrNeedsConda = errors.New("it comes only from conda-forge, which needs micromamba on PATH and KEEPER_TOOLS unset")
-
 // A recipe says where a tool comes from.
 type recipe struct {
 	file   string   // name of the executable
 	module string   // directory under tools/ whose go.mod pins it
-	pkg    string   // its main package; empty if it comes only from conda-forge
+	pkg    string   // its main package
 	stamps []string // linker variables to set; see versionFlags
 	conda  []string // conda-forge packages that hold it; equal lists share a prefix
+	debian string   // the Debian package that holds it, if no module pins it
 }
 
 var (
@@ -57,7 +54,6 @@ var (
 		"k8s.io/client-go/pkg/version.gitMinor={minor}",
 	}
 	kubernetesConda = []string{"kubernetes-server=1.34.3", "kubernetes-client=1.34.3"}
-	prometheusConda = []string{"prometheus=2.34.0"}
 )
 
 var recipes = map[Tool]recipe{
@@ -100,9 +96,10 @@ var recipes = map[Tool]recipe{
 	GolangciLint: {
 		file: "golangci-lint", module: "golangci-lint", pkg: "github.com/golangci/golangci-lint/v2/cmd/golangci-lint",
 	},
-	Ko:         {file: "ko", module: "ko", pkg: "github.com/google/ko", conda: []string{"ko=0.18.1"}},
-	Prometheus: {file: "prometheus", module: "prometheus", conda: prometheusConda},
-	Promtool:   {file: "promtool", module: "prometheus", conda: prometheusConda},
+	Ko: {file: "ko", module: "ko", pkg: "github.com/google/ko", conda: []string{"ko=0.18.1"}},
+	// The package on conda-forge lacks promtool.
+	Prometheus: {file: "prometheus", debian: "prometheus"},
+	Promtool:   {file: "promtool", debian: "prometheus"},
 }
 
 // ForTests returns the tools that the tests run.
@@ -120,8 +117,8 @@ func Path(ctx context.Context, tool Tool) (string, error) {
 	provide := fromSource
 	if len(r.conda) > 0 && useConda() {
 		provide = fromConda
-	} else if r.pkg == "" {
-		return "", fmt.Errorf("prepare %s: %w", tool, ErrNeedsConda)
+	} else if r.debian != "" {
+		provide = fromDebian
 	}
 	path, err := provide(ctx, r)
 	if err != nil {
