@@ -62,7 +62,9 @@ func confinementVariables() []variable {
 		{"record", fmt.Sprintf(`oldObject.metadata.name.startsWith('sh.helm.release.v1.') && oldObject.metadata.?labels.?owner.orValue('') == 'helm' &&
 (%s || %s && dyn(oldObject).?type.orValue('') == 'helm.sh/release.v1')`, isKind("ConfigMap"), isKind(core.SecretKind.Kind))},
 		{"canary", fmt.Sprintf(`request.dryRun && request.namespace == '%s' && oldObject.metadata.name == '%s'`, core.Canary.Namespace, core.Canary.Name)},
-		{"own", fmt.Sprintf(`request.kind.group == 'coordination.k8s.io' && request.namespace == '%s'`, core.Namespace)},
+		// An event that repeats is patched, to count it.
+		{"own", fmt.Sprintf(`request.kind.group == 'coordination.k8s.io' && request.namespace == '%s' ||
+%s && dyn(oldObject).?reportingComponent.orValue('') == '%s'`, core.Namespace, isKind("Event"), core.OwnName)},
 		{"copy", `request.?subResource.orValue('') == 'status' && dyn(oldObject).?status.?deployedRelease.?manifest.hasValue() &&
 dyn(object).?status.?deployedRelease.?manifest.hasValue() &&
 ` + sameBut(".status", "deployedRelease") + " &&\n" + sameBut(".status.deployedRelease", "manifest")},

@@ -14,6 +14,7 @@ import (
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/internal/testenv/toolbox"
 	"keeper.dev/keeper/test/internal/world"
 )
@@ -56,6 +57,10 @@ func TestRestoreLeavesOnlyMarks(t *testing.T) {
 	s.Contains(fmt.Sprint(dry.Keeps), claim.String(), secret.String())
 	s.Contains(fmt.Sprint(dry.Steps), policy.String(), claim.String(), "sh.helm.release.v1.db.v1", home.String())
 	s.On(claim, "delete", "--dry-run=server").Fails("is kept")
+
+	if strings.Contains(c.Log(), guard.ConfinementName) {
+		t.Error("the confinement has refused one of the controller's writes")
+	}
 
 	// This controller lives on, as one in a pod does for a moment. Without its rights it cannot tag again.
 	ran := s.Keeper("uninstall", "--restore")

@@ -257,8 +257,9 @@ spec:
   - expression: request.dryRun && request.namespace == 'keeper-system' && oldObject.metadata.name
       == 'keeper-guard-check'
     name: canary
-  - expression: request.kind.group == 'coordination.k8s.io' && request.namespace ==
-      'keeper-system'
+  - expression: |-
+      request.kind.group == 'coordination.k8s.io' && request.namespace == 'keeper-system' ||
+      request.kind.group == '' && request.kind.kind == 'Event' && dyn(oldObject).?reportingComponent.orValue('') == 'keeper'
     name: own
   - expression: |-
       request.?subResource.orValue('') == 'status' && dyn(oldObject).?status.?deployedRelease.?manifest.hasValue() &&
