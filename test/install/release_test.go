@@ -129,7 +129,7 @@ func TestReleaseUnderFlux(t *testing.T) {
 
 func TestReleaseUnderFleet(t *testing.T) {
 	s := begin(t)
-	rig, err := fleetrig.Start(s.Context(), s.World, s.World, fleetrig.Config{})
+	rig, err := fleetrig.Start(s.Context(), s.World, s.World, "local")
 	s.Check(err)
 	t.Cleanup(rig.Agent.Kill)
 	fleet := rig.In(s)
