@@ -205,6 +205,29 @@ func TestAKeptClaimKeepsTheSecretsOfThePodsThatMountIt(t *testing.T) {
 	})
 }
 
+func TestAnExistingClaimKeepsThePasswordOfTheReleaseThatMountsIt(t *testing.T) {
+	t.Parallel()
+	worlds.Both(t, func(s *world.Story) {
+		h, claim, password := s.Helm(3), s.Claim("existing"), s.Ref("Secret", "db-auth")
+		s.Apply(plainClaim(claim.Name))
+		h.Deploy("db", only(deploymentWith("db", `containers: [{name: db, image: db.invalid/db, envFrom: [{secretRef: {name: db-auth}}]}],
+      volumes: [{name: data, persistentVolumeClaim: {claimName: existing}}]`))).OK()
+		noted := s.Note(password)
+		s.Mark(claim)
+		s.Sealed("db", password)
+		h.Do("uninstall", "db").OK()
+		noted.Survive()
+		if s.Bare {
+			return
+		}
+		s.Holds("db", v1alpha1.StateOrphaned, password)
+		shownAsHolding(s, "db", claim, password)
+		s.Keeper("unkeep", "--all").OK()
+		s.Untouched(claim, password, world.ClusterRef("Namespace", s.NS))
+		s.NoRetention("db")
+	})
+}
+
 func TestUnkeepOfADependencyNeedsForce(t *testing.T) {
 	t.Parallel()
 	s := worlds.Kept.Story(t)
