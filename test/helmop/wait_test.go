@@ -3,7 +3,6 @@ package helmop
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -30,39 +29,54 @@ func TestAResourceThatWaitsForItsObjectsToGo(t *testing.T) {
 	})
 }
 
-// Orphaning removes every reference to the resource, so only a Retention can lead to it.
-func TestAWaitingResourceThatWasOrphanedBeforeKeeperSawIt(t *testing.T) {
+// orphan deletes the resource, and waits until the garbage collector has removed every reference to it.
+func (a *app) orphan() {
+	a.Helper()
+	a.BeginDeletion(a.ref, metav1.DeletePropagationOrphan)
+	a.Eventually(func() error {
+		if slices.Contains(a.Get(a.ref).GetFinalizers(), metav1.FinalizerOrphanDependents) {
+			return fmt.Errorf("%s has not been orphaned", a.ref)
+		}
+		return nil
+	})
+}
+
+func TestWaitingResourcesThatAreOrphanedWhileKeeperIsStopped(t *testing.T) {
 	s := worlds.Kept.Story(t)
 	o := operators[s.World]
-	seen, unseen := newApp(s, "seen"), newApp(s, "unseen")
-	seen.annotations[waitKey], unseen.annotations[waitKey] = "true", "true"
-	ways["kubectl"](seen)
-	seen.guarded(seen.claim)
-	s.StopKeeper()
-	ways["kubectl"](unseen)
-	kept := s.Note(seen.claim, unseen.claim)
-
-	// A running operator puts the record's reference back with each failed attempt.
-	o.Kill()
-	for _, a := range []*app{seen, unseen} {
-		s.BeginDeletion(a.ref, metav1.DeletePropagationOrphan)
-		s.Eventually(func() error {
-			if slices.Contains(s.Get(a.ref).GetFinalizers(), metav1.FinalizerOrphanDependents) {
-				return fmt.Errorf("%s has not been orphaned", a.ref)
-			}
-			return nil
-		})
+	deploy := func(name string) *app {
+		a := newApp(s, name)
+		a.annotations[waitKey] = "true"
+		ways["kubectl"](a)
+		return a
 	}
-	s.StartKeeper()
-	s.Sealed("unseen", unseen.claim) // as a release of plain Helm
-	s.Check(o.start(s.Context()))
+	remembered := deploy("remembered")
+	remembered.guarded(remembered.claim)
+	s.StopKeeper()
+	retried, unknown := deploy("retried"), deploy("unknown")
+	kept := s.Note(remembered.claim, retried.claim, unknown.claim)
 
-	seen.awaitRemoval(seen.config, seen.password)
-	s.Holds("unseen", v1alpha1.StateOrphaned, unseen.claim)
-	unseen.awaitStatus("refused by the guard", func(status appStatus) bool {
-		return slices.ContainsFunc(status.Conditions, func(c metav1.Condition) bool { return strings.Contains(c.Message, "is kept by") })
-	})
-	s.On(unseen.ref, "annotate", waitKey+"-").OK()
-	unseen.awaitRemoval(unseen.config, unseen.password)
+	o.Kill()
+	remembered.orphan()
+	unknown.orphan()
+	s.StartKeeper()
+	s.Sealed("unknown", unknown.claim) // as a release of plain Helm
+	s.Check(s.Controller.Stop())
+	s.Check(o.start(s.Context()))
+	s.NoRecords("unknown")
+
+	// With each attempt that fails, the operator puts the record's reference back.
+	retried.orphan()
+	s.OwnedBy(s.Ref("Secret", "sh.helm.release.v1.retried.v1"), retried.ref)
+	s.StartKeeper()
+	remembered.awaitRemoval(remembered.config, remembered.password)
+	retried.awaitRemoval(retried.config, retried.password)
+
+	// This is the documented limit: nothing leads to the resource any more.
+	s.Holds("unknown", v1alpha1.StateOrphaned, unknown.claim)
+	s.Check(s.Controller.Rest(s.Context()))
+	unknown.awaitDenial()
+	s.On(unknown.ref, "annotate", waitKey+"-").OK()
+	unknown.awaitRemoval(unknown.config, unknown.password)
 	kept.SurviveDetached()
 }
