@@ -88,7 +88,7 @@ func TestAChartsKeepThatAnOldOperatorOwns(t *testing.T) {
 		s.Own(a.ref, a.claim)
 		s.On(a.ref, "patch", "--type=merge", "-p", `{"metadata":{"finalizers":["uninstall-helm-release"]}}`).OK()
 		kept := s.Note(a.claim)
-		a.guarded(a.claim)
+		s.Sealed("db", a.claim) // the chart has seen to the uninstall
 
 		s.BeginDeletion(a.ref, metav1.DeletePropagationBackground)
 		a.awaitRemoval(a.config, a.password)
