@@ -44,6 +44,14 @@ func (o *operator) app(s *world.Story, name string) *app {
 	return a
 }
 
+func (a *app) addClaim(claim core.Ref, annotations string) {
+	a.values.Extra = append(a.values.Extra, fmt.Sprintf(`apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: %s, annotations: %s}
+spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
+`, claim.Name, annotations))
+}
+
 // mountClaim adds a workload that mounts the claim and reads the password.
 func (a *app) mountClaim() core.Ref {
 	a.values.Extra = append(a.values.Extra, fmt.Sprintf(`apiVersion: apps/v1

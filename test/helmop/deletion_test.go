@@ -2,9 +2,7 @@ package helmop
 
 import (
 	"fmt"
-	"maps"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -16,38 +14,53 @@ import (
 	"keeper.dev/keeper/test/internal/world"
 )
 
-// ways deploy an app and ask to keep its claim.
-var ways = map[string]func(*app){
-	"kubectl": func(a *app) {
-		a.deploy()
-		a.Mark(a.claim)
-	},
-	"marker": func(a *app) {
-		a.values.Claim.Annotations = map[string]string{"argocd.argoproj.io/sync-options": "Delete=false"}
-		a.deploy()
-	},
-	"children": func(a *app) {
-		a.annotations[core.ChildrenKey] = "pvc"
-		a.deploy()
-	},
-}
+// A way gives an app one more claim, and has it kept.
+type way string
 
-// A trial is an app whose claim is kept, and whose resource is to be deleted in one way.
+const (
+	byKubectl  way = "kubectl"
+	byMarker   way = "marker"
+	byChildren way = "children"
+)
+
+var everyWay = []way{byKubectl, byMarker, byChildren}
+
+// A trial is a deployed app with kept claims, whose resource is to be deleted with one propagation.
 type trial struct {
 	*app
 	propagation metav1.DeletionPropagation
+	claims      []core.Ref
 	kept        world.Noted
 }
 
-// trials deploys one app for each way to keep, and each of the propagations.
-func trials(s *world.Story, propagations ...metav1.DeletionPropagation) (all []trial) {
-	s.Helper()
-	for _, propagation := range propagations {
-		for _, way := range slices.Sorted(maps.Keys(ways)) {
-			a := newApp(s, way+"-"+strings.ToLower(string(propagation)))
-			ways[way](a)
-			all = append(all, trial{a, propagation, a.Note(a.claim)})
+func newTrial(a *app, propagation metav1.DeletionPropagation, ways ...way) trial {
+	a.Helper()
+	t := trial{app: a, propagation: propagation}
+	var marked []core.Ref
+	for _, way := range ways {
+		claim, annotations := a.Claim(a.name+"-"+string(way)), "{}"
+		switch way {
+		case byKubectl:
+			marked = append(marked, claim)
+		case byMarker:
+			annotations = "{argocd.argoproj.io/sync-options: Delete=false}"
+		case byChildren:
+			a.annotations[core.ChildrenKey] = "pvc/" + claim.Name
 		}
+		a.addClaim(claim, annotations)
+		t.claims = append(t.claims, claim)
+	}
+	a.deploy()
+	a.Mark(marked...)
+	t.kept = a.Note(t.claims...)
+	return t
+}
+
+// trials has one trial for each propagation.
+func trials(s *world.Story, ways ...way) (all []trial) {
+	s.Helper()
+	for _, propagation := range world.Propagations() {
+		all = append(all, newTrial(newApp(s, strings.ToLower(string(propagation))), propagation, ways...))
 	}
 	return all
 }
@@ -56,62 +69,55 @@ func (t trial) begin() { t.BeginDeletion(t.ref, t.propagation) }
 
 func (t trial) finish() {
 	t.Helper()
-	t.awaitRemoval(t.config, t.password)
+	t.awaitRemoval(t.claim, t.config, t.password)
 	t.kept.SurviveDetached()
-	t.Holds(t.name, v1alpha1.StateOrphaned, t.claim)
-	t.comeBack(t.kept, t.claim)
+	t.Holds(t.name, v1alpha1.StateOrphaned, t.claims...)
+	t.comeBack(t.kept, t.claims...)
 }
 
-func TestAKeptClaimSurvivesItsResource(t *testing.T) {
+func TestKeptClaimsSurviveTheirResource(t *testing.T) {
 	eachPropagation(t, func(s *world.Story, propagation metav1.DeletionPropagation) {
-		for _, trial := range trials(s, propagation) {
-			trial.guarded(trial.claim)
-			trial.OwnedBy(trial.claim, trial.ref)
-			trial.begin()
-			trial.finish()
+		trial := newTrial(newApp(s, "db"), propagation, everyWay...)
+		trial.guarded(trial.claims...)
+		for _, claim := range trial.claims {
+			s.OwnedBy(claim, trial.ref)
 		}
+		trial.begin()
+		trial.finish()
 	})
+}
+
+// deleteUnattended deletes the resources while Keeper is stopped, and starts it afterwards.
+func deleteUnattended(s *world.Story, all []trial) {
+	s.Helper()
+	for _, trial := range all {
+		trial.begin()
+	}
+	for _, trial := range all {
+		s.Gone(trial.config, trial.password)
+		trial.kept.Survive()
+	}
+	s.StartKeeper()
+	for _, trial := range all {
+		trial.finish()
+	}
 }
 
 func TestDeletionWhileKeeperIsStopped(t *testing.T) {
 	worlds.Both(t, func(s *world.Story) {
-		all := trials(s, world.Propagations()...)
+		all := trials(s, everyWay...)
 		for _, trial := range all {
-			trial.guarded(trial.claim)
+			trial.guarded(trial.claims...)
 		}
 		s.StopKeeper()
-		for _, trial := range all {
-			trial.begin()
-		}
-		for _, trial := range all {
-			trial.Gone(trial.config, trial.password)
-			trial.kept.Survive()
-		}
-		s.StartKeeper()
-		for _, trial := range all {
-			trial.finish()
-		}
+		deleteUnattended(s, all)
 	})
 }
 
 func TestDeletionOfAReleaseThatKeeperNeverSaw(t *testing.T) {
 	worlds.Both(t, func(s *world.Story) {
 		s.StopKeeper()
-		var all []trial
-		for _, propagation := range world.Propagations() {
-			a := newApp(s, strings.ToLower(string(propagation)))
-			ways["kubectl"](a)
-			all = append(all, trial{a, propagation, a.Note(a.claim)})
-		}
-		for _, trial := range all {
-			trial.begin()
-			trial.Gone(trial.config, trial.password)
-			trial.kept.Survive()
-		}
-		s.StartKeeper()
-		for _, trial := range all {
-			trial.finish()
-		}
+		deleteUnattended(s, trials(s, byKubectl, byMarker))
 	})
 }
 
@@ -157,10 +163,8 @@ func TestKeeperCausesNoUpgrade(t *testing.T) {
 
 func TestAnOperatorThatIsInstalledLater(t *testing.T) {
 	withControl(t, func(s *world.Story) {
-		a := ownOperator(s).app(s, "db")
-		ways["children"](a)
-		later := trial{a, metav1.DeletePropagationBackground, a.Note(a.claim)}
-		a.guarded(a.claim)
+		later := newTrial(ownOperator(s).app(s, "db"), metav1.DeletePropagationBackground, byChildren)
+		later.guarded(later.claims...)
 		later.begin()
 		later.finish()
 	})
@@ -184,8 +188,12 @@ func TestSampleResourceKeepsItsClaim(t *testing.T) {
 		a.guarded(a.claim)
 
 		// Without force, the rollback of a failed upgrade wipes nothing.
+		s.On(a.claim, "annotate", witness+"=here").OK()
 		s.On(a.ref, "patch", "--type=merge", "-p", `{"spec":{"broken":true}}`).OK()
 		a.awaitStatus("failing to upgrade", func(s appStatus) bool { return s.is("ReleaseFailed") })
+		if s.Get(a.claim).GetAnnotations()[witness] == "" {
+			s.Fatal("the rollback has replaced the claim")
+		}
 		s.On(a.ref, "delete").OK()
 		a.awaitRemoval(a.config, a.password)
 		kept.SurviveDetached()

@@ -9,10 +9,12 @@ import (
 	"keeper.dev/keeper/test/internal/world"
 )
 
+// witness is an annotation that only a replacement removes.
+const witness = "example.com/witness"
+
 // failUpgrade lets an upgrade fail and be rolled back, and then withdraws it.
 func (a *app) failUpgrade() {
 	a.Helper()
-	const witness = "example.com/witness"
 	a.On(a.claim, "annotate", witness+"=here").OK()
 	a.values.Broken = true
 	a.apply()
@@ -26,32 +28,30 @@ func (a *app) failUpgrade() {
 
 func TestDeletionAfterAFailedUpgradeHasWipedTheMarks(t *testing.T) {
 	eachPropagation(t, func(s *world.Story, propagation metav1.DeletionPropagation) {
-		for _, trial := range trials(s, propagation) {
-			trial.guarded(trial.claim)
-			trial.failUpgrade()
-			trial.AwaitTags(trial.claim)
-			trial.guarded(trial.claim)
-			trial.begin()
-			trial.finish()
-		}
+		trial := newTrial(newApp(s, "db"), propagation, everyWay...)
+		trial.guarded(trial.claims...)
+		trial.failUpgrade()
+		s.AwaitTags(trial.claims...)
+		trial.guarded(trial.claims...)
+		trial.begin()
+		trial.finish()
 	})
 }
 
 func TestMarksWipedWhileKeeperIsStoppedComeBack(t *testing.T) {
 	worlds.Both(t, func(s *world.Story) {
-		a := newApp(s, "db")
-		ways["kubectl"](a)
-		wiped := trial{a, metav1.DeletePropagationBackground, a.Note(a.claim)}
-		a.guarded(a.claim)
+		trial := newTrial(newApp(s, "db"), metav1.DeletePropagationBackground, byKubectl, byChildren)
+		trial.guarded(trial.claims...)
 		s.StopKeeper()
-		a.failUpgrade()
-		// This is the documented gap.
-		s.On(a.claim, "delete", "--dry-run=server").OK()
+		trial.failUpgrade()
+		for _, claim := range trial.claims {
+			s.On(claim, "delete", "--dry-run=server").OK() // the documented gap
+		}
 		s.StartKeeper()
-		s.AwaitTags(a.claim)
-		a.guarded(a.claim)
-		wiped.begin()
-		wiped.finish()
+		s.AwaitTags(trial.claims...)
+		trial.guarded(trial.claims...)
+		trial.begin()
+		trial.finish()
 	})
 }
 

@@ -18,7 +18,8 @@ func TestAResourceThatWaitsForItsObjectsToGo(t *testing.T) {
 		a.annotations[waitKey] = "true"
 		// A waiting operator may look again only after its period.
 		a.annotations["helm.sdk.operatorframework.io/reconcile-period"] = "2s"
-		ways["kubectl"](a)
+		a.deploy()
+		s.Mark(a.claim)
 		kept := s.Note(a.claim, a.password)
 		a.guarded(a.claim, a.password)
 
@@ -47,7 +48,8 @@ func TestWaitingResourcesThatAreOrphanedWhileKeeperIsStopped(t *testing.T) {
 	deploy := func(name string) *app {
 		a := newApp(s, name)
 		a.annotations[waitKey] = "true"
-		ways["kubectl"](a)
+		a.deploy()
+		s.Mark(a.claim)
 		return a
 	}
 	remembered := deploy("remembered")

@@ -24,10 +24,8 @@ spec:
 `, s.NS))
 		}
 		unmounted, unneeded := s.Claim("unmounted"), s.Ref("Secret", "unneeded")
-		production.values.Extra = []string{
-			"{apiVersion: v1, kind: Secret, metadata: {name: unneeded}}",
-			"{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: unmounted}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}",
-		}
+		production.values.Extra = []string{"{apiVersion: v1, kind: Secret, metadata: {name: unneeded}}"}
+		production.addClaim(unmounted, "{}")
 		workload, previewWorkload := production.mountClaim(), preview.mountClaim()
 		preview.deploy()
 		production.deploy()
@@ -96,7 +94,8 @@ func TestKeepFinishesADeniedDeletionWithoutTheController(t *testing.T) {
 	s := worlds.Kept.Story(t)
 	a := newApp(s, "db")
 	s.StopKeeper()
-	ways["kubectl"](a)
+	a.deploy()
+	s.Mark(a.claim)
 	kept := s.Note(a.claim)
 	s.BeginDeletion(a.ref, metav1.DeletePropagationBackground)
 	a.awaitDenial()
