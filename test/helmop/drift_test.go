@@ -27,14 +27,16 @@ func (a *app) failUpgrade() {
 }
 
 func TestDeletionAfterAFailedUpgradeHasWipedTheMarks(t *testing.T) {
-	eachPropagation(t, func(s *world.Story, propagation metav1.DeletionPropagation) {
-		trial := newTrial(newApp(s, "db"), propagation, everyWay...)
-		trial.guarded(trial.claims...)
-		trial.failUpgrade()
-		s.AwaitTags(trial.claims...)
-		trial.guarded(trial.claims...)
-		trial.begin()
-		trial.finish()
+	// The operator retries a failing upgrade without a pause, so one at a time is all that it can take.
+	withControl(t, func(s *world.Story) {
+		for _, trial := range trials(s, everyWay...) {
+			trial.guarded(trial.claims...)
+			trial.failUpgrade()
+			s.AwaitTags(trial.claims...)
+			trial.guarded(trial.claims...)
+			trial.begin()
+			trial.finish()
+		}
 	})
 }
 

@@ -57,7 +57,8 @@ func (o *operator) start(ctx context.Context) error {
 	// The period is so long that no story can get by on a periodic reconcile.
 	cmd := o.world.Command(ctx, binary, "run", "--watches-file", watches, "--reconcile-period", "1h",
 		"--max-concurrent-reconciles", "4", "--metrics-bind-address", "0", "--health-probe-bind-address", "0")
-	cmd.Env = append(cmd.Env, "WATCH_NAMESPACE=")
+	// Each reconcile leaves much garbage, so collecting it less often shortens the suite.
+	cmd.Env = append(cmd.Env, "WATCH_NAMESPACE=", "GOGC=400")
 	if o.Process, err = o.world.Spawn("helm-operator", cmd); err != nil {
 		return err
 	}
