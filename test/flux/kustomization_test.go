@@ -49,6 +49,11 @@ func TestWishFromGitIsRemovedInGit(t *testing.T) {
 		}
 		return nil
 	})
+
+	s.Keeper("unkeep", "helmrelease/db").OK()
+	s.Untouched(claim)
+	s.remove("db")
+	s.Gone(claim)
 }
 
 func (s story) configMap(name string, annotations map[string]string) *corev1.ConfigMap {
