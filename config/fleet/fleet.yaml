@@ -2,7 +2,6 @@
 
 # With "namespace" instead, Fleet would refuse the cluster-scoped objects.
 defaultNamespace: keeper-system
-namespaceLabels: {"pod-security.kubernetes.io/enforce":"restricted"}
 helm:
   releaseName: keeper
   # Any of values.yaml.

@@ -62,7 +62,7 @@ func Parts(options Options) ([]Part, error) {
 		}
 		definitions = append(definitions, text)
 	}
-	namespace := corev1.Namespace(core.Namespace).WithLabels(NamespaceLabels())
+	namespace := corev1.Namespace(core.Namespace).WithLabels(map[string]string{"pod-security.kubernetes.io/enforce": "restricted"})
 
 	var parts []Part
 	for _, group := range []struct {
@@ -82,11 +82,6 @@ func Parts(options Options) ([]Part, error) {
 		parts = append(parts, part)
 	}
 	return parts, nil
-}
-
-// NamespaceLabels are the labels that Keeper's namespace should have.
-func NamespaceLabels() map[string]string {
-	return map[string]string{"pod-security.kubernetes.io/enforce": "restricted"}
 }
 
 func newPart(name string, sources []any) (Part, error) {

@@ -154,7 +154,4 @@ func TestReleaseUnderFleet(t *testing.T) {
 		},
 		uninstall: func() { fleet.Delete("keeper") },
 	})
-	if level := s.Get(home).GetLabels()["pod-security.kubernetes.io/enforce"]; level != "restricted" {
-		t.Errorf("the namespace has the Pod Security level %q", level)
-	}
 }

@@ -34,9 +34,7 @@ func generate(root string) error {
 	if all["charts/keeper"], err = chart.Files(os.DirFS(root), version.Unreleased, install.PlaceholderImage); err != nil {
 		return err
 	}
-	if all["config/fleet"], err = bundle(all["charts/keeper"]); err != nil {
-		return err
-	}
+	all["config/fleet"] = bundle(all["charts/keeper"])
 	for folder, files := range all {
 		if err := replace(filepath.Join(root, folder), files); err != nil {
 			return err
