@@ -78,7 +78,7 @@ func TestInstallFromAClone(t *testing.T) {
 	clone, bin := t.TempDir(), t.TempDir()
 	develop(s, clone, nil, "git", "clone", "--depth=1", "file://"+inRepo("."), ".")
 	develop(s, clone, nil, "git", "-c", "tag.gpgSign=false", "tag", "v"+number)
-	develop(s, clone, []string{"GOBIN=" + bin, "CGO_ENABLED=0"}, "go", "install", "./cmd/keeper")
+	develop(s, clone, []string{"GOBIN=" + bin, "CGO_ENABLED=0"}, "go", "install", "-buildvcs=true", "./cmd/keeper")
 	s.Check(os.RemoveAll(clone))
 
 	t.Chdir(bin)
