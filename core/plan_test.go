@@ -1,0 +1,125 @@
+package core_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core"
+)
+
+type planCase struct {
+	reason string
+	seen   change
+	want   []string
+}
+
+func checkPlans(t *testing.T, cases map[string]planCase) {
+	t.Helper()
+	for name, tc := range cases {
+		t.Run(name, func(t *testing.T) {
+			s := snapshot(tc.seen)
+			if diff := cmp.Diff(tc.want, spell(s, core.NewPlan(s))); diff != "" {
+				t.Errorf("%s\n(-want +got):\n%s", tc.reason, diff)
+			}
+		})
+	}
+}
+
+func TestMarks(t *testing.T) {
+	checkPlans(t, map[string]planCase{
+		"NothingAsked": {"Keeper is quiet.", all(), nil},
+		"ChartKeeps":   {"Helm keeps it unaided.", chartKeeps(claim), nil},
+		"Marked":       {"The tag comes first, since it protects.", marked(claim), []string{"Kept data", "record: seal data", "remember: data"}},
+		"Held":         {"A second pass writes nothing.", held, nil},
+		"Busy":         {"Helm is about to rewrite the record.", all(marked(claim), status("pending-upgrade")), []string{"Kept data", "remember: data"}},
+		"Late":         {"A tool that checks the record would upgrade.", all(marked(claim), checking(core.DenialRetry)), []string{"Kept data", "remember: data"}},
+		"Unmarked": {"The record goes first, and the tag last.", all(tagged(claim, ""), sealed(claim), wished(claim, []v1alpha1.Mark{userMark})),
+			[]string{"record:", "remember:", "TakenBack data"}},
+		"Replaced": {"A replacement takes the tag with the mark.", all(sealed(claim), wished(claim, []v1alpha1.Mark{userMark})),
+			[]string{"Repaired data", "Kept data"}},
+		"Namesake": {"A new object inherits no wish.", all(wished(claim, []v1alpha1.Mark{userMark}), func(s *scene) { s.live[claim].UID = "new" }),
+			[]string{"remember:"}},
+		"Restored":   {"A restored copy has a new UID and the tag.", all(held, func(s *scene) { s.live[claim].UID = "new" }), []string{"remember: data"}},
+		"Unreadable": {"Unknown is not absent.", all(held, unreadable(claim)), nil},
+		"AgainstChart": {"False wins over the chart, record first.", all(chartKeeps(claim), overruled(claim)),
+			[]string{"record: release data", "remember:", "Released data"}},
+		"Forged": {"An object of another release is sealed, and not touched.", all(marked(claim), written("helm", claim, core.ReleaseNameKey, "other")),
+			[]string{"record: seal data"}},
+		"Audit": {"Audit mode only reports.", all(marked(claim), func(s *scene) { s.Settings.Audit = true }), []string{"remember:"}},
+	})
+}
+
+func TestDeniedUninstalls(t *testing.T) {
+	denied := all(marked(claim), tagged(claim, ""), wished(claim, []v1alpha1.Mark{userMark}), status(core.StatusUninstalling))
+	through := all(denied, absent(secret))
+	hooks := func(h core.Hooks) change { return func(s *scene) { s.Head().Content.Hooks = h } }
+	seal := []string{"record: seal data"}
+	checkPlans(t, map[string]planCase{
+		"Through":     {"Nobody retries, and only kept objects are left.", through, []string{"RemoveRecords"}},
+		"UnderWay":    {"Another object is still there.", denied, seal},
+		"Unknown":     {"Another object may still be there.", all(denied, unreadable(secret)), seal},
+		"NotDenied":   {"An uninstall that skips the object is Helm's business.", all(held, status(core.StatusUninstalling), absent(secret)), nil},
+		"PostDelete":  {"Only Helm can run the hooks that are due.", all(through, hooks(core.Hooks{PostDelete: true})), seal},
+		"History":     {"The parent wants its records.", all(through, parent(func(p *core.Parent) { p.Uninstall.KeepHistory = true })), seal},
+		"Retried":     {"The tool finishes by itself.", all(through, checking(core.DenialRetry)), seal},
+		"NotTheTools": {"Records go only for an uninstall that the tool began.", all(through, checking(core.DenialReport)), seal},
+		"Undecided":   {"A seal would make the tool disown a remediation.", all(through, checking(core.DenialWait)), nil},
+		"HookHasRun": {"A pre-delete hook may not succeed twice.", all(through, checking(core.DenialRetry), hooks(core.Hooks{PreDelete: true})),
+			[]string{"record: seal data disarm {Pre:true Post:false}"}},
+	})
+}
+
+func TestPolicies(t *testing.T) {
+	takenBack := []string{"record:", "TakenBack data", "remember:"}
+	week := &metav1.Duration{Duration: 168 * time.Hour}
+	removedAgo := func(d time.Duration) change {
+		return all(heldBy(v1alpha1.Cause{RetainFor: week}), removed, remembered(func(spec *v1alpha1.RetentionSpec) { spec.RemovedAt = ago(d) }))
+	}
+	lapsed := heldBy(v1alpha1.Cause{LapsingSince: ago(25 * time.Hour)})
+	stays := []string{"remember: data"}
+	checkPlans(t, map[string]planCase{
+		"Selected":       {"A policy keeps like a mark.", policyAsks, []string{"Kept data", "record: seal data", "remember: data"}},
+		"Overridden":     {"False wins over a policy.", all(policyAsks, overruled(claim)), []string{"remember:"}},
+		"Deleted":        {"The keep outlasts its policy.", heldBy(v1alpha1.Cause{}), []string{"remember: data(lapsing)"}},
+		"Lapsed":         {"After a day it is taken back.", lapsed, takenBack},
+		"Back":           {"The policy asks again in time.", all(lapsed, policyAsks), stays},
+		"ReleaseWent":    {"One commit removed both.", all(lapsed, removed), stays},
+		"ParentLeaving":  {"The release is about to go.", all(lapsed, parent(func(p *core.Parent) { p.Leaving = true })), stays},
+		"PolicyUnknown":  {"No keep lapses on a failed read.", all(lapsed, func(s *scene) { s.RulesUnknown = "forbidden" }), stays},
+		"RetentionLost":  {"The tag stands in after a restore.", all(tagged(claim, policy), removed), stays},
+		"Retained":       {"The time is not up.", removedAgo(167 * time.Hour), nil},
+		"RetainedEnough": {"The time is up.", removedAgo(168 * time.Hour), []string{"TakenBack data", "remember:"}},
+		"Whole": {"Delete hooks would stop a release that is kept whole.",
+			all(remembered(func(spec *v1alpha1.RetentionSpec) { spec.Keep = []v1alpha1.ObjectSelector{{}} }),
+				func(s *scene) { s.Head().Content.Hooks = core.Hooks{PreDelete: true, PostDelete: true} }),
+			[]string{"record: disarm {Pre:true Post:true}"}},
+	})
+}
+
+func TestDependenciesAndOwners(t *testing.T) {
+	needs := func(ref core.Ref) change {
+		return func(s *scene) { s.Needs = append(s.Needs, core.Need{Holder: claim, Needed: ref}) }
+	}
+	mounts := document(secret, func(d *core.Document) { d.Pods = &core.Pods{Claims: []string{claim.Name}, Secrets: []string{secret.Name}} })
+	deletesCRDs := func(value *bool) change {
+		return all(listed(crd), chartKeeps(crd), parent(func(p *core.Parent) { p.DeleteCRDs = value }))
+	}
+	checkPlans(t, map[string]planCase{
+		"Namespace":     {"It is kept, whoever made it.", all(held, exists(namespace), needs(namespace)), []string{"Kept shop"}},
+		"NothingHeld":   {"An object that is not kept needs nothing.", all(exists(namespace), needs(namespace)), nil},
+		"ChartsKeep":    {"A chart's keep brings nothing by default.", all(chartKeeps(claim), mounts), nil},
+		"Password":      {"The pods of a kept claim refer to it.", all(held, mounts), []string{"Kept auth", "record: seal data seal auth", "remember: auth data"}},
+		"SwitchedOff":   {"Each kind is an option.", all(held, mounts, func(s *scene) { s.Settings.Dependencies = []core.Dependency{core.None} }), nil},
+		"LivingOwner":   {"It would put the reference back.", all(held, ownedBy(owner), exists(owner)), nil},
+		"UnknownOwner":  {"Unknown is not deleted.", all(held, ownedBy(owner), exists(owner), unreadable(owner)), nil},
+		"DeletedOwner":  {"The garbage collector would take it.", all(held, ownedBy(owner), absent(owner)), []string{"Detached data"}},
+		"OptionUnseen":  {"Keeper guesses nothing.", deletesCRDs(nil), nil},
+		"OptionApplied": {"The record first, the CRD second.", deletesCRDs(new(true)), []string{"record: release " + crd.Name, "remember:", "Released " + crd.Name}},
+		"DependencyWins": {"A needed CRD stays despite the option.", all(held, deletesCRDs(new(true)), needs(crd)),
+			[]string{"Kept " + crd.Name, "remember: data " + crd.Name}},
+	})
+}
