@@ -36,6 +36,11 @@ test: ## Run every test, on a control plane of its own
 	$(TOOL) >/dev/null
 	go test -p 1 -timeout 60m ./...
 
+SEQUENCES ?= 1000
+SEED ?= $(shell date +%s)
+soak: ## Run SEQUENCES random sequences under faults, from SEED
+	go test ./test/faults -v -count 1 -timeout 0 -run RandomSequences -sequences $(SEQUENCES) -seed $(SEED)
+
 test-short: ## Run the tests that need no control plane
 	go test -short ./...
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -31,10 +32,30 @@ const (
 type Live struct {
 	*Client
 	rediscover func() error
+	failure    atomic.Pointer[error]
 }
 
 // Live returns a view for one pass.
-func (c *Client) Live() *Live { return &Live{Client: c, rediscover: sync.OnceValue(c.Kinds.Refresh)} }
+func (c *Client) Live() *Live {
+	l := &Live{Client: c}
+	l.rediscover = sync.OnceValue(func() error { return l.note(c.Kinds.Refresh()) })
+	return l
+}
+
+// Failure is why one of the view's reads has failed, if any has. No watch tells when it would succeed.
+func (l *Live) Failure() error {
+	if err := l.failure.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+func (l *Live) note(err error) error {
+	if err != nil {
+		l.failure.CompareAndSwap(nil, &err)
+	}
+	return err
+}
 
 // Kind implements View. Before it calls a kind absent, it asks the cluster afresh.
 func (l *Live) Kind(gk schema.GroupKind) (*kinds.Kind, error) {
@@ -75,7 +96,7 @@ func (l *Live) unlessGone(gk schema.GroupKind, err error) error {
 			return nil
 		}
 	}
-	return err
+	return l.note(err)
 }
 
 // Look implements View.

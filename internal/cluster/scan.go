@@ -30,6 +30,7 @@ func (l *Live) Scan(ctx context.Context, namespace string, options metav1.ListOp
 	)
 	table := l.Kinds.Table()
 	for _, name := range table.Failed() {
+		_ = l.note(fmt.Errorf("the API group %s does not answer", name))
 		result.Unread = append(result.Unread, fmt.Sprintf("API group %s: it does not answer", name))
 	}
 	group.SetLimit(parallelLists)

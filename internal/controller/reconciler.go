@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"k8s.io/client-go/util/workqueue"
@@ -16,9 +17,6 @@ import (
 
 // lookAgain is the wait after a write or a conflict. The watch's event normally comes sooner.
 const lookAgain = 500 * time.Millisecond
-
-// searchAgain is the wait after a search for holders that could not read every kind.
-const searchAgain = time.Minute
 
 // reconciler runs the engine for each release that may have something due.
 type reconciler struct {
@@ -57,24 +55,13 @@ func (r *reconciler) Reconcile(ctx context.Context, key core.ReleaseKey) (reconc
 	}
 	r.index.settle(key, began)
 	signal(r.policies.due)
-	if err != nil {
+	if err == nil && result.Unread != nil {
+		err = fmt.Errorf("what is kept stays kept, because a read has failed: %s", core.Cause(result.Unread))
+	}
+	if err != nil || result.Plan.Due.IsZero() {
 		return reconcile.Result{}, err
 	}
-	return reconcile.Result{RequeueAfter: nextPass(result)}, nil
-}
-
-// nextPass is the wait until a pass is due although nothing changes; zero if none is.
-func nextPass(result engine.Result) time.Duration {
-	var wait time.Duration
-	if due := result.Plan.Due; !due.IsZero() {
-		wait = max(time.Until(due), time.Millisecond)
-	}
-	for _, seen := range result.Snapshot.Sightings {
-		if seen.HoldersUnknown && (wait == 0 || wait > searchAgain) {
-			wait = searchAgain
-		}
-	}
-	return wait
+	return reconcile.Result{RequeueAfter: max(time.Until(result.Plan.Due), time.Millisecond)}, nil
 }
 
 func (r *reconciler) enqueue(keys ...core.ReleaseKey) {

@@ -61,6 +61,8 @@ type Result struct {
 	Plan     core.Plan
 	// Followed has all that the pass read.
 	Followed []core.Ref
+	// Unread is why a fresh read has failed, so that the plan may have left something out.
+	Unread error
 	// Wrote is true if an action was applied, so that the snapshot is out of date.
 	Wrote bool
 }
@@ -76,7 +78,8 @@ func (e *Engine) Pass(ctx context.Context, view cluster.View, key core.ReleaseKe
 		if err != nil {
 			return result, fmt.Errorf("observe release %s: %w", key, err)
 		}
-		result.Snapshot, result.Plan, result.Followed = next.Snapshot, next.Plan, next.Followed
+		next.Wrote = result.Wrote
+		result = next
 		if result.Plan.Ignored {
 			return result, nil
 		}
@@ -105,8 +108,11 @@ func (e *Engine) plan(ctx context.Context, view cluster.View, key core.ReleaseKe
 	}
 	refused.note(seen.Snapshot)
 	plan := core.NewPlan(seen.Snapshot)
-	if _, live := view.(*cluster.Live); !live && plan.Risky() {
+	result := Result{Snapshot: seen.Snapshot, Plan: plan, Followed: seen.followed}
+	if live, ok := view.(*cluster.Live); ok {
+		result.Unread = live.Failure()
+	} else if plan.Risky() {
 		return e.plan(ctx, e.Client.Live(), key, refused)
 	}
-	return Result{Snapshot: seen.Snapshot, Plan: plan, Followed: seen.followed}, nil
+	return result, nil
 }

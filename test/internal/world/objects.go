@@ -110,11 +110,7 @@ func (s *Story) Note(refs ...core.Ref) Noted {
 // Remain asserts that the very same objects are there, and are not being deleted.
 func (n Noted) Remain() {
 	n.story.Helper()
-	for ref, uid := range n.uids {
-		if u := n.story.Find(ref); u == nil || u.GetUID() != uid || u.GetDeletionTimestamp() != nil {
-			n.story.Fatalf("%s is lost", ref)
-		}
-	}
+	n.story.Check(n.Check(n.story.Context()))
 }
 
 // Lost waits until each object is gone or has been replaced.

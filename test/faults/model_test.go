@@ -1,0 +1,178 @@
+package faults
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fluxcd/pkg/runtime/conditions"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/test/internal/world"
+)
+
+// certainty is what the model knows. Until Keeper has caught up, a change may or may not have taken effect.
+type certainty int
+
+const (
+	no certainty = iota
+	maybe
+	yes
+)
+
+// object is what the model knows of one of the chart's objects.
+type object struct {
+	kind, name string
+	// uid is empty while the object does not exist.
+	uid              types.UID
+	listed, selected bool
+	byMark, byPolicy certainty
+}
+
+func (o *object) kept() certainty { return max(o.byMark, o.byPolicy) }
+
+// model is one release, and what Keeper has promised about it.
+type model struct {
+	client    client.Client
+	helm      *sdk
+	namespace string
+	objects   []*object
+	// statuses is what Helm last wrote of each revision. It is empty while the release is not installed.
+	statuses map[int]string
+}
+
+func (m *model) installed() bool { return len(m.statuses) > 0 }
+
+// get returns nil if there is no such object.
+func (m *model) get(ctx context.Context, kind, namespace, name string) (*metav1.PartialObjectMetadata, error) {
+	live := &metav1.PartialObjectMetadata{}
+	live.SetGroupVersionKind(schema.GroupVersionKind{Version: "v1", Kind: kind})
+	err := m.client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, live)
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	return live, err
+}
+
+// observe checks the first promise after a step, and takes in which objects have come and gone.
+func (m *model) observe(ctx context.Context) error {
+	for _, o := range m.objects {
+		live, err := m.get(ctx, o.kind, m.namespace, o.name)
+		if err != nil {
+			return err
+		}
+		var uid types.UID
+		if live != nil {
+			uid = live.UID
+		}
+		if uid != o.uid {
+			if o.kept() == yes {
+				return fmt.Errorf("the kept object %s is lost", o.name)
+			}
+			o.uid, o.byMark, o.byPolicy = uid, no, no
+		}
+		if m.installed() && o.uid != "" && o.selected != (o.byPolicy == yes) && (o.selected || o.byPolicy != no) {
+			o.byPolicy = maybe
+		}
+	}
+	return nil
+}
+
+// readHistory takes in what Helm has just written.
+func (m *model) readHistory() error {
+	revisions, err := m.helm.history()
+	m.statuses = map[int]string{}
+	for number, r := range revisions {
+		m.statuses[number] = r.Info.Status.String() + fmt.Sprint(r.Config)
+	}
+	for _, o := range m.objects {
+		head := revisions[len(revisions)]
+		o.listed = head != nil && (o.name != "c" || head.Config["drop"] != true)
+	}
+	return err
+}
+
+// settle waits until Keeper has caught up, and checks that it has done exactly what was asked.
+func (m *model) settle(ctx context.Context) error {
+	for _, o := range m.objects {
+		if o.byMark == maybe {
+			o.byMark = no
+		}
+		if m.installed() && !o.selected {
+			o.byPolicy = no
+		} else if o.listed && o.uid != "" {
+			o.byPolicy = yes
+		}
+	}
+	return world.Poll(ctx, func() error { return errors.Join(m.checkObjects(ctx), m.checkRecords()) })
+}
+
+func (m *model) checkObjects(ctx context.Context) error {
+	var r v1alpha1.Retention
+	if err := m.client.Get(ctx, client.ObjectKey{Namespace: m.namespace, Name: modelRelease}, &r); client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	most := no
+	for _, o := range m.objects {
+		live, err := m.get(ctx, o.kind, m.namespace, o.name)
+		if err != nil {
+			return err
+		}
+		if most = max(most, o.kept()); live == nil {
+			continue
+		}
+		var wish v1alpha1.Wish
+		if i := slices.IndexFunc(r.Spec.Wishes, func(w v1alpha1.Wish) bool { return w.Name == o.name && w.UID == o.uid }); i >= 0 {
+			wish = r.Spec.Wishes[i]
+		}
+		byPolicy := slices.ContainsFunc(wish.Causes, func(c v1alpha1.Cause) bool { return c.LapsingSince == nil })
+		state := world.StatusOf(&r, core.Ref{Kind: o.kind, Namespace: m.namespace, Name: o.name}).State
+		switch {
+		case (live.Annotations[core.KeepKey] != "") != (o.byMark == yes), (len(wish.Marks) > 0) != (o.byMark == yes):
+			return fmt.Errorf("the mark of %s is wrong: %+v, %v, %+v", o.name, *o, live.Annotations, wish)
+		case o.byPolicy == yes && !byPolicy, o.byPolicy == no && len(wish.Causes) > 0:
+			return fmt.Errorf("the causes of %s are wrong: %+v, %+v", o.name, *o, wish)
+		case o.kept() == no && touched(live):
+			return fmt.Errorf("%s is not kept, and has %v", o.name, live.Annotations)
+		case o.kept() == yes && (live.Annotations[core.TagAnnotation] == "" || (state == v1alpha1.StateSealed) != o.listed || state == ""):
+			return fmt.Errorf("%s is kept, and is %q with %v", o.name, state, live.Annotations)
+		}
+	}
+	switch {
+	case most == no && r.Name != "":
+		return fmt.Errorf("nothing is kept, and there is a Retention: %+v", r.Spec)
+	case most == yes && (!conditions.IsReady(&r) || r.Status.ObservedGeneration != r.Generation || r.Status.Revision != len(m.statuses)):
+		return fmt.Errorf("the Retention is not Ready for revision %d: %+v", len(m.statuses), r.Status)
+	}
+	return nil
+}
+
+func touched(live *metav1.PartialObjectMetadata) bool {
+	return strings.Contains(fmt.Sprint(live.Annotations, live.Labels), "keeper.dev/") || live.Annotations[core.PolicyKey] != ""
+}
+
+// checkRecords holds each revision to what Helm wrote, and to the seals that are due.
+func (m *model) checkRecords() error {
+	revisions, err := m.helm.history()
+	if err != nil || len(revisions) != len(m.statuses) {
+		return errors.Join(fmt.Errorf("of %d revisions, Helm reads %d", len(m.statuses), len(revisions)), err)
+	}
+	anyKept := slices.ContainsFunc(m.objects, func(o *object) bool { return o.kept() != no })
+	for number, r := range revisions {
+		if got := r.Info.Status.String() + fmt.Sprint(r.Config); got != m.statuses[number] {
+			return fmt.Errorf("revision %d is %s, and Helm wrote %s", number, got, m.statuses[number])
+		}
+		if !anyKept && strings.Contains(r.Manifest, "keeper.dev") {
+			return fmt.Errorf("nothing is kept, and revision %d has a seal", number)
+		}
+	}
+	return nil
+}

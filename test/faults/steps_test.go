@@ -1,0 +1,162 @@
+package faults
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/test/internal/world"
+)
+
+// step is one thing that a user does.
+type step struct {
+	name string
+	do   func(context.Context) error
+}
+
+// choose picks a step that is possible now. Most steps do not wait for Keeper, and so race with it.
+func (m *model) choose(random *rand.Rand, restart func(context.Context) error) step {
+	o := m.objects[random.IntN(len(m.objects))]
+	steps := []step{
+		{"wait", m.settle},
+		{"toggle the policy for " + o.name, func(ctx context.Context) error { return m.togglePolicy(ctx, o) }},
+	}
+	if random.IntN(20) == 0 {
+		steps = append(steps, step{"restart Keeper", restart})
+	}
+	if o.uid != "" {
+		toggle := step{"toggle the mark of " + o.name, func(ctx context.Context) error { return m.toggleMark(ctx, o) }}
+		steps = append(steps, toggle, toggle, toggle)
+	}
+	drop, serverSide := random.IntN(3) == 0, random.IntN(2) == 0
+	if !m.installed() {
+		install := step{"install", func(ctx context.Context) error { return m.install(ctx, serverSide) }}
+		steps = append(steps, install, install, install)
+	} else {
+		steps = append(steps, step{"uninstall", m.uninstall}, step{"replace", m.replace},
+			step{fmt.Sprintf("upgrade (drop: %t)", drop), func(ctx context.Context) error { return m.wrote(m.helm.upgrade(ctx, drop, false)) }})
+	}
+	if len(m.statuses) > 1 {
+		steps = append(steps, step{"rollback", func(context.Context) error { return m.wrote(m.helm.rollback()) }})
+	}
+	return steps[random.IntN(len(steps))]
+}
+
+// wrote passes over the failures that docs/limits.md allows, both of which are about the object that the chart can drop.
+func (m *model) wrote(err error) error {
+	if err != nil && (strings.Contains(err.Error(), "configmap/c is kept") || strings.Contains(err.Error(), `"c" found`) ||
+		strings.Contains(err.Error(), `"c" not found`)) {
+		err = nil
+	}
+	return errors.Join(err, m.readHistory())
+}
+
+func (m *model) install(ctx context.Context, serverSide bool) error {
+	return errors.Join(m.helm.install(ctx, serverSide), m.readHistory())
+}
+
+// replace waits before and after, since repair after a forced replacement holds only once the Retention is Ready.
+func (m *model) replace(ctx context.Context) error {
+	if err := m.settle(ctx); err != nil {
+		return err
+	}
+	if err := m.wrote(m.helm.upgrade(ctx, false, true)); err != nil {
+		return err
+	}
+	return errors.Join(m.observe(ctx), m.settle(ctx))
+}
+
+// uninstall checks the second promise. It tries again only if a keep was being taken back meanwhile.
+func (m *model) uninstall(ctx context.Context) error {
+	unsure := slices.ContainsFunc(m.objects, func(o *object) bool { return o.kept() == maybe })
+	refusal := m.helm.uninstall()
+	if refusal != nil && !slices.ContainsFunc(m.objects, func(o *object) bool { return o.kept() != no }) {
+		return refusal
+	}
+	if err := world.Poll(ctx, func() error {
+		revisions, err := m.helm.history()
+		if err != nil || len(revisions) == 0 {
+			return err
+		}
+		if unsure {
+			refusal = m.helm.uninstall()
+		}
+		return errors.Join(errors.New("the uninstall is wedged"), refusal)
+	}); err != nil {
+		return err
+	}
+	for _, o := range m.objects {
+		if live, err := m.get(ctx, o.kind, m.namespace, o.name); err != nil || live != nil && o.listed && o.kept() == no {
+			return errors.Join(fmt.Errorf("%s has outlived the uninstall for no reason", o.name), err)
+		}
+	}
+	return m.readHistory()
+}
+
+func (m *model) toggleMark(ctx context.Context, o *object) error {
+	value := `"true"`
+	if o.byMark == yes {
+		value, o.byMark = "null", maybe
+	} else {
+		o.byMark = yes
+	}
+	live := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: m.namespace, Name: o.name}}
+	live.SetGroupVersionKind(schema.GroupVersionKind{Version: "v1", Kind: o.kind})
+	patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: %s}}}`, core.KeepKey, value)
+	return m.client.Patch(ctx, live, client.RawPatch(types.MergePatchType, patch), client.FieldOwner("kubectl-annotate"))
+}
+
+// togglePolicy creates, edits or deletes the policy.
+func (m *model) togglePolicy(ctx context.Context, toggled *object) error {
+	existed := slices.ContainsFunc(m.objects, func(o *object) bool { return o.selected })
+	toggled.selected = !toggled.selected
+	policy := &v1alpha1.KeepPolicy{ObjectMeta: metav1.ObjectMeta{Namespace: m.namespace, Name: "model"}}
+	edit := client.MergeFrom(policy.DeepCopy())
+	for _, o := range m.objects {
+		if o.selected {
+			policy.Spec.Keep = append(policy.Spec.Keep, v1alpha1.ObjectSelector{Name: o.name})
+		}
+	}
+	switch {
+	case !existed:
+		return m.client.Create(ctx, policy)
+	case len(policy.Spec.Keep) == 0:
+		return m.client.Delete(ctx, policy)
+	}
+	return m.client.Patch(ctx, policy, edit)
+}
+
+// ending takes every keep back, which checks the third promise.
+func (m *model) ending() []step {
+	var steps []step
+	if !m.installed() {
+		steps = append(steps, step{"install", func(ctx context.Context) error { return m.install(ctx, false) }})
+	}
+	for _, o := range m.objects {
+		if o.byMark == yes {
+			steps = append(steps, step{"unmark " + o.name, func(ctx context.Context) error { return m.toggleMark(ctx, o) }})
+		}
+		if o.selected {
+			steps = append(steps, step{"deselect " + o.name, func(ctx context.Context) error { return m.togglePolicy(ctx, o) }})
+		}
+	}
+	return append(steps, step{"wait", m.settle}, step{"uninstall", m.uninstall}, step{"wait for the Namespace", func(ctx context.Context) error {
+		return world.Poll(ctx, func() error {
+			namespace, err := m.get(ctx, "Namespace", "", m.namespace)
+			if err == nil && touched(namespace) {
+				err = errors.New("the Namespace is still tagged")
+			}
+			return err
+		})
+	}})
+}

@@ -1,0 +1,94 @@
+// Package meddler stands between Keeper and a test cluster, to crash it and to spoil its requests.
+package meddler
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/test/internal/world"
+)
+
+// Meddle answers a request of Keeper's, and may use the API server for that.
+type Meddle func(r *http.Request, server http.RoundTripper) (*http.Response, error)
+
+type transport struct {
+	story  *world.Story
+	server http.RoundTripper
+	meddle Meddle
+}
+
+func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
+	if err := checkRecordWrite(r); err != nil {
+		t.story.Error(err)
+	}
+	return t.meddle(r, t.server)
+}
+
+// Proxy serves on loopback until the story ends, with Keeper's credential. It returns the flag that makes
+// Keeper use it. It fails the test on a write to a record that could overwrite one of Helm's.
+func Proxy(s *world.Story, meddle Meddle) (flag string) {
+	s.Helper()
+	kubeconfig, err := s.ServiceAccountKubeconfig(s.Context(), core.Namespace, "keeper")
+	s.Check(err)
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+	s.Check(err)
+	server, err := rest.TransportFor(config)
+	s.Check(err)
+	target, err := url.Parse(config.Host)
+	s.Check(err)
+	proxy := httptest.NewServer(&httputil.ReverseProxy{
+		Rewrite:   func(r *httputil.ProxyRequest) { r.SetURL(target) },
+		Transport: transport{s, server, meddle}, FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0),
+	})
+	s.Cleanup(func() {
+		proxy.CloseClientConnections()
+		proxy.Close()
+	})
+	return "--kubeconfig=" + s.File(fmt.Sprintf(`{apiVersion: v1, kind: Config, current-context: proxy,
+clusters: [{name: proxy, cluster: {server: %q}}], contexts: [{name: proxy, context: {cluster: proxy}}]}`, proxy.URL))
+}
+
+// IsWrite is true for a request that changes the cluster, events aside.
+func IsWrite(r *http.Request) bool {
+	return r.Method != http.MethodGet && !r.URL.Query().Has("dryRun") && !strings.Contains(r.URL.Path, "/events")
+}
+
+// InNamespace is true for a request about the namespace, or about an object in it.
+func InNamespace(r *http.Request, namespace string) bool {
+	return strings.Contains(r.URL.Path+"/", "/namespaces/"+namespace+"/")
+}
+
+// checkRecordWrite demands that each write of a record name the version that it replaces.
+func checkRecordWrite(r *http.Request) error {
+	if !IsWrite(r) || !strings.Contains(r.URL.Path, "/sh.helm.release.v1.") {
+		return nil
+	}
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return nil //nolint:nilerr // Keeper was killed in the middle of the request
+	}
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	sent, _, err := scheme.Codecs.UniversalDeserializer().Decode(body, nil, nil)
+	if options, ok := sent.(*metav1.DeleteOptions); ok && options.Preconditions != nil && options.Preconditions.ResourceVersion != nil {
+		return nil
+	}
+	if object, notOne := meta.Accessor(sent); notOne == nil && object.GetResourceVersion() != "" {
+		return nil
+	}
+	return errors.Join(fmt.Errorf("%s %s names no resource version", r.Method, r.URL.Path), err)
+}
