@@ -41,6 +41,10 @@ SEED ?= $(shell date +%s)
 soak: ## Run SEQUENCES random sequences under faults, from SEED
 	go test ./test/faults -v -count 1 -timeout 0 -run RandomSequences -sequences $(SEQUENCES) -seed $(SEED)
 
+RELEASES ?= 500
+bench: ## Measure on clusters of RELEASES releases and of ten times as many
+	go test ./test/bench -v -count 1 -timeout 0 -releases $(RELEASES)
+
 test-short: ## Run the tests that need no control plane
 	go test -short ./...
 

@@ -71,7 +71,7 @@ func (c *Cache) startWatch(kind *kinds.Kind, source *core.Source) *watch {
 	}
 	w.informer = cache.NewSharedIndexInformer(lists, example, 0, cache.Indexers{indexName: indexKeys})
 	// These three fail only on an informer that has started.
-	_ = w.informer.SetTransform(func(raw any) (any, error) { return toEntry(kind.GroupKind, source, raw), nil })
+	_ = w.informer.SetTransform(func(raw any) (any, error) { return c.toEntry(kind.GroupKind, source, raw), nil })
 	_ = w.informer.SetWatchErrorHandlerWithContext(func(ctx context.Context, _ *cache.Reflector, err error) {
 		log.FromContext(ctx).V(1).Info("watch failed", "kind", kind.String(), "error", err.Error())
 	})
@@ -168,10 +168,14 @@ func (w *watch) objects(key string) []*core.Object {
 	return objects
 }
 
-func toEntry(gk schema.GroupKind, source *core.Source, raw any) any {
+func (c *Cache) toEntry(gk schema.GroupKind, source *core.Source, raw any) any {
 	switch o := raw.(type) {
 	case *metav1.PartialObjectMetadata:
-		return &Entry{Object: core.NewObject(gk, o)}
+		object := core.NewObject(gk, o)
+		if _, _, own := RecordOf(object); !own {
+			object.Labels, object.Annotations = c.maps.share(object.Labels), c.maps.share(object.Annotations)
+		}
+		return &Entry{Object: object}
 	case *unstructured.Unstructured:
 		return digestEntry(*source, o)
 	}

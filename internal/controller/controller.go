@@ -66,7 +66,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		policies: policies{known: map[core.Ref]*cluster.Entry{}, due: make(chan struct{}, 1)}}
 
 	loop, err := controller.NewTyped(Name, mgr, controller.TypedOptions[core.ReleaseKey]{
-		Reconciler: r, MaxConcurrentReconciles: options.Concurrent, ReconciliationTimeout: 5 * time.Minute,
+		Reconciler: r, UsePriorityQueue: new(true), MaxConcurrentReconciles: options.Concurrent, ReconciliationTimeout: 5 * time.Minute,
 		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[core.ReleaseKey](100*time.Millisecond, 2*time.Minute),
 		LogConstructor: func(key *core.ReleaseKey) logr.Logger {
 			if key == nil {

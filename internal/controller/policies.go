@@ -34,7 +34,7 @@ func isPolicy(ref core.Ref) bool {
 func (r *reconciler) policyChanged(ref core.Ref, old, next *cluster.Entry) {
 	if old == nil || next == nil || old.Object.UID != next.Object.UID ||
 		old.Digest.Value.(*policy.Policy).Generation != next.Digest.Value.(*policy.Policy).Generation {
-		r.enqueue(r.index.unsettle(ref.Namespace)...)
+		r.enqueueAs(routine, r.index.unsettle(ref.Namespace))
 	}
 	r.policies.mu.Lock()
 	defer r.policies.mu.Unlock()

@@ -4,9 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
-	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"keeper.dev/keeper/core"
@@ -30,7 +31,9 @@ type reconciler struct {
 
 	// These are set when this replica starts to lead.
 	cache *cluster.Cache
-	queue workqueue.TypedRateLimitingInterface[core.ReleaseKey]
+	queue priorityqueue.PriorityQueue[core.ReleaseKey]
+	// started is true once the first lists are in.
+	started atomic.Bool
 	// kindsChanged asks for discovery to be repeated.
 	kindsChanged chan struct{}
 }
@@ -64,11 +67,19 @@ func (r *reconciler) Reconcile(ctx context.Context, key core.ReleaseKey) (reconc
 	return reconcile.Result{RequeueAfter: max(time.Until(result.Plan.Due), time.Millisecond)}, nil
 }
 
-func (r *reconciler) enqueue(keys ...core.ReleaseKey) {
+// A release that only may have something due, as each one after a start, yields to those with news.
+const (
+	urgent  = 0
+	routine = -1
+)
+
+func (r *reconciler) enqueue(keys ...core.ReleaseKey) { r.enqueueAs(urgent, keys) }
+
+func (r *reconciler) enqueueAs(priority int, keys []core.ReleaseKey) {
 	for _, key := range keys {
 		if r.index.shard.has(key.Namespace) {
 			r.metrics.Due(key)
-			r.queue.Add(key)
+			r.queue.AddWithOpts(priorityqueue.AddOpts{Priority: &priority}, key)
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"keeper.dev/keeper/core"
@@ -29,10 +30,12 @@ var (
 
 // start begins the watches, and returns when each release that they found is in the queue.
 func (r *reconciler) start(ctx context.Context, queue workqueue.TypedRateLimitingInterface[core.ReleaseKey]) error {
-	r.queue, r.kindsChanged, r.cache = queue, make(chan struct{}, 1), r.client.NewCache(ctx, r)
+	r.queue = queue.(priorityqueue.PriorityQueue[core.ReleaseKey])
+	r.kindsChanged, r.cache = make(chan struct{}, 1), r.client.NewCache(ctx, r)
 	r.index.marked = r.cache.Marked
 	r.guard.onChange(func() { r.enqueueOrAll() })
 	r.watch(ctx)
+	r.started.Store(true)
 	go r.followKinds(ctx)
 	go r.reportPolicies(ctx)
 	for _, adapter := range r.adapters {
@@ -87,7 +90,12 @@ func (r *reconciler) metadataChanged(o *core.Object, same, deleted bool) {
 		if deleted {
 			r.client.ForgetRecord(o.Ref)
 		}
-		r.expect(key)
+		r.index.expect(key)
+		if r.started.Load() {
+			r.enqueue(key)
+		} else {
+			r.enqueueAs(routine, []core.ReleaseKey{key})
+		}
 	}
 	switch gk := o.Ref.GroupKind(); {
 	case slices.Contains(apiKinds, gk):
@@ -109,7 +117,7 @@ func (r *reconciler) metadataChanged(o *core.Object, same, deleted bool) {
 
 func (r *reconciler) enqueueOrAll(keys ...core.ReleaseKey) {
 	if len(keys) == 0 {
-		keys = r.index.all()
+		r.enqueueAs(routine, r.index.all())
 	}
 	r.enqueue(keys...)
 }
@@ -129,10 +137,10 @@ func (r *reconciler) KindChanged(gk schema.GroupKind) {
 func (r *reconciler) kindsDiffer(differs func(schema.GroupKind) bool) {
 	if differs(cluster.RetentionKind.GroupKind()) || slices.ContainsFunc(cluster.RecordKinds(), differs) ||
 		slices.ContainsFunc(r.sources(), func(s core.Source) bool { return differs(s.Kind) }) {
-		r.enqueue(r.index.all()...)
+		r.enqueueOrAll()
 		return
 	}
-	r.enqueue(r.index.followersOfKinds(differs)...)
+	r.enqueueAs(routine, r.index.followersOfKinds(differs))
 }
 
 // followKinds repeats discovery after each change of a CRD or an APIService.

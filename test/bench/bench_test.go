@@ -1,0 +1,88 @@
+// Package bench measures Keeper beside baselines from the same run. It asserts no speed: `make bench` prints the figures.
+package bench
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"text/tabwriter"
+	"time"
+
+	"keeper.dev/keeper/test/internal/world"
+)
+
+var releases = flag.Int("releases", 0, "the size of the smaller cluster; the larger has ten times as many")
+
+// figure is one measurement and its baseline, in the same unit.
+type figure struct {
+	name, baseline, unit string
+	got, base            float64
+	// most is the highest ratio that meets the target.
+	most float64
+}
+
+type report struct{ figures []figure }
+
+func (r *report) add(f figure) { r.figures = append(r.figures, f) }
+
+func (r *report) print() {
+	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	lines := []string{"FIGURE\tKEEPER\tBASELINE\tRATIO\tTARGET\t\tBASELINE IS"}
+	for _, f := range r.figures {
+		verdict := map[bool]string{true: "met", false: "MISSED"}[f.got <= f.most*f.base]
+		lines = append(lines, fmt.Sprintf("%s\t%.4g %s\t%.4g %[3]s\t%.2[5]f\t%g\t%s\t%s", f.name, f.got, f.unit, f.base, f.got/f.base, f.most, verdict, f.baseline))
+	}
+	_, _ = fmt.Fprintln(w, strings.Join(lines, "\n"))
+	_ = w.Flush()
+}
+
+func TestFigures(t *testing.T) {
+	if *releases == 0 {
+		t.Skip("these are measurements; run make bench")
+	}
+	var r report
+	defer r.print()
+	var small, large startup
+	t.Run("small", func(t *testing.T) {
+		s := installed(t, *releases)
+		small = measureStartup(s, &r, *releases)
+		t.Run("rest", func(*testing.T) { measureRest(s, &r) })
+		t.Run("sealing", func(*testing.T) { measureSealing(s, &r) })
+		t.Run("deletes", func(*testing.T) { measureDeletes(s, &r) })
+		t.Run("preview", func(*testing.T) { measurePreview(s, &r) })
+		t.Run("flux", func(*testing.T) { measureFlux(s, &r, *releases) })
+	})
+	t.Run("large", func(t *testing.T) {
+		s := installed(t, 10**releases)
+		large = measureStartup(s, &r, 10**releases)
+		r.add(figure{fmt.Sprintf("Peak memory, %d releases", 10**releases), "a plain controller-runtime cache", "MiB", large.peak, plainCachePeak(s), 0.2})
+	})
+	if small.peak > 0 && large.peak > 0 {
+		r.add(figure{"Ten times the releases: time", "the smaller cluster", "s", large.holding.Seconds(), small.holding.Seconds(), 11})
+		r.add(figure{"Ten times the releases: memory", "the smaller cluster", "MiB", large.peak, small.peak, 4})
+	}
+}
+
+// installed returns a cluster with the releases and the guard, and no controller yet.
+func installed(t *testing.T, releases int) *world.Story {
+	t.Helper()
+	s := world.Fresh(t).Story(t)
+	seed(s, releases)
+	_, err := s.Install(t.Context())
+	s.Check(err)
+	return s
+}
+
+func timed(do func()) time.Duration {
+	start := time.Now()
+	do()
+	return time.Since(start)
+}
+
+// medianMillis takes the median of the samples.
+func medianMillis(samples []time.Duration) float64 {
+	return slices.Sorted(slices.Values(samples))[len(samples)/2].Seconds() * 1000
+}

@@ -1,0 +1,125 @@
+package bench
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/guard"
+	"keeper.dev/keeper/internal/record"
+	"keeper.dev/keeper/internal/testenv/toolbox"
+	"keeper.dev/keeper/test/internal/world"
+)
+
+const samples = 15
+
+func annotate(s *world.Story, ref core.Ref, key, value string) {
+	s.Helper()
+	o := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: ref.Namespace, Name: ref.Name}}
+	o.SetGroupVersionKind(ref.GroupKind().WithVersion("v1"))
+	patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: %q}}}`, key, value)
+	s.Check(s.Client.Patch(s.Context(), o, client.RawPatch(types.MergePatchType, patch), client.FieldOwner("kubectl-annotate")))
+}
+
+// measureSealing takes turns with the baseline, each time on a release with no keep yet.
+func measureSealing(s *world.Story, r *report) {
+	s.Helper()
+	var keeper, direct []time.Duration
+	for n := range min(samples, *releases/perNamespace) {
+		secret := func(key core.ReleaseKey) core.Ref {
+			return core.NewRef(core.SecretKind, key.Namespace, key.Name+"-auth")
+		}
+		head := func(key core.ReleaseKey) client.ObjectKey {
+			return client.ObjectKey{Namespace: key.Namespace, Name: fmt.Sprintf("sh.helm.release.v1.%s.v%d", key.Name, revisions)}
+		}
+		key := releaseAt(n*perNamespace + 1)
+		events := follow(s, &corev1.SecretList{}, client.InNamespace(key.Namespace), client.MatchingFields{"metadata.name": head(key).Name})
+		<-events.ResultChan()
+		keeper = append(keeper, timed(func() {
+			annotate(s, secret(key), core.KeepKey, "true")
+			if event := <-events.ResultChan(); event.Type != watch.Modified {
+				s.Fatalf("the record was not sealed: %v", event.Type)
+			}
+		}))
+		events.Stop()
+		s.Check(s.Controller.Rest(s.Context()))
+
+		// The same steps, with keys and an edit that Keeper ignores.
+		key = releaseAt(n*perNamespace + 2)
+		direct = append(direct, timed(func() {
+			annotate(s, secret(key), "bench/mark", "true")
+			annotate(s, secret(key), "bench/tag", "true")
+			var stored corev1.Secret
+			s.Check(s.Client.Get(s.Context(), head(key), &stored))
+			release, err := record.Decode(stored.Data["release"])
+			s.Check(err)
+			edits := make([]core.Edit, len(release.Manifest.Entries()))
+			edits[0].Seal = core.SealEarly
+			stored.Data["release"], err = release.Encode(edits, core.Disarm{})
+			s.Check(err)
+			s.Check(s.Client.Update(s.Context(), &stored))
+		}))
+		s.Check(s.Controller.Rest(s.Context()))
+	}
+	r.add(figure{"Mark until sealed, median", "the same reads and writes, made directly", "ms", medianMillis(keeper), medianMillis(direct), 3})
+}
+
+// measureDeletes takes the guard's binding away and puts it back, in turns.
+func measureDeletes(s *world.Story, r *report) {
+	s.Helper()
+	const rounds, each = 3, 200
+	times := map[bool][]time.Duration{}
+	for round := range 2 * rounds {
+		guarded := round%2 == 1
+		if guarded {
+			_, err := s.Install(s.Context())
+			s.Check(err)
+		} else {
+			s.Kubectl("delete", "validatingadmissionpolicybinding", guard.Name).OK()
+		}
+		s.Eventually(func() error {
+			if (s.Controller.Ready(s.Context()) == nil) != guarded {
+				return errors.New("the change of the guard has not taken effect")
+			}
+			return nil
+		})
+		s.Check(s.Controller.Rest(s.Context()))
+		var accounts []*corev1.ServiceAccount
+		for i := range each {
+			account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{
+				Namespace: s.NS, Name: fmt.Sprint("plain-", i), Labels: map[string]string{core.ManagedByKey: "Helm"},
+				Annotations: map[string]string{core.ReleaseNameKey: "app", core.ReleaseNamespaceKey: s.NS},
+			}}
+			s.Check(s.Client.Create(s.Context(), account))
+			accounts = append(accounts, account)
+		}
+		for _, account := range accounts {
+			times[guarded] = append(times[guarded], timed(func() { s.Check(s.Client.Delete(s.Context(), account)) }))
+		}
+	}
+	r.add(figure{"DELETE of an object that is not kept, median", "the same without the guard", "ms", medianMillis(times[true]), medianMillis(times[false]), 1.2})
+}
+
+func measurePreview(s *world.Story, r *report) {
+	s.Helper()
+	h := s.Helm(4)
+	h.Deploy("many", world.Values{Extra: []string{"{{- range until 497 }}\n---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: part-{{ . }}}\n{{- end }}"}}).OK()
+	s.Check(s.Controller.Rest(s.Context()))
+	pipe := strings.Join([]string{
+		core.Command(s.Tool(toolbox.Helm4), "get", "manifest", "many", "-n", s.NS), core.Command(s.Tool(toolbox.Kubectl), "get", "-f", "-", "-n", s.NS),
+	}, " | ")
+	var keeper, shell []time.Duration
+	for range 3 {
+		keeper = append(keeper, timed(func() { s.Keeper("preview", "release/many").OK() }))
+		shell = append(shell, timed(func() { s.Exec(nil, "sh", "-c", pipe).OK() }))
+	}
+	r.add(figure{"keeper preview of 500 objects", "helm get manifest | kubectl get -f -", "ms", medianMillis(keeper), medianMillis(shell), 0.2})
+}

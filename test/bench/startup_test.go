@@ -1,0 +1,127 @@
+package bench
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/fluxcd/pkg/runtime/conditions"
+	"k8s.io/apimachinery/pkg/watch"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/guard"
+	"keeper.dev/keeper/internal/testenv"
+	"keeper.dev/keeper/test/internal/meddler"
+	"keeper.dev/keeper/test/internal/world"
+)
+
+// startup is a first start: nothing is tagged or sealed yet.
+type startup struct {
+	holding time.Duration
+	// peak is in MiB, once every release has had its pass.
+	peak float64
+}
+
+func follow(s *world.Story, list client.ObjectList, options ...client.ListOption) watch.Interface {
+	s.Helper()
+	c, err := client.NewWithWatch(s.Config, client.Options{Scheme: s.Client.Scheme(), Mapper: s.Client.RESTMapper()})
+	s.Check(err)
+	events, err := c.Watch(s.Context(), list, options...)
+	s.Check(err)
+	return events
+}
+
+func measureStartup(s *world.Story, r *report, releases int) (got startup) {
+	s.Helper()
+	h := s.Helm(4)
+	h.Do("version").OK() // so that fetching it is not timed
+	listing := timed(func() { h.Do("list", "-A", "--max", "0").OK() })
+
+	events := follow(s, &v1alpha1.RetentionList{})
+	defer events.Stop()
+	got.holding = timed(func() {
+		var err error
+		s.Controller, err = s.SpawnController(s.Context())
+		s.Check(err)
+		for ready := map[string]bool{}; len(ready) < releases/perNamespace; {
+			retention, ok := (<-events.ResultChan()).Object.(*v1alpha1.Retention)
+			if !ok {
+				s.Fatal("the watch of Retentions has ended")
+			}
+			if conditions.IsReady(retention) && retention.Name != core.NoRelease {
+				ready[retention.Name] = true
+			}
+		}
+	})
+	s.Check(s.Controller.Rest(s.Context()))
+	got.peak = peak(s, s.Controller.Process)
+	r.add(figure{fmt.Sprintf("Start until every keep holds, %d releases", releases), "helm list -A", "s", got.holding.Seconds(), listing.Seconds(), 1})
+	return got
+}
+
+// peak is the most resident memory that the process has had, in MiB, as Linux counts it.
+func peak(s *world.Story, p *testenv.Process) (mebibytes float64) {
+	s.Helper()
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID()))
+	s.Check(err)
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	_, err = fmt.Sscan(rest, &mebibytes)
+	s.Check(err)
+	return mebibytes / 1024
+}
+
+func plainCachePeak(s *world.Story) float64 {
+	s.Helper()
+	binary, err := testenv.Build(s.Context(), "./test/bench/plaincache")
+	s.Check(err)
+	p, err := s.Spawn("plaincache", s.Command(s.Context(), binary))
+	s.Check(err)
+	defer p.Kill()
+	s.Eventually(func() error {
+		if !strings.Contains(p.Log(), "synced") {
+			return errors.New("the cache has not synced")
+		}
+		return nil
+	})
+	return peak(s, p)
+}
+
+// measureRest counts the requests of a controller with nothing to do, over three checks of the guard.
+func measureRest(s *world.Story, r *report) {
+	s.Helper()
+	var checks, others atomic.Int64
+	flag := meddler.Proxy(s, func(r *http.Request, server http.RoundTripper) (*http.Response, error) {
+		switch path := r.URL.Path; {
+		case strings.HasSuffix(path, core.Canary.Name):
+			checks.Add(1)
+		case !r.URL.Query().Has("watch") && !strings.Contains(path, "/leases") && !strings.HasSuffix(path, guard.Name):
+			others.Add(1)
+		}
+		return server.RoundTrip(r)
+	})
+	c, err := s.World.Run(s.Context(), flag, "--enable-leader-election")
+	s.Check(err)
+	defer c.Kill()
+	awaitChecks := func(n int64) {
+		for range n {
+			seen := checks.Load()
+			s.Eventually(func() error {
+				if checks.Load() == seen {
+					return errors.New("the guard has not been checked")
+				}
+				return nil
+			})
+		}
+	}
+	s.Check(c.Rest(s.Context()))
+	awaitChecks(8) // a start is followed by quick checks, and by repeated discovery
+	others.Store(0)
+	awaitChecks(3)
+	r.add(figure{"Other requests at rest", "watches, the lease and the guard's check aside", "", float64(others.Load()), 1, 0})
+}
