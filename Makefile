@@ -18,7 +18,7 @@ BUILD_FLAGS ?= -trimpath
 DIST ?= dist
 
 .DEFAULT_GOAL := help
-.PHONY: help build test test-short test-pulumi lint generate verify dist image demo demo-up
+.PHONY: help build test test-short soak bench test-pulumi lint generate verify dist image demo demo-up
 
 # verify would blame the generators for whatever another target wrote meanwhile.
 .NOTPARALLEL:

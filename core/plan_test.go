@@ -41,6 +41,9 @@ func TestMarks(t *testing.T) {
 			[]string{"record:", "remember:", "TakenBack data"}},
 		"Replaced": {"A replacement takes the tag with the mark.", all(sealed(claim), wished(claim, []v1alpha1.Mark{userMark})),
 			[]string{"Repaired data", "Kept data"}},
+		"TakenOverByForce": {"Only the old release remembers the mark, and its seal has to stay.",
+			all(sealed(claim), wished(claim, []v1alpha1.Mark{userMark}), written("helm", claim, core.ReleaseNameKey, "next")),
+			[]string{"Repaired data", "remember:"}},
 		"Namesake": {"A new object inherits no wish.", all(wished(claim, []v1alpha1.Mark{userMark}), func(s *scene) { s.live[claim].UID = "new" }),
 			[]string{"remember:"}},
 		"Restored":   {"A restored copy has a new UID and the tag.", all(held, func(s *scene) { s.live[claim].UID = "new" }), []string{"remember: data"}},
@@ -104,7 +107,9 @@ func TestDependenciesAndOwners(t *testing.T) {
 	needs := func(ref core.Ref) change {
 		return func(s *scene) { s.Needs = append(s.Needs, core.Need{Holder: claim, Needed: ref}) }
 	}
-	mounts := document(secret, func(d *core.Document) { d.Pods = &core.Pods{Claims: []string{claim.Name}, Secrets: []string{secret.Name}} })
+	mounts := document(secret, func(d *core.Document) {
+		d.Pods = &core.Pods{Claims: []string{claim.Name}, Secrets: []string{secret.Name}}
+	})
 	deletesCRDs := func(value *bool) change {
 		return all(listed(crd), chartKeeps(crd), parent(func(p *core.Parent) { p.DeleteCRDs = value }))
 	}

@@ -65,7 +65,9 @@ func exists(ref core.Ref) change {
 
 func listed(ref core.Ref) change {
 	return all(exists(ref), written("helm", ref, core.ReleaseNameKey, "db"), written("helm", ref, core.ReleaseNamespaceKey, "shop"),
-		func(s *scene) { s.Head().Content.Documents = append(s.Head().Content.Documents, core.Document{Ref: ref}) })
+		func(s *scene) {
+			s.Head().Content.Documents = append(s.Head().Content.Documents, core.Document{Ref: ref})
+		})
 }
 
 func all(changes ...change) change {
@@ -88,7 +90,9 @@ func written(manager string, ref core.Ref, key, value string) change {
 
 var userMark = v1alpha1.Mark{Key: core.KeepKey, Value: "true"}
 
-func marked(ref core.Ref) change { return written("kubectl-annotate", ref, userMark.Key, userMark.Value) }
+func marked(ref core.Ref) change {
+	return written("kubectl-annotate", ref, userMark.Key, userMark.Value)
+}
 
 func overruled(ref core.Ref) change { return written("kubectl-annotate", ref, core.KeepKey, "false") }
 

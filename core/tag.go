@@ -28,6 +28,8 @@ func (p *planner) protect() []Action {
 			if v.object.Released() {
 				actions = appendPatches(actions, share(v.object))
 			}
+		case len(v.wiped) > 0:
+			actions = appendPatches(actions, repair(v))
 		case v.needed() && !v.object.Tagged():
 			// The release that answers for the object looks after its tag from here on.
 			patch := baseTag(v)

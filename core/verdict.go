@@ -133,12 +133,22 @@ func (v *verdict) decide(s *Snapshot) {
 		v.applyRules(s)
 	default:
 		// Sealing touches only the record, so a kept object is sealed wherever it is listed.
-		if s.Settings.Guards(o) {
+		if v.wiped = s.wipedInHandover(v); s.Settings.Guards(o) || len(v.wiped) > 0 {
 			v.outcome = keep
 		}
 		v.carries = s.Settings.Holds(o)
 		v.root = v.carries && (!o.Dependent() || len(s.Settings.Marks(o)) > 0)
 	}
+}
+
+// wipedInHandover lists the marks that went when another release took the object over by force. Only this
+// release remembers them. It trusts that beside its own Retention, whose writers could mark the object anyway.
+func (s *Snapshot) wipedInHandover(v *verdict) []Mark {
+	o := v.object
+	if _, taken := o.Release(); !taken || v.wish == nil || o.Tagged() || o.Released() || o.Ref.Namespace != s.Key.Namespace {
+		return nil
+	}
+	return s.Settings.wiped(o, v.wish)
 }
 
 // applyRules applies the rules that look at one object alone. The first that fits decides.

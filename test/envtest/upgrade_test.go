@@ -154,3 +154,17 @@ func TestOneHelmReadsWhatTheOtherWrote(t *testing.T) {
 		noted.Survive()
 	})
 }
+
+func TestKeepOutlastsATakeoverByForce(t *testing.T) {
+	withPolicies(t, func(h world.Helm) {
+		claim := h.Claim("db-data")
+		h.Deploy("db", world.Values{}, "--server-side=false").OK()
+		h.Mark(claim)
+		noted := h.Note(claim)
+		h.Sealed("db", claim)
+		h.Deploy("next", world.Values{Fullname: "db"}, "--server-side=false", "--take-ownership", "--force-replace").OK()
+		h.Sealed("next", claim)
+		h.Do("uninstall", "db", "next").OK()
+		noted.Survive()
+	})
+}
