@@ -48,6 +48,7 @@ type sdk struct {
 
 func connectHelm(s *world.Story) genericclioptions.RESTClientGetter {
 	kube.ManagedFieldsManager = "helm"
+	slog.SetDefault(slog.New(slog.DiscardHandler))
 	flags := genericclioptions.NewConfigFlags(true)
 	flags.KubeConfig, flags.CacheDir = &s.Kubeconfig, new(s.TempDir())
 	return flags.WithWrapConfigFn(func(config *rest.Config) *rest.Config {

@@ -79,7 +79,7 @@ func (m *model) replace(ctx context.Context) error {
 // uninstall checks the second promise. It tries again only if a keep was being taken back meanwhile.
 func (m *model) uninstall(ctx context.Context) error {
 	unsure := slices.ContainsFunc(m.objects, func(o *object) bool { return o.kept() == maybe })
-	refusal := m.helm.uninstall()
+	refusal, polls := m.helm.uninstall(), 0
 	if refusal != nil && !slices.ContainsFunc(m.objects, func(o *object) bool { return o.kept() != no }) {
 		return refusal
 	}
@@ -88,7 +88,8 @@ func (m *model) uninstall(ctx context.Context) error {
 		if err != nil || len(revisions) == 0 {
 			return err
 		}
-		if unsure {
+		// Each attempt rewrites the record, so Keeper needs room between two.
+		if polls++; unsure && polls%60 == 0 {
 			refusal = m.helm.uninstall()
 		}
 		return errors.Join(errors.New("the uninstall is wedged"), refusal)

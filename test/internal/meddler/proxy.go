@@ -12,6 +12,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"strings"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -30,9 +31,11 @@ type transport struct {
 	story  *world.Story
 	server http.RoundTripper
 	meddle Meddle
+	used   atomic.Bool
 }
 
-func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
+func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
+	t.used.Store(true)
 	if err := checkRecordWrite(r); err != nil {
 		t.story.Error(err)
 	}
@@ -51,13 +54,17 @@ func Proxy(s *world.Story, meddle Meddle) (flag string) {
 	s.Check(err)
 	target, err := url.Parse(config.Host)
 	s.Check(err)
+	through := &transport{story: s, server: server, meddle: meddle}
 	proxy := httptest.NewServer(&httputil.ReverseProxy{
 		Rewrite:   func(r *httputil.ProxyRequest) { r.SetURL(target) },
-		Transport: transport{s, server, meddle}, FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0),
+		Transport: through, FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0),
 	})
 	s.Cleanup(func() {
 		proxy.CloseClientConnections()
 		proxy.Close()
+		if !through.used.Load() {
+			s.Error("nothing has gone through the proxy")
+		}
 	})
 	return "--kubeconfig=" + s.File(fmt.Sprintf(`{apiVersion: v1, kind: Config, current-context: proxy,
 clusters: [{name: proxy, cluster: {server: %q}}], contexts: [{name: proxy, context: {cluster: proxy}}]}`, proxy.URL))

@@ -40,7 +40,10 @@ func (w *World) SpawnAs(ctx context.Context, namespace, account, binary string, 
 			return nil, err
 		}
 	}
-	args = slices.Concat(args, []string{"--kubeconfig", kubeconfig, "--health-addr", c.health, "--metrics-addr", c.metrics})
+	if !slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--kubeconfig=") }) {
+		args = append(slices.Clip(args), "--kubeconfig", kubeconfig)
+	}
+	args = slices.Concat(args, []string{"--health-addr", c.health, "--metrics-addr", c.metrics})
 	c.Process, err = w.Spawn("keeper", w.Command(context.WithoutCancel(ctx), binary, args...))
 	return c, err
 }
