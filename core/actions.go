@@ -130,15 +130,15 @@ func (EditCopy) Risky() bool { return false }
 // Remember writes the Retention's spec, and creates the Retention if need be.
 type Remember struct {
 	Spec v1alpha1.RetentionSpec
-	// Forgets is true if a wish or a mark goes.
-	Forgets bool
+	// Delicate is true if a wish goes or changes, or if one comes that no tag of the same plan vouches for.
+	Delicate bool
 }
 
 // Describe implements Action.
 func (Remember) Describe() (string, string) { return "", "" }
 
 // Risky implements Action.
-func (r Remember) Risky() bool { return r.Forgets }
+func (r Remember) Risky() bool { return r.Delicate }
 
 // RemoveRecords finishes a denied uninstall. It is the only delete that Keeper
 // makes, apart from its own Retentions.

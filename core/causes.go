@@ -27,9 +27,9 @@ func (s *Snapshot) causes(v *verdict) []v1alpha1.Cause {
 			continue
 		case cause.Reason == ReasonRelease && len(s.memory().Keep) == 0:
 			continue // someone has said unkeep
-		case !s.mayLapse(cause):
+		case s.outlasts(cause):
 			cause.LapsingSince = nil
-		case cause.LapsingSince == nil:
+		case cause.LapsingSince == nil && s.stoppedAsking(cause):
 			cause.LapsingSince = new(s.timestamp())
 		}
 		causes = append(causes, cause)
@@ -78,21 +78,21 @@ func (s *Snapshot) reaches(rule Rule, ref Ref) bool {
 	return namespace != nil && rule.Namespaces.Matches(labels.Set(namespace.Labels))
 }
 
-// mayLapse is true only if the source is known to have stopped asking while the release
-// stays. One Git commit often removes a policy and its release together.
-func (s *Snapshot) mayLapse(cause v1alpha1.Cause) bool {
-	switch {
-	case s.gone(), s.uninstalling(), s.Head().Content == nil, s.Parent.Leaving, s.Parent.Unreadable != "", s.RulesUnknown != "":
-		return false
-	case cause.Reason == ReasonParent && cause.Source != s.Parent.Name:
-		return false
-	}
-	return !slices.ContainsFunc(s.Rules, func(rule Rule) bool { return rule.Source == cause.Source && rule.Incomplete })
+// outlasts is true if the keep stays whether or not its source still asks. One Git commit often removes a policy and its release together.
+func (s *Snapshot) outlasts(cause v1alpha1.Cause) bool {
+	return s.gone() || s.uninstalling() || s.Parent.Leaving || cause.Reason == ReasonParent && s.Parent.Name != "" && cause.Source != s.Parent.Name ||
+		slices.ContainsFunc(s.Rules, func(rule Rule) bool { return rule.Source == cause.Source && rule.Incomplete })
+}
+
+// stoppedAsking is false if the source could not be read. A countdown then neither starts nor ends.
+func (s *Snapshot) stoppedAsking(cause v1alpha1.Cause) bool {
+	return !s.outlasts(cause) && s.Head().Content != nil && s.Parent.Unreadable == "" && s.RulesUnknown == "" &&
+		(cause.Reason != ReasonParent || s.Parent.Name != "")
 }
 
 // endOf is when a cause ends; zero if no countdown is running.
 func (s *Snapshot) endOf(cause v1alpha1.Cause) time.Time {
-	if cause.LapsingSince != nil {
+	if cause.LapsingSince != nil && s.stoppedAsking(cause) {
 		return cause.LapsingSince.Add(s.Settings.Lapse())
 	}
 	// A policy that cannot be read may have been given a longer time.

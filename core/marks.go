@@ -117,6 +117,8 @@ func (s Settings) wiped(o *Object, wish *v1alpha1.Wish) []Mark {
 		if m.Label {
 			tagLeft = o.has(tagLabelField)
 		}
+		// This is another release's fresh tag: its own does not say so while it remembers a mark.
+		tagLeft = tagLeft && !o.Dependent()
 		i := slices.IndexFunc(wish.Marks, func(mark Mark) bool { return markField(mark) == m.field() })
 		if tagLeft || i < 0 || m.match(o.get(m.field())) != "" {
 			continue

@@ -25,14 +25,16 @@ func (p *planner) nextMemory() v1alpha1.RetentionSpec {
 		case p.unrecorded(v):
 		case (v.kept() || v.member && v.root) && p.Sightings[v.ref].Unwritable == "":
 			spec.Wishes = append(spec.Wishes, v.nextWish())
-		case v.wish != nil && (v.kept() || v.outcome == unknown || v.outcome == uncovered):
+		case v.wish != nil && (v.kept() || v.outcome == unknown || v.outcome == uncovered || p.Sightings[v.ref].Unwritable != ""):
 			spec.Wishes = append(spec.Wishes, *v.wish)
 		}
 		if v.leaked && v.object != nil {
 			spec.Leaks = append(spec.Leaks, v1alpha1.Wish{ObjectReference: v.ref, UID: v.object.UID})
 		}
-		if slices.ContainsFunc(v.causes, func(c v1alpha1.Cause) bool { return c.RetainFor != nil }) {
-			spec.RemovedAt = p.removedAt()
+	}
+	if slices.ContainsFunc(spec.Wishes, isTimed) {
+		if spec.RemovedAt = p.removedAt(); p.gone() && p.Parent.Unreadable != "" {
+			spec.RemovedAt = old.RemovedAt
 		}
 	}
 	for _, leak := range old.Leaks {
@@ -44,6 +46,10 @@ func (p *planner) nextMemory() v1alpha1.RetentionSpec {
 		spec.Keep, spec.Reason = old.Keep, old.Reason
 	}
 	return spec
+}
+
+func isTimed(wish v1alpha1.Wish) bool {
+	return slices.ContainsFunc(wish.Causes, func(c v1alpha1.Cause) bool { return c.RetainFor != nil })
 }
 
 // unrecorded is true for a Namespace or CRD of no release that is only a dependency.
@@ -78,8 +84,15 @@ func (p *planner) remember(spec v1alpha1.RetentionSpec, report *Report) []Action
 	for _, wish := range spec.Wishes {
 		next[wish.ObjectReference] = wish
 	}
-	forgets := len(spec.Keep) < len(p.memory().Keep) || slices.ContainsFunc(p.memory().Wishes, func(old v1alpha1.Wish) bool {
-		return !equality.Semantic.DeepEqual(old, next[old.ObjectReference])
-	})
-	return []Action{Remember{Spec: spec, Forgets: forgets}}
+	delicate := len(spec.Keep) < len(p.memory().Keep)
+	for _, old := range p.memory().Wishes {
+		delicate = delicate || !equality.Semantic.DeepEqual(old, next[old.ObjectReference])
+		delete(next, old.ObjectReference)
+	}
+	// A new wish for an object that is tagged already may be one that has just been taken back.
+	for ref := range next {
+		o := p.Sightings[ref].Object
+		delicate = delicate || o != nil && o.Tagged()
+	}
+	return []Action{Remember{Spec: spec, Delicate: delicate}}
 }

@@ -44,6 +44,10 @@ func TestMarks(t *testing.T) {
 		"TakenOverByForce": {"Only the old release remembers the mark, and its seal has to stay.",
 			all(sealed(claim), wished(claim, []v1alpha1.Mark{userMark}), written("helm", claim, core.ReleaseNameKey, "next")),
 			[]string{"Repaired data", "remember:"}},
+		"ReplacedWithoutHelms": {"kubectl replace can take Helm's annotations too.", all(sealed(claim), wished(claim, []v1alpha1.Mark{userMark}), exists(claim)),
+			[]string{"Repaired data", "Kept data"}},
+		"RetaggedByAnother": {"A dependency's fresh tag does not hide that the mark was wiped.",
+			all(sealed(claim), tagged(claim, core.KeptForDependents), wished(claim, []v1alpha1.Mark{userMark})), []string{"Repaired data", "Kept data"}},
 		"Namesake": {"A new object inherits no wish.", all(wished(claim, []v1alpha1.Mark{userMark}), func(s *scene) { s.live[claim].UID = "new" }),
 			[]string{"remember:"}},
 		"Restored":   {"A restored copy has a new UID and the tag.", all(held, func(s *scene) { s.live[claim].UID = "new" }), []string{"remember: data"}},
@@ -92,10 +96,12 @@ func TestPolicies(t *testing.T) {
 		"Back":           {"The policy asks again in time.", all(lapsed, policyAsks), stays},
 		"ReleaseWent":    {"One commit removed both.", all(lapsed, removed), stays},
 		"ParentLeaving":  {"The release is about to go.", all(lapsed, parent(func(p *core.Parent) { p.Leaving = true })), stays},
-		"PolicyUnknown":  {"No keep lapses on a failed read.", all(lapsed, func(s *scene) { s.RulesUnknown = "forbidden" }), stays},
+		"PolicyUnknown":  {"No keep lapses on a failed read.", all(lapsed, func(s *scene) { s.RulesUnknown = "forbidden" }), nil},
 		"RetentionLost":  {"The tag stands in after a restore.", all(tagged(claim, policy), removed), stays},
 		"Retained":       {"The time is not up.", removedAgo(167 * time.Hour), nil},
 		"RetainedEnough": {"The time is up.", removedAgo(168 * time.Hour), []string{"TakenBack data", "remember:"}},
+		"UntagRefused": {"The countdown must not start again.",
+			all(removedAgo(168*time.Hour), unwritable(claim)), nil},
 		"Whole": {"Delete hooks would stop a release that is kept whole.",
 			all(remembered(func(spec *v1alpha1.RetentionSpec) { spec.Keep = []v1alpha1.ObjectSelector{{}} }),
 				func(s *scene) { s.Head().Content.Hooks = core.Hooks{PreDelete: true, PostDelete: true} }),
@@ -114,7 +120,9 @@ func TestDependenciesAndOwners(t *testing.T) {
 		return all(listed(crd), chartKeeps(crd), parent(func(p *core.Parent) { p.DeleteCRDs = value }))
 	}
 	checkPlans(t, map[string]planCase{
-		"Namespace":     {"It is kept, whoever made it.", all(held, exists(namespace), needs(namespace)), []string{"Kept shop"}},
+		"Namespace": {"It is kept, whoever made it.", all(held, exists(namespace), needs(namespace)), []string{"Kept shop"}},
+		"HolderUntagged": {"The Namespace's own release would take the tag back at once.",
+			all(policyAsks, sealed(claim), unwritable(claim), exists(namespace), needs(namespace)), []string{"remember:"}},
 		"NothingHeld":   {"An object that is not kept needs nothing.", all(exists(namespace), needs(namespace)), nil},
 		"ChartsKeep":    {"A chart's keep brings nothing by default.", all(chartKeeps(claim), mounts), nil},
 		"Password":      {"The pods of a kept claim refer to it.", all(held, mounts), []string{"Kept auth", "record: seal data seal auth", "remember: auth data"}},
@@ -127,4 +135,13 @@ func TestDependenciesAndOwners(t *testing.T) {
 		"DependencyWins": {"A needed CRD stays despite the option.", all(held, deletesCRDs(new(true)), needs(crd)),
 			[]string{"Kept " + crd.Name, "remember: data " + crd.Name}},
 	})
+}
+
+func TestAWishForATaggedObjectIsNotTakenFromACache(t *testing.T) {
+	if core.NewPlan(snapshot(marked(claim))).Risky() {
+		t.Error("a first keep is held up by fresh reads")
+	}
+	if !core.NewPlan(snapshot(marked(claim), tagged(claim, ""), sealed(claim))).Risky() {
+		t.Error("a stale cache could bring back a mark that was just removed")
+	}
 }

@@ -164,6 +164,10 @@ func unreadable(ref core.Ref) change {
 	return func(s *scene) { s.Sightings[ref] = core.Sighting{Unreadable: "access is forbidden"} }
 }
 
+func unwritable(ref core.Ref) change {
+	return func(s *scene) { s.Sightings[ref] = core.Sighting{Unwritable: "a webhook refuses"} }
+}
+
 func removed(s *scene) { s.Records = nil }
 
 func parent(edit func(*core.Parent)) change { return func(s *scene) { edit(&s.Parent) } }

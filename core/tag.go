@@ -14,11 +14,10 @@ var (
 	keptInField        = field{key: KeptInKey}
 )
 
-// protect plans the patches that make keeps hold. A holder's tag precedes that of
-// its dependency, which would be taken back without it.
+// protect plans the patches that make keeps hold. A dependency is tagged only
+// once its holder is, since it would be taken back otherwise.
 func (p *planner) protect() []Action {
 	actions := appendPatches(nil, share(p.Parent.Object))
-	var dependencies []Action
 	for _, v := range p.verdicts {
 		switch {
 		case v.kept():
@@ -30,15 +29,18 @@ func (p *planner) protect() []Action {
 			}
 		case len(v.wiped) > 0:
 			actions = appendPatches(actions, repair(v))
-		case v.needed() && !v.object.Tagged():
+		case v.needed() && !v.object.Tagged() && slices.ContainsFunc(v.holders, p.visiblyHolds):
 			// The release that answers for the object looks after its tag from here on.
 			patch := baseTag(v)
 			patch.set(keptForField, KeptForDependents)
-			dependencies = append(dependencies, patch)
+			actions = append(actions, patch)
 		}
 	}
-	return append(actions, dependencies...)
+	return actions
 }
+
+// visiblyHolds reports whether other releases can tell that the object is kept.
+func (p *planner) visiblyHolds(ref Ref) bool { return p.Settings.Holds(p.byRef[ref].object) }
 
 func appendPatches(actions []Action, patches ...Patch) []Action {
 	for _, patch := range patches {
@@ -128,7 +130,7 @@ func (v *verdict) keptFor() string {
 	switch {
 	case len(v.causes) > 0:
 		return v.causes[0].Source
-	case len(v.marks) > 0:
+	case len(v.marks) > 0, v.reason == ReasonDependency && v.wish != nil && len(v.wish.Marks) > 0:
 		return ""
 	case v.reason == ReasonDependency:
 		return KeptForDependents

@@ -26,7 +26,13 @@ func (s *Snapshot) LeadsBack(o *Object) bool {
 	}
 	beside := o.Ref.Namespace == s.Key.Namespace
 	// A hook names no release, so it counts only beside the record that lists it.
-	return taggedHere || s.derived(o) || beside && (o.isHook() && o.isClaim() || s.Parent.owns(o))
+	return taggedHere || s.derived(o) || beside && (o.isHook() && o.isClaim() || s.Parent.owns(o) || s.replaced(o))
+}
+
+// replaced reports whether a replacement has wiped Helm's annotations from an object that the release lists and keeps.
+func (s *Snapshot) replaced(o *Object) bool {
+	return !o.Tagged() && s.content().Lists(o.Ref) &&
+		slices.ContainsFunc(s.memory().Wishes, func(w v1alpha1.Wish) bool { return w.ObjectReference == o.Ref && w.UID == o.UID })
 }
 
 // derived reports whether a claim was made for an object of the release, or for its parent.

@@ -195,6 +195,22 @@ spec:
       resources:
       - retentions
       - '*/status'
+    - apiGroups:
+      - ""
+      apiVersions:
+      - '*'
+      operations:
+      - UPDATE
+      resources:
+      - events
+    - apiGroups:
+      - events.k8s.io
+      apiVersions:
+      - '*'
+      operations:
+      - UPDATE
+      resources:
+      - events
     resourceRules:
     - apiGroups:
       - '*'

@@ -35,7 +35,8 @@ func Confinement() *admission.ValidatingAdmissionPolicyApplyConfiguration {
 		WithFailurePolicy(admissionv1.Fail).
 		WithMatchConstraints(admission.MatchResources().
 			WithResourceRules(rule(admissionv1.Update, "*", "*/*"), rule(admissionv1.Connect, "*", "*/*"), rule(admissionv1.Delete, "", "secrets", "configmaps")).
-			WithExcludeResourceRules(rule(admissionv1.Update, v1alpha1.GroupVersion.Group, "retentions", "*/status"))).
+			WithExcludeResourceRules(rule(admissionv1.Update, v1alpha1.GroupVersion.Group, "retentions", "*/status"),
+				rule(admissionv1.Update, "", "events"), rule(admissionv1.Update, "events.k8s.io", "events"))).
 		WithMatchConditions(admission.MatchCondition().WithName("keeper").WithExpression("request.userInfo.username in "+toJSON([]string{User, sidecarUser}))).
 		WithValidations(
 			check(admissionv1.Connect, "false", "may not connect to a pod, a service or a node"),

@@ -31,13 +31,18 @@ func rbac(home string) []any {
 			rule("", []string{"events"}, "create"),
 			rule(own, []string{"retentions"}, "get", "create", "update", "delete"),
 			rule(own, []string{"retentions/status"}, "update"),
-			rule("admissionregistration.k8s.io", []string{"validatingadmissionpolicies"}, "get").WithResourceNames(guard.Name),
 		),
 		rbacv1.ClusterRoleBinding(name).WithSubjects(account).
 			WithRoleRef(rbacv1.RoleRef().WithAPIGroup(rbacGroup).WithKind("ClusterRole").WithName(name)),
 		rbacv1.Role(name, core.Namespace).WithRules(rule("coordination.k8s.io", []string{"leases"}, "get", "create", "update")),
 		rbacv1.RoleBinding(name, core.Namespace).WithSubjects(account).
 			WithRoleRef(rbacv1.RoleRef().WithAPIGroup(rbacGroup).WithKind("Role").WithName(name)),
+		// The controller and everyone's commands have to go by the same settings, which stand on the guard.
+		rbacv1.ClusterRole(name + "-settings").
+			WithRules(rule("admissionregistration.k8s.io", []string{"validatingadmissionpolicies"}, "get").WithResourceNames(guard.Name)),
+		rbacv1.ClusterRoleBinding(name + "-settings").
+			WithSubjects(rbacv1.Subject().WithAPIGroup(rbacGroup).WithKind("Group").WithName("system:authenticated")).
+			WithRoleRef(rbacv1.RoleRef().WithAPIGroup(rbacGroup).WithKind("ClusterRole").WithName(name + "-settings")),
 		// Whoever may view a namespace may see what is kept in it.
 		rbacv1.ClusterRole(name + "-view").
 			WithLabels(map[string]string{rbacGroup + "/aggregate-to-view": "true"}).

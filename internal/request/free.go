@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
@@ -29,13 +30,14 @@ func (t *takeBack) free(ctx context.Context) (done []Outcome, err error) {
 	if t.DryRun {
 		return slices.Concat(outcomes...), err
 	}
+	var unfinished error
 	for _, job := range t.jobs {
-		if _, _, failed := t.converge(ctx, job); failed != nil {
-			return nil, errors.Join(err, failed)
+		if _, _, unfinished = t.converge(ctx, job); unfinished != nil {
+			break
 		}
 	}
-	for _, ref := range passing {
-		err = errors.Join(err, t.reset(ctx, ref))
+	if err = errors.Join(err, unfinished, t.reset(ctx, passing)); unfinished != nil {
+		return nil, err
 	}
 	t.freeDependencies(ctx)
 	for i, job := range t.jobs {
@@ -70,14 +72,21 @@ func (t *takeBack) unmark(ctx context.Context, key core.ReleaseKey, ref core.Ref
 		return t.settings.UnmarkPatch(o, standing.Left, briefly || outcome.Overruled != ""), nil
 	})
 	outcome.Changed = outcome.Changed || guarded && !outcome.Kept
-	return outcome, briefly && err == nil, err
+	return outcome, briefly, err
 }
 
-// reset does not mind an object that a deleter has taken meanwhile.
-func (t *takeBack) reset(ctx context.Context, ref core.Ref) error {
-	_, err := t.write(ctx, ref, func(o *core.Object) (core.Patch, error) { return core.ResetPatch(o), nil })
-	if seen := t.Client.Live().Look(ctx, []core.Ref{ref})[ref]; err != nil && seen.Object == nil && seen.Unreadable == "" {
-		return nil
+// reset runs also after a timeout or Ctrl-C, since a "false" that stays would overrule every later
+// keep. It does not mind an object that a deleter has taken meanwhile.
+func (t *takeBack) reset(ctx context.Context, refs []core.Ref) (err error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	defer cancel()
+	for _, ref := range refs {
+		if _, failed := t.write(ctx, ref, func(o *core.Object) (core.Patch, error) { return core.ResetPatch(o), nil }); failed == nil {
+			continue
+		}
+		if seen := t.Client.Live().Look(ctx, []core.Ref{ref})[ref]; seen.Object != nil || seen.Unreadable != "" {
+			err = errors.Join(err, fmt.Errorf("%s may still say %s=false; remove that annotation", ref, core.KeepKey))
+		}
 	}
 	return err
 }

@@ -18,7 +18,9 @@ type takeBack struct {
 	*Session
 	located
 	force bool
-	jobs  []job
+	// namespace, if set, is the only one whose objects are freed.
+	namespace string
+	jobs      []job
 	// standings has each object to free, and was its state before.
 	standings map[core.Ref]core.Standing
 	was       map[core.Ref]*core.Object
@@ -33,8 +35,9 @@ func (s *Session) Unkeep(ctx context.Context, targets Targets, force bool) ([]Ou
 	if err != nil {
 		return nil, err
 	}
-	t := &takeBack{Session: s, located: found, force: force, standings: map[core.Ref]core.Standing{}, was: map[core.Ref]*core.Object{}}
-	if err := t.gather(ctx, targets.Namespace); err != nil {
+	t := &takeBack{Session: s, located: found, force: force, namespace: targets.Namespace,
+		standings: map[core.Ref]core.Standing{}, was: map[core.Ref]*core.Object{}}
+	if err := t.gather(ctx); err != nil {
 		return nil, err
 	}
 	if err := errors.Join(t.checkHolders(ctx), t.checkListers(ctx)); err != nil {
@@ -52,9 +55,9 @@ func (s *Session) Unkeep(ctx context.Context, targets Targets, force bool) ([]Ou
 }
 
 // gather finds the objects, and what keeps each.
-func (t *takeBack) gather(ctx context.Context, namespace string) (err error) {
+func (t *takeBack) gather(ctx context.Context) (err error) {
 	objects := t.objects
-	if namespace != "" {
+	if namespace := t.namespace; namespace != "" {
 		scan := t.Client.Live().Scan(ctx, namespace, metav1.ListOptions{}, func(o *core.Object) bool {
 			return t.settings.Guards(o) && t.filter.Matches(o.Ref, o.Labels)
 		})
@@ -93,9 +96,16 @@ func (t *takeBack) survey(ctx context.Context, job *job) error {
 		return err
 	}
 	if report := core.NewPlan(snapshot).Report; report != nil {
+		if t.namespace != "" && slices.ContainsFunc(report.Objects, func(o v1alpha1.ObjectStatus) bool {
+			return o.Namespace != "" && o.Namespace != t.namespace
+		}) {
+			// The keep of this release reaches into another namespace, so it stays.
+			t.releases = slices.DeleteFunc(t.releases, func(key core.ReleaseKey) bool { return key == job.key })
+		}
 		for _, o := range report.Objects {
 			ref := o.ObjectReference
 			if object := snapshot.Sightings[ref].Object; object != nil && core.Keeps(o) && slices.Contains(t.releases, job.key) &&
+				(t.namespace == "" || t.namespace == ref.Namespace) &&
 				t.filter.Matches(ref, object.Labels) && !slices.Contains(job.refs, ref) {
 				job.refs = append(job.refs, ref)
 			}

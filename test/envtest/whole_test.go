@@ -15,12 +15,11 @@ import (
 )
 
 // ask runs a command of Keeper's, but not in a control.
-func ask(s *world.Story, args ...string) string {
+func ask(s *world.Story, args ...string) {
 	s.Helper()
-	if s.Bare {
-		return ""
+	if !s.Bare {
+		s.Keeper(args...).OK()
 	}
-	return s.Keeper(args...).OK()
 }
 
 func TestFiveHundredObjectsAreKeptWhole(t *testing.T) {
@@ -130,7 +129,9 @@ func TestUnkeepAllLetsANamespaceGo(t *testing.T) {
 	h := worlds.Kept.Story(t).Helm(4)
 	h.Deploy("whole", world.Values{}).OK()
 	h.Deploy("left", world.Annotated("kustomize.toolkit.fluxcd.io/prune", "disabled")).OK()
-	h.Deploy("db", world.Values{}).OK()
+	abroad := h.Beside("other").Ref("ConfigMap", "abroad")
+	h.Deploy("db", world.Values{Extra: []string{"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: abroad, namespace: " + abroad.Namespace + "}"}}).OK()
+	h.Mark(abroad)
 	h.Kubectl("create", "serviceaccount", "loose").OK()
 	h.Keeper("keep", "release/whole", "sa/loose").OK()
 	applyPolicy(h.Story, "asking", "{releases: [db], keep: [{kind: pvc}]}")
@@ -147,7 +148,8 @@ func TestUnkeepAllLetsANamespaceGo(t *testing.T) {
 	awaitCountdown(h.Story, h.Claim("db-data"), true)
 	h.Keeper("unkeep", "--all").OK()
 	h.Untouched(h.Claim("db-data"), h.Claim("whole-data"), h.Claim("left-data"), world.ClusterRef("Namespace", h.NS))
-	h.Kubectl("delete", "namespace", h.NS, "--wait=false").OK()
+	h.On(abroad, "delete").Fails("is kept")
+	h.Kubectl("delete", "namespace", h.NS, "--dry-run=server").OK()
 }
 
 func TestAKeptObjectGetsTheMarkerOfTheToolThatAppliesIt(t *testing.T) {

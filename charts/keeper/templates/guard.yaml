@@ -208,6 +208,22 @@ spec:
       resources:
       - retentions
       - '*/status'
+    - apiGroups:
+      - ""
+      apiVersions:
+      - '*'
+      operations:
+      - UPDATE
+      resources:
+      - events
+    - apiGroups:
+      - events.k8s.io
+      apiVersions:
+      - '*'
+      operations:
+      - UPDATE
+      resources:
+      - events
     resourceRules:
     - apiGroups:
       - '*'

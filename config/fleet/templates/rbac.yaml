@@ -61,14 +61,6 @@ rules:
   - retentions/status
   verbs:
   - update
-- apiGroups:
-  - admissionregistration.k8s.io
-  resourceNames:
-  - keeper-guard
-  resources:
-  - validatingadmissionpolicies
-  verbs:
-  - get
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -117,6 +109,37 @@ subjects:
 - kind: ServiceAccount
   name: keeper
   namespace: keeper-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/name: keeper
+  name: keeper-settings
+rules:
+- apiGroups:
+  - admissionregistration.k8s.io
+  resourceNames:
+  - keeper-guard
+  resources:
+  - validatingadmissionpolicies
+  verbs:
+  - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/name: keeper
+  name: keeper-settings
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: keeper-settings
+subjects:
+- apiGroup: rbac.authorization.k8s.io
+  kind: Group
+  name: system:authenticated
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
