@@ -177,7 +177,11 @@ func untag(v *verdict) Patch {
 	if !o.Tagged() && v.wish == nil {
 		return patch
 	}
-	for _, f := range slices.Concat([]field{tagAnnotationField, tagLabelField, keptForField, keptInField}, o.keepersAlone()) {
+	fields := append(o.keepersAlone(), tagAnnotationField, tagLabelField, keptForField, keptInField)
+	if v.outcome == leave && o.restored(policyField) {
+		fields = append(fields, policyField)
+	}
+	for _, f := range fields {
 		if f != policyField || v.doc == nil || !v.doc.Keep {
 			patch.want(f, "")
 		}

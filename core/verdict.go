@@ -160,6 +160,11 @@ func (v *verdict) applyRules(s *Snapshot) {
 	}
 	v.wiped = s.Settings.wiped(o, v.wish)
 	v.marks = append(s.Settings.marks(o, v.listed || o.isTaggedForRelease()), v.wiped...)
+	// A restored Helm keep counts as a mark, unless the Retention knows better.
+	isPolicy := func(m Mark) bool { return markField(m) == policyField }
+	if v.wish != nil && o.restored(policyField) && !slices.ContainsFunc(v.wish.Marks, isPolicy) {
+		v.marks = slices.DeleteFunc(v.marks, isPolicy)
+	}
 	v.causes = s.causes(v)
 	chartKeeps := s.Settings.chartKeeps(o) && (v.listed || o.byTool(policyField) || o.Tagged())
 	v.root = len(v.marks)+len(v.causes) > 0 || chartKeeps && s.Settings.Depends(DependChartKeeps)

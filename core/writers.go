@@ -32,6 +32,8 @@ type writer struct {
 	// wrote Helm's release annotation and ownership label. kubectl never counts,
 	// because people write those two by hand to adopt an object.
 	tool bool
+	// restorer is true if it wrote Keeper's tag without being Keeper, as the restore of a backup does.
+	restorer bool
 	// setOwners is true if it wrote owner references, as an object's creator does.
 	setOwners bool
 }
@@ -58,7 +60,9 @@ func readWriters(entries []metav1.ManagedFieldsEntry) []writer {
 			return ok
 		}
 		w := writer{name: entry.Manager, setOwners: set.Metadata.Owners != nil}
-		w.tool = slices.Contains(ToolManagers(), w.name) || w.name != TagManager && !strings.HasPrefix(w.name, "kubectl") &&
+		known := slices.Contains(ToolManagers(), w.name)
+		w.restorer = !known && w.name != TagManager && owns(tagAnnotationField)
+		w.tool = known || w.name != TagManager && !w.restorer && !strings.HasPrefix(w.name, "kubectl") &&
 			owns(field{key: ReleaseNameKey}) && owns(field{key: ManagedByKey, label: true})
 		w.fields = slices.DeleteFunc(slices.Clone(wishFields), func(f field) bool { return !owns(f) })
 		for _, key := range slices.Sorted(maps.Keys(set.Metadata.Labels)) {
@@ -89,6 +93,11 @@ func (o *Object) byUser(f field) bool {
 
 // byTool reports whether the release's tool wrote the field.
 func (o *Object) byTool(f field) bool { return o.writtenBy(f, func(w writer) bool { return w.tool }) }
+
+// restored reports whether the field came back with a backup, which hides whether it was a user's or Keeper's.
+func (o *Object) restored(f field) bool {
+	return o.Tagged() && o.writtenBy(f, func(w writer) bool { return w.restorer })
+}
 
 // onlyByKeeper reports whether the field is part of Keeper's tag and nobody else's.
 func (o *Object) onlyByKeeper(f field) bool { return !o.byUser(f) && !o.byTool(f) }

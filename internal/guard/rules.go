@@ -134,8 +134,8 @@ func owns(key string, label bool) string {
 }
 
 func isTool() string {
-	return fmt.Sprintf("(%[1]s in %[2]s ||\n      !%[1]s.startsWith('kubectl') && %[3]s &&\n      %[4]s)",
-		manager, toJSON(core.ToolManagers()), owns(core.ReleaseNameKey, false), owns(core.ManagedByKey, true))
+	return fmt.Sprintf("(%[1]s in %[2]s ||\n      !%[1]s.startsWith('kubectl') && %[3]s &&\n      %[4]s &&\n      !%[5]s)",
+		manager, toJSON(core.ToolManagers()), owns(core.ReleaseNameKey, false), owns(core.ManagedByKey, true), owns(core.TagAnnotation, false))
 }
 
 func chosen(m core.Marker) string {

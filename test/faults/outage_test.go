@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"keeper.dev/keeper/api/v1alpha1"
@@ -93,8 +94,8 @@ func TestAnAggregatedAPIThatIsDown(t *testing.T) {
 spec: {group: ` + s.Group() + `, version: v1, groupPriorityMinimum: 1, versionPriority: 1, service: {namespace: ` + s.NS + `, name: absent}}}`)
 	t.Cleanup(func() { s.On(service, "delete", "--ignore-not-found").OK() })
 	s.Eventually(func() error {
-		if !strings.Contains(s.Kubectl("api-resources").Stderr, s.Group()) {
-			return errors.New("discovery does not fail yet")
+		if _, _, err := discovery.NewDiscoveryClientForConfigOrDie(s.Config).ServerGroupsAndResources(); !discovery.IsGroupDiscoveryFailedError(err) {
+			return errors.Join(errors.New("discovery does not fail yet"), err, errors.New(s.On(service, "get", "-o=yaml").OK()))
 		}
 		return nil
 	})

@@ -54,6 +54,9 @@ func TestARestoredBackupKeepsItsKeeps(t *testing.T) {
 			h.Holds("db", v1alpha1.StateOrphaned, marked, selected)
 			kept.Remain()
 			h.Gone(plain)
+			h.Keeper("unkeep", "--all").OK()
+			h.Untouched(marked, selected)
+			h.Kubectl("delete", world.Arg(marked), world.Arg(selected)).OK()
 		})
 	}
 }
