@@ -43,11 +43,13 @@ func (m *model) choose(random *rand.Rand, restart func(context.Context) error) s
 		install := step{"install", func(ctx context.Context) error { return m.install(ctx, serverSide) }}
 		steps = append(steps, install, install, install)
 	} else {
-		steps = append(steps, step{"uninstall", m.uninstall}, step{"replace", m.replace},
+		steps = append(steps, step{"uninstall", m.uninstall}, step{"replace", func(ctx context.Context) error {
+			return m.replace(ctx, func() error { return m.helm.upgrade(ctx, false, true) })
+		}},
 			step{fmt.Sprintf("upgrade (drop: %t)", drop), func(ctx context.Context) error { return m.wrote(m.helm.upgrade(ctx, drop, false)) }})
 	}
 	if len(m.statuses) > 1 {
-		steps = append(steps, step{"rollback", func(context.Context) error { return m.wrote(m.helm.rollback()) }})
+		steps = append(steps, step{"rollback", m.rollback})
 	}
 	return steps[random.IntN(len(steps))]
 }
@@ -66,14 +68,22 @@ func (m *model) install(ctx context.Context, serverSide bool) error {
 }
 
 // replace waits before and after, since repair after a forced replacement holds only once the Retention is Ready.
-func (m *model) replace(ctx context.Context) error {
+func (m *model) replace(ctx context.Context, do func() error) error {
 	if err := m.settle(ctx); err != nil {
 		return err
 	}
-	if err := m.wrote(m.helm.upgrade(ctx, false, true)); err != nil {
+	if err := m.wrote(do()); err != nil {
 		return err
 	}
 	return errors.Join(m.observe(ctx), m.settle(ctx))
+}
+
+// rollback is a replacement for an object that an upgrade has dropped: Helm 4.3 removes all that the old revision lacks.
+func (m *model) rollback(ctx context.Context) error {
+	if slices.ContainsFunc(m.objects, func(o *object) bool { return !o.listed && o.uid != "" }) {
+		return m.replace(ctx, m.helm.rollback)
+	}
+	return m.wrote(m.helm.rollback())
 }
 
 // uninstall checks the second promise. It tries again only if a keep was being taken back meanwhile.
