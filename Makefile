@@ -34,7 +34,7 @@ build: ## Build bin/keeper, with the links that make it kubectl keeper
 # The tools come first so that building them does not count against the timeout.
 test: ## Run every test, on a control plane of its own
 	$(TOOL) >/dev/null
-	go test -p 1 -timeout 60m ./...
+	go test -p 2 -parallel 4 -timeout 60m ./...
 
 SEQUENCES ?= 1000
 SEED ?= $(shell date +%s)

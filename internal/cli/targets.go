@@ -128,7 +128,7 @@ func (f *targetFlags) narrow(e *env, client *cluster.Client, targets *request.Ta
 		if err != nil {
 			return err
 		}
-		entry.Kind = kind.GroupKind.String()
+		entry.Kind = kind.String()
 		targets.Only = append(targets.Only, entry)
 	}
 	if len(targets.Only) == 0 && entry.Selector != nil {

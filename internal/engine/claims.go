@@ -102,7 +102,7 @@ func (t *tracer) origin(ctx context.Context, claim *core.Object) *core.Object {
 func (t *tracer) ancestor(ctx context.Context, child *core.Object, steps int) *core.Object {
 	for _, reference := range child.Owners {
 		ref := t.scoped(core.OwnerRef(child, reference))
-		if parent := t.observation.Parent.Object; parent != nil && parent.UID == reference.UID {
+		if parent := t.Parent.Object; parent != nil && parent.UID == reference.UID {
 			return parent
 		}
 		if ref.GroupKind() == podKind || steps == 0 {

@@ -2,6 +2,7 @@ package manifest_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -39,7 +40,7 @@ func TestWithoutLeavesTheRestAsItWas(t *testing.T) {
 				}
 				sealed := read(read(text, nil).Render([]core.Edit{{}, {Seal: core.SealEarly}, {}}))
 				rest, err := sealed.Without(func(e manifest.Entry) bool { return e.Name == gone })
-				want := append(sealed.Entries()[:i:i], sealed.Entries()[i+1:]...)
+				want := slices.Delete(sealed.Entries(), i, i+1)
 				if diff := cmp.Diff(want, read(rest, err).Entries()); diff != "" {
 					t.Errorf("entries (-want +got):\n%s", diff)
 				}

@@ -23,7 +23,7 @@ func (r *Result) Text(screen terminal.Screen) string {
 		p.heading(terminal.Alarm, strings.TrimSuffix("DATA LOSS: "+r.Summary.DataSize, ": "))
 	}
 	for _, loss := range r.DataLoss {
-		p.entry(terminal.Alarm, withSize(loss.Ref.String(), loss.Size), "", loss.Detail)
+		p.entry(terminal.Alarm, withSize(loss.String(), loss.Size), "", loss.Detail)
 	}
 	if len(r.IgnoredMarks) > 0 {
 		p.heading(terminal.Yellow, "Marks that would be ignored")
@@ -114,7 +114,7 @@ func (p *page) remarks(heading string, remarks []Remark) {
 		p.heading(terminal.Bold, heading)
 	}
 	for _, remark := range remarks {
-		p.entry(terminal.Plain, remark.Ref.String(), remark.Command, remark.Message)
+		p.entry(terminal.Plain, remark.String(), remark.Command, remark.Message)
 	}
 }
 

@@ -38,7 +38,7 @@ func (s *Session) Keep(ctx context.Context, targets Targets, reason string) (don
 		done, err = append(done, outcomes...), errors.Join(err, failed)
 	}
 	if s.unguarded && !s.DryRun && len(done) > 0 {
-		what, it := done[0].ObjectReference.String(), "it"
+		what, it := done[0].String(), "it"
 		if len(done) > 1 {
 			what, it = "these objects", "them"
 		}

@@ -52,7 +52,7 @@ func measureRemoval(s *world.Story, flux *fluxrig.Flux, r *report) {
 		flux.Apply(name, world.Values{}, nil)
 		flux.Ready(name)
 		if kept {
-			annotate(s, s.Claim(name+"-data"), core.KeepKey, "true")
+			annotate(s, s.Claim(name+"-data"), core.KeepKey)
 			s.Holds(name, v1alpha1.StateGuarded, s.Claim(name+"-data"))
 		}
 		events := follow(s, &helmv2.HelmReleaseList{}, client.InNamespace(s.NS))

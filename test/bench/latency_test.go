@@ -21,11 +21,11 @@ import (
 
 const samples = 15
 
-func annotate(s *world.Story, ref core.Ref, key, value string) {
+func annotate(s *world.Story, ref core.Ref, key string) {
 	s.Helper()
 	o := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: ref.Namespace, Name: ref.Name}}
 	o.SetGroupVersionKind(ref.GroupKind().WithVersion("v1"))
-	patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: %q}}}`, key, value)
+	patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: "true"}}}`, key)
 	s.Check(s.Client.Patch(s.Context(), o, client.RawPatch(types.MergePatchType, patch), client.FieldOwner("kubectl-annotate")))
 }
 
@@ -44,7 +44,7 @@ func measureSealing(s *world.Story, r *report) {
 		events := follow(s, &corev1.SecretList{}, client.InNamespace(key.Namespace), client.MatchingFields{"metadata.name": head(key).Name})
 		<-events.ResultChan()
 		keeper = append(keeper, timed(func() {
-			annotate(s, secret(key), core.KeepKey, "true")
+			annotate(s, secret(key), core.KeepKey)
 			if event := <-events.ResultChan(); event.Type != watch.Modified {
 				s.Fatalf("the record was not sealed: %v", event.Type)
 			}
@@ -55,8 +55,8 @@ func measureSealing(s *world.Story, r *report) {
 		// The same steps, with keys and an edit that Keeper ignores.
 		key = releaseAt(n*perNamespace + 2)
 		direct = append(direct, timed(func() {
-			annotate(s, secret(key), "bench/mark", "true")
-			annotate(s, secret(key), "bench/tag", "true")
+			annotate(s, secret(key), "bench/mark")
+			annotate(s, secret(key), "bench/tag")
 			var stored corev1.Secret
 			s.Check(s.Client.Get(s.Context(), head(key), &stored))
 			release, err := record.Decode(stored.Data["release"])

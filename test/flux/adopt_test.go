@@ -61,7 +61,7 @@ func TestTakingFromALiveHelmRelease(t *testing.T) {
 	s.settledAt("db", 1)
 	s.Keeper("unkeep", "pvc/db-data").Fails("still lists it")
 
-	s.remove("db")
+	s.remove()
 	s.Helm(4).Deploy("orders", world.Values{Fullname: "db"}).OK()
 	s.Sealed("orders", claim)
 	noted.Remain()

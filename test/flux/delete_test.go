@@ -36,7 +36,7 @@ func TestDeleteAndCreateAgain(t *testing.T) {
 				s.settledAt("db", 1)
 				noted := s.Note(claim)
 
-				s.remove("db")
+				s.remove()
 				s.Gone(s.Ref("Secret", "db-auth"))
 				s.Holds("db", v1alpha1.StateOrphaned, claim)
 				noted.Survive()

@@ -123,7 +123,7 @@ func TestForcedUpgrade(t *testing.T) {
 		}
 		s.guarded("db", claim)
 		s.settledAt("db", 2)
-		s.remove("db")
+		s.remove()
 		noted.Survive()
 	})
 }

@@ -52,7 +52,7 @@ func TestWishFromGitIsRemovedInGit(t *testing.T) {
 
 	s.Keeper("unkeep", "helmrelease/db").OK()
 	s.Untouched(claim)
-	s.remove("db")
+	s.remove()
 	s.Gone(claim)
 }
 

@@ -31,7 +31,7 @@ func TestNothingAsked(t *testing.T) {
 	s := withKeeper(t)
 	s.deploy("db", world.Values{}, nil)
 	s.settledAt("db", 1)
-	s.remove("db")
+	s.remove()
 	s.Gone(s.Claim("db-data"))
 	if writes := s.Writes(); len(writes) > 0 {
 		t.Fatalf("Keeper wrote %+v", writes)
@@ -75,7 +75,7 @@ func TestFluxTakesOverASealedRelease(t *testing.T) {
 		s.deploy("db", world.Values{}, nil)
 		s.guarded("db", claim)
 		s.settledAt("db", 2)
-		s.remove("db")
+		s.remove()
 		noted.Survive()
 	})
 }

@@ -34,7 +34,7 @@ func TestRemoteDelete(t *testing.T) {
 		hub.settledAt("db", 1)
 		noted := target.Note(claim)
 
-		hub.remove("db")
+		hub.remove()
 		target.removed("db")
 		noted.Survive()
 	})

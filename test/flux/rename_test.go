@@ -64,7 +64,7 @@ func TestChangeOfStorageNamespace(t *testing.T) {
 		s.settledAt("db", 1)
 		noted.Survive()
 
-		s.remove("db")
+		s.remove()
 		store.NoRecords("db")
 		noted.Survive()
 	})

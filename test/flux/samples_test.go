@@ -41,7 +41,7 @@ func TestSamples(t *testing.T) {
 					s.guarded("db", s.Claim("db-data"))
 				}
 				noted := s.Note(s.Claim("db-data"))
-				s.remove("db")
+				s.remove()
 				if native {
 					noted.Remain()
 					s.Untouched(s.Claim("db-data"))

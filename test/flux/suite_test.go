@@ -101,9 +101,9 @@ func (s story) annotated(ref core.Ref, key, value string) {
 }
 
 // guarded waits until the keeps hold as they do under Flux, with no seal.
-func (s story) guarded(release string, refs ...core.Ref) *v1alpha1.Retention {
+func (s story) guarded(release string, refs ...core.Ref) {
 	s.Helper()
-	return s.Holds(release, v1alpha1.StateGuarded, refs...)
+	s.Holds(release, v1alpha1.StateGuarded, refs...)
 }
 
 // removed waits until the HelmRelease has gone, and with it its records and the ConfigMap that nothing keeps.
@@ -113,11 +113,11 @@ func (s story) removed(name string) {
 	s.NoRecords(name)
 }
 
-// remove deletes the HelmRelease and waits until it is removed.
-func (s story) remove(name string) {
+// remove deletes the HelmRelease db and waits until it is removed.
+func (s story) remove() {
 	s.Helper()
-	s.flux.Delete(name)
-	s.removed(name)
+	s.flux.Delete("db")
+	s.removed("db")
 }
 
 // settledAt asserts that Flux is Ready and stays at the revision.

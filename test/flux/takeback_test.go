@@ -33,7 +33,7 @@ func TestTakeBack(t *testing.T) {
 			test.takeBack(s)
 			s.annotated(claim, core.TagAnnotation, "")
 			s.noDrift(test.after)
-			s.remove("db")
+			s.remove()
 			s.Gone(claim)
 			s.NoRetention("db")
 			s.Untouched(world.ClusterRef("Namespace", s.NS))
@@ -54,6 +54,6 @@ func TestChartsKeepIsReleasedInGit(t *testing.T) {
 
 	s.deploy("db", world.Values{}, nil)
 	s.NoRetention("db")
-	s.remove("db")
+	s.remove()
 	s.Gone(claim)
 }

@@ -44,8 +44,8 @@ spec:
 		s.settledAt("db", 1)
 		noted := s.Note(claim, password)
 
-		s.remove("db")
-		unlabelled.remove("db")
+		s.remove()
+		unlabelled.remove()
 		s.Gone(s.Ref("Deployment.apps", "db"), s.Ref("Secret", "unused"), unlabelled.Claim("db-data"), unlabelled.Ref("Secret", "db-auth"))
 		s.Holds("db", v1alpha1.StateOrphaned, claim, password)
 		noted.Survive()
@@ -87,7 +87,7 @@ func TestKeepWholeHelmRelease(t *testing.T) {
 		s.Untouched(all...)
 		store.NoRetention("db")
 		s.settledAt("db", 1)
-		s.remove("db")
+		s.remove()
 		s.Gone(all...)
 	})
 }
@@ -99,7 +99,7 @@ func TestKeepOneKindOfAHelmRelease(t *testing.T) {
 			s.Keeper("keep", "hr/db", "--kind", "pvc").OK()
 		}
 		noted := s.Note(s.Claim("db-data"))
-		s.remove("db")
+		s.remove()
 		s.Gone(s.Ref("Secret", "db-auth"))
 		noted.Survive()
 	})

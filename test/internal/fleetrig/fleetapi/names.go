@@ -14,16 +14,16 @@ const (
 	// AgentName names the agent's Secret, ConfigMap and service account.
 	AgentName = "fleet-agent"
 
-	// BundleIDAnnotation, on a record's chart, is the name of the BundleDeployment.
+	// BundleIDAnnotation is the name of the BundleDeployment, on a record's chart.
 	BundleIDAnnotation = "fleet.cattle.io/bundle-id"
-	// AgentAnnotation, on a record's chart, is the agent's namespace.
+	// AgentAnnotation is the agent's namespace, on a record's chart.
 	AgentAnnotation = "fleet.cattle.io/agent-namespace"
-	// KeepResourcesAnnotation, on a record's chart, is the option of that name.
+	// KeepResourcesAnnotation is the option of that name, on a record's chart.
 	KeepResourcesAnnotation = "fleet.cattle.io/keep-resources"
 
 	// HashLabel is how the agent finds a bundle's live objects.
 	HashLabel = "objectset.rio.cattle.io/hash"
-	// PruneLabel, when "false", stops an object from counting as extra.
+	// PruneLabel stops an object from counting as extra, when it is "false".
 	PruneLabel = "objectset.rio.cattle.io/prune"
 	// IDAnnotation is what HashLabel is the hash of.
 	IDAnnotation = "objectset.rio.cattle.io/id"
