@@ -123,8 +123,8 @@ func TestTheStory(t *testing.T) {
 	rest := s.output()
 	t.Log(rest)
 	for _, phrase := range []string{
-		"$ " + mark, "$ " + uninstall, "not found", "The volume is lost",
-		"$ keeper install", "$ " + mark, "$ " + uninstall, "The volume is kept", "keeper unkeep", "Stopping",
+		"$ " + mark, "$ " + preview, "DATA LOSS", "$ " + uninstall, "not found", "The volume is lost",
+		"$ keeper install", "$ " + mark, "$ " + preview, "sealed", "$ " + uninstall, "The volume is kept", "keeper unkeep", "Stopping",
 	} {
 		var found bool
 		if _, rest, found = strings.Cut(rest, phrase); !found {
@@ -140,8 +140,8 @@ func TestAStoryThatGoesOtherwiseFails(t *testing.T) {
 	t.Cleanup(func() { must(t, s.cluster.Stop()) })
 	// With Keeper there from the start, the first act cannot lose its volume.
 	err = s.play(t.Context(), startKeeper, loseTheVolume)
-	if err == nil || !regexp.MustCompile("Helm alone deletes the marked claim|^"+uninstall).MatchString(err.Error()) {
-		t.Fatalf("play() = %v, want a failure at the uninstall", err)
+	if err == nil || !regexp.MustCompile("Helm alone deletes the marked claim|says \"DATA LOSS\"|^"+uninstall).MatchString(err.Error()) {
+		t.Fatalf("play() = %v, want a failure at the preview or the uninstall", err)
 	}
 }
 

@@ -56,6 +56,13 @@ func (s *stage) do(ctx context.Context, line string) string {
 // show is do, and prints the output too.
 func (s *stage) show(ctx context.Context, line string) { s.indent("  ", s.do(ctx, line)) }
 
+// showSaying is show for a command whose output has to have the phrase.
+func (s *stage) showSaying(ctx context.Context, line, phrase string) {
+	output := s.do(ctx, line)
+	s.indent("  ", output)
+	s.expect(strings.Contains(output, phrase), fmt.Sprintf("%s says %q", line, phrase))
+}
+
 // showFailure is show for a command that has to fail with the phrase.
 func (s *stage) showFailure(ctx context.Context, line, phrase string) {
 	if s.err != nil {

@@ -11,6 +11,7 @@ const (
 	install   = "helm install db test/charts/app"
 	mark      = "kubectl annotate pvc db-data helm.sh/resource-policy=keep"
 	uninstall = "helm uninstall db"
+	preview   = "keeper preview release/db"
 	showClaim = "kubectl get pvc db-data -o custom-columns=NAME:.metadata.name,UID:.metadata.uid"
 	// patience bounds each wait, far above what a healthy run needs.
 	patience = " --timeout=2m"
@@ -30,6 +31,8 @@ func loseTheVolume(ctx context.Context, s *stage) {
 	s.do(ctx, install)
 	s.do(ctx, mark)
 	s.show(ctx, showClaim)
+	s.tell("A preview needs nothing installed in the cluster, and sees the loss coming.")
+	s.showSaying(ctx, preview, "DATA LOSS")
 	s.show(ctx, uninstall)
 	s.expect(claimUID(ctx, s) == "", "Helm alone deletes the marked claim")
 	s.ask(ctx, "kubectl wait pvc/db-data --for=delete"+patience)
@@ -52,6 +55,7 @@ func keepTheVolume(ctx context.Context, s *stage) {
 	s.show(ctx, "kubectl get retentions")
 	s.show(ctx, showClaim)
 	uid := claimUID(ctx, s)
+	s.showSaying(ctx, preview, "1 would stay")
 	s.show(ctx, uninstall)
 	s.show(ctx, showClaim)
 	s.expect(uid != "" && claimUID(ctx, s) == uid, "the same claim is there after the uninstall")

@@ -1,0 +1,79 @@
+package preview
+
+import (
+	"errors"
+	"regexp"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/terminal"
+)
+
+// deep is a chain of nodes that ends in a claim.
+func deep(name string) *Result {
+	claim := core.NewRef(core.ClaimKind, "shop", name)
+	n := &Node{Ref: claim, Fate: Deleted, Cause: "its retention policy is Delete", Size: "8Gi"}
+	for _, kind := range []string{"StatefulSet", ReleaseKind, "BundleDeployment", "Bundle", "GitRepo"} {
+		n = &Node{Ref: core.Ref{Kind: kind, Namespace: "shop", Name: name}, Fate: Deleted, Cause: strings.Repeat("a long cause ", 6), Children: []*Node{n}}
+	}
+	return &Result{Target: n, DataLoss: []Loss{{Ref: claim, Size: "8Gi", Detail: strings.Repeat("a long detail ", 12)}}}
+}
+
+func TestColourAndWidthChangeNoWord(t *testing.T) {
+	r := deep("data-postgres-primary-0")
+	narrow, coloured := r.Text(terminal.Screen{Width: 80}), r.Text(terminal.Screen{Width: 80, Colour: true})
+	for line := range strings.Lines(narrow) {
+		if utf8.RuneCountInString(line) > 81 {
+			t.Errorf("this line is too long: %s", line)
+		}
+	}
+	if stripped := regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(coloured, ""); stripped != narrow || stripped == coloured {
+		t.Errorf("with colour it is\n%s\nand without\n%s", coloured, narrow)
+	}
+	words := func(text string) string {
+		return strings.Join(strings.Fields(strings.ReplaceAll(text, "│", "")), " ")
+	}
+	if wide := r.Text(terminal.Screen{}); words(wide) != words(narrow) {
+		t.Errorf("unwrapped it is\n%s\nand wrapped\n%s", wide, narrow)
+	}
+}
+
+func TestNamesStayText(t *testing.T) {
+	const hostile = "x\x1b[2J\r\nclick n0 \"]-->`<b>"
+	plain, odd := deep("x"), deep(hostile)
+	for format, texts := range map[string][2]string{
+		"text":    {plain.Text(terminal.Screen{}), odd.Text(terminal.Screen{})},
+		"mermaid": {plain.Mermaid(), odd.Mermaid()},
+	} {
+		special := []string{"\x1b", "\r", "\n"}
+		if format == "mermaid" {
+			special = append(special, `"`, "]", "`", "<", ">")
+		}
+		for _, s := range special {
+			if strings.Count(texts[0], s) != strings.Count(texts[1], s) {
+				t.Errorf("a name adds %q to %s:\n%s", s, format, texts[1])
+			}
+		}
+	}
+}
+
+func TestACheckNeverPassesOnWhatWasNotRead(t *testing.T) {
+	for name, c := range map[string]struct {
+		result Result
+		check  Check
+		found  bool
+		err    error
+	}{
+		"NoCheck":        {result: Result{Unread: []Gap{{MayHideData: true}}}},
+		"HarmlessGap":    {result: Result{Unread: []Gap{{}}}, check: CheckData},
+		"GapOverData":    {result: Result{Unread: []Gap{{MayHideData: true}}}, check: CheckData, err: ErrUndecided},
+		"GapOverMarks":   {result: Result{Unread: []Gap{{}}}, check: CheckMarked, err: ErrUndecided},
+		"FindingAndAGap": {result: Result{Unread: []Gap{{MayHideData: true}}, DataLoss: []Loss{{}}}, check: CheckData, found: true},
+	} {
+		if found, err := c.result.Finds(c.check); found != c.found || !errors.Is(err, c.err) {
+			t.Errorf("%s: got %t, %v; want %t, %v", name, found, err, c.found, c.err)
+		}
+	}
+}
