@@ -15,6 +15,8 @@ func isContainer(ref core.Ref) bool {
 	return ref.GroupKind() == core.NamespaceKind || ref.GroupKind() == core.CRDKind
 }
 
+func namespaceOf(n *Node) core.Ref { return core.NewRef(core.NamespaceKind, "", n.Namespace) }
+
 func (w *walk) emptyNamespace(n *Node) {
 	w.search(n.Name)
 	w.empty(n, w.scan(n.Name), "in the Namespace")

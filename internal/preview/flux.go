@@ -74,7 +74,7 @@ func (w *walk) noteRaces(nodes []*Node) {
 		if !n.isRelease() || n.Fate != Deleted || n.above == nil {
 			continue
 		}
-		if home := w.nodes[core.NewRef(core.NamespaceKind, "", n.Namespace)]; home != nil && home.Fate == Deleted && home.above != n {
+		if home := w.nodes[namespaceOf(n)]; home != nil && home.Fate == Deleted && home.above != n {
 			w.mayAlso(n.Ref, "Its records go with their Namespace. If they go first, nothing is uninstalled, and its objects outside that Namespace stay.")
 		}
 	}

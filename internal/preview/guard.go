@@ -13,7 +13,7 @@ var guardRef = core.Ref{Group: "admissionregistration.k8s.io", Kind: "Validating
 // objection says why the API server refuses the attempt. It is empty if it does not.
 func (w *walk) objection(o *core.Object, by attempt) string {
 	switch {
-	case o.Ref.GroupKind() == core.NamespaceKind && slices.Contains([]string{"default", "kube-system", "kube-public"}, o.Ref.Name):
+	case immortal(o):
 		return "Kubernetes never deletes this Namespace"
 	case by.route == emptied, by.route == reclaimed, !w.keeper.enforces(), !w.keeper.settings.Guards(o), w.inDyingNamespace(o):
 		return ""
@@ -30,6 +30,17 @@ func (w *walk) inDyingNamespace(o *core.Object) bool {
 	namespaces := w.peek(placeOf(ref))
 	w.missed(core.NewRef(core.NamespaceKind, "", ""), namespaces.unread, false)
 	return w.going(ref) || namespaces.byRef[ref] != nil && namespaces.byRef[ref].Deleting
+}
+
+// noteWayOut says how to delete a target that the guard holds.
+func (w *walk) noteWayOut(o *core.Object) {
+	if w.keeper.enforces() && w.keeper.settings.Guards(o) && !immortal(o) {
+		w.notes = append(w.notes, Remark{Ref: o.Ref, Message: "To take the keep back, run:", Command: commandOn("unkeep", o)})
+	}
+}
+
+func immortal(o *core.Object) bool {
+	return o.Ref.GroupKind() == core.NamespaceKind && slices.Contains([]string{"default", "kube-system", "kube-public"}, o.Ref.Name)
 }
 
 // keptBy says what asks for an object to be kept.

@@ -100,7 +100,7 @@ func (w *walk) removeDocument(n *Node, r *release, doc core.Document, how uninst
 		w.leave(n, doc.Ref, w.whySpared(doc, o))
 		return false
 	}
-	by := attempt{route: uninstalled, cause: "in the manifest", tool: how.tool, inList: doc.Keep && !doc.Edit.Release, orphans: how.orphans}
+	by := attempt{route: uninstalled, cause: "in the manifest", tool: driver(r, how), inList: doc.Keep && !doc.Edit.Release, orphans: how.orphans}
 	if how.retries {
 		by.absorbed = string(how.tool) + " fails once, and its retry skips it"
 	}
@@ -113,6 +113,17 @@ func (w *walk) removeDocument(n *Node, r *release, doc core.Document, how uninst
 		}
 	}
 	return w.removeNamed(n, doc.Ref, by)
+}
+
+// driver is the tool that renders the release, which need not be the one that uninstalls it.
+func driver(r *release, how uninstall) tool {
+	switch {
+	case how.tool != byHelm || !r.Parent.ChecksRecord:
+		return how.tool
+	case r.Parent.Tool == string(byFlux):
+		return byFlux
+	}
+	return byOperator
 }
 
 func spared(doc core.Document) bool { return doc.Edit.Seal != "" || doc.Spared && !doc.Edit.Release }

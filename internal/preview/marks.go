@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
 )
 
@@ -34,6 +35,9 @@ func (w *walk) ignoredMark(n *Node) (IgnoredMark, bool) {
 		return m, false
 	}
 	why, remedy := w.explain(n)
+	if w.wishes[n.Ref].State == v1alpha1.StatePending && !w.keeper.settings.Guards(o) && !w.going(namespaceOf(n)) && n.by.route != emptied {
+		why, remedy = "Keeper has not written that keep yet.", "See that its controller is running"
+	}
 	m.Why = cmp.Or(m.Why, why)
 	m.Fix, m.Command = w.fix(n, remedy)
 	return m, true
@@ -42,7 +46,7 @@ func (w *walk) ignoredMark(n *Node) (IgnoredMark, bool) {
 // explain says why a mark does not hold on the object's route, and what would without Keeper.
 func (w *walk) explain(n *Node) (why, remedy string) {
 	const policy = core.PolicyKey + ": " + core.PolicyKeep
-	switch by, home := n.by, core.NewRef(core.NamespaceKind, "", n.Namespace); {
+	switch by, home := n.by, namespaceOf(n); {
 	case w.going(home):
 		return fmt.Sprintf("Nothing survives the deletion of %s.", home), "Leave that Namespace in place"
 	case by.route == uninstalled && by.inList:
@@ -65,10 +69,7 @@ func (w *walk) explain(n *Node) (why, remedy string) {
 
 // fix adds Keeper's way of making the mark hold to the tool's own.
 func (w *walk) fix(n *Node, remedy string) (fix, run string) {
-	keep, run := "run:", command("keep", n.Ref)
-	if drives(n.object) {
-		run += " --itself"
-	}
+	keep, run := "run:", commandOn("keep", n.object)
 	switch {
 	case n.by.route == reclaimed:
 		run = core.Command("kubectl", "patch", "pv", n.Name, "-p", `{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}`)

@@ -50,7 +50,7 @@ const (
 type attempt struct {
 	route route
 	cause string
-	// tool uninstalls, and inList is true if its manifest has the object's keep inside a List.
+	// tool drives the release, and inList is true if its manifest has the object's keep inside a List.
 	tool   tool
 	inList bool
 	// orphans is true if the object's dependents are left.
@@ -72,8 +72,8 @@ func follow(f *facts, target core.Ref) (*Result, wants) {
 	}
 	if target.Group == "" && target.Kind == ReleaseKind {
 		w.uninstallByHand(core.ReleaseKey{Namespace: target.Namespace, Name: target.Name})
-	} else {
-		w.removeNamed(nil, target, attempt{cause: "the target"})
+	} else if w.removeNamed(nil, target, attempt{cause: "the target"}) {
+		w.noteWayOut(w.find(target).Object)
 	}
 	return w.result(w.nodes[target]), w.wants
 }

@@ -31,6 +31,14 @@ func command(verb string, ref core.Ref) string {
 	return core.Command(words...)
 }
 
+// commandOn is for keep and unkeep, which take a parent for its release unless told otherwise.
+func commandOn(verb string, o *core.Object) string {
+	if drives(o) {
+		return command(verb, o.Ref) + " --itself"
+	}
+	return command(verb, o.Ref)
+}
+
 func count(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
@@ -63,6 +71,9 @@ func (r *Result) verdict() string {
 	parts := []string{count(s.Deleted, "object") + " would be deleted"}
 	if s.Deleted == 0 {
 		parts[0] = "No object would be deleted"
+	}
+	if r.Target.isRelease() && r.Target.Fate == Refused {
+		parts[0] = "The uninstall would fail. " + parts[0]
 	}
 	for _, part := range []struct {
 		n    int

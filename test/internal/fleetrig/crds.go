@@ -17,8 +17,8 @@ import (
 // controllerManager is the field manager of what the rig writes in the place of Fleet's controller.
 const controllerManager = "fleetcontroller"
 
-// installCRDs makes a world serve Fleet's kinds.
-func installCRDs(ctx context.Context, w *world.World) error {
+// InstallCRDs makes a world serve Fleet's kinds.
+func InstallCRDs(ctx context.Context, w *world.World) error {
 	for _, kind := range []string{fleetapi.BundleKind, fleetapi.DeploymentKind, fleetapi.ContentKind} {
 		definition, err := crd(kind)
 		if err != nil {

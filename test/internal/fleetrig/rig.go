@@ -55,7 +55,7 @@ func Start(ctx context.Context, upstream, downstream *world.World, cluster strin
 	if err := r.findAgent(ctx); err != nil {
 		return nil, err
 	}
-	if err := installCRDs(ctx, upstream); err != nil {
+	if err := InstallCRDs(ctx, upstream); err != nil {
 		return nil, err
 	}
 	if err := r.installRoles(ctx); err != nil {
