@@ -19,7 +19,7 @@ const (
 )
 
 // ErrUndecided means that a check found nothing, but the answer may lie in what was not read.
-var ErrUndecided = errors.New("the check cannot pass, because part of the cluster could not be read")
+var ErrUndecided = errors.New("the check cannot pass, because the deletion may reach what could not be read")
 
 // Finds answers a check. An empty one finds nothing.
 func (r *Result) Finds(check Check) (bool, error) {
@@ -39,6 +39,7 @@ func (r *Result) Finds(check Check) (bool, error) {
 	default:
 		return false, nil
 	}
+	blind = blind || slices.ContainsFunc(r.Unpredictable, func(remark Remark) bool { return remark.OtherCluster })
 	if blind && !found {
 		return false, ErrUndecided
 	}

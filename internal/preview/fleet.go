@@ -125,18 +125,16 @@ func (w *walk) noteOtherCluster(n *Node, d *fleet.Deployment) {
 	case d.Spec.Options.KeepResources:
 		w.note(n.Ref, "Its objects in %s stay, because of keepResources.", name)
 	case key.Name == "":
-		w.mayAlso(n.Ref, "The agent of %s uninstalls whatever it has installed. There is no such release in this cluster.", name)
+		w.elsewhere(n.Ref, "The agent of "+name+" uninstalls whatever it has installed. There is no such release in this cluster.", "")
 	default:
-		w.unpredictable = append(w.unpredictable, Remark{
-			Ref: n.Ref, Message: "The agent of " + name + " uninstalls its release. Against that cluster, run:", Command: command("preview", releaseRef(key)),
-		})
+		w.elsewhere(n.Ref, "The agent of "+name+" uninstalls its release. Against that cluster, run:", command("preview", releaseRef(key)))
 	}
 }
 
 // forget leaves a release's objects. The agent removes the records only if they have the BundleDeployment's name.
 func (w *walk) forget(above *Node, r *release, cause string) {
 	if r.Key.Name != above.Name {
-		w.abandon(above, r.Key, Stays, cause)
+		w.abandon(above, r.Key, cause)
 	} else if n, _ := w.open(above, r.Key, Deleted, cause+", so only its history goes"); n != nil {
 		w.leaveDocuments(n, r)
 		w.records(n, r, "")

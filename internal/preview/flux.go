@@ -25,14 +25,14 @@ func (w *walk) finalizeHelmRelease(n *Node) {
 	switch {
 	case hr.Spec.KubeConfig != nil:
 		if !hr.Spec.Suspend {
-			w.mayAlso(n.Ref, "Flux uninstalls release %s in the cluster that spec.kubeConfig names. Preview the release there.", key)
+			w.elsewhere(n.Ref, "Flux uninstalls its release in the cluster that spec.kubeConfig names. Against that cluster, run:", command("preview", releaseRef(key)))
 		}
 	case hr.Spec.Suspend:
-		w.abandon(n, key, Stays, "the HelmRelease is suspended")
+		w.abandon(n, key, "the HelmRelease is suspended")
 	case hr.Status.StorageNamespace == "" || hr.Status.History.Latest() == nil:
-		w.abandon(n, key, Stays, "the HelmRelease has no history of it")
+		w.abandon(n, key, "the HelmRelease has no history of it")
 	case w.lacksAccount(n, hr.Spec.ServiceAccountName):
-		w.abandon(n, key, Stays, "the HelmRelease's ServiceAccount does not exist")
+		w.abandon(n, key, "the HelmRelease's ServiceAccount does not exist")
 	default:
 		w.uninstall(n, key, uninstall{
 			tool: byFlux, retries: true, keepHistory: options.KeepHistory, noHooks: options.DisableHooks,

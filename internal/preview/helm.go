@@ -56,11 +56,6 @@ func (w *walk) open(above *Node, key core.ReleaseKey, fate Fate, cause string) (
 
 // uninstall follows Helm's uninstall, which goes by the stored manifest and never by a live mark.
 func (w *walk) uninstall(above *Node, key core.ReleaseKey, how uninstall) {
-	if doc := unbuildable(w.release(key)); doc != nil {
-		w.abandon(above, key, Refused, fmt.Sprintf("Helm deletes nothing, because the cluster does not serve %s in version %s", doc.Ref.GroupKind(), doc.Version))
-		w.noteHooks(w.release(key), how)
-		return
-	}
 	n, r := w.open(above, key, Deleted, string(how.tool)+" uninstalls it")
 	if n == nil {
 		return
@@ -99,6 +94,11 @@ func (w *walk) removeDocument(n *Node, r *release, doc core.Document, how uninst
 	if spared(doc) {
 		w.leave(n, doc.Ref, w.whySpared(doc, o))
 		return false
+	}
+	if doc.Unserved {
+		// Seen with Helm 3.19: with the kind still in its cache, it gets "not found" and goes on.
+		w.mayAlso(n.Ref, "The cluster does not serve %s in version %s. Helm then fails and deletes nothing, unless its cache still has that kind.",
+			doc.Ref.GroupKind(), doc.Version)
 	}
 	by := attempt{route: uninstalled, cause: "in the manifest", tool: driver(r, how), inList: doc.Keep && !doc.Edit.Release, orphans: how.orphans}
 	if how.retries {
@@ -142,22 +142,9 @@ func (w *walk) whySpared(doc core.Document, o *core.Object) string {
 	return "Helm skips a document with any resource policy, even a List"
 }
 
-// unbuildable returns a document that stops the whole uninstall, or nil.
-func unbuildable(r *release) *core.Document {
-	if r.Snapshot == nil || r.Head() == nil || r.Head().Content == nil || r.Head().Status == core.StatusUninstalled {
-		return nil
-	}
-	for _, doc := range r.Head().Content.Documents {
-		if doc.Unserved && !spared(doc) {
-			return &doc
-		}
-	}
-	return nil
-}
-
 // abandon shows a release that nothing uninstalls.
-func (w *walk) abandon(above *Node, key core.ReleaseKey, fate Fate, cause string) {
-	if n, r := w.open(above, key, fate, cause); n != nil {
+func (w *walk) abandon(above *Node, key core.ReleaseKey, cause string) {
+	if n, r := w.open(above, key, Stays, cause); n != nil {
 		w.leaveDocuments(n, r)
 		w.records(n, r, "not uninstalled")
 	}

@@ -23,7 +23,7 @@ func (w *walk) finalizeKustomization(n *Node) {
 	idle := whyIdle(k)
 	if k.Spec.KubeConfig != nil {
 		if idle == "" {
-			w.mayAlso(n.Ref, "Flux deletes its inventory of %s in the cluster that spec.kubeConfig names.", count(len(k.Status.Inventory.Entries), "object"))
+			w.elsewhere(n.Ref, "Flux deletes its inventory of "+count(len(k.Status.Inventory.Entries), "object")+" in the cluster that spec.kubeConfig names.", "")
 		}
 		return
 	}

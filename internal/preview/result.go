@@ -99,6 +99,8 @@ type Remark struct {
 	core.Ref `json:",inline"`
 	Message  string `json:"message"`
 	Command  string `json:"command,omitempty"`
+	// OtherCluster is true if it tells of a deletion in a cluster that was not read.
+	OtherCluster bool `json:"otherCluster,omitempty"`
 }
 
 // Gap is something that could not be read, and so is not known to be empty.

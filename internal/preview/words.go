@@ -18,6 +18,11 @@ func (w *walk) note(about core.Ref, format string, args ...any) {
 	w.notes = append(w.notes, Remark{Ref: about, Message: fmt.Sprintf(format, args...)})
 }
 
+// elsewhere adds a deletion in another cluster. The command may be empty.
+func (w *walk) elsewhere(about core.Ref, message, command string) {
+	w.unpredictable = append(w.unpredictable, Remark{Ref: about, Message: message, Command: command, OtherCluster: true})
+}
+
 // command is one of Keeper's, about an object or a release.
 func command(verb string, ref core.Ref) string {
 	kind := strings.ToLower(ref.GroupKind().String())
@@ -71,9 +76,6 @@ func (r *Result) verdict() string {
 	parts := []string{count(s.Deleted, "object") + " would be deleted"}
 	if s.Deleted == 0 {
 		parts[0] = "No object would be deleted"
-	}
-	if r.Target.isRelease() && r.Target.Fate == Refused {
-		parts[0] = "The uninstall would fail. " + parts[0]
 	}
 	for _, part := range []struct {
 		n    int

@@ -47,6 +47,7 @@ func TestAGitRepoAsFarAsThisCluster(t *testing.T) {
 	doomed.Get(doomed.Ref("ServiceAccount", "default"))
 	doomed.Get(doomed.Ref("ConfigMap", "kube-root-ca.crt"))
 	s.golden("gitrepo/shop", "bundledeployment/shop-db -n fleet-edge")
+	s.exits(1, "data", "bundledeployment/shop-db", "-n", edge.NS)
 }
 
 func TestFleetsOptions(t *testing.T) {

@@ -61,6 +61,7 @@ func TestWhetherAKustomizationPrunes(t *testing.T) {
 	s.golden(targets...)
 	s.exits(0, "any", "kustomization/suspended")
 	s.exits(2, "any", "kustomization/deleting")
+	s.exits(1, "data", "kustomization/remote")
 }
 
 func TestWhetherAHelmReleaseUninstalls(t *testing.T) {

@@ -76,21 +76,26 @@ func TestFormatsCarryTheSameFacts(t *testing.T) {
 	s.exits(2, "data", "release/db")
 }
 
-func TestAKindThatIsGoneStopsTheUninstall(t *testing.T) {
+// What Helm does depends on its cache of kinds, so the preview shows the worse outcome and says so.
+func TestAKindThatIsGone(t *testing.T) {
 	s := stage(t, worlds.Bare, "unserved")
 	s.Serve(s.Group(), "Gadget")
-	s.install("db", claim("data", "1Gi", ""), document(s.Group()+"/v1", "Gadget", "one", ""))
+	warm, cold := s.Helm(3), s.Helm(3)
+	warm.Env, cold.Env = []string{"KUBECACHEDIR=" + t.TempDir()}, []string{"KUBECACHEDIR=" + t.TempDir()}
+	warm.Do("install", "db", s.chart(join(claim("data", "1Gi", ""), document(s.Group()+"/v1", "Gadget", "one", ""))), "--disable-openapi-validation").OK()
 	s.On(world.CRDRef(s.Group(), "Gadget"), "delete").OK()
 	s.Eventually(func() error {
-		if s.result("release/db").Target.Fate != preview.Refused {
+		if len(s.result("release/db").Unpredictable) == 0 {
 			return errUnsettled // discovery lags behind
 		}
 		return nil
 	})
 	s.golden("release/db")
 	data := s.Note(s.Claim("data"))
-	s.Helm(3).Do("uninstall", "db").Fails()
+	cold.Do("uninstall", "db").Fails()
 	data.Remain()
+	warm.Do("uninstall", "db").OK()
+	data.Lost()
 }
 
 func TestAnObjectThatAnotherReleaseHasTakenOver(t *testing.T) {
