@@ -1,0 +1,4 @@
+// Package docs generates the API reference, and its tests hold the manual against the code.
+package docs
+
+//go:generate go run ./gen ../install/crd ../../docs/api.md

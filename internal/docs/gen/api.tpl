@@ -1,0 +1,63 @@
+<!-- Generated from the CRDs and internal/docs/gen/api.tpl by "make generate". Do not edit. -->
+
+# API
+
+The resources are in `keeper.dev/v1alpha1`, and `kubectl get keeper -A` lists all three kinds.
+[Policies](policies.md) has examples, and [Troubleshooting](troubleshooting.md) the reasons of the conditions.
+
+## Labels and annotations
+
+You set these. Other tools' [markers](how-it-works.md#marks) count too.
+
+| Key | On | Value |
+|---|---|---|
+| `keeper.dev/keep` | any object, as an annotation | `"true"` keeps it; `"false"` releases it, even against its chart |
+| `keeper.dev/reason` | a kept object, as an annotation | a note on why |
+| `keeper.dev/keep-children` | a release's parent, as an annotation or a label | `all`, or kinds such as `pvc,secret`; in a label, `pvc_secret` |
+| `keeper.dev/sealing` | a release, through Helm's `--labels` | `early` or [`late`](helm.md#late-sealing) |
+| `keeper.dev/clear-leaks` | a Retention, as an annotation; a Bundle or BundleDeployment, also as a label | `true`, and the kinds or `KIND/NAME`s to [clear as well](fleet.md#leaked-keeps) |
+
+Keeper writes these. All but the second are annotations.
+
+| Key | On | Value |
+|---|---|---|
+| `keeper.dev/guarded` | a kept object | its own `Kind/name`, so that a copy on another object means nothing |
+| `keeper.dev/guard` | a kept object, as a label | `"true"` |
+| `keeper.dev/kept-for` | an object that something other than a mark keeps | the policy, parent or release that asked; or `dependents`, `its chart` or `keeper adopt` |
+| `keeper.dev/kept-in` | a kept object whose Helm annotations do not name its Retention | `NAMESPACE/NAME` of that Retention |
+| `keeper.dev/listed-by` | an object [adopted by force](rename.md#taking-from-a-release-that-is-still-installed) | `NAMESPACE/NAME` of the release that still lists it |
+| `keeper.dev/retry` | a helm-operator resource that is being deleted | a token whose change wakes the operator |
+| `keeper.dev/settings` | the admission policy `keeper-guard` | the settings of `keeper install`, in JSON |
+
+| Field manager | Writes |
+|---|---|
+| `keeper` | tags; what it alone wrote is never a mark |
+| `keeper-mark` | on your behalf: `keeper keep`, and a mark that is put back, respelled or shared |
+| `keeper-adopt` | Helm's ownership metadata |
+
+{{resource "keeppolicies"}}
+
+{{resource "clusterkeeppolicies"}}
+
+{{resource "retentions"}}
+
+## Stored formats
+
+These outlast the Keeper that wrote them, so each later version has to go on reading them: resources of
+`v1alpha1`, the keys and field managers above, and the edits of a record below. A rollback copies an edit
+into a new revision at any later time. Each edit can be undone from the record alone, byte for byte.
+
+| Edit | Stored as |
+|---|---|
+| seal | the document, indented as the one item of [a List that says keep](how-it-works.md#the-seal), with `keeper.dev/seal: CAUSE` |
+| release against the chart | the comment `# keeper.dev/released: BASE64` in place of the line with the resource policy, which it holds |
+| either, in a chart's own List or in text that would change its meaning | the comment `# keeper.dev/original: BASE64` with the whole document, then one List for each object, behind `# keeper.dev/part` or `# keeper.dev/part released` |
+| disarmed hook | the event `keeper.dev/pre-delete` or `keeper.dev/post-delete`, which Helm carries along and never fires |
+
+| Cause of a seal | Meaning |
+|---|---|
+| `early` | It was made while the release was installed. |
+| `denied` | It was made after an uninstall had begun without it. |
+| `unserved` | It hides from that uninstall a document whose kind is gone. |
+
+`keeper adopt --force` is the exception: it takes documents out of a record for good, and leaves no trace there.
