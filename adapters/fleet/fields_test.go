@@ -16,7 +16,7 @@ import (
 func TestFieldsAreThoseOfFleetsCRDs(t *testing.T) {
 	folder := os.Getenv("UPSTREAM_CRDS")
 	if folder == "" {
-		const why = "skipped: set UPSTREAM_CRDS to hold the fields against Fleet's CRDs; see docs/fleet.md"
+		const why = "skipped: set UPSTREAM_CRDS to hold the fields against Fleet's CRDs; see docs/development.md"
 		fmt.Println(why)
 		t.Skip(why)
 	}
