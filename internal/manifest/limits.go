@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 
 	yamlv3 "go.yaml.in/yaml/v3"
 )
@@ -28,6 +29,11 @@ const (
 )
 
 const valueCost = 64
+
+// Large manifests are read one at a time, so that several within the limits take no more memory than one.
+const large = 128 << 10
+
+var readingLarge sync.Mutex
 
 // Errors for a manifest that is past one of the limits.
 var (

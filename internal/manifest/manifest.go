@@ -50,6 +50,10 @@ func Parse(text string) (*Manifest, error) {
 	if isJSONStream(text) {
 		return nil, fmt.Errorf("its manifest %w", errStream)
 	}
+	if len(text) > large {
+		readingLarge.Lock()
+		defer readingLarge.Unlock()
+	}
 	var r reader
 	m := &Manifest{}
 	objects := 0

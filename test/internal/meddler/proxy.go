@@ -11,6 +11,8 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"path"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -36,14 +38,15 @@ type transport struct {
 
 func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	t.used.Store(true)
-	if err := checkRecordWrite(r); err != nil {
+	if err := errors.Join(checkRecordWrite(r), checkWatch(r)); err != nil {
 		t.story.Error(err)
 	}
 	return t.meddle(r, t.server)
 }
 
 // Proxy serves on loopback until the story ends, with Keeper's credential. It returns the flag that makes
-// Keeper use it. It fails the test on a write to a record that could overwrite one of Helm's.
+// Keeper use it. It fails the test on a write to a record that could overwrite one of Helm's,
+// and on a watch that would bring Secrets' data.
 func Proxy(s *world.Story, meddle Meddle) (flag string) {
 	s.Helper()
 	kubeconfig, err := s.ServiceAccountKubeconfig(s.Context(), core.Namespace, "keeper")
@@ -78,6 +81,14 @@ func IsWrite(r *http.Request) bool {
 // InNamespace is true for a request about the namespace, or about an object in it.
 func InNamespace(r *http.Request, namespace string) bool {
 	return strings.Contains(r.URL.Path+"/", "/namespaces/"+namespace+"/")
+}
+
+func checkWatch(r *http.Request) error {
+	if r.URL.Query().Has("watch") && slices.Contains([]string{"secrets", "configmaps"}, path.Base(r.URL.Path)) &&
+		!strings.Contains(r.Header.Get("Accept"), "as=PartialObjectMetadata") {
+		return fmt.Errorf("the watch of %s is not for metadata only", r.URL.Path)
+	}
+	return nil
 }
 
 // checkRecordWrite demands that each write of a record name the version that it replaces.
