@@ -96,6 +96,7 @@ func (s Settings) UnmarkPatch(o *Object, left, overrule bool) Patch {
 		}
 	}
 	patch.want(field{key: ReasonKey}, "")
+	patch.want(field{key: ListedByKey}, "")
 	if overrule && !o.Released() {
 		patch.set(keepField, "false")
 	}

@@ -96,6 +96,24 @@ type Repo struct {
 	} `json:"spec"`
 }
 
+// Purges names the namespace that a GitRepo or a Bundle asks Fleet to delete, if any.
+func Purges(source *unstructured.Unstructured) (namespace string, err error) {
+	var bundle Bundle
+	var repo Repo
+	if source.GetKind() == BundleKind.Kind {
+		err = runtime.DefaultUnstructuredConverter.FromUnstructured(source.Object, &bundle)
+	} else {
+		err = runtime.DefaultUnstructuredConverter.FromUnstructured(source.Object, &repo)
+	}
+	switch {
+	case bundle.Spec.DeleteNamespace && !bundle.Spec.KeepResources:
+		namespace = bundle.Spec.Namespace
+	case repo.Spec.DeleteNamespace && !repo.Spec.KeepResources:
+		namespace = repo.Spec.TargetNamespace
+	}
+	return namespace, err
+}
+
 // ReadDeployment picks the fields out of a BundleDeployment.
 func ReadDeployment(u *unstructured.Unstructured) (Deployment, error) {
 	var d Deployment

@@ -117,7 +117,7 @@ type KeepPolicyStatus struct {
 	// ObservedGeneration is the generation that this status describes.
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-	// Conditions are Ready (the policy has been applied to every release) and Stalled.
+	// Conditions are Ready (the policy has been applied to every release), Reconciling and Stalled.
 	// +listType=map
 	// +listMapKey=type
 	// +optional

@@ -20,6 +20,12 @@ spec:
       - args:
         - run
         - --enable-leader-election
+        env:
+        - name: GOMEMLIMIT
+          valueFrom:
+            resourceFieldRef:
+              divisor: "1"
+              resource: limits.memory
         image: keeper.invalid/keeper:placeholder
         livenessProbe:
           httpGet:

@@ -5,6 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     app.kubernetes.io/name: keeper
   name: clusterkeeppolicies.keeper.dev
@@ -290,7 +291,7 @@ spec:
             properties:
               conditions:
                 description: Conditions are Ready (the policy has been applied to
-                  every release) and Stalled.
+                  every release), Reconciling and Stalled.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -379,6 +380,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     app.kubernetes.io/name: keeper
   name: keeppolicies.keeper.dev
@@ -616,7 +618,7 @@ spec:
             properties:
               conditions:
                 description: Conditions are Ready (the policy has been applied to
-                  every release) and Stalled.
+                  every release), Reconciling and Stalled.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -705,6 +707,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     app.kubernetes.io/name: keeper
   name: retentions.keeper.dev

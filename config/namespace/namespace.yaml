@@ -3,6 +3,8 @@
 apiVersion: v1
 kind: Namespace
 metadata:
+  annotations:
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     app.kubernetes.io/name: keeper
     pod-security.kubernetes.io/enforce: restricted

@@ -7,6 +7,12 @@
     - --enable-leader-election
     - --metrics-addr=:8089
     - --health-addr=0
+    env:
+    - name: GOMEMLIMIT
+      valueFrom:
+        resourceFieldRef:
+          divisor: "1"
+          resource: limits.memory
     image: keeper.invalid/keeper:placeholder
     name: keeper
     ports:

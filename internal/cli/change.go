@@ -39,7 +39,7 @@ func (e *env) asChange(cmd *cobra.Command, do change, describe func(request.Outc
 		}
 		ctx, cancel := context.WithTimeout(log.IntoContext(cmd.Context(), logr.Discard()), *timeout)
 		defer cancel()
-		session := &request.Session{Client: client, DryRun: *dryRun, Warn: e.warn}
+		session := &request.Session{Client: client, DryRun: *dryRun, Warn: e.warn, Screen: e.ErrOut}
 		if err := session.Open(ctx); err != nil {
 			return err
 		}

@@ -10,6 +10,7 @@ import (
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/install"
+	"keeper.dev/keeper/internal/terminal"
 )
 
 // installResult is the command's JSON.
@@ -102,7 +103,7 @@ type installer struct {
 }
 
 func (i *installer) install(ctx context.Context, choose func(install.Options) install.Options) error {
-	current, installed, err := install.Current(ctx, i.client)
+	current, installed, err := install.Current(ctx, i.client, settingsOf)
 	if err != nil {
 		return err
 	}
@@ -110,6 +111,9 @@ func (i *installer) install(ctx context.Context, choose func(install.Options) in
 	i.result.Settings = options.Settings
 	parts, err := install.Parts(options)
 	if err != nil {
+		return err
+	}
+	if err := install.Vacant(ctx, i.client, parts); err != nil {
 		return err
 	}
 	var present *core.Settings
@@ -148,7 +152,9 @@ func (i *installer) install(ctx context.Context, choose func(install.Options) in
 }
 
 func (i *installer) survey(ctx context.Context, present *core.Settings, next core.Settings) {
-	found := install.Survey(ctx, i.client, present, next)
+	progress := terminal.NewProgress(i.ErrOut, "Looking for marks")
+	found := install.Survey(ctx, i.client, present, next, progress)
+	progress.Close()
 	switch {
 	case len(found.Objects) == 0:
 		say(i.Out, "No existing mark begins to be enforced.")

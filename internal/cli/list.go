@@ -3,10 +3,11 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"io"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -25,8 +26,9 @@ It includes what charts keep by themselves. The command only reads, and works
 where Keeper is not installed.
 
 -o name prints names for keeper unkeep and kubectl delete. It leaves out a
-Namespace or a CRD that is kept only for what it holds, and is refused with -A,
-where the names would hit namesakes in other namespaces.`,
+Namespace or a CRD that is kept only for what it holds, and a name that a shell
+would split or expand. It is refused with -A, where the names would hit
+namesakes in other namespaces.`,
 		Example: `  # See all that is kept
   keeper list -A
 
@@ -61,14 +63,14 @@ where the names would hit namesakes in other namespaces.`,
 		case len(kept) == 0:
 			say(e.ErrOut, "Nothing is kept in %s.", scopeOf(inv))
 		case output.value == "name":
-			printNames(e.Out, kept)
+			e.printNames(kept)
 		default:
 			table := keptTable{screen: terminal.Of(e.Out), now: time.Now(), namespace: inv.Namespace,
 				arg: func(ref core.Ref) string { return inv.View.Kinds.Table().Arg(ref.GroupKind()) + "/" + ref.Name }}
 			table.print(e.Out, kept)
 		}
 		if !inv.Installed && slices.ContainsFunc(kept, func(k inventory.Kept) bool { return k.State == inventory.StateUnprotected }) {
-			e.warn("Keeper is not installed, so nothing enforces the Unprotected keeps. keeper audit says what to do.")
+			e.warn("Keeper's guard is not installed, so nothing enforces the Unprotected keeps. keeper audit says what to do.")
 		}
 		e.warnUnread(inv.Unread)
 		return nil
@@ -76,10 +78,17 @@ where the names would hit namesakes in other namespaces.`,
 	return cmd
 }
 
-func printNames(w io.Writer, kept []inventory.Kept) {
+func (e *env) printNames(kept []inventory.Kept) {
 	for _, k := range kept {
-		if kind := k.GroupKind(); k.Reason != core.ReasonDependency || kind != core.NamespaceKind && kind != core.CRDKind {
-			say(w, "%s/%s", strings.ToLower(kind.String()), k.Name)
+		switch kind := k.GroupKind(); {
+		case k.Reason == core.ReasonDependency && (kind == core.NamespaceKind || kind == core.CRDKind):
+		case strings.ContainsFunc(k.Name, unsafeUnquoted):
+			e.warn(fmt.Sprintf("%s %q is left out, because a shell would split or expand its name.", k.Kind, k.Name))
+		default:
+			say(e.Out, "%s/%s", strings.ToLower(kind.String()), k.Name)
 		}
 	}
 }
+
+// unsafeUnquoted finds what the name of a role may contain, and $names would turn into other words or into flags.
+func unsafeUnquoted(r rune) bool { return !unicode.IsPrint(r) || strings.ContainsRune(" *?[", r) }

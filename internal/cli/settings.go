@@ -69,6 +69,15 @@ func addSettingsFlags(cmd *cobra.Command) func(*core.Settings) {
 	}
 }
 
+// settingsOf reads the settings out of the arguments of keeper run.
+func settingsOf(args []string) (settings core.Settings, err error) {
+	cmd := &cobra.Command{FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true}}
+	apply := addSettingsFlags(cmd)
+	err = cmd.ParseFlags(args)
+	apply(&settings)
+	return settings, err
+}
+
 func typed[T ~string](names []string) []T {
 	var values []T
 	for _, name := range names {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"keeper.dev/keeper/internal/install"
+	"keeper.dev/keeper/internal/terminal"
 	"keeper.dev/keeper/internal/uninstall"
 )
 
@@ -71,7 +73,9 @@ type uninstaller struct {
 }
 
 func (u *uninstaller) uninstall(ctx context.Context, out io.Writer) error {
-	keeps, unread, err := uninstall.Survey(ctx, u.removal.Client)
+	progress := terminal.NewProgress(u.ErrOut, "Looking for keeps")
+	keeps, unread, err := uninstall.Survey(ctx, u.removal.Client, progress)
+	progress.Close()
 	u.result = uninstallResult{u.removal.DryRun, append([]uninstall.Keep{}, keeps...), append([]string{}, unread...), []uninstall.Step{}}
 	if err != nil {
 		return err
@@ -82,7 +86,7 @@ func (u *uninstaller) uninstall(ctx context.Context, out io.Writer) error {
 	} else if err != nil {
 		u.warn(err.Error() + ".")
 	}
-	u.removal.Did = u.did
+	u.removal.Did, u.removal.Screen = u.did, u.ErrOut
 	if err := u.removal.Run(ctx); err != nil {
 		return fmt.Errorf("the removal is not complete, and can be run again: %w", err)
 	}
@@ -117,7 +121,7 @@ func (u *uninstaller) sayKeeps(out io.Writer) {
 func (u *uninstaller) objection(ctx context.Context) error {
 	keeps := u.result.Keeps
 	if i := slices.IndexFunc(keeps, func(keep uninstall.Keep) bool { return keep.Deleter != "" }); i >= 0 {
-		return fmt.Errorf("%s may delete %s at once. Let Keeper's controller settle that first", keeps[i].Deleter, keeps[i].Ref)
+		return fmt.Errorf("%s may delete %s at once. %s first", keeps[i].Deleter, keeps[i].Ref, cmp.Or(keeps[i].Remedy, "Let Keeper's controller settle that"))
 	}
 	if err := install.Unmanaged(ctx, u.removal.Client); err != nil {
 		return fmt.Errorf("%w. Remove it there first", err)

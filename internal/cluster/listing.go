@@ -79,7 +79,7 @@ func (l *Listing) matching(ctx context.Context, gk schema.GroupKind, namespace s
 }
 
 // lasting leaves out Events, which are many, and expire whatever the guard says.
-func (l *Listing) lasting() []kinds.Kind {
+func (l *Live) lasting() []kinds.Kind {
 	return slices.DeleteFunc(l.Kinds.Table().Stored(), func(kind kinds.Kind) bool {
 		return kind.Kind == "Event" && (kind.Group == "" || kind.Group == "events.k8s.io")
 	})

@@ -23,6 +23,20 @@ type Scan struct {
 
 // Scan lists the objects that pass the test, in a namespace or, if that is empty, in the whole cluster.
 func (l *Live) Scan(ctx context.Context, namespace string, options metav1.ListOptions, test func(*core.Object) bool) Scan {
+	return l.scan(ctx, namespace, options, unwatched{}, test)
+}
+
+// Survey is a Scan of the whole cluster that someone waits for.
+func (l *Live) Survey(ctx context.Context, progress Progress, test func(*core.Object) bool) Scan {
+	return l.scan(ctx, "", metav1.ListOptions{}, progress, test)
+}
+
+type unwatched struct{}
+
+func (unwatched) Add(int) {}
+func (unwatched) Step()   {}
+
+func (l *Live) scan(ctx context.Context, namespace string, options metav1.ListOptions, progress Progress, test func(*core.Object) bool) Scan {
 	var (
 		mu     sync.Mutex
 		group  errgroup.Group
@@ -34,12 +48,11 @@ func (l *Live) Scan(ctx context.Context, namespace string, options metav1.ListOp
 		result.Unread = append(result.Unread, fmt.Sprintf("API group %s: it does not answer", name))
 	}
 	group.SetLimit(parallelLists)
-	for _, kind := range table.Stored() {
-		// Events are many, and expire whatever the guard says.
-		if kind.Kind == "Event" && (kind.Group == "" || kind.Group == "events.k8s.io") {
-			continue
-		}
+	all := l.lasting()
+	progress.Add(len(all))
+	for _, kind := range all {
 		group.Go(func() error {
+			defer progress.Step()
 			objects, err := l.List(ctx, kind.GroupKind, namespace, options)
 			mu.Lock()
 			defer mu.Unlock()

@@ -27,7 +27,8 @@ const fieldManager = "keeper-install"
 var policyKind = schema.GroupKind{Group: "admissionregistration.k8s.io", Kind: "ValidatingAdmissionPolicy"}
 
 // Current returns the options of the cluster's installation, or the defaults if it has none.
-func Current(ctx context.Context, client *cluster.Client) (options Options, installed bool, err error) {
+// If the guard is gone or damaged, the settings are what parse makes of the controller's arguments.
+func Current(ctx context.Context, client *cluster.Client, parse func(args []string) (core.Settings, error)) (options Options, installed bool, err error) {
 	if kind, _ := client.Kinds.Table().Lookup(policyKind); kind == nil || kind.Resource.Version != "v1" {
 		return options, false, errors.New("this cluster has no ValidatingAdmissionPolicy: Keeper needs Kubernetes 1.30 or later")
 	}
@@ -51,16 +52,21 @@ func Current(ctx context.Context, client *cluster.Client) (options Options, inst
 		return options, false, fmt.Errorf("read Keeper's Deployment: %w", err)
 	}
 	for _, container := range running.Spec.Template.Spec.Containers {
-		if container.Name == name {
-			options.Image = container.Image
+		if container.Name != name {
+			continue
+		}
+		if options.Image = container.Image; settings == nil {
+			if options.Settings, err = parse(container.Args); err != nil {
+				return options, false, fmt.Errorf("the guard has lost its settings, and the arguments of Keeper's Deployment, %q, do not give them: %w", container.Args, err)
+			}
 		}
 	}
 	return options, settings != nil, nil
 }
 
 // Survey finds the objects that the next settings guard and the present ones, if any, do not.
-func Survey(ctx context.Context, client *cluster.Client, present *core.Settings, next core.Settings) cluster.Scan {
-	return client.Live().Scan(ctx, "", metav1.ListOptions{}, func(o *core.Object) bool {
+func Survey(ctx context.Context, client *cluster.Client, present *core.Settings, next core.Settings, progress cluster.Progress) cluster.Scan {
+	return client.Live().Survey(ctx, progress, func(o *core.Object) bool {
 		return next.Guards(o) && (present == nil || present.Audit || !present.Guards(o))
 	})
 }

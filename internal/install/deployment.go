@@ -35,6 +35,9 @@ func deployment(options Options) *appsv1.DeploymentApplyConfiguration {
 func container(options Options) *corev1.ContainerApplyConfiguration {
 	return corev1.Container().WithName(name).WithImage(options.Image).
 		WithArgs(Arguments(options.Settings)...).
+		// Go's collector does not see the container's limit by itself.
+		WithEnv(corev1.EnvVar().WithName("GOMEMLIMIT").WithValueFrom(corev1.EnvVarSource().
+			WithResourceFieldRef(corev1.ResourceFieldSelector().WithResource("limits.memory").WithDivisor(resource.MustParse("1"))))).
 		WithResources(corev1.ResourceRequirements().
 			WithRequests(v1.ResourceList{v1.ResourceCPU: resource.MustParse("50m"), v1.ResourceMemory: resource.MustParse("64Mi")}).
 			WithLimits(v1.ResourceList{v1.ResourceMemory: resource.MustParse("1Gi")})).

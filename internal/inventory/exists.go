@@ -1,6 +1,8 @@
 package inventory
 
 import (
+	"slices"
+
 	"keeper.dev/keeper/adapters/flux"
 	"keeper.dev/keeper/core"
 )
@@ -28,4 +30,18 @@ func (inv *Inventory) MayExist(o *core.Object) bool {
 	// The records may be beside a HelmRelease, in a namespace that this user may not see.
 	beside := o.Labels[flux.NamespaceLabel]
 	return named && (inv.existing[key] || !inv.allRecords && (key.Namespace != inv.Namespace || beside != "" && beside != inv.Namespace))
+}
+
+// Skipped reports whether a release of that name, wherever it is stored, was found but could not be read.
+func (inv *Inventory) Skipped(name string) bool {
+	return slices.ContainsFunc(inv.skipped, func(key core.ReleaseKey) bool { return key.Name == name })
+}
+
+// Unseen reports whether the object's release may exist, and yet is not among the releases.
+func (inv *Inventory) Unseen(o *core.Object) bool {
+	key, named := o.Release()
+	if !named || slices.ContainsFunc(inv.Releases, func(r *Release) bool { return r.Exists() && r.Named() == key }) {
+		return false
+	}
+	return inv.MayExist(o) || inv.Skipped(key.Name)
 }

@@ -18,7 +18,7 @@ type Inventory struct {
 	// Namespace is empty for the whole cluster.
 	Namespace string
 	View      *cluster.Listing
-	// Settings are those of the guard, or the defaults, and Installed is true if there is a guard.
+	// Settings are those of the guard, or the defaults, and Installed is true if there is a guard with its binding.
 	Settings  core.Settings
 	Installed bool
 	// Releases come in order. They include those of which only objects or a Retention are left.
@@ -30,9 +30,11 @@ type Inventory struct {
 
 	// allRecords is true if Helm's records could be listed in every namespace.
 	allRecords bool
-	existing   map[core.ReleaseKey]bool
-	owners     map[core.Ref]*Release
-	listers    map[core.Ref][]*Release
+	// skipped are the releases that could not be read.
+	skipped  []core.ReleaseKey
+	existing map[core.ReleaseKey]bool
+	owners   map[core.Ref]*Release
+	listers  map[core.Ref][]*Release
 }
 
 // Take reads a namespace or, if that is empty, the whole cluster.
@@ -60,6 +62,8 @@ func Take(ctx context.Context, client *cluster.Client, namespace string, progres
 	return inv, ctx.Err()
 }
 
+var binding = core.Ref{Group: "admissionregistration.k8s.io", Kind: "ValidatingAdmissionPolicyBinding", Name: guard.Name}
+
 // readSettings does not try the guard, since even a dry run of a deletion is more than a reader should send.
 func (inv *Inventory) readSettings(ctx context.Context) error {
 	settings, err := guard.Installed(ctx, inv.View.Client)
@@ -72,7 +76,11 @@ func (inv *Inventory) readSettings(ctx context.Context) error {
 	case err != nil:
 		return err
 	case settings != nil:
-		inv.Settings, inv.Installed = *settings, true
+		seen := inv.View.Look(ctx, []core.Ref{binding})[binding]
+		inv.Settings, inv.Installed = *settings, seen.Object != nil || seen.Unreadable != ""
+		if seen.Unreadable != "" {
+			inv.Unread = append(inv.Unread, "the guard's binding: "+seen.Unreadable+", so it is assumed to be enforced")
+		}
 	}
 	return nil
 }

@@ -94,7 +94,10 @@ func (inv *Inventory) observe(ctx context.Context, recorded []core.ReleaseKey, p
 	e := &engine.Engine{Client: inv.View.Client, Adapters: engine.Adapters(), Settings: settings, Index: index, Thorough: true}
 	progress.Add(len(keys))
 	for _, key := range keys {
-		snapshot, err := e.Observe(ctx, inv.View, key)
+		snapshot, err := inv.observeOne(ctx, e, key)
+		if err != nil {
+			inv.skipped = append(inv.skipped, key)
+		}
 		switch {
 		case errors.Is(err, cluster.ErrStale):
 			inv.Unread = append(inv.Unread, fmt.Sprintf("release %s: it changed meanwhile", key))
@@ -108,6 +111,22 @@ func (inv *Inventory) observe(ctx context.Context, recorded []core.ReleaseKey, p
 		progress.Step()
 	}
 	return nil
+}
+
+// observeOne lists a release's records again if they have changed since the scan began.
+func (inv *Inventory) observeOne(ctx context.Context, e *engine.Engine, key core.ReleaseKey) (*core.Snapshot, error) {
+	const tries = 5
+	for try := 1; ; try++ {
+		snapshot, err := e.Observe(ctx, inv.View, key)
+		if !errors.Is(err, cluster.ErrStale) || try == tries {
+			return snapshot, err
+		}
+		records, err := inv.View.Live.Records(ctx, key)
+		if err != nil {
+			return nil, err
+		}
+		inv.View.Revisions[key] = records
+	}
 }
 
 // plan gives each object to one release, as the controller's index comes to, and then asks the planner.

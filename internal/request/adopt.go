@@ -134,7 +134,9 @@ func (a *adoption) advise(ctx context.Context) {
 	fleets := a.parent != nil && a.parent.Ref.Group == fleet.Group
 	for _, old := range a.olds() {
 		fleets = fleets || a.parent == nil && old.Parent.Tool == "Fleet"
-		switch listed := slices.ContainsFunc(a.moves, func(m *move) bool { return slices.Contains(m.listers, old) }); {
+		switch listed := slices.ContainsFunc(a.moves, func(m *move) bool {
+			return slices.ContainsFunc(m.listers, func(r *inventory.Release) bool { return r.Key == old.Key })
+		}); {
 		case listed && uneditable(old):
 			a.Warn(fmt.Sprintf("The record of release %s cannot be edited, so %s may take the objects back until that release is removed or stops rendering them. The guard protects them meanwhile.",
 				old.Key, old.Parent.Tool))

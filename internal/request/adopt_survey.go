@@ -13,6 +13,7 @@ import (
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/inventory"
 	"keeper.dev/keeper/internal/suggest"
+	"keeper.dev/keeper/internal/terminal"
 )
 
 // move is the adoption of one object.
@@ -26,20 +27,18 @@ type move struct {
 	listers []*inventory.Release
 }
 
-// inventory reads each namespace once. Objects that only their chart keeps are in no Retention, so nothing less finds them.
+// inventory reads each namespace once, and for the empty one the whole cluster.
+// Objects that only their chart keeps are in no Retention, so nothing less finds them.
 func (a *adoption) inventory(ctx context.Context, namespace string) (inv *inventory.Inventory, err error) {
 	if a.inventories[namespace] == nil {
-		if a.inventories[namespace], err = inventory.Take(ctx, a.Client, namespace, quiet{}); err != nil {
+		progress := terminal.NewProgress(a.Screen, "Reading")
+		defer progress.Close()
+		if a.inventories[namespace], err = inventory.Take(ctx, a.Client, namespace, progress); err != nil {
 			return nil, err
 		}
 	}
 	return a.inventories[namespace], nil
 }
-
-type quiet struct{}
-
-func (quiet) Add(int) {}
-func (quiet) Step()   {}
 
 // gather finds the objects: those named, and the kept ones of the releases named.
 func (a *adoption) gather(ctx context.Context, targets Targets) error {
@@ -50,11 +49,9 @@ func (a *adoption) gather(ctx context.Context, targets Targets) error {
 		return err
 	}
 	for _, o := range found.objects {
-		inv, err := a.inventory(ctx, cmp.Or(o.Ref.Namespace, core.Home(o).Namespace))
-		if err != nil {
+		if err := a.add(ctx, o); err != nil {
 			return err
 		}
-		a.add(inv, o)
 	}
 	for _, key := range slices.Concat(releases, found.releases) {
 		if err := a.gatherRelease(ctx, key, found.filter); err != nil {
@@ -77,12 +74,17 @@ func (a *adoption) gatherRelease(ctx context.Context, key core.ReleaseKey, filte
 		}
 	}
 	if !slices.Contains(names, key.Name) {
+		if inv.Skipped(key.Name) {
+			return unreadRelease(key)
+		}
 		return fmt.Errorf("there is no release %s, and no kept object of it%s", key, suggest.Hint(key.Name, names))
 	}
 	before := len(a.moves)
 	for _, k := range inv.Kept() {
 		if k.Of != nil && (k.Of.Key == key || k.Of.Named() == key) && filter.Matches(k.ObjectReference, k.Object.Labels) {
-			a.add(inv, k.Object)
+			if err := a.add(ctx, k.Object); err != nil {
+				return err
+			}
 		}
 	}
 	if len(a.moves) == before && before == 0 {
@@ -91,9 +93,22 @@ func (a *adoption) gatherRelease(ctx context.Context, key core.ReleaseKey, filte
 	return nil
 }
 
-func (a *adoption) add(inv *inventory.Inventory, o *core.Object) {
+func unreadRelease(key core.ReleaseKey) error {
+	return fmt.Errorf("release %s may still be installed, but its records could not be read. Run this again, as someone who may read Secrets and ConfigMaps in all namespaces", key)
+}
+
+// add goes by the whole cluster for a cluster-scoped object, which a release of any namespace may list.
+func (a *adoption) add(ctx context.Context, o *core.Object) error {
 	if a.moving(o.Ref) {
-		return
+		return nil
+	}
+	inv, err := a.inventory(ctx, o.Ref.Namespace)
+	if err != nil {
+		return err
+	}
+	named, _ := o.Release()
+	if named != a.to && inv.Unseen(o) {
+		return fmt.Errorf("%s cannot move: %w", o.Ref, unreadRelease(named))
 	}
 	m := &move{object: o, from: inv.Owner(o.Ref), into: a.to, Handover: core.Handover{
 		To: a.to, Labels: []string{flux.NameLabel, flux.NamespaceLabel, fleet.HashLabel},
@@ -102,7 +117,6 @@ func (a *adoption) add(inv *inventory.Inventory, o *core.Object) {
 		// A release answers for another namespace's object only once it lists it.
 		m.into = core.ReleaseKey{Namespace: namespace, Name: core.NoRelease}
 	}
-	named, _ := o.Release()
 	for _, r := range inv.Releases {
 		listed := slices.Contains(inv.Listers(o.Ref), r)
 		switch {
@@ -116,6 +130,7 @@ func (a *adoption) add(inv *inventory.Inventory, o *core.Object) {
 	traced := m.from != nil && m.from.Key.Name != core.NoRelease && m.from.Document(o.Ref) == nil
 	m.Derived = o.Loose() && len(inv.Listers(o.Ref)) == 0 && (o.Templated() || traced)
 	a.moves = append(a.moves, m)
+	return nil
 }
 
 // stage puts workloads before their claims, and claims before the Secrets that are kept for them.

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"time"
 
@@ -27,6 +28,8 @@ type Session struct {
 	DryRun bool
 	// Warn is told of what the person should know, at once.
 	Warn func(string)
+	// Screen shows the progress of scans, if it is a terminal.
+	Screen io.Writer
 
 	settings core.Settings
 	// unguarded is true if the guard is known not to be enforced.

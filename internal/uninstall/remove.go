@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"time"
 
@@ -42,6 +43,8 @@ type Removal struct {
 	DryRun  bool
 	// Did is told of each step at once.
 	Did func(Step)
+	// Screen shows the progress of scans, if it is a terminal.
+	Screen io.Writer
 }
 
 // Run removes the guard first, which could refuse the rest, and the controller before
@@ -115,11 +118,18 @@ func (r *Removal) delete(ctx context.Context, ref core.Ref) error {
 	if ref.Kind == "Deployment" {
 		options.PropagationPolicy = new(metav1.DeletePropagationForeground)
 	}
-	found := false
+	var step Step
 	err = until(ctx, func() (pending, failed error) {
 		o, err := api.Get(ctx, ref.Name, metav1.GetOptions{})
-		if found = found || err == nil; err == nil && !r.DryRun && o.DeletionTimestamp == nil {
-			err = api.Delete(ctx, ref.Name, options)
+		if err == nil && install.Foreign(ref, o.Labels) {
+			step = Step{Action: Left, Ref: ref, Because: "it lacks Keeper's label"}
+			return nil, nil
+		}
+		if err == nil {
+			step = Step{Action: Deleted, Ref: ref}
+			if !r.DryRun && o.DeletionTimestamp == nil {
+				err = api.Delete(ctx, ref.Name, options)
+			}
 		}
 		switch {
 		case apierrors.IsNotFound(err), err == nil && r.DryRun:
@@ -129,8 +139,8 @@ func (r *Removal) delete(ctx context.Context, ref core.Ref) error {
 		}
 		return fmt.Errorf("%s is still being deleted", ref), nil
 	})
-	if err == nil && found {
-		r.Did(Step{Action: Deleted, Ref: ref})
+	if err == nil && step.Action != "" {
+		r.Did(step)
 	}
 	return err
 }

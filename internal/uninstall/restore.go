@@ -8,10 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/cluster"
+	"keeper.dev/keeper/internal/terminal"
 )
 
 // undo is what is left to do to the cluster.
@@ -56,7 +55,9 @@ func (r *Removal) findUndo(ctx context.Context) (undo, error) {
 	if err != nil {
 		return left, err
 	}
-	found := r.Client.Live().Scan(ctx, "", metav1.ListOptions{}, func(o *core.Object) bool {
+	progress := terminal.NewProgress(r.Screen, "Looking for tags")
+	defer progress.Close()
+	found := r.Client.Live().Survey(ctx, progress, func(o *core.Object) bool {
 		return !core.UndoPatch(o, docs.of(o)).Empty()
 	})
 	for _, o := range found.Objects {

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/guard"
@@ -20,10 +18,12 @@ type Keep struct {
 	KeptBy string `json:"keptBy"`
 	// Deleter names what may be trying to delete it now, and would succeed once Keeper is gone.
 	Deleter string `json:"deleter,omitempty"`
+	// Remedy says how to stop the deleter, if Keeper's controller will not.
+	Remedy string `json:"-"`
 }
 
 // Survey lists the keeps that will no longer hold, and the kinds that could not be searched.
-func Survey(ctx context.Context, client *cluster.Client) (keeps []Keep, unread []string, err error) {
+func Survey(ctx context.Context, client *cluster.Client, progress cluster.Progress) (keeps []Keep, unread []string, err error) {
 	settings, err := guard.Installed(ctx, client)
 	if err != nil && !errors.Is(err, guard.ErrDamaged) {
 		return nil, nil, err
@@ -40,9 +40,16 @@ func Survey(ctx context.Context, client *cluster.Client) (keeps []Keep, unread [
 	if err != nil {
 		return nil, nil, err
 	}
-	found := live.Scan(ctx, "", metav1.ListOptions{}, settings.Guards)
+	purged, err := beingPurged(ctx, live)
+	if err != nil {
+		return nil, nil, err
+	}
+	found := live.Survey(ctx, progress, settings.Guards)
 	for _, o := range found.Objects {
 		keep := Keep{Ref: o.Ref, KeptBy: keptBy(*settings, o), Deleter: dying[o.Ref]}
+		if p, doomed := purged[namespaceOf(o.Ref)]; doomed {
+			keep.Deleter, keep.Remedy = "the removal of "+p.source.String(), "Turn deleteNamespace off in "+p.setter.String()
+		}
 		if keep.Deleter == "" && ownerless(ctx, live, o) {
 			keep.Deleter = "the garbage collector"
 		}

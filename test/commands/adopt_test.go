@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"keeper.dev/keeper/adapters/flux"
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/test/internal/world"
@@ -179,6 +180,42 @@ func TestAdoptIntoAnotherNamespace(t *testing.T) {
 	h.NoRetention("db")
 	there.Do("uninstall", "db").OK()
 	noted.Remain()
+}
+
+func TestAdoptFindsAListerInAnotherNamespace(t *testing.T) {
+	h := begin(t, worlds.Bare, 3)
+	there, role := h.Beside("there").Helm(3), world.ClusterRef("ClusterRole.rbac.authorization.k8s.io", h.NS)
+	values := extra(document("rbac.authorization.k8s.io/v1", "ClusterRole", "name: "+h.NS, ""))
+	there.Deploy("twin", values).OK()
+	h.Deploy("db", values, "--take-ownership").OK()
+	noted := h.Note(role)
+	h.Keeper("adopt", world.Arg(role), "--to", "release/db").Fails(there.NS+"/twin", "--force")
+	h.Keeper("adopt", world.Arg(role), "--to", "release/db", "--force").OK()
+	there.Do("uninstall", "twin").OK()
+	noted.Remain()
+}
+
+func TestANamespacesAdminAdoptsOnlyFromWhatIsKnownToBeGone(t *testing.T) {
+	h := begin(t, worlds.Bare, 4)
+	data := h.Claim("db-data")
+	h.Deploy("db", chartKeep()).OK()
+	h.Do("uninstall", "db").OK()
+	h.Kubectl("create", "rolebinding", "owner", "--clusterrole", "admin", "--user", "owner").OK()
+	h.On(data, "label", flux.NamespaceLabel+"=flux-system").OK()
+	h.Keeper("adopt", "pvc/db-data", "--to", "release/orders", "--force", "--as", "owner").Fails("may still be installed")
+	h.On(data, "label", flux.NamespaceLabel+"-").OK()
+	h.Contains(h.Keeper("adopt", "pvc/db-data", "--to", "release/orders", "--as", "owner").OK(), "now belongs")
+}
+
+func TestUnkeepForgetsALister(t *testing.T) {
+	h := begin(t, worlds.Kept, 4)
+	data := h.Claim("db-data")
+	h.Deploy("db", world.Values{}).OK()
+	h.On(data, "annotate", core.KeepKey+"=true", core.ListedByKey+"="+h.NS+"/gone").OK()
+	h.Keeper("unkeep", "pvc/db-data").OK()
+	if lister := h.Get(data).GetAnnotations()[core.ListedByKey]; lister != "" {
+		t.Errorf("the claim still names %s", lister)
+	}
 }
 
 func TestAClaimStaysWithItsStatefulSet(t *testing.T) {

@@ -60,6 +60,16 @@ func TestListNamesThePolicyAndItsCountdown(t *testing.T) {
 	h.Contains(h.Keeper("list").OK(), "Release "+h.NS+"/db (gone)", "KeepPolicy "+h.NS+"/data", "Note: Audit trail", "The keep ends in ")
 }
 
+func TestListLeavesOutANameThatAShellWouldSplit(t *testing.T) {
+	h := begin(t, worlds.Bare, 4)
+	h.Deploy("db", extra(claim("name: data, "+keep), document("rbac.authorization.k8s.io/v1", "Role", "name: read all, "+keep, ""))).OK()
+	ran := h.Keeper("list", "-o", "name")
+	if names := ran.OK(); names != "persistentvolumeclaim/data\n" {
+		t.Errorf("names: %q", names)
+	}
+	h.Contains(ran.Stderr, `Role "read all" is left out`)
+}
+
 func policy(spec string) string {
 	return "---\n" + document("keeper.dev/v1alpha1", "KeepPolicy", "name: data", "spec: "+spec)
 }

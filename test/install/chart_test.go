@@ -39,6 +39,7 @@ func essence(s *world.Story, stream string) map[core.Ref]*unstructured.Unstructu
 	delete(all, home)
 	for _, u := range all {
 		unstructured.RemoveNestedField(u.Object, "metadata", "annotations", core.PolicyKey)
+		unstructured.RemoveNestedField(u.Object, "metadata", "annotations", "kustomize.toolkit.fluxcd.io/prune")
 		unstructured.RemoveNestedField(u.Object, "spec", "replicas")
 		for _, key := range []string{"imagePullSecrets", "nodeSelector", "tolerations"} {
 			unstructured.RemoveNestedField(u.Object, "spec", "template", "spec", key)

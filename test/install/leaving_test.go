@@ -42,6 +42,7 @@ func TestRestoreLeavesOnlyMarks(t *testing.T) {
 	rendered := stored("1")
 
 	s.Mark(claim)
+	s.On(claim, "annotate", core.ListedByKey+"=old/db").OK()
 	s.On(released, "annotate", core.KeepKey+"=false").OK()
 	s.Apply(keepAuth)
 	s.Sealed("db", claim, secret)
@@ -75,7 +76,7 @@ func TestRestoreLeavesOnlyMarks(t *testing.T) {
 		}
 	}
 	for ref, want := range map[core.Ref]string{claim: "keep,", secret: ",", released: "keep,false"} {
-		if a := s.Get(ref).GetAnnotations(); a[core.PolicyKey]+","+a[core.KeepKey] != want {
+		if a := s.Get(ref).GetAnnotations(); a[core.PolicyKey]+","+a[core.KeepKey]+a[core.ListedByKey] != want {
 			t.Errorf("%s has %v", ref, a)
 		}
 	}
@@ -140,6 +141,26 @@ func TestUninstallWaitsForDeleters(t *testing.T) {
 	noted = s.Note(claim, child)
 	s.Keeper("uninstall", "--restore").OK()
 	noted.Remain()
+}
+
+func TestUninstallWaitsForFleetsDeleteNamespace(t *testing.T) {
+	s := begin(t)
+	s.Keeper("install").OK()
+	s.Apply(`{apiVersion: v1, kind: Secret, metadata: {name: key, annotations: {keeper.dev/keep: "true"}}}`)
+	s.Serve("fleet.cattle.io", "Bundle")
+	s.Apply("{apiVersion: fleet.cattle.io/v1, kind: Bundle, metadata: {name: app, labels: {fleet.cattle.io/fleet-helm-name: app}}, spec: {deleteNamespace: true, namespace: " + s.NS + "}}")
+	for kind, spec := range map[string]string{"GitRepo": "deleteNamespace: true, targetNamespace: " + s.NS, "HelmOp": ""} {
+		s.Serve("fleet.cattle.io", kind)
+		source := s.Ref(kind+".fleet.cattle.io", "app")
+		s.Apply(fmt.Sprintf("{apiVersion: fleet.cattle.io/v1, kind: %s, metadata: {name: app, finalizers: [test.invalid/hold]}, spec: {%s}}", kind, spec))
+		if out := s.Keeper("uninstall", "--dry-run").OK(); strings.Contains(out, source.String()) {
+			t.Errorf("a source that stays deletes nothing:\n%s", out)
+		}
+		s.On(source, "delete", "--wait=false").OK()
+		s.Keeper("uninstall").Fails(source.String(), "deleteNamespace off", "Nothing has changed")
+		s.On(source, "patch", "--type=merge", "-p", `{"metadata":{"finalizers":null}}`).OK()
+	}
+	s.On(s.Ref("Secret", "key"), "annotate", core.KeepKey+"-").OK()
 }
 
 // TestEmergencyExit runs the commands of the page, which have kubectl alone.

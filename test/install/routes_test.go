@@ -17,6 +17,12 @@ func TestKustomizeBase(t *testing.T) {
 	s := begin(t)
 	kubectl(s, "apply", "--server-side", "-k", inRepo("config/default")).OK()
 	works(s, s.Binary())
+	for _, ref := range []core.Ref{home, retentionCRD} {
+		if s.Get(ref).GetAnnotations()["kustomize.toolkit.fluxcd.io/prune"] != "disabled" {
+			t.Errorf("a Kustomization would prune %s", ref)
+		}
+	}
+	s.Contains(fmt.Sprint(podOf(s, deployment).Spec.Containers[0].Env), "GOMEMLIMIT", "limits.memory")
 	kubectl(s, "run", "lax", "-n", core.Namespace, "--image=lax.invalid/lax").Fails("violates PodSecurity", "restricted")
 }
 

@@ -291,7 +291,7 @@ spec:
             properties:
               conditions:
                 description: Conditions are Ready (the policy has been applied to
-                  every release) and Stalled.
+                  every release), Reconciling and Stalled.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -618,7 +618,7 @@ spec:
             properties:
               conditions:
                 description: Conditions are Ready (the policy has been applied to
-                  every release) and Stalled.
+                  every release), Reconciling and Stalled.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

@@ -19,6 +19,12 @@ spec:
     spec:
       containers:
       - args: {{ concat (list "run" "--enable-leader-election") (include "keeper.flags" . | fromJsonArray) .Values.extraArgs | toJson }}
+        env:
+        - name: GOMEMLIMIT
+          valueFrom:
+            resourceFieldRef:
+              divisor: "1"
+              resource: limits.memory
         image: {{ .Values.image | toJson }}
         livenessProbe:
           httpGet:
