@@ -63,7 +63,7 @@ func TestAPreviewWritesNothing(t *testing.T) {
 		}
 		return nil
 	})
-	s.Contains(s.preview("pvc/data", "--kubeconfig", kubeconfig).OK(), "refused", "default settings are assumed")
+	s.Contains(s.preview("pvc/data", "--kubeconfig", kubeconfig).OK(), "refused", "assumed to be enforced")
 	s.exits(0, "data", "release/db", "--kubeconfig", kubeconfig)
 	s.exits(1, "data", "pvc/data", "--kubeconfig", kubeconfig)
 	writes, err := s.World.Writes("system:serviceaccount:reader:reader")
