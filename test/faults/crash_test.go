@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"fmt"
 	"testing"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -89,9 +90,10 @@ func TestCrashesUnderFleet(t *testing.T) {
 	worlds.Both(t, func(s *world.Story) {
 		fleet, crasher, claim := startFleet(s), meddler.Crash(s), s.Claim("db-data")
 		release, crd := fleet.FullName("db"), world.CRDRef(s.Group(), "Widget")
-		bundle := fleetrig.Bundle{Values: world.Values{
-			Claim: world.ClaimValues{Volume: fleet.Volume("data")}, Extra: []string{world.CRD(s.Group(), "Widget")},
-		}}
+		// The volume is reserved, or the claims that other stories have left would bind to it.
+		s.Apply(fmt.Sprintf(`{apiVersion: v1, kind: PersistentVolume, metadata: {name: %[1]s}, spec: {claimRef: {namespace: %[1]s, name: db-data},
+accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, csi: {driver: volumes.invalid, volumeHandle: %[1]s}}}`, s.NS))
+		bundle := fleetrig.Bundle{Values: world.Values{Claim: world.ClaimValues{Volume: s.NS}, Extra: []string{world.CRD(s.Group(), "Widget")}}}
 		bundle.Options.DeleteCRDResources = true
 		fleet.Deploy("db", bundle)
 		fleet.Ready("db")
