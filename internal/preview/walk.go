@@ -101,6 +101,9 @@ func (w *walk) leave(above *Node, ref core.Ref, cause string) {
 		w.put(above, ref, Unknown, "cannot be read; "+cause)
 	case seen.Object != nil && !seen.Object.Deleting:
 		w.put(above, ref, Stays, cause)
+	case seen.Object != nil && ref.GroupKind() == core.ClaimKind:
+		// Its data is there until the last pod that mounts it goes.
+		w.remove(above, seen.Object, attempt{cause: "already being deleted, and held only by its pods"})
 	}
 }
 

@@ -143,3 +143,13 @@ func TestAnOperatorsResource(t *testing.T) {
 	s.own(s.Claim("data"), parent) // as operators before 1.4 do despite the keep
 	s.golden("widget/db")
 }
+
+func TestAClaimThatOnlyItsPodsStillHold(t *testing.T) {
+	s := stage(t, worlds.Bare, "held")
+	s.install("db", claim("data", "1Gi", "", keep))
+	s.exits(0, "data", "release/db")
+	// No pod is ever scheduled here, so another finalizer stands in for the one that waits for pods.
+	s.patch(s.Claim("data"), "test", map[string]any{"finalizers": []string{"example.com/in-use"}})
+	s.Check(s.Client.Delete(s.Context(), s.Get(s.Claim("data"))))
+	s.exits(2, "data", "release/db")
+}
