@@ -112,7 +112,7 @@ func (p *planner) readNotices() []Notice {
 			add(Noticef(Waiting, reasonObjectUnreadable, "%s cannot be read: %s. Keeps of that kind stay as they are.", v.ref.GroupKind(), why))
 		} else if v.doc != nil && v.doc.Unserved && !spared(*v.doc) && !p.gone() && !p.uninstalling() && !p.Busy() {
 			add(Noticef(Stalled, "KindNotServed",
-				"Release %s lists kind %s in version %s, which the cluster does not serve, so Helm can neither upgrade nor uninstall it. Install that kind again.",
+				"Release %s lists kind %s in version %s, which the cluster does not serve, so an upgrade or an uninstall may fail. Install that kind again.",
 				p.Key, OneLine(v.ref.GroupKind().String()), OneLine(v.doc.Version)))
 		}
 	}
