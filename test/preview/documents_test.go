@@ -51,7 +51,7 @@ func volume(name, size, policy, namespace, claim string) string {
 }
 
 // statefulSet makes Pod NAME-0 and claim data-NAME-0.
-func statefulSet(name, whenDeleted string, metadata ...string) string {
+func statefulSet(name, whenDeleted string) string {
 	return document("apps/v1", "StatefulSet", name, fmt.Sprintf(`spec:
   persistentVolumeClaimRetentionPolicy: {whenDeleted: %[2]s}
   selector: {matchLabels: {app: %[1]s}}
@@ -61,7 +61,7 @@ func statefulSet(name, whenDeleted string, metadata ...string) string {
       containers: [{name: app, image: app.invalid/app, envFrom: [{secretRef: {name: auth}}]}]
   volumeClaimTemplates:
     - metadata: {name: data}
-      spec: {accessModes: [ReadWriteOnce], storageClassName: none, resources: {requests: {storage: 8Gi}}}`, name, whenDeleted), metadata...)
+      spec: {accessModes: [ReadWriteOnce], storageClassName: none, resources: {requests: {storage: 8Gi}}}`, name, whenDeleted))
 }
 
 func list(items ...string) string {
