@@ -46,7 +46,7 @@ spec:
             memory: 1Gi
           requests:
             cpu: 50m
-            memory: 64Mi
+            memory: 96Mi
         securityContext:
           allowPrivilegeEscalation: false
           capabilities:

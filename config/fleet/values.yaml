@@ -46,7 +46,7 @@ resources:
     memory: 1Gi
   requests:
     cpu: 50m
-    memory: 64Mi
+    memory: 96Mi
 
 # As in a pod.
 imagePullSecrets: []

@@ -23,7 +23,7 @@
         memory: 1Gi
       requests:
         cpu: 50m
-        memory: 64Mi
+        memory: 96Mi
     securityContext:
       allowPrivilegeEscalation: false
       capabilities:

@@ -39,7 +39,7 @@ func container(options Options) *corev1.ContainerApplyConfiguration {
 		WithEnv(corev1.EnvVar().WithName("GOMEMLIMIT").WithValueFrom(corev1.EnvVarSource().
 			WithResourceFieldRef(corev1.ResourceFieldSelector().WithResource("limits.memory").WithDivisor(resource.MustParse("1"))))).
 		WithResources(corev1.ResourceRequirements().
-			WithRequests(v1.ResourceList{v1.ResourceCPU: resource.MustParse("50m"), v1.ResourceMemory: resource.MustParse("64Mi")}).
+			WithRequests(v1.ResourceList{v1.ResourceCPU: resource.MustParse("50m"), v1.ResourceMemory: resource.MustParse("96Mi")}).
 			WithLimits(v1.ResourceList{v1.ResourceMemory: resource.MustParse("1Gi")})).
 		WithSecurityContext(corev1.SecurityContext().
 			WithRunAsNonRoot(true).WithRunAsUser(65532).
