@@ -62,7 +62,7 @@ func TestRemoteRemediation(t *testing.T) {
 
 func TestRemoteWishIsReported(t *testing.T) {
 	hub := withKeeper(t)
-	target := worlds.Bare.StoryIn(t, hub.NS+"-target")
+	target := worlds.Bare.StoryIn(t, "remote-of-"+hub.NS)
 	kubeConfig := hub.flux.KubeConfig(target.World)
 	hub.deploy("db", world.Values{}, func(spec *spec) {
 		spec.KubeConfig, spec.StorageNamespace, spec.TargetNamespace = kubeConfig, target.NS, target.NS
