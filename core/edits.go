@@ -99,7 +99,7 @@ func (p *planner) dyingEdit(doc Document, v *verdict) Edit {
 	switch {
 	case unsealed(doc, v):
 		return Edit{Seal: SealDenied}
-	case v.outcome == gone && doc.Unserved && !spared(doc) && p.removal.denied:
+	case v.outcome == gone && doc.Unserved && !doc.Skipped() && p.removal.denied:
 		return Edit{Seal: SealUnserved}
 	case v.outcome == gone:
 		return doc.Edit
@@ -121,8 +121,5 @@ func (p *planner) lastingEdit(doc Document) Edit {
 	return Edit{}
 }
 
-// spared reports whether an uninstall would skip the document as it is stored.
-func spared(doc Document) bool { return doc.Edit.Seal != "" || doc.Spared && !doc.Edit.Release }
-
 // unsealed reports whether an uninstall would try to delete a kept object.
-func unsealed(doc Document, v *verdict) bool { return v.outcome == keep && !spared(doc) }
+func unsealed(doc Document, v *verdict) bool { return v.outcome == keep && !doc.Skipped() }

@@ -32,7 +32,7 @@ func (p *planner) assessRemoval() removal {
 			r.left = append(r.left, doc.Ref)
 		case unsealed(doc, v), v.outcome == keep && doc.Edit.Seal == SealDenied:
 			r.denied = true
-		case v.outcome == keep, spared(doc) && (doc.Edit.Seal == "" || v.outcome != leave && v.outcome != release):
+		case v.outcome == keep, doc.Skipped() && (doc.Edit.Seal == "" || v.outcome != leave && v.outcome != release):
 		case v.outcome == gone:
 			deleted++
 		case v.member, v.outcome == unknown, v.object.names(installed):

@@ -10,9 +10,6 @@ import (
 // ChartKeeps reports whether the object has a live keep of its own that Keeper did not write.
 func (s Settings) ChartKeeps(o *Object) bool { return s.chartKeeps(o) }
 
-// Skipped reports whether an uninstall skips the document as it is stored.
-func (d Document) Skipped() bool { return spared(d) }
-
 // Askers names who wrote a mark: field managers, "the chart" or "keeper keep".
 func (o *Object) Askers(mark Mark) []string {
 	var names []string

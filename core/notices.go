@@ -53,10 +53,15 @@ func (p *planner) notices(asked bool) []Notice {
 	return slices.Concat(p.modeNotices(), notices, p.recordNotices(), p.readNotices(), p.Parent.Asides)
 }
 
+// AuditNotice says that nothing is kept, because of audit mode.
+func AuditNotice() Notice {
+	return Noticef(Stalled, "AuditMode", "Keeper is in audit mode, so nothing is kept. To enforce, run: keeper install --mode enforce")
+}
+
 func (p *planner) modeNotices() []Notice {
 	switch {
 	case p.Settings.Audit:
-		return []Notice{Noticef(Stalled, "AuditMode", "Keeper is in audit mode, so nothing is kept. To enforce, run: keeper install --mode enforce")}
+		return []Notice{AuditNotice()}
 	case p.GuardProblem != "":
 		return []Notice{Noticef(Stalled, "GuardNotEnforced", "Only sealed objects are safe, because %s.", p.GuardProblem)}
 	}
@@ -110,7 +115,7 @@ func (p *planner) readNotices() []Notice {
 	for _, v := range p.verdicts {
 		if why := p.Sightings[v.ref].Unreadable; why != "" {
 			add(Noticef(Waiting, reasonObjectUnreadable, "%s cannot be read: %s. Keeps of that kind stay as they are.", v.ref.GroupKind(), why))
-		} else if v.doc != nil && v.doc.Unserved && !spared(*v.doc) && !p.gone() && !p.uninstalling() && !p.Busy() {
+		} else if v.doc != nil && v.doc.Unserved && !v.doc.Skipped() && !p.gone() && !p.uninstalling() && !p.Busy() {
 			add(Noticef(Stalled, "KindNotServed",
 				"Release %s lists kind %s in version %s, which the cluster does not serve, so an upgrade or an uninstall may fail. Install that kind again.",
 				p.Key, OneLine(v.ref.GroupKind().String()), OneLine(v.doc.Version)))

@@ -74,6 +74,9 @@ type Document struct {
 	Pods *Pods
 }
 
+// Skipped reports whether an uninstall would skip the document as it is stored.
+func (d Document) Skipped() bool { return d.Edit.Seal != "" || d.Spared && !d.Edit.Release }
+
 // Hooks sums up a release's hooks.
 type Hooks struct {
 	// Claims are the hooks that are claims.

@@ -144,7 +144,7 @@ func (p *planner) state(v *verdict) v1alpha1.State {
 		return v1alpha1.StateGuarded
 	case p.gone(), !v.listed && p.Head().Content != nil:
 		return v1alpha1.StateOrphaned
-	case v.doc != nil && spared(*v.doc):
+	case v.doc != nil && v.doc.Skipped():
 		return v1alpha1.StateSealed
 	}
 	return v1alpha1.StateGuarded

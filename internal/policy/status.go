@@ -81,7 +81,7 @@ func (p *Policy) summary(table *kinds.Table, settings core.Settings, t Tally) co
 		return core.Noticef(core.Stalled, "NotUnderstood", "Part of the policy selects nothing: %s. The rest applies.",
 			core.OneLine(strings.ReplaceAll(errors.Join(problems...).Error(), "\n", "; ")))
 	case settings.Audit:
-		return core.Noticef(core.Stalled, "AuditMode", "Keeper is in audit mode, so nothing is kept. To enforce, run: keeper install --mode enforce")
+		return core.AuditNotice()
 	case t.unready != "":
 		return core.Noticef(core.Waiting, "RetentionNotReady", "Not every keep holds yet; see Retention %s.", t.unready)
 	case t.objects == 0:

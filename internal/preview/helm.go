@@ -91,7 +91,7 @@ func (w *walk) uninstall(above *Node, key core.ReleaseKey, how uninstall) {
 
 func (w *walk) removeDocument(n *Node, r *release, doc core.Document, how uninstall) (refused bool) {
 	o := w.find(doc.Ref).Object
-	if spared(doc) {
+	if doc.Skipped() {
 		w.leave(n, doc.Ref, w.whySpared(doc, o))
 		return false
 	}
@@ -125,8 +125,6 @@ func driver(r *release, how uninstall) tool {
 	}
 	return byOperator
 }
-
-func spared(doc core.Document) bool { return doc.Edit.Seal != "" || doc.Spared && !doc.Edit.Release }
 
 func (w *walk) whySpared(doc core.Document, o *core.Object) string {
 	switch {
