@@ -16,6 +16,7 @@ import (
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/internal/testenv/toolbox"
+	"keeper.dev/keeper/test/internal/fleetrig"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -147,8 +148,8 @@ func TestUninstallWaitsForFleetsDeleteNamespace(t *testing.T) {
 	s := begin(t)
 	s.Keeper("install").OK()
 	s.Apply(`{apiVersion: v1, kind: Secret, metadata: {name: key, annotations: {keeper.dev/keep: "true"}}}`)
-	s.Serve("fleet.cattle.io", "Bundle")
-	s.Apply("{apiVersion: fleet.cattle.io/v1, kind: Bundle, metadata: {name: app, labels: {fleet.cattle.io/fleet-helm-name: app}}, spec: {deleteNamespace: true, namespace: " + s.NS + "}}")
+	s.Check(fleetrig.InstallCRDs(s.Context(), s.World))
+	s.Apply("{apiVersion: fleet.cattle.io/v1alpha1, kind: Bundle, metadata: {name: app, labels: {fleet.cattle.io/fleet-helm-name: app}}, spec: {deleteNamespace: true, namespace: " + s.NS + "}}")
 	for kind, spec := range map[string]string{"GitRepo": "deleteNamespace: true, targetNamespace: " + s.NS, "HelmOp": ""} {
 		s.Serve("fleet.cattle.io", kind)
 		source := s.Ref(kind+".fleet.cattle.io", "app")
