@@ -3,7 +3,12 @@ package core
 import (
 	"fmt"
 	"slices"
+
+	"keeper.dev/keeper/internal/phrase"
 )
+
+// mostNamed bounds the objects that one event names.
+const mostNamed = 3
 
 // editRecords brings the newest record in line with the verdicts, and takes out
 // of older ones the edits that no longer apply, since a rollback copies them forward.
@@ -55,11 +60,11 @@ func (p *planner) editRecord(record Record, want func(Document) Edit, disarm Dis
 	}
 	if len(sealed) > 0 {
 		action.Reason = "Sealed"
-		action.Message = fmt.Sprintf("An uninstall of release %s, revision %d, now skips %s.", p.Key, record.Revision, listRefs(sealed))
+		action.Message = fmt.Sprintf("An uninstall of release %s, revision %d, now skips %s.", p.Key, record.Revision, phrase.Some(sealed, mostNamed))
 		if p.uninstalling() && p.Parent.Uninstall.Denial == DenialRetry {
 			action.Reason = "SealedForRetry"
 			action.Message = fmt.Sprintf("One failed uninstall of release %s is expected: the guard refused to delete %s. %s's retry skips that, and finishes.",
-				p.Key, listRefs(sealed), p.Parent.Tool)
+				p.Key, phrase.Some(sealed, mostNamed), p.Parent.Tool)
 		}
 	}
 	return action, changed

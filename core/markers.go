@@ -119,12 +119,3 @@ func lowerASCII(s string) string {
 
 // SaysKeep reports whether Helm's uninstall takes the value of a resource policy for keep.
 func SaysKeep(policy string) bool { return lowerASCII(strings.TrimSpace(policy)) == PolicyKeep }
-
-// Names spells out dialects or dependencies as the flags take them.
-func Names[T ~string](values []T) []string {
-	names := make([]string, len(values))
-	for i, value := range values {
-		names[i] = string(value)
-	}
-	return names
-}

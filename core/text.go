@@ -25,19 +25,6 @@ func OneLine(text string) string {
 	return string(runes)
 }
 
-// listRefs names a few objects and counts the rest.
-func listRefs(refs []Ref) string {
-	const most = 3
-	var names []string
-	for _, ref := range refs[:min(most, len(refs))] {
-		names = append(names, ref.String())
-	}
-	if len(refs) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(refs)-most)
-	}
-	return strings.Join(names, ", ")
-}
-
 // PlainWord matches text that a shell takes as one word, unquoted.
 const PlainWord = `^[A-Za-z0-9_./:@-]+$`
 

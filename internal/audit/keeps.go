@@ -8,6 +8,7 @@ import (
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/inventory"
+	"keeper.dev/keeper/internal/phrase"
 )
 
 // checkKeeps looks for what would take a kept object by another road than its own deletion.
@@ -98,15 +99,15 @@ func (a *auditor) checkContainer(container *core.Object, held []core.Ref) {
 	}
 	const takes = "%s is deleted %s, and takes along what is to be kept: %s."
 	if r := a.deleter(container); r != nil {
-		a.report(code, r, &ref, a.keepFix(r, container), takes, ref, "with release "+r.Key.String(), joinRefs(held))
+		a.report(code, r, &ref, a.keepFix(r, container), takes, ref, "with release "+r.Key.String(), phrase.Some(held, mostNamed))
 	}
 	for _, p := range a.pruners(container) {
 		a.report(code, nil, &ref, fix{text: "In its source, add the annotation " + p.Marker.Key + ": " + p.Marker.Value},
-			takes, ref, "when "+prunerNames[p.Dialect]+" prunes it", joinRefs(held))
+			takes, ref, "when "+prunerNames[p.Dialect]+" prunes it", phrase.Some(held, mostNamed))
 	}
 	for _, r := range a.Releases {
 		if r.Parent.DeleteNamespace && r.NamespaceOf(core.Ref{}) == ref {
-			a.report(code, r, &ref, fix{text: "In Git, turn deleteNamespace off."}, takes, ref, "with the source of "+r.Parent.Name+", by deleteNamespace", joinRefs(held))
+			a.report(code, r, &ref, fix{text: "In Git, turn deleteNamespace off."}, takes, ref, "with the source of "+r.Parent.Name+", by deleteNamespace", phrase.Some(held, mostNamed))
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/inventory"
+	"keeper.dev/keeper/internal/phrase"
 )
 
 var (
@@ -66,7 +67,7 @@ func (a *auditor) reportStuck(r *inventory.Release) {
 	}
 	if len(held) > 0 {
 		a.report(StuckUninstalling, r, nil, fix{"See that Keeper's controller runs, or do its work once:", a.on(held[0], "keeper", "keep")},
-			"Release %s is uninstalling, and the guard refuses to delete %s.", r.Key, joinRefs(held))
+			"Release %s is uninstalling, and the guard refuses to delete %s.", r.Key, phrase.Some(held, mostNamed))
 		return
 	}
 	a.report(StuckUninstalling, r, nil, fix{"If no uninstall is running, finish it; --no-hooks gets past a hook that fails:", r.Parent.Uninstall.Command},

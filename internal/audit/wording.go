@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/inventory"
 )
+
+// mostNamed bounds the objects that one finding names.
+const mostNamed = 3
 
 // fix is the remedy of a finding.
 type fix struct{ text, command string }
@@ -47,16 +49,4 @@ func (a *auditor) keepFix(r *inventory.Release, o *core.Object) fix {
 		return fix{text: "Make the chart render " + keep + " on it, or have Keeper enforce keeps in its namespace; see keeper install --help."}
 	}
 	return fix{"Make the chart render " + keep + " on it, or run this now and after each upgrade:", a.on(o.Ref, "keeper", "keep")}
-}
-
-func joinRefs(refs []core.Ref) string {
-	const most = 3
-	var names []string
-	for _, ref := range refs[:min(most, len(refs))] {
-		names = append(names, ref.String())
-	}
-	if len(refs) > most {
-		names = append(names, fmt.Sprintf("and %d more", len(refs)-most))
-	}
-	return strings.Join(names, ", ")
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"keeper.dev/keeper/internal/audit"
+	"keeper.dev/keeper/internal/phrase"
 	"keeper.dev/keeper/internal/terminal"
 )
 
@@ -68,12 +69,5 @@ func printFindings(w io.Writer, screen terminal.Screen, findings []audit.Finding
 		}
 		fmt.Fprintln(w)
 	}
-	say(w, "%s and %s in %s.", counted(counts[audit.Problem], "problem"), counted(counts[audit.Note], "note"), scope)
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	say(w, "%s and %s in %s.", phrase.Count(counts[audit.Problem], "problem"), phrase.Count(counts[audit.Note], "note"), scope)
 }

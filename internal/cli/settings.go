@@ -14,6 +14,7 @@ import (
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/engine"
+	"keeper.dev/keeper/internal/phrase"
 )
 
 // addSettingsFlags adds the flags that install and run share. The function that
@@ -22,12 +23,12 @@ func addSettingsFlags(cmd *cobra.Command) func(*core.Settings) {
 	flags := cmd.Flags()
 	mode := newChoice(cmd, "mode", "", "in audit mode the guard only warns and the controller only reports", "enforce", "audit")
 	sealing := newChoice(cmd, "sealing", "", "seal a record at each revision, or only once an uninstall has begun", "early", "late")
-	include, exclude, dialects := &words{check: checkNamespace}, &words{check: checkNamespace}, oneOf(core.Names(core.Dialects()))
+	include, exclude, dialects := &words{check: checkNamespace}, &words{check: checkNamespace}, oneOf(phrase.Names(core.Dialects()))
 	flags.Var(include, "include-namespaces", "act only in these namespaces (default: all)")
 	flags.Var(exclude, "exclude-namespaces", "never act in these namespaces")
-	flags.Var(dialects, "dialects", "whose markers to honour: "+strings.Join(core.Names(core.Dialects()), ", ")+" (default: all)")
-	dependencies, adapters := oneOf(append(core.Names(core.Dependencies()), core.None)), oneOf(append(engine.AdapterNames(), core.None))
-	flags.Var(dependencies, "dependencies", "what a kept object brings along: "+strings.Join(core.Names(core.Dependencies()), ", ")+", or none (default: the first four)")
+	flags.Var(dialects, "dialects", "whose markers to honour: "+strings.Join(phrase.Names(core.Dialects()), ", ")+" (default: all)")
+	dependencies, adapters := oneOf(append(phrase.Names(core.Dependencies()), core.None)), oneOf(append(engine.AdapterNames(), core.None))
+	flags.Var(dependencies, "dependencies", "what a kept object brings along: "+strings.Join(phrase.Names(core.Dependencies()), ", ")+", or none (default: the first four)")
 	flags.Var(adapters, "adapters", "whose parents to read: "+strings.Join(engine.AdapterNames(), ", ")+", or none (default: all)")
 	lapse := &checked[time.Duration]{value: core.DefaultLapse, kind: "duration", parse: parseLapse}
 	flags.Var(lapse, "lapse-after", "how long a keep outlasts the policy or the parent's wish behind it")

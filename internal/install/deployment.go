@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/client-go/applyconfigurations/meta/v1"
 
 	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/phrase"
 )
 
 // MetricsPort names the container's port for /metrics.
@@ -62,8 +63,8 @@ func Arguments(s core.Settings) []string {
 	}
 	list("include-namespaces", s.Include)
 	list("exclude-namespaces", s.Exclude)
-	list("dialects", core.Names(s.Dialects))
-	list("dependencies", core.Names(s.Dependencies))
+	list("dialects", phrase.Names(s.Dialects))
+	list("dependencies", phrase.Names(s.Dependencies))
 	list("adapters", s.Adapters)
 	if s.LapseAfter != nil {
 		args = append(args, "--lapse-after="+s.LapseAfter.Duration.String())

@@ -2,7 +2,6 @@ package policy
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/fluxcd/pkg/apis/meta"
@@ -13,6 +12,7 @@ import (
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/kinds"
+	"keeper.dev/keeper/internal/phrase"
 )
 
 // Tally is what one policy keeps.
@@ -87,12 +87,5 @@ func (p *Policy) summary(table *kinds.Table, settings core.Settings, t Tally) co
 	case t.objects == 0:
 		return core.Noticef(core.Advice, "NoMatch", "The policy keeps nothing: no object of a Helm release matches it.")
 	}
-	return core.Noticef(core.Advice, "Holding", "The policy keeps %s of %s.", count(t.objects, "object"), count(t.releases, "release"))
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	return core.Noticef(core.Advice, "Holding", "The policy keeps %s of %s.", phrase.Count(t.objects, "object"), phrase.Count(t.releases, "release"))
 }

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"keeper.dev/keeper/internal/phrase"
 )
 
 // understood has the finalizers whose work the walk follows, or that delete nothing else.
@@ -32,7 +34,7 @@ func (w *walk) noteFinalizers(nodes []*Node) {
 	for _, finalizer := range slices.Sorted(maps.Keys(holders)) {
 		subject := "It has"
 		if others := len(holders[finalizer]) - 1; others > 0 {
-			subject = "It and " + count(others, "other object") + " have"
+			subject = "It and " + phrase.Count(others, "other object") + " have"
 		}
 		w.mayAlso(holders[finalizer][0].Ref, "%s the finalizer %s, whose controller may delete more, or hold the deletion up.", subject, finalizer)
 	}

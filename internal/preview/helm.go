@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/phrase"
 )
 
 // tool is what runs an uninstall.
@@ -167,7 +168,7 @@ func (w *walk) records(n *Node, r *release, stay string) {
 
 func (w *walk) noteHooks(r *release, how uninstall) {
 	if hooks := r.Head().Content.Hooks.OnDelete; len(hooks) > 0 && !how.noHooks {
-		w.mayAlso(releaseRef(r.Key), "The uninstall runs %s. A hook can delete anything, or make the uninstall fail.", some(hooks))
+		w.mayAlso(releaseRef(r.Key), "The uninstall runs %s. A hook can delete anything, or make the uninstall fail.", phrase.Some(hooks, mostNamed))
 	}
 }
 

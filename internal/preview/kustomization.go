@@ -8,6 +8,7 @@ import (
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 
 	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/phrase"
 )
 
 const kustomizeKeys = "kustomize.toolkit.fluxcd.io/"
@@ -23,7 +24,7 @@ func (w *walk) finalizeKustomization(n *Node) {
 	idle := whyIdle(k)
 	if k.Spec.KubeConfig != nil {
 		if idle == "" {
-			w.elsewhere(n.Ref, "Flux deletes its inventory of "+count(len(k.Status.Inventory.Entries), "object")+" in the cluster that spec.kubeConfig names.", "")
+			w.elsewhere(n.Ref, "Flux deletes its inventory of "+phrase.Count(len(k.Status.Inventory.Entries), "object")+" in the cluster that spec.kubeConfig names.", "")
 		}
 		return
 	}

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/phrase"
 )
 
 var (
@@ -139,6 +140,6 @@ func (w *walk) noteDriver(n *Node) {
 		}
 	}
 	if len(users) > 0 {
-		w.mayAlso(n.Ref, "Claims still use it: %s. If the storage driver goes too, their volumes can be neither mounted nor reclaimed, and may be lost.", some(users))
+		w.mayAlso(n.Ref, "Claims still use it: %s. If the storage driver goes too, their volumes can be neither mounted nor reclaimed, and may be lost.", phrase.Some(users, mostNamed))
 	}
 }

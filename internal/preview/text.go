@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/phrase"
 	"keeper.dev/keeper/internal/terminal"
 )
 
@@ -98,7 +99,7 @@ func folded(nodes []*Node) []*Node {
 	}
 	for _, fate := range gravity {
 		if same := records[fate]; len(same) > 0 {
-			shown = append(shown, &Node{Ref: core.Ref{Kind: count(len(same), "record")}, Fate: fate, Cause: same[0].Cause})
+			shown = append(shown, &Node{Ref: core.Ref{Kind: phrase.Count(len(same), "record")}, Fate: fate, Cause: same[0].Cause})
 		}
 	}
 	return shown

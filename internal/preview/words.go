@@ -7,7 +7,11 @@ import (
 	"unicode"
 
 	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/phrase"
 )
+
+// mostNamed bounds the things that one sentence names.
+const mostNamed = 6
 
 // mayAlso adds an effect that cannot be predicted, and note something that is certain.
 func (w *walk) mayAlso(about core.Ref, format string, args ...any) {
@@ -44,22 +48,6 @@ func commandOn(verb string, o *core.Object) string {
 	return command(verb, o.Ref)
 }
 
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-// some names the first few and counts the rest.
-func some(names []string) string {
-	const most = 6
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
-}
-
 // disarm keeps users' text on its line and away from the terminal's controls. Unlike core.OneLine, it never shortens a name.
 func disarm(text string) string {
 	return strings.Map(func(r rune) rune {
@@ -73,7 +61,7 @@ func disarm(text string) string {
 // verdict sums a preview up in one line.
 func (r *Result) verdict() string {
 	s := r.Summary
-	parts := []string{count(s.Deleted, "object") + " would be deleted"}
+	parts := []string{phrase.Count(s.Deleted, "object") + " would be deleted"}
 	if s.Deleted == 0 {
 		parts[0] = "No object would be deleted"
 	}
@@ -108,7 +96,7 @@ func describeGaps(gaps []Gap) []string {
 		if gap.Namespace == "" {
 			where = "Across the cluster"
 		}
-		sentences, kinds = append(sentences, fmt.Sprintf("%s, %s: %s.", where, some(kinds), gap.Why)), nil
+		sentences, kinds = append(sentences, fmt.Sprintf("%s, %s: %s.", where, phrase.Some(kinds, mostNamed), gap.Why)), nil
 	}
 	return sentences
 }

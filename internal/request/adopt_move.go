@@ -80,7 +80,7 @@ func (a *adoption) disown(ctx context.Context, moves []*move) error {
 			err = a.disownOnce(ctx, old.Key, refs)
 		}
 		if err != nil {
-			return fmt.Errorf("take %s out of release %s: %s", listRefs(refs), old.Key, core.Cause(err))
+			return fmt.Errorf("take %s out of release %s: %s", inOrder(refs), old.Key, core.Cause(err))
 		}
 	}
 	return nil

@@ -3,9 +3,11 @@ package request
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/phrase"
 )
 
 // Outcome is what became of one object. It is also the commands' JSON.
@@ -68,4 +70,10 @@ func firstNotice(report *core.Report) string {
 		return ""
 	}
 	return " " + report.Notices[0].Message
+}
+
+// inOrder names objects in a message.
+func inOrder(refs []core.Ref) string {
+	const most = 20
+	return phrase.Some(slices.SortedFunc(slices.Values(refs), core.CompareRefs), most)
 }

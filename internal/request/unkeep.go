@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -187,7 +186,7 @@ func (t *takeBack) checkHolders(ctx context.Context) (err error) {
 			}
 			standing.Holders = slices.DeleteFunc(standing.Holders, t.freed)
 			t.standings[ref] = standing
-			switch risked := listRefs(standing.Holders); {
+			switch risked := inOrder(standing.Holders); {
 			case risked == "" || !t.named(ref):
 			case t.force:
 				t.Warn(fmt.Sprintf("Without %s, these kept objects are at risk: %s.", ref, risked))
@@ -205,16 +204,4 @@ func (t *takeBack) freed(ref core.Ref) bool {
 		return standing.Asking == "" || t.named(ref)
 	}
 	return false
-}
-
-func listRefs(refs []core.Ref) string {
-	const most = 20
-	var names []string
-	for _, ref := range slices.SortedFunc(slices.Values(refs), core.CompareRefs) {
-		names = append(names, ref.String())
-	}
-	if len(names) > most {
-		names = append(names[:most], fmt.Sprintf("and %d more", len(names)-most))
-	}
-	return strings.Join(names, ", ")
 }

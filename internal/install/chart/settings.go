@@ -6,6 +6,7 @@ import (
 
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/engine"
+	"keeper.dev/keeper/internal/phrase"
 )
 
 // setting ties a value of the chart to a field of core.Settings, by its JSON name, and to a flag of `keeper run`.
@@ -27,9 +28,9 @@ func settings() []setting {
 		{value{"includeNamespaces", "Act only in these namespaces. Empty means all.", none, namespaces}, "include", "include-namespaces"},
 		{value{"excludeNamespaces", "Never act in these namespaces.", none, namespaces}, "exclude", "exclude-namespaces"},
 		{value{"dialects", "Whose markers to honour. Empty means all.", none,
-			listOf(oneOf(core.Names(core.Dialects())...))}, "dialects", "dialects"},
+			listOf(oneOf(phrase.Names(core.Dialects())...))}, "dialects", "dialects"},
 		{value{"dependencies", "What a kept object brings along. Empty means the first four.", none,
-			listOf(oneOf(append(core.Names(core.Dependencies()), core.None)...))}, "dependencies", "dependencies"},
+			listOf(oneOf(append(phrase.Names(core.Dependencies()), core.None)...))}, "dependencies", "dependencies"},
 		{value{"adapters", "Whose parents to read. Empty means all.", none,
 			listOf(oneOf(append(engine.AdapterNames(), core.None)...))}, "adapters", "adapters"},
 		{value{"lapseAfter", "How long a keep outlasts the policy or the parent's wish behind it, such as 48h. Empty means " + core.DefaultLapse.String() + ".", "",
