@@ -8,10 +8,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// KeptForAdoption is the value of KeptForKey between an adoption and the install that
-// follows it. No countdown runs meanwhile; then the policy or the parent's wish takes over.
-const KeptForAdoption = "keeper adopt"
-
 // ListedByKey is "NAMESPACE/NAME" of a release that an adopted object has left, but whose record could not be edited.
 const ListedByKey = "keeper.dev/listed-by"
 
@@ -33,8 +29,8 @@ type Handover struct {
 	Owners []Ref
 }
 
-// Done reports whether the object is the new release's already.
-func (h Handover) Done(o *Object) bool {
+// done reports whether the object is the new release's already.
+func (h Handover) done(o *Object) bool {
 	if h.Derived {
 		key, _ := o.KeptIn()
 		return !o.Tagged() || key == h.To
@@ -48,7 +44,7 @@ func (s Settings) NeedsMark(o *Object, h Handover) string {
 	case len(s.Marks(o)) > 0 && !o.Released():
 	case h.StillListed != nil:
 		return fmt.Sprintf("release %s still lists it", h.StillListed)
-	case h.Done(o), o.Released(), source == "", source == KeptForChart:
+	case h.done(o), o.Released(), source == "", source == keptForChart:
 	case source != KeptForDependents && !h.Selected:
 		return fmt.Sprintf("%s does not reach the new release", OneLine(source))
 	case source == KeptForDependents && h.Holder != nil && o.Ref.GroupKind() == SecretKind:
@@ -60,17 +56,17 @@ func (s Settings) NeedsMark(o *Object, h Handover) string {
 
 // AdoptPatch is the write behind `keeper adopt`. It is one patch, so that the object is never without a release or a tag.
 func (s Settings) AdoptPatch(o *Object, h Handover) Patch {
-	patch := Patch{Object: o, Purpose: PurposeAdopt, Manager: AdoptManager, Message: fmt.Sprintf("%s now belongs to release %s.", o.Ref, h.To)}
+	patch := Patch{Object: o, Purpose: purposeAdopt, Manager: adoptManager, message: fmt.Sprintf("%s now belongs to release %s.", o.Ref, h.To)}
 	listedBy := ""
 	if h.StillListed != nil {
 		listedBy = h.StillListed.String()
 	}
 	patch.want(field{key: ListedByKey}, listedBy)
-	if h.Done(o) {
+	if h.done(o) {
 		return patch
 	}
-	if source := o.keptFor(); source != "" && source != KeptForDependents && source != KeptForChart {
-		if source = KeptForAdoption; len(s.Marks(o)) > 0 {
+	if source := o.keptFor(); source != "" && source != KeptForDependents && source != keptForChart {
+		if source = keptForAdoption; len(s.Marks(o)) > 0 {
 			source = ""
 		}
 		patch.want(keptForField, source)

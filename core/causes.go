@@ -17,13 +17,13 @@ func (s *Snapshot) causes(v *verdict) []v1alpha1.Cause {
 	for _, rule := range s.selecting(v.object) {
 		// A rule starts no keep on what a removed release has left behind.
 		if !s.gone() && (v.listed || len(remembered) > 0) || hasSource(remembered, rule.Source) {
-			causes = append(causes, v1alpha1.Cause{Reason: rule.Reason, Source: rule.Source, RetainFor: rule.RetainFor})
+			causes = append(causes, v1alpha1.Cause{Reason: rule.Reason, Source: rule.Source, RetainFor: rule.retainFor})
 		}
 	}
 	asked := len(causes) > 0
 	for _, cause := range remembered {
 		switch {
-		case hasSource(causes, cause.Source), cause.Reason == ReasonRecovered && asked:
+		case hasSource(causes, cause.Source), cause.Reason == reasonRecovered && asked:
 			continue
 		case cause.Reason == ReasonRelease && len(s.memory().Keep) == 0:
 			continue // someone has said unkeep
@@ -46,8 +46,8 @@ func (s *Snapshot) remembered(v *verdict) []v1alpha1.Cause {
 	if v.wish != nil {
 		return slices.DeleteFunc(slices.Clone(v.wish.Causes), func(c v1alpha1.Cause) bool { return c.Reason == ReasonDependency })
 	}
-	if source := v.object.keptFor(); source != "" && source != KeptForDependents && source != KeptForChart {
-		return []v1alpha1.Cause{{Reason: ReasonRecovered, Source: OneLine(source)}}
+	if source := v.object.keptFor(); source != "" && source != KeptForDependents && source != keptForChart {
+		return []v1alpha1.Cause{{Reason: reasonRecovered, Source: OneLine(source)}}
 	}
 	return nil
 }
@@ -93,7 +93,7 @@ func (s *Snapshot) stoppedAsking(cause v1alpha1.Cause) bool {
 // endOf is when a cause ends; zero if no countdown is running.
 func (s *Snapshot) endOf(cause v1alpha1.Cause) time.Time {
 	if cause.LapsingSince != nil && s.stoppedAsking(cause) {
-		return cause.LapsingSince.Add(s.Settings.Lapse())
+		return cause.LapsingSince.Add(s.Settings.lapse())
 	}
 	// A policy that cannot be read may have been given a longer time.
 	if removed := s.removedAt(); removed != nil && cause.RetainFor != nil && s.RulesUnknown == "" {

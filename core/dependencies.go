@@ -2,7 +2,6 @@ package core
 
 import (
 	"slices"
-	"strings"
 
 	"keeper.dev/keeper/api/v1alpha1"
 )
@@ -22,13 +21,13 @@ const (
 	DependSecrets Dependency = "secrets"
 	// DependAllSecrets is all the Secrets of a release with a kept claim.
 	DependAllSecrets Dependency = "all-secrets"
-	// DependChartKeeps makes the keeps that a chart renders bring their dependencies too.
-	DependChartKeeps Dependency = "chart-keeps"
+	// dependChartKeeps makes the keeps that a chart renders bring their dependencies too.
+	dependChartKeeps Dependency = "chart-keeps"
 )
 
 // Dependencies lists them all.
 func Dependencies() []Dependency {
-	return []Dependency{DependNamespace, DependCRD, DependVolume, DependSecrets, DependAllSecrets, DependChartKeeps}
+	return []Dependency{DependNamespace, DependCRD, DependVolume, DependSecrets, DependAllSecrets, dependChartKeeps}
 }
 
 // Need says that one object is lost without another. It counts while the holder is kept.
@@ -36,15 +35,15 @@ type Need struct{ Holder, Needed Ref }
 
 // Holds reports whether an object brings its dependencies along, going by the object alone.
 func (s Settings) Holds(o *Object) bool {
-	if s.Guards(o) && (o.keptFor() != KeptForChart || len(s.Marks(o)) > 0) {
+	if s.Guards(o) && (o.keptFor() != keptForChart || len(s.Marks(o)) > 0) {
 		return true
 	}
-	return s.Depends(DependChartKeeps) && s.Covers(o) && !o.Deleting && !o.Released() && s.chartKeeps(o) &&
+	return s.Depends(dependChartKeeps) && s.Covers(o) && !o.Deleting && !o.Released() && s.chartKeeps(o) &&
 		(o.has(field{key: ReleaseNameKey}) || o.isClaim())
 }
 
-// Holders lists the objects of the release that bring their dependencies along, as far as the snapshot goes.
-// Kept lists those that the release keeps.
+// Holders lists the objects of the release that bring their dependencies along, as far as
+// the snapshot goes, and those that the release keeps.
 func (s *Snapshot) Holders() (holders, kept []*Object) {
 	for _, v := range decide(s).verdicts {
 		if v.member && v.holds() || v.needed() {
@@ -135,26 +134,4 @@ func (v *verdict) wasHeldBy(claim Ref) bool {
 		return v.object.Dependent() && claim.Namespace == v.ref.Namespace
 	}
 	return slices.ContainsFunc(v.wish.Causes, func(c v1alpha1.Cause) bool { return c.Holder != nil && *c.Holder == claim })
-}
-
-// Pods is what one pod template uses.
-type Pods struct {
-	Namespace string
-	Claims    []string
-	// Templates has "TEMPLATE-STATEFULSET" for each claim template.
-	Templates []string
-	// Secrets are those of env, envFrom and volumes, and not those for pulling images.
-	Secrets []string
-}
-
-// Mounts reports whether the pods use the claim.
-func (p Pods) Mounts(claim Ref) bool {
-	return claim.Namespace == p.Namespace && (slices.Contains(p.Claims, claim.Name) || p.Makes(claim))
-}
-
-// Makes reports whether the claim has the name that a claim template gives.
-func (p Pods) Makes(claim Ref) bool {
-	stem := strings.TrimRight(claim.Name, "0123456789")
-	prefix, dashed := strings.CutSuffix(stem, "-")
-	return claim.Namespace == p.Namespace && stem != claim.Name && dashed && slices.Contains(p.Templates, prefix)
 }

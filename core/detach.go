@@ -24,8 +24,8 @@ func (p *planner) detach() []Action {
 		left := slices.DeleteFunc(slices.Clone(v.object.Owners), func(owner metav1.OwnerReference) bool { return p.deleted(v.object, owner) })
 		actions = appendPatches(actions, p.ownership(v))
 		if len(left) < len(v.object.Owners) {
-			actions = append(actions, Patch{Object: v.object, Purpose: PurposeDetach, Manager: TagManager, Owners: &left,
-				Message: fmt.Sprintf("%s is detached from its deleted owner.", v.ref)})
+			actions = append(actions, Patch{Object: v.object, Purpose: purposeDetach, Manager: TagManager, Owners: &left,
+				message: fmt.Sprintf("%s is detached from its deleted owner.", v.ref)})
 		}
 	}
 	return actions
@@ -45,8 +45,8 @@ func (s *Snapshot) deleted(o *Object, owner metav1.OwnerReference) bool {
 // parent is being deleted. With the owner reference gone too, the next install could not adopt it.
 func (p *planner) ownership(v *verdict) Patch {
 	o := v.object
-	patch := Patch{Object: o, Purpose: PurposeAdopt, Manager: AdoptManager,
-		Message: fmt.Sprintf("%s has Helm's ownership metadata again, so that release %s can adopt it.", v.ref, p.Key)}
+	patch := Patch{Object: o, Purpose: purposeAdopt, Manager: adoptManager,
+		message: fmt.Sprintf("%s has Helm's ownership metadata again, so that release %s can adopt it.", v.ref, p.Key)}
 	// An orphaning deletion takes the reference first, and a foreground one the record.
 	rendered := v.doc != nil || p.gone() && p.Parent.owns(o)
 	if _, named := o.Release(); !named && !o.isHook() && rendered && p.Parent.Object != nil && p.Parent.Object.Deleting {

@@ -43,7 +43,7 @@ func (p *planner) headEditable() bool {
 
 func (p *planner) editRecord(record Record, want func(Document) Edit, disarm Disarm) (EditRecord, bool) {
 	changed := disarm != record.Content.Hooks.Disarmed
-	action := EditRecord{Record: record.Object, Disarm: disarm, Delicate: changed || p.Parent.ChecksRecord}
+	action := EditRecord{Record: record.Object, Disarm: disarm, delicate: changed || p.Parent.ChecksRecord}
 	var sealed []Ref
 	for _, doc := range record.Content.Documents {
 		edit := want(doc)
@@ -55,15 +55,15 @@ func (p *planner) editRecord(record Record, want func(Document) Edit, disarm Dis
 		if edit.Seal == SealEarly || edit.Seal == SealDenied {
 			sealed = append(sealed, doc.Ref)
 		} else {
-			action.Delicate = true
+			action.delicate = true
 		}
 	}
 	if len(sealed) > 0 {
 		action.Reason = "Sealed"
-		action.Message = fmt.Sprintf("An uninstall of release %s, revision %d, now skips %s.", p.Key, record.Revision, phrase.Some(sealed, mostNamed))
+		action.message = fmt.Sprintf("An uninstall of release %s, revision %d, now skips %s.", p.Key, record.Revision, phrase.Some(sealed, mostNamed))
 		if p.uninstalling() && p.Parent.Uninstall.Denial == DenialRetry {
 			action.Reason = "SealedForRetry"
-			action.Message = fmt.Sprintf("One failed uninstall of release %s is expected: the guard refused to delete %s. %s's retry skips that, and finishes.",
+			action.message = fmt.Sprintf("One failed uninstall of release %s is expected: the guard refused to delete %s. %s's retry skips that, and finishes.",
 				p.Key, phrase.Some(sealed, mostNamed), p.Parent.Tool)
 		}
 	}

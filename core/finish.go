@@ -69,7 +69,7 @@ func (p *planner) removesRecords() bool {
 func (p *planner) finish() []Action {
 	switch {
 	case p.removesRecords():
-		action := RemoveRecords{Release: p.Key, Tool: p.Parent.Tool}
+		action := RemoveRecords{release: p.Key, tool: p.Parent.Tool}
 		for _, record := range p.Records {
 			action.Records = append(action.Records, record.Object)
 		}

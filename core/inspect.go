@@ -18,7 +18,7 @@ func (o *Object) Askers(mark Mark) []string {
 		case w.name == TagManager || !slices.Contains(w.fields, markField(mark)):
 		case w.tool:
 			names = append(names, "the chart")
-		case w.name == MarkManager:
+		case w.name == markManager:
 			names = append(names, "keeper keep")
 		default:
 			names = append(names, OneLine(w.name))
@@ -44,7 +44,7 @@ type Pruner struct {
 func (o *Object) Pruners() []Pruner {
 	var found []Pruner
 	for _, a := range appliers {
-		if o.has(a.sign) || a.manager != "" && o.appliedBy == a.manager {
+		if a.manages(o) {
 			found = append(found, Pruner{
 				Dialect: a.dialect, Marker: Mark{Key: a.marker.key, Value: a.value},
 				Told: slices.ContainsFunc(markers, func(m Marker) bool { return m.Dialect == a.dialect && m.In(o.Labels, o.Annotations) }),

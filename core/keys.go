@@ -4,8 +4,8 @@ package core
 const (
 	// KeepKey is "true" to keep an object, and "false" to release it even against its chart.
 	KeepKey = "keeper.dev/keep"
-	// ReasonKey is a free note on why an object is kept.
-	ReasonKey = "keeper.dev/reason"
+	// reasonKey is a free note on why an object is kept.
+	reasonKey = "keeper.dev/reason"
 	// ChildrenKey, on a release's parent, is "all" or the kinds to keep.
 	ChildrenKey = "keeper.dev/keep-children"
 	// ClearLeaksKey, on a Retention or a release's parent, asks to clear the keeps that were written by mistake.
@@ -20,7 +20,7 @@ const (
 	TagAnnotation = "keeper.dev/guarded"
 	// TagLabel is "true". It serves to find tagged objects.
 	TagLabel = "keeper.dev/guard"
-	// KeptForKey names what asked for the keep, if no mark did: a policy, a parent, or one of the two values below.
+	// KeptForKey names what asked for the keep, if no mark did: a policy, a parent, or one of the values below.
 	KeptForKey = "keeper.dev/kept-for"
 	// KeptInKey is "NAMESPACE/NAME" of the object's Retention, where Helm's annotations do not say that.
 	KeptInKey = "keeper.dev/kept-in"
@@ -29,7 +29,10 @@ const (
 // Values of KeptForKey.
 const (
 	KeptForDependents = "dependents"
-	KeptForChart      = "its chart"
+	keptForChart      = "its chart"
+	// keptForAdoption stands between an adoption and the install that follows it.
+	// No countdown runs meanwhile; then the policy or the parent's wish takes over.
+	keptForAdoption = "keeper adopt"
 )
 
 // Field managers. The API server records which one wrote a key, and that is how
@@ -37,10 +40,10 @@ const (
 const (
 	// TagManager writes tags. Nothing that it alone wrote is a reason to keep.
 	TagManager = "keeper"
-	// MarkManager writes on a user's behalf: `keeper keep`, and a mark that is put back or respelled.
-	MarkManager = "keeper-mark"
-	// AdoptManager writes Helm's ownership metadata.
-	AdoptManager = "keeper-adopt"
+	// markManager writes on a user's behalf: `keeper keep`, and a mark that is put back or respelled.
+	markManager = "keeper-mark"
+	// adoptManager writes Helm's ownership metadata.
+	adoptManager = "keeper-adopt"
 )
 
 // Helm's keys.

@@ -119,3 +119,11 @@ func lowerASCII(s string) string {
 
 // SaysKeep reports whether Helm's uninstall takes the value of a resource policy for keep.
 func SaysKeep(policy string) bool { return lowerASCII(strings.TrimSpace(policy)) == PolicyKeep }
+
+// In reports whether the marker says keep in an object's labels or annotations, whoever wrote it.
+func (m Marker) In(labels, annotations map[string]string) bool {
+	if m.Label {
+		return m.match(labels[m.Key]) != ""
+	}
+	return m.match(annotations[m.Key]) != ""
+}

@@ -27,26 +27,21 @@ func (s Settings) Marks(o *Object) []Mark { return s.marks(o, o.isTaggedForRelea
 // marks takes attached for an object that is known to be a release's, whatever its annotations say.
 // The guard cannot know that of a StatefulSet's claim, and sees the tag instead.
 func (s Settings) marks(o *Object, attached bool) []Mark {
-	if o.Ref == Canary || s.inherited(o) {
-		return nil
-	}
-	var marks []Mark
-	for _, m := range s.Markers() {
-		if value := m.match(o.get(m.field())); value != "" && counts(m, o, attached) {
-			marks = append(marks, Mark{Key: m.Key, Value: value, Label: m.Label})
-		}
-	}
-	return marks
+	return s.matching(o, func(m Marker) bool { return counts(m, o, attached) })
 }
 
 // Written lists the markers that say keep on the object, whoever wrote them and whether or not the guard counts them.
 func (s Settings) Written(o *Object) []Mark {
+	return s.matching(o, func(Marker) bool { return true })
+}
+
+func (s Settings) matching(o *Object, test func(Marker) bool) []Mark {
 	if o.Ref == Canary || s.inherited(o) {
 		return nil
 	}
 	var marks []Mark
-	for _, m := range s.Markers() {
-		if value := m.match(o.get(m.field())); value != "" {
+	for _, m := range s.honoured() {
+		if value := m.match(o.get(m.field())); value != "" && test(m) {
 			marks = append(marks, Mark{Key: m.Key, Value: value, Label: m.Label})
 		}
 	}
@@ -79,7 +74,7 @@ func (s Settings) inherited(o *Object) bool {
 	controlled := slices.ContainsFunc(o.Owners, func(owner metav1.OwnerReference) bool {
 		return owner.Controller != nil && *owner.Controller
 	})
-	return controlled && !o.isClaim() && !slices.ContainsFunc(s.Markers(), func(m Marker) bool {
+	return controlled && !o.isClaim() && !slices.ContainsFunc(s.honoured(), func(m Marker) bool {
 		return o.writtenBy(m.field(), func(w writer) bool {
 			return w.name != TagManager && (w.name == OperatorManager || !w.setOwners)
 		})
@@ -91,7 +86,7 @@ func (s Settings) Misspelled(o *Object) []Marker {
 	if s.inherited(o) {
 		return nil
 	}
-	return slices.DeleteFunc(s.Markers(), func(m Marker) bool {
+	return slices.DeleteFunc(s.honoured(), func(m Marker) bool {
 		value, ok := o.lookup(m.field())
 		if m.Dialect == DialectKeeper {
 			return !ok || o.Released() || m.match(value) != ""
@@ -112,7 +107,7 @@ func (s Settings) wiped(o *Object, wish *v1alpha1.Wish) []Mark {
 		return nil
 	}
 	var lost []Mark
-	for _, m := range s.Markers() {
+	for _, m := range s.honoured() {
 		tagLeft := o.Tagged()
 		if m.Label {
 			tagLeft = o.has(tagLabelField)

@@ -94,5 +94,5 @@ func (p *planner) remember(spec v1alpha1.RetentionSpec, report *Report) []Action
 		o := p.Sightings[ref].Object
 		delicate = delicate || o != nil && o.Tagged()
 	}
-	return []Action{Remember{Spec: spec, Delicate: delicate}}
+	return []Action{Remember{Spec: spec, delicate: delicate}}
 }

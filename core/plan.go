@@ -20,8 +20,8 @@ type Plan struct {
 	Ignored bool
 }
 
-// Risky reports whether any action is.
-func (p Plan) Risky() bool { return slices.ContainsFunc(p.Actions, Action.Risky) }
+// Risky reports whether an action could do harm if the snapshot is stale.
+func (p Plan) Risky() bool { return slices.ContainsFunc(p.Actions, Action.risky) }
 
 // planner holds what the steps of one plan share.
 type planner struct {

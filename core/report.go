@@ -37,7 +37,7 @@ func (r *Report) Kept() int {
 
 // Keeps tells a kept object from one that is released against its chart.
 func Keeps(o v1alpha1.ObjectStatus) bool {
-	return o.Reason != ReasonKeepFalse && o.Reason != ReasonDeleteCRDs && o.Reason != ReasonLeakCleared
+	return o.Reason != ReasonKeepFalse && o.Reason != ReasonDeleteCRDs && o.Reason != reasonLeakCleared
 }
 
 // State returns the state of an object, or nothing if the report, which may be nil, does not list it.
@@ -105,10 +105,10 @@ func (p *planner) objectStatus(v *verdict) (v1alpha1.ObjectStatus, bool) {
 	case !v.kept() && (!v.againstChart() || p.gone()):
 		return status, false
 	}
-	status.State, status.Note = p.state(v), OneLine(v.object.Annotations[ReasonKey])
+	status.State, status.Note = p.state(v), OneLine(v.object.Annotations[reasonKey])
 	for _, rule := range p.Rules {
 		if status.Note == "" && hasSource(v.causes, rule.Source) {
-			status.Note = OneLine(rule.Note)
+			status.Note = OneLine(rule.note)
 		}
 	}
 	if len(v.marks)+len(v.holders) == 0 {

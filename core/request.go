@@ -10,23 +10,23 @@ import (
 	"keeper.dev/keeper/api/v1alpha1"
 )
 
-// ErrHook is returned for a hook other than a claim: Helm has to stay free to replace it.
-var ErrHook = errors.New("it is a Helm hook, and of hooks only claims can be kept")
+// errHook is returned for a hook other than a claim: Helm has to stay free to replace it.
+var errHook = errors.New("it is a Helm hook, and of hooks only claims can be kept")
 
 // MarkPatch is the write behind `keeper keep`. It is empty if the object says so already.
 func MarkPatch(o *Object, reason string) (Patch, error) {
-	patch := Patch{Object: o, Purpose: PurposeMark, Manager: MarkManager, Message: fmt.Sprintf("%s is marked.", o.Ref)}
+	patch := Patch{Object: o, Purpose: purposeMark, Manager: markManager, message: fmt.Sprintf("%s is marked.", o.Ref)}
 	switch {
 	case o.Deleting:
 		return patch, errors.New("it is already being deleted")
 	case o.isHook() && !o.isClaim():
-		return patch, ErrHook
+		return patch, errHook
 	}
 	if o.keepValue() != "true" {
 		patch.set(keepField, "true")
 	}
 	if reason != "" {
-		patch.want(field{key: ReasonKey}, reason)
+		patch.want(field{key: reasonKey}, reason)
 	}
 	return patch, nil
 }
@@ -89,13 +89,13 @@ func (s *Snapshot) standing(v *verdict, ended func(v1alpha1.Cause) bool) Standin
 // UnmarkPatch is the write behind `keeper unkeep`. It removes the marks that people
 // put on the object and, if it has left its release, its chart's. To overrule what else keeps it, it writes keeper.dev/keep: "false".
 func (s Settings) UnmarkPatch(o *Object, left, overrule bool) Patch {
-	patch := Patch{Object: o, Purpose: PurposeUnmark, Manager: MarkManager, Message: fmt.Sprintf("%s is unmarked.", o.Ref)}
-	for _, m := range s.Markers() {
+	patch := Patch{Object: o, Purpose: purposeUnmark, Manager: markManager, message: fmt.Sprintf("%s is unmarked.", o.Ref)}
+	for _, m := range s.honoured() {
 		if value := o.get(m.field()); m.match(value) != "" && counts(m, o, o.isTaggedForRelease()) && (left || !o.byTool(m.field())) {
 			patch.want(m.field(), m.without(value))
 		}
 	}
-	patch.want(field{key: ReasonKey}, "")
+	patch.want(field{key: reasonKey}, "")
 	patch.want(field{key: ListedByKey}, "")
 	if overrule && !o.Released() {
 		patch.set(keepField, "false")
@@ -105,7 +105,7 @@ func (s Settings) UnmarkPatch(o *Object, left, overrule bool) Patch {
 
 // UnwishPatch removes keeper.dev/keep-children from a parent, if all of its release is to be freed.
 func UnwishPatch(parent *Object, freed []v1alpha1.ObjectSelector) Patch {
-	patch := Patch{Object: parent, Purpose: PurposeUnmark, Manager: MarkManager}
+	patch := Patch{Object: parent, Purpose: purposeUnmark, Manager: markManager}
 	if Everything(freed) {
 		patch.want(field{key: ChildrenKey}, "")
 		patch.want(field{key: ChildrenKey, label: true}, "")
@@ -115,7 +115,7 @@ func UnwishPatch(parent *Object, freed []v1alpha1.ObjectSelector) Patch {
 
 // ResetPatch removes a keeper.dev/keep: "false" that was written only to end a remembered keep.
 func ResetPatch(o *Object) Patch {
-	patch := Patch{Object: o, Purpose: PurposeUnmark, Manager: MarkManager}
+	patch := Patch{Object: o, Purpose: purposeUnmark, Manager: markManager}
 	if o.Released() {
 		patch.remove(keepField)
 	}

@@ -17,8 +17,6 @@ import (
 type Rule struct {
 	// Reason is the kind of wish, as a Retention shows it, and Source names what asked.
 	Reason, Source string
-	Note           string
-	RetainFor      *metav1.Duration
 	// Namespace, if set, is the only one that the rule reaches.
 	Namespace string
 	// Namespaces, if set, selects the Namespaces that it reaches.
@@ -26,6 +24,8 @@ type Rule struct {
 	// Incomplete is true if part of it was not understood. What it kept before then stays kept.
 	Incomplete bool
 
+	note         string
+	retainFor    *metav1.Duration
 	releases     []*regexp.Regexp
 	keep, except []selector
 }
@@ -39,11 +39,9 @@ type selector struct {
 	labels labels.Selector
 }
 
-// Resolver finds the kind that a person means.
-type Resolver func(typedKind string) (schema.GroupKind, error)
-
-// NewRule compiles a policy. An entry that is not understood matches nothing, and gives an error.
-func NewRule(spec v1alpha1.KeepPolicySpec, resolve Resolver) (Rule, []error) {
+// NewRule compiles a policy; resolve finds the kind that a person means.
+// An entry that is not understood matches nothing, and gives an error.
+func NewRule(spec v1alpha1.KeepPolicySpec, resolve func(string) (schema.GroupKind, error)) (Rule, []error) {
 	var problems []error
 	compile := func(entries []v1alpha1.ObjectSelector) (selectors []selector) {
 		for _, entry := range entries {
@@ -55,7 +53,7 @@ func NewRule(spec v1alpha1.KeepPolicySpec, resolve Resolver) (Rule, []error) {
 		}
 		return selectors
 	}
-	r := Rule{Note: spec.Reason, RetainFor: spec.RetainFor, keep: compile(spec.Keep), except: compile(spec.Except)}
+	r := Rule{note: spec.Reason, retainFor: spec.RetainFor, keep: compile(spec.Keep), except: compile(spec.Except)}
 	for _, pattern := range spec.Releases {
 		r.releases = append(r.releases, glob(pattern))
 	}
@@ -63,7 +61,7 @@ func NewRule(spec v1alpha1.KeepPolicySpec, resolve Resolver) (Rule, []error) {
 	return r, problems
 }
 
-func newSelector(entry v1alpha1.ObjectSelector, resolve Resolver) (s selector, err error) {
+func newSelector(entry v1alpha1.ObjectSelector, resolve func(string) (schema.GroupKind, error)) (s selector, err error) {
 	if entry.Kind != "" {
 		kind, err := resolve(entry.Kind)
 		if err != nil {

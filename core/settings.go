@@ -40,8 +40,8 @@ const None = "none"
 // DefaultLapse is the default of Settings.LapseAfter.
 const DefaultLapse = 24 * time.Hour
 
-// Lapse is LapseAfter or its default.
-func (s Settings) Lapse() time.Duration {
+// lapse is LapseAfter or its default.
+func (s Settings) lapse() time.Duration {
 	if s.LapseAfter == nil {
 		return DefaultLapse
 	}
@@ -51,7 +51,7 @@ func (s Settings) Lapse() time.Duration {
 // Depends reports whether a kind of dependency is on.
 func (s Settings) Depends(d Dependency) bool {
 	if len(s.Dependencies) == 0 {
-		return d != DependAllSecrets && d != DependChartKeeps
+		return d != DependAllSecrets && d != dependChartKeeps
 	}
 	return slices.Contains(s.Dependencies, d)
 }
@@ -62,8 +62,8 @@ func (s Settings) Reads(adapter string) bool {
 	return len(s.Adapters) == 0 || slices.Contains(s.Adapters, adapter)
 }
 
-// Markers lists the markers of the chosen dialects.
-func (s Settings) Markers() []Marker {
+// honoured lists the markers of the chosen dialects.
+func (s Settings) honoured() []Marker {
 	return slices.DeleteFunc(Markers(), func(m Marker) bool {
 		return m.Dialect != DialectKeeper && len(s.Dialects) > 0 && !slices.Contains(s.Dialects, m.Dialect)
 	})
@@ -92,7 +92,7 @@ func (s Settings) Covers(o *Object) bool {
 // SameScope reports whether two settings make the same guard.
 func (s Settings) SameScope(other Settings) bool {
 	return s.Audit == other.Audit && sameSet(s.Include, other.Include) && sameSet(s.Exclude, other.Exclude) &&
-		slices.EqualFunc(s.Markers(), other.Markers(), func(a, b Marker) bool { return a.field() == b.field() })
+		slices.EqualFunc(s.honoured(), other.honoured(), func(a, b Marker) bool { return a.field() == b.field() })
 }
 
 func sameSet(a, b []string) bool { return sets.New(a...).Equal(sets.New(b...)) }

@@ -42,19 +42,10 @@ func (p *planner) protect() []Action {
 // visiblyHolds reports whether other releases can tell that the object is kept.
 func (p *planner) visiblyHolds(ref Ref) bool { return p.Settings.Holds(p.byRef[ref].object) }
 
-func appendPatches(actions []Action, patches ...Patch) []Action {
-	for _, patch := range patches {
-		if !patch.Empty() {
-			actions = append(actions, patch)
-		}
-	}
-	return actions
-}
-
 // repair puts back the marks that a replacement wiped, as the user's.
 func repair(v *verdict) Patch {
-	patch := Patch{Object: v.object, Purpose: PurposeRepair, Manager: MarkManager,
-		Message: fmt.Sprintf("A replacement wiped the mark of %s. Keeper put it back.", v.ref)}
+	patch := Patch{Object: v.object, Purpose: purposeRepair, Manager: markManager,
+		message: fmt.Sprintf("A replacement wiped the mark of %s. Keeper put it back.", v.ref)}
 	for _, mark := range v.wiped {
 		if v.object.has(markField(mark)) {
 			// The chart now has another value there, and Keeper does not fight over it.
@@ -68,8 +59,8 @@ func repair(v *verdict) Patch {
 
 // respell corrects a user's "Keep", which an upgrade that drops the object would not honour.
 func respell(v *verdict) Patch {
-	patch := Patch{Object: v.object, Purpose: PurposeRespell, Manager: MarkManager,
-		Message: fmt.Sprintf("The resource policy of %s is now spelled %q, as Helm's upgrade needs it.", v.ref, PolicyKeep)}
+	patch := Patch{Object: v.object, Purpose: purposeRespell, Manager: markManager,
+		message: fmt.Sprintf("The resource policy of %s is now spelled %q, as Helm's upgrade needs it.", v.ref, PolicyKeep)}
 	if policy := v.object.get(policyField); policy != PolicyKeep && SaysKeep(policy) && !v.object.byTool(policyField) {
 		patch.set(policyField, PolicyKeep)
 	}
@@ -80,9 +71,9 @@ func respell(v *verdict) Patch {
 // it fails a Helm 4 upgrade that drops it.
 func baseTag(v *verdict) Patch {
 	o := v.object
-	patch := Patch{Object: o, Purpose: PurposeTag, Manager: TagManager, Message: fmt.Sprintf("%s is kept by %s.", v.ref, v.source)}
+	patch := Patch{Object: o, Purpose: purposeTag, Manager: TagManager, message: fmt.Sprintf("%s is kept by %s.", v.ref, v.source)}
 	if v.reason == ReasonDependency {
-		patch.Message = fmt.Sprintf("%s is kept: it %s.", v.ref, v.source)
+		patch.message = fmt.Sprintf("%s is kept: it %s.", v.ref, v.source)
 	}
 	if !o.has(policyField) {
 		patch.set(policyField, PolicyKeep)
@@ -121,7 +112,7 @@ func (p *planner) tag(v *verdict) Patch {
 		}
 	}
 	if o.Tagged() {
-		patch.Message = "" // it is kept already, so this is no news
+		patch.message = "" // it is kept already, so this is no news
 	}
 	return patch
 }
@@ -135,67 +126,5 @@ func (v *verdict) keptFor() string {
 	case v.reason == ReasonDependency:
 		return KeptForDependents
 	}
-	return KeptForChart
-}
-
-// restore undoes releaseLive. It has to precede the record's edit, which is the only sign that it is due.
-func (p *planner) restore(v *verdict) Patch {
-	patch := Patch{Object: v.object, Purpose: PurposeRestore, Manager: TagManager,
-		Message: fmt.Sprintf("%s has its chart's keep again.", v.ref)}
-	if v.doc != nil && v.doc.Keep && v.doc.Edit.Release && !p.headEdit(*v.doc).Release && !v.object.has(policyField) {
-		patch.set(policyField, PolicyKeep)
-	}
-	return patch
-}
-
-// takeBack plans the patches that follow the record's edits: the record first, the object second.
-//
-// Some come before the Retention forgets, and some after. A remembered mark without a tag
-// reads as a forced replacement, and a tag's cause without a wish as a restored backup.
-func (p *planner) takeBack() (before, after []Action) {
-	for _, v := range p.verdicts {
-		if !v.member || v.outcome != leave && v.outcome != release {
-			continue
-		}
-		patch := untag(v)
-		if v.wish == nil || len(v.wish.Marks) == 0 {
-			before = appendPatches(before, patch)
-		} else {
-			cause := Patch{Object: v.object, Purpose: PurposeUntag, Manager: TagManager}
-			cause.want(keptForField, "")
-			before, after = appendPatches(before, cause), appendPatches(after, patch)
-		}
-		after = appendPatches(after, p.releaseLive(v))
-	}
-	return before, after
-}
-
-// untag removes all that tag wrote, and nothing that others have come to own.
-func untag(v *verdict) Patch {
-	o := v.object
-	patch := Patch{Object: o, Purpose: PurposeUntag, Manager: TagManager, Message: fmt.Sprintf("%s is no longer kept.", v.ref)}
-	if !o.Tagged() && v.wish == nil {
-		return patch
-	}
-	fields := append(o.keepersAlone(), tagAnnotationField, tagLabelField, keptForField, keptInField)
-	if v.outcome == leave && o.restored(policyField) {
-		fields = append(fields, policyField)
-	}
-	for _, f := range fields {
-		if f != policyField || v.doc == nil || !v.doc.Keep {
-			patch.want(f, "")
-		}
-	}
-	return patch
-}
-
-// releaseLive removes the chart's keep from the object, so that an upgrade may prune it too.
-func (p *planner) releaseLive(v *verdict) Patch {
-	patch := Patch{Object: v.object, Purpose: PurposeRelease, Manager: TagManager,
-		Message: fmt.Sprintf("%s is released against its chart by %s.", v.ref, v.source)}
-	inRecord := v.againstChart() && v.doc.Keep && p.headEditable() && p.headEdit(*v.doc).Release
-	if (inRecord || v.doc == nil && v.reason == ReasonLeakCleared) && v.object.has(policyField) && !v.object.byUser(policyField) {
-		patch.remove(policyField)
-	}
-	return patch
+	return keptForChart
 }

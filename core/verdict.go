@@ -37,16 +37,16 @@ const (
 	ReasonParent = "Parent"
 	// ReasonRelease is `keeper keep release/NAME`.
 	ReasonRelease = "Release"
-	// ReasonRecovered is one of those three, known only from the object's tag, as after a restore.
-	ReasonRecovered = "Recovered"
+	// reasonRecovered is one of those three, known only from the object's tag, as after a restore.
+	reasonRecovered = "Recovered"
 	// ReasonChartList is a keep that the chart renders inside a List, where uninstall does not look.
 	ReasonChartList = "ChartList"
 	// ReasonChartOwned is a keep that the chart renders on an object that its owner would take.
 	ReasonChartOwned = "ChartOwned"
 	// ReasonDeleteCRDs is the parent's wish that the release's CRDs go with it.
 	ReasonDeleteCRDs = "DeleteCRDs"
-	// ReasonLeakCleared is the request to clear a keep that nobody asked for.
-	ReasonLeakCleared = "LeakCleared"
+	// reasonLeakCleared is the request to clear a keep that nobody asked for.
+	reasonLeakCleared = "LeakCleared"
 )
 
 // verdict is the decision on one object of a release.
@@ -167,7 +167,7 @@ func (v *verdict) applyRules(s *Snapshot) {
 	}
 	v.causes = s.causes(v)
 	chartKeeps := s.Settings.chartKeeps(o) && (v.listed || o.byTool(policyField) || o.Tagged())
-	v.root = len(v.marks)+len(v.causes) > 0 || chartKeeps && s.Settings.Depends(DependChartKeeps)
+	v.root = len(v.marks)+len(v.causes) > 0 || chartKeeps && s.Settings.Depends(dependChartKeeps)
 	const chartsKeep = PolicyKey + "=" + PolicyKeep
 	switch {
 	case len(v.marks) > 0:

@@ -20,7 +20,7 @@ func ToolManagers() []string {
 
 // HandManagers lists the field managers that mean an edit by hand.
 func HandManagers() []string {
-	return []string{"kubectl-annotate", "kubectl-edit", "kubectl-patch", MarkManager}
+	return []string{"kubectl-annotate", "kubectl-edit", "kubectl-patch", markManager}
 }
 
 // writer is one entry of an object's managedFields.
@@ -70,7 +70,7 @@ func readWriters(entries []metav1.ManagedFieldsEntry) []writer {
 				w.fields = append(w.fields, field{key: name, label: true})
 			}
 		}
-		w.fields = slices.Clip(slices.Clone(w.fields))
+		w.fields = slices.Clip(slices.Clone(w.fields)) // a cache holds these, so they get no spare room
 		if len(w.fields) > 0 {
 			writers = append(writers, w)
 		}
@@ -112,3 +112,12 @@ func (o *Object) keepersAlone() []field {
 	}
 	return fields
 }
+
+// wishFields are the keys with which people tell Keeper something.
+var wishFields = func() []field {
+	fields := []field{{key: reasonKey}, {key: ChildrenKey}, {key: ChildrenKey, label: true}}
+	for _, m := range markers {
+		fields = append(fields, m.field())
+	}
+	return fields
+}()

@@ -82,13 +82,13 @@ type Options struct {
 	} `json:"helm"`
 }
 
-// Bundle is the part of a Bundle that Keeper reads.
-type Bundle struct {
+// bundleFields is the part of a Bundle that Keeper reads.
+type bundleFields struct {
 	Spec Options `json:"spec"`
 }
 
-// Repo is the part of a GitRepo that Keeper reads.
-type Repo struct {
+// repoFields is the part of a GitRepo that Keeper reads.
+type repoFields struct {
 	Spec struct {
 		TargetNamespace string `json:"targetNamespace"`
 		DeleteNamespace bool   `json:"deleteNamespace"`
@@ -98,8 +98,8 @@ type Repo struct {
 
 // Purges names the namespace that a GitRepo or a Bundle asks Fleet to delete, if any.
 func Purges(source *unstructured.Unstructured) (namespace string, err error) {
-	var bundle Bundle
-	var repo Repo
+	var bundle bundleFields
+	var repo repoFields
 	if source.GetKind() == BundleKind.Kind {
 		err = runtime.DefaultUnstructuredConverter.FromUnstructured(source.Object, &bundle)
 	} else {
@@ -117,7 +117,8 @@ func Purges(source *unstructured.Unstructured) (namespace string, err error) {
 // ReadDeployment picks the fields out of a BundleDeployment.
 func ReadDeployment(u *unstructured.Unstructured) (Deployment, error) {
 	var d Deployment
-	return d, runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &d)
+	err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &d)
+	return d, err
 }
 
 // Namespace is the one that the BundleDeployment installs into.

@@ -114,7 +114,7 @@ func (s *scene) plan(t *testing.T) (e effects) {
 	for _, action := range plan.Actions {
 		switch action := action.(type) {
 		case core.Patch:
-			e.Tags = e.Tags || action.Purpose == core.PurposeTag
+			e.Tags = e.Tags || action.Purpose == "Kept"
 			e.Nudges = e.Nudges || action.Annotations[meta.ReconcileRequestAnnotation] != nil
 		case core.EditRecord:
 			e.Seals = true

@@ -80,14 +80,25 @@ var decoders = map[schema.GroupKind]func(*unstructured.Unstructured) (core.Diges
 	statefulSetKind:      decode[appsv1.StatefulSet],
 	flux.Kind:            decode[helmv2.HelmRelease],
 	kustomizationKind:    decode[kustomizev1.Kustomization],
-	fleet.RepoKind:       decode[fleet.Repo],
-	fleet.BundleKind:     decode[fleet.Bundle],
+	fleet.RepoKind:       decodeSource,
+	fleet.BundleKind:     decodeSource,
 	fleet.DeploymentKind: decode[fleet.Deployment],
 }
 
 func decode[T any](u *unstructured.Unstructured) (core.Digest, error) {
 	value := new(T)
 	return core.Digest{Value: value}, runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, value)
+}
+
+// fleetSource is a GitRepo or a Bundle.
+type fleetSource struct {
+	// purges names the namespace that goes with it, if any.
+	purges string
+}
+
+func decodeSource(u *unstructured.Unstructured) (core.Digest, error) {
+	namespace, err := fleet.Purges(u)
+	return core.Digest{Value: &fleetSource{purges: namespace}}, err
 }
 
 // release is a release as the controller sees it.

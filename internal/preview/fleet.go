@@ -13,19 +13,13 @@ import (
 
 func (w *walk) finalizeRepo(n *Node) {
 	w.removeBundles(n, fleet.RepoLabel)
-	if repo := body[fleet.Repo](w, n.Ref); repo != nil && repo.Spec.DeleteNamespace && !repo.Spec.KeepResources {
-		w.purgeNamespace(n, repo.Spec.TargetNamespace)
-	}
+	w.purgeNamespace(n, n.Ref)
 }
 
 // finalizeHelmOp takes the options from the first Bundle, as Fleet does.
 func (w *walk) finalizeHelmOp(n *Node) {
-	bundles := w.removeBundles(n, fleet.HelmOpLabel)
-	if len(bundles) == 0 {
-		return
-	}
-	if bundle := body[fleet.Bundle](w, bundles[0].Ref); bundle != nil && bundle.Spec.DeleteNamespace && !bundle.Spec.KeepResources {
-		w.purgeNamespace(n, bundle.Spec.Namespace)
+	if bundles := w.removeBundles(n, fleet.HelmOpLabel); len(bundles) > 0 {
+		w.purgeNamespace(n, bundles[0].Ref)
 	}
 }
 
@@ -39,12 +33,15 @@ func (w *walk) removeBundles(n *Node, label string) (bundles []*core.Object) {
 	return bundles
 }
 
-// purgeNamespace carries out deleteNamespace. Fleet does so in this cluster, wherever the bundles went.
-func (w *walk) purgeNamespace(n *Node, name string) {
+// purgeNamespace carries out the setter's deleteNamespace. Fleet does so in this cluster, wherever the bundles went.
+func (w *walk) purgeNamespace(n *Node, setter core.Ref) {
+	source := body[fleetSource](w, setter)
+	if source == nil || source.purges == "" {
+		return
+	}
 	exempt := []string{"default", "fleet-default", "fleet-local", "cattle-fleet-system", "cattle-fleet-clusters-system"}
-	switch ref := core.NewRef(core.NamespaceKind, "", name); {
-	case name == "":
-	case slices.Contains(exempt, name), strings.HasPrefix(name, "kube-"):
+	switch ref := core.NewRef(core.NamespaceKind, "", source.purges); {
+	case slices.Contains(exempt, ref.Name), strings.HasPrefix(ref.Name, "kube-"):
 		w.leave(n, ref, "Fleet exempts it from deleteNamespace")
 	default:
 		w.removeNamed(n, ref, attempt{cause: "deleteNamespace"})

@@ -119,7 +119,7 @@ func TestForcedUpgrade(t *testing.T) {
 		if replaced := !*s.flux.Get("db").Spec.Install.ServerSideApply; replaced && s.Bare {
 			s.annotated(claim, core.PolicyKey, "")
 		} else if replaced {
-			s.Event(s.flux.Ref("db"), string(core.PurposeRepair))
+			s.Event(s.flux.Ref("db"), "Repaired")
 		}
 		s.guarded("db", claim)
 		s.settledAt("db", 2)

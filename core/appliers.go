@@ -1,7 +1,6 @@
 package core
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -27,10 +26,14 @@ var appliers = []applier{
 
 var kustomizationField = field{key: "kustomize.toolkit.fluxcd.io/name", label: true}
 
+func (a applier) manages(o *Object) bool {
+	return o.has(a.sign) || a.manager != "" && o.appliedBy == a.manager
+}
+
 // unmet lists the tools that manage the object and would still try to delete it.
 func unmet(o *Object) []applier {
 	return slices.DeleteFunc(slices.Clone(appliers), func(a applier) bool {
-		return !o.has(a.sign) && (a.manager == "" || o.appliedBy != a.manager) || slices.ContainsFunc(markers, func(m Marker) bool {
+		return !a.manages(o) || slices.ContainsFunc(markers, func(m Marker) bool {
 			return m.Key == a.marker.key && m.match(o.get(m.field())) == a.value
 		})
 	})
@@ -53,36 +56,4 @@ func markerNotices(o *Object) []Notice {
 			o.Ref, a.marker.key, OneLine(present), OneLine(want)))
 	}
 	return notices
-}
-
-// wishFields are the keys with which people tell Keeper something.
-var wishFields = func() []field {
-	fields := []field{{key: ReasonKey}, {key: ChildrenKey}, {key: ChildrenKey, label: true}}
-	for _, m := range markers {
-		fields = append(fields, m.field())
-	}
-	return fields
-}()
-
-// share makes Keeper a second owner of wishes that were put on with kubectl.
-// kustomize-controller removes what kubectl alone owns from the objects that it applies.
-func share(o *Object) Patch {
-	patch := Patch{Object: o, Purpose: PurposeShare, Manager: MarkManager, Apply: true}
-	if o == nil || o.Deleting || !o.has(kustomizationField) {
-		return patch
-	}
-	patch.Message = fmt.Sprintf("The wish on %s was put on with kubectl. Keeper now shares it, so that its Kustomization does not undo it.", o.Ref)
-	due := false
-	for _, f := range wishFields {
-		shared := o.writtenBy(f, func(w writer) bool { return w.name == MarkManager })
-		// An apply gives up what it leaves out.
-		if shared || o.writtenBy(f, func(w writer) bool { return strings.HasPrefix(w.name, "kubectl") }) {
-			patch.set(f, o.get(f))
-			due = due || !shared
-		}
-	}
-	if !due {
-		patch.Labels, patch.Annotations = nil, nil
-	}
-	return patch
 }
