@@ -12,10 +12,10 @@ import (
 	"keeper.dev/keeper/internal/request"
 )
 
-// change is what keep and unkeep do with the objects.
+// change is what keep, unkeep and adopt do with the objects.
 type change func(context.Context, *request.Session, request.Targets) ([]request.Outcome, error)
 
-// asChange gives a command the flags and the output that keep and unkeep share.
+// asChange gives a command the flags and the output that keep, unkeep and adopt share.
 func (e *env) asChange(cmd *cobra.Command, do change, describe func(request.Outcome) string) *cobra.Command {
 	dryRun := cmd.Flags().Bool("dry-run", false, "say what would change, and change nothing")
 	timeout := cmd.Flags().Duration("timeout", time.Minute, "how long to wait for the change to hold")
@@ -59,13 +59,4 @@ func (e *env) asChange(cmd *cobra.Command, do change, describe func(request.Outc
 		return err
 	}
 	return cmd
-}
-
-func (e *env) warn(message string) { say(e.ErrOut, "Warning: %s", message) }
-
-func dryRunNote(dryRun bool) string {
-	if dryRun {
-		return " (dry run)"
-	}
-	return ""
 }

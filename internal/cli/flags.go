@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -72,14 +70,4 @@ func (c *checked[T]) Type() string   { return c.kind }
 func (c *checked[T]) Set(typed string) (err error) {
 	c.value, err = c.parse(strings.ToLower(strings.TrimSpace(typed)))
 	return err
-}
-
-func newOutput(cmd *cobra.Command) *choice {
-	return newChoice(cmd, "output", "o", "format of the result", "text", "json")
-}
-
-func printJSON(w io.Writer, value any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
 }

@@ -38,7 +38,7 @@ func offline(t *testing.T, args ...string) ended {
 	t.Setenv("KUBECONFIG", kubeconfig)
 	t.Setenv("KUBERNETES_SERVICE_HOST", "") // in a pod, the pod's cluster would stand in
 	streams, _, stdout, stderr := genericiooptions.NewTestIOStreams()
-	code := cli.Run(t.Context(), args, streams)
+	code := cli.Main(t.Context(), append([]string{"keeper"}, args...), streams)
 	return ended{code, stdout.String(), stderr.String()}
 }
 

@@ -1,14 +1,12 @@
 package cli
 
 import (
-	"context"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"k8s.io/cli-runtime/pkg/genericiooptions"
 )
 
 // kubectl runs the first of these for `kubectl keeper`, and the second to complete such a line.
@@ -19,10 +17,9 @@ const (
 
 var exampleCommand = regexp.MustCompile(`(?m)(^ +|\$\()keeper `)
 
-// Main is Run for a whole command line. The program's name says whether it serves as a plugin of kubectl's.
-func Main(ctx context.Context, line []string, streams genericiooptions.IOStreams) int {
-	root, args := NewRoot(streams), line[1:]
-	switch strings.TrimSuffix(filepath.Base(line[0]), ".exe") {
+// asPlugin fits the commands to kubectl if the program's name says that it serves as a plugin, and returns the arguments to run.
+func asPlugin(root *cobra.Command, program string, args []string) []string {
+	switch strings.TrimSuffix(filepath.Base(program), ".exe") {
 	case pluginName:
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl keeper"}
 		root.CompletionOptions.DisableDefaultCmd = true
@@ -32,5 +29,5 @@ func Main(ctx context.Context, line []string, streams genericiooptions.IOStreams
 	case pluginCompletionName:
 		args = slices.Concat([]string{cobra.ShellCompRequestCmd}, args)
 	}
-	return execute(ctx, root, args, streams)
+	return args
 }

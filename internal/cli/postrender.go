@@ -68,7 +68,7 @@ keeper.dev/keep: "false" is left with no policy. After an error there is no outp
 			return err
 		}
 		for _, warning := range result.Warnings {
-			say(e.ErrOut, "Warning: %s", warning)
+			e.warn(warning)
 		}
 		if f.strict && len(result.Warnings) > 0 {
 			return errors.New("--strict allows no warning")

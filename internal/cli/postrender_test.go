@@ -45,7 +45,7 @@ func TestPostRender(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			streams, in, out, stderr := genericiooptions.NewTestIOStreams()
 			in.WriteString(manifest + c.more)
-			code := cli.Run(t.Context(), append([]string{"post-render"}, c.args...), streams)
+			code := cli.Main(t.Context(), append([]string{"keeper", "post-render"}, c.args...), streams)
 
 			want, wantCode := "", 1
 			if c.kept != "" {

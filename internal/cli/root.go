@@ -7,12 +7,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
-	"k8s.io/cli-runtime/pkg/printers"
 )
 
 // Exit codes.
@@ -31,13 +29,10 @@ type env struct {
 	flags *genericclioptions.ConfigFlags
 }
 
-// Run runs one command line and returns its exit code.
-func Run(ctx context.Context, args []string, streams genericiooptions.IOStreams) int {
-	return execute(ctx, NewRoot(streams), args, streams)
-}
-
-func execute(ctx context.Context, root *cobra.Command, args []string, streams genericiooptions.IOStreams) int {
-	root.SetArgs(args)
+// Main runs a command line, which starts with the program's name, and returns its exit code.
+func Main(ctx context.Context, line []string, streams genericiooptions.IOStreams) int {
+	root := NewRoot(streams)
+	root.SetArgs(asPlugin(root, line[0], line[1:]))
 	switch err := root.ExecuteContext(ctx); {
 	case errors.Is(err, errFound):
 		return exitFound
@@ -65,15 +60,8 @@ whatever removes its Helm release, and the removal still finishes.`,
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	e.flags.AddFlags(root.PersistentFlags())
-	root.AddCommand(newKeep(e), newUnkeep(e), newInstall(e), newUninstall(e), newRun(e), newVersion(e))
-	root.AddCommand(newPostRender(e))
-	root.AddCommand(newPreview(e))
-	root.AddCommand(newList(e), newAudit(e), newAdopt(e))
+	root.AddCommand(newKeep(e), newUnkeep(e), newAdopt(e), newList(e), newAudit(e), newPreview(e), newPostRender(e),
+		newInstall(e), newUninstall(e), newRun(e), newVersion(e))
 	e.addCompletion(root)
 	return root
-}
-
-// say writes one line. Names and notes are users' text, so it disarms terminal escapes.
-func say(w io.Writer, format string, args ...any) {
-	_ = printers.WriteEscaped(w, fmt.Sprintf(format, args...)+"\n") // nowhere to report a closed stream
 }

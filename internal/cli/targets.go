@@ -94,7 +94,7 @@ func addTargetFlags(cmd *cobra.Command) *targetFlags {
 
 // all is true for unkeep --all.
 func (f *targetFlags) all() bool {
-	all, _ := f.cmd.Flags().GetBool("all") // keep has no such flag
+	all, _ := f.cmd.Flags().GetBool("all") // only unkeep has this flag
 	return all
 }
 

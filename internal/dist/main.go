@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"flag"
 	"fmt"
@@ -37,9 +38,7 @@ func main() {
 	platforms := flag.String("platforms", "", "such as linux/amd64,windows/amd64")
 	out := flag.String("out", "dist", "the folder to fill")
 	flag.Parse()
-	if r.image == "" {
-		r.image = install.PlaceholderImage
-	}
+	r.image = cmp.Or(r.image, install.PlaceholderImage)
 	if err := r.assemble(strings.Fields(strings.ReplaceAll(*platforms, ",", " "))); err != nil {
 		log.Fatal(err)
 	}

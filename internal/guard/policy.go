@@ -15,6 +15,12 @@ import (
 // Name is the name of the policy and of its binding.
 const Name = "keeper-guard"
 
+// The policy and its binding.
+var (
+	PolicyRef  = core.Ref{Group: admissionv1.GroupName, Kind: "ValidatingAdmissionPolicy", Name: Name}
+	BindingRef = core.Ref{Group: admissionv1.GroupName, Kind: "ValidatingAdmissionPolicyBinding", Name: Name}
+)
+
 // SettingsKey is the policy's annotation with the settings that it was made from, in JSON.
 // The controller and the commands read it, so that they act on the same objects as the guard.
 const SettingsKey = "keeper.dev/settings"

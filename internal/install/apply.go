@@ -24,12 +24,10 @@ import (
 
 const fieldManager = "keeper-install"
 
-var policyKind = schema.GroupKind{Group: "admissionregistration.k8s.io", Kind: "ValidatingAdmissionPolicy"}
-
 // Current returns the options of the cluster's installation, or the defaults if it has none.
 // If the guard is gone or damaged, the settings are what parse makes of the controller's arguments.
 func Current(ctx context.Context, client *cluster.Client, parse func(args []string) (core.Settings, error)) (options Options, installed bool, err error) {
-	if kind, _ := client.Kinds.Table().Lookup(policyKind); kind == nil || kind.Resource.Version != "v1" {
+	if kind, _ := client.Kinds.Table().Lookup(guard.PolicyRef.GroupKind()); kind == nil || kind.Resource.Version != "v1" {
 		return options, false, errors.New("this cluster has no ValidatingAdmissionPolicy: Keeper needs Kubernetes 1.30 or later")
 	}
 	settings, err := guard.Installed(ctx, client)

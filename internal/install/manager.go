@@ -13,7 +13,7 @@ import (
 // Unmanaged returns an error that names the tool which installed the guard, if one did.
 // That tool would undo a command's changes, or trip over them.
 func Unmanaged(ctx context.Context, client *cluster.Client) error {
-	ref := core.NewRef(policyKind, "", guard.Name)
+	ref := guard.PolicyRef
 	seen := client.Live().Look(ctx, []core.Ref{ref})[ref]
 	if seen.Unreadable != "" {
 		return fmt.Errorf("cannot tell what manages %s: %s", ref, seen.Unreadable)

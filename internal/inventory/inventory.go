@@ -62,8 +62,6 @@ func Take(ctx context.Context, client *cluster.Client, namespace string, progres
 	return inv, ctx.Err()
 }
 
-var binding = core.Ref{Group: "admissionregistration.k8s.io", Kind: "ValidatingAdmissionPolicyBinding", Name: guard.Name}
-
 // readSettings does not try the guard, since even a dry run of a deletion is more than a reader should send.
 func (inv *Inventory) readSettings(ctx context.Context) error {
 	settings, err := guard.Installed(ctx, inv.View.Client)
@@ -76,7 +74,7 @@ func (inv *Inventory) readSettings(ctx context.Context) error {
 	case err != nil:
 		return err
 	case settings != nil:
-		seen := inv.View.Look(ctx, []core.Ref{binding})[binding]
+		seen := inv.View.Look(ctx, []core.Ref{guard.BindingRef})[guard.BindingRef]
 		inv.Settings, inv.Installed = *settings, seen.Object != nil || seen.Unreadable != ""
 		if seen.Unreadable != "" {
 			inv.Unread = append(inv.Unread, "the guard's binding: "+seen.Unreadable+", so it is assumed to be enforced")

@@ -12,8 +12,6 @@ import (
 	"keeper.dev/keeper/core"
 )
 
-const hookKey = "helm.sh/hook"
-
 var (
 	errSyntax = errors.New("is not a valid Kubernetes object in YAML")
 	errStream = errors.New("has several JSON objects with no separator between them")
@@ -81,7 +79,7 @@ func spares(data []byte) bool {
 		return false
 	}
 	_, policy := head.Metadata.Annotations[core.PolicyKey]
-	_, hook := head.Metadata.Annotations[hookKey]
+	_, hook := head.Metadata.Annotations[core.HookKey]
 	return policy || hook
 }
 

@@ -28,7 +28,7 @@ type Guard struct{ Enforced, Audit bool }
 
 // Collector is a prometheus.Collector. Only in the leader does it learn of releases.
 type Collector struct {
-	fetcher Fetcher
+	fetcher core.Fetcher
 	guard   func() Guard
 	toSeal  prometheus.Histogram
 
@@ -39,7 +39,7 @@ type Collector struct {
 }
 
 // New returns a collector that knows of no release yet.
-func New(fetcher Fetcher, guard func() Guard) *Collector {
+func New(fetcher core.Fetcher, guard func() Guard) *Collector {
 	return &Collector{
 		fetcher: fetcher, guard: guard, releases: map[core.ReleaseKey]release{}, due: map[core.ReleaseKey]time.Time{},
 		toSeal: prometheus.NewHistogram(prometheus.HistogramOpts{

@@ -4,18 +4,12 @@ import (
 	"context"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/engine"
 )
-
-// Fetcher reads a whole object, or returns nil.
-type Fetcher interface {
-	Fetch(ctx context.Context, ref core.Ref) (*unstructured.Unstructured, error)
-}
 
 // claimSize is the storage of one version of a claim.
 type claimSize struct {

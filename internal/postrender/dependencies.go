@@ -2,14 +2,13 @@ package postrender
 
 import (
 	"cmp"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"keeper.dev/keeper/core"
 )
-
-var volumeKind = schema.GroupKind{Kind: "PersistentVolume"}
 
 // readLinks notes what ties the object to others. A field of the wrong type is the API server's to refuse.
 func (o *object) readLinks(fields map[string]any) {
@@ -20,7 +19,7 @@ func (o *object) readLinks(fields map[string]any) {
 	switch o.groupKind() {
 	case core.ClaimKind:
 		o.volume = spec("volumeName")
-	case volumeKind:
+	case core.VolumeKind:
 		o.claim = core.NewRef(core.ClaimKind, spec("claimRef", "namespace"), spec("claimRef", "name"))
 	case core.CRDKind:
 		short, _, _ := unstructured.NestedStringSlice(fields, "spec", "names", "shortNames")
@@ -35,11 +34,11 @@ func (o *object) readLinks(fields map[string]any) {
 func (c chooser) keepDependencies(wanted []*object) {
 	// Each map leads from what is needed to the first object that needs it.
 	kinds, refs, unplaced := map[schema.GroupKind]*object{}, map[core.Ref]*object{}, (*object)(nil)
-	for i := len(wanted) - 1; i >= 0; i-- {
-		o, ref := wanted[i], c.ref(wanted[i])
+	for _, o := range slices.Backward(wanted) {
+		ref := c.ref(o)
 		kinds[o.groupKind()], refs[ref] = o, o
 		if o.volume != "" {
-			refs[core.NewRef(volumeKind, "", o.volume)] = o
+			refs[core.NewRef(core.VolumeKind, "", o.volume)] = o
 		}
 		if ref.Namespace != "" {
 			refs[core.NewRef(core.NamespaceKind, "", ref.Namespace)] = o
@@ -52,7 +51,7 @@ func (c chooser) keepDependencies(wanted []*object) {
 		switch o.groupKind() {
 		case core.CRDKind:
 			needer = kinds[o.defines.GroupKind]
-		case volumeKind:
+		case core.VolumeKind:
 			needer = cmp.Or(refs[c.ref(o)], refs[o.claim], refs[core.NewRef(core.ClaimKind, "", o.claim.Name)])
 		case core.NamespaceKind:
 			// An object whose namespace is unknown may land in any.

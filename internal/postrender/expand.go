@@ -1,6 +1,7 @@
 package postrender
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -82,9 +83,9 @@ func resolveKeys(mapping *yaml.Node) {
 		if value.Kind == yaml.SequenceNode {
 			sources = value.Content
 		}
-		for s := len(sources) - 1; s >= 0; s-- {
-			for j := 0; j+1 < len(sources[s].Content); j += 2 {
-				add(sources[s].Content[j], sources[s].Content[j+1])
+		for _, source := range slices.Backward(sources) {
+			for j := 0; j+1 < len(source.Content); j += 2 {
+				add(source.Content[j], source.Content[j+1])
 			}
 		}
 	}

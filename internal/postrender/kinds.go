@@ -3,7 +3,6 @@ package postrender
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -69,7 +68,7 @@ func (c catalog) find(typed string) []*kind {
 // unknown is the warning for a name that find does not know.
 func (c catalog) unknown(typed string) string {
 	var names []string
-	for gk := range maps.Keys(c) {
+	for gk := range c {
 		if strings.Contains(typed, ".") {
 			names = append(names, gk.String())
 		} else {

@@ -8,8 +8,6 @@ import (
 	"keeper.dev/keeper/internal/guard"
 )
 
-var guardRef = core.Ref{Group: "admissionregistration.k8s.io", Kind: "ValidatingAdmissionPolicy", Name: guard.Name}
-
 // objection says why the API server refuses the attempt. It is empty if it does not.
 func (w *walk) objection(o *core.Object, by attempt) string {
 	switch {
@@ -18,7 +16,7 @@ func (w *walk) objection(o *core.Object, by attempt) string {
 	case by.route == emptied, by.route == reclaimed, !w.keeper.enforces(), !w.keeper.settings.Guards(o), w.inDyingNamespace(o):
 		return ""
 	}
-	w.missed(guardRef, w.keeper.unread, true)
+	w.missed(guard.PolicyRef, w.keeper.unread, true)
 	return "guarded, " + w.keptBy(o)
 }
 

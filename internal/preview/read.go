@@ -47,9 +47,7 @@ func readInstallation(ctx context.Context, client *cluster.Client) installation 
 	if settings == nil {
 		return installation{}
 	}
-	binding := guardRef
-	binding.Kind += "Binding"
-	seen := client.Live().Look(ctx, []core.Ref{binding})[binding]
+	seen := client.Live().Look(ctx, []core.Ref{guard.BindingRef})[guard.BindingRef]
 	i := installation{installed: true, settings: *settings, bound: seen.Object != nil}
 	if seen.Unreadable != "" {
 		i.bound, i.unread = true, "for its binding "+seen.Unreadable+", so it is assumed to be enforced"

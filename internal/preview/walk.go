@@ -12,6 +12,7 @@ import (
 	"keeper.dev/keeper/adapters/helmop"
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/guard"
 )
 
 // walk follows one deletion through the facts.
@@ -66,7 +67,7 @@ func follow(f *facts, target core.Ref) (*Result, wants) {
 		nodes: map[core.Ref]*Node{}, gaps: map[core.Ref]Gap{}, wishes: map[core.Ref]v1alpha1.ObjectStatus{},
 		searched: sets.New[string](), indexed: sets.New[types.UID](), dependents: map[types.UID][]*core.Object{},
 	}
-	w.missed(guardRef, f.keeper.unread, false)
+	w.missed(guard.PolicyRef, f.keeper.unread, false)
 	if target.Namespace != "" {
 		w.search(target.Namespace)
 	}

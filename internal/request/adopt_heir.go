@@ -3,14 +3,10 @@ package request
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"keeper.dev/keeper/adapters/fleet"
 	"keeper.dev/keeper/adapters/flux"
@@ -48,17 +44,6 @@ func (s *Session) findHeir(ctx context.Context, heir Heir) (key core.ReleaseKey,
 	return key, parent, err
 }
 
-func (s *Session) fetchInto(ctx context.Context, ref core.Ref, into any) error {
-	whole, err := s.Client.Fetch(ctx, ref)
-	if whole == nil {
-		return errors.Join(fmt.Errorf("%s cannot be read", ref), err)
-	}
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(whole.Object, into); err != nil {
-		return fmt.Errorf("read %s: %w", ref, err)
-	}
-	return nil
-}
-
 func (s *Session) wantedByFlux(ctx context.Context, ref core.Ref) (core.ReleaseKey, error) {
 	var hr helmv2.HelmRelease
 	if err := s.fetchInto(ctx, ref, &hr); err != nil {
@@ -88,8 +73,7 @@ func (s *Session) wantedByFleet(ctx context.Context, ref core.Ref) (core.Release
 const MaxReleaseName = 53
 
 func (s *Session) wantedByBundle(ctx context.Context, ref core.Ref) (key core.ReleaseKey, err error) {
-	selector := labels.Set{fleet.BundleNameLabel: ref.Name, fleet.BundleNamespaceLabel: ref.Namespace}
-	deployments, err := s.Client.Live().List(ctx, fleet.DeploymentKind, "", metav1.ListOptions{LabelSelector: selector.String()})
+	deployments, err := s.deploymentsOf(ctx, ref)
 	if err != nil {
 		return key, err
 	}

@@ -79,7 +79,6 @@ func (a *adoption) gatherRelease(ctx context.Context, key core.ReleaseKey, filte
 		}
 		return fmt.Errorf("there is no release %s, and no kept object of it%s", key, suggest.Hint(key.Name, names))
 	}
-	before := len(a.moves)
 	for _, k := range inv.Kept() {
 		if k.Of != nil && (k.Of.Key == key || k.Of.Named() == key) && filter.Matches(k.ObjectReference, k.Object.Labels) {
 			if err := a.add(ctx, k.Object); err != nil {
@@ -87,7 +86,7 @@ func (a *adoption) gatherRelease(ctx context.Context, key core.ReleaseKey, filte
 			}
 		}
 	}
-	if len(a.moves) == before && before == 0 {
+	if len(a.moves) == 0 {
 		return fmt.Errorf("release %s keeps no such object; keep what is to move with keeper keep, or name the objects", key)
 	}
 	return nil

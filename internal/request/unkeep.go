@@ -198,10 +198,8 @@ func (t *takeBack) checkHolders(ctx context.Context) (err error) {
 	return err
 }
 
-// freed reports whether this command frees a holder, or the last of what that is kept for.
+// freed reports whether this command frees a holder.
 func (t *takeBack) freed(ref core.Ref) bool {
-	if standing, chosen := t.standings[ref]; chosen {
-		return standing.Asking == "" || t.named(ref)
-	}
-	return false
+	standing, chosen := t.standings[ref]
+	return chosen && (standing.Asking == "" || t.named(ref))
 }
