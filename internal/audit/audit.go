@@ -25,23 +25,23 @@ type Code string
 
 // The codes of the audit's own checks. A notice of the planner has its reason for a code.
 const (
-	MarkIgnored          Code = "MarkIgnored"
-	KeepNotSealed        Code = "KeepNotSealed"
-	PolicyValue          Code = "PolicyValue"
-	NamespaceDefeatsKeep Code = "NamespaceDefeatsKeep"
-	CRDDefeatsKeep       Code = "CRDDefeatsKeep"
-	OwnerDefeatsKeep     Code = "OwnerDefeatsKeep"
-	HookDefeatsKeep      Code = "HookDefeatsKeep"
-	PasswordWouldGo      Code = "PasswordWouldGo"
-	StaleKeep            Code = "StaleKeep"
-	ListedTwice          Code = "ListedTwice"
-	Leftover             Code = "Leftover"
-	LeftoverClaim        Code = "LeftoverClaim"
-	ReleasedVolume       Code = "ReleasedVolume"
-	StuckUninstalling    Code = "StuckUninstalling"
-	RecordUnreadable     Code = "RecordUnreadable"
-	KeptLeftover         Code = "KeptLeftover"
-	ClaimWouldGo         Code = "ClaimWouldGo"
+	markIgnored          Code = "MarkIgnored"
+	keepNotSealed        Code = "KeepNotSealed"
+	policyValue          Code = "PolicyValue"
+	namespaceDefeatsKeep Code = "NamespaceDefeatsKeep"
+	crdDefeatsKeep       Code = "CRDDefeatsKeep"
+	ownerDefeatsKeep     Code = "OwnerDefeatsKeep"
+	hookDefeatsKeep      Code = "HookDefeatsKeep"
+	passwordWouldGo      Code = "PasswordWouldGo"
+	staleKeep            Code = "StaleKeep"
+	listedTwice          Code = "ListedTwice"
+	leftover             Code = "Leftover"
+	leftoverClaim        Code = "LeftoverClaim"
+	releasedVolume       Code = "ReleasedVolume"
+	stuckUninstalling    Code = "StuckUninstalling"
+	recordUnreadable     Code = "RecordUnreadable"
+	keptLeftover         Code = "KeptLeftover"
+	claimWouldGo         Code = "ClaimWouldGo"
 )
 
 // Finding is one thing to know or to fix. It is also the command's JSON.
@@ -97,7 +97,7 @@ func Run(ctx context.Context, inv *inventory.Inventory) []Finding {
 
 func (a *auditor) report(code Code, r *inventory.Release, ref *core.Ref, remedy fix, format string, args ...any) {
 	f := Finding{Code: code, Level: Problem, Object: ref, Message: fmt.Sprintf(format, args...), Fix: remedy.text, Command: remedy.command}
-	if code == KeptLeftover || code == ClaimWouldGo {
+	if code == keptLeftover || code == claimWouldGo {
 		f.Level = Note
 	}
 	if r != nil && r.Key.Name != core.NoRelease {

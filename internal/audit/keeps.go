@@ -51,9 +51,9 @@ func (a *auditor) checkSeal(k inventory.Kept) {
 	switch r := k.Of; {
 	case r.Document(k.ObjectReference).Skipped(), r.Head().Status == core.StatusUninstalling:
 	case !a.Guards(k.Object):
-		a.report(KeepNotSealed, r, &k.ObjectReference, remedy, "%s is to be kept (%s), but is not guarded yet, so an uninstall of release %s deletes it.", k.ObjectReference, k.Source, r.Key)
+		a.report(keepNotSealed, r, &k.ObjectReference, remedy, "%s is to be kept (%s), but is not guarded yet, so an uninstall of release %s deletes it.", k.ObjectReference, k.Source, r.Key)
 	case r.Report.Sealing == v1alpha1.SealEarly:
-		a.report(KeepNotSealed, r, &k.ObjectReference, remedy, "%s is guarded but not sealed, so an uninstall of release %s will be refused.", k.ObjectReference, r.Key)
+		a.report(keepNotSealed, r, &k.ObjectReference, remedy, "%s is guarded but not sealed, so an uninstall of release %s will be refused.", k.ObjectReference, r.Key)
 	}
 }
 
@@ -66,7 +66,7 @@ func (a *auditor) checkOwners(k inventory.Kept) {
 	if a.Covers(o) {
 		remedy = fix{"Keep it:", a.on(o.Ref, "keeper", "keep")}
 	}
-	a.report(OwnerDefeatsKeep, k.Of, &o.Ref, remedy, "%s is to be kept, but the garbage collector deletes it with its owner, %s/%s.",
+	a.report(ownerDefeatsKeep, k.Of, &o.Ref, remedy, "%s is to be kept, but the garbage collector deletes it with its owner, %s/%s.",
 		a.sized(o.Ref), core.OneLine(o.Owners[0].Kind), core.OneLine(o.Owners[0].Name))
 }
 
@@ -85,7 +85,7 @@ func (a *auditor) checkPasswords(k inventory.Kept) {
 				continue // a mark that fails has its own finding
 			}
 			if r := a.deleter(secret); r != nil {
-				a.report(PasswordWouldGo, r, &ref, a.keepFix(r, secret),
+				a.report(passwordWouldGo, r, &ref, a.keepFix(r, secret),
 					"%s goes with release %s, but the pods that use it mount the kept %s. The data may be useless without it.", ref, r.Key, k.ObjectReference)
 			}
 		}
@@ -93,9 +93,9 @@ func (a *auditor) checkPasswords(k inventory.Kept) {
 }
 
 func (a *auditor) checkContainer(container *core.Object, held []core.Ref) {
-	ref, code := container.Ref, CRDDefeatsKeep
+	ref, code := container.Ref, crdDefeatsKeep
 	if ref.GroupKind() == core.NamespaceKind {
-		code = NamespaceDefeatsKeep
+		code = namespaceDefeatsKeep
 	}
 	const takes = "%s is deleted %s, and takes along what is to be kept: %s."
 	if r := a.deleter(container); r != nil {

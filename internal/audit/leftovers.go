@@ -59,10 +59,10 @@ func (a *auditor) readUsers(ctx context.Context) (users map[string][]core.Pods, 
 func (a *auditor) reportLeftover(o *core.Object) {
 	ref := o.Ref
 	key, named := o.Release()
-	origin, code := "is from a StatefulSet that no longer exists", LeftoverClaim
+	origin, code := "is from a StatefulSet that no longer exists", leftoverClaim
 	reuse := "A StatefulSet of the same name would mount it again."
 	if named {
-		origin, code = "names release "+core.OneLine(key.String())+", which does not exist", Leftover
+		origin, code = "names release "+core.OneLine(key.String())+", which does not exist", leftover
 		reuse = "An install under that name takes it over, and keeper adopt hands it to another."
 	}
 	remedy := fix{reuse + " If it is not wanted:", a.on(ref, "kubectl", "delete")}
@@ -70,7 +70,7 @@ func (a *auditor) reportLeftover(o *core.Object) {
 		remedy.text = reuse + " To delete it, and with it all that it holds:"
 	}
 	if a.Guards(o) {
-		code, origin = KeptLeftover, origin+", and is kept"
+		code, origin = keptLeftover, origin+", and is kept"
 		remedy = fix{reuse + " To let it be deleted:", a.on(ref, "keeper", "unkeep")}
 	}
 	a.report(code, nil, &ref, remedy, "%s %s.", a.sized(ref), origin)
@@ -82,7 +82,7 @@ func (a *auditor) reportLeftover(o *core.Object) {
 func (a *auditor) checkVolumes() {
 	for ref, store := range a.storage {
 		if store.Released && (a.Namespace == "" || store.Claim.Namespace == a.Namespace) {
-			a.report(ReleasedVolume, nil, &ref, fix{"To bind it again, remove its spec.claimRef. To drop it, and then its disk by hand:", a.on(ref, "kubectl", "delete")},
+			a.report(releasedVolume, nil, &ref, fix{"To bind it again, remove its spec.claimRef. To drop it, and then its disk by hand:", a.on(ref, "kubectl", "delete")},
 				"%s is Released: %s is gone, and no other claim can bind it.", a.sized(ref), store.Claim)
 		}
 	}

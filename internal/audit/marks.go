@@ -61,7 +61,7 @@ func (a *auditor) checkMarks(o *core.Object) {
 		if o.Ref.GroupKind() == core.ClaimKind {
 			remedy.text += " Or point the chart at the existing claim before the next install."
 		}
-		a.report(HookDefeatsKeep, nil, &o.Ref, remedy, "%s says %s, but it is a Helm hook. Helm deletes it by its hook-delete-policy (%s), whatever else it says.",
+		a.report(hookDefeatsKeep, nil, &o.Ref, remedy, "%s says %s, but it is a Helm hook. Helm deletes it by its hook-delete-policy (%s), whatever else it says.",
 			o.Ref, mark, hookPolicy(o))
 		return
 	}
@@ -73,15 +73,15 @@ func (a *auditor) checkMarks(o *core.Object) {
 			remedy.text = "Take it out of the List in the chart, or enforce keeps with keeper install."
 			remedy.command = ""
 		}
-		a.report(MarkIgnored, r, &o.Ref, remedy, "%s says %s, but %s deletes it with release %s: %s.", a.sized(o.Ref), mark, r.Parent.Tool, r.Key, why)
+		a.report(markIgnored, r, &o.Ref, remedy, "%s says %s, but %s deletes it with release %s: %s.", a.sized(o.Ref), mark, r.Parent.Tool, r.Key, why)
 		return
 	}
 	for _, p := range a.pruners(o) {
-		a.report(MarkIgnored, nil, &o.Ref, fix{text: "In its source, add the annotation " + p.Marker.Key + ": " + p.Marker.Value},
+		a.report(markIgnored, nil, &o.Ref, fix{text: "In its source, add the annotation " + p.Marker.Key + ": " + p.Marker.Value},
 			"%s says %s, which %s ignores when it prunes.", a.sized(o.Ref), mark, prunerNames[p.Dialect])
 	}
 	if mark.Key == core.KeepKey && !a.Installed && len(a.Listers(o.Ref))+len(o.Pruners()) == 0 && !o.Tagged() {
-		a.report(MarkIgnored, nil, &o.Ref, fix{"Install Keeper; to see what it would enforce:", "keeper install --dry-run"},
+		a.report(markIgnored, nil, &o.Ref, fix{"Install Keeper; to see what it would enforce:", "keeper install --dry-run"},
 			"%s says %s, but Keeper is not installed, and nothing else reads that.", a.sized(o.Ref), mark)
 	}
 }
@@ -101,12 +101,12 @@ func (a *auditor) checkPolicyValue(o *core.Object) {
 	}
 	for _, r := range a.Listers(o.Ref) {
 		if r.Document(o.Ref).Spared {
-			a.report(PolicyValue, r, &o.Ref, fix{text: "In the chart or its values, write exactly keep, or remove the annotation so that the object is deleted."},
+			a.report(policyValue, r, &o.Ref, fix{text: "In the chart or its values, write exactly keep, or remove the annotation so that the object is deleted."},
 				"%s is rendered with %s=%q. An uninstall leaves it behind whatever the value, but an upgrade that drops it spares only an exact keep.",
 				o.Ref, core.PolicyKey, core.OneLine(value))
 			return
 		}
 	}
-	a.report(PolicyValue, nil, &o.Ref, fix{"Remove the annotation or, to keep the object:", a.on(o.Ref, "kubectl", "annotate", "--overwrite", core.PolicyKey+"="+core.PolicyKeep)},
+	a.report(policyValue, nil, &o.Ref, fix{"Remove the annotation or, to keep the object:", a.on(o.Ref, "kubectl", "annotate", "--overwrite", core.PolicyKey+"="+core.PolicyKeep)},
 		"%s has %s=%q. On a live object Helm honours only an exact keep.", o.Ref, core.PolicyKey, core.OneLine(value))
 }

@@ -28,7 +28,7 @@ func (a *auditor) checkRelease(r *inventory.Release) {
 		return
 	}
 	if head := r.Head(); head.Unreadable != "" {
-		a.report(RecordUnreadable, r, &head.Object.Ref, fix{"See whether Helm can read it:", core.Command("helm", "history", r.Key.Name, "-n", r.Key.Namespace)},
+		a.report(recordUnreadable, r, &head.Object.Ref, fix{"See whether Helm can read it:", core.Command("helm", "history", r.Key.Name, "-n", r.Key.Namespace)},
 			"%s cannot be read: %s. Release %s was not audited.", head.Object.Ref, head.Unreadable, r.Key)
 	}
 	if r.Head().Status == core.StatusUninstalling {
@@ -36,7 +36,7 @@ func (a *auditor) checkRelease(r *inventory.Release) {
 	}
 	for _, status := range r.Report.Objects {
 		if status.Reason == core.ReasonDeleteCRDs && status.State != v1alpha1.StateReleased {
-			a.report(StaleKeep, r, &status.ObjectReference,
+			a.report(staleKeep, r, &status.ObjectReference,
 				fix{text: "In Git, remove " + core.PolicyKey + " from the CRD, or let Keeper's controller release it; see keeper install --help."},
 				"%s has a keep in the manifest of release %s, so it stays despite deleteCRDResources.", status.ObjectReference, r.Key)
 		}
@@ -53,7 +53,7 @@ func (a *auditor) checkRelease(r *inventory.Release) {
 			if r.Document(o.Ref) == nil && !a.Covers(o) {
 				remedy = fix{text: "Have its owner retain it, as with a StatefulSet's persistentVolumeClaimRetentionPolicy. Or enforce keeps with keeper install."}
 			}
-			a.report(ClaimWouldGo, r, &o.Ref, remedy, "%s would be deleted with release %s.", a.sized(o.Ref), r.Key)
+			a.report(claimWouldGo, r, &o.Ref, remedy, "%s would be deleted with release %s.", a.sized(o.Ref), r.Key)
 		}
 	}
 }
@@ -66,11 +66,11 @@ func (a *auditor) reportStuck(r *inventory.Release) {
 		}
 	}
 	if len(held) > 0 {
-		a.report(StuckUninstalling, r, nil, fix{"See that Keeper's controller runs, or do its work once:", a.on(held[0], "keeper", "keep")},
+		a.report(stuckUninstalling, r, nil, fix{"See that Keeper's controller runs, or do its work once:", a.on(held[0], "keeper", "keep")},
 			"Release %s is uninstalling, and the guard refuses to delete %s.", r.Key, phrase.Some(held, mostNamed))
 		return
 	}
-	a.report(StuckUninstalling, r, nil, fix{"If no uninstall is running, finish it; --no-hooks gets past a hook that fails:", r.Parent.Uninstall.Command},
+	a.report(stuckUninstalling, r, nil, fix{"If no uninstall is running, finish it; --no-hooks gets past a hook that fails:", r.Parent.Uninstall.Command},
 		"Release %s is uninstalling. Until that ends, nothing can be installed under its name.", r.Key)
 }
 
@@ -90,7 +90,7 @@ func (a *auditor) reportListedTwice(ref core.Ref, listers []*inventory.Release) 
 	if namespace := owner.Named().Namespace; namespace != ref.Namespace {
 		to = append(to, "--to-namespace", namespace)
 	}
-	a.report(ListedTwice, owner, &ref, fix{"Have only one chart render it, and take it out of the others' records:", a.on(ref, "keeper", "adopt", to...)},
+	a.report(listedTwice, owner, &ref, fix{"Have only one chart render it, and take it out of the others' records:", a.on(ref, "keeper", "adopt", to...)},
 		"%s is in the manifests of releases %s. Removing one can delete it from under the other.", a.sized(ref), strings.Join(names, " and "))
 }
 

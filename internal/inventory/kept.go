@@ -13,10 +13,10 @@ import (
 
 // What a Retention never shows, because Keeper has no part in it.
 const (
-	// ReasonChart is a keep that the chart renders.
-	ReasonChart = "Chart"
-	// StateSpared means that Helm skips the object unaided, and that nothing guards it.
-	StateSpared v1alpha1.State = "Spared"
+	// reasonChart is a keep that the chart renders.
+	reasonChart = "Chart"
+	// stateSpared means that Helm skips the object unaided, and that nothing guards it.
+	stateSpared v1alpha1.State = "Spared"
 	// StateUnprotected means that someone asks for a keep, and that no guard is there to enforce it.
 	StateUnprotected v1alpha1.State = "Unprotected"
 )
@@ -66,7 +66,7 @@ func (inv *Inventory) Kept() []Kept {
 	for _, r := range inv.Releases {
 		for _, o := range r.Own() {
 			if inv.owners[o.Ref] == r && inv.chartKeeps(r, o) {
-				add(r, r, v1alpha1.ObjectStatus{ObjectReference: o.Ref, Reason: ReasonChart, Source: core.PolicyKey + "=" + core.PolicyKeep})
+				add(r, r, v1alpha1.ObjectStatus{ObjectReference: o.Ref, Reason: reasonChart, Source: core.PolicyKey + "=" + core.PolicyKeep})
 			}
 		}
 	}
@@ -94,18 +94,18 @@ func (inv *Inventory) describe(r *Release, o *core.Object, status v1alpha1.Objec
 			k.Parent = last.String()
 		}
 	}
-	if inv.Covers(o) && k.Reason != ReasonChart {
+	if inv.Covers(o) && k.Reason != reasonChart {
 		return k
 	}
 	switch {
 	case doc != nil && doc.Edit.Seal != "":
 		k.State = v1alpha1.StateSealed
 	case doc != nil && doc.Skipped():
-		k.State = StateSpared
+		k.State = stateSpared
 	case k.ReleaseGone, k.Of != nil && doc == nil && !o.Loose() && len(r.Content().Documents) > 0 && !r.Content().Lists(o.Ref):
 		k.State = v1alpha1.StateOrphaned
-	case k.Reason == ReasonChart:
-		k.State = StateSpared
+	case k.Reason == reasonChart:
+		k.State = stateSpared
 	default:
 		k.State = StateUnprotected
 	}
@@ -114,7 +114,7 @@ func (inv *Inventory) describe(r *Release, o *core.Object, status v1alpha1.Objec
 
 func (inv *Inventory) askedBy(o *core.Object, status v1alpha1.ObjectStatus) string {
 	switch status.Reason {
-	case ReasonChart, core.ReasonChartList, core.ReasonChartOwned:
+	case reasonChart, core.ReasonChartList, core.ReasonChartOwned:
 		return "the chart"
 	case core.ReasonDependency:
 		return strings.TrimPrefix(status.Source, "holds ")

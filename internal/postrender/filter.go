@@ -12,12 +12,12 @@ import (
 
 // Limits beside those of package manifest, which also apply.
 const (
-	// MaxInput is the most bytes in a manifest.
-	MaxInput = 32 << 20
+	// maxInput is the most bytes in a manifest.
+	maxInput = 32 << 20
 	// MaxPolicyFile is the most bytes in a file of policies.
 	MaxPolicyFile = 1 << 20
 	// maxOutput bounds the growth from writing out aliases and indenting deep documents.
-	maxOutput = 4 * MaxInput
+	maxOutput = 4 * maxInput
 )
 
 const byteOrderMark = "\ufeff"
@@ -43,7 +43,7 @@ type Result struct {
 // Filter reads a manifest and returns it with the keeps that the options ask for.
 // Its errors never quote the text, which can hold secrets.
 func Filter(r io.Reader, options Options) (Result, error) {
-	text, err := readAtMost(r, MaxInput)
+	text, err := readAtMost(r, maxInput)
 	if err != nil {
 		return Result{}, fmt.Errorf("read the manifest: %w", err)
 	}

@@ -18,8 +18,8 @@ const (
 	CheckAny Check = "any"
 )
 
-// ErrUndecided means that a check found nothing, but the answer may lie in what was not read.
-var ErrUndecided = errors.New("the check cannot pass, because the deletion may reach what could not be read")
+// errUndecided means that a check found nothing, but the answer may lie in what was not read.
+var errUndecided = errors.New("the check cannot pass, because the deletion may reach what could not be read")
 
 // Finds answers a check. An empty one finds nothing.
 func (r *Result) Finds(check Check) (bool, error) {
@@ -41,7 +41,7 @@ func (r *Result) Finds(check Check) (bool, error) {
 	}
 	blind = blind || slices.ContainsFunc(r.Unpredictable, func(remark Remark) bool { return remark.OtherCluster })
 	if blind && !found {
-		return false, ErrUndecided
+		return false, errUndecided
 	}
 	return found, nil
 }

@@ -68,8 +68,8 @@ func TestACheckNeverPassesOnWhatWasNotRead(t *testing.T) {
 	}{
 		"NoCheck":        {result: Result{Unread: []Gap{{MayHideData: true}}}},
 		"HarmlessGap":    {result: Result{Unread: []Gap{{}}}, check: CheckData},
-		"GapOverData":    {result: Result{Unread: []Gap{{MayHideData: true}}}, check: CheckData, err: ErrUndecided},
-		"GapOverMarks":   {result: Result{Unread: []Gap{{}}}, check: CheckMarked, err: ErrUndecided},
+		"GapOverData":    {result: Result{Unread: []Gap{{MayHideData: true}}}, check: CheckData, err: errUndecided},
+		"GapOverMarks":   {result: Result{Unread: []Gap{{}}}, check: CheckMarked, err: errUndecided},
 		"FindingAndAGap": {result: Result{Unread: []Gap{{MayHideData: true}}, DataLoss: []Loss{{}}}, check: CheckData, found: true},
 	} {
 		if found, err := c.result.Finds(c.check); found != c.found || !errors.Is(err, c.err) {

@@ -22,9 +22,9 @@ type Action string
 
 // The actions.
 const (
-	Deleted  Action = "deleted"
-	Restored Action = "restored"
-	Left     Action = "left"
+	actionDeleted  Action = "deleted"
+	actionRestored Action = "restored"
+	actionLeft     Action = "left"
 )
 
 // Step is one thing that a removal did, or in a dry run would do.
@@ -102,7 +102,7 @@ func (r *Removal) deleteUnless(ctx context.Context, ref core.Ref, needed func(co
 		return fmt.Errorf("look into %s: %w", ref, err)
 	}
 	if why != "" {
-		r.Did(Step{Action: Left, Ref: ref, Because: why})
+		r.Did(Step{Action: actionLeft, Ref: ref, Because: why})
 		return nil
 	}
 	return r.delete(ctx, ref)
@@ -122,11 +122,11 @@ func (r *Removal) delete(ctx context.Context, ref core.Ref) error {
 	err = until(ctx, func() (pending, failed error) {
 		o, err := api.Get(ctx, ref.Name, metav1.GetOptions{})
 		if err == nil && install.Foreign(ref, o.Labels) {
-			step = Step{Action: Left, Ref: ref, Because: "it lacks Keeper's label"}
+			step = Step{Action: actionLeft, Ref: ref, Because: "it lacks Keeper's label"}
 			return nil, nil
 		}
 		if err == nil {
-			step = Step{Action: Deleted, Ref: ref}
+			step = Step{Action: actionDeleted, Ref: ref}
 			if !r.DryRun && o.DeletionTimestamp == nil {
 				err = api.Delete(ctx, ref.Name, options)
 			}

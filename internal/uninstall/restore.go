@@ -129,7 +129,7 @@ func (r *Removal) apply(ctx context.Context, left undo) (failed error) {
 		}
 		switch {
 		case err == nil:
-			r.Did(Step{Action: Restored, Ref: ref})
+			r.Did(Step{Action: actionRestored, Ref: ref})
 		case errors.Is(err, cluster.ErrStale):
 			stale = true
 		default:
