@@ -7,7 +7,6 @@ package install
 import (
 	"embed"
 	"fmt"
-	"io"
 	"io/fs"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -111,28 +110,7 @@ func toObject(source any) (object *unstructured.Unstructured, err error) {
 	return object, unstructured.SetNestedField(object.Object, name, "metadata", "labels", core.OwnLabel)
 }
 
-// pruneKey tells a Flux Kustomization whether to delete an object that has left its source.
-const pruneKey = "kustomize.toolkit.fluxcd.io/prune"
-
-// Export writes the parts as one YAML stream. The CRDs and the Namespace are not to be
-// pruned, since that would take along every policy and Retention, and whatever else is in them.
-func Export(w io.Writer, parts ...Part) error {
-	for _, part := range parts {
-		for _, object := range part.Objects {
-			if part.Name == CRDPart || part.Name == NamespacePart {
-				object = object.DeepCopy()
-				if err := unstructured.SetNestedField(object.Object, "disabled", "metadata", "annotations", pruneKey); err != nil {
-					return err
-				}
-			}
-			text, err := yaml.Marshal(object)
-			if err != nil {
-				return err
-			}
-			if _, err := fmt.Fprintf(w, "---\n%s", text); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+// RefOf names one of the installation's objects.
+func RefOf(object *unstructured.Unstructured) core.Ref {
+	return core.NewRef(object.GroupVersionKind().GroupKind(), object.GetNamespace(), object.GetName())
 }

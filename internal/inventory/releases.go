@@ -2,17 +2,8 @@ package inventory
 
 import (
 	"cmp"
-	"context"
-	"errors"
-	"fmt"
-	"maps"
-	"slices"
-
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"keeper.dev/keeper/core"
-	"keeper.dev/keeper/internal/cluster"
-	"keeper.dev/keeper/internal/engine"
 )
 
 // Release is one release, and the planner's report on it.
@@ -41,92 +32,6 @@ func (r *Release) Document(ref core.Ref) *core.Document { return r.documents[ref
 // Named is the release as Helm's annotations name it: by the namespace that it installs into.
 func (r *Release) Named() core.ReleaseKey {
 	return core.ReleaseKey{Namespace: cmp.Or(r.Content().Namespace, r.Key.Namespace), Name: r.Key.Name}
-}
-
-// strays is an engine.Index of the marked objects that lead to each release.
-type strays map[core.ReleaseKey][]core.Ref
-
-func (s strays) Strays(key core.ReleaseKey, _ bool) []core.Ref { return slices.Clone(s[key]) }
-func (strays) Follow(core.ReleaseKey, []core.Ref)              {}
-func (strays) Elsewhere(core.ReleaseKey, *core.Object) bool    { return false } // plan settles that
-
-// findStrays has an entry for each release that an object or a Retention names.
-func (inv *Inventory) findStrays() strays {
-	found, claims := strays{}, map[string][]core.Ref{}
-	var secrets []*core.Object
-	for _, o := range inv.Objects {
-		if key := (core.ReleaseKey{Namespace: o.Ref.Namespace, Name: o.Ref.Name}); o.Ref.GroupKind() == cluster.RetentionKind.GroupKind() {
-			found[key] = slices.Clip(found[key])
-		}
-		if !o.Noteworthy() || o.Ref == core.Canary {
-			continue
-		}
-		for _, key := range core.Homes(o) {
-			found[key] = append(found[key], o.Ref)
-		}
-		if key, ok := o.KeptIn(); ok {
-			found[key] = slices.Clip(found[key])
-		}
-		if kind := o.Ref.GroupKind(); kind == core.ClaimKind {
-			claims[o.Ref.Namespace] = append(claims[o.Ref.Namespace], o.Ref)
-		} else if kind == core.SecretKind && o.Dependent() {
-			secrets = append(secrets, o)
-		}
-	}
-	// Without a Retention, nothing says to which release the claim of a kept Secret has gone.
-	for _, secret := range secrets {
-		if key := core.Home(secret); !inv.Installed && !slices.ContainsFunc(found[key], func(ref core.Ref) bool { return ref.GroupKind() == core.ClaimKind }) {
-			found[key] = append(found[key], claims[secret.Ref.Namespace]...)
-		}
-	}
-	return found
-}
-
-func (inv *Inventory) observe(ctx context.Context, recorded []core.ReleaseKey, progress cluster.Progress) error {
-	index := inv.findStrays()
-	keys := slices.AppendSeq(recorded, maps.Keys(index))
-	slices.SortFunc(keys, func(a, b core.ReleaseKey) int {
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-	})
-	keys = slices.Compact(keys)
-	settings := inv.Settings
-	settings.Audit, settings.Include, settings.Exclude = false, nil, nil
-	e := &engine.Engine{Client: inv.View.Client, Adapters: engine.Adapters(), Settings: settings, Index: index, Thorough: true}
-	progress.Add(len(keys))
-	for _, key := range keys {
-		snapshot, err := inv.observeOne(ctx, e, key)
-		if err != nil {
-			inv.skipped = append(inv.skipped, key)
-		}
-		switch {
-		case errors.Is(err, cluster.ErrStale):
-			inv.Unread = append(inv.Unread, fmt.Sprintf("release %s: it changed meanwhile", key))
-		case apierrors.IsForbidden(err) && inv.Namespace != "" && key.Namespace != inv.Namespace:
-			inv.Unread = append(inv.Unread, fmt.Sprintf("release %s: %s", key, core.Cause(err)))
-		case err != nil:
-			return fmt.Errorf("read release %s: %w", key, err)
-		default:
-			inv.Releases = append(inv.Releases, &Release{Snapshot: snapshot})
-		}
-		progress.Step()
-	}
-	return nil
-}
-
-// observeOne lists a release's records again if they have changed since the scan began.
-func (inv *Inventory) observeOne(ctx context.Context, e *engine.Engine, key core.ReleaseKey) (*core.Snapshot, error) {
-	const tries = 5
-	for try := 1; ; try++ {
-		snapshot, err := e.Observe(ctx, inv.View, key)
-		if !errors.Is(err, cluster.ErrStale) || try == tries {
-			return snapshot, err
-		}
-		records, err := inv.View.Live.Records(ctx, key)
-		if err != nil {
-			return nil, err
-		}
-		inv.View.Revisions[key] = records
-	}
 }
 
 // plan gives each object to one release, as the controller's index comes to, and then asks the planner.

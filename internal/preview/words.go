@@ -2,12 +2,10 @@ package preview
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"unicode"
 
 	"keeper.dev/keeper/core"
-	"keeper.dev/keeper/internal/phrase"
 )
 
 // mostNamed bounds the things that one sentence names.
@@ -56,47 +54,4 @@ func disarm(text string) string {
 		}
 		return '?'
 	}, text)
-}
-
-// verdict sums a preview up in one line.
-func (r *Result) verdict() string {
-	s := r.Summary
-	parts := []string{phrase.Count(s.Deleted, "object") + " would be deleted"}
-	if s.Deleted == 0 {
-		parts[0] = "No object would be deleted"
-	}
-	for _, part := range []struct {
-		n    int
-		says string
-	}{{s.Stays, "would stay"}, {s.Refused, "would refuse"}, {s.Unknown, "could not be read"}} {
-		if part.n > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", part.n, part.says))
-		}
-	}
-	return strings.Join(parts, ", ") + ". Nothing was changed."
-}
-
-// describeGaps gives one sentence for the kinds that share a namespace and a cause. The gaps are in that order.
-func describeGaps(gaps []Gap) []string {
-	var sentences, kinds []string
-	for i, gap := range gaps {
-		if gap.Name != "" {
-			sentences = append(sentences, fmt.Sprintf("%s: %s.", core.Ref{Kind: gap.Kind, Namespace: gap.Namespace, Name: gap.Name}, gap.Why))
-			continue
-		}
-		if gap.MayHideData {
-			kinds = slices.Insert(kinds, 0, gap.Kind)
-		} else {
-			kinds = append(kinds, gap.Kind)
-		}
-		if next := gaps[min(i+1, len(gaps)-1)]; i+1 < len(gaps) && next.Name == "" && next.Namespace == gap.Namespace && next.Why == gap.Why {
-			continue
-		}
-		where := "In namespace " + gap.Namespace
-		if gap.Namespace == "" {
-			where = "Across the cluster"
-		}
-		sentences, kinds = append(sentences, fmt.Sprintf("%s, %s: %s.", where, phrase.Some(kinds, mostNamed), gap.Why)), nil
-	}
-	return sentences
 }

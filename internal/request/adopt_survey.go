@@ -3,13 +3,11 @@ package request
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"keeper.dev/keeper/adapters/fleet"
 	"keeper.dev/keeper/adapters/flux"
-	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/inventory"
 	"keeper.dev/keeper/internal/suggest"
@@ -139,86 +137,4 @@ func stage(m *move) int {
 
 func (a *adoption) moving(ref core.Ref) bool {
 	return slices.ContainsFunc(a.moves, func(m *move) bool { return m.object.Ref == ref })
-}
-
-// check refuses what must not move. It comes before any write.
-func (a *adoption) check(force bool) (err error) {
-	for _, m := range a.moves {
-		o, live := m.object, m.listers
-		if m.Derived && m.from != nil && m.from.Exists() && m.from.Named() != a.to && m.from.Sightings[o.Ref].Through != nil {
-			live = []*inventory.Release{m.from}
-		}
-		if i := slices.IndexFunc(m.listers, uneditable); i >= 0 {
-			m.StillListed = &m.listers[i].Key
-		}
-		switch {
-		case o.Deleting:
-			err = errors.Join(err, fmt.Errorf("%s is being deleted", o.Ref))
-		case len(live) > 0 && !force:
-			err = errors.Join(err, fmt.Errorf("%s is part of release %s, which is %s. Remove that release first, or take the object from it with --force",
-				o.Ref, live[0].Key, core.OneLine(live[0].Head().Status)))
-		case m.StillListed != nil && (a.unguarded || a.settings.Audit || !a.settings.Covers(o)):
-			err = errors.Join(err, fmt.Errorf("%s cannot be taken out of the record of release %s, and no guard stops %s from deleting it. Run: keeper install",
-				o.Ref, m.StillListed, m.listers[0].Parent.Tool))
-		case !a.unguarded && a.settings.Guards(o) && !a.settings.CoversNamespace(a.to.Namespace):
-			err = errors.Join(err, fmt.Errorf("%s would no longer be kept: Keeper was not installed for namespace %s; see keeper install --help", o.Ref, a.to.Namespace))
-		}
-	}
-	return err
-}
-
-// uneditable is true for a release whose tool would answer an edit of the record by taking the object back.
-func uneditable(r *inventory.Release) bool { return r.Parent.ChecksRecord || r.Head().Content == nil }
-
-// weigh finds out which keeps move along by themselves.
-func (a *adoption) weigh(ctx context.Context) error {
-	heir, err := observe(ctx, a.engine(a.refs()), a.to)
-	if err != nil {
-		return err
-	}
-	var wish core.Rule
-	if a.parent != nil {
-		// The heir's Retention will tell of a wish that is not understood.
-		wish, _ = core.NewRule(v1alpha1.KeepPolicySpec{Keep: core.ParseSelectors(a.parent.Wish(core.ChildrenKey))}, a.Client.Kinds.Table().ResolveKind)
-	}
-	for _, m := range a.moves {
-		m.Selected = heir.Selects(m.object) || wish.Matches(m.object.Ref, m.object.Labels)
-	}
-	for _, old := range a.olds() {
-		a.weighRelease(old)
-	}
-	return nil
-}
-
-// arrived is true for an object that an earlier command has moved.
-func (a *adoption) arrived(o *core.Object) bool {
-	named, _ := o.Release()
-	keptIn, _ := o.KeptIn()
-	return named == a.to || keptIn == a.to
-}
-
-func (a *adoption) weighRelease(old *inventory.Release) {
-	var staying []core.Ref
-	if parent := old.Parent.Object; parent != nil {
-		staying = append(staying, parent.Ref)
-	}
-	for _, doc := range old.Content().Documents {
-		if !a.moving(doc.Ref) {
-			staying = append(staying, doc.Ref)
-		}
-	}
-	standings := old.Standings(func(v1alpha1.Cause) bool { return false })
-	for _, m := range a.moves {
-		m.Owners = append(m.Owners, staying...)
-		for _, holder := range standings[m.object.Ref].Holders {
-			if o := old.Sightings[holder].Object; !a.moving(holder) && o != nil && !a.arrived(o) {
-				m.Holder = &holder
-			}
-		}
-	}
-	for _, o := range old.Own() {
-		if i := slices.IndexFunc(standings[o.Ref].Holders, a.moving); i >= 0 && !a.moving(o.Ref) && o.Ref.GroupKind() != core.NamespaceKind {
-			a.Warn(fmt.Sprintf("%s is kept for %s, but stays with release %s. If the new release renders it, adopt it too.", o.Ref, standings[o.Ref].Holders[i], old.Key))
-		}
-	}
 }

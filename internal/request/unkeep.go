@@ -3,10 +3,7 @@ package request
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
@@ -53,103 +50,6 @@ func (s *Session) Unkeep(ctx context.Context, targets Targets, force bool) ([]Ou
 	return t.free(ctx)
 }
 
-// gather finds the objects, and what keeps each.
-func (t *takeBack) gather(ctx context.Context) (err error) {
-	objects := t.objects
-	if namespace := t.namespace; namespace != "" {
-		scan := t.Client.Live().Scan(ctx, namespace, metav1.ListOptions{}, func(o *core.Object) bool {
-			return t.settings.Guards(o) && t.filter.Matches(o.Ref, o.Labels)
-		})
-		if len(scan.Unread) > 0 {
-			t.Warn(fmt.Sprintf("%d kinds could not be searched for marks, such as %s.", len(scan.Unread), scan.Unread[0]))
-		}
-		objects = slices.Concat(objects, scan.Objects)
-		releases, err := t.search(ctx, core.ReleaseKey{Namespace: namespace})
-		if err != nil {
-			return err
-		}
-		t.releases = append(t.releases, releases...)
-	}
-	if t.jobs, err = t.sort(ctx, objects); err != nil {
-		return err
-	}
-	for _, key := range t.releases {
-		t.jobs = addJob(t.jobs, key)
-	}
-	for i := range t.jobs {
-		if err := t.survey(ctx, &t.jobs[i]); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// survey brings the release up to date first. A mark that a replacement has
-// wiped is then there to be removed, and is not put back afterwards.
-func (t *takeBack) survey(ctx context.Context, job *job) error {
-	snapshot, err := observe(ctx, t.engine(job.refs), job.key)
-	if err == nil && !t.DryRun {
-		snapshot, _, err = t.converge(ctx, *job)
-	}
-	if err != nil {
-		return err
-	}
-	if report := core.NewPlan(snapshot).Report; report != nil {
-		if t.namespace != "" && slices.ContainsFunc(report.Objects, func(o v1alpha1.ObjectStatus) bool {
-			return o.Namespace != "" && o.Namespace != t.namespace
-		}) {
-			// The keep of this release reaches into another namespace, so it stays.
-			t.releases = slices.DeleteFunc(t.releases, func(key core.ReleaseKey) bool { return key == job.key })
-		}
-		for _, o := range report.Objects {
-			ref := o.ObjectReference
-			if object := snapshot.Sightings[ref].Object; object != nil && core.Keeps(o) && slices.Contains(t.releases, job.key) &&
-				(t.namespace == "" || t.namespace == ref.Namespace) &&
-				t.filter.Matches(ref, object.Labels) && !slices.Contains(job.refs, ref) {
-				job.refs = append(job.refs, ref)
-			}
-		}
-		for _, o := range report.Dependencies {
-			t.dependencies = append(t.dependencies, o.ObjectReference)
-		}
-	}
-	t.anticipate(snapshot)
-	standings := snapshot.Standings(func(cause v1alpha1.Cause) bool { return t.removes(snapshot, cause.Reason) })
-	for _, ref := range job.refs {
-		t.standings[ref], t.was[ref] = standings[ref], snapshot.Sightings[ref].Object
-	}
-	return nil
-}
-
-// anticipate takes out of the snapshot the wishes that this command removes.
-func (t *takeBack) anticipate(snapshot *core.Snapshot) {
-	snapshot.Rules = slices.DeleteFunc(snapshot.Rules, func(rule core.Rule) bool { return t.removes(snapshot, rule.Reason) })
-	if snapshot.Retention == nil || !t.removes(snapshot, core.ReasonRelease) {
-		return
-	}
-	spec := &snapshot.Retention.Spec
-	spec.Keep = t.without(spec.Keep)
-	rest, _ := core.NewRule(v1alpha1.KeepPolicySpec{Keep: spec.Keep}, t.Client.Kinds.Table().ResolveKind) // the Retention tells of faults
-	rest.Reason, rest.Source = core.ReasonRelease, core.ReleaseSource(snapshot.Key)
-	snapshot.Rules = append(snapshot.Rules, rest)
-}
-
-// removes reports whether this command takes away the release's wish of that kind.
-func (t *takeBack) removes(snapshot *core.Snapshot, reason string) bool {
-	if !slices.Contains(t.releases, snapshot.Key) {
-		return false
-	}
-	switch parent := snapshot.Parent.Object; reason {
-	case core.ReasonRelease:
-		return true
-	case core.ReasonParent:
-		return parent != nil && core.Everything(t.only) && slices.ContainsFunc(t.parents, func(o *core.Object) bool {
-			return o.UID == parent.UID || o.Ref.Kind != parent.Ref.Kind && o.Ref.Group == parent.Ref.Group
-		})
-	}
-	return false
-}
-
 func (t *takeBack) without(entries []v1alpha1.ObjectSelector) []v1alpha1.ObjectSelector {
 	return slices.DeleteFunc(slices.Clone(entries), func(e v1alpha1.ObjectSelector) bool { return core.Everything(t.only) || hasEntry(t.only, e) })
 }
@@ -169,37 +69,4 @@ func (t *takeBack) forgetReleases(ctx context.Context) error {
 
 func (t *takeBack) named(ref core.Ref) bool {
 	return slices.ContainsFunc(t.objects, func(o *core.Object) bool { return o.Ref == ref })
-}
-
-// checkHolders leaves in each standing only the holders that will stay kept, and refuses to put those at risk.
-func (t *takeBack) checkHolders(ctx context.Context) (err error) {
-	for _, job := range t.jobs {
-		for _, ref := range job.refs {
-			standing := t.standings[ref]
-			if kind := ref.GroupKind(); len(standing.Holders) > 0 && (kind == core.NamespaceKind || kind == core.CRDKind) {
-				contents, _ := t.Client.Live().Contents(ctx, ref) // the standing has one holder at least
-				for _, o := range contents {
-					if t.settings.Holds(o) && !slices.Contains(standing.Holders, o.Ref) {
-						standing.Holders = append(standing.Holders, o.Ref)
-					}
-				}
-			}
-			standing.Holders = slices.DeleteFunc(standing.Holders, t.freed)
-			t.standings[ref] = standing
-			switch risked := inOrder(standing.Holders); {
-			case risked == "" || !t.named(ref):
-			case t.force:
-				t.Warn(fmt.Sprintf("Without %s, these kept objects are at risk: %s.", ref, risked))
-			default:
-				err = errors.Join(err, fmt.Errorf("%s is kept for the sake of: %s. Take those keeps back, or put them at risk with --force", ref, risked))
-			}
-		}
-	}
-	return err
-}
-
-// freed reports whether this command frees a holder.
-func (t *takeBack) freed(ref core.Ref) bool {
-	standing, chosen := t.standings[ref]
-	return chosen && (standing.Asking == "" || t.named(ref))
 }

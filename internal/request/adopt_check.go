@@ -1,0 +1,39 @@
+package request
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/inventory"
+)
+
+// check refuses what must not move. It comes before any write.
+func (a *adoption) check(force bool) (err error) {
+	for _, m := range a.moves {
+		o, live := m.object, m.listers
+		if m.Derived && m.from != nil && m.from.Exists() && m.from.Named() != a.to && m.from.Sightings[o.Ref].Through != nil {
+			live = []*inventory.Release{m.from}
+		}
+		if i := slices.IndexFunc(m.listers, uneditable); i >= 0 {
+			m.StillListed = &m.listers[i].Key
+		}
+		switch {
+		case o.Deleting:
+			err = errors.Join(err, fmt.Errorf("%s is being deleted", o.Ref))
+		case len(live) > 0 && !force:
+			err = errors.Join(err, fmt.Errorf("%s is part of release %s, which is %s. Remove that release first, or take the object from it with --force",
+				o.Ref, live[0].Key, core.OneLine(live[0].Head().Status)))
+		case m.StillListed != nil && (a.unguarded || a.settings.Audit || !a.settings.Covers(o)):
+			err = errors.Join(err, fmt.Errorf("%s cannot be taken out of the record of release %s, and no guard stops %s from deleting it. Run: keeper install",
+				o.Ref, m.StillListed, m.listers[0].Parent.Tool))
+		case !a.unguarded && a.settings.Guards(o) && !a.settings.CoversNamespace(a.to.Namespace):
+			err = errors.Join(err, fmt.Errorf("%s would no longer be kept: Keeper was not installed for namespace %s; see keeper install --help", o.Ref, a.to.Namespace))
+		}
+	}
+	return err
+}
+
+// uneditable is true for a release whose tool would answer an edit of the record by taking the object back.
+func uneditable(r *inventory.Release) bool { return r.Parent.ChecksRecord || r.Head().Content == nil }
