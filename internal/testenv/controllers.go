@@ -70,13 +70,8 @@ func (c *Cluster) startControllers(ctx context.Context) error {
 		return err
 	}
 
-	// There is no use in waiting for a process that has died.
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, cancel := manager.While(ctx)
 	defer cancel()
-	go func() {
-		<-manager.Done()
-		cancel()
-	}()
 	if err := c.awaitGarbageCollection(ctx); err != nil {
 		return fmt.Errorf("wait for garbage collection: %w\n%s", err, tail(manager.logPath))
 	}

@@ -110,6 +110,16 @@ func (p *Process) PID() int { return p.cmd.Process.Pid }
 // Done returns a channel that is closed once the process has ended.
 func (p *Process) Done() <-chan struct{} { return p.done }
 
+// While returns a context that ends with the process, since there is no use in waiting for one that has died.
+func (p *Process) While(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		<-p.done
+		cancel()
+	}()
+	return ctx, cancel
+}
+
 // Log returns what the process has printed so far. It works until the cluster stops.
 func (p *Process) Log() string { return readLog(p.logPath) }
 

@@ -6,9 +6,9 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"strings"
 	"syscall"
 
+	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/testenv/toolbox"
 )
 
@@ -68,7 +68,7 @@ func (c *Cluster) launcher(ctx context.Context, tool toolbox.Tool) (string, erro
 	}
 	path := c.path("launchers", string(tool))
 	script := fmt.Sprintf("#!/bin/sh\necho $$ >%s\nexec %s \"$@\" 2>>%s\n",
-		quote(path+".pid"), quote(binary), quote(c.launcherLog(tool)))
+		core.Command(path+".pid"), core.Command(binary), core.Command(c.launcherLog(tool)))
 
 	// A child forked during the write would hold the script open, and Linux
 	// would refuse to run it: "text file busy".
@@ -82,8 +82,4 @@ func (c *Cluster) launcher(ctx context.Context, tool toolbox.Tool) (string, erro
 
 func (c *Cluster) launcherLog(tool toolbox.Tool) string {
 	return c.path("logs", string(tool)+".log")
-}
-
-func quote(word string) string {
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

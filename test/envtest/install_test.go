@@ -9,13 +9,14 @@ import (
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/internal/testenv"
 	"keeper.dev/keeper/test/internal/world"
 )
 
 // writesButChecks lists the controller's requests to write, less its lease and the guard's check.
 func writesButChecks(s *world.Story) (writes []testenv.Write) {
-	all, err := s.World.Writes(world.KeeperUser)
+	all, err := s.World.Writes(guard.User)
 	s.Check(err)
 	for _, write := range all {
 		leading := write.Namespace == core.Namespace && (write.Resource == "leases" || write.Resource == "events")

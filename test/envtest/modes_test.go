@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -46,7 +47,7 @@ func TestTheControllersRights(t *testing.T) {
 		},
 	} {
 		for _, request := range requests {
-			if got := s.Kubectl(append([]string{"auth", "can-i", "--as", world.KeeperUser}, request...)...).Stdout; got != want {
+			if got := s.Kubectl(append([]string{"auth", "can-i", "--as", guard.User}, request...)...).Stdout; got != want {
 				t.Errorf("can-i %v = %q, want %q", request, got, want)
 			}
 		}

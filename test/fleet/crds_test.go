@@ -8,6 +8,7 @@ import (
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/internal/testenv"
 	"keeper.dev/keeper/test/internal/world"
 )
@@ -75,7 +76,7 @@ func recordCameFirst(a *app, revision int, crd core.Ref) {
 	if a.Bare {
 		return
 	}
-	writes, err := a.World.Writes(world.KeeperUser)
+	writes, err := a.World.Writes(guard.User)
 	a.Check(err)
 	first := func(name string) int {
 		return slices.IndexFunc(writes, func(w testenv.Write) bool { return w.Name == name && w.Code == http.StatusOK })

@@ -14,25 +14,12 @@ import (
 	"keeper.dev/keeper/test/internal/world"
 )
 
-// ways are the ways to keep the claim of HelmRelease db: what its values say, and what follows the install.
-var ways = map[string]struct {
-	values world.Values
-	wish   func(story)
-}{
-	"marker in values": {pruneDisabled(), func(story) {}},
-	"kubectl":          {world.Values{}, func(s story) { s.Mark(s.Claim("db-data")) }},
-	"keep-children":    {world.Values{}, func(s story) { s.On(s.flux.Ref("db"), "annotate", core.ChildrenKey+"=pvc").OK() }},
-}
-
 func TestDeleteAndCreateAgain(t *testing.T) {
 	t.Parallel()
 	for name, way := range ways {
 		t.Run(name, func(t *testing.T) {
 			withControl(t, func(s story) {
-				claim := s.Claim("db-data")
-				s.deploy("db", way.values, nil)
-				way.wish(s)
-				s.guarded("db", claim)
+				claim := way.keep(s)
 				s.settledAt("db", 1)
 				noted := s.Note(claim)
 

@@ -23,10 +23,7 @@ func TestChangeOfReleaseName(t *testing.T) {
 	for name, way := range ways {
 		t.Run(name, func(t *testing.T) {
 			withControl(t, func(s story) {
-				claim := s.Claim("db-data")
-				s.deploy("db", way.values, nil)
-				way.wish(s)
-				s.guarded("db", claim)
+				claim := way.keep(s)
 				noted := s.Note(claim)
 
 				renamed := func(spec *spec) { spec.ReleaseName = "shop" }

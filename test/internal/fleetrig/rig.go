@@ -104,13 +104,8 @@ data: {config: '{"garbageCollectionInterval": "%s"}'}
 		return err
 	}
 
-	// There is no use in waiting for a process that has died.
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, cancel := r.Agent.While(ctx)
 	defer cancel()
-	go func(done <-chan struct{}) {
-		<-done
-		cancel()
-	}(r.Agent.Done())
 	if err := world.Poll(ctx, func() error {
 		if !started.MatchString(r.Agent.Log()) {
 			return errors.New("its workers have not started")

@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// Await waits until the HelmRelease passes the test, and returns it as it was then.
-func (f *Flux) Await(name string, test func(*helmv2.HelmRelease) error) (hr *helmv2.HelmRelease) {
+// await waits until the HelmRelease passes the test, and returns it as it was then.
+func (f *Flux) await(name string, test func(*helmv2.HelmRelease) error) (hr *helmv2.HelmRelease) {
 	f.s.Helper()
 	f.s.Eventually(func() error {
 		hr = f.stub(name)
@@ -34,7 +34,7 @@ func (f *Flux) Await(name string, test func(*helmv2.HelmRelease) error) (hr *hel
 // conditions just before the rest of the status, which may still be the old one.
 func (f *Flux) Condition(name, kind string, status metav1.ConditionStatus, reason string) *helmv2.HelmRelease {
 	f.s.Helper()
-	return f.Await(name, func(hr *helmv2.HelmRelease) error {
+	return f.await(name, func(hr *helmv2.HelmRelease) error {
 		if c := conditions.Get(hr, kind); c == nil || c.Status != status || c.Reason != reason || c.ObservedGeneration != hr.Generation {
 			return fmt.Errorf("%s is not %s with %s", kind, status, reason)
 		}
@@ -45,7 +45,7 @@ func (f *Flux) Condition(name, kind string, status metav1.ConditionStatus, reaso
 // Stalled waits until Flux has given up on the current generation for the reason, such as RetriesExceeded.
 func (f *Flux) Stalled(name, reason string) *helmv2.HelmRelease {
 	f.s.Helper()
-	return f.Await(name, func(hr *helmv2.HelmRelease) error {
+	return f.await(name, func(hr *helmv2.HelmRelease) error {
 		if !conditions.IsStalled(hr) || conditions.GetReason(hr, meta.StalledCondition) != reason || hr.Status.ObservedGeneration != hr.Generation {
 			return fmt.Errorf("it has not stalled with %s", reason)
 		}
@@ -56,7 +56,7 @@ func (f *Flux) Stalled(name, reason string) *helmv2.HelmRelease {
 // Ready waits until the HelmRelease is Ready for its current generation and the published chart.
 func (f *Flux) Ready(name string) *helmv2.HelmRelease {
 	f.s.Helper()
-	return f.Await(name, func(hr *helmv2.HelmRelease) error {
+	return f.await(name, func(hr *helmv2.HelmRelease) error {
 		if !conditions.IsReady(hr) || hr.Status.ObservedGeneration != hr.Generation {
 			return errors.New("it is not Ready")
 		}

@@ -68,14 +68,12 @@ func Start(ctx context.Context, w *world.World, flags ...string) (*Rig, error) {
 	}
 	charts := httptest.NewServer(http.FileServer(http.Dir(r.chartDir)))
 	r.chartURL = charts.URL
-	// There is no use in serving, or in waiting for, a process that has died.
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	go func() {
 		<-r.Controller.Done()
-		cancel()
 		charts.Close()
 	}()
+	ctx, cancel := r.Controller.While(ctx)
+	defer cancel()
 
 	err = world.Poll(ctx, func() error {
 		if !strings.Contains(r.Controller.Log(), "Starting workers") {

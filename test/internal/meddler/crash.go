@@ -56,7 +56,7 @@ func (c *Crasher) Expect(kept ...world.Noted) {
 }
 
 func (c *Crasher) meddle(r *http.Request, server http.RoundTripper) (response *http.Response, err error) {
-	if !IsWrite(r) || !InNamespace(r, c.story.NS) {
+	if !isWrite(r) || !InNamespace(r, c.story.NS) {
 		return server.RoundTrip(r)
 	}
 	c.mu.Lock()

@@ -73,8 +73,8 @@ func Proxy(s *world.Story, meddle Meddle) (flag string) {
 clusters: [{name: proxy, cluster: {server: %q}}], contexts: [{name: proxy, context: {cluster: proxy}}]}`, proxy.URL))
 }
 
-// IsWrite is true for a request that changes the cluster, events aside.
-func IsWrite(r *http.Request) bool {
+// isWrite is true for a request that changes the cluster, events aside.
+func isWrite(r *http.Request) bool {
 	return r.Method != http.MethodGet && !r.URL.Query().Has("dryRun") && !strings.Contains(r.URL.Path, "/events")
 }
 
@@ -93,7 +93,7 @@ func checkWatch(r *http.Request) error {
 
 // checkRecordWrite demands that each write of a record name the version that it replaces.
 func checkRecordWrite(r *http.Request) error {
-	if !IsWrite(r) || !strings.Contains(r.URL.Path, "/sh.helm.release.v1.") {
+	if !isWrite(r) || !strings.Contains(r.URL.Path, "/sh.helm.release.v1.") {
 		return nil
 	}
 	body, err := io.ReadAll(r.Body)

@@ -54,7 +54,7 @@ func (s *Spoiler) strikes(fault string, percent int) bool {
 
 // Meddle implements Meddle. It spares what a controller needs in order to start.
 func (s *Spoiler) Meddle(r *http.Request, server http.RoundTripper) (*http.Response, error) {
-	switch write := IsWrite(r); {
+	switch write := isWrite(r); {
 	case r.URL.Query().Has("watch"):
 		response, err := server.RoundTrip(r)
 		if err == nil {

@@ -11,11 +11,9 @@ import (
 	"strings"
 
 	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/internal/testenv"
 )
-
-// KeeperUser is the name under which the API server knows the controller.
-const KeeperUser = "system:serviceaccount:" + core.Namespace + ":keeper"
 
 // Controller is a running `keeper run`.
 type Controller struct {
@@ -159,7 +157,7 @@ func (s *Story) StartKeeper(flags ...string) {
 // Writes lists the controller's writes in the story's namespace that took effect, events aside.
 func (s *Story) Writes() []testenv.Write {
 	s.Helper()
-	all, err := s.World.Writes(KeeperUser)
+	all, err := s.World.Writes(guard.User)
 	s.Check(err)
 	var writes []testenv.Write
 	for _, write := range all {

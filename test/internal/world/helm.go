@@ -67,8 +67,12 @@ func (s *Story) Helm(major int) Helm { return Helm{Story: s, Major: major} }
 // Do runs Helm in the story's namespace.
 func (h Helm) Do(args ...string) Ran {
 	h.Helper()
-	tool := map[int]toolbox.Tool{3: toolbox.Helm3, 4: toolbox.Helm4}[h.Major]
-	return h.Exec(append([]string{"HELM_DRIVER=" + h.Driver}, h.Env...), h.Tool(tool), append(args, "-n", h.NS)...)
+	return h.Exec(append([]string{"HELM_DRIVER=" + h.Driver}, h.Env...), h.program(), append(args, "-n", h.NS)...)
+}
+
+func (h Helm) program() string {
+	h.Helper()
+	return h.Tool(map[int]toolbox.Tool{3: toolbox.Helm3, 4: toolbox.Helm4}[h.Major])
 }
 
 // Deploy installs or upgrades a release of the app chart.

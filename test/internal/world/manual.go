@@ -32,7 +32,7 @@ func (h Helm) Shell(script string) Ran {
 	h.Helper()
 	dir := h.TempDir()
 	for name, program := range map[string]string{
-		"helm": h.Tool(map[int]toolbox.Tool{3: toolbox.Helm3, 4: toolbox.Helm4}[h.Major]), "kubectl": h.Tool(toolbox.Kubectl),
+		"helm": h.program(), "kubectl": h.Tool(toolbox.Kubectl),
 		"keeper": h.keeper, "kubectl-keeper": h.keeper, "kubectl_complete-keeper": h.keeper,
 	} {
 		h.Check(os.Symlink(program, filepath.Join(dir, name)))

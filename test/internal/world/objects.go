@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"keeper.dev/keeper/core"
@@ -88,51 +87,6 @@ func (s *Story) Gone(refs ...core.Ref) {
 			}
 			return nil
 		})
-	}
-}
-
-// Noted is objects with the UIDs that they had.
-type Noted struct {
-	story *Story
-	uids  map[core.Ref]types.UID
-}
-
-// Note waits for the objects, and remembers which ones they are.
-func (s *Story) Note(refs ...core.Ref) Noted {
-	s.Helper()
-	n := Noted{s, map[core.Ref]types.UID{}}
-	for _, ref := range refs {
-		n.uids[ref] = s.Get(ref).GetUID()
-	}
-	return n
-}
-
-// Remain asserts that the very same objects are there, and are not being deleted.
-func (n Noted) Remain() {
-	n.story.Helper()
-	n.story.Check(n.Check(n.story.Context()))
-}
-
-// Lost waits until each object is gone or has been replaced.
-func (n Noted) Lost() {
-	n.story.Helper()
-	for ref, uid := range n.uids {
-		n.story.Eventually(func() error {
-			if u := n.story.Find(ref); u != nil && u.GetUID() == uid {
-				return fmt.Errorf("%s is still there", ref)
-			}
-			return nil
-		})
-	}
-}
-
-// Survive asserts that the objects remain with Keeper, and are lost in the control.
-func (n Noted) Survive() {
-	n.story.Helper()
-	if n.story.Bare {
-		n.Lost()
-	} else {
-		n.Remain()
 	}
 }
 

@@ -1,7 +1,6 @@
 package world
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -13,8 +12,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
-
-	"keeper.dev/keeper/internal/testenv/toolbox"
 )
 
 const (
@@ -83,32 +80,6 @@ func (s *Story) Eventually(condition func() error) {
 	s.Check(Poll(s.Context(), condition))
 }
 
-// Ran is a command that has ended.
-type Ran struct {
-	story          *Story
-	line           string
-	Stdout, Stderr string
-	Code           int
-}
-
-// OK ends the test unless the command succeeded, and returns its standard output.
-func (r Ran) OK() string {
-	r.story.Helper()
-	if r.Code != 0 {
-		r.story.Fatalf("%s: exit %d\n%s%s", r.line, r.Code, r.Stdout, r.Stderr)
-	}
-	return r.Stdout
-}
-
-// Fails ends the test unless the command failed and said each of the phrases.
-func (r Ran) Fails(phrases ...string) {
-	r.story.Helper()
-	if r.Code == 0 {
-		r.story.Fatalf("%s succeeded, but should have failed\n%s%s", r.line, r.Stdout, r.Stderr)
-	}
-	r.story.Contains(r.Stderr, phrases...)
-}
-
 // Contains ends the test unless the text has each of the phrases.
 func (s *Story) Contains(text string, phrases ...string) {
 	s.Helper()
@@ -117,46 +88,6 @@ func (s *Story) Contains(text string, phrases ...string) {
 			s.Fatalf("%q is missing from:\n%s", phrase, text)
 		}
 	}
-}
-
-// Exec runs a program against the cluster, with more environment variables if any.
-func (s *Story) Exec(env []string, binary string, args ...string) Ran {
-	s.Helper()
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(s.Context()), 2*patience)
-	defer cancel()
-	cmd := s.Command(ctx, binary, args...)
-	var stdout, stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr, cmd.Env = &stdout, &stderr, append(cmd.Env, env...)
-	if err := cmd.Run(); cmd.ProcessState == nil {
-		s.Fatal(err)
-	}
-	return Ran{s, filepath.Base(binary) + " " + strings.Join(args, " "), stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
-}
-
-// Tool returns the path of a program of the toolbox.
-func (s *Story) Tool(tool toolbox.Tool) string {
-	s.Helper()
-	path, err := toolbox.Path(context.WithoutCancel(s.Context()), tool)
-	s.Check(err)
-	return path
-}
-
-// Kubectl runs kubectl in the story's namespace.
-func (s *Story) Kubectl(args ...string) Ran {
-	s.Helper()
-	return s.Exec(nil, s.Tool(toolbox.Kubectl), append([]string{"-n", s.NS}, args...)...)
-}
-
-// Keeper runs a command of Keeper's in the story's namespace.
-func (s *Story) Keeper(args ...string) Ran {
-	s.Helper()
-	return s.Exec(nil, s.keeper, append([]string{"-n", s.NS}, args...)...)
-}
-
-// Apply applies YAML with kubectl. Objects without a namespace go into the story's.
-func (s *Story) Apply(manifest string, flags ...string) {
-	s.Helper()
-	s.Kubectl(append([]string{"apply", "-f", s.File(manifest)}, flags...)...).OK()
 }
 
 // File stores text for the length of the test, and returns the path.

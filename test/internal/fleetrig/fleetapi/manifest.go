@@ -69,7 +69,7 @@ func (d *Deployment) PostRender(rendered string, chart Files) ([]*unstructured.U
 	id, hash := ObjectSet(d.Name)
 	for _, u := range objects {
 		u.SetLabels(labels.Merge(u.GetLabels(), labels.Set{HashLabel: hash}))
-		Annotate(u, IDAnnotation, id)
+		Annotate(u, idAnnotation, id)
 		if d.StampsKeep(u) {
 			Annotate(u, KeepAnnotation, "keep")
 		}

@@ -25,8 +25,8 @@ const (
 	HashLabel = "objectset.rio.cattle.io/hash"
 	// PruneLabel stops an object from counting as extra, when it is "false".
 	PruneLabel = "objectset.rio.cattle.io/prune"
-	// IDAnnotation is what HashLabel is the hash of.
-	IDAnnotation = "objectset.rio.cattle.io/id"
+	// idAnnotation is what HashLabel is the hash of.
+	idAnnotation = "objectset.rio.cattle.io/id"
 	// KeepAnnotation is Helm's resource policy.
 	KeepAnnotation = "helm.sh/resource-policy"
 
@@ -40,7 +40,7 @@ func (d *Deployment) Release() (namespace, name string) {
 	return cmp.Or(options.Namespace, options.DefaultNamespace, "default"), cmp.Or(options.Helm.ReleaseName, d.Name)
 }
 
-// ObjectSet returns the values of IDAnnotation and HashLabel for a BundleDeployment's objects.
+// ObjectSet returns the values of idAnnotation and HashLabel for a BundleDeployment's objects.
 func ObjectSet(deployment string) (id, hash string) {
 	id = "default-" + deployment
 	return id, fmt.Sprintf("%x", sha1.Sum([]byte(id)))

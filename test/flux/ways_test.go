@@ -1,0 +1,28 @@
+package flux
+
+import (
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/test/internal/world"
+)
+
+// way is a way to keep the claim of HelmRelease db: what its values say, and what follows the install.
+type way struct {
+	values world.Values
+	wish   func(story)
+}
+
+// keep deploys db, and returns its claim once that is guarded.
+func (w way) keep(s story) core.Ref {
+	s.Helper()
+	claim := s.Claim("db-data")
+	s.deploy("db", w.values, nil)
+	w.wish(s)
+	s.guarded("db", claim)
+	return claim
+}
+
+var ways = map[string]way{
+	"marker in values": {pruneDisabled(), func(story) {}},
+	"kubectl":          {world.Values{}, func(s story) { s.Mark(s.Claim("db-data")) }},
+	"keep-children":    {world.Values{}, func(s story) { s.On(s.flux.Ref("db"), "annotate", core.ChildrenKey+"=pvc").OK() }},
+}
