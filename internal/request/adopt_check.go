@@ -16,8 +16,9 @@ func (a *adoption) check(force bool) (err error) {
 		if m.Derived && m.from != nil && m.from.Exists() && m.from.Named() != a.to && m.from.Sightings[o.Ref].Through != nil {
 			live = []*inventory.Release{m.from}
 		}
-		if i := slices.IndexFunc(m.listers, uneditable); i >= 0 {
-			m.StillListed = &m.listers[i].Key
+		stuck := slices.IndexFunc(m.listers, uneditable)
+		if stuck >= 0 {
+			m.StillListed = &m.listers[stuck].Key
 		}
 		switch {
 		case o.Deleting:
@@ -27,7 +28,7 @@ func (a *adoption) check(force bool) (err error) {
 				o.Ref, live[0].Key, core.OneLine(live[0].Head().Status)))
 		case m.StillListed != nil && (a.unguarded || a.settings.Audit || !a.settings.Covers(o)):
 			err = errors.Join(err, fmt.Errorf("%s cannot be taken out of the record of release %s, and no guard stops %s from deleting it. Run: keeper install",
-				o.Ref, m.StillListed, m.listers[0].Parent.Tool))
+				o.Ref, m.StillListed, m.listers[stuck].Parent.Tool))
 		case !a.unguarded && a.settings.Guards(o) && !a.settings.CoversNamespace(a.to.Namespace):
 			err = errors.Join(err, fmt.Errorf("%s would no longer be kept: Keeper was not installed for namespace %s; see keeper install --help", o.Ref, a.to.Namespace))
 		}
