@@ -7,6 +7,9 @@ metadata:
 spec:
   interval: 1h
   url: oci://keeper.invalid/charts/keeper
+  layerSelector:
+    mediaType: application/vnd.cncf.helm.chart.content.v1.tar+gzip
+    operation: copy
   ref:
     semver: ">=0.0.0-0"
 ---
