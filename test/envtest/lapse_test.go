@@ -31,7 +31,7 @@ func TestRetainForCountsFromTheRemovalUntilAReinstall(t *testing.T) {
 	h := worlds.Kept.Story(t).Helm(4)
 	claim, marked := h.Claim("db-data"), h.Claim("db-cache")
 	values := world.Values{Extra: []string{cacheClaim}}
-	applyPolicySample(h.Story, "grace-period")
+	applyPolicySample(h.Story, "policy-grace-period.yaml")
 	h.Deploy("db", values).OK()
 	h.On(marked, "annotate", core.KeepKey+"=true").OK()
 	kept := h.Note(claim, marked)

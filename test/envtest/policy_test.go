@@ -46,7 +46,7 @@ func applyPolicy(s *world.Story, name, spec string) {
 func applyPolicySample(s *world.Story, name string) {
 	s.Helper()
 	if !s.Bare {
-		s.Kubectl("apply", "-f", filepath.Join(testenv.RepoRoot(), "config", "samples", "policy-"+name+".yaml")).OK()
+		s.Kubectl("apply", "-f", filepath.Join(testenv.RepoRoot(), "config", "samples", name)).OK()
 	}
 }
 
@@ -83,7 +83,7 @@ func TestAClusterPolicyKeepsClaimsInLabelledNamespaces(t *testing.T) {
 		other := h.Beside("dev").Helm(3)
 		h.Deploy("db", world.Values{}).OK()
 		other.Deploy("db", world.Values{}).OK()
-		applyPolicySample(h.Story, "production-volumes")
+		applyPolicySample(h.Story, "policy-production-volumes.yaml")
 		policy := world.ClusterRef("ClusterKeepPolicy.keeper.dev", "production-volumes")
 		awaitPolicy(h.Story, policy, policyState{Reason: "NoMatch"})
 
@@ -108,7 +108,7 @@ func TestAClusterPolicyKeepsClaimsInLabelledNamespaces(t *testing.T) {
 
 func TestAPolicySelectsByReleaseKindAndName(t *testing.T) {
 	withPolicies(t, func(h world.Helm) {
-		applyPolicySample(h.Story, "databases")
+		applyPolicySample(h.Story, "policy-databases.yaml")
 		for _, release := range []string{"postgres-shop", "redis"} {
 			h.Deploy(release, world.Values{Extra: []string{cacheClaim}}).OK()
 		}
@@ -127,7 +127,7 @@ func TestAPolicySelectsByReleaseKindAndName(t *testing.T) {
 func TestAKeepPolicySelectsNothingOutsideItsNamespace(t *testing.T) {
 	withPolicies(t, func(h world.Helm) {
 		other := h.Beside("other")
-		applyPolicySample(h.Story, "whole-release")
+		applyPolicySample(h.Story, "policy-whole-release.yaml")
 		h.Deploy("legacy", world.Values{Extra: []string{
 			"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: abroad, namespace: " + other.NS + "}",
 			"apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {name: " + h.NS + "}",
@@ -157,7 +157,7 @@ func TestAClusterPolicyKeepsCRDs(t *testing.T) {
 				h.Check(err)
 				h.StartKeeper()
 			}
-			applyPolicySample(h.Story, "crds")
+			applyPolicySample(h.Story, "policy-crds.yaml")
 			h.Deploy("operator", world.Values{Extra: []string{world.CRD(h.Group(), "Widget")}}).OK()
 			kept := h.Note(world.CRDRef(h.Group(), "Widget"))
 			awaitPolicy(h.Story, world.ClusterRef("ClusterKeepPolicy.keeper.dev", "crds"), policyState{Reason: "Holding", Objects: 1, Releases: 1})
