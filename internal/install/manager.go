@@ -4,36 +4,45 @@ import (
 	"context"
 	"fmt"
 
+	appsv1 "k8s.io/api/apps/v1"
+
 	"keeper.dev/keeper/adapters/flux"
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/guard"
 )
 
-// Unmanaged returns an error that names the tool which installed the guard, if one did.
+// Unmanaged returns an error that names the tool which installed Keeper, if one did.
 // That tool would undo a command's changes, or trip over them.
 func Unmanaged(ctx context.Context, client *cluster.Client) error {
-	ref := guard.PolicyRef
-	seen := client.Live().Look(ctx, []core.Ref{ref})[ref]
-	if seen.Unreadable != "" {
-		return fmt.Errorf("cannot tell what manages %s: %s", ref, seen.Unreadable)
+	// A sidecar has no Deployment, and people run the command just when the guard is gone.
+	refs := []core.Ref{
+		guard.PolicyRef,
+		{Group: appsv1.GroupName, Kind: "Deployment", Namespace: core.Namespace, Name: name},
 	}
-	if seen.Object == nil {
-		return nil
+	seen := client.Live().Look(ctx, refs)
+	for _, ref := range refs {
+		if why := seen[ref].Unreadable; why != "" {
+			return fmt.Errorf("cannot tell what manages %s: %s", ref, why)
+		}
+		if o := seen[ref].Object; o != nil && !Foreign(ref, o.Labels) && managerOf(o) != "" {
+			return fmt.Errorf("this installation of Keeper belongs to %s", managerOf(o))
+		}
 	}
+	return nil
+}
+
+// managerOf names what applies the object; empty if no tool does.
+func managerOf(o *core.Object) string {
 	const kustomization = "kustomize.toolkit.fluxcd.io/"
-	labels := seen.Object.Labels
-	release, released := seen.Object.Release()
-	var manager string
+	release, released := o.Release()
 	switch {
-	case labels[flux.NameLabel] != "":
-		manager = "HelmRelease " + labels[flux.NamespaceLabel] + "/" + labels[flux.NameLabel]
+	case o.Labels[flux.NameLabel] != "":
+		return "HelmRelease " + o.Labels[flux.NamespaceLabel] + "/" + o.Labels[flux.NameLabel]
 	case released:
-		manager = "Helm release " + release.String()
-	case labels[kustomization+"name"] != "":
-		manager = "Kustomization " + labels[kustomization+"namespace"] + "/" + labels[kustomization+"name"]
-	default:
-		return nil
+		return "Helm release " + release.String()
+	case o.Labels[kustomization+"name"] != "":
+		return "Kustomization " + o.Labels[kustomization+"namespace"] + "/" + o.Labels[kustomization+"name"]
 	}
-	return fmt.Errorf("this installation of Keeper belongs to %s", manager)
+	return ""
 }

@@ -62,3 +62,29 @@ func TestASurveyTellsOfItsProgress(t *testing.T) {
 		t.Errorf("the bar ends at %d of %d", done, total)
 	}
 }
+
+func TestTheCommandLeavesAReleaseThatHasLostItsGuard(t *testing.T) {
+	s := begin(t)
+	h, chart := atHome(s).Helm(4), inRepo("charts/keeper")
+	h.Do("install", "keeper", chart, "--create-namespace").OK()
+	s.On(policy, "delete").OK()
+	s.Keeper("install").Fails("belongs to Helm release")
+	h.Do("upgrade", "keeper", chart).OK()
+	works(s, s.Binary())
+	h.Do("uninstall", "keeper").OK()
+}
+
+func TestFromTheCommandToHelm(t *testing.T) {
+	s := begin(t)
+	s.Keeper("install").OK()
+	works(s, s.Binary())
+	lasting := s.Note(s.Claim("db-data"), s.Ref("Retention.keeper.dev", "db"))
+
+	h := atHome(s).Helm(4)
+	h.Shell("cd " + core.Command(inRepo(".")) + "\nIMAGE=registry.invalid/keeper:v1\n" + s.Blocks("install.md", "From the command to Helm")[0]).OK()
+	s.Keeper("install").Fails("belongs to Helm release")
+	works(s.Beside("next"), s.Binary())
+	s.On(s.Claim("db-data"), "delete", "--dry-run=server").Fails("is kept")
+	lasting.Remain()
+	h.Do("uninstall", "keeper").OK()
+}
