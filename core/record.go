@@ -9,6 +9,9 @@ const (
 	StatusUninstalled  = "uninstalled"
 )
 
+// OriginPrefix starts the labels with which Flux's post-renderer names the HelmRelease.
+const OriginPrefix = "helm.toolkit.fluxcd.io/"
+
 // Record is the Secret or ConfigMap that stores one revision of a release.
 type Record struct {
 	Object   *Object
@@ -28,7 +31,7 @@ type Content struct {
 	// Inputs is a checksum of the chart and the values.
 	Inputs           string
 	ChartAnnotations map[string]string
-	// SharedLabels are the labels that every document has, as a post-renderer leaves them.
+	// SharedLabels are the labels under OriginPrefix that every document has.
 	SharedLabels map[string]string
 	Documents    []Document
 	Hooks        Hooks

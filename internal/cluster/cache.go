@@ -29,7 +29,6 @@ type Cache struct {
 	*Client
 	ctx      context.Context //nolint:containedctx // watches outlive the request that starts them
 	listener Listener
-	maps     sharer
 
 	mu      sync.Mutex
 	watches map[watchKey]*watch

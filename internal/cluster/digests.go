@@ -3,10 +3,12 @@ package cluster
 import (
 	"context"
 	"fmt"
-	"maps"
+	"slices"
+	"strings"
 	"sync"
 
 	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/manifest"
 	"keeper.dev/keeper/internal/record"
 )
 
@@ -14,7 +16,13 @@ import (
 // It holds neither a manifest's text nor values.
 type digests struct {
 	mu     sync.Mutex
-	byName map[core.Ref]core.Record
+	byName map[core.Ref]knownRecord
+}
+
+// knownRecord is a core.Record less its object, which the watch holds already.
+type knownRecord struct {
+	resourceVersion, status, unreadable string
+	content                             *core.Content
 }
 
 // ReadRecord returns what a record says. The Content is shared and must not be
@@ -23,8 +31,10 @@ func (c *Client) ReadRecord(ctx context.Context, o *core.Object) (core.Record, e
 	c.digests.mu.Lock()
 	known, ok := c.digests.byName[o.Ref]
 	c.digests.mu.Unlock()
-	if ok && known.Object.ResourceVersion == o.ResourceVersion {
-		return known, nil
+	if ok && known.resourceVersion == o.ResourceVersion {
+		read := UnreadRecord(o)
+		read.Status, read.Unreadable, read.Content = known.status, known.unreadable, known.content
+		return read, nil
 	}
 	stored, err := c.fetchRecord(ctx, o.Ref)
 	if err != nil {
@@ -32,7 +42,7 @@ func (c *Client) ReadRecord(ctx context.Context, o *core.Object) (core.Record, e
 	}
 	read := digest(stored)
 	if read.Object.ResourceVersion == o.ResourceVersion {
-		read.Object = o // share the watch's copy
+		read.Object = o // so that the digest shares the watch's strings
 	}
 	c.know(read)
 	return read, nil
@@ -42,9 +52,9 @@ func (c *Client) know(read core.Record) {
 	c.digests.mu.Lock()
 	defer c.digests.mu.Unlock()
 	if c.digests.byName == nil {
-		c.digests.byName = map[core.Ref]core.Record{}
+		c.digests.byName = map[core.Ref]knownRecord{}
 	}
-	c.digests.byName[read.Object.Ref] = read
+	c.digests.byName[read.Object.Ref] = knownRecord{read.Object.ResourceVersion, read.Status, read.Unreadable, read.Content}
 }
 
 // ForgetRecord frees the digest of a record that has changed or gone.
@@ -76,15 +86,32 @@ func digest(stored *storedRecord) core.Record {
 		Namespace: release.Namespace, Inputs: release.Inputs, ChartAnnotations: release.ChartAnnotations,
 		CRDFiles: release.CRDFiles, Bare: release.Bare(),
 	}
-	for i, entry := range release.Manifest.Entries() {
-		r.Content.Documents = append(r.Content.Documents, entry.Document())
-		if i == 0 {
-			r.Content.SharedLabels = maps.Clone(entry.Labels)
-		}
-		maps.DeleteFunc(r.Content.SharedLabels, func(key, value string) bool { return entry.Labels[key] != value })
+	entries := release.Manifest.Entries()
+	r.Content.Documents = slices.Grow(r.Content.Documents, len(entries))
+	for _, entry := range entries {
+		doc := entry.Document()
+		doc.Ref.Group, doc.Ref.Kind, doc.Ref.Namespace, doc.Version = shared(doc.Ref.Group), shared(doc.Ref.Kind), shared(doc.Ref.Namespace), shared(doc.Version)
+		r.Content.Documents = append(r.Content.Documents, doc)
 	}
+	r.Content.SharedLabels = originLabels(entries)
 	r.Content.Hooks = sumUp(release.Hooks)
 	return r
+}
+
+// originLabels returns nil if there are none.
+func originLabels(entries []manifest.Entry) (labels map[string]string) {
+	if len(entries) == 0 {
+		return nil
+	}
+	for key, value := range entries[0].Labels {
+		if strings.HasPrefix(key, core.OriginPrefix) && !slices.ContainsFunc(entries, func(e manifest.Entry) bool { return e.Labels[key] != value }) {
+			if labels == nil {
+				labels = map[string]string{}
+			}
+			labels[key] = value
+		}
+	}
+	return labels
 }
 
 func sumUp(hooks []record.Hook) core.Hooks {

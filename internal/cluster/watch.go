@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -19,31 +20,18 @@ import (
 	"keeper.dev/keeper/internal/kinds"
 )
 
-// firstListWait is how long after a watch's start a reader waits for its first list.
-const firstListWait = 5 * time.Second
+// A reader waits for a watch's first list until this long after its start. The
+// longer wait is for the kinds without which no release can have a pass.
+const firstListWait, essentialListWait = 5 * time.Second, time.Minute
 
 var errNotListed = errors.New("its first list has not arrived")
 
-// Entry is all that is cached of one object.
-type Entry struct {
-	Object *core.Object
-	// Digest is what a Source made of the whole object; nil in a watch of metadata.
-	Digest *core.Digest
-	// malformed is true if the Source could make nothing of it.
-	malformed bool
-}
-
-// GetObjectMeta gives the informer what it needs to file the entry.
-func (e *Entry) GetObjectMeta() metav1.Object {
-	return &metav1.ObjectMeta{Namespace: e.Object.Ref.Namespace, Name: e.Object.Ref.Name, ResourceVersion: e.Object.ResourceVersion}
-}
-
 // watch follows one kind in all namespaces.
 type watch struct {
-	resource schema.GroupVersionResource
-	informer cache.SharedIndexInformer
-	started  time.Time
-	stop     context.CancelFunc
+	resource     schema.GroupVersionResource
+	informer     cache.SharedIndexInformer
+	patientUntil time.Time
+	stop         context.CancelFunc
 	// answered is closed once the first list has been handled or has failed.
 	answered chan struct{}
 	answer   func()
@@ -58,7 +46,11 @@ type watch struct {
 // startWatch watches metadata only, unless there is a source to digest whole objects.
 func (c *Cache) startWatch(kind *kinds.Kind, source *core.Source) *watch {
 	ctx, stop := context.WithCancel(c.ctx)
-	w := &watch{resource: kind.Resource, started: time.Now(), stop: stop, answered: make(chan struct{}),
+	wait := firstListWait
+	if kind.GroupKind == retentionSource.Kind || slices.Contains(RecordKinds(), kind.GroupKind) {
+		wait = essentialListWait
+	}
+	w := &watch{resource: kind.Resource, patientUntil: time.Now().Add(wait), stop: stop, answered: make(chan struct{}),
 		changed: func() { c.listener.KindChanged(kind.GroupKind) }}
 	w.answer = sync.OnceFunc(func() { close(w.answered) })
 
@@ -71,7 +63,7 @@ func (c *Cache) startWatch(kind *kinds.Kind, source *core.Source) *watch {
 	}
 	w.informer = cache.NewSharedIndexInformer(lists, example, 0, cache.Indexers{indexName: indexKeys})
 	// These three fail only on an informer that has started.
-	_ = w.informer.SetTransform(func(raw any) (any, error) { return c.toEntry(kind.GroupKind, source, raw), nil })
+	_ = w.informer.SetTransform(func(raw any) (any, error) { return toStored(kind.GroupKind, source, raw), nil })
 	_ = w.informer.SetWatchErrorHandlerWithContext(func(ctx context.Context, _ *cache.Reflector, err error) {
 		log.FromContext(ctx).V(1).Info("watch failed", "kind", kind.String(), "error", err.Error())
 	})
@@ -136,7 +128,7 @@ func (w *watch) readable(ctx context.Context) error {
 	select {
 	case <-w.answered:
 	case <-ctx.Done():
-	case <-time.After(time.Until(w.started.Add(firstListWait))):
+	case <-time.After(time.Until(w.patientUntil)):
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -166,26 +158,4 @@ func (w *watch) objects(key string) []*core.Object {
 		objects = append(objects, e.Object)
 	}
 	return objects
-}
-
-func (c *Cache) toEntry(gk schema.GroupKind, source *core.Source, raw any) any {
-	switch o := raw.(type) {
-	case *metav1.PartialObjectMetadata:
-		object := core.NewObject(gk, o)
-		if _, _, own := RecordOf(object); !own {
-			object.Labels, object.Annotations = c.maps.share(object.Labels), c.maps.share(object.Annotations)
-		}
-		return &Entry{Object: object}
-	case *unstructured.Unstructured:
-		return digestEntry(*source, o)
-	}
-	return raw
-}
-
-func entry(stored any) *Entry {
-	if tombstone, ok := stored.(cache.DeletedFinalStateUnknown); ok {
-		stored = tombstone.Obj
-	}
-	e, _ := stored.(*Entry)
-	return e
 }

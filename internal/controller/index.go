@@ -71,7 +71,7 @@ func (x *index) Follow(key core.ReleaseKey, refs []core.Ref) {
 func (x *index) Elsewhere(key core.ReleaseKey, o *core.Object) bool {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	return x.shard.foreign(o) || slices.ContainsFunc(x.members.releases[o.Ref], func(other core.ReleaseKey) bool { return other != key })
+	return x.shard.foreign(o) || slices.ContainsFunc(x.members.releasesOf(idOf(o.Ref)), func(other core.ReleaseKey) bool { return other != key })
 }
 
 // passed takes in what a pass found; the snapshot is nil if it found nothing out.
@@ -89,8 +89,8 @@ func (x *index) passed(key core.ReleaseKey, result engine.Result) []core.Release
 			result.Followed = nil // nothing is left of it
 		}
 		x.follows.set(key, result.Followed)
-		for _, ref := range x.members.set(key, result.Plan.Members) {
-			due = append(due, x.follows.releases[ref]...)
+		for _, id := range x.members.set(key, result.Plan.Members) {
+			due = append(due, x.follows.releasesOf(id)...)
 		}
 		due = slices.DeleteFunc(due, func(other core.ReleaseKey) bool { return other == key })
 		if len(s.Records) == 0 && s.Retention == nil {
@@ -107,7 +107,7 @@ func (x *index) passed(key core.ReleaseKey, result engine.Result) []core.Release
 func (x *index) followers(ref core.Ref) []core.ReleaseKey {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	return slices.Clone(x.follows.releases[ref])
+	return x.follows.releasesOf(idOf(ref))
 }
 
 // followersOfKinds lists the releases that look at an object of a kind that passes the test.
@@ -115,8 +115,8 @@ func (x *index) followersOfKinds(test func(schema.GroupKind) bool) []core.Releas
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	var keys []core.ReleaseKey
-	for key, refs := range x.follows.objects {
-		if slices.ContainsFunc(refs, func(ref core.Ref) bool { return test(ref.GroupKind()) }) {
+	for key := range x.follows.objects {
+		if x.follows.reaches(key, func(place core.Ref) bool { return test(place.GroupKind()) }) {
 			keys = append(keys, key)
 		}
 	}
@@ -137,7 +137,7 @@ func (x *index) unsettle(namespace string) []core.ReleaseKey {
 	var keys []core.ReleaseKey
 	for key, passed := range x.seen {
 		if namespace == "" || !passed || key.Namespace == namespace ||
-			slices.ContainsFunc(x.follows.objects[key], func(ref core.Ref) bool { return ref.Namespace == namespace }) {
+			x.follows.reaches(key, func(place core.Ref) bool { return place.Namespace == namespace }) {
 			x.unsettled[key], keys = x.changes, append(keys, key)
 		}
 	}

@@ -1,48 +1,67 @@
 package controller
 
 import (
+	"hash/maphash"
 	"slices"
+	"unique"
 
 	"keeper.dev/keeper/core"
 )
 
+// objectID stands for a core.Ref in an eighth of the memory. Its seed is new in each
+// process, so nobody can aim at a collision, and by chance a million objects have none
+// in all but one of thirty million starts.
+type objectID uint64
+
+var idSeed = maphash.MakeSeed()
+
+func idOf(ref core.Ref) objectID { return objectID(maphash.Comparable(idSeed, ref)) }
+
+// tie is one object of a release.
+type tie struct {
+	id objectID
+	// place is its kind and its namespace.
+	place unique.Handle[core.Ref]
+}
+
 // relation ties objects to releases, both ways.
 type relation struct {
-	objects  map[core.ReleaseKey][]core.Ref
-	releases map[core.Ref][]core.ReleaseKey
+	objects  map[core.ReleaseKey][]tie
+	releases map[objectID][]unique.Handle[core.ReleaseKey]
 }
 
 func newRelation() relation {
-	return relation{objects: map[core.ReleaseKey][]core.Ref{}, releases: map[core.Ref][]core.ReleaseKey{}}
+	return relation{objects: map[core.ReleaseKey][]tie{}, releases: map[objectID][]unique.Handle[core.ReleaseKey]{}}
 }
 
 // add returns the objects that are new to the release.
-func (r relation) add(key core.ReleaseKey, refs []core.Ref) (added []core.Ref) {
+func (r relation) add(key core.ReleaseKey, refs []core.Ref) (added []objectID) {
+	release := unique.Make(key)
 	for _, ref := range refs {
-		if !r.has(key, ref, added) {
-			r.releases[ref] = append(r.releases[ref], key)
-			added = append(added, ref)
+		if id := idOf(ref); !r.has(release, id) {
+			ref.Name = ""
+			r.objects[key] = append(r.objects[key], tie{id, unique.Make(ref)})
+			r.releases[id] = append(r.releases[id], release)
+			added = append(added, id)
 		}
-	}
-	if len(added) > 0 {
-		r.objects[key] = append(r.objects[key], added...)
 	}
 	return added
 }
 
 // set gives the release exactly these objects, and returns those that came or went.
-func (r relation) set(key core.ReleaseKey, refs []core.Ref) (changed []core.Ref) {
-	stays := make(map[core.Ref]bool, len(refs))
+func (r relation) set(key core.ReleaseKey, refs []core.Ref) (changed []objectID) {
+	stays := make(map[objectID]bool, len(refs))
 	for _, ref := range refs {
-		stays[ref] = true
+		stays[idOf(ref)] = true
 	}
-	r.objects[key] = slices.DeleteFunc(r.objects[key], func(ref core.Ref) bool {
-		if stays[ref] {
+	r.objects[key] = slices.DeleteFunc(r.objects[key], func(t tie) bool {
+		if stays[t.id] {
 			return false
 		}
-		changed = append(changed, ref)
-		if r.releases[ref] = slices.DeleteFunc(r.releases[ref], func(k core.ReleaseKey) bool { return k == key }); len(r.releases[ref]) == 0 {
-			delete(r.releases, ref)
+		changed = append(changed, t.id)
+		others := slices.DeleteFunc(r.releases[t.id], func(release unique.Handle[core.ReleaseKey]) bool { return release.Value() == key })
+		if r.releases[t.id] = others; len(others) == 0 {
+			delete(r.releases, t.id)
 		}
 		return true
 	})
@@ -53,9 +72,23 @@ func (r relation) set(key core.ReleaseKey, refs []core.Ref) (changed []core.Ref)
 }
 
 // has searches the shorter side: a Namespace can have thousands of releases, and a release thousands of objects.
-func (r relation) has(key core.ReleaseKey, ref core.Ref, added []core.Ref) bool {
-	if len(r.releases[ref]) <= len(r.objects[key])+len(added) {
-		return slices.Contains(r.releases[ref], key)
+func (r relation) has(release unique.Handle[core.ReleaseKey], id objectID) bool {
+	if ties := r.objects[release.Value()]; len(ties) < len(r.releases[id]) {
+		return slices.ContainsFunc(ties, func(t tie) bool { return t.id == id })
 	}
-	return slices.Contains(r.objects[key], ref) || slices.Contains(added, ref)
+	return slices.Contains(r.releases[id], release)
+}
+
+// releasesOf lists the releases that are tied to an object.
+func (r relation) releasesOf(id objectID) []core.ReleaseKey {
+	var keys []core.ReleaseKey
+	for _, release := range r.releases[id] {
+		keys = append(keys, release.Value())
+	}
+	return keys
+}
+
+// reaches reports whether the release has an object whose kind and namespace pass the test.
+func (r relation) reaches(key core.ReleaseKey, test func(place core.Ref) bool) bool {
+	return slices.ContainsFunc(r.objects[key], func(t tie) bool { return test(t.place.Value()) })
 }

@@ -44,7 +44,7 @@ func (o *observation) claims(ctx context.Context) {
 		if len(claims) == 0 {
 			continue
 		}
-		tracer := tracer{reader: reader{o}, namespace: namespace, owners: map[core.Ref]*core.Object{}}
+		tracer := tracer{reader: reader{o}, namespace: namespace, owners: map[core.Ref]*core.Object{}, noted: map[core.Ref]bool{}}
 		for _, claim := range claims {
 			if origin := tracer.origin(ctx, claim); origin != nil {
 				through[claim.Ref], refs = origin, append(refs, claim.Ref)
@@ -66,6 +66,8 @@ type tracer struct {
 	owners    map[core.Ref]*core.Object
 	sets      []core.Found
 	setsRead  bool
+	// noted has the StatefulSets whose pods are in the snapshot.
+	noted map[core.Ref]bool
 }
 
 // origin returns the object of the manifest, or the parent, that the claim was made for.
@@ -89,7 +91,9 @@ func (t *tracer) origin(ctx context.Context, claim *core.Object) *core.Object {
 			continue
 		}
 		if owner := t.ancestor(ctx, set.Object, maxOwners); owner != nil {
-			t.Pods = append(t.Pods, *pods)
+			if !t.noted[set.Object.Ref] {
+				t.noted[set.Object.Ref], t.Pods = true, append(t.Pods, *pods)
+			}
 			if origin == nil && pods.Makes(claim.Ref) {
 				origin = owner
 			}

@@ -59,5 +59,6 @@ func unwrap(text string) (body string, seal core.Seal, ok bool) {
 	for line := range strings.Lines("  " + text[len(header[0]):]) {
 		out.WriteString(strings.TrimPrefix(line, "  "))
 	}
-	return out.String(), core.Seal(header[1]), true
+	// The seal outlives the text, which must not stay in memory for it: it can hold secrets.
+	return out.String(), core.Seal(strings.Clone(header[1])), true
 }

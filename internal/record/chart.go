@@ -3,28 +3,46 @@ package record
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"strings"
 )
 
 // maxCRDFiles bounds what is remembered of a chart's crds/ folder.
 const maxCRDFiles = 200
 
-const policyWord = "resource-policy"
+// MaxChartFiles bounds the templates of a chart, and its other files.
+const MaxChartFiles = 100_000
+
+// ErrTooManyFiles is returned for a record past MaxChartFiles.
+var ErrTooManyFiles = fmt.Errorf("its chart has more than %d files", MaxChartFiles)
+
+const policyWord, crdFolder = "resource-policy", "crds/"
 
 // crdFiles decodes a chart's files into the names of those under crds/.
 type crdFiles []string
 
 func (f *crdFiles) UnmarshalJSON(data []byte) error {
-	return eachElement(data, func(element []byte, _ int) error {
-		var file struct {
-			Name string `json:"name"`
-		}
-		err := json.Unmarshal(element, &file)
-		if strings.HasPrefix(file.Name, "crds/") && len(*f) < maxCRDFiles {
+	if !bytes.Contains(data, []byte(`"`+crdFolder)) {
+		return nil
+	}
+	files, err := decodeFiles[struct {
+		Name string `json:"name"`
+	}](data)
+	for _, file := range files {
+		if strings.HasPrefix(file.Name, crdFolder) && len(*f) < maxCRDFiles {
 			*f = append(*f, file.Name)
 		}
-		return err
-	})
+	}
+	return err
+}
+
+// decodeFiles decodes a list of a chart's files. Counting commas first bounds its length; Helm writes three for each file.
+func decodeFiles[File any](data []byte) (files []File, err error) {
+	if bytes.Count(data, []byte(",")) > 3*MaxChartFiles {
+		return nil, ErrTooManyFiles
+	}
+	err = json.Unmarshal(data, &files)
+	return files, err
 }
 
 // Bare reports whether Helm 3 wrote the record, its manifest has lost its comments
@@ -57,12 +75,11 @@ func (m *valueMention) UnmarshalJSON(data []byte) error {
 }
 
 func (m *fileMention) UnmarshalJSON(data []byte) error {
-	return eachElement(data, func(element []byte, _ int) error {
-		var file struct {
-			Data []byte `json:"data"`
-		}
-		err := json.Unmarshal(element, &file)
+	files, err := decodeFiles[struct {
+		Data []byte `json:"data"`
+	}](data)
+	for _, file := range files {
 		*m = *m || fileMention(bytes.Contains(file.Data, []byte(policyWord)))
-		return err
-	})
+	}
+	return err
 }

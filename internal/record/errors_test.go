@@ -84,6 +84,7 @@ func TestDecodeLimits(t *testing.T) {
 		"Inflation": {"Reading stops at the limit.", base64.StdEncoding.AppendEncode(nil, []byte(strings.Repeat(mebibyte, 1024))), record.ErrInflated},
 		"Hooks":     {"Three bytes make a hook.", pack(opening + `,"hooks":[` + strings.Repeat("{},", 1<<20) + "{}]}"), record.ErrTooManyHooks},
 		"Events":    {"Or an event.", pack(opening + `,"hooks":[{"events":[` + strings.Repeat(`"",`, 1<<20) + `""]}]}`), record.ErrTooManyHooks},
+		"Templates": {"Or a file.", pack(opening + `,"chart":{"templates":[` + strings.Repeat("{},", 1<<20) + "{}]}}"), record.ErrTooManyFiles},
 		"Manifest":  {"Callers can tell the manifest's limits too.", pack(opening + `,"manifest":"k: &a [*a]"}`), manifest.ErrTooManyAliases},
 	} {
 		t.Run(name, func(t *testing.T) {

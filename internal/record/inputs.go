@@ -1,7 +1,6 @@
 package record
 
 import (
-	"encoding/json"
 	"fmt"
 	"hash/crc32"
 )
@@ -24,15 +23,12 @@ func (c *checksum) UnmarshalJSON(data []byte) error {
 type templatesChecksum uint32
 
 func (c *templatesChecksum) UnmarshalJSON(data []byte) error {
-	return eachElement(data, func(element []byte, _ int) error {
-		var file struct {
-			Name checksum `json:"name"`
-			Data checksum `json:"data"`
-		}
-		if err := json.Unmarshal(element, &file); err != nil {
-			return err
-		}
+	files, err := decodeFiles[struct {
+		Name checksum `json:"name"`
+		Data checksum `json:"data"`
+	}](data)
+	for _, file := range files {
 		*c = templatesChecksum(crc32.ChecksumIEEE(fmt.Appendln(nil, *c, file.Name, file.Data)))
-		return nil
-	})
+	}
+	return err
 }

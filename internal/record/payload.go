@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/base64"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -30,21 +31,23 @@ func inflate(stored []byte) ([]byte, error) {
 	if err != nil {
 		return nil, errNotGzip
 	}
-	var source io.Reader = bytes.NewReader(raw)
-	if bytes.HasPrefix(raw, []byte(gzipMagic)) {
-		source, err = gzip.NewReader(source)
+	if !bytes.HasPrefix(raw, []byte(gzipMagic)) {
+		return raw, nil
 	}
+	source, err := gzip.NewReader(bytes.NewReader(raw))
 	if err != nil {
 		return nil, errNotGzip
 	}
-	data, err := io.ReadAll(io.LimitReader(source, MaxInflated+1))
-	if err != nil {
+	// A gzip stream ends with its size. Taking that as a hint spares a start a sixth of its garbage.
+	var data bytes.Buffer
+	data.Grow(int(min(binary.LittleEndian.Uint32(raw[len(raw)-4:]), MaxInflated)) + bytes.MinRead)
+	if _, err := data.ReadFrom(io.LimitReader(source, MaxInflated+1)); err != nil {
 		return nil, errNotGzip
 	}
-	if len(data) > MaxInflated {
+	if data.Len() > MaxInflated {
 		return nil, ErrInflated
 	}
-	return data, nil
+	return data.Bytes(), nil
 }
 
 const gzipMagic = "\x1f\x8b\x08"

@@ -35,7 +35,7 @@ type Release struct {
 	applyMethod string
 }
 
-// Decode reads the value stored under a record's "release" key.
+// Decode reads the value stored under a record's "release" key. The Release keeps that, so it must not be changed.
 func Decode(stored []byte) (*Release, error) {
 	data, err := inflate(stored)
 	if err != nil {
@@ -63,8 +63,8 @@ func Decode(stored []byte) (*Release, error) {
 		ApplyMethod string   `json:"apply_method"`
 	}
 	err = json.Unmarshal(data, &fields)
-	if errors.Is(err, ErrTooManyHooks) {
-		return nil, ErrTooManyHooks
+	if errors.Is(err, ErrTooManyHooks) || errors.Is(err, ErrTooManyFiles) {
+		return nil, err
 	}
 	if err != nil || fields.Name == "" || fields.Info.Status == "" {
 		return nil, errNotJSON
@@ -79,7 +79,7 @@ func Decode(stored []byte) (*Release, error) {
 		Inputs:           inputs(chart.Metadata.Version, chart.Templates, chart.Values, fields.Config),
 		ChartAnnotations: chart.Metadata.Annotations, CRDFiles: chart.Files,
 		Hooks: fields.Hooks, Manifest: parsed,
-		stored: bytes.Clone(stored), data: data, text: fields.Manifest, applyMethod: fields.ApplyMethod,
+		stored: stored, data: data, text: fields.Manifest, applyMethod: fields.ApplyMethod,
 	}, nil
 }
 

@@ -1,0 +1,52 @@
+package cluster
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/tools/cache"
+
+	"keeper.dev/keeper/core"
+)
+
+// Entry is all that is cached of one object.
+type Entry struct {
+	Object *core.Object
+	// Digest is what a Source made of the whole object; nil in a watch of metadata.
+	Digest *core.Digest
+	// malformed is true if the Source could make nothing of it.
+	malformed bool
+}
+
+// GetObjectMeta gives the informer what it needs to file the entry.
+func (e *Entry) GetObjectMeta() metav1.Object {
+	return &metav1.ObjectMeta{Namespace: e.Object.Ref.Namespace, Name: e.Object.Ref.Name, ResourceVersion: e.Object.ResourceVersion}
+}
+
+// toStored turns what a watch delivers into what its informer stores.
+func toStored(gk schema.GroupKind, source *core.Source, raw any) any {
+	switch o := raw.(type) {
+	case *metav1.PartialObjectMetadata:
+		object := core.NewObject(gk, o)
+		if p := pack(object); p != nil {
+			return p
+		}
+		return &Entry{Object: object}
+	case *unstructured.Unstructured:
+		return digestEntry(*source, o)
+	}
+	return raw
+}
+
+// entry is the reverse of toStored. It returns nil for nil.
+func entry(stored any) *Entry {
+	switch stored := stored.(type) {
+	case cache.DeletedFinalStateUnknown:
+		return entry(stored.Obj)
+	case *packed:
+		return &Entry{Object: stored.object()}
+	case *Entry:
+		return stored
+	}
+	return nil
+}
