@@ -25,7 +25,7 @@ func (s *Snapshot) causes(v *verdict) []v1alpha1.Cause {
 		switch {
 		case hasSource(causes, cause.Source), cause.Reason == reasonRecovered && asked:
 			continue
-		case cause.Reason == ReasonRelease && len(s.memory().Keep) == 0:
+		case cause.Reason == ReasonRelease && len(s.Memory().Keep) == 0:
 			continue // someone has said unkeep
 		case s.outlasts(cause):
 			cause.LapsingSince = nil
@@ -55,7 +55,7 @@ func (s *Snapshot) remembered(v *verdict) []v1alpha1.Cause {
 // selecting lists the rules that select an object of the release.
 // None selects Keeper's own, or its uninstall could leave a guard with no controller to let removals finish.
 func (s *Snapshot) selecting(o *Object) []Rule {
-	if o.Labels[OwnLabel] == OwnName && o.Annotations[ReleaseNamespaceKey] == Namespace && s.content().Lists(Canary) {
+	if o.Labels[OwnLabel] == OwnName && o.Annotations[ReleaseNamespaceKey] == Namespace && s.Content().Lists(Canary) {
 		return nil
 	}
 	var rules []Rule
@@ -107,7 +107,7 @@ func (s *Snapshot) removedAt() *metav1.Time {
 	if !s.gone() || s.Parent.Name != "" && !s.Parent.Leaving || s.Parent.Unreadable != "" {
 		return nil
 	}
-	if at := s.memory().RemovedAt; at != nil {
+	if at := s.Memory().RemovedAt; at != nil {
 		return at
 	}
 	return new(s.timestamp())

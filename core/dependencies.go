@@ -101,7 +101,7 @@ func (j *judge) credentials() []Need {
 	if !all && !j.Settings.Depends(DependSecrets) {
 		return nil
 	}
-	pods := slices.Concat(j.content().Pods(), j.Pods)
+	pods := slices.Concat(j.Content().Pods(), j.Pods)
 	var claims []*verdict
 	for _, v := range j.verdicts {
 		if v.ref.GroupKind() == ClaimKind && (v.holds() || v.outcome == unknown) {

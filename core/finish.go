@@ -24,8 +24,8 @@ func (p *planner) assessRemoval() removal {
 		return r
 	}
 	deleted := 0
-	installed := ReleaseKey{Namespace: p.content().Namespace, Name: p.Key.Name}
-	for _, doc := range p.content().Documents {
+	installed := ReleaseKey{Namespace: p.Content().Namespace, Name: p.Key.Name}
+	for _, doc := range p.Content().Documents {
 		v := p.byRef[doc.Ref]
 		switch {
 		case v == nil:
@@ -40,7 +40,7 @@ func (p *planner) assessRemoval() removal {
 		}
 	}
 	// A retry overwrites a hook's success, so deleted objects count as proof of it too.
-	hooksRan := !p.content().Hooks.PreDeleteUnfinished || deleted > 0
+	hooksRan := !p.Content().Hooks.PreDeleteUnfinished || deleted > 0
 	r.through = r.denied && len(r.left) == 0 && hooksRan
 	return r
 }
@@ -48,7 +48,7 @@ func (p *planner) assessRemoval() removal {
 // disarm says which delete hooks must not run. Pre-delete hooks that have run can fail
 // now that the rest of the release is gone, and any would stop a release that is kept whole.
 func (p *planner) disarm() Disarm {
-	hooks := p.content().Hooks
+	hooks := p.Content().Hooks
 	switch {
 	case p.uninstalling() || p.gone():
 		return Disarm{Pre: hooks.Disarmed.Pre || p.removal.through && hooks.PreDelete, Post: hooks.Disarmed.Post}
@@ -63,7 +63,7 @@ func (p *planner) disarm() Disarm {
 func (p *planner) removesRecords() bool {
 	how := p.Parent.Uninstall
 	return p.removal.through && (how.Denial == DenialFinish || how.Denial == DenialRetry && p.Head().Uneditable != "") &&
-		(how.NoHooks || !p.content().Hooks.PostDelete) && !how.KeepHistory
+		(how.NoHooks || !p.Content().Hooks.PostDelete) && !how.KeepHistory
 }
 
 func (p *planner) finish() []Action {

@@ -38,7 +38,7 @@ func (j *judge) findLeaks() {
 }
 
 func (j *judge) leakedBefore(o *Object) bool {
-	return slices.ContainsFunc(j.memory().Leaks, func(leak v1alpha1.Wish) bool { return leak.ObjectReference == o.Ref && leak.UID == o.UID })
+	return slices.ContainsFunc(j.Memory().Leaks, func(leak v1alpha1.Wish) bool { return leak.ObjectReference == o.Ref && leak.UID == o.UID })
 }
 
 func (j *judge) leakNotices() []Notice {

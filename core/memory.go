@@ -10,7 +10,7 @@ import (
 
 // nextMemory is what the Retention should remember.
 func (p *planner) nextMemory() v1alpha1.RetentionSpec {
-	old := p.memory()
+	old := p.Memory()
 	spec := v1alpha1.RetentionSpec{LastSeal: p.sealing.last, Parent: old.Parent, DeleteCRDs: old.DeleteCRDs}
 	if p.Parent.Object != nil {
 		spec.Parent = &p.Parent.Object.Ref
@@ -77,15 +77,15 @@ func (v *verdict) nextWish() v1alpha1.Wish {
 }
 
 func (p *planner) remember(spec v1alpha1.RetentionSpec, report *Report) []Action {
-	if p.Retention == nil && report == nil || p.Retention != nil && equality.Semantic.DeepEqual(spec, p.memory()) {
+	if p.Retention == nil && report == nil || p.Retention != nil && equality.Semantic.DeepEqual(spec, p.Memory()) {
 		return nil
 	}
 	next := map[Ref]v1alpha1.Wish{}
 	for _, wish := range spec.Wishes {
 		next[wish.ObjectReference] = wish
 	}
-	delicate := len(spec.Keep) < len(p.memory().Keep)
-	for _, old := range p.memory().Wishes {
+	delicate := len(spec.Keep) < len(p.Memory().Keep)
+	for _, old := range p.Memory().Wishes {
 		delicate = delicate || !equality.Semantic.DeepEqual(old, next[old.ObjectReference])
 		delete(next, old.ObjectReference)
 	}

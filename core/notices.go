@@ -83,7 +83,7 @@ func (p *planner) recordNotices() []Notice {
 		notices = append(notices, Noticef(Waiting, "ReleaseBusy",
 			"Release %s is %s. Its kept objects are guarded, and will be sealed when Helm is done.", p.Key, head.Status))
 	}
-	if hooks := p.content().Hooks; p.whole() && p.sealing.late && (hooks.PreDelete || hooks.PostDelete) && !p.Parent.Uninstall.NoHooks {
+	if hooks := p.Content().Hooks; p.whole() && p.sealing.late && (hooks.PreDelete || hooks.PostDelete) && !p.Parent.Uninstall.NoHooks {
 		notices = append(notices, Noticef(Stalled, "DeleteHooksArmed",
 			"Release %s is kept whole, but its delete hooks will still run, since it is sealed late. To stop them, %s.", p.Key, p.Parent.Uninstall.HooksSetting))
 	}

@@ -41,7 +41,7 @@ func NewPlan(s *Snapshot) Plan {
 
 	plan := Plan{Report: p.report(), Members: p.members(), Due: p.due()}
 	if s.Settings.Audit {
-		plan.Actions, plan.Due = p.remember(s.memory(), plan.Report), time.Time{}
+		plan.Actions, plan.Due = p.remember(s.Memory(), plan.Report), time.Time{}
 		return plan
 	}
 	plan.Actions = slices.DeleteFunc(p.actions(plan.Report), func(action Action) bool {
@@ -66,7 +66,7 @@ func (p *planner) actions(report *Report) []Action {
 }
 
 func (p *planner) ignored() bool {
-	if target := p.content().Namespace; target != "" {
+	if target := p.Content().Namespace; target != "" {
 		return !p.Settings.CoversNamespace(target)
 	}
 	return !p.Settings.CoversNamespace(p.Key.Namespace) &&

@@ -1,6 +1,9 @@
 package core
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Helm's statuses that change what Keeper does.
 const (
@@ -23,6 +26,9 @@ type Record struct {
 	// Unreadable says why the record could not be read, and Uneditable why an edit could not be stored.
 	Unreadable, Uneditable string
 }
+
+// Pending is true while an install, an upgrade or a rollback is under way.
+func (r Record) Pending() bool { return strings.HasPrefix(r.Status, "pending-") }
 
 // Content is what a record says, less its manifest's text and its values.
 type Content struct {

@@ -23,5 +23,5 @@ func (j *judge) deletesCRD(v *verdict) bool {
 		mayHold := v.doubted || j.Sightings[v.ref].HoldersUnknown
 		return *j.Parent.DeleteCRDs && (!mayHold || v.doc.Edit.Release)
 	}
-	return j.memory().DeleteCRDs && v.doc.Edit.Release
+	return j.Memory().DeleteCRDs && v.doc.Edit.Release
 }

@@ -73,7 +73,7 @@ func (p *planner) report() *Report {
 			r.countOverrides(p.selecting(v.object))
 		}
 	}
-	asked := len(r.Objects)+len(r.Dependencies) > 0 || len(p.memory().Keep) > 0 && !p.gone()
+	asked := len(r.Objects)+len(r.Dependencies) > 0 || len(p.Memory().Keep) > 0 && !p.gone()
 	r.Notices = p.notices(asked)
 	slices.SortStableFunc(r.Notices, func(a, b Notice) int { return cmp.Compare(b.Level, a.Level) })
 	if !asked && len(r.Notices)+len(r.Overrides) == 0 {

@@ -60,7 +60,7 @@ func (s *Snapshot) standing(v *verdict, ended func(v1alpha1.Cause) bool) Standin
 	o := v.object
 	standing := Standing{
 		Holders:    v.holders,
-		Remembered: slices.ContainsFunc(v.causes, func(c v1alpha1.Cause) bool { return c.Reason != ReasonRelease || len(s.memory().Keep) > 0 }),
+		Remembered: slices.ContainsFunc(v.causes, func(c v1alpha1.Cause) bool { return c.Reason != ReasonRelease || len(s.Memory().Keep) > 0 }),
 		Left:       s.gone() || !v.listed && s.Head().Content != nil,
 	}
 	for _, mark := range v.marks {

@@ -37,12 +37,12 @@ func (p *planner) chooseSealing() sealing {
 	if chosen == v1alpha1.SealEarly || p.gone() || p.Parent.TakesSeals {
 		return sealing{}
 	}
-	last := p.memory().LastSeal
+	last := p.Memory().LastSeal
 	if last != nil && last.Revision > p.Head().Revision {
 		last = nil // the release was installed afresh
 	}
 	if (last == nil || last.Repeats < loopRepeats && last.Revision < p.Head().Revision) && p.needsEarlyEdit() {
-		next := &v1alpha1.Seal{Revision: p.Head().Revision, Inputs: p.content().Inputs, Time: metav1.NewTime(p.Now)}
+		next := &v1alpha1.Seal{Revision: p.Head().Revision, Inputs: p.Content().Inputs, Time: metav1.NewTime(p.Now)}
 		if last != nil && last.Inputs == next.Inputs && p.Now.Sub(last.Time.Time) < loopWindow {
 			next.Repeats = last.Repeats + 1
 		}
@@ -61,7 +61,7 @@ func (p *planner) chosenSealing() v1alpha1.Sealing {
 }
 
 func (p *planner) needsEarlyEdit() bool {
-	return p.headEditable() && !p.uninstalling() && slices.ContainsFunc(p.content().Documents, func(doc Document) bool {
+	return p.headEditable() && !p.uninstalling() && slices.ContainsFunc(p.Content().Documents, func(doc Document) bool {
 		return doc.Edit == Edit{} && p.earlyEdit(doc) != Edit{}
 	})
 }

@@ -3,7 +3,6 @@ package core
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"keeper.dev/keeper/api/v1alpha1"
@@ -56,11 +55,11 @@ type Sighting struct {
 
 // NamespaceOf names the Namespace that an object is in; for a cluster-scoped one, the release's.
 func (s *Snapshot) NamespaceOf(ref Ref) Ref {
-	return NewRef(NamespaceKind, "", cmp.Or(ref.Namespace, s.content().Namespace, s.Key.Namespace))
+	return NewRef(NamespaceKind, "", cmp.Or(ref.Namespace, s.Content().Namespace, s.Key.Namespace))
 }
 
 // whole is true if the release is kept as a whole.
-func (s *Snapshot) whole() bool { return Everything(s.memory().Keep) }
+func (s *Snapshot) whole() bool { return Everything(s.Memory().Keep) }
 
 // Head returns the newest record, or nil.
 func (s *Snapshot) Head() *Record {
@@ -71,7 +70,7 @@ func (s *Snapshot) Head() *Record {
 }
 
 // LastParent is the parent that the Retention remembers, or nil.
-func (s *Snapshot) LastParent() *Ref { return s.memory().Parent }
+func (s *Snapshot) LastParent() *Ref { return s.Memory().Parent }
 
 // Own lists, in order, the objects seen so far that lead back to the release.
 func (s *Snapshot) Own() []*Object {
@@ -85,8 +84,8 @@ func (s *Snapshot) Own() []*Object {
 	return own
 }
 
-// content returns what the newest record says; it is empty if there is none to read.
-func (s *Snapshot) content() *Content {
+// Content returns what the newest record says; it is empty if there is none to read.
+func (s *Snapshot) Content() *Content {
 	if head := s.Head(); head != nil && head.Content != nil {
 		return head.Content
 	}
@@ -101,13 +100,14 @@ func (s *Snapshot) status() string {
 }
 
 // Busy is true while Helm is about to rewrite the record from memory.
-func (s *Snapshot) Busy() bool { return strings.HasPrefix(s.status(), "pending-") }
+func (s *Snapshot) Busy() bool { return s.Head() != nil && s.Head().Pending() }
 
 func (s *Snapshot) gone() bool { return s.Head() == nil || s.status() == StatusUninstalled }
 
 func (s *Snapshot) uninstalling() bool { return s.status() == StatusUninstalling }
 
-func (s *Snapshot) memory() v1alpha1.RetentionSpec {
+// Memory is what the Retention remembers; it is empty if there is none.
+func (s *Snapshot) Memory() v1alpha1.RetentionSpec {
 	if s.Retention == nil {
 		return v1alpha1.RetentionSpec{}
 	}

@@ -104,7 +104,7 @@ func (p *planner) tag(v *verdict) Patch {
 	}
 	for key, value := range p.Parent.OrphanLabels {
 		switch f := (field{key: key, label: true}); {
-		case p.gone() || p.content().Namespace == "":
+		case p.gone() || p.Content().Namespace == "":
 		case !v.listed && !o.has(f):
 			patch.set(f, value)
 		case v.listed && o.onlyByKeeper(f):

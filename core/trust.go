@@ -18,7 +18,7 @@ func (s *Snapshot) LeadsBack(o *Object) bool {
 	}
 	tagged, ok := o.KeptIn()
 	taggedHere := ok && tagged == s.Key
-	target := s.content().Namespace
+	target := s.Content().Namespace
 	if release, ok := o.Release(); ok {
 		// A release that has moved to another target still answers for what it left beside its records, or tagged.
 		return release.Name == s.Key.Name && (release.Namespace == s.Key.Namespace || taggedHere ||
@@ -31,8 +31,8 @@ func (s *Snapshot) LeadsBack(o *Object) bool {
 
 // replaced reports whether a replacement has wiped Helm's annotations from an object that the release lists and keeps.
 func (s *Snapshot) replaced(o *Object) bool {
-	return !o.Tagged() && s.content().Lists(o.Ref) &&
-		slices.ContainsFunc(s.memory().Wishes, func(w v1alpha1.Wish) bool { return w.ObjectReference == o.Ref && w.UID == o.UID })
+	return !o.Tagged() && s.Content().Lists(o.Ref) &&
+		slices.ContainsFunc(s.Memory().Wishes, func(w v1alpha1.Wish) bool { return w.ObjectReference == o.Ref && w.UID == o.UID })
 }
 
 // derived reports whether a claim was made for an object of the release, or for its parent.
@@ -49,8 +49,8 @@ func (s *Snapshot) derived(claim *Object) bool {
 
 // Lists reports whether the newest record or the Retention accounts for the object.
 func (s *Snapshot) Lists(o *Object) bool {
-	return s.content().Lists(o.Ref) || s.derived(o) ||
-		slices.ContainsFunc(s.memory().Wishes, func(w v1alpha1.Wish) bool { return w.ObjectReference == o.Ref })
+	return s.Content().Lists(o.Ref) || s.derived(o) ||
+		slices.ContainsFunc(s.Memory().Wishes, func(w v1alpha1.Wish) bool { return w.ObjectReference == o.Ref })
 }
 
 func (p Parent) vouchesFor(o *Object) bool {

@@ -92,12 +92,12 @@ func decide(s *Snapshot) *judge {
 		j.byRef[ref] = &verdict{ref: ref, object: s.Sightings[ref].Object}
 		j.verdicts = append(j.verdicts, j.byRef[ref])
 	}
-	for i, doc := range s.content().Documents {
+	for i, doc := range s.Content().Documents {
 		if v := j.byRef[doc.Ref]; v != nil {
-			v.doc = &s.content().Documents[i]
+			v.doc = &s.Content().Documents[i]
 		}
 	}
-	for _, wish := range s.memory().Wishes {
+	for _, wish := range s.Memory().Wishes {
 		if v := j.byRef[wish.ObjectReference]; v != nil {
 			v.wish = &wish
 		}
@@ -124,7 +124,7 @@ func (v *verdict) decide(s *Snapshot) {
 	if v.wish != nil && v.wish.UID != o.UID && !o.Tagged() {
 		v.wish = nil
 	}
-	v.listed = v.doc != nil || slices.Contains(s.content().Hooks.Claims, v.ref) || s.derived(o)
+	v.listed = v.doc != nil || slices.Contains(s.Content().Hooks.Claims, v.ref) || s.derived(o)
 	v.member = s.LeadsBack(o) && (v.listed || !seen.Elsewhere)
 	switch {
 	case !s.Settings.Covers(o):

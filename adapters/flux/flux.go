@@ -14,8 +14,8 @@ import (
 
 // The labels that Flux puts on each object of a release.
 const (
-	NameLabel      = "helm.toolkit.fluxcd.io/name"
-	NamespaceLabel = "helm.toolkit.fluxcd.io/namespace"
+	NameLabel      = core.OriginPrefix + "name"
+	NamespaceLabel = core.OriginPrefix + "namespace"
 )
 
 // Adapter knows a release of Flux's by its record alone, so it does not depend on seeing the HelmRelease.

@@ -7,6 +7,7 @@ import (
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/inventory"
 	"keeper.dev/keeper/internal/phrase"
 )
@@ -36,7 +37,7 @@ func (a *auditor) checkKeeps(ctx context.Context) {
 		}
 	}
 	for ref, held := range contents {
-		if container := a.View.Look(ctx, []core.Ref{ref})[ref].Object; container != nil && !a.Guards(container) {
+		if container := cluster.LookAt(ctx, a.View, ref).Object; container != nil && !a.Guards(container) {
 			a.checkContainer(container, held)
 		}
 	}

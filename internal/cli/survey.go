@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/inventory"
 	"keeper.dev/keeper/internal/suggest"
 	"keeper.dev/keeper/internal/terminal"
@@ -32,7 +33,7 @@ func (e *env) survey(cmd *cobra.Command, everywhere bool) (*inventory.Inventory,
 		}
 		// A misspelled namespace must not pass for a clean one. Someone who may not list them cannot be told.
 		ref := core.NewRef(core.NamespaceKind, "", namespace)
-		if seen := client.Live().Look(ctx, []core.Ref{ref})[ref]; seen.Object == nil && seen.Unreadable == "" {
+		if seen := cluster.LookAt(ctx, client.Live(), ref); seen.Object == nil && seen.Unreadable == "" {
 			others, _ := client.Live().List(ctx, core.NamespaceKind, "", metav1.ListOptions{}) // only for a hint
 			return nil, fmt.Errorf("there is no namespace %q%s", namespace, suggest.Hint(namespace, namesOf(others)))
 		}

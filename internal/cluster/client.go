@@ -71,6 +71,11 @@ type View interface {
 	Contents(ctx context.Context, container core.Ref) (objects []*core.Object, complete bool)
 }
 
+// LookAt is Look for one object.
+func LookAt(ctx context.Context, view View, ref core.Ref) core.Sighting {
+	return view.Look(ctx, []core.Ref{ref})[ref]
+}
+
 func (c *Client) served(ref core.Ref) (*kinds.Kind, error) {
 	kind, err := c.Kinds.Table().Lookup(ref.GroupKind())
 	if kind == nil && err == nil {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -78,53 +77,16 @@ func (l *Listing) matching(ctx context.Context, gk schema.GroupKind, namespace s
 	return objects, err
 }
 
-// lasting leaves out Events, which are many, and expire whatever the guard says.
-func (l *Live) lasting() []kinds.Kind {
-	return slices.DeleteFunc(l.Kinds.Table().Stored(), func(kind kinds.Kind) bool {
-		return kind.Kind == "Event" && (kind.Group == "" || kind.Group == "events.k8s.io")
-	})
-}
-
-// Progress is told of the steps of a long reading.
-type Progress interface {
-	Add(steps int)
-	Step()
-}
-
 // Everything lists the view's namespace and the cluster-scoped objects.
 func (l *Listing) Everything(ctx context.Context, progress Progress) Scan {
-	var (
-		mu     sync.Mutex
-		group  errgroup.Group
-		result Scan
-	)
-	for _, name := range l.Kinds.Table().Failed() {
-		result.Unread = append(result.Unread, fmt.Sprintf("API group %s: it does not answer", name))
-	}
-	all := l.lasting()
-	progress.Add(len(all))
-	group.SetLimit(parallelLists)
-	for _, kind := range all {
+	return l.scan(progress, func(kind kinds.Kind) ([]*core.Object, error) {
 		place := Any(kind.GroupKind, "")
 		if kind.Namespaced {
 			place.Namespace = l.namespace
 		}
-		group.Go(func() error {
-			defer progress.Step()
-			shelf, err := l.shelf(ctx, place)
-			mu.Lock()
-			defer mu.Unlock()
-			if err != nil {
-				result.Unread = append(result.Unread, fmt.Sprintf("%s: %s", kind.GroupKind, core.Cause(err)))
-			}
-			result.Objects = append(result.Objects, shelf[""]...)
-			return nil
-		})
-	}
-	_ = group.Wait() // failures are in the result
-	slices.SortFunc(result.Objects, func(a, b *core.Object) int { return core.CompareRefs(a.Ref, b.Ref) })
-	slices.Sort(result.Unread)
-	return result
+		shelf, err := l.shelf(ctx, place)
+		return shelf[""], err
+	})
 }
 
 // Look implements View.

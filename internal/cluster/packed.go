@@ -30,7 +30,7 @@ const fieldEnd, pairEnd = "\x00", "\x01"
 func pack(o *core.Object) *packed {
 	created := strconv.FormatInt(o.Created.Unix(), 10)
 	p := &packed{
-		own: strings.Join([]string{o.Ref.Name, o.ResourceVersion, string(o.UID), created}, fieldEnd),
+		own:    strings.Join([]string{o.Ref.Name, o.ResourceVersion, string(o.UID), created}, fieldEnd),
 		common: shared(strings.Join([]string{o.Ref.Group, o.Ref.Kind, o.Ref.Namespace, packMap(o.Labels), packMap(o.Annotations)}, fieldEnd)),
 	}
 	if !reflect.DeepEqual(p.object(), o) {

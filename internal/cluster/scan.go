@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/kinds"
 )
 
 const parallelLists = 8
@@ -23,12 +24,18 @@ type Scan struct {
 
 // Scan lists the objects that pass the test, in a namespace or, if that is empty, in the whole cluster.
 func (l *Live) Scan(ctx context.Context, namespace string, options metav1.ListOptions, test func(*core.Object) bool) Scan {
-	return l.scan(ctx, namespace, options, unwatched{}, test)
+	return l.scan(unwatched{}, l.passing(ctx, namespace, options, test))
 }
 
 // Survey is a Scan of the whole cluster that someone waits for.
 func (l *Live) Survey(ctx context.Context, progress Progress, test func(*core.Object) bool) Scan {
-	return l.scan(ctx, "", metav1.ListOptions{}, progress, test)
+	return l.scan(progress, l.passing(ctx, "", metav1.ListOptions{}, test))
+}
+
+// Progress is told of the steps of a long reading.
+type Progress interface {
+	Add(steps int)
+	Step()
 }
 
 type unwatched struct{}
@@ -36,7 +43,24 @@ type unwatched struct{}
 func (unwatched) Add(int) {}
 func (unwatched) Step()   {}
 
-func (l *Live) scan(ctx context.Context, namespace string, options metav1.ListOptions, progress Progress, test func(*core.Object) bool) Scan {
+// lister gives a scan the objects of one kind.
+type lister func(kinds.Kind) ([]*core.Object, error)
+
+func (l *Live) passing(ctx context.Context, namespace string, options metav1.ListOptions, test func(*core.Object) bool) lister {
+	return func(kind kinds.Kind) ([]*core.Object, error) {
+		objects, err := l.List(ctx, kind.GroupKind, namespace, options)
+		return slices.DeleteFunc(objects, func(o *core.Object) bool { return !test(o) }), err
+	}
+}
+
+// lasting leaves out Events, which are many, and expire whatever the guard says.
+func (l *Live) lasting() []kinds.Kind {
+	return slices.DeleteFunc(l.Kinds.Table().Stored(), func(kind kinds.Kind) bool {
+		return kind.Kind == "Event" && (kind.Group == "" || kind.Group == "events.k8s.io")
+	})
+}
+
+func (l *Live) scan(progress Progress, list lister) Scan {
 	var (
 		mu     sync.Mutex
 		group  errgroup.Group
@@ -53,13 +77,13 @@ func (l *Live) scan(ctx context.Context, namespace string, options metav1.ListOp
 	for _, kind := range all {
 		group.Go(func() error {
 			defer progress.Step()
-			objects, err := l.List(ctx, kind.GroupKind, namespace, options)
+			objects, err := list(kind)
 			mu.Lock()
 			defer mu.Unlock()
 			if err != nil {
 				result.Unread = append(result.Unread, fmt.Sprintf("%s: %s", kind.GroupKind, core.Cause(err)))
 			}
-			result.Objects = append(result.Objects, slices.DeleteFunc(objects, func(o *core.Object) bool { return !test(o) })...)
+			result.Objects = append(result.Objects, objects...)
 			return nil
 		})
 	}

@@ -26,8 +26,8 @@ import (
 	"keeper.dev/keeper/internal/metrics"
 )
 
-// Name is the controller's name in events, logs and its lease.
-const Name = "keeper"
+// identity is the controller's name in events, logs and its lease.
+const identity = "keeper"
 
 // Options are the flags of `keeper run`.
 type Options struct {
@@ -56,7 +56,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if err != nil {
 		return fmt.Errorf("set up the controller: %w", err)
 	}
-	recorder, err := events.NewRecorder(log.Log, options.EventsAddr, Name, events.WithManager(mgr))
+	recorder, err := events.NewRecorder(log.Log, options.EventsAddr, identity, events.WithManager(mgr))
 	if err != nil {
 		return fmt.Errorf("--events-addr: %w", err)
 	}
@@ -65,7 +65,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		metrics:  metrics.New(client, guard.forMetrics),
 		policies: policies{known: map[core.Ref]*cluster.Entry{}, due: make(chan struct{}, 1)}}
 
-	loop, err := controller.NewTyped(Name, mgr, controller.TypedOptions[core.ReleaseKey]{
+	loop, err := controller.NewTyped(identity, mgr, controller.TypedOptions[core.ReleaseKey]{
 		Reconciler: r, UsePriorityQueue: new(true), MaxConcurrentReconciles: options.Concurrent, ReconciliationTimeout: 5 * time.Minute,
 		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[core.ReleaseKey](100*time.Millisecond, 2*time.Minute),
 		LogConstructor: func(key *core.ReleaseKey) logr.Logger {

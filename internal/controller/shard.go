@@ -19,10 +19,10 @@ func (s Shard) has(namespace string) bool {
 // lease is the same for the replicas of a shard, and differs from other shards'.
 func (s Shard) lease() string {
 	if len(s.Only)+len(s.Except) == 0 {
-		return Name
+		return identity
 	}
 	sum := crc32.ChecksumIEEE(fmt.Appendln(nil, slices.Sorted(slices.Values(s.Only)), slices.Sorted(slices.Values(s.Except))))
-	return fmt.Sprintf("%s-%08x", Name, sum)
+	return fmt.Sprintf("%s-%08x", identity, sum)
 }
 
 // foreign reports whether the object's tag gives it to a release of another shard.

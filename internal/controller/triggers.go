@@ -14,6 +14,7 @@ import (
 
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/cluster"
+	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/internal/kinds"
 	"keeper.dev/keeper/internal/policy"
 )
@@ -22,10 +23,7 @@ var (
 	// apiKinds bring other kinds and take them away.
 	apiKinds = []schema.GroupKind{core.CRDKind, {Group: "apiregistration.k8s.io", Kind: "APIService"}}
 	// guardKinds make up the guard.
-	guardKinds = []schema.GroupKind{
-		{Group: "admissionregistration.k8s.io", Kind: "ValidatingAdmissionPolicy"},
-		{Group: "admissionregistration.k8s.io", Kind: "ValidatingAdmissionPolicyBinding"},
-	}
+	guardKinds = []schema.GroupKind{guard.PolicyRef.GroupKind(), guard.BindingRef.GroupKind()}
 )
 
 // start begins the watches, and returns when each release that they found is in the queue.

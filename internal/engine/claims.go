@@ -72,7 +72,7 @@ type tracer struct {
 
 // origin returns the object of the manifest, or the parent, that the claim was made for.
 func (t *tracer) origin(ctx context.Context, claim *core.Object) *core.Object {
-	for _, doc := range t.content().Documents {
+	for _, doc := range t.Content().Documents {
 		if doc.Pods != nil && doc.Ref.GroupKind() == statefulSets.Kind && doc.Ref.Namespace == t.namespace {
 			pods := core.Pods{Namespace: t.namespace, Templates: doc.Pods.Templates}
 			if pods.Makes(claim.Ref) {
@@ -120,7 +120,7 @@ func (t *tracer) ancestor(ctx context.Context, child *core.Object, steps int) *c
 		if owner == nil || owner.UID != reference.UID {
 			continue
 		}
-		if t.content().Lists(ref) {
+		if t.Content().Lists(ref) {
 			return owner
 		}
 		if found := t.ancestor(ctx, owner, steps-1); found != nil {

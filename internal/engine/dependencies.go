@@ -42,7 +42,7 @@ func (o *observation) dependencies(ctx context.Context) []*core.Object {
 // mounted looks at the claims that the release's pods use, whoever installed them.
 func (o *observation) mounted(ctx context.Context) {
 	var refs []core.Ref
-	for _, pods := range o.content().Pods() {
+	for _, pods := range o.Content().Pods() {
 		for _, name := range pods.Claims {
 			refs = append(refs, core.NewRef(core.ClaimKind, pods.Namespace, name))
 		}
@@ -54,7 +54,7 @@ func (o *observation) mounted(ctx context.Context) {
 // would take their objects past the guard, so a mark on one has to be seen although nothing lists it.
 func (o *observation) watchDefined(ctx context.Context) {
 	var defined []core.Ref
-	for _, doc := range o.content().Documents {
+	for _, doc := range o.Content().Documents {
 		if doc.Ref.GroupKind() != core.CRDKind {
 			continue
 		}
@@ -70,10 +70,10 @@ func (o *observation) watchDefined(ctx context.Context) {
 // its parent wants deleted: something outside the release may depend on them.
 func (o *observation) dependents() []*core.Object {
 	chosen := map[core.Ref]bool{}
-	for _, wish := range o.memory().Wishes {
+	for _, wish := range o.Memory().Wishes {
 		chosen[wish.ObjectReference] = true
 	}
-	for _, doc := range o.content().Documents {
+	for _, doc := range o.Content().Documents {
 		if deletes := o.Parent.DeleteCRDs; deletes != nil && *deletes && doc.Ref.GroupKind() == core.CRDKind {
 			chosen[doc.Ref] = true
 		}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"keeper.dev/keeper/adapters/fleet"
 	"keeper.dev/keeper/adapters/flux"
@@ -54,6 +55,18 @@ type Index interface {
 	// Elsewhere reports whether another release answers for the object.
 	Elsewhere(key core.ReleaseKey, o *core.Object) bool
 }
+
+// Named is the Index of a command: it knows only the objects that the user has named.
+type Named []core.Ref
+
+// Strays implements Index.
+func (n Named) Strays(core.ReleaseKey, bool) []core.Ref { return slices.Clone(n) }
+
+// Follow implements Index.
+func (Named) Follow(core.ReleaseKey, []core.Ref) {}
+
+// Elsewhere implements Index.
+func (Named) Elsewhere(core.ReleaseKey, *core.Object) bool { return false }
 
 // Result is what a pass saw and did.
 type Result struct {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/cluster"
 )
@@ -126,19 +125,4 @@ func (o *observation) namespaces() []string {
 	}
 	slices.Sort(all)
 	return all
-}
-
-func (o *observation) memory() v1alpha1.RetentionSpec {
-	if o.Retention == nil {
-		return v1alpha1.RetentionSpec{}
-	}
-	return o.Retention.Spec
-}
-
-// content is empty if there is no record to read.
-func (o *observation) content() *core.Content {
-	if head := o.Head(); head != nil && head.Content != nil {
-		return head.Content
-	}
-	return &core.Content{}
 }

@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/cluster"
 )
 
 // reader is the core.Reader of one observation.
@@ -17,7 +18,7 @@ func (r reader) Look(ctx context.Context, ref core.Ref) core.Sighting {
 		return seen
 	}
 	r.follow(ref)
-	return r.view.Look(ctx, []core.Ref{ref})[ref]
+	return cluster.LookAt(ctx, r.view, ref)
 }
 
 func (r reader) Read(ctx context.Context, source core.Source, about core.Ref) ([]core.Found, error) {

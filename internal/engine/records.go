@@ -18,7 +18,7 @@ func (o *observation) newest(ctx context.Context) error {
 	}
 	o.Records = revisions(objects)
 	refs := o.Index.Strays(o.Key, len(o.Records) > 0)
-	for _, wish := range slices.Concat(o.memory().Wishes, o.memory().Leaks) {
+	for _, wish := range slices.Concat(o.Memory().Wishes, o.Memory().Leaks) {
 		refs = append(refs, wish.ObjectReference)
 		for _, cause := range wish.Causes {
 			if cause.Holder != nil {
@@ -36,8 +36,8 @@ func (o *observation) readHead(ctx context.Context, namespace string, more ...co
 			return err
 		}
 	}
-	refs := slices.Concat(more, o.content().Hooks.Claims)
-	for _, doc := range o.content().Documents {
+	refs := slices.Concat(more, o.Content().Hooks.Claims)
+	for _, doc := range o.Content().Documents {
 		refs = append(refs, doc.Ref)
 	}
 	o.look(ctx, refs...)
@@ -49,7 +49,7 @@ func (o *observation) history(ctx context.Context) error {
 	tagged := slices.ContainsFunc(slices.Collect(maps.Values(o.Sightings)), func(s core.Sighting) bool {
 		return s.Object != nil && (s.Object.Tagged() || s.Object.Released())
 	})
-	if o.Head() == nil || !tagged && o.Retention == nil && !o.content().Edited() && o.Parent.Unasked == nil {
+	if o.Head() == nil || !tagged && o.Retention == nil && !o.Content().Edited() && o.Parent.Unasked == nil {
 		return nil
 	}
 	var refs []core.Ref

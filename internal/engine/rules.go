@@ -17,7 +17,7 @@ func (o *observation) rules(ctx context.Context) {
 	if o.Key.Name == core.NoRelease {
 		return
 	}
-	memory := o.memory()
+	memory := o.Memory()
 	o.addRule(core.ReasonRelease, core.ReleaseSource(o.Key), v1alpha1.KeepPolicySpec{Keep: memory.Keep, Reason: memory.Reason})
 	o.addRule(core.ReasonParent, o.Parent.Name, v1alpha1.KeepPolicySpec{Keep: core.ParseSelectors(o.Parent.Children)})
 	for _, namespace := range o.namespaces() {

@@ -85,7 +85,7 @@ func (inv *Inventory) readSettings(ctx context.Context) error {
 	case err != nil:
 		return err
 	case settings != nil:
-		seen := inv.View.Look(ctx, []core.Ref{guard.BindingRef})[guard.BindingRef]
+		seen := cluster.LookAt(ctx, inv.View, guard.BindingRef)
 		inv.Settings, inv.Installed = *settings, seen.Object != nil || seen.Unreadable != ""
 		if seen.Unreadable != "" {
 			inv.Unread = append(inv.Unread, "the guard's binding: "+seen.Unreadable+", so it is assumed to be enforced")

@@ -47,7 +47,7 @@ func readInstallation(ctx context.Context, client *cluster.Client) installation 
 	if settings == nil {
 		return installation{}
 	}
-	seen := client.Live().Look(ctx, []core.Ref{guard.BindingRef})[guard.BindingRef]
+	seen := cluster.LookAt(ctx, client.Live(), guard.BindingRef)
 	i := installation{installed: true, settings: *settings, bound: seen.Object != nil}
 	if seen.Unreadable != "" {
 		i.bound, i.unread = true, "for its binding "+seen.Unreadable+", so it is assumed to be enforced"
@@ -119,7 +119,7 @@ func (r *reader) readBodies(ctx context.Context, p place) *bodies {
 func (r *reader) observe(ctx context.Context, key core.ReleaseKey) *release {
 	const tries = 5
 	keeper := r.facts.keeper
-	e := engine.Engine{Client: r.live.Client, Adapters: engine.Adapters(), Settings: keeper.settings, Index: noIndex{}}
+	e := engine.Engine{Client: r.live.Client, Adapters: engine.Adapters(), Settings: keeper.settings, Index: engine.Named{}}
 	// Parents act whether or not Keeper was told to read them, and this command follows nothing upstream.
 	e.Settings.Adapters, e.Settings.Upstream = nil, ""
 	for try := 1; ; try++ {

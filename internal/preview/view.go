@@ -63,10 +63,3 @@ func (v *view) Read(ctx context.Context, source core.Source, about core.Ref) ([]
 	}
 	return v.Live.Read(ctx, source, about)
 }
-
-// noIndex is the engine.Index of a command that looks at releases one by one.
-type noIndex struct{}
-
-func (noIndex) Strays(core.ReleaseKey, bool) []core.Ref      { return nil }
-func (noIndex) Follow(core.ReleaseKey, []core.Ref)           {}
-func (noIndex) Elsewhere(core.ReleaseKey, *core.Object) bool { return false }

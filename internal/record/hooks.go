@@ -29,11 +29,10 @@ var ErrTooManyHooks = fmt.Errorf("it has more than %d hooks, or a hook with more
 
 // Hook is one hook of a release.
 type Hook struct {
-	Kind     string   `json:"kind"`
-	Name     string   `json:"name"`
-	Manifest string   `json:"manifest"`
-	Events   []string `json:"events"`
-	LastRun  struct {
+	Kind    string   `json:"kind"`
+	Name    string   `json:"name"`
+	Events  []string `json:"events"`
+	LastRun struct {
 		Phase string `json:"phase"`
 	} `json:"last_run"`
 }

@@ -81,7 +81,7 @@ func fill(shape, text, event string) string {
 func TestDecode(t *testing.T) {
 	want := &record.Release{
 		Name: "db", Namespace: "shop", Revision: 3, Status: "deployed", ChartAnnotations: map[string]string{"team": "shop"},
-		Hooks: []record.Hook{{Kind: "Job", Name: "drain", Manifest: "kind: Job", Events: []string{"pre-upgrade", "pre-delete"}}},
+		Hooks: []record.Hook{{Kind: "Job", Name: "drain", Events: []string{"pre-upgrade", "pre-delete"}}},
 	}
 	ignore := cmp.Options{cmpopts.IgnoreUnexported(*want), cmpopts.IgnoreFields(*want, "Inputs", "Manifest")}
 	for name, tc := range shapes {

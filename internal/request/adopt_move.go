@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/cluster"
@@ -95,7 +94,7 @@ func (a *adoption) disownOnce(ctx context.Context, key core.ReleaseKey, refs []c
 	slices.SortFunc(records, func(x, y *core.Object) int {
 		return cluster.UnreadRecord(x).Revision - cluster.UnreadRecord(y).Revision
 	})
-	if len(records) > 0 && strings.HasPrefix(cluster.UnreadRecord(records[len(records)-1]).Status, "pending-") {
+	if len(records) > 0 && cluster.UnreadRecord(records[len(records)-1]).Pending() {
 		return errors.New("an install or upgrade is under way; run this again when that is done")
 	}
 	for _, record := range records {

@@ -22,7 +22,7 @@ type job struct {
 // find reads one object.
 func (s *Session) find(ctx context.Context, ref core.Ref) (*core.Object, error) {
 	live := s.Client.Live()
-	seen := live.Look(ctx, []core.Ref{ref})[ref]
+	seen := cluster.LookAt(ctx, live, ref)
 	if seen.Unreadable != "" {
 		return nil, fmt.Errorf("%s cannot be listed: %s", ref, seen.Unreadable)
 	}

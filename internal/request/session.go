@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -52,15 +51,8 @@ func (s *Session) Open(ctx context.Context) error {
 	return nil
 }
 
-// named is an engine.Index that knows only the objects that the person named.
-type named []core.Ref
-
-func (n named) Strays(core.ReleaseKey, bool) []core.Ref    { return slices.Clone(n) }
-func (named) Follow(core.ReleaseKey, []core.Ref)           {}
-func (named) Elsewhere(core.ReleaseKey, *core.Object) bool { return false }
-
 func (s *Session) engine(refs []core.Ref) *engine.Engine {
-	return &engine.Engine{Client: s.Client, Adapters: engine.Adapters(), Settings: s.settings, Index: named(refs)}
+	return &engine.Engine{Client: s.Client, Adapters: engine.Adapters(), Settings: s.settings, Index: engine.Named(refs)}
 }
 
 // observe reads a release, and starts again if Helm or the controller writes meanwhile.

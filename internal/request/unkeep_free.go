@@ -10,6 +10,7 @@ import (
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/cluster"
 )
 
 // free unmarks all objects first, since the keep of one may rest on another's, and then lets the engine follow up.
@@ -84,7 +85,7 @@ func (t *takeBack) reset(ctx context.Context, refs []core.Ref) (err error) {
 		if _, failed := t.write(ctx, ref, func(o *core.Object) (core.Patch, error) { return core.ResetPatch(o), nil }); failed == nil {
 			continue
 		}
-		if seen := t.Client.Live().Look(ctx, []core.Ref{ref})[ref]; seen.Object != nil || seen.Unreadable != "" {
+		if seen := cluster.LookAt(ctx, t.Client.Live(), ref); seen.Object != nil || seen.Unreadable != "" {
 			err = errors.Join(err, fmt.Errorf("%s may still say %s=false; remove that annotation", ref, core.KeepKey))
 		}
 	}

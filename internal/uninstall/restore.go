@@ -104,7 +104,7 @@ func (r *Removal) findEdits(ctx context.Context, left *undo) (chartKeeps, error)
 	docs := chartKeeps{}
 	for _, key := range slices.SortedFunc(maps.Keys(heads), func(a, b core.ReleaseKey) int { return strings.Compare(a.String(), b.String()) }) {
 		head := heads[key]
-		if len(edited[key]) > 0 && strings.HasPrefix(head.Status, "pending-") {
+		if len(edited[key]) > 0 && head.Pending() {
 			left.busy = append(left.busy, key)
 		} else {
 			left.edits = append(left.edits, edited[key]...)

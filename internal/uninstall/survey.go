@@ -91,7 +91,7 @@ func beingUninstalled(ctx context.Context, client *cluster.Client, records []*co
 func ownerless(ctx context.Context, live *cluster.Live, o *core.Object) bool {
 	for _, owner := range o.Owners {
 		ref := scoped(live.Client, core.OwnerRef(o, owner))
-		if seen := live.Look(ctx, []core.Ref{ref})[ref].Object; seen != nil && seen.UID == owner.UID && !seen.Deleting {
+		if seen := cluster.LookAt(ctx, live, ref).Object; seen != nil && seen.UID == owner.UID && !seen.Deleting {
 			return false
 		}
 	}
