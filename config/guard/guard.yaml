@@ -22,6 +22,20 @@ metadata:
   name: keeper-guard
 spec:
   failurePolicy: Fail
+  matchConditions:
+  - expression: |-
+      oldObject != null && (
+        oldObject.metadata.?annotations[?'keeper.dev/guarded'].hasValue() ||
+        oldObject.metadata.?annotations[?'keeper.dev/keep'].hasValue() ||
+        oldObject.metadata.?annotations[?'helm.sh/resource-policy'].hasValue() ||
+        oldObject.metadata.?annotations[?'kustomize.toolkit.fluxcd.io/prune'].hasValue() ||
+        oldObject.metadata.?labels[?'kustomize.toolkit.fluxcd.io/prune'].hasValue() ||
+        oldObject.metadata.?annotations[?'argocd.argoproj.io/sync-options'].hasValue() ||
+        oldObject.metadata.?annotations[?'kapp.k14s.io/delete-strategy'].hasValue() ||
+        oldObject.metadata.?annotations[?'cli-utils.sigs.k8s.io/on-remove'].hasValue() ||
+        oldObject.metadata.?annotations[?'client.lifecycle.config.k8s.io/deletion'].hasValue() ||
+        oldObject.metadata.?annotations[?'werf.io/resource-policy'].hasValue())
+    name: noteworthy
   matchConstraints:
     resourceRules:
     - apiGroups:
@@ -34,7 +48,7 @@ spec:
       - '*'
   validations:
   - expression: |-
-      oldObject == null || !variables.kept || has(oldObject.metadata.deletionTimestamp) ||
+      !variables.kept || has(oldObject.metadata.deletionTimestamp) ||
       (namespaceObject != null && has(namespaceObject.metadata.deletionTimestamp))
     message: 'this object is kept; to allow its deletion run: keeper unkeep KIND/NAME
       -n NAMESPACE'

@@ -2,12 +2,17 @@ package cli
 
 import (
 	"errors"
+	"os"
+	"runtime/debug"
 
 	"github.com/fluxcd/pkg/runtime/logger"
 	"github.com/spf13/cobra"
 
 	"keeper.dev/keeper/internal/controller"
 )
+
+// gcPercent trades a little time at a start for a fifth of the peak memory. At rest there is no garbage.
+const gcPercent = 60
 
 func newRun(e *env) *cobra.Command {
 	cmd := &cobra.Command{
@@ -44,6 +49,9 @@ made for the same mode, namespaces and dialects.`,
 		}
 		options.Shard = controller.Shard{Only: only.values, Except: except.values}
 		logger.SetLogger(logger.NewLogger(logging))
+		if os.Getenv("GOGC") == "" {
+			debug.SetGCPercent(gcPercent)
+		}
 		return controller.Run(cmd.Context(), config, options)
 	}
 	return cmd

@@ -32,6 +32,7 @@ func Policy(settings core.Settings) *admission.ValidatingAdmissionPolicyApplyCon
 		WithMatchConstraints(admission.MatchResources().WithResourceRules(
 			admission.NamedRuleWithOperations().WithOperations(admissionv1.Delete).
 				WithAPIGroups("*").WithAPIVersions("*").WithResources("*"))).
+		WithMatchConditions(admission.MatchCondition().WithName("noteworthy").WithExpression(noteworthy())).
 		WithValidations(admission.Validation().
 			WithExpression(allowed).
 			WithReason("Forbidden").

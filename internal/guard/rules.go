@@ -7,13 +7,12 @@ import (
 	"keeper.dev/keeper/core"
 )
 
-// This file says in CEL what core.Settings.Guards says in Go. Variables are
-// evaluated on first use, so an unmarked object costs a few map lookups.
+// This file says in CEL what core.Settings.Guards says in Go. Variables are evaluated on first use.
 
 type variable struct{ name, expression string }
 
 // Refusing inside a terminating Namespace would leave it terminating for ever.
-const allowed = `oldObject == null || !variables.kept || has(oldObject.metadata.deletionTimestamp) ||
+const allowed = `!variables.kept || has(oldObject.metadata.deletionTimestamp) ||
 (namespaceObject != null && has(namespaceObject.metadata.deletionTimestamp))`
 
 // refusal is the part of the message by which Check knows the guard's own denial.
@@ -25,6 +24,26 @@ const message = `variables.ref + (variables.mark == '' && variables.keptFor == '
 '; ` + refusal + ` ' + variables.target +
 ' (or: kubectl annotate --overwrite ' + variables.target + ' ` + core.KeepKey + `=false)' +
 (variables.hook ? '; it is a Helm hook, so to reuse it install with --no-hooks' : '')`
+
+// noteworthy lets an object with no tag and no marker's key past the rest of the policy. Kubernetes 1.34
+// would evaluate the message for it too, and convert the object anew for each step.
+func noteworthy() string {
+	has := func(section, key string) string {
+		return fmt.Sprintf("oldObject.metadata.?%s[?'%s'].hasValue()", section, key)
+	}
+	tests := []string{has("annotations", core.TagAnnotation)}
+	for _, m := range core.Markers() {
+		tests = append(tests, has(section(m.Label), m.Key))
+	}
+	return "oldObject != null && (\n  " + strings.Join(tests, " ||\n  ") + ")"
+}
+
+func section(label bool) string {
+	if label {
+		return "labels"
+	}
+	return "annotations"
+}
 
 func variables(s core.Settings) []variable {
 	return []variable{
@@ -75,10 +94,7 @@ func firstMark() string {
 }
 
 func matches(m core.Marker) string {
-	from := "variables.annotations"
-	if m.Label {
-		from = "variables.labels"
-	}
+	from := "variables." + section(m.Label)
 	value, normal := fmt.Sprintf("%s['%s']", from, m.Key), ""
 	if m.Trim {
 		normal += ".trim()"
@@ -126,11 +142,7 @@ oldObject.metadata.?ownerReferences.orValue([]).exists(o, o.?controller.orValue(
 const manager = "w.?manager.orValue('')"
 
 func owns(key string, label bool) string {
-	section := "annotations"
-	if label {
-		section = "labels"
-	}
-	return fmt.Sprintf("w.?fieldsV1[?'f:metadata'][?'f:%s'][?'f:%s'].hasValue()", section, key)
+	return fmt.Sprintf("w.?fieldsV1[?'f:metadata'][?'f:%s'][?'f:%s'].hasValue()", section(label), key)
 }
 
 func isTool() string {

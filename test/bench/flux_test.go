@@ -6,6 +6,7 @@ import (
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"github.com/fluxcd/pkg/apis/meta"
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -47,6 +48,7 @@ func measureFlux(s *world.Story, r *report, releases int) {
 func measureRemoval(s *world.Story, flux *fluxrig.Flux, r *report) {
 	s.Helper()
 	times := map[bool][]time.Duration{}
+	var untilNudged []time.Duration
 	for n := range samples {
 		name, kept := fmt.Sprint("db-", n), n%2 == 0
 		flux.Apply(name, world.Values{}, nil)
@@ -57,16 +59,25 @@ func measureRemoval(s *world.Story, flux *fluxrig.Flux, r *report) {
 		}
 		events := follow(s, &helmv2.HelmReleaseList{}, client.InNamespace(s.NS))
 		<-events.ResultChan()
-		times[kept] = append(times[kept], timed(func() {
-			flux.Delete(name)
-			for event := range events.ResultChan() {
-				if event.Type == watch.Deleted {
-					return
-				}
+		start, nudged := time.Now(), false
+		flux.Delete(name)
+		for event := range events.ResultChan() {
+			hr, ok := event.Object.(*helmv2.HelmRelease)
+			if !ok {
+				s.Fatal("the watch of HelmReleases has failed")
 			}
-			s.Fatal("the watch of HelmReleases has ended")
-		}))
+			if !nudged && hr.Annotations[meta.ReconcileRequestAnnotation] != "" {
+				nudged, untilNudged = true, append(untilNudged, time.Since(start))
+			}
+			if event.Type == watch.Deleted {
+				break
+			}
+		}
+		times[kept] = append(times[kept], time.Since(start))
 		events.Stop()
 	}
 	r.add(figure{"Deleting a HelmRelease with a kept claim, median", "the same without a keep", "ms", medianMillis(times[true]), medianMillis(times[false]), 3})
+	if len(untilNudged) > 0 {
+		r.add(figure{"The same, until Keeper has sealed and asked for the retry", "the same without a keep", "ms", medianMillis(untilNudged), medianMillis(times[false]), 3})
+	}
 }
