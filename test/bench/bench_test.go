@@ -46,12 +46,12 @@ func TestFigures(t *testing.T) {
 	var r report
 	defer r.print()
 	var small, large startup
+	t.Run("deletes", func(t *testing.T) { measureDeletes(t, &r) })
 	t.Run("small", func(t *testing.T) {
 		s := installed(t, *releases)
 		small = measureStartup(s, &r, *releases)
 		t.Run("rest", func(*testing.T) { measureRest(s, &r) })
 		t.Run("sealing", func(*testing.T) { measureSealing(s, &r) })
-		t.Run("deletes", func(*testing.T) { measureDeletes(s, &r) })
 		t.Run("preview", func(*testing.T) { measurePreview(s, &r) })
 		t.Run("flux", func(*testing.T) { measureFlux(s, &r, *releases) })
 	})

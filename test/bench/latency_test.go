@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"testing"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -72,37 +73,34 @@ func measureSealing(s *world.Story, r *report) {
 	r.add(figure{"Mark until sealed, median", "the same reads and writes, made directly", "ms", medianMillis(keeper), medianMillis(direct), 3})
 }
 
-// measureDeletes takes the guard's binding away and puts it back, in turns.
-func measureDeletes(s *world.Story, r *report) {
-	s.Helper()
-	const rounds, each = 3, 200
-	times := map[bool][]time.Duration{}
-	for round := range 2 * rounds {
-		guarded := round%2 == 1
-		if guarded {
-			_, err := s.Install(s.Context())
-			s.Check(err)
-		} else {
-			s.Kubectl("delete", "validatingadmissionpolicybinding", guard.Name).OK()
+// measureDeletes takes turns between two like clusters, of which one has lost the guard's binding.
+// The guard takes a second to come or go, and over seconds a machine's speed drifts by more than the guard costs.
+func measureDeletes(t *testing.T, r *report) {
+	t.Helper()
+	const each = 1000
+	clusters := map[bool]*world.Story{true: installed(t, 0), false: installed(t, 0)}
+	clusters[false].Kubectl("delete", "validatingadmissionpolicybinding", guard.Name).OK()
+	account := func(s *world.Story, i int) *corev1.ServiceAccount {
+		return &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{
+			Namespace: s.NS, Name: fmt.Sprint("plain-", i), Labels: map[string]string{core.ManagedByKey: "Helm"},
+			Annotations: map[string]string{core.ReleaseNameKey: "app", core.ReleaseNamespaceKey: s.NS},
+		}}
+	}
+	for guarded, s := range clusters {
+		for i := range each {
+			s.Check(s.Client.Create(s.Context(), account(s, i)))
 		}
 		s.Eventually(func() error {
-			if (s.Controller.Ready(s.Context()) == nil) != guarded {
+			if refused := s.On(core.Canary, "delete", "--dry-run=server").Code != 0; refused != guarded {
 				return errors.New("the change of the guard has not taken effect")
 			}
 			return nil
 		})
-		s.Check(s.Controller.Rest(s.Context()))
-		var accounts []*corev1.ServiceAccount
-		for i := range each {
-			account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{
-				Namespace: s.NS, Name: fmt.Sprint("plain-", i), Labels: map[string]string{core.ManagedByKey: "Helm"},
-				Annotations: map[string]string{core.ReleaseNameKey: "app", core.ReleaseNamespaceKey: s.NS},
-			}}
-			s.Check(s.Client.Create(s.Context(), account))
-			accounts = append(accounts, account)
-		}
-		for _, account := range accounts {
-			times[guarded] = append(times[guarded], timed(func() { s.Check(s.Client.Delete(s.Context(), account)) }))
+	}
+	times := map[bool][]time.Duration{}
+	for i := range each {
+		for guarded, s := range clusters {
+			times[guarded] = append(times[guarded], timed(func() { s.Check(s.Client.Delete(s.Context(), account(s, i))) }))
 		}
 	}
 	r.add(figure{"DELETE of an object that is not kept, median", "the same without the guard", "ms", medianMillis(times[true]), medianMillis(times[false]), 1.2})

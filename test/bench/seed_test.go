@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	"helm.sh/helm/v4/pkg/chart/common"
@@ -118,7 +119,8 @@ func seedRelease(ctx context.Context, c client.Client, store *storage.Storage, k
 	for revision := 1; revision <= revisions; revision++ {
 		status := map[bool]releasecommon.Status{true: releasecommon.StatusDeployed, false: releasecommon.StatusSuperseded}[revision == revisions]
 		if err := store.Create(&release.Release{
-			Name: key.Name, Namespace: key.Namespace, Version: revision, Info: &release.Info{Status: status}, Manifest: manifest.String(),
+			Name: key.Name, Namespace: key.Namespace, Version: revision, Manifest: manifest.String(),
+			Info: &release.Info{Status: status, FirstDeployed: time.Now(), LastDeployed: time.Now()},
 			Chart: &chart.Chart{
 				Metadata:  &chart.Metadata{APIVersion: chart.APIVersionV2, Name: "bench", Version: "1.0.0"},
 				Templates: []*common.File{{Name: "templates/all.yaml", Data: []byte(strings.Join(docs, "---\n"))}},

@@ -43,6 +43,9 @@ func measureStartup(s *world.Story, r *report, releases int) (got startup) {
 	h.Do("version").OK() // so that fetching it is not timed
 	listing := timed(func() { h.Do("list", "-A", "--max", "0").OK() })
 
+	// The API server puts the very first watch of a new kind off by a second. Helm's kinds are warm too.
+	follow(s, &v1alpha1.KeepPolicyList{}).Stop()
+	follow(s, &v1alpha1.ClusterKeepPolicyList{}).Stop()
 	events := follow(s, &v1alpha1.RetentionList{})
 	defer events.Stop()
 	got.holding = timed(func() {
@@ -61,6 +64,7 @@ func measureStartup(s *world.Story, r *report, releases int) (got startup) {
 	})
 	s.Check(s.Controller.Rest(s.Context()))
 	got.peak = peak(s, s.Controller.Process)
+	fmt.Printf("A start with %d releases takes Keeper %.1f s of a core.\n", releases, cpuSeconds(s, s.Controller))
 	r.add(figure{fmt.Sprintf("Start until every keep holds, %d releases", releases), "helm list -A", "s", got.holding.Seconds(), listing.Seconds(), 1})
 	return got
 }
@@ -74,6 +78,13 @@ func peak(s *world.Story, p *testenv.Process) (mebibytes float64) {
 	_, err = fmt.Sscan(rest, &mebibytes)
 	s.Check(err)
 	return mebibytes / 1024
+}
+
+func cpuSeconds(s *world.Story, c *world.Controller) float64 {
+	s.Helper()
+	metrics, err := c.Metrics(s.Context())
+	s.Check(err)
+	return world.Sum(metrics, "process_cpu_seconds_total")
 }
 
 func plainCachePeak(s *world.Story) float64 {
@@ -121,7 +132,9 @@ func measureRest(s *world.Story, r *report) {
 	}
 	s.Check(c.Rest(s.Context()))
 	awaitChecks(8) // a start is followed by quick checks, and by repeated discovery
+	before := cpuSeconds(s, c)
 	others.Store(0)
-	awaitChecks(3)
+	rest := timed(func() { awaitChecks(3) })
+	fmt.Printf("At rest Keeper uses %.1f thousandths of a core.\n", 1000*(cpuSeconds(s, c)-before)/rest.Seconds())
 	r.add(figure{"Other requests at rest", "watches, the lease and the guard's check aside", "", float64(others.Load()), 1, 0})
 }
