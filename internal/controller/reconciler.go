@@ -19,6 +19,10 @@ import (
 // lookAgain is the wait after a write or a conflict. The watch's event normally comes sooner.
 const lookAgain = 500 * time.Millisecond
 
+// slowPass is how long one pass may hold up what waits for all releases: the objects
+// of no release, and the status of policies. Then they go on as if it had failed.
+const slowPass = 10 * time.Second
+
 // reconciler runs the engine for each release that may have something due.
 type reconciler struct {
 	client   *cluster.Client
@@ -47,7 +51,12 @@ func (r *reconciler) Reconcile(ctx context.Context, key core.ReleaseKey) (reconc
 	}
 	began := r.index.epoch()
 	passed := r.metrics.Begin(key)
+	overdue := time.AfterFunc(slowPass, func() {
+		r.enqueue(r.index.passed(key, engine.Result{})...)
+		r.settle(key, began)
+	})
 	result, err := e.Pass(ctx, r.cache, key)
+	overdue.Stop()
 	passed(ctx, result, err)
 	r.enqueue(r.index.passed(key, result)...)
 	switch {
@@ -56,8 +65,7 @@ func (r *reconciler) Reconcile(ctx context.Context, key core.ReleaseKey) (reconc
 	case errors.Is(err, cluster.ErrStale), err == nil && result.Wrote:
 		return reconcile.Result{RequeueAfter: lookAgain}, nil
 	}
-	r.index.settle(key, began)
-	signal(r.policies.due)
+	r.settle(key, began)
 	if err == nil && result.Unread != nil {
 		err = fmt.Errorf("what is kept stays kept, because a read has failed: %s", core.Cause(result.Unread))
 	}
@@ -65,6 +73,11 @@ func (r *reconciler) Reconcile(ctx context.Context, key core.ReleaseKey) (reconc
 		return reconcile.Result{}, err
 	}
 	return reconcile.Result{RequeueAfter: max(time.Until(result.Plan.Due), time.Millisecond)}, nil
+}
+
+func (r *reconciler) settle(key core.ReleaseKey, began int) {
+	r.index.settle(key, began)
+	signal(r.policies.due)
 }
 
 // A release that only may have something due, as each one after a start, yields to those with news.

@@ -25,7 +25,7 @@ func Unmanaged(ctx context.Context, client *cluster.Client) error {
 		if why := seen[ref].Unreadable; why != "" {
 			return fmt.Errorf("cannot tell what manages %s: %s", ref, why)
 		}
-		if o := seen[ref].Object; o != nil && !Foreign(ref, o.Labels) && managerOf(o) != "" {
+		if o := seen[ref].Object; o != nil && (ref == guard.PolicyRef || !Foreign(ref, o.Labels)) && managerOf(o) != "" {
 			return fmt.Errorf("this installation of Keeper belongs to %s", managerOf(o))
 		}
 	}

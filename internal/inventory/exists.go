@@ -37,16 +37,6 @@ func (inv *Inventory) Skipped(name string) bool {
 	return slices.ContainsFunc(inv.skipped, func(key core.ReleaseKey) bool { return key.Name == name })
 }
 
-// SkippedLister names a release of another namespace that lists the object, but could not be read. It needs TakeWithListers.
-func (inv *Inventory) SkippedLister(ref core.Ref) (core.ReleaseKey, bool) {
-	for _, key := range inv.skipped {
-		if slices.Contains(inv.outsiders[ref], key) {
-			return key, true
-		}
-	}
-	return core.ReleaseKey{}, false
-}
-
 // Unseen reports whether the object's release may exist, and yet is not among the releases.
 func (inv *Inventory) Unseen(o *core.Object) bool {
 	key, named := o.Release()

@@ -31,26 +31,15 @@ type Inventory struct {
 	// allRecords is true if Helm's records could be listed in every namespace.
 	allRecords bool
 	// skipped are the releases that could not be read.
-	skipped []core.ReleaseKey
-	// outsiders has, for objects of the namespace, the releases stored elsewhere that list them. It is nil unless they were looked for.
-	outsiders map[core.Ref][]core.ReleaseKey
-	existing  map[core.ReleaseKey]bool
-	owners    map[core.Ref]*Release
-	listers   map[core.Ref][]*Release
+	skipped  []core.ReleaseKey
+	existing map[core.ReleaseKey]bool
+	owners   map[core.Ref]*Release
+	listers  map[core.Ref][]*Release
 }
 
 // Take reads a namespace or, if that is empty, the whole cluster.
 func Take(ctx context.Context, client *cluster.Client, namespace string, progress cluster.Progress) (*Inventory, error) {
-	return take(ctx, &Inventory{Namespace: namespace, View: client.Listing(namespace)}, progress)
-}
-
-// TakeWithListers is Take, and also finds the releases of other namespaces that list an object of
-// this one, although no object names them. That costs a reading of each release's newest record.
-func TakeWithListers(ctx context.Context, client *cluster.Client, namespace string, progress cluster.Progress) (*Inventory, error) {
-	return take(ctx, &Inventory{Namespace: namespace, View: client.Listing(namespace), outsiders: map[core.Ref][]core.ReleaseKey{}}, progress)
-}
-
-func take(ctx context.Context, inv *Inventory, progress cluster.Progress) (*Inventory, error) {
+	inv := &Inventory{Namespace: namespace, View: client.Listing(namespace)}
 	if err := inv.readSettings(ctx); err != nil {
 		return nil, err
 	}
@@ -61,7 +50,7 @@ func take(ctx context.Context, inv *Inventory, progress cluster.Progress) (*Inve
 	scan := inv.View.Everything(ctx, progress)
 	inv.Unread = append(inv.Unread, scan.Unread...)
 	for _, o := range scan.Objects {
-		if inv.Namespace == "" || o.Ref.Namespace == inv.Namespace || core.Home(o).Namespace == inv.Namespace {
+		if namespace == "" || o.Ref.Namespace == namespace || core.Home(o).Namespace == namespace {
 			inv.Objects = append(inv.Objects, o)
 		}
 	}

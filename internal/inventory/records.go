@@ -11,8 +11,8 @@ import (
 	"keeper.dev/keeper/internal/cluster"
 )
 
-// chooseRecords reads the records that matter, and names their releases: those stored in the namespace,
-// those that its objects name, and any outsiders. Older revisions matter only for Fleet's leaked keeps.
+// chooseRecords reads the records that matter, and names their releases: those stored in the
+// namespace, and those that its objects name. Older revisions matter only for Fleet's leaked keeps.
 func (inv *Inventory) chooseRecords(ctx context.Context, records []*core.Object, progress cluster.Progress) []core.ReleaseKey {
 	all := map[core.ReleaseKey][]*core.Object{}
 	for _, record := range records {
@@ -25,24 +25,13 @@ func (inv *Inventory) chooseRecords(ctx context.Context, records []*core.Object,
 			away[key.Name] = true
 		}
 	}
-	chosen, others := map[core.ReleaseKey][]*core.Object{}, map[core.ReleaseKey][]*core.Object{}
+	chosen := map[core.ReleaseKey][]*core.Object{}
 	for key, revisions := range all {
-		newest := []*core.Object{slices.MaxFunc(revisions, compareRecords)}
 		if inv.Namespace == "" || key.Namespace == inv.Namespace || away[key.Name] {
-			chosen[key] = newest
-		} else {
-			others[key] = newest
+			chosen[key] = []*core.Object{slices.MaxFunc(revisions, compareRecords)}
 		}
 	}
 	inv.preload(ctx, slices.Concat(slices.Collect(maps.Values(chosen))...), progress)
-	if inv.outsiders != nil && inv.Namespace != "" {
-		inv.preload(ctx, slices.Concat(slices.Collect(maps.Values(others))...), progress)
-		for key, revisions := range all {
-			if newest := slices.MaxFunc(revisions, compareRecords); key.Namespace != inv.Namespace && inv.reachesIn(ctx, key, newest) {
-				chosen[key] = []*core.Object{newest}
-			}
-		}
-	}
 
 	var older []*core.Object
 	for key, newest := range chosen {
@@ -54,24 +43,13 @@ func (inv *Inventory) chooseRecords(ctx context.Context, records []*core.Object,
 	}
 	inv.preload(ctx, older, progress)
 	// A release that only a stray object names is read as well, one record at a time.
-	inv.View.Revisions = others
-	maps.Copy(inv.View.Revisions, chosen)
-	return slices.Collect(maps.Keys(chosen))
-}
-
-// reachesIn notes the objects of the namespace that a release's newest record lists, and reports whether there may be any.
-func (inv *Inventory) reachesIn(ctx context.Context, key core.ReleaseKey, newest *core.Object) (reaches bool) {
-	head, err := inv.View.ReadRecord(ctx, newest)
-	if head.Content == nil || head.Status == core.StatusUninstalled {
-		return err != nil // the engine tries again, and tells of a failure
-	}
-	for _, doc := range head.Content.Documents {
-		ref := doc.Ref
-		if ref.Namespace = cmp.Or(ref.Namespace, head.Content.Namespace); ref.Namespace == inv.Namespace {
-			inv.outsiders[ref], reaches = append(inv.outsiders[ref], key), true
+	inv.View.Revisions = maps.Clone(chosen)
+	for key, revisions := range all {
+		if chosen[key] == nil {
+			inv.View.Revisions[key] = []*core.Object{slices.MaxFunc(revisions, compareRecords)}
 		}
 	}
-	return reaches
+	return slices.Collect(maps.Keys(chosen))
 }
 
 func (inv *Inventory) preload(ctx context.Context, records []*core.Object, progress cluster.Progress) {

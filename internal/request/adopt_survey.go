@@ -31,7 +31,7 @@ func (a *adoption) inventory(ctx context.Context, namespace string) (inv *invent
 	if a.inventories[namespace] == nil {
 		progress := terminal.NewProgress(a.Screen, "Reading")
 		defer progress.Close()
-		if a.inventories[namespace], err = inventory.TakeWithListers(ctx, a.Client, namespace, progress); err != nil {
+		if a.inventories[namespace], err = inventory.Take(ctx, a.Client, namespace, progress); err != nil {
 			return nil, err
 		}
 	}
@@ -94,7 +94,7 @@ func unreadRelease(key core.ReleaseKey) error {
 	return fmt.Errorf("release %s may still be installed, but its records could not be read. Run this again, as someone who may read Secrets and ConfigMaps in all namespaces", key)
 }
 
-// add goes by the inventory of the object's namespace, and for a cluster-scoped object by that of the whole cluster.
+// add goes by the whole cluster for a cluster-scoped object, which a release of any namespace may list.
 func (a *adoption) add(ctx context.Context, o *core.Object) error {
 	if a.moving(o.Ref) {
 		return nil
@@ -106,9 +106,6 @@ func (a *adoption) add(ctx context.Context, o *core.Object) error {
 	named, _ := o.Release()
 	if named != a.to && inv.Unseen(o) {
 		return fmt.Errorf("%s cannot move: %w", o.Ref, unreadRelease(named))
-	}
-	if key, skipped := inv.SkippedLister(o.Ref); skipped && key != a.to {
-		return fmt.Errorf("%s cannot move: release %s lists it, and could not be read. Run this again, as someone who may read namespace %s", o.Ref, key, key.Namespace)
 	}
 	m := &move{object: o, from: inv.Owner(o.Ref), into: a.to, Handover: core.Handover{
 		To: a.to, Labels: []string{flux.NameLabel, flux.NamespaceLabel, fleet.HashLabel},

@@ -61,7 +61,8 @@ func measureRemoval(s *world.Story, flux *fluxrig.Flux, r *report) {
 		<-events.ResultChan()
 		start, nudged := time.Now(), false
 		flux.Delete(name)
-		for event := range events.ResultChan() {
+		for {
+			event := <-events.ResultChan()
 			hr, ok := event.Object.(*helmv2.HelmRelease)
 			if !ok {
 				s.Fatal("the watch of HelmReleases has failed")

@@ -182,6 +182,19 @@ func TestAdoptIntoAnotherNamespace(t *testing.T) {
 	noted.Remain()
 }
 
+func TestAdoptFindsAListerInAnotherNamespace(t *testing.T) {
+	h := begin(t, worlds.Bare, 3)
+	there, role := h.Beside("there").Helm(3), world.ClusterRef("ClusterRole.rbac.authorization.k8s.io", h.NS)
+	values := extra(document("rbac.authorization.k8s.io/v1", "ClusterRole", "name: "+h.NS, ""))
+	there.Deploy("twin", values).OK()
+	h.Deploy("db", values, "--take-ownership").OK()
+	noted := h.Note(role)
+	h.Keeper("adopt", world.Arg(role), "--to", "release/db").Fails(there.NS+"/twin", "--force")
+	h.Keeper("adopt", world.Arg(role), "--to", "release/db", "--force").OK()
+	there.Do("uninstall", "twin").OK()
+	noted.Remain()
+}
+
 func TestANamespacesAdminAdoptsOnlyFromWhatIsKnownToBeGone(t *testing.T) {
 	h := begin(t, worlds.Bare, 4)
 	data := h.Claim("db-data")

@@ -1,60 +1,34 @@
 package commands
 
 import (
+	"errors"
+	"strings"
 	"testing"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
-	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/test/internal/world"
 )
 
-// listTwice installs release twin in another namespace, and then db, which takes the object from it.
-func listTwice(h world.Helm, ref core.Ref) (there world.Helm) {
-	h.Helper()
-	there = h.Beside("there").Helm(h.Major)
-	metadata := "name: " + ref.Name
-	if ref.Namespace != "" {
-		metadata += ", namespace: " + ref.Namespace
-	}
-	values := extra(document(schema.GroupVersion{Group: ref.Group, Version: "v1"}.String(), ref.Kind, metadata, ""))
-	there.Deploy("twin", values).OK()
-	h.Deploy("db", values, "--take-ownership").OK()
-	return there
-}
-
-func TestAdoptFindsAListerInAnotherNamespace(t *testing.T) {
-	for name, pick := range map[string]func(*world.Story) core.Ref{
-		"ClusterScoped": func(s *world.Story) core.Ref { return world.ClusterRef("ClusterRole.rbac.authorization.k8s.io", s.NS) },
-		"Namespaced":    func(s *world.Story) core.Ref { return s.Ref("ConfigMap", "shared") },
-	} {
+// Anyone can write such a record in a namespace of their own, so it must have no say.
+func TestAStrangersRecordNeitherStopsAnAdoptionNorUndoesIt(t *testing.T) {
+	for name, w := range map[string]*world.World{"Keeper": worlds.Kept, "Control": worlds.Bare} {
 		t.Run(name, func(t *testing.T) {
-			h := begin(t, worlds.Bare, 3)
-			ref := pick(h.Story)
-			there := listTwice(h, ref)
-			noted := h.Note(ref)
-			h.Keeper("adopt", world.Arg(ref), "--to", "release/db").Fails(there.NS+"/twin", "--force")
-			h.Keeper("adopt", world.Arg(ref), "--to", "release/db", "--force").OK()
+			h := begin(t, w, 3)
+			there, shared := h.Beside("there").Helm(3), h.Ref("ConfigMap", "shared")
+			values := extra(document("v1", "ConfigMap", "name: shared, namespace: "+h.NS, ""))
+			there.Deploy("twin", values).OK()
+			h.Deploy("db", values, "--take-ownership").OK()
+			noted := h.Note(shared)
+			h.Keeper("keep", world.Arg(shared)).OK()
+			h.Do("uninstall", "db").OK()
+			h.Keeper("adopt", world.Arg(shared), "--to", "release/next").OK()
+			h.Eventually(func() error {
+				if !h.Bare && !strings.Contains(there.Do("get", "manifest", "twin").OK(), "keeper.dev/seal") {
+					return errors.New("twin is not sealed")
+				}
+				return nil
+			})
 			there.Do("uninstall", "twin").OK()
-			noted.Remain()
+			noted.Survive()
 		})
 	}
-	t.Run("Control", func(t *testing.T) {
-		h := begin(t, worlds.Bare, 3)
-		shared := h.Ref("ConfigMap", "shared")
-		there := listTwice(h, shared)
-		noted := h.Note(shared)
-		there.Do("uninstall", "twin").OK()
-		noted.Lost()
-	})
-}
-
-func TestAdoptRefusesWhileAListerCannotBeRead(t *testing.T) {
-	h := begin(t, worlds.Kept, 3)
-	there := listTwice(h, h.Ref("ConfigMap", "shared"))
-	// This user sees every record, but the Retentions of only one namespace.
-	h.Kubectl("create", "rolebinding", "owner", "--clusterrole", "admin", "--user", h.NS).OK()
-	h.Kubectl("create", "clusterrole", h.NS, "--verb", "get,list", "--resource", "secrets,configmaps").OK()
-	h.Kubectl("create", "clusterrolebinding", h.NS, "--clusterrole", h.NS, "--user", h.NS).OK()
-	h.Keeper("adopt", "configmap/shared", "--to", "release/db", "--force", "--as", h.NS).Fails(there.NS+"/twin", "could not be read")
 }

@@ -50,6 +50,7 @@ func TestKeepersTokenIsConfined(t *testing.T) {
 		{database + "/status", `{"status": {"phase": "Down"}}`, "may change only"},
 		{database + "/status", `{"status": {"deployedRelease": {"name": "other"}}}`, "may change only"},
 		{claim, `{"metadata": {"ownerReferences": [{"apiVersion": "v1", "kind": "ConfigMap", "name": "none", "uid": "1"}]}}`, "not add one"},
+		{within + "/services/none/proxy", `{}`, "may not connect"},
 		{secret, "", "may delete only"},
 		{fake, "", "may delete only"},
 		{within + "/configmaps/db-config", "", "may delete only"},

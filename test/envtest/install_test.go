@@ -143,12 +143,17 @@ func TestReadyOnlyWhileTheGuardIsEnforced(t *testing.T) {
 		})
 		s.Check(c.Healthy(s.Context()))
 	}
-	s.Kubectl("patch", "validatingadmissionpolicybinding/keeper-guard", "--type=merge", "-p", `{"spec":{"validationActions":["Warn"]}}`).OK()
-	unready(s.Controller)
-	s.Contains(s.NotReady("db", "GuardNotEnforced"), "keeper install")
-	install(s)
-	s.Eventually(func() error { return s.Controller.Ready(s.Context()) })
-	s.Sealed("db", s.Claim("db-data"))
+	for _, harm := range [][]string{
+		{"patch", "validatingadmissionpolicybinding/keeper-guard", "--type=merge", "-p", `{"spec":{"validationActions":["Warn"]}}`},
+		{"delete", "validatingadmissionpolicy/keeper-guard"},
+	} {
+		s.Kubectl(harm...).OK()
+		unready(s.Controller)
+		s.Contains(s.NotReady("db", "GuardNotEnforced"), "keeper install")
+		install(s)
+		s.Eventually(func() error { return s.Controller.Ready(s.Context()) })
+		s.Sealed("db", s.Claim("db-data"))
+	}
 
 	s.Check(s.Controller.Stop())
 	narrower, err := s.SpawnController(s.Context(), "--exclude-namespaces", s.NS)

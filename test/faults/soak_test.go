@@ -86,6 +86,9 @@ func TestRandomSequencesUnderFaults(t *testing.T) {
 	}
 	s.Check(group.Wait())
 	t.Logf("%d sequences, %d steps, %d starts of Keeper, faults: %v", ran.Load(), steps.Load(), len(keeper.all), spoiler.Counts())
+	if *sequences > 1 && len(spoiler.Counts()) == 0 {
+		t.Error("no fault was injected")
+	}
 }
 
 func TestTheModelNoticesALossWithoutKeeper(t *testing.T) {

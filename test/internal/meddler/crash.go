@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
+	"strings"
 	"sync"
 
 	"keeper.dev/keeper/test/internal/world"
@@ -56,7 +58,8 @@ func (c *Crasher) Expect(kept ...world.Noted) {
 }
 
 func (c *Crasher) meddle(r *http.Request, server http.RoundTripper) (response *http.Response, err error) {
-	if !isWrite(r) || !InNamespace(r, c.story.NS) {
+	// A story's cluster-scoped objects have its namespace in their names, as one of the parts between dots.
+	if !isWrite(r) || !slices.Contains(strings.FieldsFunc(r.URL.Path, func(r rune) bool { return r == '/' || r == '.' }), c.story.NS) {
 		return server.RoundTrip(r)
 	}
 	c.mu.Lock()
