@@ -23,6 +23,10 @@ func (p *planner) editRecords() []Action {
 	if p.Busy() || p.uninstalling() || len(p.Records) == 0 || p.Parent.ChecksRecord && !p.gone() {
 		return actions
 	}
+	return append(actions, p.oldEdits()...)
+}
+
+func (p *planner) oldEdits() (actions []Action) {
 	for _, old := range p.Records[:len(p.Records)-1] {
 		if old.Content == nil || old.Uneditable != "" {
 			continue

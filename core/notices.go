@@ -30,7 +30,7 @@ func Noticef(level Level, reason, format string, args ...any) Notice {
 	return Notice{Level: level, Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
-const reasonObjectUnreadable = "ObjectUnreadable"
+const reasonObjectUnreadable, reasonReleaseBusy = "ObjectUnreadable", "ReleaseBusy"
 
 // notices lists what there is to say. Most of it matters only where someone has asked for something.
 func (p *planner) notices(asked bool) []Notice {
@@ -48,7 +48,7 @@ func (p *planner) notices(asked bool) []Notice {
 		notices = append(notices, p.dependencyNotices(v)...)
 	}
 	if !asked {
-		return notices
+		return append(notices, p.postponedNotices()...)
 	}
 	return slices.Concat(p.modeNotices(), notices, p.recordNotices(), p.readNotices(), p.Parent.Asides)
 }
@@ -80,7 +80,7 @@ func (p *planner) recordNotices() []Notice {
 			head.Object.Ref, head.Uneditable, p.Key))
 	}
 	if p.Busy() && !p.sealing.late {
-		notices = append(notices, Noticef(Waiting, "ReleaseBusy",
+		notices = append(notices, Noticef(Waiting, reasonReleaseBusy,
 			"Release %s is %s. Its kept objects are guarded, and will be sealed when Helm is done.", p.Key, head.Status))
 	}
 	if hooks := p.Content().Hooks; p.whole() && p.sealing.late && (hooks.PreDelete || hooks.PostDelete) && !p.Parent.Uninstall.NoHooks {
@@ -97,6 +97,15 @@ func (p *planner) recordNotices() []Notice {
 			"The label %s of release %s is %q and is ignored. Set it to early or late.", SealingKey, p.Key, chosen))
 	}
 	return notices
+}
+
+// postponedNotices keeps the Retention until the older records are clean. Once the tags are gone, nothing else leads to them.
+func (p *planner) postponedNotices() []Notice {
+	if !p.Busy() && !p.uninstalling() || p.Parent.ChecksRecord || p.Settings.Audit || len(p.oldEdits()) == 0 {
+		return nil
+	}
+	return []Notice{Noticef(Waiting, reasonReleaseBusy,
+		"Release %s is %s. It keeps nothing, and its older revisions will be unsealed when Helm is done.", p.Key, p.status())}
 }
 
 // readNotices names each kind that could not be read or is not served, once.

@@ -60,6 +60,19 @@ func TestMarks(t *testing.T) {
 	})
 }
 
+func TestTheRetentionStaysUntilOlderRevisionsAreUnsealed(t *testing.T) {
+	for _, busy := range []string{"pending-upgrade", core.StatusUninstalling} {
+		for _, wasSealed := range []bool{true, false} {
+			s := snapshot(status(busy))
+			old := snapshot(map[bool]change{true: sealed(claim), false: all()}[wasSealed]).Records
+			s.Records = append(old, s.Records...)
+			if plan := core.NewPlan(s); (plan.Report != nil) != wasSealed {
+				t.Errorf("%s, with an older revision that is sealed: %t: the report is %+v", busy, wasSealed, plan.Report)
+			}
+		}
+	}
+}
+
 func TestDeniedUninstalls(t *testing.T) {
 	denied := all(marked(claim), tagged(claim, ""), wished(claim, []v1alpha1.Mark{userMark}), status(core.StatusUninstalling))
 	through := all(denied, absent(secret))

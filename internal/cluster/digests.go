@@ -23,6 +23,8 @@ type digests struct {
 type knownRecord struct {
 	resourceVersion, status, unreadable string
 	content                             *core.Content
+	// edited is true if any version of the record has been seen with an edit, or has been given one.
+	edited bool
 }
 
 // ReadRecord returns what a record says. The Content is shared and must not be
@@ -54,10 +56,27 @@ func (c *Client) know(read core.Record) {
 	if c.digests.byName == nil {
 		c.digests.byName = map[core.Ref]knownRecord{}
 	}
-	c.digests.byName[read.Object.Ref] = knownRecord{read.Object.ResourceVersion, read.Status, read.Unreadable, read.Content}
+	edited := c.digests.byName[read.Object.Ref].edited || read.Content != nil && read.Content.Edited()
+	c.digests.byName[read.Object.Ref] = knownRecord{read.Object.ResourceVersion, read.Status, read.Unreadable, read.Content, edited}
 }
 
-// ForgetRecord frees the digest of a record that has changed or gone.
+func (c *Client) noteEdit(ref core.Ref) {
+	c.digests.mu.Lock()
+	defer c.digests.mu.Unlock()
+	if known, ok := c.digests.byName[ref]; ok {
+		known.edited = true
+		c.digests.byName[ref] = known
+	}
+}
+
+// OnceEdited reports whether this process knows the record to have held an edit of Keeper's.
+func (c *Client) OnceEdited(record core.Record) bool {
+	c.digests.mu.Lock()
+	defer c.digests.mu.Unlock()
+	return c.digests.byName[record.Object.Ref].edited
+}
+
+// ForgetRecord frees the digest of a record that has gone.
 func (c *Client) ForgetRecord(ref core.Ref) {
 	c.digests.mu.Lock()
 	defer c.digests.mu.Unlock()

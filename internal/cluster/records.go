@@ -91,6 +91,7 @@ func (c *Client) EditRecord(ctx context.Context, action core.EditRecord) error {
 	if err != nil {
 		return &UneditableError{err.Error()}
 	}
+	c.noteEdit(action.Record.Ref)
 	err = stored.write(value)
 	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err) {
 		return &UneditableError{core.Cause(err)}

@@ -49,7 +49,9 @@ func (o *observation) history(ctx context.Context) error {
 	tagged := slices.ContainsFunc(slices.Collect(maps.Values(o.Sightings)), func(s core.Sighting) bool {
 		return s.Object != nil && (s.Object.Tagged() || s.Object.Released())
 	})
-	if o.Head() == nil || !tagged && o.Retention == nil && !o.Content().Edited() && o.Parent.Unasked == nil {
+	// Helm writes the revision that it supersedes back from memory, with any seal that was taken out meanwhile.
+	edited := slices.ContainsFunc(o.Records, o.Client.OnceEdited)
+	if o.Head() == nil || !tagged && o.Retention == nil && !edited && o.Parent.Unasked == nil {
 		return nil
 	}
 	var refs []core.Ref

@@ -1,8 +1,11 @@
 package envtest
 
 import (
+	"errors"
+	"strings"
 	"testing"
 
+	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -48,5 +51,48 @@ func TestMarkInTheMiddleOfAnUpgrade(t *testing.T) {
 		h.Sealed("db", claim)
 		h.Do("uninstall", "db").OK()
 		noted.Survive()
+	})
+}
+
+func TestTakingBackInTheMiddleOfAnUpgradeLeavesNoSeal(t *testing.T) {
+	t.Parallel()
+	h := worlds.Kept.Story(t).Helm(4)
+	claim := h.Claim("db-data")
+	h.Deploy("db", world.Values{Extra: []string{world.HookJob("migrate", "post-upgrade")}}).OK()
+	unsealed := h.Do("get", "manifest", "db").OK()
+	h.On(claim, "annotate", core.KeepKey+"=true").OK()
+	h.Sealed("db", claim)
+
+	upgrade := h.Begin("upgrade", "db", world.Chart("app"), "--reuse-values")
+	h.Get(h.Ref("Job.batch", "migrate"))
+	h.On(claim, "annotate", core.KeepKey+"-").OK()
+	h.Untouched(claim)
+	h.CompleteJob("migrate")
+	upgrade().OK()
+	h.NoRetention("db")
+	if manifest := h.Do("get", "manifest", "db", "--revision", "1").OK(); manifest != unsealed {
+		t.Errorf("revision 1 is not as Helm wrote it:\n%s", manifest)
+	}
+}
+
+// Helm may have read the record before it was unsealed, and begin its upgrade only when no trace of the keep is left.
+func TestASealThatHelmWritesBackIsTakenOutAgain(t *testing.T) {
+	t.Parallel()
+	h := worlds.Kept.Story(t).Helm(4)
+	claim, first := h.Claim("db-data"), h.Ref("Secret", "sh.helm.release.v1.db.v1")
+	h.Deploy("db", world.Values{}).OK()
+	h.On(claim, "annotate", core.KeepKey+"=true").OK()
+	h.Sealed("db", claim)
+	sealed := h.On(first, "get", "-o", "jsonpath={.data}").OK()
+	h.Keeper("unkeep", world.Arg(claim)).OK()
+	h.NoRetention("db")
+	h.Deploy("db", world.Values{}).OK()
+
+	h.On(first, "patch", "--type=merge", "-p", `{"data": `+sealed+`}`).OK()
+	h.Eventually(func() error {
+		if strings.Contains(h.Do("get", "manifest", "db", "--revision", "1").OK(), "keeper.dev/seal") {
+			return errors.New("revision 1 is sealed")
+		}
+		return nil
 	})
 }
