@@ -49,10 +49,11 @@ test-short: ## Run the tests that need no control plane
 	go test -short ./...
 
 # Left unoptimised, the provider compiles sooner. The standard library is cached as it is.
-test-pulumi: ## Test the post-renderer with Pulumi's Chart v4; not part of test
-	go build -C tools/pulumi -gcflags='all=-N -l -dwarf=false' -gcflags=std= -ldflags='-s -w' -o ../../bin/pulumi-chart .
+test-pulumi: ## Test the post-renderer under the real Pulumi; not part of test
+	go build -C tools/pulumi -gcflags='all=-N -l -dwarf=false' -gcflags=std= -ldflags='-s -w' -o ../../bin/pulumi/ ./...
 	$(TOOL) >/dev/null
-	go test -tags pulumi -count 1 ./test/pulumi
+	$(TOOL) pulumi >/dev/null
+	go test -tags pulumi -count 1 -parallel 4 -timeout 60m ./test/pulumi
 
 lint: ## Run golangci-lint and go vet
 	lint=$$($(TOOL) golangci-lint) && "$$lint" run ./...

@@ -1,96 +1,103 @@
 //go:build pulumi
 
-// Package pulumi checks which objects Pulumi's Chart v4 registers with retainOnDelete.
-// Run it with `make test-pulumi`, which builds tools/pulumi first.
 package pulumi
 
 import (
-	"encoding/json"
-	"path/filepath"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-	"sigs.k8s.io/yaml"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"keeper.dev/keeper/internal/testenv"
+	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/test/internal/world"
 )
 
-// retained says of each object, as "Kind/name", whether it has retainOnDelete.
-type retained map[string]bool
-
-func construct(s *world.Story, extra []string, postRenderer ...string) world.Ran {
-	s.Helper()
-	values, err := yaml.Marshal(world.Values{Extra: extra})
-	s.Check(err)
-	args := []string{"-chart", world.Chart("app"), "-namespace", s.NS, "-values", s.File(string(values))}
-	return s.Exec(nil, filepath.Join(testenv.RepoRoot(), "bin", "pulumi-chart"), append(args, postRenderer...)...)
+func TestDestroyRetainsExactlyTheChosenKinds(t *testing.T) {
+	withFilter(t, func(s stack) {
+		s.up(world.Values{}, s.filter("--kind=pvc,secret", "--strict")...).OK()
+		s.destroyKeeps([]core.Ref{s.claim(), s.secret()}, s.config())
+	})
 }
 
-func wantRegistered(s *world.Story, ran world.Ran, want retained) {
-	s.Helper()
-	var objects []struct {
-		Kind, Name     string
-		RetainOnDelete bool
-	}
-	s.Check(json.Unmarshal([]byte(ran.OK()), &objects))
-	got := retained{}
-	for _, o := range objects {
-		got[o.Kind+"/"+o.Name] = o.RetainOnDelete
-	}
-	if diff := cmp.Diff(want, got); diff != "" {
-		s.Errorf("retainOnDelete (-want +got):\n%s", diff)
-	}
+func TestDestroyRetainsEverythingByDefault(t *testing.T) {
+	withFilter(t, func(s stack) {
+		scratch := "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: scratch\n  annotations: {keeper.dev/keep: 'false'}\n"
+		s.up(world.Values{Extra: []string{scratch}}, s.filter()...).OK()
+		s.destroyKeeps([]core.Ref{s.claim(), s.secret(), s.config()}, s.Ref("ConfigMap", "scratch"))
+	})
 }
 
-func annotatedMap(annotation string) string {
-	return "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: extra\n  annotations:\n    " + annotation + "\n"
+func TestDestroyRetainsAnItemOfAListWithItsNamespace(t *testing.T) {
+	withFilter(t, func(s stack) {
+		own := s.NS + "-own"
+		inside := func(kind string) core.Ref { return core.NewRef(schema.GroupKind{Kind: kind}, own, "inside") }
+		s.up(world.Values{Extra: []string{
+			"apiVersion: v1\nkind: Namespace\nmetadata: {name: " + own + "}\n",
+			"apiVersion: v1\nkind: List\nitems:\n" +
+				"- {apiVersion: v1, kind: ConfigMap, metadata: {name: inside, namespace: " + own + "}}\n" +
+				"- {apiVersion: v1, kind: Secret, metadata: {name: inside, namespace: " + own + "}}\n",
+		}}, s.filter("--kind=secret", "--namespace="+s.NS)...).OK()
+		s.destroyKeeps([]core.Ref{inside("Secret"), world.ClusterRef("Namespace", own), s.secret()}, inside("ConfigMap"), s.claim(), s.config())
+	})
 }
 
-func TestChart(t *testing.T) {
-	const claim, secret, config, extra = "PersistentVolumeClaim/app-data", "Secret/app-auth", "ConfigMap/app-config", "ConfigMap/extra"
-	w := world.Fresh(t)
-	for name, c := range map[string]struct {
-		flags, extra []string
-		want         retained
-	}{
-		"ChosenKinds": {
-			flags: []string{"--kind=pvc,secret", "--strict"},
-			want:  retained{claim: true, secret: true, config: false},
-		},
-		"EverythingButARefusal": {
-			extra: []string{annotatedMap(`keeper.dev/keep: "false"`)},
-			want:  retained{claim: true, secret: true, config: true, extra: false},
-		},
-		"AnotherToolsMarker": {
-			flags: []string{"--markers-only"},
-			extra: []string{annotatedMap("argocd.argoproj.io/sync-options: Delete=false")},
-			want:  retained{claim: false, secret: false, config: false, extra: true},
-		},
-		"AnItemOfAListWithItsNamespace": {
-			flags: []string{"--kind=secret", "--namespace=shop"},
-			extra: []string{
-				"apiVersion: v1\nkind: Namespace\nmetadata: {name: own}\n",
-				"apiVersion: v1\nkind: List\nitems:\n" +
-					"- {apiVersion: v1, kind: ConfigMap, metadata: {name: extra, namespace: own}}\n" +
-					"- {apiVersion: v1, kind: Secret, metadata: {name: inside, namespace: own}}\n",
-			},
-			want: retained{claim: false, secret: true, config: false, extra: false, "Secret/inside": true, "Namespace/own": true},
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			s := w.Story(t)
-			wantRegistered(s, construct(s, c.extra, append([]string{s.Binary(), "post-render"}, c.flags...)...), c.want)
+func TestTheLastUpDecides(t *testing.T) {
+	withFilter(t, func(s stack) {
+		before := s
+		before.control = !s.control
+		s.up(world.Values{}, before.filter("--kind=pvc")...).OK()
+		claim := s.Note(s.claim())
+		s.up(world.Values{}, s.filter("--kind=pvc")...).OK()
+		claim.Remain()
+		s.destroyKeeps([]core.Ref{s.claim()}, s.secret(), s.config())
+	})
+}
 
-			control := retained{}
-			for object := range c.want {
-				control[object] = false
+func TestAnUpThatDropsAKeptObjectLeavesIt(t *testing.T) {
+	withFilter(t, func(s stack) {
+		s.up(world.Values{}, s.filter("--kind=pvc")...).OK()
+		claim := s.Note(s.claim())
+		s.up(world.NoClaim(), s.filter("--kind=pvc")...).OK()
+		s.survive(claim)
+	})
+}
+
+func TestAnUpAfterADestroyTakesTheObjectBack(t *testing.T) {
+	withFilter(t, func(s stack) {
+		s.up(world.Values{}, s.filter("--kind=pvc")...).OK()
+		claim := s.Note(s.claim())
+		s.destroy().OK()
+		s.up(world.Values{}, s.filter("--kind=pvc")...).OK()
+		s.survive(claim)
+	})
+}
+
+// The provider replaces a ConfigMap whose data changes, and then runs into the old one that it has retained.
+func TestChangingTheDataOfAKeptObject(t *testing.T) {
+	t.Parallel()
+	for setting, failFirst := range map[string]bool{"PULUMI_K8S_ENABLE_CONFIGMAP_MUTABLE": false, "PULUMI_K8S_ENABLE_PATCH_FORCE": true} {
+		t.Run(setting, func(t *testing.T) {
+			s := newStack(worlds.Bare.Story(t), false)
+			s.up(world.Values{Message: "old"}, postRender()...).OK()
+			config := s.Note(s.config())
+			if failFirst {
+				s.up(world.Values{Message: "new"}, postRender()...).Fails("field conflict")
 			}
-			wantRegistered(s, construct(s, c.extra), control)
+			s.env = append(s.env, setting+"=true")
+			s.up(world.Values{Message: "new"}, postRender()...).OK()
+			config.Remain()
+			if message, _, _ := unstructured.NestedString(s.Get(s.config()).Object, "data", "message"); message != "new" {
+				s.Errorf("the message is %q", message)
+			}
 		})
 	}
-	t.Run("AnErrorOfTheFilterIsShown", func(t *testing.T) {
-		s := w.Story(t)
-		construct(s, nil, s.Binary(), "post-render", "--kind=secert", "--strict").Fails("did you mean Secret?")
-	})
+}
+
+func TestAnErrorOfTheFilterIsShownAndInstallsNothing(t *testing.T) {
+	t.Parallel()
+	s := newStack(worlds.Bare.Story(t), false)
+	s.up(world.Values{}, postRender("--kind=secert", "--strict")...).Fails("did you mean Secret?")
+	if s.Find(s.claim()) != nil {
+		t.Error("something was installed")
+	}
 }

@@ -2,7 +2,7 @@
 //
 // Each is built from the module that pins it under tools/. Kubernetes takes
 // about ten minutes to build, so where micromamba is installed it comes from
-// conda-forge instead, as do Helm and ko. Two variables change the defaults:
+// conda-forge instead, as do Helm, ko and Pulumi. Two variables change the defaults:
 //
 //	KEEPER_TOOLS=source   build everything, even where micromamba is installed
 //	KEEPER_CACHE=DIR      keep the programs in DIR, not in the user's cache directory
@@ -27,6 +27,7 @@ const (
 	Helm3             Tool = "helm3"
 	Helm4             Tool = "helm4"
 	HelmOperator      Tool = "helm-operator"
+	Pulumi            Tool = "pulumi"
 	ControllerGen     Tool = "controller-gen"
 	GolangciLint      Tool = "golangci-lint"
 	Ko                Tool = "ko"
@@ -89,6 +90,12 @@ var recipes = map[Tool]recipe{
 	},
 	HelmOperator: {
 		file: "helm-operator", module: "helm-operator", pkg: "github.com/operator-framework/operator-sdk/cmd/helm-operator",
+	},
+	Pulumi: {
+		file: "pulumi", module: "pulumi", pkg: "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi",
+		// The Automation API refuses an engine that has no version.
+		stamps: []string{"github.com/pulumi/pulumi/sdk/v3/go/common/version.Version={version}"},
+		conda:  []string{"pulumi-core=3.125.0"},
 	},
 	ControllerGen: {
 		file: "controller-gen", module: "controller-gen", pkg: "sigs.k8s.io/controller-tools/cmd/controller-gen",
