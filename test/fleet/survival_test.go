@@ -33,6 +33,11 @@ func TestAMarkedClaimSurvives(t *testing.T) {
 			at(t, local, tell, chart, driftRaw)
 			at(t, control, tell, chart, driftRaw)
 			at(t, edge, tell, driftChart, raw)
+			// The stand-in gets each pair of circumstances, and the real agent each combination.
+			if local.Real {
+				at(t, local, tell, driftChart, raw)
+				at(t, edge, tell, chart, driftRaw)
+			}
 		})
 	}
 }

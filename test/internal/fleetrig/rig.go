@@ -42,6 +42,8 @@ type Rig struct {
 	Agent *testenv.Process
 	// UpstreamKubeconfig is the path of a file with the agent's current upstream credential.
 	UpstreamKubeconfig string
+	// Real is true if the agent is Fleet's own, and not the stand-in.
+	Real bool
 
 	binary        string
 	registrations int
@@ -77,6 +79,7 @@ func (r *Rig) findAgent(ctx context.Context) (err error) {
 	if r.binary, err = exec.LookPath(filepath.Join(folder, "fleetagent")); err != nil {
 		return fmt.Errorf("find the agent in UPSTREAM_BIN: %w", err)
 	}
+	r.Real = true
 	fmt.Println("Fleet's agent is the real one,", r.binary)
 	return nil
 }
