@@ -20,8 +20,8 @@ func (r *Release) Exists() bool { return r.Head() != nil && r.Head().Status != c
 
 // Content is what the newest record of an existing release says. It is empty if there is none to read.
 func (r *Release) Content() *core.Content {
-	if r.Exists() && r.Head().Content != nil {
-		return r.Head().Content
+	if r.Exists() {
+		return r.Snapshot.Content()
 	}
 	return &core.Content{}
 }

@@ -74,16 +74,7 @@ func (f filtered) uninstall(chosen []core.Ref, others ...core.Ref) {
 	f.Do("uninstall", "app").OK()
 	f.NoRecords("app")
 	rest.Lost()
-	f.survive(kept)
-}
-
-func (f filtered) survive(noted world.Noted) {
-	f.Helper()
-	if f.control {
-		noted.Lost()
-	} else {
-		noted.Remain()
-	}
+	kept.RemainUnless(f.control)
 }
 
 func (f filtered) maps(names ...string) (refs []core.Ref) {
@@ -160,7 +151,7 @@ func TestPostRenderKeepHoldsThroughAnUpgradeThatDropsTheObject(t *testing.T) {
 		f.deploy(world.Values{}, "--kind=pvc").OK()
 		claim := f.Note(f.Claim("app-data"))
 		f.deploy(world.NoClaim(), "--kind=pvc").OK()
-		f.survive(claim)
+		claim.RemainUnless(f.control)
 	})
 }
 

@@ -58,7 +58,7 @@ func TestAnUpThatDropsAKeptObjectLeavesIt(t *testing.T) {
 		s.up(world.Values{}, s.filter("--kind=pvc")...).OK()
 		claim := s.Note(s.claim())
 		s.up(world.NoClaim(), s.filter("--kind=pvc")...).OK()
-		s.survive(claim)
+		claim.RemainUnless(s.control)
 	})
 }
 
@@ -68,7 +68,7 @@ func TestAnUpAfterADestroyTakesTheObjectBack(t *testing.T) {
 		claim := s.Note(s.claim())
 		s.destroy().OK()
 		s.up(world.Values{}, s.filter("--kind=pvc")...).OK()
-		s.survive(claim)
+		claim.RemainUnless(s.control)
 	})
 }
 

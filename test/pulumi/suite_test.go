@@ -91,16 +91,7 @@ func (s stack) destroyKeeps(chosen []core.Ref, others ...core.Ref) {
 	kept, rest := s.Note(chosen...), s.Note(others...)
 	s.destroy().OK()
 	rest.Lost()
-	s.survive(kept)
-}
-
-func (s stack) survive(noted world.Noted) {
-	s.Helper()
-	if s.control {
-		noted.Lost()
-	} else {
-		noted.Remain()
-	}
+	kept.RemainUnless(s.control)
 }
 
 // The app chart's three objects.

@@ -46,7 +46,13 @@ func (n Noted) Lost() {
 // Survive asserts that the objects remain with Keeper, and are lost in the control.
 func (n Noted) Survive() {
 	n.story.Helper()
-	if n.story.Bare {
+	n.RemainUnless(n.story.Bare)
+}
+
+// RemainUnless is Survive for a story whose control is something other than a cluster without Keeper.
+func (n Noted) RemainUnless(control bool) {
+	n.story.Helper()
+	if control {
 		n.Lost()
 	} else {
 		n.Remain()
