@@ -38,7 +38,7 @@ func inflate(stored []byte) ([]byte, error) {
 	if err != nil {
 		return nil, errNotGzip
 	}
-	// A gzip stream ends with its size. Taking that as a hint spares a start a sixth of its garbage.
+	// A gzip stream ends with its size. Taking that as a hint spares a start a tenth of its garbage.
 	var data bytes.Buffer
 	data.Grow(int(min(binary.LittleEndian.Uint32(raw[len(raw)-4:]), MaxInflated)) + bytes.MinRead)
 	if _, err := data.ReadFrom(io.LimitReader(source, MaxInflated+1)); err != nil {
