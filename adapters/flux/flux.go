@@ -49,8 +49,8 @@ func (Adapter) Parent(ctx context.Context, from core.Reader, release *core.Snaps
 		describe(parent, found[0].Object, found[0].Value.(helmRelease), release)
 		return parent
 	default:
-		// It is gone, or in another cluster. A retry from there takes a release with no records for uninstalled.
-		parent.Leaving = true
+		// It is gone, or was never here: in another cluster. A retry from there takes a release with no records for uninstalled.
+		parent.Leaving = release.LastParent() != nil
 	}
 	if ref.Namespace == release.Key.Namespace {
 		parent.Labels = labelsOf(ref)

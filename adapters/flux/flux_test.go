@@ -9,6 +9,7 @@ import (
 	"github.com/fluxcd/pkg/runtime/conditions"
 	"github.com/google/go-cmp/cmp"
 
+	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
 )
 
@@ -139,4 +140,18 @@ func TestWhatAMoveLeavesBehindStaysTheReleases(t *testing.T) {
 	checkDecisions(t, map[string]decision{
 		"BesideItsRecords": {"No other release would ever take its tag back.", changes{moved}, effects{Tags: true}},
 	})
+}
+
+func TestOnlyAHelmReleaseThatWasSeenCanHaveLeft(t *testing.T) {
+	for _, seenBefore := range []bool{true, false} {
+		s := newScene(unseen)
+		snapshot := s.snapshot()
+		if seenBefore {
+			snapshot.Retention = &v1alpha1.Retention{Spec: v1alpha1.RetentionSpec{Parent: new(core.NewRef(Kind, "shop", "db"))}}
+		}
+		// One in another cluster is never seen, and a policy's keep has to lapse there too.
+		if leaving := (Adapter{}).Parent(t.Context(), s, snapshot).Leaving; leaving != seenBefore {
+			t.Errorf("seen before: %t, leaving: %t", seenBefore, leaving)
+		}
+	}
 }
