@@ -77,9 +77,9 @@ func TestACRDIsKeptWhoeverInstalledIt(t *testing.T) {
 	t.Parallel()
 	worlds.Both(t, func(s *world.Story) {
 		h, group := s.Helm(3), s.Group()
-		byHand, byHelm, unneeded := world.CRDRef(group, "Widget"), world.CRDRef(group, "Gadget"), world.CRDRef(group, "Gizmo")
+		byHand, byHelm, unneeded := world.CRDRef(group, "Widget"), world.CRDRef(group, "Gadget"), world.CRDRef(group, "Spare")
 		widget, gadget := s.Ref("Widget."+group, "a"), s.Ref("Gadget."+group, "a")
-		h.Deploy("crds", only(world.CRD(group, "Gadget"), world.CRD(group, "Gizmo"))).OK()
+		h.Deploy("crds", only(world.CRD(group, "Gadget"), world.CRD(group, "Spare"))).OK()
 		s.Serve(group, "Widget")
 		h.Deploy("db", only(bareObject(widget), bareObject(gadget))).OK()
 		noted := s.Note(byHand, byHelm, widget, gadget)

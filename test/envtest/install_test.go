@@ -96,12 +96,7 @@ func TestTryingItSafely(t *testing.T) {
 	}
 	s.StartKeeper()
 	s.NotReady("db", "AuditMode")
-	s.Eventually(func() error {
-		if ran := s.On(claim, "delete", "--dry-run=server"); ran.Code != 0 || !strings.Contains(ran.Stderr, "is kept by") {
-			return fmt.Errorf("want a warning, got exit %d: %s", ran.Code, ran.Stderr)
-		}
-		return nil
-	})
+	awaitWarning(s, claim)
 	s.Keeper("keep", world.Arg(secret)).Fails("audit mode")
 	for _, write := range writesButChecks(s) {
 		if write.Resource != "retentions" && write.Resource != "events" {
@@ -160,4 +155,15 @@ func TestReadyOnlyWhileTheGuardIsEnforced(t *testing.T) {
 	s.Check(err)
 	unready(narrower)
 	s.Contains(narrower.Log(), "other settings")
+}
+
+// awaitWarning waits for the guard of audit mode. An install cannot tell that one from a guard that is not loaded yet.
+func awaitWarning(s *world.Story, ref core.Ref) {
+	s.Helper()
+	s.Eventually(func() error {
+		if ran := s.On(ref, "delete", "--dry-run=server"); ran.Code != 0 || !strings.Contains(ran.Stderr, "is kept by") {
+			return fmt.Errorf("want a warning, got exit %d: %s", ran.Code, ran.Stderr)
+		}
+		return nil
+	})
 }

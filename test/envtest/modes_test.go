@@ -21,9 +21,7 @@ func TestInstallSwitchesTheModeWhoeverSetItBefore(t *testing.T) {
 	audit := func() {
 		t.Helper()
 		install(s, "--mode", "audit")
-		warned := s.On(secret, "delete", "--dry-run=server")
-		warned.OK()
-		s.Contains(warned.Stderr, "is kept")
+		awaitWarning(s, secret)
 	}
 
 	s.Apply(s.Keeper("install", "--export").OK(), "--server-side", "-n", core.Namespace)

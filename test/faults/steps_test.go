@@ -153,6 +153,8 @@ func (m *model) ending() []step {
 	if !m.installed() {
 		steps = append(steps, step{"install", func(ctx context.Context) error { return m.install(ctx, false) }})
 	}
+	// Keeper may still act on a policy that came and went between two of its looks, which no wait would show.
+	steps = append(steps, step{"wait", m.settle})
 	for _, o := range m.objects {
 		if o.byMark == yes {
 			steps = append(steps, step{"unmark " + o.name, func(ctx context.Context) error { return m.toggleMark(ctx, o) }})

@@ -73,18 +73,23 @@ func (a *agent) run(ctx context.Context) error {
 	return nil
 }
 
+func (a *agent) lock(deployment string) (unlock func()) {
+	entry, _ := a.busy.LoadOrStore(deployment, &sync.Mutex{})
+	busy := entry.(*sync.Mutex)
+	busy.Lock()
+	return busy.Unlock
+}
+
 func (a *agent) work(ctx context.Context) {
 	for {
 		t, closed := a.queue.Get()
 		if closed {
 			return
 		}
-		entry, _ := a.busy.LoadOrStore(t.deployment, &sync.Mutex{})
-		busy := entry.(*sync.Mutex)
-		busy.Lock()
+		unlock := a.lock(t.deployment)
 		// A stop lets the pass finish, so that no record is left pending.
 		err := a.reconcile(context.WithoutCancel(ctx), t)
-		busy.Unlock()
+		unlock()
 		if err != nil {
 			log.Printf("%s: %v", t.deployment, err)
 			a.queue.AddRateLimited(t)

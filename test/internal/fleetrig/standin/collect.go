@@ -75,7 +75,7 @@ func (a *agent) collect(ctx context.Context) error {
 	for _, r := range releases {
 		_, d, err := a.fetch(ctx, deploymentOf(r))
 		if apierrors.IsNotFound(err) {
-			return remove(r)
+			return a.removeOrphan(ctx, r)
 		}
 		if err != nil {
 			return fmt.Errorf("read BundleDeployment %s: %w", deploymentOf(r), err)
@@ -87,6 +87,15 @@ func (a *agent) collect(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// removeOrphan looks again under the lock, or a slow uninstall could take the objects of the next install.
+func (a *agent) removeOrphan(ctx context.Context, r *release.Release) error {
+	defer a.lock(deploymentOf(r))()
+	if _, _, err := a.fetch(ctx, deploymentOf(r)); !apierrors.IsNotFound(err) {
+		return err
+	}
+	return remove(r)
 }
 
 // remove uninstalls a release or, under keepResources, only forgets it.
