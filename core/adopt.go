@@ -16,7 +16,7 @@ type Handover struct {
 	// To is the new release, by the namespace that it installs into.
 	To ReleaseKey
 	// Derived is true for a claim that a StatefulSet or an operator has made. No manifest
-	// will list it, so it gets no ownership metadata.
+	// will list it, so it gets no ownership metadata unless it has inherited some.
 	Derived bool
 	// Selected is true if a policy or a wish of the new release selects the object.
 	Selected bool
@@ -31,7 +31,7 @@ type Handover struct {
 
 // done reports whether the object is the new release's already.
 func (h Handover) done(o *Object) bool {
-	if h.Derived {
+	if h.Derived && o.Loose() {
 		key, _ := o.KeptIn()
 		return !o.Tagged() || key == h.To
 	}
@@ -71,7 +71,7 @@ func (s Settings) AdoptPatch(o *Object, h Handover) Patch {
 		}
 		patch.want(keptForField, source)
 	}
-	if h.Derived {
+	if h.Derived && o.Loose() {
 		patch.want(keptInField, h.To.String())
 		return patch
 	}

@@ -60,7 +60,7 @@ func (s *Snapshot) selecting(o *Object) []Rule {
 	}
 	var rules []Rule
 	for _, rule := range s.Rules {
-		if (!o.isHook() || o.isClaim()) && rule.CoversRelease(s.Key.Name) && s.reaches(rule, o.Ref) && rule.Matches(o.Ref, o.Labels) {
+		if rule.CoversRelease(s.Key.Name) && s.reaches(rule, o.Ref) && s.Takes(rule, o) {
 			rules = append(rules, rule)
 		}
 	}

@@ -51,6 +51,7 @@ const (
 	PolicyKey           = "helm.sh/resource-policy"
 	PolicyKeep          = "keep"
 	HookKey             = "helm.sh/hook"
+	HookDeleteKey       = "helm.sh/hook-delete-policy"
 	ReleaseNameKey      = "meta.helm.sh/release-name"
 	ReleaseNamespaceKey = "meta.helm.sh/release-namespace"
 	ManagedByKey        = "app.kubernetes.io/managed-by"

@@ -3,8 +3,6 @@ package core
 import (
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"keeper.dev/keeper/api/v1alpha1"
 )
 
@@ -71,10 +69,7 @@ func counts(m Marker, o *Object, attached bool) bool {
 // inherited reports whether the object's marks were copied from its controller,
 // which has to stay free to delete it. Claims are the exception.
 func (s Settings) inherited(o *Object) bool {
-	controlled := slices.ContainsFunc(o.Owners, func(owner metav1.OwnerReference) bool {
-		return owner.Controller != nil && *owner.Controller
-	})
-	return controlled && !o.isClaim() && !slices.ContainsFunc(s.honoured(), func(m Marker) bool {
+	return o.controlled() && !o.isClaim() && !slices.ContainsFunc(s.honoured(), func(m Marker) bool {
 		return o.writtenBy(m.field(), func(w writer) bool {
 			return w.name != TagManager && (w.name == OperatorManager || !w.setOwners)
 		})

@@ -131,6 +131,10 @@ func (o *Object) isClaim() bool { return o.Ref.GroupKind() == ClaimKind }
 
 func (o *Object) isHook() bool { return o.has(field{key: HookKey}) }
 
+func (o *Object) controlled() bool {
+	return slices.ContainsFunc(o.Owners, func(owner metav1.OwnerReference) bool { return owner.Controller != nil && *owner.Controller })
+}
+
 // Release returns the release that Helm's annotations name. Its Namespace is
 // the one that the release installs into, which need not hold its records.
 func (o *Object) Release() (ReleaseKey, bool) {
@@ -148,10 +152,20 @@ func (o *Object) Wish(key string) string {
 	return strings.Trim(o.Annotations[key]+","+o.Labels[key], ",")
 }
 
-// Loose reports whether the object is a claim that names no release, as those of StatefulSets and operators.
-func (o *Object) Loose() bool {
-	return o.isClaim() && !o.isHook() && !o.has(field{key: ReleaseNameKey})
+// Traceable reports whether the object is a claim that a StatefulSet or an operator may have made, and for a release
+// of which name; any, if that is empty. Operators such as RabbitMQ's copy Helm's annotations from their resource.
+func (o *Object) Traceable() (release string, ok bool) {
+	return o.Annotations[ReleaseNameKey], o.isClaim() && !o.isHook()
 }
+
+// TraceableTo reports whether the object is a claim that may have been made for a release of that name.
+func (o *Object) TraceableTo(release string) bool {
+	named, ok := o.Traceable()
+	return ok && (named == "" || named == release)
+}
+
+// Loose reports whether the object is a claim that names no release, as those of StatefulSets.
+func (o *Object) Loose() bool { return o.TraceableTo("") }
 
 // Tagged reports whether the object carries a tag that was written for it.
 func (o *Object) Tagged() bool { return o.Annotations[TagAnnotation] == tagValue(o.Ref) }

@@ -29,8 +29,8 @@ func (p *planner) objectNotices(v *verdict) []Notice {
 	}
 	if v.object.isHook() {
 		notices = append(notices, Noticef(Advice, "HookClaim",
-			"%s is a Helm hook, which the next install tries to replace. The guard refuses that and the install fails. Install with --no-hooks, or point the chart at the existing claim; see docs/helm.md.",
-			v.ref))
+			"%s is a Helm hook, which Helm tries to replace at the next %s. The guard refuses that and Helm fails. Point the chart at the existing claim, use --no-hooks, or take the keep back; see docs/helm.md.",
+			v.ref, OneLine(strings.Join(v.object.hookWords(HookKey), " or "))))
 	}
 	if p.leftBehind(v) {
 		notices = append(notices, Noticef(Advice, "ClaimNotMounted",

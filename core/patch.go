@@ -37,6 +37,8 @@ type Patch struct {
 	Owners *[]metav1.OwnerReference
 	// Apply makes it a server-side apply, which shares the ownership of values that are there already.
 	Apply bool
+	// Again is true if the object was kept already, so that the patch puts back what someone has undone.
+	Again bool
 	// message is empty if the patch is not worth an event.
 	message string
 }

@@ -78,7 +78,9 @@ type Document struct {
 	// Spared is true if an uninstall skips the object without Keeper's help.
 	// Inside a chart's List, Keep does not lead to that.
 	Spared bool
-	Edit   Edit
+	// Expires is true for a Job that Kubernetes deletes once it has finished.
+	Expires bool
+	Edit    Edit
 	// Pods is nil unless the document has a pod template that mounts a claim.
 	Pods *Pods
 }

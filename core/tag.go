@@ -3,6 +3,8 @@ package core
 import (
 	"fmt"
 	"slices"
+
+	"keeper.dev/keeper/api/v1alpha1"
 )
 
 var (
@@ -21,7 +23,10 @@ func (p *planner) protect() []Action {
 	for _, v := range p.verdicts {
 		switch {
 		case v.kept():
-			actions = appendPatches(actions, repair(v), respell(v), p.restore(v), p.tag(v), share(v.object))
+			for _, patch := range []Patch{repair(v), respell(v), p.restore(v), p.tag(v), share(v.object)} {
+				patch.Again = v.wish != nil
+				actions = appendPatches(actions, patch)
+			}
 		case v.member && v.outcome != uncovered:
 			actions = appendPatches(actions, p.restore(v))
 			if v.object.Released() {
@@ -33,6 +38,8 @@ func (p *planner) protect() []Action {
 			// The release that answers for the object looks after its tag from here on.
 			patch := baseTag(v)
 			patch.set(keptForField, KeptForDependents)
+			patch.Again = p.Retention != nil &&
+				slices.ContainsFunc(p.Retention.Status.Dependencies, func(d v1alpha1.ObjectStatus) bool { return d.ObjectReference == v.ref })
 			actions = append(actions, patch)
 		}
 	}
@@ -79,7 +86,11 @@ func baseTag(v *verdict) Patch {
 		patch.set(policyField, PolicyKeep)
 	}
 	patch.want(tagAnnotationField, tagValue(o.Ref))
-	patch.want(tagLabelField, "true")
+	// Many operators replace the labels of their objects, and the guard goes by the annotation.
+	// Only beside a mark that is a label does Keeper need its own, to tell a replacement from a change of mind.
+	if !o.Tagged() || !o.controlled() || slices.ContainsFunc(v.marks, func(m Mark) bool { return m.Label }) {
+		patch.want(tagLabelField, "true")
+	}
 	for _, a := range unmet(o) {
 		if !o.has(a.marker) {
 			patch.set(a.marker, a.value)

@@ -21,7 +21,7 @@ func (s *Snapshot) LeadsBack(o *Object) bool {
 	target := s.Content().Namespace
 	if release, ok := o.Release(); ok {
 		// A release that has moved to another target still answers for what it left beside its records, or tagged.
-		return release.Name == s.Key.Name && (release.Namespace == s.Key.Namespace || taggedHere ||
+		return release.Name == s.Key.Name && (release.Namespace == s.Key.Namespace || taggedHere || s.derived(o) ||
 			(target == "" || target == release.Namespace) && s.Parent.vouchesFor(o))
 	}
 	beside := o.Ref.Namespace == s.Key.Namespace
@@ -38,7 +38,10 @@ func (s *Snapshot) replaced(o *Object) bool {
 // derived reports whether a claim was made for an object of the release, or for its parent.
 func (s *Snapshot) derived(claim *Object) bool {
 	through := s.Sightings[claim.Ref].Through
-	if through == nil || claim.isHook() || claim.has(field{key: ReleaseNameKey}) {
+	if through == nil || !claim.TraceableTo(s.Key.Name) {
+		return false
+	}
+	if named, ok := claim.Release(); ok && named != s.Key && named.Namespace != s.Content().Namespace {
 		return false
 	}
 	if parent := s.Parent.Object; parent != nil && parent.UID == through.UID {

@@ -87,7 +87,7 @@ func (a *auditor) checkMarks(o *core.Object) {
 }
 
 func hookPolicy(o *core.Object) string {
-	if policy := o.Annotations["helm.sh/hook-delete-policy"]; policy != "" {
+	if policy := o.Annotations[core.HookDeleteKey]; policy != "" {
 		return core.OneLine(policy)
 	}
 	return "before-hook-creation, the default"

@@ -92,7 +92,7 @@ func (e *env) resolveHeir(client *cluster.Client, typed target, namespace string
 func describeAdopted(o request.Outcome) string {
 	text := fmt.Sprintf("%s now belongs to release %s.", o.ObjectReference, o.Release)
 	switch {
-	case o.Derived && !o.Kept:
+	case o.Derived && !o.Kept && !o.Changed:
 		return fmt.Sprintf("%s needs no adoption: a StatefulSet of the same name as before mounts it.", o.ObjectReference)
 	case !o.Changed:
 		return fmt.Sprintf("%s already belongs to release %s.", o.ObjectReference, o.Release)

@@ -65,8 +65,8 @@ type View interface {
 	Retention(ctx context.Context, key core.ReleaseKey) (*v1alpha1.Retention, error)
 	// Read is as in core.Reader. It also takes the names that Any makes.
 	Read(ctx context.Context, source core.Source, about core.Ref) ([]core.Found, error)
-	// LooseClaims lists the claims of a namespace that name no release.
-	LooseClaims(ctx context.Context, namespace string) ([]*core.Object, error)
+	// Claims lists the claims of a namespace that may have been made for a release of that name.
+	Claims(ctx context.Context, namespace, release string) ([]*core.Object, error)
 	// Contents lists the objects with a tag or a marker's key that would go with a Namespace or a CRD.
 	Contents(ctx context.Context, container core.Ref) (objects []*core.Object, complete bool)
 }

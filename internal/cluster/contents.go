@@ -9,19 +9,19 @@ import (
 	"keeper.dev/keeper/core"
 )
 
-// LooseClaims implements View.
-func (c *Cache) LooseClaims(ctx context.Context, namespace string) ([]*core.Object, error) {
+// Claims implements View.
+func (c *Cache) Claims(ctx context.Context, namespace, release string) ([]*core.Object, error) {
 	w, err := c.readable(ctx, core.ClaimKind, nil)
 	if w == nil {
 		return nil, err
 	}
-	return w.objects(looseIn(namespace)), nil
+	return append(w.objects(claimsOf(namespace, "")), w.objects(claimsOf(namespace, release))...), nil
 }
 
-// LooseClaims implements View.
-func (l *Live) LooseClaims(ctx context.Context, namespace string) ([]*core.Object, error) {
+// Claims implements View.
+func (l *Live) Claims(ctx context.Context, namespace, release string) ([]*core.Object, error) {
 	claims, err := l.List(ctx, core.ClaimKind, namespace, metav1.ListOptions{})
-	return slices.DeleteFunc(claims, func(o *core.Object) bool { return !o.Loose() }), err
+	return slices.DeleteFunc(claims, func(o *core.Object) bool { return !o.TraceableTo(release) }), err
 }
 
 // Contents implements View. In a Namespace it knows only the watched kinds,

@@ -8,11 +8,11 @@ const indexName = "keeper"
 // noteworthy has the objects with a tag or a marker's key.
 const noteworthy = "noteworthy"
 
-func recordsOf(key core.ReleaseKey) string { return "records " + key.String() }
-func markedOf(key core.ReleaseKey) string  { return "marked " + key.String() }
-func markedIn(namespace string) string     { return "marked in " + namespace }
-func looseIn(namespace string) string      { return "loose in " + namespace }
-func named(ref core.Ref) string            { return ref.Kind + " " + ref.Namespace + "/" + ref.Name }
+func recordsOf(key core.ReleaseKey) string      { return "records " + key.String() }
+func markedOf(key core.ReleaseKey) string       { return "marked " + key.String() }
+func markedIn(namespace string) string          { return "marked in " + namespace }
+func claimsOf(namespace, release string) string { return "claims " + namespace + "/" + release }
+func named(ref core.Ref) string                 { return ref.Kind + " " + ref.Namespace + "/" + ref.Name }
 
 func indexKeys(stored any) ([]string, error) {
 	var keys []string
@@ -27,8 +27,8 @@ func indexKeys(stored any) ([]string, error) {
 	if key, _, ok := RecordOf(o); ok {
 		keys = append(keys, recordsOf(key))
 	}
-	if o.Loose() {
-		keys = append(keys, looseIn(o.Ref.Namespace))
+	if release, ok := o.Traceable(); ok {
+		keys = append(keys, claimsOf(o.Ref.Namespace, release))
 	}
 	if o.Noteworthy() {
 		keys = append(keys, noteworthy, markedIn(o.Ref.Namespace))

@@ -159,9 +159,9 @@ func (l *Listing) Whole(ctx context.Context, gk schema.GroupKind, namespace stri
 	return l.each(ctx, Any(gk, namespace), visit)
 }
 
-// LooseClaims implements View.
-func (l *Listing) LooseClaims(ctx context.Context, namespace string) ([]*core.Object, error) {
-	return l.matching(ctx, core.ClaimKind, namespace, (*core.Object).Loose)
+// Claims implements View.
+func (l *Listing) Claims(ctx context.Context, namespace, release string) ([]*core.Object, error) {
+	return l.matching(ctx, core.ClaimKind, namespace, func(o *core.Object) bool { return o.TraceableTo(release) })
 }
 
 // Contents implements View.

@@ -62,7 +62,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	}
 	reporter := &publisher{recorder: recorder, backlog: make(chan engine.Event, eventBacklog)}
 	r := &reconciler{client: client, adapters: engine.Adapters(), guard: guard, reporter: reporter, index: newIndex(options.Shard),
-		metrics:  metrics.New(client, guard.forMetrics),
+		metrics: metrics.New(client, guard.forMetrics), patience: engine.NewPatience(),
 		policies: policies{known: map[core.Ref]*cluster.Entry{}, due: make(chan struct{}, 1)}}
 
 	loop, err := controller.NewTyped(identity, mgr, controller.TypedOptions[core.ReleaseKey]{

@@ -32,6 +32,7 @@ type reconciler struct {
 	metrics  *metrics.Collector
 	index    *index
 	policies policies
+	patience *engine.Patience
 
 	// These are set when this replica starts to lead.
 	cache *cluster.Cache
@@ -47,7 +48,7 @@ func (r *reconciler) Reconcile(ctx context.Context, key core.ReleaseKey) (reconc
 	state := r.guard.state()
 	e := engine.Engine{
 		Client: r.client, Adapters: r.adapters, Index: r.index, Known: r.cache, Reporter: r.reporter,
-		Settings: state.settings, GuardProblem: state.problem,
+		Settings: state.settings, GuardProblem: state.problem, Patience: r.patience,
 	}
 	began := r.index.epoch()
 	passed := r.metrics.Begin(key)

@@ -105,8 +105,9 @@ func (r *reconciler) metadataChanged(o *core.Object, same, deleted bool) {
 		return
 	}
 	r.enqueue(r.index.followers(o.Ref)...)
-	if o.Loose() {
-		r.enqueue(r.index.followers(cluster.Any(core.ClaimKind, o.Ref.Namespace))...)
+	if _, ok := o.Traceable(); ok {
+		nearby := r.index.followers(cluster.Any(core.ClaimKind, o.Ref.Namespace))
+		r.enqueue(slices.DeleteFunc(nearby, func(key core.ReleaseKey) bool { return !o.TraceableTo(key.Name) })...)
 	}
 	if o.Noteworthy() && o.Ref != core.Canary {
 		r.enqueue(core.Homes(o)...)
@@ -163,8 +164,8 @@ func (r *reconciler) followKinds(ctx context.Context) {
 			now := r.client.Kinds.Table()
 			r.cache.DropUnserved()
 			r.kindsDiffer(func(gk schema.GroupKind) bool { return kinds.Differ(known, now, gk) })
-			if kinds.Grown(known, now) {
-				// These have a wish with a kind that was not understood.
+			if !kinds.SameKinds(known, now) {
+				// These have a wish with a kind that was unknown or ambiguous.
 				r.enqueue(r.index.followers(cluster.Any(core.CRDKind, ""))...)
 			}
 			r.watch(ctx)

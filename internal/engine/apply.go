@@ -120,7 +120,14 @@ func (a *application) patch(ctx context.Context, patch core.Patch) error {
 	if a.refused[ref] != nil {
 		return errRefused
 	}
+	if a.Patience.spent(a.snapshot, patch) {
+		a.refused[ref] = errContested
+		return errRefused
+	}
 	version, err := a.Client.Patch(ctx, patch, cmp.Or(a.versions[ref], patch.Object.ResourceVersion))
+	if err == nil {
+		a.Patience.spend(a.snapshot, patch)
+	}
 	if err != nil && !errors.Is(err, cluster.ErrStale) && ctx.Err() == nil {
 		a.refused[ref] = err
 		return errRefused

@@ -36,10 +36,10 @@ func (o *observation) claims(ctx context.Context) {
 	var refs []core.Ref
 	for _, namespace := range o.namespaces() {
 		o.follow(cluster.Any(core.ClaimKind, namespace))
-		claims, _ := o.view.LooseClaims(ctx, namespace)
+		claims, _ := o.view.Claims(ctx, namespace, o.Key.Name)
 		claims = slices.DeleteFunc(claims, func(claim *core.Object) bool {
 			_, seen := o.Sightings[claim.Ref]
-			return !o.Thorough && len(o.Rules) == 0 && !seen && !claim.Noteworthy()
+			return !o.Thorough && len(o.Rules) == 0 && !seen && !claim.Noteworthy() || !claim.Loose() && o.Content().Lists(claim.Ref)
 		})
 		if len(claims) == 0 {
 			continue

@@ -42,6 +42,8 @@ type Engine struct {
 	Thorough bool
 	// Known is the controller's cache, for what is too costly to read afresh. It is nil in a command.
 	Known cluster.View
+	// Patience is nil in a command.
+	Patience *Patience
 	// Reporter is nil in a command, which leaves status and events to the controller.
 	Reporter Reporter
 }

@@ -102,7 +102,7 @@ func (inv *Inventory) describe(r *Release, o *core.Object, status v1alpha1.Objec
 		k.State = v1alpha1.StateSealed
 	case doc != nil && doc.Skipped():
 		k.State = stateSpared
-	case k.ReleaseGone, k.Of != nil && doc == nil && !o.Loose() && len(r.Content().Documents) > 0 && !r.Content().Lists(o.Ref):
+	case k.ReleaseGone, k.Of != nil && doc == nil && !o.Loose() && len(r.Content().Documents) > 0 && !r.Content().Lists(o.Ref) && r.Sightings[o.Ref].Through == nil:
 		k.State = v1alpha1.StateOrphaned
 	case k.Reason == reasonChart:
 		k.State = stateSpared

@@ -134,12 +134,7 @@ func Differ(a, b *Table, gk schema.GroupKind) bool {
 	return a.failed[gk.Group] != b.failed[gk.Group] || !reflect.DeepEqual(a.kinds[gk], b.kinds[gk])
 }
 
-// Grown reports whether the second table has a kind that the first has not.
-func Grown(a, b *Table) bool {
-	for gk := range b.kinds {
-		if _, known := a.kinds[gk]; !known {
-			return true
-		}
-	}
-	return false
+// SameKinds reports whether no kind has come or gone between two tables.
+func SameKinds(a, b *Table) bool {
+	return maps.EqualFunc(a.kinds, b.kinds, func(Kind, Kind) bool { return true })
 }

@@ -22,6 +22,8 @@ type Entry struct {
 	// resource policy on the top-level document does that, whatever its value, and
 	// so does a hook annotation.
 	Spared bool
+	// Expires is true for a Job with ttlSecondsAfterFinished.
+	Expires bool
 	// Edit is what Keeper has done to it.
 	Edit core.Edit
 	// Pods is nil unless the object has a pod template that mounts a claim.
@@ -33,7 +35,7 @@ func (e Entry) Document() core.Document {
 	gvk := schema.FromAPIVersionAndKind(e.APIVersion, e.Kind)
 	return core.Document{
 		Ref: core.NewRef(gvk.GroupKind(), e.Namespace, e.Name), Version: gvk.Version,
-		Keep: core.SaysKeep(e.Annotations[core.PolicyKey]), Spared: e.Spared, Edit: e.Edit, Pods: e.Pods,
+		Keep: core.SaysKeep(e.Annotations[core.PolicyKey]), Spared: e.Spared, Expires: e.Expires, Edit: e.Edit, Pods: e.Pods,
 	}
 }
 

@@ -90,6 +90,7 @@ func (v view) entries() []Entry {
 			Namespace: metadata.text("namespace"), Name: metadata.text("name"),
 			Labels: metadata.child("labels").texts(), Annotations: metadata.child("annotations").texts(),
 			InList: v.list, Spared: v.spared, Pods: Pods(o),
+			Expires: o.text("apiVersion") == "batch/v1" && o.text("kind") == "Job" && o.child("spec").text("ttlSecondsAfterFinished") != "",
 		}
 	}
 	return entries

@@ -41,10 +41,10 @@ func (v *view) Look(ctx context.Context, refs []core.Ref) map[core.Ref]core.Sigh
 	return seen
 }
 
-// LooseClaims leaves it to the walk to tell of a failure.
-func (v *view) LooseClaims(ctx context.Context, namespace string) ([]*core.Object, error) {
+// Claims leaves it to the walk to tell of a failure.
+func (v *view) Claims(ctx context.Context, namespace, release string) ([]*core.Object, error) {
 	claims := v.reader.list(ctx, place{core.ClaimKind, namespace}).objects
-	return slices.DeleteFunc(slices.Clone(claims), func(o *core.Object) bool { return !o.Loose() }), nil
+	return slices.DeleteFunc(slices.Clone(claims), func(o *core.Object) bool { return !o.TraceableTo(release) }), nil
 }
 
 // Retention does without one that cannot be read. What it asks for holds only through tags and seals, which are seen.

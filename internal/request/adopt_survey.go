@@ -125,7 +125,7 @@ func (a *adoption) add(ctx context.Context, o *core.Object) error {
 		}
 	}
 	traced := m.from != nil && m.from.Key.Name != core.NoRelease && m.from.Document(o.Ref) == nil
-	m.Derived = o.Loose() && len(inv.Listers(o.Ref)) == 0 && (o.Templated() || traced)
+	m.Derived = len(inv.Listers(o.Ref)) == 0 && (o.Templated() || traced && (o.Loose() || m.from.Sightings[o.Ref].Through != nil))
 	a.moves = append(a.moves, m)
 	return nil
 }

@@ -22,7 +22,7 @@ func (a *adoption) weigh(ctx context.Context) error {
 		wish, _ = core.NewRule(v1alpha1.KeepPolicySpec{Keep: core.ParseSelectors(a.parent.Wish(core.ChildrenKey))}, a.Client.Kinds.Table().ResolveKind)
 	}
 	for _, m := range a.moves {
-		m.Selected = heir.Selects(m.object) || wish.Matches(m.object.Ref, m.object.Labels)
+		m.Selected = heir.Selects(m.object) || heir.Takes(wish, m.object)
 	}
 	for _, old := range a.olds() {
 		a.weighRelease(old)

@@ -71,7 +71,7 @@ func (s *Session) choose(ctx context.Context, key core.ReleaseKey, filter core.R
 	}
 	var chosen []core.Ref
 	for _, o := range snapshot.Own() {
-		if _, err := s.mark(o, ""); err != nil || !snapshot.Lists(o) || !filter.Matches(o.Ref, o.Labels) {
+		if _, err := s.mark(o, ""); err != nil || !snapshot.Lists(o) || !snapshot.Takes(filter, o) {
 			continue
 		}
 		if o.Released() {

@@ -177,15 +177,21 @@ func TestAPolicySaysWhatItDoesNotUnderstand(t *testing.T) {
 	h.Contains(awaitPolicy(h.Story, policy, policyState{Reason: "NotUnderstood", Objects: 1, Releases: 1}), `no kind "gizmo"`)
 
 	h.Serve(h.Group(), "Gizmo")
-	h.Deploy("db", world.Values{Extra: []string{"apiVersion: " + h.Group() + "/v1\nkind: Gizmo\nmetadata: {name: one}"}}).OK()
+	one, two := bareObject(h.Ref("Gizmo."+h.Group(), "one")), bareObject(h.Ref("Gizmo."+h.Group(), "two"))
+	h.Deploy("db", world.Values{Extra: []string{one}}).OK()
 	awaitPolicy(h.Story, policy, policyState{Reason: "Holding", Objects: 2, Releases: 1})
 
 	h.Serve("other."+h.Group(), "Gizmo")
 	h.Contains(awaitPolicy(h.Story, policy, policyState{Reason: "NotUnderstood", Objects: 2, Releases: 1}), "ambiguous", "Gizmo."+h.Group())
+	h.Deploy("db", world.Values{Extra: []string{one, two}}).OK()
+	h.Sealed("db", h.Claim("db-data"))
+	h.On(world.CRDRef("other."+h.Group(), "Gizmo"), "delete").OK()
+	awaitPolicy(h.Story, policy, policyState{Reason: "Holding", Objects: 3, Releases: 1})
 
+	h.Serve("other."+h.Group(), "Gizmo")
 	applyPolicy(h.Story, "typed", `{keep: [{kind: pvc}, {kind: Gizmo.`+h.Group()+`}]}`)
 	h.On(h.Claim("db-data"), "annotate", core.KeepKey+"=false").OK()
-	awaitPolicy(h.Story, policy, policyState{Reason: "Holding", Objects: 1, Releases: 1, Overridden: 1})
+	awaitPolicy(h.Story, policy, policyState{Reason: "Holding", Objects: 2, Releases: 1, Overridden: 1})
 
 	for spec, complaint := range map[string]string{
 		`{reason: none}`: "spec.keep: Required", `{keep: []}`: "at least 1", `{keep: [{}], retainFor: 30d}`: "retainFor",

@@ -18,7 +18,7 @@ func (s *Story) CompleteJob(name string) {
 
 func (s *Story) complete(job client.Object) error {
 	status := fmt.Sprintf(`{"status":{"startTime":%[1]q,"completionTime":%[1]q,"succeeded":1,"conditions":[
-		{"type":"SuccessCriteriaMet","status":"True"},{"type":"Complete","status":"True"}]}}`, time.Now().UTC().Format(time.RFC3339))
+		{"type":"SuccessCriteriaMet","status":"True"},{"type":"Complete","status":"True","lastTransitionTime":%[1]q}]}}`, time.Now().UTC().Format(time.RFC3339))
 	return s.Client.Status().Patch(s.Context(), job, client.RawPatch(types.MergePatchType, []byte(status)))
 }
 

@@ -1,0 +1,59 @@
+package engine
+
+import (
+	"errors"
+	"time"
+
+	"golang.org/x/time/rate"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/cache"
+
+	"keeper.dev/keeper/core"
+)
+
+// What was undone is written again so many times at once, and from then on once in each pause.
+const (
+	rewrites     = 10
+	rewritePause = time.Minute
+)
+
+var errContested = errors.New("another controller undoes each change")
+
+// Patience ends a fight over an object's metadata. With a nil Patience, a patch is always made.
+type Patience struct{ budgets *cache.Expiring }
+
+// NewPatience returns one for all the passes of a controller.
+func NewPatience() *Patience { return &Patience{budgets: cache.NewExpiring()} }
+
+// contest has the revision, since what a forced upgrade wipes is always put back at once.
+type contest struct {
+	object   types.UID
+	purpose  core.Purpose
+	release  core.ReleaseKey
+	revision int
+}
+
+// spent reports whether the patch has been undone too often to be made now.
+func (p *Patience) spent(s *core.Snapshot, patch core.Patch) bool {
+	return p != nil && patch.Again && p.budget(s, patch).Tokens() < 1
+}
+
+// spend counts a patch that took effect. One that met a conflict was not undone.
+func (p *Patience) spend(s *core.Snapshot, patch core.Patch) {
+	if p != nil && patch.Again {
+		p.budget(s, patch).Allow()
+	}
+}
+
+func (p *Patience) budget(s *core.Snapshot, patch core.Patch) *rate.Limiter {
+	key := contest{object: patch.Object.UID, purpose: patch.Purpose, release: s.Key}
+	if head := s.Head(); head != nil {
+		key.revision = head.Revision
+	}
+	budget, known := p.budgets.Get(key)
+	if !known {
+		budget = rate.NewLimiter(rate.Every(rewritePause), rewrites)
+	}
+	p.budgets.Set(key, budget, rewrites*rewritePause)
+	return budget.(*rate.Limiter)
+}

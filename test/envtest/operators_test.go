@@ -1,0 +1,153 @@
+package envtest
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/test/internal/world"
+)
+
+// These stories play an operator that treats metadata as RabbitMQ's does.
+
+func TestClaimsThatInheritHelmsAnnotationsArePartOfTheRelease(t *testing.T) {
+	t.Parallel()
+	worlds.Both(t, func(s *world.Story) {
+		h := s.Helm(4)
+		s.Serve(s.Group(), "Cluster")
+		cluster, set := s.Ref("Cluster."+s.Group(), "db"), s.Ref("StatefulSet.apps", "server")
+		direct, chained, anothers := s.Claim("primary"), s.Claim("data-server-0"), s.Claim("anothers")
+		naming := func(release string) string {
+			return fmt.Sprintf("annotations: {%s: %s, %s: %s}", core.ReleaseNameKey, release, core.ReleaseNamespaceKey, s.NS)
+		}
+		claim := func(ref core.Ref, release string) string {
+			return strings.Replace(plainClaim(ref.Name), "metadata:\n", "metadata:\n  "+naming(release)+"\n", 1)
+		}
+		h.Deploy("db", only(bareObject(cluster))).OK()
+		if !s.Bare {
+			s.Keeper("keep", "release/db", "--kind", "pvc").OK()
+		}
+
+		s.Apply(claim(anothers, "other") + "---\n" + claim(direct, "db") + "---\n" +
+			strings.Replace(database(set.Name, "db-auth", "Delete"), "{name: data}", "{name: data, "+naming("db")+"}", 1))
+		s.Own(cluster, anothers)
+		s.Own(cluster, set)
+		s.OwnedBy(chained, set)
+		s.Holds("db", v1alpha1.StateGuarded, chained)
+		s.Own(cluster, direct)
+		s.Holds("db", v1alpha1.StateGuarded, direct)
+		s.Untouched(anothers)
+		noted := s.Note(direct, chained)
+		if !s.Bare {
+			s.Keeper("adopt", world.Arg(chained), "--to", "release/next").Fails("is part of release")
+		}
+
+		h.Do("uninstall", "db").OK()
+		s.Gone(cluster, set, anothers)
+		noted.SurviveDetached()
+		if !s.Bare {
+			s.Holds("db", v1alpha1.StateOrphaned, direct, chained)
+			s.Keeper("adopt", "release/db", "--to", "release/next").OK()
+			s.Holds("next", v1alpha1.StateOrphaned, direct, chained)
+			s.NoRetention("db")
+		}
+	})
+}
+
+// operate makes a Secret that has a controller, which applies reset to it until stop is called.
+func operate(s *world.Story, secret core.Ref, reset func(*corev1.Secret) (changed bool)) (stop func()) {
+	s.Helper()
+	owner := s.Ref("ConfigMap", "operator")
+	s.Apply(bareObject(owner))
+	s.Apply(bareObject(secret) + fmt.Sprintf("  ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: %s, uid: %s, controller: true}]\n",
+		owner.Name, s.Get(owner).GetUID()))
+	watcher, err := client.NewWithWatch(s.Config, client.Options{})
+	s.Check(err)
+	ctx, cancel := context.WithCancel(s.Context())
+	changes, err := watcher.Watch(ctx, &corev1.SecretList{}, client.InNamespace(s.NS), client.MatchingFields{"metadata.name": secret.Name})
+	s.Check(err)
+	var running sync.WaitGroup
+	running.Go(func() {
+		for change := range changes.ResultChan() {
+			if seen, ok := change.Object.(*corev1.Secret); ok && reset(seen) {
+				_ = watcher.Update(ctx, seen, client.FieldOwner("operator")) // after a conflict, another change follows
+			}
+		}
+	})
+	stop = func() {
+		cancel()
+		running.Wait()
+	}
+	s.Cleanup(stop)
+	return stop
+}
+
+func patchesOf(s *world.Story, ref core.Ref) (n int) {
+	for _, write := range s.Writes() {
+		if write.Name == ref.Name {
+			n++
+		}
+	}
+	return n
+}
+
+func TestKeeperLeavesTheLabelsToAnObjectsController(t *testing.T) {
+	t.Parallel()
+	s := worlds.Kept.Story(t)
+	secret := s.Ref("Secret", "user")
+	operate(s, secret, func(seen *corev1.Secret) bool {
+		had := len(seen.Labels) > 0
+		seen.Labels = nil
+		return had
+	})
+	s.On(secret, "annotate", core.KeepKey+"=true").OK()
+	s.Holds(core.NoRelease, v1alpha1.StateGuarded, secret)
+	s.Eventually(func() error {
+		if labels := s.Get(secret).GetLabels(); len(labels) > 0 {
+			return fmt.Errorf("the operator has yet to remove %v", labels)
+		}
+		return nil
+	})
+
+	// Once the reason shows, Keeper has seen the Secret without its label.
+	s.On(secret, "annotate", "keeper.dev/reason=Password").OK()
+	s.Retention(core.NoRelease, func(r *v1alpha1.Retention) error {
+		if note := world.StatusOf(r, secret).Note; note != "Password" {
+			return fmt.Errorf("the note is %q", note)
+		}
+		return nil
+	})
+	s.On(secret, "delete", "--dry-run=server").Fails("is kept")
+	if n := patchesOf(s, secret); n > 1 {
+		t.Errorf("Keeper wrote the Secret %d times, want once", n)
+	}
+}
+
+func TestKeeperGivesWayWhenItsTagIsUndoneAgainAndAgain(t *testing.T) {
+	t.Parallel()
+	s := worlds.Kept.Story(t)
+	secret := s.Ref("Secret", "user")
+	stop := operate(s, secret, func(seen *corev1.Secret) bool {
+		_, had := seen.Annotations[core.TagAnnotation]
+		delete(seen.Annotations, core.TagAnnotation)
+		return had
+	})
+	s.On(secret, "annotate", core.KeepKey+"=true").OK()
+	s.Contains(s.NotReady(core.NoRelease, "ObjectNotWritable"), secret.String(), "another controller")
+	s.On(secret, "delete", "--dry-run=server").Fails("is kept")
+	if n := patchesOf(s, secret); n > 20 {
+		t.Errorf("Keeper wrote the Secret %d times", n)
+	}
+
+	stop()
+	s.Keeper("unkeep", world.Arg(secret)).OK()
+	s.NoRetention(core.NoRelease)
+	s.Untouched(secret)
+}
