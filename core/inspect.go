@@ -38,6 +38,8 @@ type Pruner struct {
 	// Marker is how to tell the tool to keep the object, and Told is true if the object does so.
 	Marker Mark
 	Told   bool
+	// Tagged is true if only Keeper's tag tells it.
+	Tagged bool
 }
 
 // Pruners lists the tools, Helm aside, that have applied the object.
@@ -47,7 +49,8 @@ func (o *Object) Pruners() []Pruner {
 		if a.manages(o) {
 			found = append(found, Pruner{
 				Dialect: a.dialect, Marker: Mark{Key: a.marker.key, Value: a.value},
-				Told: slices.ContainsFunc(markers, func(m Marker) bool { return m.Dialect == a.dialect && m.In(o.Labels, o.Annotations) }),
+				Told:   slices.ContainsFunc(markers, func(m Marker) bool { return m.Dialect == a.dialect && m.In(o.Labels, o.Annotations) }),
+				Tagged: o.has(a.marker) && o.onlyByKeeper(a.marker),
 			})
 		}
 	}

@@ -22,8 +22,17 @@ func MarkPatch(o *Object, reason string) (Patch, error) {
 	case o.isHook() && !o.isClaim():
 		return patch, errHook
 	}
-	if o.keepValue() != "true" {
+	switch {
+	case o.keepValue() != "true":
 		patch.set(keepField, "true")
+	case (Settings{}).inherited(o):
+		// Its controller has copied the mark. Only an apply makes a value that is there already ours too.
+		patch.Apply = true
+		for _, f := range wishFields {
+			if f == keepField || o.sharedByKeeper(f) {
+				patch.set(f, o.get(f))
+			}
+		}
 	}
 	if reason != "" {
 		patch.want(field{key: reasonKey}, reason)

@@ -15,7 +15,7 @@ func share(o *Object) Patch {
 	patch.message = fmt.Sprintf("The wish on %s was put on with kubectl. Keeper now shares it, so that its Kustomization does not undo it.", o.Ref)
 	due := false
 	for _, f := range wishFields {
-		shared := o.writtenBy(f, func(w writer) bool { return w.name == markManager })
+		shared := o.sharedByKeeper(f)
 		// An apply gives up what it leaves out.
 		if shared || o.writtenBy(f, func(w writer) bool { return strings.HasPrefix(w.name, "kubectl") }) {
 			patch.set(f, o.get(f))
@@ -26,4 +26,8 @@ func share(o *Object) Patch {
 		patch.Labels, patch.Annotations = nil, nil
 	}
 	return patch
+}
+
+func (o *Object) sharedByKeeper(f field) bool {
+	return o.writtenBy(f, func(w writer) bool { return w.name == markManager })
 }

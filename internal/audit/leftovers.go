@@ -41,7 +41,10 @@ func (a *auditor) checkLeftovers(ctx context.Context) {
 // readUsers finds, by namespace, the pods and pod templates that mount claims.
 func (a *auditor) readUsers(ctx context.Context) (users map[string][]core.Pods, complete bool) {
 	users, complete = map[string][]core.Pods{}, true
-	for _, kind := range []schema.GroupKind{{Kind: "Pod"}, {Group: "apps", Kind: "StatefulSet"}} {
+	for _, kind := range []schema.GroupKind{
+		{Kind: "Pod"}, {Group: "apps", Kind: "StatefulSet"}, {Group: "apps", Kind: "Deployment"}, {Group: "apps", Kind: "DaemonSet"},
+		{Group: "batch", Kind: "CronJob"}, {Group: "batch", Kind: "Job"},
+	} {
 		complete = inventory.Each(ctx, a.Inventory, kind, a.Namespace, func(workload *map[string]any) {
 			if pods := manifest.Pods(*workload); pods != nil {
 				users[pods.Namespace] = append(users[pods.Namespace], *pods)

@@ -18,7 +18,9 @@ type installResult struct {
 	DryRun   bool          `json:"dryRun"`
 	Settings core.Settings `json:"settings"`
 	// Marks are the existing marks that were not enforced before.
-	Marks   []foundMark `json:"marks"`
+	Marks []foundMark `json:"marks"`
+	// Dropped are the keeps that were enforced, and that the new settings leave out.
+	Dropped []foundMark `json:"dropped"`
 	Unread  []string    `json:"unread"`
 	Objects []core.Ref  `json:"objects"`
 }
@@ -35,8 +37,9 @@ func newInstall(e *env) *cobra.Command {
 		Long: `Install or update the guard and the controller, in the namespace keeper-system.
 
 Before it changes anything, it lists the existing marks that it will begin to
-enforce. On an update, a setting that is not given stays as it is; an empty
-list, such as --include-namespaces="", clears one.`,
+enforce, and the keeps that will no longer hold. On an update, a setting that is
+not given stays as it is. A list replaces the one before, and an empty list,
+such as --include-namespaces="", clears it.`,
 		Example: `  # See which marks would be enforced
   keeper install --dry-run
 
@@ -81,7 +84,7 @@ list, such as --include-namespaces="", clears one.`,
 				return fmt.Errorf("%w. Change the settings there, or give --force", err)
 			}
 		}
-		run := installer{env: e, client: client, result: installResult{DryRun: *dryRun, Marks: []foundMark{}, Unread: []string{}}}
+		run := installer{env: e, client: client, result: installResult{DryRun: *dryRun, Marks: []foundMark{}, Dropped: []foundMark{}, Unread: []string{}}}
 		if output.value != "json" {
 			return run.install(ctx, choose)
 		}
@@ -155,24 +158,41 @@ func (i *installer) survey(ctx context.Context, present *core.Settings, next cor
 	progress := terminal.NewProgress(i.ErrOut, "Looking for marks")
 	found := install.Survey(ctx, i.client, present, next, progress)
 	progress.Close()
+	for _, o := range found.Objects {
+		if next.Guards(o) {
+			i.result.Marks = append(i.result.Marks, firstMark(next, o))
+		} else {
+			i.result.Dropped = append(i.result.Dropped, firstMark(*present, o))
+		}
+	}
 	switch {
-	case len(found.Objects) == 0:
+	case len(i.result.Marks) == 0:
 		say(i.Out, "No existing mark begins to be enforced.")
 	case next.Audit:
 		say(i.Out, "Keeper will warn of the deletion of these marked objects:")
 	default:
 		say(i.Out, "Keeper will begin to refuse the deletion of these marked objects:")
 	}
-	for _, o := range found.Objects {
-		mark := core.TagAnnotation
-		if marks := next.Marks(o); len(marks) > 0 {
-			mark = marks[0].String()
-		}
-		i.result.Marks = append(i.result.Marks, foundMark{o.Ref, mark})
-		say(i.Out, "  %s (%s)", o.Ref, mark)
+	i.sayMarks(i.result.Marks)
+	if len(i.result.Dropped) > 0 {
+		say(i.Out, "The new namespaces or dialects leave out these keeps, which will no longer hold:")
+		i.sayMarks(i.result.Dropped)
 	}
 	for _, unread := range found.Unread {
 		i.result.Unread = append(i.result.Unread, unread)
 		i.warn("could not look for marks on " + unread)
 	}
+}
+
+func (i *installer) sayMarks(marks []foundMark) {
+	for _, found := range marks {
+		say(i.Out, "  %s (%s)", found.Ref, found.Mark)
+	}
+}
+
+func firstMark(settings core.Settings, o *core.Object) foundMark {
+	if marks := settings.Marks(o); len(marks) > 0 {
+		return foundMark{o.Ref, marks[0].String()}
+	}
+	return foundMark{o.Ref, core.TagAnnotation}
 }

@@ -25,10 +25,10 @@ func newList(e *env) *cobra.Command {
 It includes what charts keep by themselves. The command only reads, and works
 where Keeper is not installed.
 
--o name prints names for keeper unkeep and kubectl delete. It leaves out a
-Namespace or a CRD that is kept only for what it holds, and a name that a shell
-would split or expand. It is refused with -A, where the names would hit
-namesakes in other namespaces.`,
+-o name prints names for keeper unkeep and kubectl delete. It leaves out
+Namespaces and CRDs, which would take all that they hold with them, and a name
+that a shell would split or expand. It is refused with -A, where the names would
+hit namesakes in other namespaces.`,
 		Example: `  # See all that is kept
   keeper list -A
 
@@ -81,7 +81,10 @@ namesakes in other namespaces.`,
 func (e *env) printNames(kept []inventory.Kept) {
 	for _, k := range kept {
 		switch kind := k.GroupKind(); {
-		case k.Reason == core.ReasonDependency && (kind == core.NamespaceKind || kind == core.CRDKind):
+		case kind == core.NamespaceKind || kind == core.CRDKind:
+			if k.Reason != core.ReasonDependency {
+				e.warn(fmt.Sprintf("%s is left out, because deleting it would delete all that it holds.", k.ObjectReference))
+			}
 		case strings.ContainsFunc(k.Name, unsafeUnquoted):
 			e.warn(fmt.Sprintf("%s %q is left out, because a shell would split or expand its name.", k.Kind, k.Name))
 		default:

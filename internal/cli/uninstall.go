@@ -74,7 +74,7 @@ type uninstaller struct {
 
 func (u *uninstaller) uninstall(ctx context.Context, out io.Writer) error {
 	progress := terminal.NewProgress(u.ErrOut, "Looking for keeps")
-	keeps, unread, err := uninstall.Survey(ctx, u.removal.Client, progress)
+	keeps, unread, err := uninstall.Survey(ctx, u.removal.Client, u.removal.Restore, progress)
 	progress.Close()
 	u.result = uninstallResult{u.removal.DryRun, append([]uninstall.Keep{}, keeps...), append([]string{}, unread...), []uninstall.Step{}}
 	if err != nil {

@@ -36,12 +36,13 @@ func (c *Client) Patch(ctx context.Context, patch core.Patch, resourceVersion st
 		return "", err
 	}
 	var body patchBody
-	meta, how := &body.Metadata, types.MergePatchType
+	meta, how, options := &body.Metadata, types.MergePatchType, metav1.PatchOptions{FieldManager: patch.Manager}
 	meta.ResourceVersion, meta.Labels, meta.Annotations, meta.Owners = resourceVersion, patch.Labels, patch.Annotations, patch.Owners
 	switch {
 	case patch.Apply:
 		// With a UID, an apply cannot create the object.
 		how, meta.Name, meta.UID = types.ApplyPatchType, ref.Name, patch.Object.UID
+		options.Force = new(true) // like a merge patch, it overwrites a value that differs
 		body.SetGroupVersionKind(kind.WithVersion(kind.Resource.Version))
 	case patch.Purpose == core.PurposeNudge:
 		meta.ResourceVersion, meta.UID = "", patch.Object.UID
@@ -50,7 +51,7 @@ func (c *Client) Patch(ctx context.Context, patch core.Patch, resourceVersion st
 	if err != nil {
 		return "", err
 	}
-	patched, err := c.Metadata.Resource(kind.Resource).Namespace(ref.Namespace).Patch(ctx, ref.Name, how, data, metav1.PatchOptions{FieldManager: patch.Manager})
+	patched, err := c.Metadata.Resource(kind.Resource).Namespace(ref.Namespace).Patch(ctx, ref.Name, how, data, options)
 	if err != nil {
 		return "", staleness(err)
 	}

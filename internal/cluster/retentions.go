@@ -56,7 +56,10 @@ func (c *Client) Remember(ctx context.Context, key core.ReleaseKey, old *v1alpha
 		u, err = c.retentions(key.Namespace).Update(ctx, u, metav1.UpdateOptions{FieldManager: core.TagManager})
 	} else {
 		u, err = c.retentions(key.Namespace).Create(ctx, u, metav1.CreateOptions{FieldManager: core.TagManager})
-		if apierrors.IsNotFound(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+		// The API server checks rights before it looks for the kind.
+		kind, unknown := c.Kinds.Table().Lookup(RetentionKind.GroupKind())
+		unserved := apierrors.IsForbidden(err) && kind == nil && unknown == nil
+		if unserved || apierrors.IsNotFound(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
 			return nil, ErrNoPlace
 		}
 	}

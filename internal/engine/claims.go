@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -90,7 +92,7 @@ func (t *tracer) origin(ctx context.Context, claim *core.Object) *core.Object {
 		if pods == nil || !pods.Mounts(claim.Ref) {
 			continue
 		}
-		if owner := t.ancestor(ctx, set.Object, maxOwners); owner != nil {
+		if owner := cmp.Or(t.ancestor(ctx, set.Object, maxOwners), t.namesake(set.Object)); owner != nil {
 			if !t.noted[set.Object.Ref] {
 				t.noted[set.Object.Ref], t.Pods = true, append(t.Pods, *pods)
 			}
@@ -100,6 +102,21 @@ func (t *tracer) origin(ctx context.Context, claim *core.Object) *core.Object {
 		}
 	}
 	return origin
+}
+
+// namesake finds the custom resource that an operator has made a StatefulSet for without owning it.
+// Zalando's postgres-operator does so by default, gives both one name, and deletes the claims itself.
+func (t *tracer) namesake(set *core.Object) *core.Object {
+	if named, ok := set.Release(); len(set.Owners) > 0 || ok && named.Name != t.Key.Name {
+		return nil
+	}
+	for _, doc := range t.Content().Documents {
+		custom := strings.Contains(doc.Ref.Group, ".") && !strings.HasSuffix(doc.Ref.Group, ".k8s.io")
+		if custom && doc.Ref.Namespace == set.Ref.Namespace && doc.Ref.Name == set.Ref.Name {
+			return t.Sightings[doc.Ref].Object
+		}
+	}
+	return nil
 }
 
 // ancestor walks up the owners. It stops at a Pod, whose ephemeral claims are no release's.

@@ -53,9 +53,9 @@ func Current(ctx context.Context, client *cluster.Client, parse func(args []stri
 	return options, settings != nil, nil
 }
 
-// Survey finds the objects that the next settings guard and the present ones, if any, do not.
+// Survey finds the objects that the next settings guard and the present ones, if any, do not; and those for which it is the other way round.
 func Survey(ctx context.Context, client *cluster.Client, present *core.Settings, next core.Settings, progress cluster.Progress) cluster.Scan {
 	return client.Live().Survey(ctx, progress, func(o *core.Object) bool {
-		return next.Guards(o) && (present == nil || present.Audit || !present.Guards(o))
+		return next.Guards(o) != (present != nil && !present.Audit && present.Guards(o))
 	})
 }

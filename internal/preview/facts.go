@@ -115,9 +115,9 @@ type release struct {
 // installation is Keeper in the cluster.
 type installation struct {
 	installed bool
-	// bound is true if the guard has its binding.
-	bound    bool
-	settings core.Settings
+	// bound is true if the guard has its binding. leaving is true if it does not count, because the deletion takes it.
+	bound, leaving bool
+	settings       core.Settings
 	// unread says why the above are assumed to be as after a plain `keeper install`.
 	unread string
 }

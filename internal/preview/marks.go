@@ -73,10 +73,12 @@ func (w *walk) fix(n *Node, remedy string) (fix, run string) {
 	switch {
 	case n.by.route == reclaimed:
 		run = core.Command("kubectl", "patch", "pv", n.Name, "-p", `{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}`)
+	case w.keeper.leaving:
+		keep, run = "leave Keeper out of this deletion.", ""
 	case w.keeper.installed && w.keeper.settings.Audit:
 		keep, run = "take Keeper out of audit mode:", "keeper install --mode enforce"
 	case w.keeper.installed && !w.keeper.settings.Covers(n.object):
-		keep, run = "install Keeper for its namespace too.", ""
+		keep, run = "add its namespace to those that Keeper is installed for.", ""
 	case !w.keeper.bound && (n.by.route != uninstalled || n.by.tool != byHelm):
 		keep = "install Keeper and run:" // only a seal works without the guard
 	}

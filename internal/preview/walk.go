@@ -76,6 +76,15 @@ func follow(f *facts, target core.Ref) (*Result, wants) {
 	} else if w.removeNamed(nil, target, attempt{cause: "the target"}) {
 		w.noteWayOut(w.find(target).Object)
 	}
+	if f.keeper.enforces() && (w.going(guard.PolicyRef) || w.going(guard.BindingRef)) {
+		// Nothing says that the guard goes last.
+		unguarded := *f
+		unguarded.keeper.bound, unguarded.keeper.leaving = false, true
+		return follow(&unguarded, target)
+	}
+	if f.keeper.leaving {
+		w.notes = append(w.notes, Remark{Ref: guard.PolicyRef, Message: "This deletion also removes Keeper's guard, so the preview does not count on it."})
+	}
 	return w.result(w.nodes[target]), w.wants
 }
 

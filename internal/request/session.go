@@ -31,16 +31,15 @@ type Session struct {
 	Screen io.Writer
 
 	settings core.Settings
-	// unguarded is true if the guard is known not to be enforced.
+	// unguarded is true if the guard is not there, or is known not to be enforced.
 	unguarded bool
 }
 
-// Open learns the cluster's settings. Someone who may not read them gets the defaults.
+// Open learns the cluster's settings. An installation lets everyone read them, so a refusal means that there is none.
 func (s *Session) Open(ctx context.Context) error {
 	installed, err := guard.Installed(ctx, s.Client)
 	switch {
-	case apierrors.IsForbidden(err):
-	case err != nil:
+	case err != nil && !apierrors.IsForbidden(err):
 		return err
 	case installed == nil:
 		s.unguarded = true

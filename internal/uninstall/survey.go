@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/cluster"
@@ -23,7 +24,7 @@ type Keep struct {
 }
 
 // Survey lists the keeps that will no longer hold, and the kinds that could not be searched.
-func Survey(ctx context.Context, client *cluster.Client, progress cluster.Progress) (keeps []Keep, unread []string, err error) {
+func Survey(ctx context.Context, client *cluster.Client, restore bool, progress cluster.Progress) (keeps []Keep, unread []string, err error) {
 	settings, err := guard.Installed(ctx, client)
 	if err != nil && !errors.Is(err, guard.ErrDamaged) {
 		return nil, nil, err
@@ -52,6 +53,10 @@ func Survey(ctx context.Context, client *cluster.Client, progress cluster.Progre
 		}
 		if keep.Deleter == "" && ownerless(ctx, live, o) {
 			keep.Deleter = "the garbage collector"
+		}
+		// Argo CD goes on tracking an object that has left Git, and prunes it once the marker is off.
+		if keep.Deleter == "" && restore && slices.ContainsFunc(o.Pruners(), func(p core.Pruner) bool { return p.Dialect == core.DialectArgoCD && p.Tagged }) {
+			keep.Deleter, keep.Remedy = "Argo CD", "Set its sync option Prune=false yourself"
 		}
 		keeps = append(keeps, keep)
 	}

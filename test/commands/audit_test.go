@@ -69,6 +69,11 @@ func TestAuditFindsLeftovers(t *testing.T) {
 	h.Apply("# Pulumi\n"+claim("name: pulumi-0, "+labels), "--server-side", "--field-manager", "pulumi-kubernetes-1234")
 	h.Apply("# Argo CD\n"+claim("name: argo-0, "+labels+", "+keep), "--server-side", "--field-manager", "argocd-controller")
 
+	// Nor is a claim with such a name that no pod mounts just now.
+	h.Apply("# idle\n" + claim("name: backups-2030, labels: {app: backup}") + "---\n" + document("batch/v1", "CronJob", "name: backup",
+		`spec: {schedule: "@daily", jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: c, image: c.invalid/c}],
+  volumes: [{name: v, persistentVolumeClaim: {claimName: backups-2030}}]}}}}}`))
+
 	h.Deploy("stuck", extra(world.HookJob("never", "pre-delete"))).OK()
 	h.Do("uninstall", "stuck", "--timeout", "1s").Fails()
 

@@ -141,3 +141,15 @@ func TestCompletionAndKubectlKeeper(t *testing.T) {
 	h.Contains(h.Shell("kubectl keeper adopt --help").OK(), "Usage:\n  kubectl keeper adopt", "  kubectl keeper keep pvc/db-data")
 	h.Contains(h.Shell("kubectl __complete keeper keep -n "+h.NS+" release/").OK(), "release/db")
 }
+
+func TestListLeavesOutANamespaceAndACRDThatTheirChartKeeps(t *testing.T) {
+	h := begin(t, worlds.Bare, 4)
+	crd := strings.Replace(world.CRD(h.Group(), "Lasting"), "metadata:\n", "metadata:\n  "+keep+"\n", 1)
+	h.Deploy("db", extra(claim("name: data, "+keep), document("v1", "Namespace", "name: "+h.NS+"-own, "+keep, ""), crd)).OK()
+	h.Do("uninstall", "db").OK()
+	ran := h.Keeper("list", "--orphaned", "-o", "name")
+	if names := ran.OK(); names != "persistentvolumeclaim/data\n" {
+		t.Errorf("names: %q", names)
+	}
+	h.Contains(ran.Stderr, h.NS+"-own is left out", h.Group()+" is left out")
+}

@@ -98,3 +98,19 @@ func TestANamespaceAdminCanKeepAndUnkeep(t *testing.T) {
 	h.On(claim, "delete", "--dry-run=server").OK()
 	h.Keeper("keep", "pvc/db-data", "--as", "stranger").Fails("forbidden")
 }
+
+func TestANamespaceAdminIsToldTheTruthWhereKeeperIsNotInstalled(t *testing.T) {
+	t.Parallel()
+	h := worlds.Bare.Story(t).Helm(3)
+	h.Deploy("db", world.Values{}).OK()
+	h.Apply(plainClaim("loose"))
+	for _, role := range []string{"admin", "cluster-admin"} {
+		user := "owner-" + role
+		h.Kubectl("create", "rolebinding", user, "--clusterrole", role, "--user", user).OK()
+		kept := h.Keeper("keep", "pvc/db-data", "--as", user)
+		h.Contains(kept.OK()+kept.Stderr, "anything else can still delete it")
+		h.Keeper("keep", "pvc/loose", "--as", user).Fails("marked but not safe")
+		h.Keeper("unkeep", "pvc/db-data", "pvc/loose", "--as", user).OK()
+		h.Untouched(h.Claim("db-data"), h.Claim("loose"))
+	}
+}

@@ -118,6 +118,11 @@ func TestTryingItSafely(t *testing.T) {
 	s.Sealed("db", claim, secret)
 	s.On(far, "delete", "--dry-run=server").OK()
 	s.Untouched(far)
+
+	_, dropped, _ := strings.Cut(install(s, "--dry-run", "--exclude-namespaces", s.NS), "will no longer hold")
+	if s.Contains(dropped, claim.String(), secret.String()); strings.Contains(dropped, far.String()) {
+		t.Errorf("%s is not kept now, yet it is among:%s", far, dropped)
+	}
 }
 
 func TestReadyOnlyWhileTheGuardIsEnforced(t *testing.T) {

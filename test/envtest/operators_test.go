@@ -15,7 +15,7 @@ import (
 	"keeper.dev/keeper/test/internal/world"
 )
 
-// These stories play an operator that treats metadata as RabbitMQ's does.
+// These stories play operators that treat metadata as those of RabbitMQ, Zalando and external-secrets do.
 
 func TestClaimsThatInheritHelmsAnnotationsArePartOfTheRelease(t *testing.T) {
 	t.Parallel()
@@ -61,13 +61,17 @@ func TestClaimsThatInheritHelmsAnnotationsArePartOfTheRelease(t *testing.T) {
 	})
 }
 
+// controlledBy is a line of metadata that makes a ConfigMap the object's controller.
+func controlledBy(s *world.Story, owner core.Ref) string {
+	return fmt.Sprintf("  ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: %s, uid: %s, controller: true}]\n", owner.Name, s.Get(owner).GetUID())
+}
+
 // operate makes a Secret that has a controller, which applies reset to it until stop is called.
 func operate(s *world.Story, secret core.Ref, reset func(*corev1.Secret) (changed bool)) (stop func()) {
 	s.Helper()
 	owner := s.Ref("ConfigMap", "operator")
 	s.Apply(bareObject(owner))
-	s.Apply(bareObject(secret) + fmt.Sprintf("  ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: %s, uid: %s, controller: true}]\n",
-		owner.Name, s.Get(owner).GetUID()))
+	s.Apply(bareObject(secret) + controlledBy(s, owner))
 	watcher, err := client.NewWithWatch(s.Config, client.Options{})
 	s.Check(err)
 	ctx, cancel := context.WithCancel(s.Context())
@@ -150,4 +154,43 @@ func TestKeeperGivesWayWhenItsTagIsUndoneAgainAndAgain(t *testing.T) {
 	s.Keeper("unkeep", world.Arg(secret)).OK()
 	s.NoRetention(core.NoRelease)
 	s.Untouched(secret)
+}
+
+func TestAStatefulSetWithNoOwnerBelongsToTheResourceOfItsName(t *testing.T) {
+	t.Parallel()
+	worlds.Both(t, func(s *world.Story) {
+		h := s.Helm(4)
+		s.Serve(s.Group(), "Cluster")
+		made, unrelated := s.Claim("data-main-0"), s.Claim("data-config-0")
+		h.Deploy("db", only(bareObject(s.Ref("Cluster."+s.Group(), "main")), bareObject(s.Ref("ConfigMap", "config")))).OK()
+		if !s.Bare {
+			s.Keeper("keep", "release/db", "--kind", "pvc").OK()
+		}
+		s.Apply(database("config", "other", "Retain") + "---\n" + database("main", "other", "Retain"))
+		noted := s.Note(made)
+		s.Holds("db", v1alpha1.StateGuarded, made)
+		s.Untouched(unrelated)
+
+		// The story plays Zalando's operator, which deletes the claims itself.
+		h.Do("uninstall", "db").OK()
+		s.On(s.Ref("StatefulSet.apps", "main"), "delete").OK()
+		s.Gone(s.Ref("Pod", "main-0"))
+		s.On(made, "delete", "--wait=false")
+		noted.Survive()
+	})
+}
+
+func TestKeepMakesACopiedMarkCount(t *testing.T) {
+	t.Parallel()
+	s := worlds.Kept.Story(t)
+	owner, secret := s.Ref("ConfigMap", "owner"), s.Ref("Secret", "child")
+	s.Apply(bareObject(owner))
+	s.Apply(bareObject(secret)+controlledBy(s, owner)+`  annotations: {keeper.dev/keep: "true", keeper.dev/reason: Copied}`,
+		"--server-side", "--field-manager", "operator")
+	s.On(secret, "delete", "--dry-run=server").OK()
+
+	noted := s.Note(secret)
+	s.Keeper("keep", world.Arg(secret), "--reason", "Password").OK()
+	s.On(owner, "delete").OK()
+	noted.SurviveDetached()
 }

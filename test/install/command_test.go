@@ -56,7 +56,7 @@ func TestASurveyTellsOfItsProgress(t *testing.T) {
 	client, err := cluster.Connect(s.Config)
 	s.Check(err)
 	var told steps
-	_, _, err = uninstall.Survey(t.Context(), client, &told)
+	_, _, err = uninstall.Survey(t.Context(), client, false, &told)
 	s.Check(err)
 	if done, total := told.done.Load(), told.total.Load(); done == 0 || done != total {
 		t.Errorf("the bar ends at %d of %d", done, total)

@@ -164,6 +164,23 @@ func TestUninstallWaitsForFleetsDeleteNamespace(t *testing.T) {
 	s.On(s.Ref("Secret", "key"), "annotate", core.KeepKey+"-").OK()
 }
 
+func TestRestoreStopsBeforeItLetsArgoCDPrune(t *testing.T) {
+	s := begin(t)
+	s.Keeper("install").OK()
+	secret := s.Ref("Secret", "key")
+	s.Apply(`{apiVersion: v1, kind: Secret, metadata: {name: key, annotations: {argocd.argoproj.io/tracking-id: app}}}`)
+	s.Keeper("keep", world.Arg(secret)).OK()
+	const warning = "Argo CD may delete"
+	s.Keeper("uninstall", "--restore").Fails(warning, "Nothing has changed")
+	if out := s.Keeper("uninstall", "--dry-run").OK(); strings.Contains(out, warning) {
+		t.Errorf("without --restore the marker stays:\n%s", out)
+	}
+	s.On(secret, "annotate", "--overwrite", "argocd.argoproj.io/sync-options=Prune=false").OK()
+	s.Keeper("uninstall", "--restore").OK()
+	s.Contains(s.Get(secret).GetAnnotations()["argocd.argoproj.io/sync-options"], "Prune=false")
+	s.On(secret, "delete").OK()
+}
+
 // TestEmergencyExit runs the commands of the page, which have kubectl alone.
 func TestEmergencyExit(t *testing.T) {
 	s, c := installed(t)

@@ -6,6 +6,7 @@ import (
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -68,4 +69,21 @@ func TestWishesThatDoNotHoldYet(t *testing.T) {
 	_, err = w.Install(t.Context(), "--mode", "audit")
 	s.Check(err)
 	s.pin("pending.txt", enforcing+"\n"+s.preview("release/db").OK())
+}
+
+func TestAPreviewDoesNotCountOnAGuardThatGoesToo(t *testing.T) {
+	t.Parallel()
+	w := world.Fresh(t)
+	s := scene{w.StoryIn(t, "together")}
+	_, err := w.Install(t.Context())
+	s.Check(err)
+	owner := world.ClusterRef("ClusterRole.rbac.authorization.k8s.io", "everything")
+	s.create(clusterRole(owner.Name), claim("data", "1Gi", ""))
+	s.annotate(s.Claim("data"), core.KeepKey, "true")
+	s.own(s.Claim("data"), owner)
+	s.exits(0, "data", world.Arg(owner))
+
+	s.own(guard.BindingRef, owner)
+	s.exits(2, "data", world.Arg(owner))
+	s.Contains(s.preview(world.Arg(owner)).OK(), "also removes Keeper's guard")
 }
