@@ -21,10 +21,13 @@ func (s *Snapshot) causes(v *verdict) []v1alpha1.Cause {
 		}
 	}
 	asked := len(causes) > 0
+	parentAsks := slices.ContainsFunc(causes, func(c v1alpha1.Cause) bool { return c.Reason == ReasonParent })
 	for _, cause := range remembered {
 		switch {
 		case hasSource(causes, cause.Source), cause.Reason == reasonRecovered && asked:
 			continue
+		case cause.Reason == ReasonParent && parentAsks:
+			continue // a former parent's wish would never lapse
 		case cause.Reason == ReasonRelease && len(s.Memory().Keep) == 0:
 			continue // someone has said unkeep
 		case s.outlasts(cause):

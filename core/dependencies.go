@@ -38,9 +38,11 @@ func (s Settings) Holds(o *Object) bool {
 	if s.Guards(o) && (o.keptFor() != keptForChart || len(s.Marks(o)) > 0) {
 		return true
 	}
-	return s.Depends(dependChartKeeps) && s.Covers(o) && !o.Deleting && !o.Released() && s.chartKeeps(o) &&
-		(o.has(field{key: ReleaseNameKey}) || o.isClaim())
+	return s.Depends(dependChartKeeps) && s.Covers(o) && s.Spares(o) && (o.has(field{key: ReleaseNameKey}) || o.isClaim())
 }
+
+// Spares reports whether the object counts on Helm's keep, whether or not Keeper keeps it.
+func (s Settings) Spares(o *Object) bool { return !o.Deleting && !o.Released() && s.chartKeeps(o) }
 
 // Holders lists the objects of the release that bring their dependencies along, as far as
 // the snapshot goes, and those that the release keeps.

@@ -16,6 +16,9 @@ type removal struct {
 	left []Ref
 	// through is true if the pre-delete hooks have run and only kept objects are left.
 	through bool
+	// awaited lists the objects that are still terminating, while the tool would wait for them.
+	// Its next install would adopt them, and lose them a moment later.
+	awaited []Ref
 }
 
 func (p *planner) assessRemoval() removal {
@@ -35,6 +38,9 @@ func (p *planner) assessRemoval() removal {
 		case v.outcome == keep, doc.Skipped() && (doc.Edit.Seal == "" || v.outcome != leave && v.outcome != release):
 		case v.outcome == gone:
 			deleted++
+			if v.object != nil && p.Now.Before(p.Parent.Uninstall.WaitsUntil) {
+				r.awaited = append(r.awaited, doc.Ref)
+			}
 		case v.member, v.outcome == unknown, v.object.names(installed):
 			r.left = append(r.left, doc.Ref)
 		}
@@ -66,8 +72,12 @@ func (p *planner) removesRecords() bool {
 		(how.NoHooks || !p.Content().Hooks.PostDelete) && !how.KeepHistory
 }
 
+func (p *planner) awaitsDeletion() bool { return p.removesRecords() && len(p.removal.awaited) > 0 }
+
 func (p *planner) finish() []Action {
 	switch {
+	case p.awaitsDeletion():
+		return nil
 	case p.removesRecords():
 		action := RemoveRecords{release: p.Key, tool: p.Parent.Tool}
 		for _, record := range p.Records {

@@ -3,14 +3,21 @@ package core
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"keeper.dev/keeper/api/v1alpha1"
 )
 
 // Clearing is the request to clear leaked keeps.
 type Clearing struct {
-	// Asked covers all but claims, volumes and Secrets. Those have to be selected by Named.
+	// Asked covers all but the kinds that hold data. Those have to be selected by Named.
 	Asked bool
 	Named Rule
+}
+
+func (c Clearing) covers(ref Ref) bool {
+	holdsData := slices.Contains([]schema.GroupKind{ClaimKind, VolumeKind, SecretKind, NamespaceKind}, ref.GroupKind())
+	return c.Named.Matches(ref, nil) || c.Asked && !holdsData
 }
 
 func (j *judge) findLeaks() {
@@ -53,7 +60,7 @@ func (j *judge) leakNotices() []Notice {
 		}
 	}
 	optIn := Command("kubectl", "annotate", "retention", j.Key.Name, "-n", j.Key.Namespace, ClearLeaksKey+"=true") +
-		" (claims, volumes and Secrets stay unless the value names them, as in true,pvc/data)"
+		" (claims, volumes, Secrets and Namespaces stay unless the value names them, as in true,pvc/data)"
 	var notices []Notice
 	for _, ref := range listed {
 		notices = append(notices, Noticef(Advice, "KeepProbablyLeaked",

@@ -3,6 +3,7 @@ package core
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"keeper.dev/keeper/api/v1alpha1"
 )
@@ -136,6 +137,10 @@ func (p *planner) readNotices() []Notice {
 func (p *planner) removalNotices() []Notice {
 	how := p.Parent.Uninstall
 	switch {
+	case p.awaitsDeletion() && !p.Settings.Audit:
+		return []Notice{Noticef(Waiting, "AwaitingDeletion",
+			"Keeper will finish the uninstall of release %s when %s has gone, or at %s, when %s would have stopped waiting.",
+			p.Key, p.removal.awaited[0], how.WaitsUntil.UTC().Format(time.RFC3339), p.Parent.Tool)}
 	case !p.removal.denied || p.removesRecords() || p.Settings.Audit:
 		return nil
 	case how.Denial == DenialRetry || how.Denial == DenialWait:

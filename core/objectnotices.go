@@ -19,6 +19,11 @@ func (p *planner) objectNotices(v *verdict) []Notice {
 			"%s cannot be released against its chart, because release %s is sealed late. Remove %s from it in the chart's values or with a post-renderer.",
 			v.ref, p.Key, PolicyKey))
 	}
+	if spared := p.sparedFor(v); spared != nil && v.outcome == leave && p.Parent.DeleteCRDs != nil && *p.Parent.DeleteCRDs {
+		notices = append(notices, Noticef(Advice, "DependencyWins",
+			"%s holds %s, which has Helm's keep, so the chart's keep stays on it despite deleteCRDResources. To let both go, give that object %s=false.",
+			v.ref, spared, KeepKey))
+	}
 	if !v.kept() {
 		return notices
 	}
@@ -72,7 +77,7 @@ func (p *planner) dependencyNotices(v *verdict) []Notice {
 			"%s holds %s, so it stays despite deleteCRDResources. To let it go, take that keep back.", v.ref, holder))
 	case v.ref == p.NamespaceOf(Ref{}) && p.Parent.DeleteNamespace:
 		notices = append(notices, Noticef(Advice, "DependencyWins",
-			"%s holds %s, so its deletion will be refused despite deleteNamespace. Turn that option off, or take the keep back.", v.ref, holder))
+			"%s holds %s, so its deletion will be refused despite deleteNamespace, and a deleted GitRepo will stay Terminating. Turn that option off, or take the keep back.", v.ref, holder))
 	case v.needed():
 		notices = append(notices, markerNotices(v.object)...)
 	}

@@ -1,6 +1,9 @@
 package core
 
-import "fmt"
+import (
+	"fmt"
+	"time"
+)
 
 // Parent is what drives a release, what it wishes, and how it takes Keeper's edits.
 type Parent struct {
@@ -55,6 +58,8 @@ type Uninstall struct {
 	HooksSetting string
 	// RetryKey is the parent's annotation whose change brings a retry forward, and RetryValue its value.
 	RetryKey, RetryValue string
+	// WaitsUntil is when the tool would have stopped waiting for deleted objects to go; zero if it does not wait.
+	WaitsUntil time.Time
 	// Copy is set while the tool waits for the objects of its own copy of the manifest to go.
 	Copy *Copy
 }

@@ -84,6 +84,9 @@ func (p *planner) members() []Ref {
 }
 
 func (p *planner) due() (due time.Time) {
+	if p.awaitsDeletion() {
+		due = p.Parent.Uninstall.WaitsUntil
+	}
 	for _, v := range p.verdicts {
 		for _, cause := range v.causes {
 			if end := p.endOf(cause); !end.IsZero() && (due.IsZero() || end.Before(due)) {

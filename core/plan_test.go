@@ -78,16 +78,26 @@ func TestDeniedUninstalls(t *testing.T) {
 	through := all(denied, absent(secret))
 	hooks := func(h core.Hooks) change { return func(s *scene) { s.Head().Content.Hooks = h } }
 	seal := []string{"record: seal data"}
+	terminating := func(patience time.Duration) change {
+		return all(denied, func(s *scene) {
+			s.live[secret].DeletionTimestamp, s.Parent.Uninstall.WaitsUntil = ago(time.Minute), now.Add(patience)
+		})
+	}
+	if due := core.NewPlan(snapshot(terminating(time.Minute))).Due; !due.Equal(now.Add(time.Minute)) {
+		t.Errorf("the next pass is due at %s, and not when the wait ends", due)
+	}
 	checkPlans(t, map[string]planCase{
-		"Through":     {"Nobody retries, and only kept objects are left.", through, []string{"RemoveRecords"}},
-		"UnderWay":    {"Another object is still there.", denied, seal},
-		"Unknown":     {"Another object may still be there.", all(denied, unreadable(secret)), seal},
-		"NotDenied":   {"An uninstall that skips the object is Helm's business.", all(held, status(core.StatusUninstalling), absent(secret)), nil},
-		"PostDelete":  {"Only Helm can run the hooks that are due.", all(through, hooks(core.Hooks{PostDelete: true})), seal},
-		"History":     {"The parent wants its records.", all(through, parent(func(p *core.Parent) { p.Uninstall.KeepHistory = true })), seal},
-		"Retried":     {"The tool finishes by itself.", all(through, checking(core.DenialRetry)), seal},
-		"NotTheTools": {"Records go only for an uninstall that the tool began.", all(through, checking(core.DenialReport)), seal},
-		"Undecided":   {"A seal would make the tool disown a remediation.", all(through, checking(core.DenialWait)), nil},
+		"Through":      {"Nobody retries, and only kept objects are left.", through, []string{"RemoveRecords"}},
+		"Terminating":  {"The next install would adopt it.", terminating(time.Minute), nil},
+		"WaitedEnough": {"A finalizer must not wedge the release.", terminating(0), []string{"RemoveRecords"}},
+		"UnderWay":     {"Another object is still there.", denied, seal},
+		"Unknown":      {"Another object may still be there.", all(denied, unreadable(secret)), seal},
+		"NotDenied":    {"An uninstall that skips the object is Helm's business.", all(held, status(core.StatusUninstalling), absent(secret)), nil},
+		"PostDelete":   {"Only Helm can run the hooks that are due.", all(through, hooks(core.Hooks{PostDelete: true})), seal},
+		"History":      {"The parent wants its records.", all(through, parent(func(p *core.Parent) { p.Uninstall.KeepHistory = true })), seal},
+		"Retried":      {"The tool finishes by itself.", all(through, checking(core.DenialRetry)), seal},
+		"NotTheTools":  {"Records go only for an uninstall that the tool began.", all(through, checking(core.DenialReport)), seal},
+		"Undecided":    {"A seal would make the tool disown a remediation.", all(through, checking(core.DenialWait)), nil},
 		"HookHasRun": {"A pre-delete hook may not succeed twice.", all(through, checking(core.DenialRetry), hooks(core.Hooks{PreDelete: true})),
 			[]string{"record: seal data disarm {Pre:true Post:false}"}},
 	})
@@ -122,6 +132,35 @@ func TestPolicies(t *testing.T) {
 	})
 }
 
+func TestAParentsWishReplacesThatOfAFormerOne(t *testing.T) {
+	former := v1alpha1.Cause{Reason: core.ReasonParent, Source: "HelmRelease shop/old"}
+	present := v1alpha1.Cause{Reason: core.ReasonParent, Source: "HelmRelease shop/new"}
+	s := snapshot(tagged(claim, former.Source), sealed(claim), wished(claim, nil, former), policyAsks, func(s *scene) {
+		s.Parent.Name, s.Rules[0].Reason, s.Rules[0].Source = present.Source, present.Reason, present.Source
+	})
+	var got []v1alpha1.Cause
+	for _, action := range core.NewPlan(s).Actions {
+		if remember, ok := action.(core.Remember); ok {
+			got = remember.Spec.Wishes[0].Causes
+		}
+	}
+	if diff := cmp.Diff([]v1alpha1.Cause{present}, got); diff != "" {
+		t.Errorf("the causes (-want +got):\n%s", diff)
+	}
+}
+
+func TestClearingLeaks(t *testing.T) {
+	leaked := func(ref core.Ref) change {
+		return all(listed(ref), chartKeeps(ref), func(s *scene) {
+			s.Clearing.Asked, s.Parent.Unasked = true, func(*core.Content) []core.Ref { return []core.Ref{ref} }
+		})
+	}
+	checkPlans(t, map[string]planCase{
+		"AnyKind":   {"It holds no data.", leaked(owner), []string{"record: release db", "remember:", "Released db"}},
+		"Namespace": {"It would take the claims that clearing spares.", leaked(namespace), []string{"remember:"}},
+	})
+}
+
 func TestDependenciesAndOwners(t *testing.T) {
 	needs := func(ref core.Ref) change {
 		return func(s *scene) { s.Needs = append(s.Needs, core.Need{Holder: claim, Needed: ref}) }
@@ -145,6 +184,8 @@ func TestDependenciesAndOwners(t *testing.T) {
 		"DeletedOwner":  {"The garbage collector would take it.", all(held, ownedBy(owner), absent(owner)), []string{"Detached data"}},
 		"OptionUnseen":  {"Keeper guesses nothing.", deletesCRDs(nil), nil},
 		"OptionApplied": {"The record first, the CRD second.", deletesCRDs(new(true)), []string{"record: release " + crd.Name, "remember:", "Released " + crd.Name}},
+		"SparedObject": {"The chart's keep on the CRD is all that saves an object with Helm's keep.",
+			all(deletesCRDs(new(true)), func(s *scene) { s.Sightings[crd] = core.Sighting{Spared: &owner} }), []string{"remember:"}},
 		"DependencyWins": {"A needed CRD stays despite the option.", all(held, deletesCRDs(new(true)), needs(crd)),
 			[]string{"Kept " + crd.Name, "remember: data " + crd.Name}},
 	})

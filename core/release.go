@@ -7,10 +7,10 @@ func (j *judge) releaseForParent() {
 		if !v.member || v.outcome != leave {
 			continue
 		}
-		switch kind := v.ref.GroupKind(); {
-		case kind == CRDKind && v.doc != nil && j.deletesCRD(v):
+		switch {
+		case v.ref.GroupKind() == CRDKind && v.doc != nil && j.deletesCRD(v):
 			v.outcome, v.reason, v.source = release, ReasonDeleteCRDs, "deleteCRDResources"
-		case v.leaked && (j.Clearing.Named.Matches(v.ref, nil) || j.Clearing.Asked && kind != ClaimKind && kind != VolumeKind && kind != SecretKind):
+		case v.leaked && j.Clearing.covers(v.ref):
 			v.outcome, v.reason, v.source = release, reasonLeakCleared, ClearLeaksKey
 		}
 	}
@@ -19,9 +19,21 @@ func (j *judge) releaseForParent() {
 // deletesCRD releases nothing on memory alone, since the parent may have changed its mind
 // unseen. Memory only keeps a release in place: the parent is gone before its uninstall starts.
 func (j *judge) deletesCRD(v *verdict) bool {
+	if j.sparedFor(v) != nil {
+		return false
+	}
 	if j.Parent.DeleteCRDs != nil {
 		mayHold := v.doubted || j.Sightings[v.ref].HoldersUnknown
 		return *j.Parent.DeleteCRDs && (!mayHold || v.doc.Edit.Release)
 	}
 	return j.Memory().DeleteCRDs && v.doc.Edit.Release
+}
+
+// sparedFor names an object that only the chart's keep on its CRD stands to save, or is nil.
+// Helm's keep on the object brings no dependency, but Keeper must not be what loses it.
+func (j *judge) sparedFor(crd *verdict) *Ref {
+	if crd.doc == nil || !crd.doc.Keep {
+		return nil
+	}
+	return j.Sightings[crd.ref].Spared
 }

@@ -51,6 +51,8 @@ type Sighting struct {
 	Through *Object
 	// HoldersUnknown is true if a kept object that could not be found may depend on this one.
 	HoldersUnknown bool
+	// Spared is, for a CRD, one of its objects that Helm's keep spares, or nil.
+	Spared *Ref
 }
 
 // NamespaceOf names the Namespace that an object is in; for a cluster-scoped one, the release's.

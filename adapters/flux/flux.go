@@ -108,7 +108,7 @@ func describe(parent *core.Parent, o *core.Object, hr helmRelease, release *core
 	}
 	if how.Denial = denial(hr, head, parent.Leaving); how.Denial == core.DenialFinish {
 		// Nobody is left to run a hook, and a record in this state would stop the next install.
-		how.KeepHistory, how.NoHooks = false, true
+		how.KeepHistory, how.NoHooks, how.WaitsUntil = false, true, hr.waitsUntil
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"strings"
+	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"github.com/fluxcd/pkg/apis/meta"
@@ -32,6 +33,8 @@ type helmRelease struct {
 	// revision and status are those of the newest entry of its history.
 	revision int
 	status   string
+	// waitsUntil is the end of the timeout of that revision's uninstall, if Flux waits in one.
+	waitsUntil time.Time
 
 	remote, suspended, keepHistory, noHooks bool
 	// working is true while Flux may be running an action whose result it has not written yet.
@@ -63,6 +66,9 @@ func digest(u *unstructured.Unstructured) (core.Digest, error) {
 	maps.DeleteFunc(h.eventAnnotations, func(key, _ string) bool { return !strings.HasPrefix(key, eventPrefix) })
 	if latest := hr.Status.History.Latest(); latest != nil {
 		h.revision, h.status = latest.Version, latest.Status
+		if how := hr.GetUninstall(); !how.DisableWait && !latest.Deleted.IsZero() {
+			h.waitsUntil = latest.Deleted.Add(how.GetTimeout(hr.GetTimeout()).Duration)
+		}
 	}
 	d := core.Digest{Value: h}
 	if h.remote {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"github.com/google/go-cmp/cmp"
@@ -56,10 +57,11 @@ spec:
   targetNamespace: prod
   suspend: true
   kubeConfig: {}
-  uninstall: {keepHistory: true, disableHooks: true}
+  uninstall: {keepHistory: true, disableHooks: true, disableWait: false, timeout: 1m}
+  timeout: 1h
 status:
   storageNamespace: old-store
-  history: [{name: old, version: 3, status: uninstalling}]
+  history: [{name: old, version: 3, status: uninstalling, deleted: "2030-01-01T00:00:00Z"}]
   conditions:
     - {type: Reconciling, status: "True", reason: Progressing}
     - {type: Released, status: "False", reason: UninstallFailed}
@@ -81,7 +83,7 @@ func TestDigest(t *testing.T) {
 	}
 	want := core.Digest{Releases: []core.ReleaseKey{{Namespace: "shop", Name: "db"}}, Value: helmRelease{
 		wanted: core.ReleaseKey{Namespace: "store", Name: "new"}, stored: core.ReleaseKey{Namespace: "old-store", Name: "old"}, target: "prod",
-		revision: 3, status: core.StatusUninstalling,
+		revision: 3, status: core.StatusUninstalling, waitsUntil: time.Date(2030, 1, 1, 0, 1, 0, 0, time.UTC),
 		remote: true, suspended: true, keepHistory: true, noHooks: true, working: true, retrying: true, abandoned: true,
 		requestedAt: "now", eventAnnotations: map[string]string{"event.toolkit.fluxcd.io/env": "prod"},
 	}}

@@ -25,7 +25,7 @@ adapters: []
 # How long a keep outlasts the policy or the parent's wish behind it, such as 48h. Empty means 24h0m0s.
 lapseAfter: ""
 
-# Clear the keeps that old Fleet agents wrote by mistake, except on claims, volumes and Secrets.
+# Clear the keeps that old Fleet agents wrote by mistake, except on claims, volumes, Secrets and Namespaces.
 clearLeaks: false
 
 # Watch BundleDeployments upstream with this Secret's kubeconfig, such as cattle-fleet-system/fleet-agent.

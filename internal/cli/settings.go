@@ -32,7 +32,7 @@ func addSettingsFlags(cmd *cobra.Command) func(*core.Settings) {
 	flags.Var(adapters, "adapters", "whose parents to read: "+strings.Join(engine.AdapterNames(), ", ")+", or none (default: all)")
 	lapse := &checked[time.Duration]{value: core.DefaultLapse, kind: "duration", parse: parseLapse}
 	flags.Var(lapse, "lapse-after", "how long a keep outlasts the policy or the parent's wish behind it")
-	clearLeaks := flags.Bool("clear-leaks", false, "clear the keeps that old Fleet agents wrote by mistake, except on claims, volumes and Secrets")
+	clearLeaks := flags.Bool("clear-leaks", false, "clear the keeps that old Fleet agents wrote by mistake, except on claims, volumes, Secrets and Namespaces")
 	upstream := &checked[string]{kind: "NAMESPACE/NAME", parse: parseSecretName}
 	flags.Var(upstream, "fleet-upstream-secret", "watch BundleDeployments upstream with this Secret's kubeconfig, such as cattle-fleet-system/fleet-agent")
 

@@ -111,6 +111,10 @@ func (r *reconciler) metadataChanged(o *core.Object, same, deleted bool) {
 	}
 	if o.Noteworthy() && o.Ref != core.Canary {
 		r.enqueue(core.Homes(o)...)
+		// Those who follow CRDs wait for kinds, not for marks.
+		if kind := o.Ref.GroupKind(); kind != core.CRDKind {
+			r.enqueue(r.index.followers(cluster.Any(kind, ""))...)
+		}
 	}
 }
 

@@ -113,9 +113,11 @@ func (o *observation) findHolder(ctx context.Context, container core.Ref) {
 		return
 	}
 	objects, complete := o.view.Contents(ctx, container)
-	objects = slices.DeleteFunc(objects, func(object *core.Object) bool { return !o.Snapshot.Settings.Holds(object) })
 	slices.SortFunc(objects, func(a, b *core.Object) int { return core.CompareRefs(a.Ref, b.Ref) })
-	for _, object := range objects {
+	if container.GroupKind() == core.CRDKind && o.Content().Lists(container) {
+		o.findSpared(container, objects)
+	}
+	for _, object := range slices.DeleteFunc(objects, func(object *core.Object) bool { return !o.Snapshot.Settings.Holds(object) }) {
 		o.look(ctx, object.Ref)
 		if o.Known != nil {
 			o.Known.Look(ctx, []core.Ref{object.Ref}) // from now on its kind is watched
@@ -128,6 +130,18 @@ func (o *observation) findHolder(ctx context.Context, container core.Ref) {
 	}
 	if !complete {
 		o.doubt(container)
+	}
+}
+
+// findSpared notes the first object of a CRD that has Helm's keep.
+func (o *observation) findSpared(crd core.Ref, objects []*core.Object) {
+	if kind, _ := o.Client.Kinds.Table().Defined(crd.Name); kind != nil {
+		o.follow(cluster.Any(kind.GroupKind, ""))
+	}
+	if i := slices.IndexFunc(objects, o.Snapshot.Settings.Spares); i >= 0 {
+		sighting := o.Sightings[crd]
+		sighting.Spared = &objects[i].Ref
+		o.Sightings[crd] = sighting
 	}
 }
 

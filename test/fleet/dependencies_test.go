@@ -9,19 +9,24 @@ import (
 	"keeper.dev/keeper/core"
 )
 
+func createOnceServed(a *app, ref core.Ref, annotation string) {
+	a.Helper()
+	a.Eventually(func() error {
+		text := annotated(document(ref, a.Group()+"/v1"), annotation)
+		if ran := a.Kubectl("apply", "-f", a.File(text)); ran.Code != 0 {
+			return fmt.Errorf("create %s: %s", ref, ran.Stderr)
+		}
+		return nil
+	})
+}
+
 func TestADependencyWinsOverDeleteCRDResources(t *testing.T) {
 	t.Parallel()
 	tell := func(a *app) {
 		stamped, declared := withCRDs(a)
 		// No release lists this kind, so Keeper has had no reason to watch it.
 		held := a.Ref("Stamp."+a.Group(), "held")
-		a.Eventually(func() error {
-			text := annotated(document(held, a.Group()+"/v1"), core.KeepKey+`: "true"`)
-			if ran := a.Kubectl("apply", "-f", a.File(text)); ran.Code != 0 {
-				return fmt.Errorf("create %s: %s", held, ran.Stderr)
-			}
-			return nil
-		})
+		createOnceServed(a, held, core.KeepKey+`: "true"`)
 		kept := a.Note(stamped, held)
 
 		a.git.Options.DeleteCRDResources = true
@@ -41,6 +46,36 @@ func TestADependencyWinsOverDeleteCRDResources(t *testing.T) {
 	at(t, local, tell, driftChart)
 	at(t, edge, tell, raw)
 	at(t, control, tell, raw)
+}
+
+// Fleet alone keeps this CRD, so there is no loss for a control to show.
+func TestACRDIsNotReleasedFromUnderAnObjectWithHelmsKeep(t *testing.T) {
+	t.Parallel()
+	at(t, local, func(a *app) {
+		stamped, declared := withCRDs(a)
+		a.git.Options.DeleteCRDResources = true
+		a.push()
+		released(a, stamped, declared)
+
+		spared := a.Ref("Wish."+a.Group(), "spared")
+		stays := func() {
+			a.Helper()
+			a.keeps(true, declared)
+			a.Contains(a.Notice(a.release(), "DependencyWins"), declared.String(), spared.String())
+		}
+		createOnceServed(a, spared, core.PolicyKey+": keep")
+		stays()
+		a.On(spared, "annotate", core.KeepKey+"=false").OK()
+		released(a, stamped, declared)
+		a.On(spared, "annotate", core.KeepKey+"-").OK()
+		stays()
+
+		a.settledAt(2)
+		kept := a.Note(declared, spared)
+		a.remove()
+		a.Gone(stamped)
+		kept.Remain()
+	}, driftChart)
 }
 
 // deleteNamespace does what Fleet's controller does for the option of that name.

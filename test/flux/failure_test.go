@@ -106,6 +106,31 @@ func TestFailedUpgradeUninstalled(t *testing.T) {
 	})
 }
 
+func TestARemediationWaitsForWhatIsTerminating(t *testing.T) {
+	s := withKeeper(t)
+	change := func(spec *spec) {
+		spec.Upgrade.Remediation = &helmv2.UpgradeRemediation{Retries: 1, Strategy: new(helmv2.UninstallRemediationStrategy)}
+		spec.Uninstall.DisableWait = false
+	}
+	claim, config := s.Claim("db-data"), s.Ref("ConfigMap", "db-config")
+	s.deploy("db", world.Values{}, change)
+	s.Mark(claim)
+	s.On(config, "patch", "--type=merge", "-p", `{"metadata":{"finalizers":["example.com/slow"]}}`).OK()
+	noted, slow := s.Note(claim), s.Get(config).GetUID()
+
+	s.flux.Apply("db", world.Values{Broken: true}, change)
+	s.Contains(s.NotReady("db", "AwaitingDeletion"), config.String())
+	s.flux.Apply("db", world.Values{}, change)
+	s.flux.Reconcile("db")
+	s.On(config, "patch", "--type=merge", "-p", `{"metadata":{"finalizers":null}}`).OK()
+
+	s.flux.Ready("db")
+	if s.Get(config).GetUID() == slow {
+		s.Fatalf("the new release has adopted %s while it was terminating", config)
+	}
+	noted.Remain()
+}
+
 func TestForcedUpgrade(t *testing.T) {
 	eachApply(t, func(spec *spec) { spec.Upgrade.Force = true }, func(s story, change func(*spec)) {
 		claim := s.Claim("db-data")

@@ -35,7 +35,7 @@ func settings() []setting {
 			listOf(oneOf(append(engine.AdapterNames(), core.None)...))}, "adapters", "adapters"},
 		{value{"lapseAfter", "How long a keep outlasts the policy or the parent's wish behind it, such as 48h. Empty means " + core.DefaultLapse.String() + ".", "",
 			matching(`^([0-9]{1,6}h)?([0-9]{1,6}m)?([0-9]{1,6}s)?$`)}, "lapseAfter", "lapse-after"},
-		{value{"clearLeaks", "Clear the keeps that old Fleet agents wrote by mistake, except on claims, volumes and Secrets.", false,
+		{value{"clearLeaks", "Clear the keeps that old Fleet agents wrote by mistake, except on claims, volumes, Secrets and Namespaces.", false,
 			&schema{Type: "boolean"}}, "clearLeaks", "clear-leaks"},
 		{value{"fleetUpstreamSecret", "Watch BundleDeployments upstream with this Secret's kubeconfig, such as cattle-fleet-system/fleet-agent.", "",
 			matching("^(" + label + "/" + label + `(\.` + label + ")*)?$")}, "upstream", "fleet-upstream-secret"},
