@@ -29,6 +29,18 @@ func (s *Snapshot) LeadsBack(o *Object) bool {
 	return taggedHere || s.derived(o) || beside && (o.isHook() && o.isClaim() || s.Parent.owns(o) || s.replaced(o))
 }
 
+// MayList reports whether the newest record cannot be read, and may be that of the object's release.
+// Only Flux stores a release away from the namespace that Helm's annotations name.
+func (s *Snapshot) MayList(o *Object) bool {
+	head := s.Head()
+	release, _ := o.Release()
+	if head == nil || head.Content != nil || head.Status == StatusUninstalled || release.Name != s.Key.Name {
+		return false
+	}
+	tagged, _ := o.KeptIn()
+	return release == s.Key || tagged == s.Key || o.Labels[OriginPrefix+"name"] != "" && (len(s.Parent.Labels) == 0 || s.Parent.vouchesFor(o))
+}
+
 // replaced reports whether a replacement has wiped Helm's annotations from an object that the release lists and keeps.
 func (s *Snapshot) replaced(o *Object) bool {
 	return !o.Tagged() && s.Content().Lists(o.Ref) &&

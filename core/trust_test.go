@@ -25,3 +25,29 @@ func TestAClaimThatInheritsHelmsAnnotations(t *testing.T) {
 			all(inherits("shop", "db"), parent(func(p *core.Parent) { p.Labels = nil })), nil},
 	})
 }
+
+func TestWhichUnreadableRecordMayListAnObject(t *testing.T) {
+	const origin = core.OriginPrefix + "name"
+	fluxes := func(name string) map[string]string { return map[string]string{origin: name} }
+	for name, c := range map[string]struct {
+		namespace, name, status string
+		parent, labels          map[string]string
+		want                    bool
+	}{
+		"ItsOwn":            {namespace: "shop", name: "db", want: true},
+		"Uninstalled":       {namespace: "shop", name: "db", status: core.StatusUninstalled},
+		"AnotherName":       {namespace: "shop", name: "app", labels: fluxes("db")},
+		"ANamesakes":        {namespace: "far", name: "db"},
+		"OfAnUnknownParent": {namespace: "far", name: "db", labels: fluxes("db"), want: true},
+		"OfItsHelmRelease":  {namespace: "far", name: "db", parent: fluxes("db"), labels: fluxes("db"), want: true},
+		"OfAnotherParent":   {namespace: "far", name: "db", parent: fluxes("app"), labels: fluxes("db")},
+	} {
+		release := core.Snapshot{
+			Key: core.ReleaseKey{Namespace: c.namespace, Name: c.name}, Parent: core.Parent{Labels: c.parent}, Records: []core.Record{{Status: c.status}},
+		}
+		o := &core.Object{Ref: claim, Labels: c.labels, Annotations: map[string]string{core.ReleaseNameKey: "db", core.ReleaseNamespaceKey: "shop"}}
+		if got := release.MayList(o); got != c.want {
+			t.Errorf("%s: got %t, want %t", name, got, c.want)
+		}
+	}
+}

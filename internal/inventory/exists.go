@@ -19,6 +19,9 @@ func (inv *Inventory) noteExisting() {
 	for _, r := range inv.Releases {
 		if r.Exists() {
 			inv.existing[r.Named()] = true
+			if r.Head().Content == nil {
+				inv.undecoded = append(inv.undecoded, r)
+			}
 		}
 	}
 }
@@ -26,6 +29,9 @@ func (inv *Inventory) noteExisting() {
 // MayExist reports whether the release that Helm's annotations name is not known to be gone.
 // It trusts any record, unlike the planner: here a doubt must count against deleting.
 func (inv *Inventory) MayExist(o *core.Object) bool {
+	if slices.ContainsFunc(inv.undecoded, func(r *Release) bool { return r.MayList(o) }) {
+		return true
+	}
 	key, named := o.Release()
 	// The records may be beside a HelmRelease, in a namespace that this user may not see.
 	beside := o.Labels[flux.NamespaceLabel]
@@ -40,7 +46,7 @@ func (inv *Inventory) Skipped(name string) bool {
 // Unseen reports whether the object's release may exist, and yet is not among the releases.
 func (inv *Inventory) Unseen(o *core.Object) bool {
 	key, named := o.Release()
-	if !named || slices.ContainsFunc(inv.Releases, func(r *Release) bool { return r.Exists() && r.Named() == key }) {
+	if !named || slices.ContainsFunc(inv.Releases, func(r *Release) bool { return r.Exists() && r.Named() == key || r.MayList(o) }) {
 		return false
 	}
 	return inv.MayExist(o) || inv.Skipped(key.Name)

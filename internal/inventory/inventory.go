@@ -31,10 +31,12 @@ type Inventory struct {
 	// allRecords is true if Helm's records could be listed in every namespace.
 	allRecords bool
 	// skipped are the releases that could not be read.
-	skipped  []core.ReleaseKey
-	existing map[core.ReleaseKey]bool
-	owners   map[core.Ref]*Release
-	listers  map[core.Ref][]*Release
+	skipped []core.ReleaseKey
+	// undecoded are the releases that exist, but whose newest record does not say where they install.
+	undecoded []*Release
+	existing  map[core.ReleaseKey]bool
+	owners    map[core.Ref]*Release
+	listers   map[core.Ref][]*Release
 }
 
 // Take reads a namespace or, if that is empty, the whole cluster.

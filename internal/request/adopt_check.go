@@ -23,6 +23,9 @@ func (a *adoption) check(force bool) (err error) {
 		switch {
 		case o.Deleting:
 			err = errors.Join(err, fmt.Errorf("%s is being deleted", o.Ref))
+		case len(live) > 0 && !force && live[0].Head().Content == nil:
+			err = errors.Join(err, fmt.Errorf("%s may be part of release %s, whose record cannot be read. Remove that release first, or take the object from it with --force",
+				o.Ref, live[0].Key))
 		case len(live) > 0 && !force:
 			err = errors.Join(err, fmt.Errorf("%s is part of release %s, which is %s. Remove that release first, or take the object from it with --force",
 				o.Ref, live[0].Key, core.OneLine(live[0].Head().Status)))

@@ -120,7 +120,7 @@ func (a *adoption) add(ctx context.Context, o *core.Object) error {
 		case r.Named() == a.to && listed:
 			m.into = r.Key
 		case r.Named() == a.to:
-		case listed, r.Exists() && r.Head().Content == nil && r.Key.Name == named.Name:
+		case listed, r.MayList(o):
 			m.listers = append(m.listers, r)
 		}
 	}

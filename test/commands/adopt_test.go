@@ -195,6 +195,29 @@ func TestAdoptFindsAListerInAnotherNamespace(t *testing.T) {
 	noted.Remain()
 }
 
+func TestANamesakesCorruptRecordCountsOnlyWhereFluxMayHaveStoredIt(t *testing.T) {
+	h := begin(t, worlds.Bare, 4)
+	there, data := h.Beside("there").Helm(4), h.Claim("ledger-data")
+	adopt := []string{"adopt", "pvc/ledger-data", "--to", "release/orders"}
+	h.Deploy("ledger", chartKeep()).OK()
+	h.Do("uninstall", "ledger").OK()
+	there.Deploy("ledger", world.Values{}).OK()
+	there.On(there.Ref("Secret", "sh.helm.release.v1.ledger.v1"), "patch", "-p", `{"stringData":{"release":"corrupt"}}`).OK()
+	there.Keeper(adopt...).Fails("may be part of release "+there.NS+"/ledger", "--force")
+
+	h.On(data, "label", flux.NameLabel+"=ledger", flux.NamespaceLabel+"="+there.NS).OK()
+	h.Keeper(adopt...).Fails("may be part of release " + there.NS + "/ledger")
+	if orphans := listed(h.Story, "--orphaned"); len(orphans) > 0 {
+		t.Errorf("orphans of a release that may be installed: %v", orphans)
+	}
+
+	h.On(data, "label", flux.NameLabel+"-", flux.NamespaceLabel+"-").OK()
+	if orphans := listed(h.Story, "--orphaned"); len(orphans) != 1 {
+		t.Errorf("orphans: %v, want the claim", orphans)
+	}
+	h.Contains(h.Keeper(adopt...).OK(), "now belongs")
+}
+
 func TestANamespacesAdminAdoptsOnlyFromWhatIsKnownToBeGone(t *testing.T) {
 	h := begin(t, worlds.Bare, 4)
 	data := h.Claim("db-data")
