@@ -90,7 +90,7 @@ func (f *Fleet) patchStatus(name string, status Status) {
 
 // Settled waits until the bundle is Ready, and asserts that it still is once the
 // agent has looked again, with no revision since it was applied or this call began.
-// It returns the revision. To allow for a rollback, wait for that first.
+// It returns the revision, less the agent's own repeats. To allow for a rollback, wait for that first.
 func (f *Fleet) Settled(name string) int {
 	f.Helper()
 	f.Applied(name)
@@ -104,7 +104,8 @@ func (f *Fleet) Settled(name string) int {
 	if status := f.Look(name); !status.Ready || !status.NonModified {
 		f.Fatalf("%s does not stay ready: %+v", f.FullName(name), status)
 	}
-	if now := home.Revision(release); now != revision {
+	revision = f.withoutRepeats(namespace, release, revision)
+	if now := f.withoutRepeats(namespace, release, home.Revision(release)); now != revision {
 		f.Fatalf("release %s/%s went from revision %d to %d", namespace, release, revision, now)
 	}
 	return revision
