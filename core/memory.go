@@ -11,7 +11,7 @@ import (
 // nextMemory is what the Retention should remember.
 func (p *planner) nextMemory() v1alpha1.RetentionSpec {
 	old := p.Memory()
-	spec := v1alpha1.RetentionSpec{LastSeal: p.sealing.last, Parent: old.Parent, DeleteCRDs: old.DeleteCRDs}
+	spec := v1alpha1.RetentionSpec{LastSeal: p.sealing.last, Parent: old.Parent, DeleteCRDs: old.DeleteCRDs, ClearLeaks: old.ClearLeaks}
 	if p.Parent.Object != nil {
 		spec.Parent = &p.Parent.Object.Ref
 	} else if !p.gone() && !p.Parent.ChecksRecord && !p.Parent.TakesSeals {
@@ -19,6 +19,9 @@ func (p *planner) nextMemory() v1alpha1.RetentionSpec {
 	}
 	if p.Parent.DeleteCRDs != nil {
 		spec.DeleteCRDs = *p.Parent.DeleteCRDs
+	}
+	if !p.Parent.silent() {
+		spec.ClearLeaks = p.Parent.ClearLeaks
 	}
 	for _, v := range p.verdicts {
 		switch {

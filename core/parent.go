@@ -88,6 +88,9 @@ type Copy struct {
 	Documents []Document
 }
 
+// silent is true if a wish that the parent does not show need not have been withdrawn.
+func (p *Parent) silent() bool { return p.Leaving || p.Unreadable != "" }
+
 // NoteUnreadable records that the parent could not be read.
 func (p *Parent) NoteUnreadable(what string, err error) {
 	p.Unreadable = fmt.Sprintf("%s cannot be read: %s", what, Cause(err))

@@ -155,9 +155,19 @@ func TestClearingLeaks(t *testing.T) {
 			s.Clearing.Asked, s.Parent.Unasked = true, func(*core.Content) []core.Ref { return []core.Ref{ref} }
 		})
 	}
+	askedOnce := all(leaked(owner), remembered(func(spec *v1alpha1.RetentionSpec) {
+		spec.ClearLeaks, spec.Leaks = "true", []v1alpha1.Wish{{ObjectReference: owner, UID: "db"}}
+	}), func(s *scene) { s.Clearing, s.LastClearing = core.Clearing{}, s.Clearing })
+	cleared := all(askedOnce, document(owner, func(d *core.Document) { d.Edit.Release = true }),
+		func(s *scene) { delete(s.live[owner].Annotations, core.PolicyKey) })
+	leaving := parent(func(p *core.Parent) { p.Leaving = true })
 	checkPlans(t, map[string]planCase{
-		"AnyKind":   {"It holds no data.", leaked(owner), []string{"record: release db", "remember:", "Released db"}},
-		"Namespace": {"It would take the claims that clearing spares.", leaked(namespace), []string{"remember:"}},
+		"Withdrawn":        {"The parent no longer asks.", cleared, []string{"Restored db", "record:", "remember:"}},
+		"ParentGone":       {"It goes before its uninstall starts.", all(cleared, leaving), nil},
+		"ParentUnreadable": {"It may still ask.", all(cleared, parent(func(p *core.Parent) { p.Unreadable = "forbidden" })), nil},
+		"MemoryAlone":      {"The parent may have changed its mind unseen.", all(askedOnce, leaving), nil},
+		"AnyKind":          {"It holds no data.", leaked(owner), []string{"record: release db", "remember:", "Released db"}},
+		"Namespace":        {"It would take the claims that clearing spares.", leaked(namespace), []string{"remember:"}},
 	})
 }
 

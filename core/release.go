@@ -10,7 +10,7 @@ func (j *judge) releaseForParent() {
 		switch {
 		case v.ref.GroupKind() == CRDKind && v.doc != nil && j.deletesCRD(v):
 			v.outcome, v.reason, v.source = release, ReasonDeleteCRDs, "deleteCRDResources"
-		case v.leaked && j.Clearing.covers(v.ref):
+		case v.leaked && j.clearsLeak(v):
 			v.outcome, v.reason, v.source = release, reasonLeakCleared, ClearLeaksKey
 		}
 	}
@@ -27,6 +27,11 @@ func (j *judge) deletesCRD(v *verdict) bool {
 		return *j.Parent.DeleteCRDs && (!mayHold || v.doc.Edit.Release)
 	}
 	return j.Memory().DeleteCRDs && v.doc.Edit.Release
+}
+
+// clearsLeak uses memory as deletesCRD does.
+func (j *judge) clearsLeak(v *verdict) bool {
+	return j.Clearing.covers(v.ref) || j.Parent.silent() && j.LastClearing.covers(v.ref) && v.doc != nil && v.doc.Edit.Release
 }
 
 // sparedFor names an object that only the chart's keep on its CRD stands to save, or is nil.

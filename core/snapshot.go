@@ -21,7 +21,8 @@ type Snapshot struct {
 	// Rules are the policies and the like that may apply. RulesUnknown says why there may be more.
 	Rules        []Rule
 	RulesUnknown string
-	Clearing     Clearing
+	// Clearing is what is asked for now, and LastClearing what the parent asked for when last seen.
+	Clearing, LastClearing Clearing
 	// Needs are the dependencies of the release's kept objects, and the holders of its dependencies.
 	Needs []Need
 	// Pods are those of StatefulSets that the release's objects own.

@@ -30,6 +30,9 @@ type RetentionSpec struct {
 	// DeleteCRDs is true if the parent, when last seen, asked that the release's CRDs go with it.
 	// +optional
 	DeleteCRDs bool `json:"deleteCRDs,omitempty"`
+	// ClearLeaks is the parent's keeper.dev/clear-leaks, when last seen.
+	// +optional
+	ClearLeaks string `json:"clearLeaks,omitempty"`
 	// RemovedAt is when Keeper saw the release gone. A policy's retainFor counts from it.
 	// +optional
 	RemovedAt *metav1.Time `json:"removedAt,omitempty"`

@@ -86,8 +86,17 @@ func (o *observation) clearing() {
 	if o.Retention != nil {
 		values = append(values, o.Retention.Annotations[core.ClearLeaksKey])
 	}
-	entries := core.ParseSelectors(strings.Join(values, ","))
-	o.Clearing.Asked = o.Snapshot.Settings.ClearLeaks || core.Everything(entries)
-	named := slices.DeleteFunc(entries, func(entry v1alpha1.ObjectSelector) bool { return entry == v1alpha1.ObjectSelector{} })
-	o.Clearing.Named = o.compile(core.ClearLeaksKey, v1alpha1.KeepPolicySpec{Keep: named})
+	all, named := parseClearing(strings.Join(values, ","))
+	o.Clearing = core.Clearing{Asked: all || o.Snapshot.Settings.ClearLeaks, Named: o.compile(core.ClearLeaksKey, named)}
+
+	all, named = parseClearing(o.Memory().ClearLeaks)
+	rule, _ := core.NewRule(named, o.Client.Kinds.Table().ResolveKind) // its faults were told when it was asked
+	o.LastClearing = core.Clearing{Asked: all, Named: rule}
+}
+
+func parseClearing(value string) (all bool, named v1alpha1.KeepPolicySpec) {
+	entries := core.ParseSelectors(value)
+	all = core.Everything(entries)
+	named.Keep = slices.DeleteFunc(entries, func(entry v1alpha1.ObjectSelector) bool { return entry == v1alpha1.ObjectSelector{} })
+	return all, named
 }

@@ -11,6 +11,7 @@ import (
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/test/internal/fleetrig"
 )
 
 const (
@@ -56,7 +57,7 @@ func reports(a *app, reason string, refs ...core.Ref) {
 func clearLeaks(a *app, value string) {
 	a.Helper()
 	if !a.Bare {
-		a.On(a.Ref("Retention.keeper.dev", a.release()), "annotate", core.ClearLeaksKey+"="+value).OK()
+		a.On(a.Ref("Retention.keeper.dev", a.release()), "annotate", "--overwrite", core.ClearLeaksKey+"="+value).OK()
 	}
 }
 
@@ -132,6 +133,34 @@ func TestClearingSparesDataUnlessItIsNamed(t *testing.T) {
 		spared.Remain()
 	}
 	at(t, edge, tell, driftRaw)
+}
+
+func TestAClearingOutlastsTheBundleThatAskedForIt(t *testing.T) {
+	for _, rig := range []*fleetrig.Rig{local, edge} {
+		t.Run(siteName(rig), func(t *testing.T) {
+			a := newApp(rig.In(rig.Downstream.Story(t)), "db", raw)
+			// The collector makes a pass only while there is a bundle to reconcile.
+			newApp(a.Fleet, "living", raw).push()
+			a.addCRD("Old", false)
+			a.git.Labels = map[string]string{core.ClearLeaksKey: "true_pvc"}
+			a.DeployLegacy(a.name, a.bundle())
+			a.Holds(a.release(), v1alpha1.StateReleased, a.config(), a.claim())
+			clearLeaks(a, "secret")
+			reports(a, leaked)
+
+			restartAgent(a.Fleet, func() {
+				a.Delete(a.name)
+				// A request that someone does withdraw still ends.
+				clearLeaks(a, "false")
+				a.awaitAnnotation(a.secret(), core.PolicyKey, core.PolicyKeep)
+				reports(a, leaked, a.secret())
+			})
+			spared := a.Note(a.secret())
+			a.NoRecords(a.release())
+			a.Gone(a.config(), a.claim())
+			spared.Remain()
+		})
+	}
 }
 
 func TestALeakOnAnObjectThatHasLeftIsReported(t *testing.T) {

@@ -774,6 +774,10 @@ spec:
             description: Spec is Keeper's memory. Keeper writes it; there is nothing
               to set by hand.
             properties:
+              clearLeaks:
+                description: ClearLeaks is the parent's keeper.dev/clear-leaks, when
+                  last seen.
+                type: string
               deleteCRDs:
                 description: DeleteCRDs is true if the parent, when last seen, asked
                   that the release's CRDs go with it.
