@@ -69,11 +69,23 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 // RestartAPIServer stops kube-apiserver, which breaks every watch, and returns
 // once it is ready again with the same address, credentials and objects.
 func (c *Cluster) RestartAPIServer(ctx context.Context) error {
-	server := c.env.ControlPlane.APIServer
-	if err := server.Stop(); err != nil {
+	if err := c.StopAPIServer(); err != nil {
+		return err
+	}
+	return c.StartAPIServer(ctx)
+}
+
+// StopAPIServer begins an outage, which StartAPIServer ends.
+func (c *Cluster) StopAPIServer() error {
+	if err := c.env.ControlPlane.APIServer.Stop(); err != nil {
 		return fmt.Errorf("stop kube-apiserver: %w", err)
 	}
-	if err := server.Start(); err != nil {
+	return nil
+}
+
+// StartAPIServer starts a stopped kube-apiserver, and returns once it is ready.
+func (c *Cluster) StartAPIServer(ctx context.Context) error {
+	if err := c.env.ControlPlane.APIServer.Start(); err != nil {
 		return fmt.Errorf("start kube-apiserver: %w\n%s", err, tail(c.launcherLog(toolbox.APIServer)))
 	}
 	return c.awaitReady(ctx)

@@ -80,7 +80,8 @@ func (c *Cluster) start(ctx context.Context) (err error) {
 }
 
 // Stop stops every spawned process, newest first, then the control plane, and
-// removes Dir. Calling it again does nothing.
+// removes Dir. It fails if any of the cluster's commands has reported a data race.
+// Calling it again does nothing.
 func (c *Cluster) Stop() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -97,6 +98,7 @@ func (c *Cluster) Stop() error {
 	if c.env != nil {
 		errs = append(errs, c.env.Stop())
 	}
+	errs = append(errs, c.races())
 	if c.reaper != nil {
 		c.reaper.finish()
 	}

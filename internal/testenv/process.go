@@ -28,6 +28,7 @@ func (c *Cluster) Command(ctx context.Context, binary string, args ...string) *e
 		"HELM_CACHE_HOME="+c.path("home", "helm-cache"),
 		"HELM_CONFIG_HOME="+c.path("home", "helm-config"),
 		"HELM_DATA_HOME="+c.path("home", "helm-data"),
+		c.raceSettings(),
 	)
 	c.reaper.adopt(cmd)
 	return cmd

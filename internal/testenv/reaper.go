@@ -67,7 +67,8 @@ func (c *Cluster) launcher(ctx context.Context, tool toolbox.Tool) (string, erro
 		return "", err
 	}
 	path := c.path("launchers", string(tool))
-	script := fmt.Sprintf("#!/bin/sh\necho $$ >%s\nexec %s \"$@\" 2>>%s\n",
+	// Collecting garbage less often trades memory for the processor time that the suites are short of.
+	script := fmt.Sprintf("#!/bin/sh\necho $$ >%s\nexport GOGC=300\nexec %s \"$@\" 2>>%s\n",
 		core.Command(path+".pid"), core.Command(binary), core.Command(c.launcherLog(tool)))
 
 	// A child forked during the write would hold the script open, and Linux

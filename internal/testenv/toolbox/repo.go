@@ -31,9 +31,10 @@ func findRepoRoot() string {
 
 // Build compiles a main package of this repository, such as ./cmd/keeper, into
 // the cache. The file is named after the package's last element.
+// With KEEPER_RACE set, keeper gets the race detector.
 func Build(ctx context.Context, pkg string) (string, error) {
-	name := path.Base(pkg)
-	e, err := acquire(ctx, name, RepoRoot(), pkg)
+	name, race := path.Base(pkg), pkg == "./cmd/keeper" && os.Getenv("KEEPER_RACE") != ""
+	e, err := acquire(ctx, name, RepoRoot(), pkg, fmt.Sprint(race))
 	if err != nil {
 		return "", fmt.Errorf("build %s: %w", pkg, err)
 	}
@@ -41,7 +42,12 @@ func Build(ctx context.Context, pkg string) (string, error) {
 
 	// Only go build knows whether the sources changed, and it is quick if not.
 	file := filepath.Join(e.dir, name)
-	if err := e.run(goCommand(ctx, RepoRoot(), "build", "-o", file, pkg)); err != nil {
+	// Symbols and DWARF take most of the linker's time, and stack traces need neither.
+	build := goCommand(ctx, RepoRoot(), "build", fmt.Sprint("-race=", race), "-ldflags", "-s -w", "-o", file, pkg)
+	if race {
+		build.Env = append(build.Env, "CGO_ENABLED=1")
+	}
+	if err := e.run(build); err != nil {
 		return "", fmt.Errorf("build %s: %w", pkg, err)
 	}
 	return file, nil
