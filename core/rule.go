@@ -1,6 +1,7 @@
 package core
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -39,8 +40,8 @@ type selector struct {
 	labels labels.Selector
 }
 
-// NewRule compiles a policy; resolve finds the kind that a person means.
-// An entry that is not understood matches nothing, and gives an error.
+// NewRule compiles a policy; resolve finds the kind that a person means. A part that is not understood
+// gives an error and has no effect: such an entry matches nothing, and such a time limit ends no keep.
 func NewRule(spec v1alpha1.KeepPolicySpec, resolve func(string) (schema.GroupKind, error)) (Rule, []error) {
 	var problems []error
 	compile := func(entries []v1alpha1.ObjectSelector) (selectors []selector) {
@@ -53,7 +54,18 @@ func NewRule(spec v1alpha1.KeepPolicySpec, resolve func(string) (schema.GroupKin
 		}
 		return selectors
 	}
-	r := Rule{note: spec.Reason, retainFor: spec.RetainFor, keep: compile(spec.Keep), except: compile(spec.Except)}
+	except := slices.DeleteFunc(slices.Clone(spec.Except), looksPruned)
+	if len(except) < len(spec.Except) {
+		problems = append(problems, errors.New("an entry of except is empty or has an empty selector; labels go under selector.matchLabels"))
+	}
+	r := Rule{note: spec.Reason, keep: compile(spec.Keep), except: compile(except)}
+	if spec.RetainFor != "" {
+		if limit, err := v1alpha1.ParseDuration(string(spec.RetainFor)); err != nil {
+			problems = append(problems, fmt.Errorf("retainFor: %w", err))
+		} else {
+			r.retainFor = &metav1.Duration{Duration: limit}
+		}
+	}
 	for _, pattern := range spec.Releases {
 		r.releases = append(r.releases, glob(pattern))
 	}
@@ -61,8 +73,24 @@ func NewRule(spec v1alpha1.KeepPolicySpec, resolve func(string) (schema.GroupKin
 	return r, problems
 }
 
+// looksPruned is true for what is left of an entry whose fields were misplaced. Helm 3 does not ask the API
+// server to refuse unknown fields, so selector: {tier: cache} is stored as selector: {}, which matches everything.
+func looksPruned(entry v1alpha1.ObjectSelector) bool {
+	return matchesEverything(entry) || entry.Selector != nil && isEmpty(entry.Selector)
+}
+
+func matchesEverything(entry v1alpha1.ObjectSelector) bool {
+	return anyKind(entry.Kind) && entry.Name == "" && isEmpty(entry.Selector)
+}
+
+func anyKind(typed string) bool { return typed == "" || lowerASCII(strings.TrimSpace(typed)) == "all" }
+
+func isEmpty(s *metav1.LabelSelector) bool {
+	return s == nil || len(s.MatchLabels)+len(s.MatchExpressions) == 0
+}
+
 func newSelector(entry v1alpha1.ObjectSelector, resolve func(string) (schema.GroupKind, error)) (s selector, err error) {
-	if entry.Kind != "" {
+	if !anyKind(entry.Kind) {
 		kind, err := resolve(entry.Kind)
 		if err != nil {
 			return s, err
@@ -100,9 +128,14 @@ func (r Rule) Matches(ref Ref, objectLabels map[string]string) bool {
 	return slices.ContainsFunc(r.keep, matches) && !slices.ContainsFunc(r.except, matches)
 }
 
+// MayKeep reports whether the rule could select an object of the kind.
+func (r Rule) MayKeep(gk schema.GroupKind) bool {
+	return slices.ContainsFunc(r.keep, func(s selector) bool { return s.kind == nil || *s.kind == gk })
+}
+
 // Everything reports whether an entry of the list matches every object.
 func Everything(entries []v1alpha1.ObjectSelector) bool {
-	return slices.Contains(entries, v1alpha1.ObjectSelector{})
+	return slices.ContainsFunc(entries, matchesEverything)
 }
 
 // ParseSelectors reads a value such as that of keeper.dev/keep-children: "all", or

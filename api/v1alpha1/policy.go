@@ -66,19 +66,20 @@ type KeepPolicySpec struct {
 	// +listType=atomic
 	Keep []ObjectSelector `json:"keep"`
 	// Except selects objects that the policy leaves alone although Keep matches them.
+	// An entry that is empty, or whose selector is, excepts nothing and is reported.
 	// +kubebuilder:validation:MaxItems=100
 	// +listType=atomic
 	// +optional
 	Except []ObjectSelector `json:"except,omitempty"`
 	// RetainFor is how long after a release's removal the keep is taken back, in
-	// hours, minutes and seconds, such as 720h. Keeper does not delete the object.
-	// The default is for ever.
-	// +kubebuilder:validation:Type=string
-	// +kubebuilder:validation:Pattern=`^([0-9]{1,6}(\.[0-9]{1,3})?(h|m|s)){1,3}$`
-	// +kubebuilder:validation:XValidation:rule="!self.contains('d')",message="there is no unit for days: write 30 days as 720h"
+	// weeks, days, hours, minutes and seconds, such as 30d or 1d12h. Keeper does not
+	// delete the object. The default is for ever.
+	// +kubebuilder:validation:Pattern=`^([0-9]{1,6}(\.[0-9]{1,3})?(w|d|h|m|s)){1,5}$`
+	// +kubebuilder:validation:XValidation:rule="!self.matches('w.*w|d.*d|h.*h|m.*m|s.*s')",message="write each unit once, as in 1d12h"
+	// +kubebuilder:validation:XValidation:rule="!self.matches('(^|[a-z])([0-9]{4}[.0-9]*w|([5-9][0-9]{4}|[0-9]{6})[.0-9]*d)')",message="that is too long; to keep for ever, leave retainFor out"
 	// +kubebuilder:validation:MaxLength=40
 	// +optional
-	RetainFor *metav1.Duration `json:"retainFor,omitempty"`
+	RetainFor Duration `json:"retainFor,omitempty"`
 	// Reason is a note on why, which is shown beside each kept object.
 	// +kubebuilder:validation:MaxLength=200
 	// +optional
@@ -97,7 +98,7 @@ type ClusterKeepPolicySpec struct {
 // ObjectSelector matches the objects that pass each of its fields.
 type ObjectSelector struct {
 	// Kind is a kind as kubectl takes it, such as pvc, persistentvolumeclaims or
-	// Certificate.cert-manager.io.
+	// Certificate.cert-manager.io. The word all stands for every kind.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=317
 	// +optional

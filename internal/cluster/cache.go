@@ -141,9 +141,13 @@ func (c *Cache) Records(ctx context.Context, key core.ReleaseKey) ([]*core.Objec
 
 // Retention implements View.
 func (c *Cache) Retention(ctx context.Context, key core.ReleaseKey) (*v1alpha1.Retention, error) {
-	found, err := c.Read(ctx, retentionSource, core.NewRef(retentionSource.Kind, key.Namespace, key.Name))
+	return readRetention(ctx, c, key)
+}
+
+func readRetention(ctx context.Context, view View, key core.ReleaseKey) (*v1alpha1.Retention, error) {
+	found, err := view.Read(ctx, retentionSource, core.NewRef(retentionSource.Kind, key.Namespace, key.Name))
 	if err != nil {
-		return nil, fmt.Errorf("watch Retentions: %w", err)
+		return nil, fmt.Errorf("list Retentions: %w", err)
 	}
 	if len(found) == 0 {
 		return nil, nil

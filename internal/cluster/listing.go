@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -23,11 +22,10 @@ type Listing struct {
 	Revisions map[core.ReleaseKey][]*core.Object
 
 	// namespace is empty if each list covers the cluster.
-	namespace  string
-	metadata   memo[map[string][]*core.Object]
-	byRef      memo[map[core.Ref]*core.Object]
-	digested   memo[map[core.Ref][]*Entry]
-	retentions memo[map[core.ReleaseKey]*v1alpha1.Retention]
+	namespace string
+	metadata  memo[map[string][]*core.Object]
+	byRef     memo[map[core.Ref]*core.Object]
+	digested  memo[map[core.Ref][]*Entry]
 }
 
 var _ View = (*Listing)(nil)
@@ -114,23 +112,7 @@ func (l *Listing) Records(_ context.Context, key core.ReleaseKey) ([]*core.Objec
 
 // Retention implements View.
 func (l *Listing) Retention(ctx context.Context, key core.ReleaseKey) (*v1alpha1.Retention, error) {
-	place := l.place(RetentionKind.GroupKind(), key.Namespace)
-	all, err := l.retentions.of(place, func() (map[core.ReleaseKey]*v1alpha1.Retention, error) {
-		all := map[core.ReleaseKey]*v1alpha1.Retention{}
-		var malformed error
-		err := l.each(ctx, place, func(whole *unstructured.Unstructured) {
-			if r, err := toRetention(whole); err != nil {
-				malformed = err
-			} else {
-				all[core.ReleaseKey{Namespace: r.Namespace, Name: r.Name}] = r
-			}
-		})
-		if err != nil {
-			return nil, fmt.Errorf("list Retentions: %w", err)
-		}
-		return all, malformed
-	})
-	return all[key], err
+	return readRetention(ctx, l, key)
 }
 
 // Read implements View. One kind must always come with the same Source.

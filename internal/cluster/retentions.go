@@ -89,7 +89,7 @@ func (c *Client) RemoveRetention(ctx context.Context, r *v1alpha1.Retention) err
 func toRetention(u *unstructured.Unstructured) (*v1alpha1.Retention, error) {
 	r := &v1alpha1.Retention{}
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, r); err != nil {
-		return nil, fmt.Errorf("read Retention %s/%s: %w", u.GetNamespace(), u.GetName(), err)
+		return nil, fmt.Errorf("the Retention %s/%s %w", u.GetNamespace(), u.GetName(), ErrMalformed)
 	}
 	r.ManagedFields = nil // an update without them leaves them as they are
 	return r, nil

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -27,17 +28,20 @@ func digestEntry(source core.Source, whole *unstructured.Unstructured) *Entry {
 	return &Entry{Object: core.NewObject(source.Kind, whole), Digest: &digest, malformed: err != nil}
 }
 
-// found takes an object that could not be digested for unknown, not for absent.
-func found(entries []*Entry) ([]core.Found, error) {
+// ErrMalformed means that an object was read but does not decode. It says nothing about any other object.
+var ErrMalformed = errors.New("has fields of other types than Keeper expects")
+
+// found takes an object that could not be digested for unknown, not for absent: the others come with an error.
+func found(entries []*Entry) (all []core.Found, err error) {
 	slices.SortFunc(entries, func(a, b *Entry) int { return core.CompareRefs(a.Object.Ref, b.Object.Ref) })
-	all := make([]core.Found, len(entries))
-	for i, e := range entries {
+	for _, e := range entries {
 		if e.malformed {
-			return nil, fmt.Errorf("%s has fields of other types than Keeper expects", e.Object.Ref)
+			err = fmt.Errorf("%s %w", e.Object.Ref, ErrMalformed)
+		} else {
+			all = append(all, core.Found{Object: e.Object, Value: e.Digest.Value})
 		}
-		all[i] = core.Found{Object: e.Object, Value: e.Digest.Value}
 	}
-	return all, nil
+	return all, err
 }
 
 // Read implements View.

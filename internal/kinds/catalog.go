@@ -12,6 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 )
@@ -93,7 +94,7 @@ func (c *Catalog) Table() *Table { return c.table.Load() }
 func (c *Catalog) Refresh() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	_, lists, err := c.client.ServerGroupsAndResources()
+	groups, lists, err := c.client.ServerGroupsAndResources()
 	table := &Table{kinds: map[schema.GroupKind]Kind{}, failed: map[string]bool{}}
 	if partial, ok := errors.AsType[*discovery.ErrGroupDiscoveryFailed](err); ok {
 		for version := range partial.Groups {
@@ -102,8 +103,7 @@ func (c *Catalog) Refresh() error {
 	} else if err != nil {
 		return fmt.Errorf("ask the cluster for its kinds: %w", err)
 	}
-	// Each group's versions come most preferred first.
-	for _, list := range lists {
+	for _, list := range preferredFirst(groups, lists) {
 		version, err := schema.ParseGroupVersion(list.GroupVersion)
 		if err != nil {
 			continue
@@ -129,12 +129,26 @@ func (c *Catalog) Refresh() error {
 	return nil
 }
 
+// preferredFirst orders each group's versions as the server ranks them. client-go returns them in the order of a map.
+func preferredFirst(groups []*metav1.APIGroup, lists []*metav1.APIResourceList) []*metav1.APIResourceList {
+	rank := map[string]int{}
+	for _, group := range groups {
+		for i, version := range group.Versions {
+			rank[version.GroupVersion] = i + 1
+		}
+		rank[group.PreferredVersion.GroupVersion] = 0
+	}
+	return slices.SortedStableFunc(slices.Values(lists), func(a, b *metav1.APIResourceList) int {
+		return cmp.Compare(rank[a.GroupVersion], rank[b.GroupVersion])
+	})
+}
+
 // Differ reports whether two tables say different things of a kind.
 func Differ(a, b *Table, gk schema.GroupKind) bool {
 	return a.failed[gk.Group] != b.failed[gk.Group] || !reflect.DeepEqual(a.kinds[gk], b.kinds[gk])
 }
 
-// SameKinds reports whether no kind has come or gone between two tables.
+// SameKinds reports whether no kind has come or gone between two tables, and the same groups fail to answer.
 func SameKinds(a, b *Table) bool {
-	return maps.EqualFunc(a.kinds, b.kinds, func(Kind, Kind) bool { return true })
+	return maps.Equal(a.failed, b.failed) && maps.EqualFunc(a.kinds, b.kinds, func(Kind, Kind) bool { return true })
 }

@@ -16,12 +16,13 @@ import (
 // server answers discovery with what it holds.
 type server struct {
 	discovery.DiscoveryInterface
-	lists []*metav1.APIResourceList
-	err   error
+	groups []*metav1.APIGroup
+	lists  []*metav1.APIResourceList
+	err    error
 }
 
 func (s *server) ServerGroupsAndResources() ([]*metav1.APIGroup, []*metav1.APIResourceList, error) {
-	return nil, s.lists, s.err
+	return s.groups, s.lists, s.err
 }
 
 func (s *server) serve(groupVersion string, resources ...metav1.APIResource) *server {
@@ -81,6 +82,23 @@ func TestLookup(t *testing.T) {
 		got, err := table.Lookup(schema.ParseGroupKind(gk))
 		if diff := cmp.Diff(c.want, got, cmpopts.IgnoreUnexported(kinds.Kind{})); diff != "" || err != nil {
 			t.Errorf("%s\nLookup(%s): %v (-want +got):\n%s", c.reason, gk, err, diff)
+		}
+	}
+}
+
+func TestThePreferredVersionWinsInAnyOrder(t *testing.T) {
+	version := func(name string) metav1.GroupVersionForDiscovery {
+		return metav1.GroupVersionForDiscovery{GroupVersion: "certs.example/" + name, Version: name}
+	}
+	group := &metav1.APIGroup{PreferredVersion: version("v1"), Versions: []metav1.GroupVersionForDiscovery{version("v2"), version("v1"), version("v1beta1")}}
+	for _, order := range [][]string{{"v1", "v2", "v1beta1"}, {"v1beta1", "v2", "v1"}, {"v2", "v1beta1", "v1"}} {
+		s := &server{groups: []*metav1.APIGroup{group}}
+		for _, name := range order {
+			s.serve(version(name).GroupVersion, stored("Certificate", "certificates"))
+		}
+		kind, _ := s.table(t).Lookup(schema.ParseGroupKind("Certificate.certs.example"))
+		if diff := cmp.Diff([]string{"v1", "v1", "v2", "v1beta1"}, append([]string{kind.Resource.Version}, kind.Versions...)); diff != "" {
+			t.Errorf("in the order %v: %s", order, diff)
 		}
 	}
 }

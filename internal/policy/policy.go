@@ -2,6 +2,7 @@
 package policy
 
 import (
+	"errors"
 	"fmt"
 	"sync"
 
@@ -30,6 +31,8 @@ type Policy struct {
 	namespace string
 	spec      v1alpha1.ClusterKeepPolicySpec
 	status    v1alpha1.KeepPolicyStatus
+	// malformed is true if the spec does not decode. The policy then starts no keep and ends none.
+	malformed bool
 
 	// mu guards the rule, which is compiled once for each table of kinds.
 	mu       sync.Mutex
@@ -38,13 +41,24 @@ type Policy struct {
 	problems []error
 }
 
+// digest never fails, since a policy that cannot be read must not hide the others.
 func digest(u *unstructured.Unstructured) (core.Digest, error) {
-	var typed v1alpha1.ClusterKeepPolicy // it has all the fields of a KeepPolicy
-	err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &typed)
 	ref := core.NewRef(u.GroupVersionKind().GroupKind(), u.GetNamespace(), u.GetName())
-	return core.Digest{Value: &Policy{
-		Source: ref.String(), Generation: u.GetGeneration(), namespace: ref.Namespace, spec: typed.Spec, status: typed.Status,
-	}}, err
+	p := &Policy{Source: ref.String(), Generation: u.GetGeneration(), namespace: ref.Namespace}
+	var ok bool
+	p.spec, ok = decode[v1alpha1.ClusterKeepPolicySpec](u, "spec") // it has all the fields of a KeepPolicy's
+	p.malformed = !ok
+	p.status, _ = decode[v1alpha1.KeepPolicyStatus](u, "status") // a bad one is written anew
+	return core.Digest{Value: p}, nil
+}
+
+// decode returns the zero value for a field that does not decode as a whole.
+func decode[T any](u *unstructured.Unstructured, field string) (value T, ok bool) {
+	fields, _ := u.Object[field].(map[string]any)
+	if runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &value) != nil {
+		return *new(T), false
+	}
+	return value, true
 }
 
 // Rule compiles the policy. The errors are of the parts that were not understood.
@@ -56,6 +70,9 @@ func (p *Policy) Rule(table *kinds.Table) (core.Rule, []error) {
 	}
 	rule, problems := core.NewRule(p.spec.KeepPolicySpec, table.ResolveKind)
 	rule.Reason, rule.Source, rule.Namespace = core.ReasonPolicy, p.Source, p.namespace
+	if p.malformed {
+		rule.Incomplete, problems = true, append(problems, errors.New("its spec has fields of other types than Keeper expects"))
+	}
 	if p.spec.NamespaceSelector != nil {
 		var err error
 		if rule.Namespaces, err = metav1.LabelSelectorAsSelector(p.spec.NamespaceSelector); err != nil {

@@ -78,7 +78,7 @@ func (p *Policy) Status(table *kinds.Table, settings core.Settings, t Tally) (v1
 func (p *Policy) summary(table *kinds.Table, settings core.Settings, t Tally) core.Notice {
 	switch _, problems := p.Rule(table); {
 	case len(problems) > 0:
-		return core.Noticef(core.Stalled, "NotUnderstood", "Part of the policy selects nothing: %s. The rest applies.",
+		return core.Noticef(core.Stalled, "NotUnderstood", "Part of the policy has no effect: %s. The rest applies.",
 			core.OneLine(strings.ReplaceAll(errors.Join(problems...).Error(), "\n", "; ")))
 	case settings.Audit:
 		return core.AuditNotice()

@@ -193,8 +193,10 @@ func TestAPolicySaysWhatItDoesNotUnderstand(t *testing.T) {
 	h.On(h.Claim("db-data"), "annotate", core.KeepKey+"=false").OK()
 	awaitPolicy(h.Story, policy, policyState{Reason: "Holding", Objects: 2, Releases: 1, Overridden: 1})
 
+	h.Apply(keepPolicy("longest", `{keep: [{}], retainFor: 999w49999d999999h999999m999999s}`), "--dry-run=server")
 	for spec, complaint := range map[string]string{
-		`{reason: none}`: "spec.keep: Required", `{keep: []}`: "at least 1", `{keep: [{}], retainFor: 30d}`: "retainFor",
+		`{reason: none}`: "spec.keep: Required", `{keep: []}`: "at least 1", `{keep: [{}], retainFor: 1y}`: "retainFor",
+		`{keep: [{}], retainFor: 999999h999999h999999h}`: "each unit once", `{keep: [{}], retainFor: 1h999999d}`: "too long", `{keep: [{}], retainFor: 1000.5w}`: "too long",
 	} {
 		h.Kubectl("apply", "-f", h.File(keepPolicy("bad", spec))).Fails(complaint)
 	}

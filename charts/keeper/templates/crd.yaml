@@ -68,8 +68,9 @@ spec:
             description: Spec says what to keep, and where.
             properties:
               except:
-                description: Except selects objects that the policy leaves alone although
-                  Keep matches them.
+                description: |-
+                  Except selects objects that the policy leaves alone although Keep matches them.
+                  An entry that is empty, or whose selector is, excepts nothing and is reported.
                 items:
                   description: ObjectSelector matches the objects that pass each of
                     its fields.
@@ -77,7 +78,7 @@ spec:
                     kind:
                       description: |-
                         Kind is a kind as kubectl takes it, such as pvc, persistentvolumeclaims or
-                        Certificate.cert-manager.io.
+                        Certificate.cert-manager.io. The word all stands for every kind.
                       maxLength: 317
                       minLength: 1
                       type: string
@@ -146,7 +147,7 @@ spec:
                     kind:
                       description: |-
                         Kind is a kind as kubectl takes it, such as pvc, persistentvolumeclaims or
-                        Certificate.cert-manager.io.
+                        Certificate.cert-manager.io. The word all stands for every kind.
                       maxLength: 317
                       minLength: 1
                       type: string
@@ -273,14 +274,16 @@ spec:
               retainFor:
                 description: |-
                   RetainFor is how long after a release's removal the keep is taken back, in
-                  hours, minutes and seconds, such as 720h. Keeper does not delete the object.
-                  The default is for ever.
+                  weeks, days, hours, minutes and seconds, such as 30d or 1d12h. Keeper does not
+                  delete the object. The default is for ever.
                 maxLength: 40
-                pattern: ^([0-9]{1,6}(\.[0-9]{1,3})?(h|m|s)){1,3}$
+                pattern: ^([0-9]{1,6}(\.[0-9]{1,3})?(w|d|h|m|s)){1,5}$
                 type: string
                 x-kubernetes-validations:
-                - message: 'there is no unit for days: write 30 days as 720h'
-                  rule: '!self.contains(''d'')'
+                - message: write each unit once, as in 1d12h
+                  rule: '!self.matches(''w.*w|d.*d|h.*h|m.*m|s.*s'')'
+                - message: that is too long; to keep for ever, leave retainFor out
+                  rule: '!self.matches(''(^|[a-z])([0-9]{4}[.0-9]*w|([5-9][0-9]{4}|[0-9]{6})[.0-9]*d)'')'
             required:
             - keep
             type: object
@@ -443,8 +446,9 @@ spec:
             description: Spec says what to keep.
             properties:
               except:
-                description: Except selects objects that the policy leaves alone although
-                  Keep matches them.
+                description: |-
+                  Except selects objects that the policy leaves alone although Keep matches them.
+                  An entry that is empty, or whose selector is, excepts nothing and is reported.
                 items:
                   description: ObjectSelector matches the objects that pass each of
                     its fields.
@@ -452,7 +456,7 @@ spec:
                     kind:
                       description: |-
                         Kind is a kind as kubectl takes it, such as pvc, persistentvolumeclaims or
-                        Certificate.cert-manager.io.
+                        Certificate.cert-manager.io. The word all stands for every kind.
                       maxLength: 317
                       minLength: 1
                       type: string
@@ -521,7 +525,7 @@ spec:
                     kind:
                       description: |-
                         Kind is a kind as kubectl takes it, such as pvc, persistentvolumeclaims or
-                        Certificate.cert-manager.io.
+                        Certificate.cert-manager.io. The word all stands for every kind.
                       maxLength: 317
                       minLength: 1
                       type: string
@@ -600,14 +604,16 @@ spec:
               retainFor:
                 description: |-
                   RetainFor is how long after a release's removal the keep is taken back, in
-                  hours, minutes and seconds, such as 720h. Keeper does not delete the object.
-                  The default is for ever.
+                  weeks, days, hours, minutes and seconds, such as 30d or 1d12h. Keeper does not
+                  delete the object. The default is for ever.
                 maxLength: 40
-                pattern: ^([0-9]{1,6}(\.[0-9]{1,3})?(h|m|s)){1,3}$
+                pattern: ^([0-9]{1,6}(\.[0-9]{1,3})?(w|d|h|m|s)){1,5}$
                 type: string
                 x-kubernetes-validations:
-                - message: 'there is no unit for days: write 30 days as 720h'
-                  rule: '!self.contains(''d'')'
+                - message: write each unit once, as in 1d12h
+                  rule: '!self.matches(''w.*w|d.*d|h.*h|m.*m|s.*s'')'
+                - message: that is too long; to keep for ever, leave retainFor out
+                  rule: '!self.matches(''(^|[a-z])([0-9]{4}[.0-9]*w|([5-9][0-9]{4}|[0-9]{6})[.0-9]*d)'')'
             required:
             - keep
             type: object
@@ -792,7 +798,7 @@ spec:
                     kind:
                       description: |-
                         Kind is a kind as kubectl takes it, such as pvc, persistentvolumeclaims or
-                        Certificate.cert-manager.io.
+                        Certificate.cert-manager.io. The word all stands for every kind.
                       maxLength: 317
                       minLength: 1
                       type: string

@@ -86,7 +86,7 @@ spec:
                     kind:
                       description: |-
                         Kind is a kind as kubectl takes it, such as pvc, persistentvolumeclaims or
-                        Certificate.cert-manager.io.
+                        Certificate.cert-manager.io. The word all stands for every kind.
                       maxLength: 317
                       minLength: 1
                       type: string
