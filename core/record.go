@@ -83,6 +83,9 @@ type Document struct {
 	Edit    Edit
 	// Pods is nil unless the document has a pod template that mounts a claim.
 	Pods *Pods
+	// Values is nil unless the document is a Secret. It has a hash of the value of each key, which shows
+	// whether two revisions differ there. Another process has other hashes, so they are never stored.
+	Values map[string]uint64
 }
 
 // Skipped reports whether an uninstall would skip the document as it is stored.
@@ -96,9 +99,20 @@ type Hooks struct {
 	PreDelete, PostDelete bool
 	// OnDelete names those hooks, as in "pre-delete hook Job cleanup".
 	OnDelete []string
-	// PreDeleteUnfinished is true if a pre-delete hook was started and is not known to have succeeded.
+	// PreDeleteUnfinished is true if a pre-delete hook, armed or not, was started and is not known to have succeeded.
 	PreDeleteUnfinished bool
-	Disarmed            Disarm
+	// InstallRunning is true if Helm has stored the start of an install hook, and not its end.
+	InstallRunning bool
+	Disarmed       Disarm
+	// All lists every hook.
+	All []Hook
+}
+
+// Hook is an object that Helm makes anew at some events.
+type Hook struct {
+	Kind, Name string
+	// Events are joined by " or ", as in "pre-install or pre-upgrade".
+	Events string
 }
 
 // Disarm says which delete hooks Keeper stops from running.

@@ -28,6 +28,8 @@ type Entry struct {
 	Edit core.Edit
 	// Pods is nil unless the object has a pod template that mounts a claim.
 	Pods *core.Pods
+	// Values is nil unless the object is a Secret; see core.Document.
+	Values map[string]uint64
 }
 
 // Document is the entry as the planner takes it, in the namespace that the chart wrote, if any.
@@ -36,6 +38,7 @@ func (e Entry) Document() core.Document {
 	return core.Document{
 		Ref: core.NewRef(gvk.GroupKind(), e.Namespace, e.Name), Version: gvk.Version,
 		Keep: core.SaysKeep(e.Annotations[core.PolicyKey]), Spared: e.Spared, Expires: e.Expires, Edit: e.Edit, Pods: e.Pods,
+		Values: e.Values,
 	}
 }
 
