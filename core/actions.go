@@ -6,7 +6,7 @@ import (
 	"keeper.dev/keeper/api/v1alpha1"
 )
 
-// Action is one write: a Patch, an EditRecord, an EditCopy, a Remember or a RemoveRecords.
+// Action is one write: a Patch, an EditRecord, an EditCopy, a Remember, a MarkUninstalled or a RemoveRecords.
 type Action interface {
 	// Describe gives the reason and the message of the action's event; none if the reason is empty.
 	Describe() (reason, message string)
@@ -60,8 +60,27 @@ func (Remember) Describe() (string, string) { return "", "" }
 // risky implements Action.
 func (r Remember) risky() bool { return r.delicate }
 
-// RemoveRecords finishes a denied uninstall. It is the only delete that Keeper
-// makes, apart from its own Retentions.
+// MarkUninstalled finishes a denied uninstall as --keep-history does, provided that the record has not changed.
+type MarkUninstalled struct {
+	// Record is the newest.
+	Record  *Object
+	release ReleaseKey
+	// purge is the command that removes the history.
+	purge string
+}
+
+// Describe implements Action.
+func (m MarkUninstalled) Describe() (string, string) {
+	return "UninstallFinished", fmt.Sprintf(
+		"The uninstall of release %s was refused only for kept objects. Keeper finished it and left the history, since Helm does not store whether that was wanted. To remove the history and free the name, run: %s",
+		m.release, m.purge)
+}
+
+// risky implements Action.
+func (MarkUninstalled) risky() bool { return true }
+
+// RemoveRecords finishes a denied uninstall whose history nobody wants. It is the only
+// delete that Keeper makes, apart from its own Retentions.
 type RemoveRecords struct {
 	release ReleaseKey
 	tool    string

@@ -52,6 +52,14 @@ func (p *planner) chooseSealing() sealing {
 	return sealing{late: looping, fellBack: looping, last: last}
 }
 
+// sealDue is when a seal that has been put off is to be made; zero if there is none.
+func (p *planner) sealDue() time.Time {
+	if last := p.sealing.last; last != nil && last.Time.After(p.Now) {
+		return last.Time.Time
+	}
+	return time.Time{}
+}
+
 // chosenSealing reads the release's own label, which Helm carries from revision to revision.
 func (p *planner) chosenSealing() v1alpha1.Sealing {
 	if p.Head() == nil {

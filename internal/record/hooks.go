@@ -48,6 +48,11 @@ func (h Hook) Disarmed() core.Disarm {
 	return core.Disarm{Pre: slices.Contains(h.Events, disarmed+preDelete), Post: slices.Contains(h.Events, disarmed+postDelete)}
 }
 
+// startedInstall reports whether the hook belongs to an install, and Helm has stored its start but not its end.
+func (h Hook) startedInstall() bool {
+	return h.LastRun.Phase == "Running" && (slices.Contains(h.Events, "pre-install") || slices.Contains(h.Events, "post-install"))
+}
+
 // Unfinished reports whether the hook was started and is not known to have succeeded.
 func (h Hook) Unfinished() bool { return h.LastRun.Phase != "" && h.LastRun.Phase != "Succeeded" }
 
