@@ -30,6 +30,7 @@ var (
 
 // claims finds the claims that were made for the release's objects, as far as anything could keep them.
 // A failed read loses no keep: a claim that has one is in the Retention, and its tag leads here.
+// It may hide a claim that is due a keep, and so is noted.
 func (o *observation) claims(ctx context.Context) {
 	if o.Head() == nil && o.Parent.Object == nil {
 		return
@@ -38,7 +39,8 @@ func (o *observation) claims(ctx context.Context) {
 	var refs []core.Ref
 	for _, namespace := range o.namespaces() {
 		o.follow(cluster.Any(core.ClaimKind, namespace))
-		claims, _ := o.view.Claims(ctx, namespace, o.Key.Name)
+		claims, err := o.view.Claims(ctx, namespace, o.Key.Name)
+		o.missClaims(core.ClaimKind, core.Cause(err))
 		claims = slices.DeleteFunc(claims, func(claim *core.Object) bool {
 			_, seen := o.Sightings[claim.Ref]
 			return !o.Thorough && len(o.Rules) == 0 && !seen && !claim.Noteworthy() || !claim.Loose() && o.Content().Lists(claim.Ref)
@@ -84,8 +86,9 @@ func (t *tracer) origin(ctx context.Context, claim *core.Object) *core.Object {
 	}
 	origin := t.ancestor(ctx, claim, maxOwners)
 	if !t.setsRead {
-		t.sets, _ = t.Read(ctx, statefulSets, cluster.Any(statefulSets.Kind, t.namespace))
-		t.setsRead = true
+		sets, err := t.Read(ctx, statefulSets, cluster.Any(statefulSets.Kind, t.namespace))
+		t.sets, t.setsRead = sets, true
+		t.missClaims(statefulSets.Kind, core.Cause(err))
 	}
 	for _, set := range t.sets {
 		pods := set.Value.(*core.Pods)
@@ -131,8 +134,9 @@ func (t *tracer) ancestor(ctx context.Context, child *core.Object, steps int) *c
 		}
 		owner, known := t.owners[ref]
 		if !known {
-			owner = t.Look(ctx, ref).Object
-			t.owners[ref] = owner
+			seen := t.Look(ctx, ref)
+			owner, t.owners[ref] = seen.Object, seen.Object
+			t.missClaims(ref.GroupKind(), seen.Unreadable)
 		}
 		if owner == nil || owner.UID != reference.UID {
 			continue

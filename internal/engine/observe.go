@@ -48,6 +48,7 @@ func (e *Engine) observe(ctx context.Context, view cluster.View, key core.Releas
 			return nil, err
 		}
 	}
+	o.gatherUnread()
 	return o, o.retentionAgain(ctx)
 }
 
@@ -115,9 +116,9 @@ func (o *observation) scoped(ref core.Ref) core.Ref {
 	return ref
 }
 
-// namespaces lists those of the record and of the objects seen so far.
+// namespaces lists those of the record, of the release and of the objects seen so far.
 func (o *observation) namespaces() []string {
-	all := []string{o.Key.Namespace}
+	all := slices.Compact([]string{o.Key.Namespace, o.NamespaceOf(core.Ref{}).Name})
 	for ref := range o.Sightings {
 		if ref.Namespace != "" && !slices.Contains(all, ref.Namespace) {
 			all = append(all, ref.Namespace)

@@ -1,0 +1,56 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"keeper.dev/keeper/core"
+)
+
+// miss notes that a read has failed, and so may have hidden objects of a kind. It does nothing if why is empty.
+func (o *observation) miss(hidden schema.GroupKind, what fmt.Stringer, why string) {
+	if why != "" {
+		o.Unread = append(o.Unread, core.Unread{Kind: hidden, Text: fmt.Sprintf("%s cannot be read: %s", what, why)})
+	}
+}
+
+// missClaims is miss for a kind that leads to the release's claims. Where nobody asked for anything, it
+// makes no notice, since that would make a Retention. A policy tells of it in its own status.
+func (o *observation) missClaims(unread schema.GroupKind, why string) {
+	o.miss(core.ClaimKind, unread, why)
+	parentAsks := slices.ContainsFunc(o.Rules, func(rule core.Rule) bool { return rule.Reason == core.ReasonParent })
+	if why != "" && (o.Retention != nil || parentAsks) {
+		o.tell(core.Noticef(core.Waiting, "ClaimsUnknown",
+			"%s cannot be read: %s. Release %s may have claims that are not kept yet. What is kept stays kept.", unread, why, o.Key))
+	}
+}
+
+// tell adds a notice, once. A command gets none, since its user need not be allowed to read all that the controller does.
+func (o *observation) tell(notice core.Notice) {
+	if o.Reporter != nil && !slices.Contains(o.Notices, notice) {
+		o.Notices = append(o.Notices, notice)
+	}
+}
+
+// gatherUnread completes the snapshot's Unread with the failures that stand in its other fields.
+func (o *observation) gatherUnread() {
+	if head := o.Head(); head != nil {
+		o.miss(schema.GroupKind{}, head.Object.Ref, head.Unreadable)
+	}
+	for ref, seen := range o.Sightings {
+		o.miss(ref.GroupKind(), ref.GroupKind(), seen.Unreadable)
+	}
+	if o.RulesUnknown != "" {
+		o.Unread = append(o.Unread, core.Unread{Text: o.RulesUnknown})
+	}
+	if o.Parent.Unreadable != "" {
+		o.Unread = append(o.Unread, core.Unread{OfParent: true, Text: o.Parent.Unreadable})
+	}
+	slices.SortFunc(o.Unread, func(a, b core.Unread) int {
+		return cmp.Or(cmp.Compare(a.Text, b.Text), cmp.Compare(a.Kind.String(), b.Kind.String()))
+	})
+	o.Unread = slices.Compact(o.Unread)
+}
