@@ -1,8 +1,8 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -29,6 +29,7 @@ type Cache struct {
 	*Client
 	ctx      context.Context //nolint:containedctx // watches outlive the request that starts them
 	listener Listener
+	server   *server
 
 	mu      sync.Mutex
 	watches map[watchKey]*watch
@@ -41,7 +42,7 @@ type watchKey struct {
 
 // NewCache returns a cache whose watches end with ctx.
 func (c *Client) NewCache(ctx context.Context, listener Listener) *Cache {
-	return &Cache{Client: c, ctx: ctx, listener: listener, watches: map[watchKey]*watch{}}
+	return &Cache{Client: c, ctx: ctx, listener: listener, server: &server{api: c.Core.RESTClient()}, watches: map[watchKey]*watch{}}
 }
 
 // Watch starts the watches of these kinds and sources, and of Retentions, where
@@ -89,6 +90,22 @@ func (c *Cache) readable(ctx context.Context, gk schema.GroupKind, source *core.
 	return w, nil
 }
 
+// Behind says why one of these kinds is not being followed just now; nil if all that are watched are.
+func (c *Cache) Behind(kinds []schema.GroupKind) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, gk := range kinds {
+		for _, whole := range []bool{false, true} {
+			if w := c.watches[watchKey{gk, whole}]; w != nil {
+				if err := w.problem(); err != nil {
+					return fmt.Errorf("%s cannot be read: %s", gk, core.Cause(err))
+				}
+			}
+		}
+	}
+	return nil
+}
+
 // DropUnserved ends the watches of kinds that the cluster no longer serves as it did.
 func (c *Cache) DropUnserved() {
 	c.mu.Lock()
@@ -132,7 +149,7 @@ func (c *Cache) Records(ctx context.Context, key core.ReleaseKey) ([]*core.Objec
 	for _, gk := range RecordKinds() {
 		w, err := c.readable(ctx, gk, nil)
 		if w == nil {
-			return nil, fmt.Errorf("watch %s: %w", gk, errors.Join(err, errNotListed))
+			return nil, fmt.Errorf("watch %s: %w", gk, cmp.Or(err, errNotListed))
 		}
 		records = append(records, w.objects(recordsOf(key))...)
 	}
@@ -155,19 +172,19 @@ func readRetention(ctx context.Context, view View, key core.ReleaseKey) (*v1alph
 	return found[0].Value.(*v1alpha1.Retention), nil
 }
 
-// Retentions returns all that there are. They are shared, and must not be changed.
-func (c *Cache) Retentions(ctx context.Context) ([]*v1alpha1.Retention, error) {
-	w, err := c.readable(ctx, retentionSource.Kind, &retentionSource)
+// Retentions returns all that were last seen, without waiting for their watch. They are shared, and must not be changed.
+func (c *Cache) Retentions() []*v1alpha1.Retention {
+	w, _ := c.watch(retentionSource.Kind, &retentionSource)
 	if w == nil {
-		return nil, err
+		return nil
 	}
 	var all []*v1alpha1.Retention
-	for _, stored := range w.informer.GetStore().List() {
+	for _, stored := range w.List() {
 		if e := entry(stored); !e.malformed {
 			all = append(all, e.Digest.Value.(*v1alpha1.Retention))
 		}
 	}
-	return all, nil
+	return all
 }
 
 // Marked lists the watched objects that have a tag or a marker's key, and that lead to the release.
@@ -177,6 +194,11 @@ func (c *Cache) Marked(key core.ReleaseKey) []core.Ref {
 		refs = append(refs, o.Ref)
 	}
 	return refs
+}
+
+// ClaimsNaming lists the claims of all namespaces whose annotation names a release of that name.
+func (c *Cache) ClaimsNaming(release string) []*core.Object {
+	return c.everywhere(claimsOf("", release))
 }
 
 // everywhere asks the index of each watch.

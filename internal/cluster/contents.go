@@ -26,9 +26,10 @@ func (l *Live) Claims(ctx context.Context, namespace, release string) ([]*core.O
 
 // Contents implements View. In a Namespace it knows only the watched kinds,
 // which is enough: no keep is taken back without a look at the cluster itself.
+// While an API group does not answer, that look would be in vain.
 func (c *Cache) Contents(ctx context.Context, container core.Ref) ([]*core.Object, bool) {
 	if container.GroupKind() == core.NamespaceKind {
-		return c.everywhere(markedIn(container.Name)), true
+		return c.everywhere(markedIn(container.Name)), len(c.Kinds.Table().Failed()) == 0
 	}
 	kind, err := c.Kinds.Table().Defined(container.Name)
 	if kind == nil {

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/manifest"
 	"keeper.dev/keeper/internal/record"
@@ -83,6 +85,17 @@ func (c *Client) ForgetRecord(ref core.Ref) {
 	delete(c.digests.byName, ref)
 }
 
+// doubtDigests has the records of a kind read again. After a restore of etcd, a resource version can come back with other content.
+func (c *Client) doubtDigests(gk schema.GroupKind) {
+	c.digests.mu.Lock()
+	defer c.digests.mu.Unlock()
+	for ref, known := range c.digests.byName {
+		if ref.GroupKind() == gk {
+			c.digests.byName[ref] = knownRecord{edited: known.edited}
+		}
+	}
+}
+
 // UnreadRecord describes a record by its labels alone.
 func UnreadRecord(o *core.Object) core.Record {
 	_, revision, _ := RecordOf(o)
@@ -113,7 +126,7 @@ func digest(stored *storedRecord) core.Record {
 		r.Content.Documents = append(r.Content.Documents, doc)
 	}
 	r.Content.SharedLabels = originLabels(entries)
-	r.Content.Hooks = sumUp(release.Hooks)
+	r.Content.Hooks = release.HookSummary()
 	return r
 }
 
@@ -131,24 +144,4 @@ func originLabels(entries []manifest.Entry) (labels map[string]string) {
 		}
 	}
 	return labels
-}
-
-func sumUp(hooks []record.Hook) core.Hooks {
-	var sum core.Hooks
-	for _, hook := range hooks {
-		sum.PreDelete = sum.PreDelete || hook.PreDelete()
-		sum.PostDelete = sum.PostDelete || hook.PostDelete()
-		sum.PreDeleteUnfinished = sum.PreDeleteUnfinished || hook.PreDelete() && hook.Unfinished()
-		sum.Disarmed = core.Disarm{Pre: sum.Disarmed.Pre || hook.Disarmed().Pre, Post: sum.Disarmed.Post || hook.Disarmed().Post}
-		if hook.PreDelete() {
-			sum.OnDelete = append(sum.OnDelete, core.OneLine("pre-delete hook "+hook.Kind+" "+hook.Name))
-		}
-		if hook.PostDelete() {
-			sum.OnDelete = append(sum.OnDelete, core.OneLine("post-delete hook "+hook.Kind+" "+hook.Name))
-		}
-		if hook.Kind == core.ClaimKind.Kind {
-			sum.Claims = append(sum.Claims, core.NewRef(core.ClaimKind, "", hook.Name))
-		}
-	}
-	return sum
 }

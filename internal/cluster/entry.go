@@ -4,7 +4,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/tools/cache"
 
 	"keeper.dev/keeper/core"
 )
@@ -18,12 +17,12 @@ type Entry struct {
 	malformed bool
 }
 
-// GetObjectMeta gives the informer what it needs to file the entry.
+// GetObjectMeta gives the store what it needs to file the entry.
 func (e *Entry) GetObjectMeta() metav1.Object {
 	return &metav1.ObjectMeta{Namespace: e.Object.Ref.Namespace, Name: e.Object.Ref.Name, ResourceVersion: e.Object.ResourceVersion}
 }
 
-// toStored turns what a watch delivers into what its informer stores.
+// toStored turns what a watch delivers into what its store holds.
 func toStored(gk schema.GroupKind, source *core.Source, raw any) any {
 	switch o := raw.(type) {
 	case *metav1.PartialObjectMetadata:
@@ -41,8 +40,6 @@ func toStored(gk schema.GroupKind, source *core.Source, raw any) any {
 // entry is the reverse of toStored. It returns nil for nil.
 func entry(stored any) *Entry {
 	switch stored := stored.(type) {
-	case cache.DeletedFinalStateUnknown:
-		return entry(stored.Obj)
 	case *packed:
 		return &Entry{Object: stored.object()}
 	case *Entry:

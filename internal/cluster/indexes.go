@@ -29,6 +29,9 @@ func indexKeys(stored any) ([]string, error) {
 	}
 	if release, ok := o.Traceable(); ok {
 		keys = append(keys, claimsOf(o.Ref.Namespace, release))
+		if release != "" {
+			keys = append(keys, claimsOf("", release))
+		}
 	}
 	if o.Noteworthy() {
 		keys = append(keys, noteworthy, markedIn(o.Ref.Namespace))

@@ -49,7 +49,7 @@ func (p *packed) object() *core.Object {
 	}
 }
 
-// GetObjectMeta gives the informer what it needs to file the object.
+// GetObjectMeta gives the store what it needs to file the object.
 func (p *packed) GetObjectMeta() metav1.Object {
 	own, common := p.fields()
 	return &metav1.ObjectMeta{Namespace: common[2], Name: own[0], ResourceVersion: own[1]}

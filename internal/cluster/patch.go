@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -52,6 +53,12 @@ func (c *Client) Patch(ctx context.Context, patch core.Patch, resourceVersion st
 		return "", err
 	}
 	patched, err := c.Metadata.Resource(kind.Resource).Namespace(ref.Namespace).Patch(ctx, ref.Name, how, data, options)
+	if apierrors.IsNotFound(err) {
+		// A webhook or an aggregated API can answer so for an object that exists, and looking again would not help.
+		if o := LookAt(ctx, c.Live(), ref).Object; o != nil && o.UID == patch.Object.UID {
+			return "", err
+		}
+	}
 	if err != nil {
 		return "", staleness(err)
 	}

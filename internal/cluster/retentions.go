@@ -41,6 +41,19 @@ func (l *Live) Retention(ctx context.Context, key core.ReleaseKey) (*v1alpha1.Re
 	return toRetention(u)
 }
 
+// RetentionWithoutSpec reads as much of a Retention as a change of its conditions needs. It returns nil if there is none.
+func (c *Client) RetentionWithoutSpec(ctx context.Context, key core.ReleaseKey) (*v1alpha1.Retention, error) {
+	u, err := c.retentions(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read Retention %s: %w", key, err)
+	}
+	delete(u.Object, "spec")
+	return toRetention(u)
+}
+
 // Remember writes the spec of a release's Retention. old is nil if there is none yet.
 func (c *Client) Remember(ctx context.Context, key core.ReleaseKey, old *v1alpha1.Retention, spec v1alpha1.RetentionSpec) (*v1alpha1.Retention, error) {
 	next := &v1alpha1.Retention{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}

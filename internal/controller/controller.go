@@ -62,8 +62,9 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	}
 	reporter := &publisher{recorder: recorder, backlog: make(chan engine.Event, eventBacklog)}
 	r := &reconciler{client: client, adapters: engine.Adapters(), guard: guard, reporter: reporter, index: newIndex(options.Shard),
-		metrics: metrics.New(client, guard.forMetrics), patience: engine.NewPatience(),
+		progress: newProgress(), patience: engine.NewPatience(),
 		policies: policies{known: map[core.Ref]*cluster.Entry{}, due: make(chan struct{}, 1)}}
+	r.metrics = metrics.New(client, r.health)
 
 	loop, err := controller.NewTyped(identity, mgr, controller.TypedOptions[core.ReleaseKey]{
 		Reconciler: r, UsePriorityQueue: new(true), MaxConcurrentReconciles: options.Concurrent, ReconciliationTimeout: 5 * time.Minute,
@@ -81,7 +82,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if err := errors.Join(
 		loop.Watch(source.TypedFunc[core.ReleaseKey](r.start)),
 		mgr.Add(guard), mgr.Add(reporter), runtimemetrics.Registry.Register(r.metrics),
-		mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("guard", guard.ready),
+		mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("guard", r.guardHolds), mgr.AddReadyzCheck("watches", r.sees),
 	); err != nil {
 		return err
 	}

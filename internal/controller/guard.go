@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"reflect"
 	"sync"
 	"time"
@@ -14,7 +13,6 @@ import (
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/guard"
-	"keeper.dev/keeper/internal/metrics"
 )
 
 const (
@@ -124,10 +122,3 @@ func (g *guardWatch) onChange(changed func()) {
 }
 
 func (g *guardWatch) poke() { signal(g.poked) }
-
-func (g *guardWatch) ready(*http.Request) error { return g.state().unready }
-
-func (g *guardWatch) forMetrics() metrics.Guard {
-	state := g.state()
-	return metrics.Guard{Enforced: state.unready == nil && !state.settings.Audit, Audit: state.settings.Audit}
-}

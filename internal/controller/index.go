@@ -24,27 +24,25 @@ type index struct {
 	// unseen counts those that have not, and waiting has the releases that wait for them.
 	unseen  int
 	waiting map[core.ReleaseKey]bool
-	// changes counts the changes of policies, and unsettled has each release that has yet to catch up with one.
-	changes   int
-	unsettled map[core.ReleaseKey]int
 }
 
 func newIndex(shard Shard) *index {
 	return &index{
 		shard: shard, follows: newRelation(), members: newRelation(),
-		seen: map[core.ReleaseKey]bool{}, waiting: map[core.ReleaseKey]bool{}, unsettled: map[core.ReleaseKey]int{},
+		seen: map[core.ReleaseKey]bool{}, waiting: map[core.ReleaseKey]bool{},
 	}
 }
 
-// expect notes that a release exists.
-func (x *index) expect(key core.ReleaseKey) {
+// expect notes that a release exists, and reports whether that is news.
+func (x *index) expect(key core.ReleaseKey) bool {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if _, known := x.seen[key]; !known && x.shard.has(key.Namespace) {
-		x.seen[key] = false
-		x.unseen++
-		x.unsettled[key] = 0
+	if _, known := x.seen[key]; known || !x.shard.has(key.Namespace) {
+		return false
 	}
+	x.seen[key] = false
+	x.unseen++
+	return true
 }
 
 // Strays implements engine.Index. A release without records gets them only when
@@ -129,38 +127,29 @@ func (x *index) all() []core.ReleaseKey {
 	return slices.AppendSeq(slices.Collect(maps.Keys(x.seen)), maps.Keys(x.follows.objects))
 }
 
-// unsettle returns the releases that a policy of the namespace may reach; all if that is empty.
-func (x *index) unsettle(namespace string) []core.ReleaseKey {
+// near lists the releases that a policy of the namespace may reach; all if that is empty.
+func (x *index) near(namespace string) []core.ReleaseKey {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	x.changes++
 	var keys []core.ReleaseKey
 	for key, passed := range x.seen {
 		if namespace == "" || !passed || key.Namespace == namespace ||
 			x.follows.reaches(key, func(place core.Ref) bool { return place.Namespace == namespace }) {
-			x.unsettled[key], keys = x.changes, append(keys, key)
+			keys = append(keys, key)
 		}
 	}
 	return keys
 }
 
-func (x *index) epoch() int {
+// namespaces lists those in which a release looks at objects. They are known once it has had a pass.
+func (x *index) namespaces(key core.ReleaseKey) (names []string, passed bool) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	return x.changes
-}
-
-// settle notes that a pass which began in that epoch has found nothing more that it can do.
-func (x *index) settle(key core.ReleaseKey, began int) {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	if x.unsettled[key] <= began {
-		delete(x.unsettled, key)
+	for _, t := range x.follows.objects[key] {
+		if name := t.place.Value().Namespace; name != "" && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
 	}
-}
-
-func (x *index) settled() bool {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	return len(x.unsettled) == 0
+	passed, known := x.seen[key]
+	return names, passed || !known
 }

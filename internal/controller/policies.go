@@ -34,7 +34,11 @@ func isPolicy(ref core.Ref) bool {
 func (r *reconciler) policyChanged(ref core.Ref, old, next *cluster.Entry) {
 	if old == nil || next == nil || old.Object.UID != next.Object.UID ||
 		old.Digest.Value.(*policy.Policy).Generation != next.Digest.Value.(*policy.Policy).Generation {
-		r.enqueueAs(routine, r.index.unsettle(ref.Namespace))
+		reached := r.index.near(ref.Namespace)
+		for _, key := range reached {
+			r.progress.due(key, true)
+		}
+		r.enqueueAs(routine, reached)
 	}
 	r.policies.mu.Lock()
 	defer r.policies.mu.Unlock()
@@ -44,47 +48,61 @@ func (r *reconciler) policyChanged(ref core.Ref, old, next *cluster.Entry) {
 	signal(r.policies.due)
 }
 
-// reportPolicies keeps the status of policies current.
+// reportPolicies keeps the status of policies current. No event tells that work is overdue, so it also looks by the clock.
 func (r *reconciler) reportPolicies(ctx context.Context) {
-	var retry <-chan time.Time
+	clock := time.NewTicker(statusPace)
+	defer clock.Stop()
+	var (
+		blindSince time.Time
+		// retryAt is set while the last write may not have been the last word.
+		retryAt time.Time
+	)
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-r.policies.due:
-		case <-retry:
+		case <-clock.C:
 		}
-		retry = nil
-		if err := r.writePolicies(ctx); err != nil && ctx.Err() == nil {
+		blind := r.blind()
+		if blind != nil && blindSince.IsZero() {
+			blindSince, retryAt = time.Now(), time.Now().Add(grace)
+			log.FromContext(ctx).Info("blind", "cause", blind.Error())
+		} else if blind == nil && !blindSince.IsZero() {
+			blindSince, retryAt = time.Time{}, time.Now()
+			log.FromContext(ctx).Info("caught up")
+		}
+		due := !retryAt.IsZero() && time.Now().After(retryAt) || blind == nil && (signalled(r.policies.due) || r.progress.busy())
+		if !due {
+			continue
+		}
+		err := r.writePolicies(ctx, blind)
+		if retryAt = (time.Time{}); err != nil || blind != nil {
+			retryAt = time.Now().Add(statusRetry)
+		}
+		if err != nil && ctx.Err() == nil {
 			log.FromContext(ctx).Error(err, "cannot write the status of a policy")
-			retry = time.After(statusRetry)
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(statusPace):
 		}
 	}
 }
 
-// writePolicies waits for each release to have been brought in line, so that a Ready policy holds.
-func (r *reconciler) writePolicies(ctx context.Context) error {
+// writePolicies reads the policies first, then the work that is left, then what was done. So a Ready policy holds.
+func (r *reconciler) writePolicies(ctx context.Context, blind error) (err error) {
 	r.policies.mu.Lock()
 	known := maps.Clone(r.policies.known)
 	r.policies.mu.Unlock()
-	if len(known) == 0 || !r.index.settled() {
+	if len(known) == 0 {
 		return nil
 	}
-	retentions, err := r.cache.Retentions(ctx)
-	if err != nil {
-		return err
+	facts := policy.Facts{Kinds: r.client.Kinds.Table(), Settings: r.guard.state().settings, Blind: core.Cause(blind)}
+	if blind == nil {
+		facts.Laggards = r.laggards(ctx, facts.Settings)
 	}
-	tallies, settings := policy.Count(retentions), r.guard.state().settings
+	facts.Tallies = policy.Count(r.cache.Retentions())
 	for ref, e := range known {
-		if ref.Namespace != "" && !settings.CoversNamespace(ref.Namespace) || !r.index.shard.has(cmp.Or(ref.Namespace, core.Namespace)) {
+		if !r.index.shard.has(cmp.Or(ref.Namespace, core.Namespace)) {
 			continue
 		}
-		p := e.Digest.Value.(*policy.Policy)
-		if status, changed := p.Status(r.client.Kinds.Table(), settings, tallies[p.Source]); changed {
+		if status, changed := e.Digest.Value.(*policy.Policy).Status(facts); changed {
 			if failed := r.client.PatchStatus(ctx, e.Object, status, "status"); !errors.Is(failed, cluster.ErrStale) {
 				err = errors.Join(err, failed)
 			}

@@ -3,25 +3,31 @@ package controller
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync/atomic"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/engine"
 	"keeper.dev/keeper/internal/metrics"
 )
 
-// lookAgain is the wait after a write or a conflict. The watch's event normally comes sooner.
-const lookAgain = 500 * time.Millisecond
-
-// slowPass is how long one pass may hold up what waits for all releases: the objects
-// of no release, and the status of policies. Then they go on as if it had failed.
-const slowPass = 10 * time.Second
+const (
+	// lookAgain is the wait after a write or a conflict. The watch's event normally comes sooner.
+	lookAgain = 500 * time.Millisecond
+	// longestWait is the most that a release in trouble waits for its next pass.
+	longestWait = 2 * time.Minute
+	// lastingConflict is how long passes may end in nothing but conflicts before that counts as a failure.
+	lastingConflict = 5 * time.Second
+	// slowPass is how long a release's first pass may hold up those who only may depend on it: the
+	// objects of no release, and the policies of other namespaces.
+	slowPass = 10 * time.Second
+)
 
 // reconciler runs the engine for each release that may have something due.
 type reconciler struct {
@@ -31,6 +37,7 @@ type reconciler struct {
 	reporter engine.Reporter
 	metrics  *metrics.Collector
 	index    *index
+	progress *progress
 	policies policies
 	patience *engine.Patience
 
@@ -50,35 +57,67 @@ func (r *reconciler) Reconcile(ctx context.Context, key core.ReleaseKey) (reconc
 		Client: r.client, Adapters: r.adapters, Index: r.index, Known: r.cache, Reporter: r.reporter,
 		Settings: state.settings, GuardProblem: state.problem, Patience: r.patience,
 	}
-	began := r.index.epoch()
+	r.progress.begin(key)
+	defer signal(r.policies.due)
 	passed := r.metrics.Begin(key)
-	overdue := time.AfterFunc(slowPass, func() {
-		r.enqueue(r.index.passed(key, engine.Result{})...)
-		r.settle(key, began)
-	})
+	overdue := time.AfterFunc(slowPass, func() { r.enqueue(r.index.passed(key, engine.Result{})...) })
 	result, err := e.Pass(ctx, r.cache, key)
 	overdue.Stop()
 	passed(ctx, result, err)
 	r.enqueue(r.index.passed(key, result)...)
-	switch {
-	case errors.Is(ctx.Err(), context.Canceled):
+	if errors.Is(ctx.Err(), context.Canceled) {
 		return reconcile.Result{}, nil //nolint:nilerr // a shutdown is no failure
-	case errors.Is(err, cluster.ErrStale), err == nil && result.Wrote:
-		return reconcile.Result{RequeueAfter: lookAgain}, nil
 	}
-	r.settle(key, began)
-	if err == nil && result.Unread != nil {
-		err = fmt.Errorf("what is kept stays kept, because a read has failed: %s", core.Cause(result.Unread))
+	if err == nil && !result.Wrote && !r.cacheHas(ctx, result.Snapshot.Retention) {
+		err = cluster.ErrStale
 	}
-	if err != nil || result.Plan.Due.IsZero() {
-		return reconcile.Result{}, err
-	}
-	return reconcile.Result{RequeueAfter: max(time.Until(result.Plan.Due), time.Millisecond)}, nil
+	return r.conclude(ctx, &e, key, result, err)
 }
 
-func (r *reconciler) settle(key core.ReleaseKey, began int) {
-	r.index.settle(key, began)
-	signal(r.policies.due)
+// cacheHas reports whether the cache has caught up with a Retention, which may be nil. Policies count from the cache.
+func (r *reconciler) cacheHas(ctx context.Context, seen *v1alpha1.Retention) bool {
+	if seen == nil {
+		return true
+	}
+	cached, _ := r.cache.Retention(ctx, core.ReleaseKey{Namespace: seen.Namespace, Name: seen.Name})
+	return cached != nil && cached.Generation >= seen.Generation
+}
+
+// conclude makes the outcome of a pass known, and says when the next is due.
+func (r *reconciler) conclude(ctx context.Context, e *engine.Engine, key core.ReleaseKey, result engine.Result, err error) (reconcile.Result, error) {
+	stale := errors.Is(err, cluster.ErrStale)
+	fruitless := !result.Wrote && (stale || result.Unread != nil || unrecorded(result))
+	fruitlessFor := r.progress.fruitlessFor(key, fruitless)
+	// Waiting for as long as the trouble has lasted doubles the wait each time.
+	retry := reconcile.Result{RequeueAfter: min(max(fruitlessFor, lookAgain), longestWait)}
+	if stale && fruitlessFor < lastingConflict || err == nil && result.Wrote {
+		return retry, nil
+	}
+	r.progress.finish(key, gapsOf(result, err))
+	if failed(err) {
+		r.metrics.Failed(key, engine.FailureNotice(err))
+		if err := e.ReportFailure(ctx, key, err); err != nil && !errors.Is(err, cluster.ErrStale) {
+			log.FromContext(ctx).Error(err, "cannot report a failed pass")
+		}
+	}
+	switch {
+	case stale:
+		log.FromContext(ctx).Error(err, "each pass ends in a conflict")
+		return retry, nil
+	case err != nil:
+		return reconcile.Result{}, err
+	case result.Unread != nil:
+		log.FromContext(ctx).Error(errors.New(core.Cause(result.Unread)), "what is kept stays kept, because a read has failed")
+	case fruitless:
+	case len(result.Snapshot.Unread) > 0:
+		retry.RequeueAfter = longestWait // a watch or discovery normally tells sooner
+	default:
+		retry.RequeueAfter = 0
+	}
+	if left := max(time.Until(result.Plan.Due), time.Millisecond); !result.Plan.Due.IsZero() && (retry.IsZero() || left < retry.RequeueAfter) {
+		retry.RequeueAfter = left
+	}
+	return retry, nil
 }
 
 // A release that only may have something due, as each one after a start, yields to those with news.
@@ -93,6 +132,7 @@ func (r *reconciler) enqueueAs(priority int, keys []core.ReleaseKey) {
 	for _, key := range keys {
 		if r.index.shard.has(key.Namespace) {
 			r.metrics.Due(key)
+			r.progress.due(key, false)
 			r.queue.AddWithOpts(priorityqueue.AddOpts{Priority: &priority}, key)
 		}
 	}

@@ -75,7 +75,7 @@ func (r *reconciler) ObjectChanged(old, next *cluster.Entry) {
 		case e.Digest == nil:
 			r.metadataChanged(e.Object, same, next == nil)
 		case !same:
-			r.expect(e.Digest.Releases...)
+			r.expect(urgent, e.Digest.Releases...)
 			for _, name := range e.Names() {
 				r.enqueue(r.index.followers(name)...)
 			}
@@ -88,11 +88,10 @@ func (r *reconciler) metadataChanged(o *core.Object, same, deleted bool) {
 		if deleted {
 			r.client.ForgetRecord(o.Ref)
 		}
-		r.index.expect(key)
 		if r.started.Load() {
-			r.enqueue(key)
+			r.expect(urgent, key)
 		} else {
-			r.enqueueAs(routine, []core.ReleaseKey{key})
+			r.expect(routine, key)
 		}
 	}
 	switch gk := o.Ref.GroupKind(); {
@@ -125,11 +124,14 @@ func (r *reconciler) enqueueOrAll(keys ...core.ReleaseKey) {
 	r.enqueue(keys...)
 }
 
-func (r *reconciler) expect(keys ...core.ReleaseKey) {
+// expect enqueues releases that are known to exist.
+func (r *reconciler) expect(priority int, keys ...core.ReleaseKey) {
 	for _, key := range keys {
-		r.index.expect(key)
+		if r.index.expect(key) {
+			r.progress.due(key, true)
+		}
 	}
-	r.enqueue(keys...)
+	r.enqueueAs(priority, keys)
 }
 
 // KindChanged implements cluster.Listener.
@@ -147,7 +149,7 @@ func (r *reconciler) kindsDiffer(differs func(schema.GroupKind) bool) {
 }
 
 // followKinds repeats discovery after each change of a CRD or an APIService.
-// Discovery lags behind those objects, so it asks a few times, at growing intervals.
+// Discovery lags behind those objects, so it asks a few times, at growing intervals, and on while a group does not answer.
 func (r *reconciler) followKinds(ctx context.Context) {
 	const first, last = 100 * time.Millisecond, 10 * time.Second
 	known := r.client.Kinds.Table()
@@ -169,13 +171,13 @@ func (r *reconciler) followKinds(ctx context.Context) {
 			r.cache.DropUnserved()
 			r.kindsDiffer(func(gk schema.GroupKind) bool { return kinds.Differ(known, now, gk) })
 			if !kinds.SameKinds(known, now) {
-				// These have a wish with a kind that was unknown or ambiguous.
+				// These have a wish with a kind that was unknown or ambiguous, or wait for a group to answer.
 				r.enqueue(r.index.followers(cluster.Any(core.CRDKind, ""))...)
 			}
 			r.watch(ctx)
 			signal(r.policies.due)
 			known, due = now, nil
-			if delay *= 4; delay < last || err != nil {
+			if delay *= 4; delay < last || err != nil || len(now.Failed()) > 0 {
 				delay = min(delay, last)
 				due = time.After(delay)
 			}
@@ -188,5 +190,15 @@ func signal(c chan<- struct{}) {
 	select {
 	case c <- struct{}{}:
 	default:
+	}
+}
+
+// signalled takes that note, if there is one.
+func signalled(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
 	}
 }

@@ -88,12 +88,9 @@ func (a *application) applyOne(ctx context.Context, action core.Action) error {
 	case core.Patch:
 		return a.patch(ctx, action)
 	case core.EditRecord:
-		err := a.Client.EditRecord(ctx, action)
-		if _, ok := errors.AsType[*cluster.UneditableError](err); ok {
-			a.refused[action.Record.Ref] = err
-			return errRefused
-		}
-		return wrap(err, "edit %s", action.Record.Ref)
+		return a.edited(action.Record.Ref, a.Client.EditRecord(ctx, action))
+	case core.MarkUninstalled:
+		return a.edited(action.Record.Ref, a.Client.MarkUninstalled(ctx, action.Record))
 	case core.EditCopy:
 		return wrap(a.Client.EditCopy(ctx, action), "edit the manifest in the status of %s", action.Object.Ref)
 	case core.Remember:
@@ -115,6 +112,15 @@ func (a *application) applyOne(ctx context.Context, action core.Action) error {
 	return fmt.Errorf("unknown action %T", action)
 }
 
+// edited takes the outcome of a write to a record.
+func (a *application) edited(record core.Ref, err error) error {
+	if _, ok := errors.AsType[*cluster.UneditableError](err); ok {
+		a.refused[record] = err
+		return errRefused
+	}
+	return wrap(err, "edit %s", record)
+}
+
 func (a *application) patch(ctx context.Context, patch core.Patch) error {
 	ref := patch.Object.Ref
 	if a.refused[ref] != nil {
@@ -134,11 +140,4 @@ func (a *application) patch(ctx context.Context, patch core.Patch) error {
 	}
 	a.versions[ref] = version
 	return wrap(err, "patch %s", ref)
-}
-
-func wrap(err error, step string, subject fmt.Stringer) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf(step+": %w", subject, err)
 }

@@ -3,6 +3,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -91,12 +92,12 @@ func (e *Engine) Pass(ctx context.Context, view cluster.View, key core.ReleaseKe
 	for {
 		next, err := e.plan(ctx, view, key, refused)
 		if err != nil {
-			return result, fmt.Errorf("observe release %s: %w", key, err)
+			return result, wrap(err, "observe release %s", key)
 		}
 		next.Wrote = result.Wrote
 		result = next
 		if result.Plan.Ignored {
-			return result, nil
+			return result, e.settleIgnored(ctx, result.Snapshot)
 		}
 		run := application{Engine: e, snapshot: result.Snapshot, refused: refused}
 		err = run.apply(ctx, result.Plan.Actions)
@@ -111,7 +112,7 @@ func (e *Engine) Pass(ctx context.Context, view cluster.View, key core.ReleaseKe
 		case len(run.done) > 0:
 			return result, nil
 		}
-		return result, errors.Join(e.settle(ctx, result), refused.err())
+		return result, cmp.Or(e.settle(ctx, result), refused.err())
 	}
 }
 

@@ -42,14 +42,27 @@ func (e *Engine) observe(ctx context.Context, view cluster.View, key core.Releas
 	}
 	o.rules(ctx)
 	o.claims(ctx)
-	if kept := o.dependencies(ctx); len(kept) > 0 {
+	kept := o.dependencies(ctx)
+	o.explainDoubts(kept)
+	if len(kept) > 0 {
 		o.owners(ctx, kept)
 		if err := o.successor(ctx); err != nil {
 			return nil, err
 		}
 	}
 	o.gatherUnread()
+	o.leftOut()
 	return o, o.retentionAgain(ctx)
+}
+
+// leftOut tells of a kept object in a namespace that the settings no longer cover, though they cover its release.
+func (o *observation) leftOut() {
+	for _, wish := range o.Memory().Wishes {
+		if object := o.Sightings[wish.ObjectReference].Object; object != nil && object.UID == wish.UID && !o.Snapshot.Settings.Covers(object) {
+			o.tell(core.Noticef(core.Stalled, "ObjectNotCovered",
+				"%s was kept, but Keeper is installed for other namespaces, so nothing guards it. To change that, see --include-namespaces and --exclude-namespaces of keeper install.", object.Ref))
+		}
+	}
 }
 
 // retentionAgain makes sure that the wishes are no older than the objects. A wish

@@ -37,22 +37,39 @@ func (e *Engine) settle(ctx context.Context, result Result) error {
 	case report == nil:
 		report = &core.Report{}
 	}
-	next := withStatus(old, report)
+	return e.report(ctx, result.Snapshot, report)
+}
+
+// settleIgnored ends a pass over a release that the settings leave out. Its Retention stays, for when they cover it again.
+func (e *Engine) settleIgnored(ctx context.Context, s *core.Snapshot) error {
+	if s.Retention == nil || e.Reporter == nil {
+		return nil
+	}
+	last := s.Retention.Status
+	return e.report(ctx, s, &core.Report{
+		Release: last.Release, Revision: last.Revision, Tool: last.Tool, Sealing: last.Sealing,
+		Notices: []core.Notice{core.NotCoveredNotice("release " + s.Key.String())},
+	})
+}
+
+// report writes the Retention's status, if that has changed.
+func (e *Engine) report(ctx context.Context, s *core.Snapshot, report *core.Report) error {
+	old, next := s.Retention, withStatus(s.Retention, report)
 	if equality.Semantic.DeepEqual(old.Status, next.Status) {
 		return nil
 	}
 	if err := e.Client.WriteStatus(ctx, next); err != nil {
-		return wrap(err, "write the status of Retention %s", result.Snapshot.Key)
+		return wrap(err, "write the status of Retention %s", s.Key)
 	}
-	e.warn(ctx, result.Snapshot, report.Notices[:len(next.Status.Notices)])
+	e.warn(ctx, s, report.Notices[:len(next.Status.Notices)])
 	return nil
 }
 
 func withStatus(old *v1alpha1.Retention, report *core.Report) *v1alpha1.Retention {
 	r := old.DeepCopy()
 	r.Status = v1alpha1.RetentionStatus{
-		ObservedGeneration: r.Generation, Conditions: r.Status.Conditions,
-		Release: report.Release, Revision: report.Revision, Tool: report.Tool, Sealing: report.Sealing,
+		Conditions: r.Status.Conditions,
+		Release:    report.Release, Revision: report.Revision, Tool: report.Tool, Sealing: report.Sealing,
 		Kept: report.Kept(), Objects: report.Objects[:min(len(report.Objects), maxListedObjects)],
 		Dependencies: report.Dependencies[:min(len(report.Dependencies), maxListedObjects)], Overrides: report.Overrides,
 	}
@@ -60,7 +77,14 @@ func withStatus(old *v1alpha1.Retention, report *core.Report) *v1alpha1.Retentio
 		r.Status.Notices = append(r.Status.Notices, v1alpha1.Notice{Reason: n.Reason, Message: n.Message})
 	}
 
-	switch top := summary(report); top.Level {
+	setConditions(r, summary(report))
+	return r
+}
+
+// setConditions makes the conditions say one thing, of the present generation.
+func setConditions(r *v1alpha1.Retention, top core.Notice) {
+	r.Status.ObservedGeneration = r.Generation
+	switch top.Level {
 	case core.Stalled:
 		conditions.MarkStalled(r, top.Reason, "%s", top.Message)
 		conditions.MarkFalse(r, meta.ReadyCondition, top.Reason, "%s", top.Message)
@@ -72,7 +96,6 @@ func withStatus(old *v1alpha1.Retention, report *core.Report) *v1alpha1.Retentio
 		conditions.Delete(r, meta.ReconcilingCondition)
 		conditions.MarkTrue(r, meta.ReadyCondition, top.Reason, "%s", top.Message)
 	}
-	return r
 }
 
 // summary is the one thing that the Ready condition says.

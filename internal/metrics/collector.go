@@ -15,7 +15,9 @@ import (
 var (
 	keptDesc        = prometheus.NewDesc("keeper_kept_objects", "Kept objects, by state and by the rule that keeps them.", []string{"state", "reason"}, nil)
 	pendingDesc     = prometheus.NewDesc("keeper_pending_keeps", "Kept objects that Keeper has yet to act on, or cannot read.", nil, nil)
-	unreadyDesc     = prometheus.NewDesc("keeper_unready_releases", "Releases with a notice that makes their Retention unready, by its reason.", []string{"reason"}, nil)
+	unreadyDesc     = prometheus.NewDesc("keeper_unready_releases", "Releases with a failed pass, or a notice that makes their Retention unready, by its reason.", []string{"reason"}, nil)
+	noticesDesc     = prometheus.NewDesc("keeper_notices", "Releases with a notice, by its reason.", []string{"reason"}, nil)
+	blindDesc       = prometheus.NewDesc("keeper_blind", "1 while the controller does not see changes of records, claims, Namespaces, policies or Retentions.", nil, nil)
 	orphansDesc     = prometheus.NewDesc("keeper_orphans", "Kept objects that have left their release.", nil, nil)
 	orphanBytesDesc = prometheus.NewDesc("keeper_orphan_bytes", "Storage of the claims among the orphans.", nil, nil)
 	waitingDesc     = prometheus.NewDesc("keeper_waiting_uninstalls", "Uninstalls that kept objects are holding up.", nil, nil)
@@ -23,13 +25,16 @@ var (
 	auditDesc       = prometheus.NewDesc("keeper_audit_mode", "1 in audit mode.", nil, nil)
 )
 
-// Guard is the state of the guard.
-type Guard struct{ Enforced, Audit bool }
+// alerting has the notices that an alert is about. Their series exist also while they are zero.
+var alerting = []string{"KeepLapsing", "KeepStale", "KeptProvisionally"}
+
+// Health is the state of the guard and of the controller's watches.
+type Health struct{ Enforced, Audit, Blind bool }
 
 // Collector is a prometheus.Collector. Only in the leader does it learn of releases.
 type Collector struct {
 	fetcher core.Fetcher
-	guard   func() Guard
+	health  func() Health
 	toSeal  prometheus.Histogram
 
 	mu       sync.Mutex
@@ -39,9 +44,9 @@ type Collector struct {
 }
 
 // New returns a collector that knows of no release yet.
-func New(fetcher core.Fetcher, guard func() Guard) *Collector {
+func New(fetcher core.Fetcher, health func() Health) *Collector {
 	return &Collector{
-		fetcher: fetcher, guard: guard, releases: map[core.ReleaseKey]release{}, due: map[core.ReleaseKey]time.Time{},
+		fetcher: fetcher, health: health, releases: map[core.ReleaseKey]release{}, due: map[core.ReleaseKey]time.Time{},
 		toSeal: prometheus.NewHistogram(prometheus.HistogramOpts{
 			Name: "keeper_seal_delay_seconds", Help: "Time from seeing a change to having sealed the record that it called for.",
 			Buckets: []float64{.025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60, 300},
@@ -51,7 +56,7 @@ func New(fetcher core.Fetcher, guard func() Guard) *Collector {
 
 // Describe implements prometheus.Collector.
 func (c *Collector) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{keptDesc, pendingDesc, unreadyDesc, orphansDesc, orphanBytesDesc, waitingDesc, enforcedDesc, auditDesc} {
+	for _, desc := range []*prometheus.Desc{keptDesc, pendingDesc, unreadyDesc, noticesDesc, blindDesc, orphansDesc, orphanBytesDesc, waitingDesc, enforcedDesc, auditDesc} {
 		out <- desc
 	}
 	c.toSeal.Describe(out)
@@ -70,12 +75,16 @@ func (c *Collector) Collect(out chan<- prometheus.Metric) {
 	for reason, n := range sum.unready {
 		gauge(unreadyDesc, n, reason)
 	}
+	for reason, n := range sum.notices {
+		gauge(noticesDesc, n, reason)
+	}
 	gauge(pendingDesc, byState[v1alpha1.StatePending]+byState[v1alpha1.StateUnknown])
 	gauge(orphansDesc, byState[v1alpha1.StateOrphaned])
 	gauge(orphanBytesDesc, sum.orphanBytes)
 	gauge(waitingDesc, sum.waiting)
-	guard, number := c.guard(), map[bool]int64{true: 1}
-	gauge(enforcedDesc, number[guard.Enforced])
-	gauge(auditDesc, number[guard.Audit])
+	health, number := c.health(), map[bool]int64{true: 1}
+	gauge(enforcedDesc, number[health.Enforced])
+	gauge(auditDesc, number[health.Audit])
+	gauge(blindDesc, number[health.Blind])
 	c.toSeal.Collect(out)
 }

@@ -26,7 +26,7 @@ func (c *claims) Fetch(context.Context, core.Ref) (*unstructured.Unstructured, e
 	return u, u.UnmarshalJSON([]byte(`{"kind":"PersistentVolumeClaim","metadata":{"resourceVersion":"1"},"spec":{"resources":{"requests":{"storage":"1Ki"}}}}`))
 }
 
-func enforced() Guard { return Guard{Enforced: true} }
+func enforced() Health { return Health{Enforced: true} }
 
 func found(report *core.Report) engine.Result {
 	result := engine.Result{Snapshot: &core.Snapshot{Sightings: map[core.Ref]core.Sighting{}}, Plan: core.Plan{Report: report}}
@@ -83,15 +83,17 @@ func TestFiguresFollowThePasses(t *testing.T) {
 			Dependencies: []v1alpha1.ObjectStatus{
 				{ObjectReference: core.NewRef(core.NamespaceKind, "", "shop"), State: v1alpha1.StateGuarded, Reason: core.ReasonDependency},
 			},
-			Notices: []core.Notice{{Level: core.Stalled, Reason: "UninstallUnfinished", Message: name}},
+			Notices: []core.Notice{{Level: core.Stalled, Reason: "UninstallUnfinished", Message: name}, {Reason: "KeepStale"}, {Reason: "KeepStale"}},
 		}
 	}
 	each(troubled)
 	each(troubled)
 	c.Begin(core.ReleaseKey{Namespace: "shop", Name: "db0"})(t.Context(), engine.Result{}, errors.New("unreachable"))
+	c.Failed(core.ReleaseKey{Namespace: "shop", Name: "db0"}, engine.FailureNotice(errors.New("unreachable")))
 	if diff := cmp.Diff(map[string]float64{
+		"keeper_notices KeepStale": releases, "keeper_notices UninstallUnfinished": releases, "keeper_unready_releases PassFailed": 1,
 		"keeper_kept_objects Marked Orphaned": releases, "keeper_kept_objects Policy Pending": releases, "keeper_kept_objects Dependency Guarded": 1,
-		"keeper_pending_keeps": releases, "keeper_unready_releases UninstallUnfinished": releases, "keeper_waiting_uninstalls": releases,
+		"keeper_pending_keeps": releases, "keeper_unready_releases UninstallUnfinished": releases - 1, "keeper_waiting_uninstalls": releases,
 		"keeper_orphans": releases, "keeper_orphan_bytes": releases * 1024, "keeper_guard_enforced": 1,
 	}, scrape(t, c)); diff != "" {
 		t.Error(diff)

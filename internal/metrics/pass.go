@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -13,6 +14,8 @@ import (
 type release struct {
 	report  *core.Report
 	orphans map[core.Ref]claimSize
+	// failure is the reason of the last pass's failure; empty if it did not fail.
+	failure string
 }
 
 // Due notes that something has changed for a release. A pass has to follow.
@@ -43,9 +46,17 @@ func (c *Collector) Begin(key core.ReleaseKey) func(context.Context, engine.Resu
 		}
 		// After a write the report is out of date, and another pass follows.
 		if result.Snapshot != nil && (!result.Wrote || err != nil) {
-			c.store(key, release{result.Plan.Report, c.measure(ctx, result, last.orphans)})
+			c.store(key, release{report: result.Plan.Report, orphans: c.measure(ctx, result, last.orphans)})
 		}
 	}
+}
+
+// Failed makes a release count as unready until a pass gets further.
+func (c *Collector) Failed(key core.ReleaseKey, notice core.Notice) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	last := c.releases[key]
+	c.releases[key] = release{report: cmp.Or(last.report, &core.Report{}), orphans: last.orphans, failure: notice.Reason}
 }
 
 func isSeal(action core.Action) bool {

@@ -17,7 +17,7 @@ type verdict struct {
 // totals are the figures of all releases.
 type totals struct {
 	kept                 map[verdict]int64
-	unready              map[string]int64
+	unready, notices     map[string]int64
 	orphanBytes, waiting int64
 }
 
@@ -26,7 +26,10 @@ func (c *Collector) sum() totals {
 	releases := slices.Collect(maps.Values(c.releases))
 	c.mu.Unlock()
 
-	sum := totals{kept: map[verdict]int64{}, unready: map[string]int64{}}
+	sum := totals{kept: map[verdict]int64{}, unready: map[string]int64{}, notices: map[string]int64{}}
+	for _, reason := range alerting {
+		sum.notices[reason] = 0
+	}
 	// Many releases may list an object as a dependency. It counts once, and as its own release has it.
 	objects := map[core.Ref]verdict{}
 	for _, r := range releases {
@@ -40,8 +43,17 @@ func (c *Collector) sum() totals {
 				objects[o.ObjectReference] = verdict{o.State, o.Reason}
 			}
 		}
-		if notices := r.report.Notices; len(notices) > 0 && notices[0].Level > core.Advice {
+		if notices := r.report.Notices; r.failure != "" {
+			sum.unready[r.failure]++
+		} else if len(notices) > 0 && notices[0].Level > core.Advice {
 			sum.unready[notices[0].Reason]++
+		}
+		reasons := map[string]bool{}
+		for _, notice := range r.report.Notices {
+			reasons[notice.Reason] = true
+		}
+		for reason := range reasons {
+			sum.notices[reason]++
 		}
 		if heldUp(r.report) {
 			sum.waiting++

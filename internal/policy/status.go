@@ -22,10 +22,14 @@ type Tally struct {
 	unready string
 }
 
-// Count tallies the Retentions by the Source of each policy.
+// Count tallies the Retentions by the Source of each policy. Those that Keeper leaves out keep nothing.
 func Count(retentions []*v1alpha1.Retention) map[string]Tally {
 	tallies := map[string]Tally{}
 	for _, r := range retentions {
+		condition := apimeta.FindStatusCondition(r.Status.Conditions, meta.ReadyCondition)
+		if condition != nil && condition.Reason == core.ReasonNotCovered {
+			continue
+		}
 		kept := map[string]int{}
 		for _, wish := range r.Spec.Wishes {
 			for _, cause := range wish.Causes {
@@ -52,11 +56,28 @@ func Count(retentions []*v1alpha1.Retention) map[string]Tally {
 	return tallies
 }
 
-// Status is what the policy's status should be, and whether that differs from what it is.
-func (p *Policy) Status(table *kinds.Table, settings core.Settings, t Tally) (v1alpha1.KeepPolicyStatus, bool) {
+// Facts are what the status of each policy follows from.
+type Facts struct {
+	Kinds    *kinds.Table
+	Settings core.Settings
+	// Tallies are by the Source of each policy.
+	Tallies  map[string]Tally
+	Laggards []Laggard
+	// Blind says why the controller does not see all that happens; empty if it does.
+	Blind string
+}
+
+// Status is what the policy's status should be, and whether to write it.
+// Nothing is written while a pass that is about to end could still change it.
+func (p *Policy) Status(facts Facts) (v1alpha1.KeepPolicyStatus, bool) {
+	rule, problems := p.Rule(facts.Kinds)
+	t, behind := facts.Tallies[p.Source], backlogOf(rule, facts.Laggards)
 	status := *p.status.DeepCopy()
+	if behind.lag == Unchecked && behind.gap == "" && facts.Blind == "" {
+		return status, false
+	}
 	status.ObservedGeneration, status.Objects, status.Releases, status.Overridden = p.Generation, t.objects, t.releases, t.overridden
-	verdict := p.summary(table, settings, t)
+	verdict := p.summary(facts, problems, behind)
 	set := func(kind string, holds metav1.ConditionStatus) {
 		apimeta.SetStatusCondition(&status.Conditions, metav1.Condition{
 			Type: kind, Status: holds, ObservedGeneration: p.Generation, Reason: verdict.Reason, Message: verdict.Message,
@@ -75,13 +96,24 @@ func (p *Policy) Status(table *kinds.Table, settings core.Settings, t Tally) (v1
 	return status, !equality.Semantic.DeepEqual(status, p.status)
 }
 
-func (p *Policy) summary(table *kinds.Table, settings core.Settings, t Tally) core.Notice {
-	switch _, problems := p.Rule(table); {
+func (p *Policy) summary(facts Facts, problems []error, behind backlog) core.Notice {
+	t := facts.Tallies[p.Source]
+	switch {
+	case p.namespace != "" && !facts.Settings.CoversNamespace(p.namespace):
+		return core.NotCoveredNotice("this policy")
 	case len(problems) > 0:
 		return core.Noticef(core.Stalled, "NotUnderstood", "Part of the policy has no effect: %s. The rest applies.",
 			core.OneLine(strings.ReplaceAll(errors.Join(problems...).Error(), "\n", "; ")))
-	case settings.Audit:
+	case facts.Settings.Audit:
 		return core.AuditNotice()
+	case facts.Blind != "":
+		return core.Noticef(core.Waiting, "ControllerBlind", "Keeper may be missing objects, because %s.", facts.Blind)
+	case behind.gap != "":
+		return core.Noticef(core.Waiting, "NotApplied", "The policy may not hold for release %s: %s.", behind.gapped, behind.gap)
+	case behind.lag == Slow:
+		return core.Noticef(core.Waiting, meta.ProgressingReason, "Keeper is still working on release %s.", behind.lagging)
+	case behind.lag == Queued:
+		return core.Noticef(core.Waiting, meta.ProgressingReason, "Keeper has yet to look at some of the releases that the policy reaches.")
 	case t.unready != "":
 		return core.Noticef(core.Waiting, "RetentionNotReady", "Not every keep holds yet; see Retention %s.", t.unready)
 	case t.objects == 0:

@@ -1,0 +1,118 @@
+package controller
+
+import (
+	"cmp"
+	"sync"
+	"time"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/policy"
+)
+
+// grace is how long a release may have work due before the policies that reach it say so. Most work is done far sooner.
+const grace = 2 * time.Second
+
+// progress knows the releases that are not known to be in line: those with work due, and those whose last pass left gaps.
+type progress struct {
+	mu       sync.Mutex
+	releases map[core.ReleaseKey]standing
+}
+
+type standing struct {
+	// due is the work that no pass has begun, and begun the work that none has finished.
+	due, begun work
+	// firstPass is when the first pass over the begun work started.
+	firstPass time.Time
+	// fruitlessSince is when passes began to fail or to conflict; zero if the last one did neither.
+	fruitlessSince time.Time
+	gaps           []policy.Gap
+}
+
+// work is zero if there is none.
+type work struct {
+	since time.Time
+	// unchecked is true if it includes a new release or a changed policy. No policy turns Ready before that is done.
+	unchecked bool
+}
+
+func (w work) and(later work) work {
+	return work{since: cmp.Or(w.since, later.since), unchecked: w.unchecked || later.unchecked}
+}
+
+func newProgress() *progress { return &progress{releases: map[core.ReleaseKey]standing{}} }
+
+func (p *progress) change(key core.ReleaseKey, change func(*standing)) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	s := p.releases[key]
+	change(&s)
+	if p.releases[key] = s; s.due.and(s.begun) == (work{}) && s.fruitlessSince.IsZero() && len(s.gaps) == 0 {
+		delete(p.releases, key)
+	}
+}
+
+// due notes that a release needs a pass. One has to follow.
+func (p *progress) due(key core.ReleaseKey, unchecked bool) {
+	p.change(key, func(s *standing) { s.due = s.due.and(work{time.Now(), unchecked}) })
+}
+
+// begin notes the start of a pass, which takes on all that is due.
+func (p *progress) begin(key core.ReleaseKey) {
+	p.change(key, func(s *standing) {
+		s.firstPass = cmp.Or(s.firstPass, time.Now())
+		s.begun, s.due = s.begun.and(s.due).and(work{since: time.Now()}), work{}
+	})
+}
+
+// finish notes that a pass has found nothing more that it can do.
+func (p *progress) finish(key core.ReleaseKey, gaps []policy.Gap) {
+	p.change(key, func(s *standing) { s.begun, s.firstPass, s.gaps = work{}, time.Time{}, gaps })
+}
+
+// fruitlessFor takes in whether a pass was fruitless, and returns for how long all have been.
+func (p *progress) fruitlessFor(key core.ReleaseKey, fruitless bool) (length time.Duration) {
+	p.change(key, func(s *standing) {
+		if !fruitless {
+			s.fruitlessSince = time.Time{}
+			return
+		}
+		s.fruitlessSince = cmp.Or(s.fruitlessSince, time.Now())
+		length = time.Since(s.fruitlessSince)
+	})
+	return length
+}
+
+// busy reports whether any release has work, and so may become overdue with no further event.
+func (p *progress) busy() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, s := range p.releases {
+		if s.due.and(s.begun) != (work{}) {
+			return true
+		}
+	}
+	return false
+}
+
+// laggards lists the releases that bear on the status of policies, without their namespaces.
+func (p *progress) laggards() []policy.Laggard {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	late := func(since time.Time) bool { return !since.IsZero() && time.Since(since) >= grace }
+	var all []policy.Laggard
+	for key, s := range p.releases {
+		l := policy.Laggard{Key: key, Gaps: s.gaps}
+		switch open := s.begun.and(s.due); {
+		case late(s.firstPass):
+			l.Lag = policy.Slow
+		case late(open.since):
+			l.Lag = policy.Queued
+		case open.unchecked:
+			l.Lag = policy.Unchecked
+		}
+		if key.Name != core.NoRelease && (l.Lag != policy.NoLag || len(l.Gaps) > 0) {
+			all = append(all, l)
+		}
+	}
+	return all
+}

@@ -1,0 +1,35 @@
+package controller
+
+import (
+	"net/http"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/cluster"
+	"keeper.dev/keeper/internal/metrics"
+	"keeper.dev/keeper/internal/policy"
+)
+
+// vitalKinds are those without which the controller is blind. Any other kind troubles only the releases that have it.
+var vitalKinds = slices.Concat(cluster.RecordKinds(), []schema.GroupKind{
+	core.ClaimKind, core.NamespaceKind, cluster.RetentionKind.GroupKind(), policy.Namespaced.Kind, policy.ClusterWide.Kind,
+})
+
+// blind says why this replica does not see what happens in the cluster. One that does not lead has no need to.
+func (r *reconciler) blind() error {
+	if !r.started.Load() {
+		return nil
+	}
+	return r.cache.Behind(vitalKinds)
+}
+
+// guardHolds and sees are the checks behind /readyz.
+func (r *reconciler) guardHolds(*http.Request) error { return r.guard.state().unready }
+func (r *reconciler) sees(*http.Request) error       { return r.blind() }
+
+func (r *reconciler) health() metrics.Health {
+	state := r.guard.state()
+	return metrics.Health{Enforced: state.unready == nil && !state.settings.Audit, Audit: state.settings.Audit, Blind: r.blind() != nil}
+}

@@ -1,0 +1,90 @@
+package policy
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"keeper.dev/keeper/core"
+)
+
+// Laggard is a release to which policies may not have been applied in full.
+type Laggard struct {
+	Key core.ReleaseKey
+	// Namespaces are those that it has objects in. Anywhere is true if they are not known yet.
+	Namespaces []Namespace
+	Anywhere   bool
+	Lag        Lag
+	// Gaps are what its last pass could not do.
+	Gaps []Gap
+}
+
+// Namespace is a name, and the Namespace of that name if it was seen.
+type Namespace struct {
+	Name   string
+	Object *core.Object
+}
+
+// Lag says how far behind a release is. A greater one is worse.
+type Lag int
+
+const (
+	// NoLag means that no work is due, or only for a moment.
+	NoLag Lag = iota
+	// Unchecked means that a new release or a changed policy is about to have its pass.
+	Unchecked
+	// Queued means that work has been waiting for a while.
+	Queued
+	// Slow means that its passes have been going on for a while.
+	Slow
+)
+
+// Gap is something that a pass could not read or write.
+type Gap struct {
+	// Object is set if only that one is affected, and else Kind if only its objects are.
+	Object *core.Object
+	Kind   schema.GroupKind
+	Why    string
+}
+
+func (l Laggard) reachedBy(rule core.Rule) bool {
+	return rule.CoversRelease(l.Key.Name) && (l.Anywhere || slices.ContainsFunc(l.Namespaces, func(n Namespace) bool {
+		if rule.Namespace != "" {
+			return n.Name == rule.Namespace
+		}
+		return rule.Namespaces == nil || n.Object == nil || rule.Namespaces.Matches(labels.Set(n.Object.Labels))
+	}))
+}
+
+func (g Gap) concerns(rule core.Rule) bool {
+	if g.Object != nil {
+		return rule.Matches(g.Object.Ref, g.Object.Labels)
+	}
+	return g.Kind.Empty() || rule.MayKeep(g.Kind)
+}
+
+// backlog is what the laggards mean for one policy.
+type backlog struct {
+	// lag is the worst, and lagging the first release that has it.
+	lag     Lag
+	lagging core.ReleaseKey
+	// gap is the first that concerns the policy, and gapped its release.
+	gap    string
+	gapped core.ReleaseKey
+}
+
+func backlogOf(rule core.Rule, laggards []Laggard) (b backlog) {
+	for _, l := range laggards {
+		if !l.reachedBy(rule) {
+			continue
+		}
+		if l.Lag > b.lag {
+			b.lag, b.lagging = l.Lag, l.Key
+		}
+		if i := slices.IndexFunc(l.Gaps, func(g Gap) bool { return g.concerns(rule) }); i >= 0 && b.gap == "" {
+			b.gap, b.gapped = l.Gaps[i].Why, l.Key
+		}
+	}
+	return b
+}
