@@ -47,7 +47,8 @@ func TestMetrics(t *testing.T) {
 	claimSurvives(s)
 	s.Holds("db", v1alpha1.StateOrphaned, s.Claim("db-data"))
 
-	text := awaitMetrics(s, c, "keeper_guard_enforced 1", "keeper_audit_mode 0", "keeper_pending_keeps 0",
+	text := awaitMetrics(s, c, "keeper_guard_enforced 1", "keeper_audit_mode 0", "keeper_pending_keeps 0", "keeper_blind 0",
+		`keeper_notices{reason="UninstallUnfinished"} 1`, `keeper_notices{reason="KeepLapsing"} 0`,
 		`keeper_kept_objects{reason="Marked",state="Orphaned"} 1`, `keeper_kept_objects{reason="Marked",state="Sealed"} 1`,
 		"keeper_orphan_bytes 1.073741824e+09", "keeper_waiting_uninstalls 1", `keeper_unready_releases{reason="UninstallUnfinished"} 1`,
 		"keeper_seal_delay_seconds_count 2")

@@ -9,6 +9,10 @@ tests:
   - {series: 'keeper_audit_mode{pod="a"}', values: 0+0x60}
   - {series: 'keeper_audit_mode{pod="b"}', values: 0+0x60}
   - {series: 'keeper_pending_keeps{pod="a"}', values: 0+0x55 3+0x5}
+  - {series: 'keeper_blind{pod="a"}', values: 0+0x59 1}
+  - {series: 'keeper_notices{pod="a",reason="KeepLapsing"}', values: 0+0x60}
+  - {series: 'keeper_notices{pod="a",reason="KeptProvisionally"}', values: 0+0x55 3+0x5}
+  - {series: 'keeper_notices{pod="a",reason="HookClaim"}', values: 1+0x60}
   - {series: 'keeper_waiting_uninstalls{pod="a"}', values: 0+0x50 1+0x10}
   - {series: 'keeper_seal_delay_seconds_bucket{pod="a",le="10"}', values: 0+1x60}
   - {series: 'keeper_seal_delay_seconds_bucket{pod="a",le="+Inf"}', values: 0+1x60}
@@ -32,6 +36,36 @@ tests:
   - expr: count by (alertname) (ALERTS{alertstate="firing"})
     eval_time: 20m
     exp_samples: [{labels: '{alertname="KeeperDown"}', value: 1}]
+
+- name: a blind leader beside a standby
+  interval: 1m
+  input_series:
+  - {series: 'keeper_guard_enforced{pod="a"}', values: 1+0x5}
+  - {series: 'keeper_blind{pod="a"}', values: 1+0x5}
+  - {series: 'keeper_blind{pod="b"}', values: 0+0x5}
+  promql_expr_test:
+  - expr: count by (alertname) (ALERTS{alertstate="firing"})
+    eval_time: 3m
+    exp_samples: [{labels: '{alertname="KeeperBlind"}', value: 1}]
+
+- name: each notice has its own alert, and a countdown's comes first
+  interval: 1m
+  input_series:
+  - {series: keeper_guard_enforced, values: 1+0x70}
+  - {series: 'keeper_notices{reason="KeepLapsing"}', values: 1+0x70}
+  - {series: 'keeper_notices{reason="KeepStale"}', values: 2+0x70}
+  - {series: 'keeper_notices{reason="KeptProvisionally"}', values: 3+0x70}
+  - {series: 'keeper_unready_releases{reason="KeptProvisionally"}', values: 3+0x70}
+  promql_expr_test:
+  - expr: count by (alertname) (ALERTS{alertstate="firing"})
+    eval_time: 2m
+    exp_samples: [{labels: '{alertname="KeeperKeepsLapsing"}', value: 1}]
+  - expr: count by (alertname) (ALERTS{alertstate="firing"})
+    eval_time: 65m
+    exp_samples:
+    - {labels: '{alertname="KeeperKeepsLapsing"}', value: 1}
+    - {labels: '{alertname="KeeperKeepsStale"}', value: 1}
+    - {labels: '{alertname="KeeperKeptProvisionally"}', value: 1}
 
 - name: every lasting trouble
   interval: 1m
