@@ -30,11 +30,16 @@ func (a applier) manages(o *Object) bool {
 	return o.has(a.sign) || a.manager != "" && o.appliedBy == a.manager
 }
 
+// applied reports whether one of those tools manages the object.
+func (o *Object) applied() bool {
+	return slices.ContainsFunc(appliers, func(a applier) bool { return a.manages(o) })
+}
+
 // unmet lists the tools that manage the object and would still try to delete it.
 func unmet(o *Object) []applier {
 	return slices.DeleteFunc(slices.Clone(appliers), func(a applier) bool {
 		return !a.manages(o) || slices.ContainsFunc(markers, func(m Marker) bool {
-			return m.Key == a.marker.key && m.match(o.get(m.field())) == a.value
+			return m.Key == a.marker.key && m.on(o) == a.value
 		})
 	})
 }

@@ -20,7 +20,7 @@ func (s *Snapshot) causes(v *verdict) []v1alpha1.Cause {
 			causes = append(causes, v1alpha1.Cause{Reason: rule.Reason, Source: rule.Source, RetainFor: rule.retainFor})
 		}
 	}
-	asked := len(causes) > 0
+	asked := slices.ContainsFunc(causes, func(c v1alpha1.Cause) bool { return c.Reason != ReasonProvisional })
 	parentAsks := slices.ContainsFunc(causes, func(c v1alpha1.Cause) bool { return c.Reason == ReasonParent })
 	for _, cause := range remembered {
 		switch {
@@ -28,8 +28,10 @@ func (s *Snapshot) causes(v *verdict) []v1alpha1.Cause {
 			continue
 		case cause.Reason == ReasonParent && parentAsks:
 			continue // a former parent's wish would never lapse
-		case cause.Reason == ReasonRelease && len(s.Memory().Keep) == 0:
+		case cause.Reason == ReasonRelease && s.Retention != nil && len(s.Memory().Keep) == 0:
 			continue // someone has said unkeep
+		case cause.Reason == ReasonProvisional && s.wishesSeen():
+			continue
 		case s.outlasts(cause):
 			cause.LapsingSince = nil
 		case cause.LapsingSince == nil && s.stoppedAsking(cause):
@@ -38,7 +40,7 @@ func (s *Snapshot) causes(v *verdict) []v1alpha1.Cause {
 		causes = append(causes, cause)
 	}
 	return slices.DeleteFunc(causes, func(cause v1alpha1.Cause) bool {
-		end := s.endOf(cause)
+		end := s.endOf(v, cause)
 		return !end.IsZero() && !s.Now.Before(end)
 	})
 }
@@ -46,13 +48,20 @@ func (s *Snapshot) causes(v *verdict) []v1alpha1.Cause {
 // remembered lists the causes of the object's wish. Where the wish is lost, as
 // when a backup restores the object before its Retention, the tag stands in.
 func (s *Snapshot) remembered(v *verdict) []v1alpha1.Cause {
-	if v.wish != nil {
+	switch source := v.object.keptFor(); {
+	case source == keptForUnkeep:
+		return nil
+	case v.wish != nil:
 		return slices.DeleteFunc(slices.Clone(v.wish.Causes), func(c v1alpha1.Cause) bool { return c.Reason == ReasonDependency })
-	}
-	if source := v.object.keptFor(); source != "" && source != KeptForDependents && source != keptForChart {
+	case source == "", source == KeptForDependents, source == keptForChart:
+		return nil
+	case source == provisionalSource:
+		return []v1alpha1.Cause{{Reason: ReasonProvisional, Source: source}}
+	case source == ReleaseSource(s.Key) && v.object.has(releaseKeepField):
+		return []v1alpha1.Cause{{Reason: ReasonRelease, Source: source}}
+	default:
 		return []v1alpha1.Cause{{Reason: reasonRecovered, Source: OneLine(source)}}
 	}
-	return nil
 }
 
 // selecting lists the rules that select an object of the release.
@@ -83,37 +92,15 @@ func (s *Snapshot) reaches(rule Rule, ref Ref) bool {
 
 // outlasts is true if the keep stays whether or not its source still asks. One Git commit often removes a policy and its release together.
 func (s *Snapshot) outlasts(cause v1alpha1.Cause) bool {
-	return s.gone() || s.uninstalling() || s.Parent.Leaving || cause.Reason == ReasonParent && s.Parent.Name != "" && cause.Source != s.Parent.Name ||
+	return s.gone() || s.uninstalling() || s.Parent.Leaving || cause.Reason == ReasonRelease && s.Retention == nil ||
+		cause.Reason == ReasonParent && s.Parent.Name != "" && cause.Source != s.Parent.Name ||
 		slices.ContainsFunc(s.Rules, func(rule Rule) bool { return rule.Source == cause.Source && rule.Incomplete })
 }
 
 // stoppedAsking is false if the source could not be read. A countdown then neither starts nor ends.
 func (s *Snapshot) stoppedAsking(cause v1alpha1.Cause) bool {
 	return !s.outlasts(cause) && s.Head().Content != nil && s.Parent.Unreadable == "" && s.RulesUnknown == "" &&
-		(cause.Reason != ReasonParent || s.Parent.Name != "")
-}
-
-// endOf is when a cause ends; zero if no countdown is running.
-func (s *Snapshot) endOf(cause v1alpha1.Cause) time.Time {
-	if cause.LapsingSince != nil && s.stoppedAsking(cause) {
-		return cause.LapsingSince.Add(s.Settings.lapse())
-	}
-	// A policy that cannot be read may have been given a longer time.
-	if removed := s.removedAt(); removed != nil && cause.RetainFor != nil && s.RulesUnknown == "" {
-		return removed.Add(cause.RetainFor.Duration)
-	}
-	return time.Time{}
-}
-
-// removedAt is nil while the release is installed, or its parent may install it again.
-func (s *Snapshot) removedAt() *metav1.Time {
-	if !s.gone() || s.Parent.Name != "" && !s.Parent.Leaving || s.Parent.Unreadable != "" {
-		return nil
-	}
-	if at := s.Memory().RemovedAt; at != nil {
-		return at
-	}
-	return new(s.timestamp())
+		(cause.Reason != ReasonParent || s.Parent.Name != "") && (cause.Reason != ReasonProvisional || s.Parent.Unseen == "")
 }
 
 // timestamp is the time as a Retention stores it, in whole seconds. It is rounded up, so that no keep ends early.

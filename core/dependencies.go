@@ -1,10 +1,6 @@
 package core
 
-import (
-	"slices"
-
-	"keeper.dev/keeper/api/v1alpha1"
-)
+import "slices"
 
 // Dependency is a kind of object that a kept object brings along, or an option about that.
 type Dependency string
@@ -15,19 +11,25 @@ const (
 	DependNamespace Dependency = "namespace"
 	// DependCRD is the CRD of a kept custom resource.
 	DependCRD Dependency = "crd"
-	// DependVolume is a release's volume of a kept claim, and the claim of a kept volume that would go with it.
+	// DependVolume is the volume of a kept claim, and the claim of a kept volume that would go with it.
 	DependVolume Dependency = "volume"
-	// DependSecrets is the release's Secrets that the pods of a kept claim refer to.
+	// DependSecrets is the Secrets of a release that has or mounts a kept claim.
 	DependSecrets Dependency = "secrets"
-	// DependAllSecrets is all the Secrets of a release with a kept claim.
-	DependAllSecrets Dependency = "all-secrets"
-	// dependChartKeeps makes the keeps that a chart renders bring their dependencies too.
+	// dependChartKeeps makes a keep that a chart renders bring its dependencies on any kind, and not only on claims and volumes.
 	dependChartKeeps Dependency = "chart-keeps"
 )
 
 // Dependencies lists them all.
 func Dependencies() []Dependency {
-	return []Dependency{DependNamespace, DependCRD, DependVolume, DependSecrets, DependAllSecrets, dependChartKeeps}
+	return []Dependency{DependNamespace, DependCRD, DependVolume, DependSecrets, dependChartKeeps}
+}
+
+// UnmarshalText reads stored settings, in which "all-secrets" stands for what DependSecrets does.
+func (d *Dependency) UnmarshalText(text []byte) error {
+	if *d = Dependency(text); *d == "all-secrets" {
+		*d = DependSecrets
+	}
+	return nil
 }
 
 // Need says that one object is lost without another. It counts while the holder is kept.
@@ -35,10 +37,16 @@ type Need struct{ Holder, Needed Ref }
 
 // Holds reports whether an object brings its dependencies along, going by the object alone.
 func (s Settings) Holds(o *Object) bool {
-	if s.Guards(o) && (o.keptFor() != keptForChart || len(s.Marks(o)) > 0) {
-		return true
+	return s.Guards(o) && (o.keptFor() != keptForChart || len(s.Marks(o)) > 0) || s.Covers(o) && s.chartHolds(o)
+}
+
+// chartHolds reports whether the object brings its dependencies along for a keep that its chart renders.
+func (s Settings) chartHolds(o *Object) bool {
+	// After a restore, the Helm keep of Keeper's own tag looks like anybody's.
+	if !s.Spares(o) || o.Tagged() && (o.restored(policyField) || o.unowned(policyField)) {
+		return false
 	}
-	return s.Depends(dependChartKeeps) && s.Covers(o) && s.Spares(o) && (o.has(field{key: ReleaseNameKey}) || o.isClaim())
+	return o.holdsData() || s.Depends(dependChartKeeps) && o.has(field{key: ReleaseNameKey})
 }
 
 // Spares reports whether the object counts on Helm's keep, whether or not Keeper keeps it.
@@ -96,44 +104,3 @@ func (j *judge) hold(need Need, holds func(*verdict) bool) {
 
 // needed is true for another's object that this release keeps as a dependency.
 func (v *verdict) needed() bool { return !v.member && v.outcome == keep && len(v.holders) > 0 }
-
-// credentials ties the release's Secrets to claims.
-func (j *judge) credentials() []Need {
-	all := j.Settings.Depends(DependAllSecrets)
-	if !all && !j.Settings.Depends(DependSecrets) {
-		return nil
-	}
-	pods := slices.Concat(j.Content().Pods(), j.Pods)
-	var claims []*verdict
-	for _, v := range j.verdicts {
-		if v.ref.GroupKind() == ClaimKind && (v.holds() || v.outcome == unknown) {
-			claims = append(claims, v)
-		}
-	}
-	var needs []Need
-	for _, secret := range j.verdicts {
-		if !secret.member || secret.ref.GroupKind() != SecretKind {
-			continue
-		}
-		for _, claim := range claims {
-			mounting := slices.DeleteFunc(slices.Clone(pods), func(p Pods) bool { return !p.Mounts(claim.ref) })
-			refers := slices.ContainsFunc(mounting, func(p Pods) bool {
-				return p.Namespace == secret.ref.Namespace && slices.Contains(p.Secrets, secret.ref.Name)
-			})
-			// Once the pods or the Secret have left the release, only memory ties the two.
-			left := len(mounting) == 0 || !secret.listed
-			if secret.listed && (refers || all && (claim.member || len(mounting) > 0)) ||
-				left && (claim.member || claim.ref.Namespace == secret.ref.Namespace) && secret.wasHeldBy(claim.ref) {
-				needs = append(needs, Need{Holder: claim.ref, Needed: secret.ref})
-			}
-		}
-	}
-	return needs
-}
-
-func (v *verdict) wasHeldBy(claim Ref) bool {
-	if v.wish == nil {
-		return v.object.Dependent() && claim.Namespace == v.ref.Namespace
-	}
-	return slices.ContainsFunc(v.wish.Causes, func(c v1alpha1.Cause) bool { return c.Holder != nil && *c.Holder == claim })
-}

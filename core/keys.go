@@ -2,8 +2,10 @@ package core
 
 // Keys that users set.
 const (
-	// KeepKey is "true" to keep an object, and "false" to release it even against its chart.
+	// KeepKey, an annotation or a label, is "false" to release an object even against its chart, and otherwise keeps it.
 	KeepKey = "keeper.dev/keep"
+	// OverrideKey outranks KeepKey. It is for an object whose chart or Git gives that a value of its own.
+	OverrideKey = "keeper.dev/override"
 	// reasonKey is a free note on why an object is kept.
 	reasonKey = "keeper.dev/reason"
 	// ChildrenKey, on a release's parent, is "all" or the kinds to keep.
@@ -24,6 +26,10 @@ const (
 	KeptForKey = "keeper.dev/kept-for"
 	// KeptInKey is "NAMESPACE/NAME" of the object's Retention, where Helm's annotations do not say that.
 	KeptInKey = "keeper.dev/kept-in"
+	// ReleaseKeepKey is a copy, in JSON, of what `keeper keep release/NAME` has asked for.
+	ReleaseKeepKey = "keeper.dev/release-keep"
+	// FrozenKey is "true" on a Secret whose values the guard protects. A person may set it to "false".
+	FrozenKey = "keeper.dev/frozen"
 )
 
 // Values of KeptForKey.
@@ -33,6 +39,8 @@ const (
 	// keptForAdoption stands between an adoption and the install that follows it.
 	// No countdown runs meanwhile; then the policy or the parent's wish takes over.
 	keptForAdoption = "keeper adopt"
+	// keptForUnkeep asks the next pass to forget the object's remembered causes.
+	keptForUnkeep = "an unfinished keeper unkeep"
 )
 
 // Field managers. The API server records which one wrote a key, and that is how

@@ -28,6 +28,8 @@ type Marker struct {
 	Label bool
 	// List splits the value at commas, Trim ignores space around it, and AnyCase its ASCII case.
 	List, Trim, AnyCase bool
+	// UnlessNo takes any value for the first of Values, unless it clearly says no.
+	UnlessNo bool
 }
 
 // Markers returns the table from which both the planner and the guard are made.
@@ -41,7 +43,9 @@ const (
 )
 
 var markers = []Marker{
-	{Dialect: DialectKeeper, Key: KeepKey, Values: []string{"true"}, Trim: true, AnyCase: true},
+	{Dialect: DialectKeeper, Key: OverrideKey, Values: []string{"true"}, UnlessNo: true},
+	{Dialect: DialectKeeper, Key: KeepKey, Values: []string{"true"}, UnlessNo: true},
+	{Dialect: DialectKeeper, Key: KeepKey, Values: []string{"true"}, UnlessNo: true, Label: true},
 	{Dialect: DialectHelm, Key: PolicyKey, Values: []string{PolicyKeep}, Trim: true, AnyCase: true},
 	{Dialect: DialectFlux, Key: fluxPruneKey, Values: []string{"disabled"}, AnyCase: true},
 	{Dialect: DialectFlux, Key: fluxPruneKey, Values: []string{"disabled"}, AnyCase: true, Label: true},
@@ -63,6 +67,9 @@ func Dialects() []Dialect {
 
 // match returns the marker's values that occur in value, joined by commas.
 func (m Marker) match(value string) string {
+	if m.UnlessNo && !SaysNo(value) {
+		return m.Values[0]
+	}
 	var found []string
 	for _, want := range m.Values {
 		if slices.ContainsFunc(m.parts(value), func(part string) bool { return m.normal(part) == want }) {
@@ -70,6 +77,14 @@ func (m Marker) match(value string) string {
 		}
 	}
 	return strings.Join(found, ",")
+}
+
+// on is match for the value that an object has. It is empty if the object does not have the key.
+func (m Marker) on(o *Object) string {
+	if value, ok := o.lookup(m.field()); ok {
+		return m.match(value)
+	}
+	return ""
 }
 
 // nearMiss reports whether value fails to match only by its case or by spaces.
@@ -84,7 +99,7 @@ func (m Marker) nearMiss(value string) bool {
 // without returns value less the parts that say keep.
 func (m Marker) without(value string) string {
 	return strings.Join(slices.DeleteFunc(m.parts(value), func(part string) bool {
-		return slices.Contains(m.Values, m.normal(part))
+		return m.match(part) != ""
 	}), ",")
 }
 
@@ -122,8 +137,5 @@ func SaysKeep(policy string) bool { return lowerASCII(strings.TrimSpace(policy))
 
 // In reports whether the marker says keep in an object's labels or annotations, whoever wrote it.
 func (m Marker) In(labels, annotations map[string]string) bool {
-	if m.Label {
-		return m.match(labels[m.Key]) != ""
-	}
-	return m.match(annotations[m.Key]) != ""
+	return m.on(&Object{Labels: labels, Annotations: annotations}) != ""
 }

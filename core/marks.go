@@ -2,6 +2,7 @@ package core
 
 import (
 	"slices"
+	"strings"
 
 	"keeper.dev/keeper/api/v1alpha1"
 )
@@ -13,9 +14,17 @@ type Mark = v1alpha1.Mark
 
 func markField(m Mark) field { return field{key: m.Key, label: m.Label} }
 
-// Guards reports whether the guard refuses to delete the object, unless its
-// Namespace is already terminating.
-func (s Settings) Guards(o *Object) bool {
+// Guards reports whether the guard refuses to delete the object. It does not once the object's Namespace
+// is terminating, nor for a volume that was kept only for a claim which has gone.
+func (s Settings) Guards(o *Object) bool { return s.showsKeep(o) && !Unguardable(o.Ref) }
+
+// Unguardable is true for admission policies and their bindings, which Kubernetes exempts from admission.
+func Unguardable(ref Ref) bool {
+	return ref.Group == "admissionregistration.k8s.io" && strings.Contains(ref.Kind, "AdmissionPolicy")
+}
+
+// showsKeep reports whether the object has a mark or a tag that counts.
+func (s Settings) showsKeep(o *Object) bool {
 	return s.Covers(o) && !o.Deleting && !o.Released() && (o.Tagged() || len(s.Marks(o)) > 0)
 }
 
@@ -39,7 +48,7 @@ func (s Settings) matching(o *Object, test func(Marker) bool) []Mark {
 	}
 	var marks []Mark
 	for _, m := range s.honoured() {
-		if value := m.match(o.get(m.field())); value != "" && test(m) {
+		if value := m.on(o); value != "" && test(m) && (m.Dialect == DialectKeeper || !o.PartOfKeeper()) {
 			marks = append(marks, Mark{Key: m.Key, Value: value, Label: m.Label})
 		}
 	}
@@ -59,8 +68,7 @@ func counts(m Marker, o *Object, attached bool) bool {
 	case DialectHelm:
 		// A claim made from a StatefulSet's template names no release. Other appliers
 		// pass a chart's keep through, so outside a release only an edit by hand counts.
-		byHand := o.writtenBy(m.field(), func(w writer) bool { return slices.Contains(HandManagers(), w.name) })
-		return inRelease && o.byUser(m.field()) || (attached || o.isClaim()) && byHand
+		return inRelease && o.byUser(m.field()) || (attached || o.isClaim()) && o.byHand(m.field())
 	default:
 		return (inRelease || attached) && !o.onlyByKeeper(m.field())
 	}
@@ -69,9 +77,11 @@ func counts(m Marker, o *Object, attached bool) bool {
 // inherited reports whether the object's marks were copied from its controller,
 // which has to stay free to delete it. Claims are the exception.
 func (s Settings) inherited(o *Object) bool {
-	return o.controlled() && !o.isClaim() && !slices.ContainsFunc(s.honoured(), func(m Marker) bool {
+	// Endpoints get the labels of their Service, and no owner.
+	derived := o.controlled() || o.Ref.GroupKind() == EndpointsKind
+	return derived && !o.isClaim() && !slices.ContainsFunc(s.honoured(), func(m Marker) bool {
 		return o.writtenBy(m.field(), func(w writer) bool {
-			return w.name != TagManager && (w.name == OperatorManager || !w.setOwners)
+			return w.name != TagManager && w.name != KubernetesManager && (w.name == OperatorManager || !w.setOwners)
 		})
 	})
 }
@@ -81,42 +91,10 @@ func (s Settings) Misspelled(o *Object) []Marker {
 	if s.inherited(o) {
 		return nil
 	}
-	return slices.DeleteFunc(s.honoured(), func(m Marker) bool {
-		value, ok := o.lookup(m.field())
-		if m.Dialect == DialectKeeper {
-			return !ok || o.Released() || m.match(value) != ""
-		}
-		return !m.nearMiss(value) || !counts(m, o, false)
-	})
+	return slices.DeleteFunc(s.honoured(), func(m Marker) bool { return !m.nearMiss(o.get(m.field())) || !counts(m, o, false) })
 }
 
 // chartKeeps reports whether the object has a live keep of its own that is not Keeper's.
 func (s Settings) chartKeeps(o *Object) bool {
-	return SaysKeep(o.get(policyField)) && !o.onlyByKeeper(policyField) && !o.isHook() && !s.inherited(o)
-}
-
-// wiped lists the remembered marks that a forced replacement took. The tag tells:
-// a person who removes a mark leaves the tag, and a replacement takes both.
-func (s Settings) wiped(o *Object, wish *v1alpha1.Wish) []Mark {
-	if wish == nil {
-		return nil
-	}
-	var lost []Mark
-	for _, m := range s.honoured() {
-		tagLeft := o.Tagged()
-		if m.Label {
-			tagLeft = o.has(tagLabelField)
-		}
-		// This is another release's fresh tag: its own does not say so while it remembers a mark.
-		tagLeft = tagLeft && !o.Dependent()
-		i := slices.IndexFunc(wish.Marks, func(mark Mark) bool { return markField(mark) == m.field() })
-		if tagLeft || i < 0 || m.match(o.get(m.field())) != "" {
-			continue
-		}
-		// Only a value of the table is ever written, whatever the Retention says.
-		if value := m.match(wish.Marks[i].Value); value != "" {
-			lost = append(lost, Mark{Key: m.Key, Value: value, Label: m.Label})
-		}
-	}
-	return lost
+	return SaysKeep(o.get(policyField)) && !o.onlyByKeeper(policyField) && !o.isHook() && !s.inherited(o) && !o.PartOfKeeper()
 }

@@ -11,6 +11,9 @@ import (
 // nextMemory is what the Retention should remember.
 func (p *planner) nextMemory() v1alpha1.RetentionSpec {
 	old := p.Memory()
+	if p.Retention == nil {
+		old = p.lostReleaseKeep()
+	}
 	spec := v1alpha1.RetentionSpec{LastSeal: p.sealing.last, Parent: old.Parent, DeleteCRDs: old.DeleteCRDs, ClearLeaks: old.ClearLeaks}
 	if p.Parent.Object != nil {
 		spec.Parent = &p.Parent.Object.Ref
@@ -28,7 +31,7 @@ func (p *planner) nextMemory() v1alpha1.RetentionSpec {
 		case p.unrecorded(v):
 		case (v.kept() || v.member && v.root) && p.Sightings[v.ref].Unwritable == "":
 			spec.Wishes = append(spec.Wishes, v.nextWish())
-		case v.wish != nil && (v.kept() || v.outcome == unknown || v.outcome == uncovered || p.Sightings[v.ref].Unwritable != ""):
+		case v.wish != nil && (v.kept() || v.stranded() || v.outcome == unknown || v.outcome == uncovered || p.Sightings[v.ref].Unwritable != ""):
 			spec.Wishes = append(spec.Wishes, *v.wish)
 		}
 		if v.leaked && v.object != nil {
@@ -64,10 +67,11 @@ func (p *planner) unrecorded(v *verdict) bool {
 
 // nextWish leaves out the marks that the chart renders: a replacement brings those back itself.
 func (v *verdict) nextWish() v1alpha1.Wish {
-	wish := v1alpha1.Wish{ObjectReference: v.ref, UID: v.object.UID, Causes: slices.Clone(v.causes)}
+	wish := v1alpha1.Wish{ObjectReference: v.ref, UID: v.object.UID, Causes: slices.Clone(v.causes), InUse: v.use.inUse, UnusedSince: v.use.unusedSince}
 	for _, mark := range v.marks {
 		if slices.Contains(v.wiped, mark) || v.object.byUser(markField(mark)) {
 			wish.Marks = append(wish.Marks, mark)
+			wish.ByHand = wish.ByHand || slices.Contains(v.wiped, mark) || v.object.byHand(markField(mark))
 		}
 	}
 	// Nothing else shows which claims a Secret belongs with, once the release is gone.

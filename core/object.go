@@ -33,6 +33,7 @@ var (
 	VolumeKind    = schema.GroupKind{Kind: "PersistentVolume"}
 	SecretKind    = schema.GroupKind{Kind: "Secret"}
 	NamespaceKind = schema.GroupKind{Kind: "Namespace"}
+	EndpointsKind = schema.GroupKind{Kind: "Endpoints"}
 	CRDKind       = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 )
 
@@ -85,7 +86,9 @@ func NewObject(kind schema.GroupKind, meta metav1.Object) *Object {
 
 // Noteworthy reports whether the object has a tag, or a marker's key with any value.
 func (o *Object) Noteworthy() bool {
-	return o.Tagged() || slices.ContainsFunc(markers, func(m Marker) bool { return o.has(m.field()) })
+	return o.Tagged() || slices.ContainsFunc(markers, func(m Marker) bool {
+		return o.has(m.field()) && (m.Dialect == DialectKeeper || !o.PartOfKeeper())
+	})
 }
 
 // Same reports whether two versions of an object differ in nothing that a verdict depends on.
@@ -98,7 +101,7 @@ func (o *Object) Same(other *Object) bool {
 func relevant(annotation string) bool {
 	prefix, _, _ := strings.Cut(annotation, "/")
 	return prefix == "keeper.dev" || prefix == "helm.sh" || prefix == "meta.helm.sh" || prefix == "kustomize.toolkit.fluxcd.io" ||
-		slices.ContainsFunc(markers, func(m Marker) bool { return m.Key == annotation }) ||
+		annotation == serviceAccountKey || slices.ContainsFunc(markers, func(m Marker) bool { return m.Key == annotation }) ||
 		slices.ContainsFunc(appliers, func(a applier) bool { return a.sign.key == annotation })
 }
 
@@ -128,6 +131,9 @@ func (o *Object) has(f field) bool {
 }
 
 func (o *Object) isClaim() bool { return o.Ref.GroupKind() == ClaimKind }
+
+// holdsData is true for a claim or a volume.
+func (o *Object) holdsData() bool { return o.isClaim() || o.Ref.GroupKind() == VolumeKind }
 
 func (o *Object) isHook() bool { return o.has(field{key: HookKey}) }
 
@@ -193,8 +199,3 @@ func (o *Object) isTaggedForRelease() bool {
 
 // Dependent reports whether the object's tag says that it is kept for others' sake.
 func (o *Object) Dependent() bool { return o.keptFor() == KeptForDependents }
-
-// Released reports whether the object says keeper.dev/keep: "false".
-func (o *Object) Released() bool { return o.keepValue() == "false" }
-
-func (o *Object) keepValue() string { return lowerASCII(strings.TrimSpace(o.Annotations[KeepKey])) }

@@ -1,9 +1,6 @@
 package core
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 // objectNotices lists what there is to say about one object of the release.
 func (p *planner) objectNotices(v *verdict) []Notice {
@@ -37,21 +34,22 @@ func (p *planner) objectNotices(v *verdict) []Notice {
 			"%s is a Helm hook, which Helm tries to replace at the next %s. The guard refuses that and Helm fails. Point the chart at the existing claim, use --no-hooks, or take the keep back; see docs/helm.md.",
 			v.ref, OneLine(strings.Join(v.object.hookWords(HookKey), " or "))))
 	}
-	if p.leftBehind(v) {
-		notices = append(notices, Noticef(Advice, "ClaimNotMounted",
-			"%s is kept, but release %s does not mount it, so the app may have started on an empty volume. Point the chart at the claim, usually with fullnameOverride or existingClaim; see docs/rename.md.",
-			v.ref, p.Parent.Successor))
+	if Unguardable(v.ref) {
+		notices = append(notices, p.unguardableNotice(v))
 	}
+	notices = append(notices, p.mountNotices(v)...)
 	if !p.unrecorded(v) {
 		notices = append(notices, markerNotices(v.object)...)
 	}
 	return notices
 }
 
-// leftBehind reports whether the object is a claim that the parent's present release does not use.
-func (p *planner) leftBehind(v *verdict) bool {
-	return p.Successor != nil && v.object.isClaim() && (!v.listed || p.gone()) && !p.Successor.Lists(v.ref) &&
-		!slices.ContainsFunc(p.Successor.Pods(), func(pods Pods) bool { return pods.Mounts(v.ref) })
+func (p *planner) unguardableNotice(v *verdict) Notice {
+	level, consequence := Stalled, "Nothing stops its deletion. Have its chart or Git give it its own tool's keep marker, and take this keep back"
+	if p.skips(v) {
+		level, consequence = Advice, "Helm skips it, but nothing else is stopped from deleting it"
+	}
+	return Noticef(level, "NotGuardable", "%s cannot be guarded, since Kubernetes exempts its kind from admission. %s.", v.ref, consequence)
 }
 
 // dependencyNotices tells of an object that cannot be written, or that is needed and in danger or in the way.
@@ -60,6 +58,9 @@ func (p *planner) dependencyNotices(v *verdict) []Notice {
 	if why := p.Sightings[v.ref].Unwritable; why != "" {
 		notices = append(notices, Noticef(Stalled, "ObjectNotWritable",
 			"The labels and annotations of %s cannot be changed: %s. Keeper keeps trying.", v.ref, why))
+	}
+	if v.stranded() {
+		notices = append(notices, v.strandedNotice())
 	}
 	if len(v.holders) == 0 || v.outcome == gone || v.outcome == unknown || p.Key.Name == NoRelease && v.member && v.wish == nil && v.outcome == keep {
 		return notices

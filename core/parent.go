@@ -17,6 +17,8 @@ type Parent struct {
 	EventAnnotations map[string]string
 	// Unreadable says why the parent's wishes are unknown. No keep lapses meanwhile.
 	Unreadable string
+	// Unseen says, in a sentence with no full stop, why a parent that may exist is out of sight. The release's claims are kept meanwhile.
+	Unseen string
 	// Leaving is true if the parent is being deleted, is gone, or has moved on to another release.
 	Leaving bool
 	// Labels, if any, show that an object is this release's although the record is in another namespace.

@@ -54,7 +54,7 @@ func (p Patch) Describe() (string, string) {
 // risky implements Action.
 func (p Patch) risky() bool {
 	return !slices.Contains([]Purpose{purposeTag, purposeRespell, purposeShare, PurposeNudge}, p.Purpose) ||
-		p.Purpose == purposeTag && slices.Contains(slices.Collect(maps.Values(p.Annotations)), nil)
+		p.Purpose == purposeTag && (p.Again && !p.Object.Tagged() || slices.Contains(slices.Collect(maps.Values(p.Annotations)), nil))
 }
 
 // want makes the field have the value, or be absent if that is empty.

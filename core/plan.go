@@ -89,7 +89,7 @@ func (p *planner) due() (due time.Time) {
 	}
 	for _, v := range p.verdicts {
 		for _, cause := range v.causes {
-			if end := p.endOf(cause); !end.IsZero() && (due.IsZero() || end.Before(due)) {
+			if end := p.endOf(v, cause); !end.IsZero() && (due.IsZero() || end.Before(due)) {
 				due = end
 			}
 		}

@@ -109,13 +109,13 @@ func TestPolicies(t *testing.T) {
 	removedAgo := func(d time.Duration) change {
 		return all(heldBy(v1alpha1.Cause{RetainFor: week}), removed, remembered(func(spec *v1alpha1.RetentionSpec) { spec.RemovedAt = ago(d) }))
 	}
-	lapsed := heldBy(v1alpha1.Cause{LapsingSince: ago(25 * time.Hour)})
+	lapsed := all(heldBy(v1alpha1.Cause{LapsingSince: ago(25 * time.Hour)}), lapseAfter(24*time.Hour))
 	stays := []string{"remember: data"}
 	checkPlans(t, map[string]planCase{
 		"Selected":       {"A policy keeps like a mark.", policyAsks, []string{"Kept data", "record: seal data", "remember: data"}},
 		"Overridden":     {"False wins over a policy.", all(policyAsks, overruled(claim)), []string{"remember:"}},
 		"Deleted":        {"The keep outlasts its policy.", heldBy(v1alpha1.Cause{}), []string{"remember: data(lapsing)"}},
-		"Lapsed":         {"After a day it is taken back.", lapsed, takenBack},
+		"Lapsed":         {"The time that was set is up.", lapsed, takenBack},
 		"Back":           {"The policy asks again in time.", all(lapsed, policyAsks), stays},
 		"ReleaseWent":    {"One commit removed both.", all(lapsed, removed), stays},
 		"ParentLeaving":  {"The release is about to go.", all(lapsed, parent(func(p *core.Parent) { p.Leaving = true })), stays},
@@ -175,9 +175,6 @@ func TestDependenciesAndOwners(t *testing.T) {
 	needs := func(ref core.Ref) change {
 		return func(s *scene) { s.Needs = append(s.Needs, core.Need{Holder: claim, Needed: ref}) }
 	}
-	mounts := document(secret, func(d *core.Document) {
-		d.Pods = &core.Pods{Claims: []string{claim.Name}, Secrets: []string{secret.Name}}
-	})
 	deletesCRDs := func(value *bool) change {
 		return all(listed(crd), chartKeeps(crd), parent(func(p *core.Parent) { p.DeleteCRDs = value }))
 	}
@@ -186,9 +183,6 @@ func TestDependenciesAndOwners(t *testing.T) {
 		"HolderUntagged": {"The Namespace's own release would take the tag back at once.",
 			all(policyAsks, sealed(claim), unwritable(claim), exists(namespace), needs(namespace)), []string{"remember:"}},
 		"NothingHeld":   {"An object that is not kept needs nothing.", all(exists(namespace), needs(namespace)), nil},
-		"ChartsKeep":    {"A chart's keep brings nothing by default.", all(chartKeeps(claim), mounts), nil},
-		"Password":      {"The pods of a kept claim refer to it.", all(held, mounts), []string{"Kept auth", "record: seal data seal auth", "remember: auth data"}},
-		"SwitchedOff":   {"Each kind is an option.", all(held, mounts, func(s *scene) { s.Settings.Dependencies = []core.Dependency{core.None} }), nil},
 		"LivingOwner":   {"It would put the reference back.", all(held, ownedBy(owner), exists(owner)), nil},
 		"UnknownOwner":  {"Unknown is not deleted.", all(held, ownedBy(owner), exists(owner), unreadable(owner)), nil},
 		"DeletedOwner":  {"The garbage collector would take it.", all(held, ownedBy(owner), absent(owner)), []string{"Detached data"}},

@@ -20,6 +20,10 @@ func (p Pods) Mounts(claim Ref) bool {
 	return claim.Namespace == p.Namespace && (slices.Contains(p.Claims, claim.Name) || p.Makes(claim))
 }
 
+func (p Pods) reads(secret Ref) bool {
+	return secret.Namespace == p.Namespace && slices.Contains(p.Secrets, secret.Name)
+}
+
 // Makes reports whether the claim has the name that a claim template gives.
 func (p Pods) Makes(claim Ref) bool {
 	stem := strings.TrimRight(claim.Name, "0123456789")

@@ -74,7 +74,7 @@ func (p *planner) report() *Report {
 		}
 	}
 	asked := len(r.Objects)+len(r.Dependencies) > 0 || len(p.Memory().Keep) > 0 && !p.gone()
-	r.Notices = p.notices(asked)
+	r.Notices = slices.Concat(p.provisionalNotices(), p.notices(asked), p.lapseNotices())
 	slices.SortStableFunc(r.Notices, func(a, b Notice) int { return cmp.Compare(b.Level, a.Level) })
 	if !asked && len(r.Notices)+len(r.Overrides) == 0 {
 		return nil
@@ -112,16 +112,16 @@ func (p *planner) objectStatus(v *verdict) (v1alpha1.ObjectStatus, bool) {
 		}
 	}
 	if len(v.marks)+len(v.holders) == 0 {
-		status.Until = p.until(v.causes)
+		status.Until = p.until(v)
 	}
 	return status, true
 }
 
-// until is when the last of the causes ends, or nil if one does not.
-func (p *planner) until(causes []v1alpha1.Cause) *metav1.Time {
+// until is when the last of the object's causes ends, or nil if one does not.
+func (p *planner) until(v *verdict) *metav1.Time {
 	var last *metav1.Time
-	for _, cause := range causes {
-		end := p.endOf(cause)
+	for _, cause := range v.causes {
+		end := p.endOf(v, cause)
 		if end.IsZero() {
 			return nil
 		}
@@ -140,12 +140,17 @@ func (p *planner) state(v *verdict) v1alpha1.State {
 		return v1alpha1.StateReleased
 	case v.outcome == release, !v.object.Tagged():
 		return v1alpha1.StatePending
+	case Unguardable(v.ref) && !p.skips(v):
+		return v1alpha1.StateUnguarded
 	case p.Key.Name == NoRelease, !v.member:
 		return v1alpha1.StateGuarded
 	case p.gone(), !v.listed && p.Head().Content != nil:
 		return v1alpha1.StateOrphaned
-	case v.doc != nil && v.doc.Skipped():
+	case p.skips(v):
 		return v1alpha1.StateSealed
 	}
 	return v1alpha1.StateGuarded
 }
+
+// skips reports whether an uninstall of the installed release would skip the object.
+func (p *planner) skips(v *verdict) bool { return !p.gone() && v.doc != nil && v.doc.Skipped() }

@@ -36,6 +36,8 @@ var (
 func snapshot(changes ...change) *core.Snapshot {
 	s := &scene{live: map[core.Ref]*metav1.ObjectMeta{}, Snapshot: &core.Snapshot{
 		Key: core.ReleaseKey{Namespace: "shop", Name: "db"}, Now: now, Parent: core.Parent{Tool: "Helm"},
+		// Most scenes need the Secret as a neighbour that nothing keeps.
+		Settings:  core.Settings{Dependencies: []core.Dependency{core.DependNamespace, core.DependCRD, core.DependVolume}},
 		Sightings: map[core.Ref]core.Sighting{},
 		Records: []core.Record{{
 			Object:   &core.Object{Ref: core.NewRef(core.SecretKind, "shop", "record")},
@@ -54,6 +56,8 @@ func snapshot(changes ...change) *core.Snapshot {
 	}
 	return s.Snapshot
 }
+
+func defaults(s *scene) { s.Settings = core.Settings{} }
 
 func exists(ref core.Ref) change {
 	return func(s *scene) {
@@ -91,7 +95,7 @@ func written(manager string, ref core.Ref, key, value string) change {
 var userMark = v1alpha1.Mark{Key: core.KeepKey, Value: "true"}
 
 func marked(ref core.Ref) change {
-	return written("kubectl-annotate", ref, userMark.Key, userMark.Value)
+	return written("keeper-mark", ref, userMark.Key, userMark.Value)
 }
 
 func overruled(ref core.Ref) change { return written("kubectl-annotate", ref, core.KeepKey, "false") }
@@ -133,7 +137,7 @@ func remembered(edit func(*v1alpha1.RetentionSpec)) change {
 
 func wished(ref core.Ref, marks []v1alpha1.Mark, causes ...v1alpha1.Cause) change {
 	return remembered(func(spec *v1alpha1.RetentionSpec) {
-		spec.Wishes = append(spec.Wishes, v1alpha1.Wish{ObjectReference: ref, UID: types.UID(ref.Name), Marks: marks, Causes: causes})
+		spec.Wishes = append(spec.Wishes, v1alpha1.Wish{ObjectReference: ref, UID: types.UID(ref.Name), Marks: marks, ByHand: len(marks) > 0, Causes: causes})
 	})
 }
 

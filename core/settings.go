@@ -26,7 +26,8 @@ type Settings struct {
 	Dependencies []Dependency `json:"dependencies,omitempty"`
 	// Adapters lists the tools whose parents Keeper reads; empty means all, and None none.
 	Adapters []string `json:"adapters,omitempty"`
-	// LapseAfter is how long a keep outlasts the policy or the parent's wish behind it; nil means DefaultLapse.
+	// LapseAfter is how long a keep outlasts the policy or the parent's wish behind it.
+	// If it is nil, the keep of a claim or a volume never lapses, and others do after DefaultLapse.
 	LapseAfter *metav1.Duration `json:"lapseAfter,omitempty"`
 	// ClearLeaks clears leaked keeps in every release.
 	ClearLeaks bool `json:"clearLeaks,omitempty"`
@@ -37,21 +38,21 @@ type Settings struct {
 // None is the one word of a list that is to choose nothing.
 const None = "none"
 
-// DefaultLapse is the default of Settings.LapseAfter.
+// DefaultLapse is the default of Settings.LapseAfter for objects that hold no data.
 const DefaultLapse = 24 * time.Hour
 
-// lapse is LapseAfter or its default.
-func (s Settings) lapse() time.Duration {
+// Lapse says how long the object's keep outlasts its source, and whether it ends at all.
+func (s Settings) Lapse(o *Object) (after time.Duration, lapses bool) {
 	if s.LapseAfter == nil {
-		return DefaultLapse
+		return DefaultLapse, !o.holdsData()
 	}
-	return s.LapseAfter.Duration
+	return s.LapseAfter.Duration, true
 }
 
 // Depends reports whether a kind of dependency is on.
 func (s Settings) Depends(d Dependency) bool {
 	if len(s.Dependencies) == 0 {
-		return d != DependAllSecrets && d != dependChartKeeps
+		return d != dependChartKeeps
 	}
 	return slices.Contains(s.Dependencies, d)
 }

@@ -9,7 +9,6 @@ import (
 
 var (
 	policyField        = field{key: PolicyKey}
-	keepField          = field{key: KeepKey}
 	tagAnnotationField = field{key: TagAnnotation}
 	tagLabelField      = field{key: TagLabel, label: true}
 	keptForField       = field{key: KeptForKey}
@@ -19,18 +18,18 @@ var (
 // protect plans the patches that make keeps hold. A dependency is tagged only
 // once its holder is, since it would be taken back otherwise.
 func (p *planner) protect() []Action {
-	actions := appendPatches(nil, share(p.Parent.Object))
+	actions := appendPatches(nil, share(p.Parent.Object, nil))
 	for _, v := range p.verdicts {
 		switch {
 		case v.kept():
-			for _, patch := range []Patch{repair(v), respell(v), p.restore(v), p.tag(v), share(v.object)} {
+			for _, patch := range []Patch{repair(v), respell(v), p.restore(v), p.tag(v), share(v.object, v.marks)} {
 				patch.Again = v.wish != nil
 				actions = appendPatches(actions, patch)
 			}
 		case v.member && v.outcome != uncovered:
 			actions = appendPatches(actions, p.restore(v))
 			if v.object.Released() {
-				actions = appendPatches(actions, share(v.object))
+				actions = appendPatches(actions, share(v.object, nil))
 			}
 		case len(v.wiped) > 0:
 			actions = appendPatches(actions, repair(v))
@@ -48,21 +47,6 @@ func (p *planner) protect() []Action {
 
 // visiblyHolds reports whether other releases can tell that the object is kept.
 func (p *planner) visiblyHolds(ref Ref) bool { return p.Settings.Holds(p.byRef[ref].object) }
-
-// repair puts back the marks that a replacement wiped, as the user's.
-func repair(v *verdict) Patch {
-	patch := Patch{Object: v.object, Purpose: purposeRepair, Manager: markManager,
-		message: fmt.Sprintf("A replacement wiped the mark of %s. Keeper put it back.", v.ref)}
-	for _, mark := range v.wiped {
-		if v.object.has(markField(mark)) {
-			// The chart now has another value there, and Keeper does not fight over it.
-			patch.set(keepField, "true")
-		} else {
-			patch.set(markField(mark), mark.Value)
-		}
-	}
-	return patch
-}
 
 // respell corrects a user's "Keep", which an upgrade that drops the object would not honour.
 func respell(v *verdict) Patch {
@@ -105,7 +89,11 @@ func (p *planner) tag(v *verdict) Patch {
 	if o.Tagged() && p.Sightings[v.ref].Elsewhere {
 		return patch // two releases must not take turns at these
 	}
-	patch.want(keptForField, v.keptFor())
+	if !v.yetToForget() {
+		patch.want(keptForField, v.keptFor())
+	}
+	patch.want(releaseKeepField, p.releaseKeep(v))
+	p.freeze(v, &patch)
 	if p.Key.Name != NoRelease {
 		keptIn := ""
 		if named, _ := o.Release(); named != p.Key {

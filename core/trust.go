@@ -41,9 +41,9 @@ func (s *Snapshot) MayList(o *Object) bool {
 	return release == s.Key || tagged == s.Key || o.Labels[OriginPrefix+"name"] != "" && (len(s.Parent.Labels) == 0 || s.Parent.vouchesFor(o))
 }
 
-// replaced reports whether a replacement has wiped Helm's annotations from an object that the release lists and keeps.
+// replaced reports whether a replacement has wiped Helm's annotations from an object that the release keeps.
 func (s *Snapshot) replaced(o *Object) bool {
-	return !o.Tagged() && s.Content().Lists(o.Ref) &&
+	return !o.Tagged() &&
 		slices.ContainsFunc(s.Memory().Wishes, func(w v1alpha1.Wish) bool { return w.ObjectReference == o.Ref && w.UID == o.UID })
 }
 

@@ -14,9 +14,15 @@ func (p *planner) takeBack() (before, after []Action) {
 			continue
 		}
 		patch := untag(v)
-		if v.wish == nil || len(v.wish.Marks) == 0 {
+		if v.object.Dependent() && v.ref.GroupKind() == SecretKind && !v.listed && p.status() == StatusDeployed {
+			patch.message += " It has left its release, so no removal deletes it, and Helm 3.19 cannot roll back to it while it is there."
+		}
+		switch {
+		case v.object.forgetting():
+			after = appendPatches(after, patch)
+		case v.wish == nil || len(v.wish.Marks) == 0:
 			before = appendPatches(before, patch)
-		} else {
+		default:
 			cause := Patch{Object: v.object, Purpose: purposeUntag, Manager: TagManager}
 			cause.want(keptForField, "")
 			before, after = appendPatches(before, cause), appendPatches(after, patch)
@@ -33,7 +39,7 @@ func untag(v *verdict) Patch {
 	if !o.Tagged() && v.wish == nil {
 		return patch
 	}
-	fields := append(o.keepersAlone(), tagAnnotationField, tagLabelField, keptForField, keptInField)
+	fields := append(o.keepersAlone(), tagAnnotationField, tagLabelField, keptForField, keptInField, releaseKeepField, frozenField)
 	if v.outcome == leave && o.restored(policyField) {
 		fields = append(fields, policyField)
 	}

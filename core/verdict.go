@@ -37,7 +37,9 @@ const (
 	ReasonParent = "Parent"
 	// ReasonRelease is `keeper keep release/NAME`.
 	ReasonRelease = "Release"
-	// reasonRecovered is one of those three, known only from the object's tag, as after a restore.
+	// ReasonProvisional is a parent whose wishes cannot be seen.
+	ReasonProvisional = "Provisional"
+	// reasonRecovered is a policy, a parent or a release that is known only from the object's tag, as after a restore.
 	reasonRecovered = "Recovered"
 	// ReasonChartList is a keep that the chart renders inside a List, where uninstall does not look.
 	ReasonChartList = "ChartList"
@@ -68,6 +70,7 @@ type verdict struct {
 	marks, wiped []Mark
 	// causes are the policies and the like that keep it, or that did and have not lapsed.
 	causes []v1alpha1.Cause
+	use    use
 	// holders are the kept objects that depend on it. doubted is true if there may be others.
 	holders []Ref
 	doubted bool
@@ -133,7 +136,7 @@ func (v *verdict) decide(s *Snapshot) {
 		v.applyRules(s)
 	default:
 		// Sealing touches only the record, so a kept object is sealed wherever it is listed.
-		if v.wiped = s.wipedInHandover(v); s.Settings.Guards(o) || len(v.wiped) > 0 {
+		if v.wiped = s.wipedInHandover(v); s.Settings.showsKeep(o) || len(v.wiped) > 0 {
 			v.outcome = keep
 		}
 		v.carries = s.Settings.Holds(o)
@@ -154,20 +157,26 @@ func (s *Snapshot) wipedInHandover(v *verdict) []Mark {
 // applyRules applies the rules that look at one object alone. The first that fits decides.
 func (v *verdict) applyRules(s *Snapshot) {
 	o := v.object
-	if o.Released() {
-		v.outcome, v.reason, v.source = release, ReasonKeepFalse, KeepKey+"=false"
+	switch {
+	case !o.Released():
+		v.wiped = s.Settings.wiped(o, v.wish)
+	case s.Settings.contradicted(v):
+		v.wiped = []Mark{{Key: OverrideKey, Value: "true"}}
+	default:
+		answer, _ := o.answer()
+		v.outcome, v.reason, v.source = release, ReasonKeepFalse, answer.key+"=false"
 		return
 	}
-	v.wiped = s.Settings.wiped(o, v.wish)
 	v.marks = append(s.Settings.marks(o, v.listed || o.isTaggedForRelease()), v.wiped...)
 	// A restored Helm keep counts as a mark, unless the Retention knows better.
 	isPolicy := func(m Mark) bool { return markField(m) == policyField }
 	if v.wish != nil && o.restored(policyField) && !slices.ContainsFunc(v.wish.Marks, isPolicy) {
 		v.marks = slices.DeleteFunc(v.marks, isPolicy)
 	}
+	v.use = s.useOf(v)
 	v.causes = s.causes(v)
 	chartKeeps := s.Settings.chartKeeps(o) && (v.listed || o.byTool(policyField) || o.Tagged())
-	v.root = len(v.marks)+len(v.causes) > 0 || chartKeeps && s.Settings.Depends(dependChartKeeps)
+	v.root = len(v.marks)+len(v.causes) > 0 || s.Settings.chartHolds(o)
 	const chartsKeep = PolicyKey + "=" + PolicyKeep
 	switch {
 	case len(v.marks) > 0:

@@ -13,6 +13,9 @@ import (
 // on all that it installs, so there an owner does not mean that marks were copied.
 const OperatorManager = "helm-operator"
 
+// KubernetesManager is the field manager of the controllers that come with Kubernetes.
+const KubernetesManager = "kube-controller-manager"
+
 // ToolManagers lists the field managers of the programs known to install charts.
 func ToolManagers() []string {
 	return []string{"helm", "helm-controller", OperatorManager, "fleetagent"}
@@ -20,7 +23,7 @@ func ToolManagers() []string {
 
 // HandManagers lists the field managers that mean an edit by hand.
 func HandManagers() []string {
-	return []string{"kubectl-annotate", "kubectl-edit", "kubectl-patch", markManager}
+	return []string{"kubectl-annotate", "kubectl-edit", "kubectl-label", "kubectl-patch", markManager}
 }
 
 // writer is one entry of an object's managedFields.
@@ -36,6 +39,14 @@ type writer struct {
 	restorer bool
 	// setOwners is true if it wrote owner references, as an object's creator does.
 	setOwners bool
+	// applies is true if it wrote with a server-side apply.
+	applies bool
+}
+
+// automatic is true for a program that writes what a chart or Git says, and not what a person has just decided.
+func (w writer) automatic() bool {
+	return w.tool || w.applies && w.name != "kubectl" && w.name != markManager ||
+		slices.ContainsFunc(appliers, func(a applier) bool { return w.name == a.manager || w.name == string(a.dialect) })
 }
 
 func readWriters(entries []metav1.ManagedFieldsEntry) []writer {
@@ -59,7 +70,7 @@ func readWriters(entries []metav1.ManagedFieldsEntry) []writer {
 			_, ok := from["f:"+f.key]
 			return ok
 		}
-		w := writer{name: entry.Manager, setOwners: set.Metadata.Owners != nil}
+		w := writer{name: entry.Manager, setOwners: set.Metadata.Owners != nil, applies: entry.Operation == metav1.ManagedFieldsOperationApply}
 		known := slices.Contains(ToolManagers(), w.name)
 		w.restorer = !known && w.name != TagManager && owns(tagAnnotationField)
 		w.tool = known || w.name != TagManager && !w.restorer && !strings.HasPrefix(w.name, "kubectl") &&
@@ -89,6 +100,11 @@ func (o *Object) unowned(f field) bool { return !o.writtenBy(f, func(writer) boo
 // byUser reports whether someone other than Keeper and the release's tool wrote the field.
 func (o *Object) byUser(f field) bool {
 	return o.unowned(f) || o.writtenBy(f, func(w writer) bool { return !w.tool && w.name != TagManager })
+}
+
+// byHand reports whether a person wrote the field, with kubectl or with keeper.
+func (o *Object) byHand(f field) bool {
+	return o.writtenBy(f, func(w writer) bool { return slices.Contains(HandManagers(), w.name) })
 }
 
 // byTool reports whether the release's tool wrote the field.

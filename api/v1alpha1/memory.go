@@ -51,10 +51,19 @@ type Wish struct {
 	// +listType=atomic
 	// +optional
 	Marks []Mark `json:"marks,omitempty"`
+	// ByHand is true if a person wrote one of the marks, so that no chart and no commit may take it back.
+	// +optional
+	ByHand bool `json:"byHand,omitempty"`
 	// Causes are the reasons to keep the object that do not stand on it.
 	// +listType=atomic
 	// +optional
 	Causes []Cause `json:"causes,omitempty"`
+	// InUse is true while a Pod or another tool uses what the removed release has left. retainFor does not count meanwhile.
+	// +optional
+	InUse bool `json:"inUse,omitempty"`
+	// UnusedSince is when that use ended. retainFor counts from it.
+	// +optional
+	UnusedSince *metav1.Time `json:"unusedSince,omitempty"`
 }
 
 // Mark is a label or an annotation that asks for an object to be kept.
@@ -73,7 +82,7 @@ func (m Mark) String() string { return m.Key + "=" + m.Value }
 
 // Cause is a policy, a parent or another object for whose sake an object is kept.
 type Cause struct {
-	// Reason is Policy, Parent, Release, Dependency or Recovered.
+	// Reason is Policy, Parent, Release, Provisional, Dependency or Recovered.
 	Reason string `json:"reason"`
 	// Source names what asked, such as "KeepPolicy shop/databases".
 	Source string `json:"source"`

@@ -85,7 +85,7 @@ const (
 // ObjectStatus is the verdict on one object and how far it holds.
 type ObjectStatus struct {
 	ObjectReference `json:",inline"`
-	// State is Sealed, Guarded, Orphaned, Released, Pending, Audited or Unknown.
+	// State is Sealed, Guarded, Orphaned, Unguarded, Released, Pending, Audited or Unknown.
 	State State `json:"state"`
 	// Reason is the rule behind the verdict.
 	Reason string `json:"reason"`
@@ -110,6 +110,8 @@ const (
 	StateGuarded State = "Guarded"
 	// StateOrphaned means that the object is guarded and has left its release.
 	StateOrphaned State = "Orphaned"
+	// StateUnguarded means that the object should be kept, but that Kubernetes lets nothing refuse its deletion.
+	StateUnguarded State = "Unguarded"
 	// StateReleased means that an uninstall deletes the object although its chart says keep.
 	StateReleased State = "Released"
 	// StatePending means that Keeper still has to act.

@@ -15,7 +15,7 @@ excludeNamespaces: []
 dialects: []
 
 # What a kept object brings along. Empty means the first four.
-# Any of: namespace, crd, volume, secrets, all-secrets, chart-keeps, none
+# Any of: namespace, crd, volume, secrets, chart-keeps, none
 dependencies: []
 
 # Whose parents to read. Empty means all.

@@ -14,7 +14,8 @@ import (
 // release's objects. It returns the objects that the release keeps.
 func (o *observation) dependencies(ctx context.Context) []*core.Object {
 	settings := o.Snapshot.Settings
-	if settings.Depends(core.DependSecrets) || settings.Depends(core.DependAllSecrets) {
+	o.users(ctx)
+	if settings.Depends(core.DependSecrets) {
 		o.mounted(ctx)
 	}
 	if settings.Depends(core.DependCRD) && o.Known != nil {

@@ -41,6 +41,10 @@ func (e *Engine) observe(ctx context.Context, view cluster.View, key core.Releas
 		}
 	}
 	o.rules(ctx)
+	// What a command cannot see, the controller may. Only that starts a provisional keep.
+	if rule, due := o.ProvisionalRule(); due && e.Reporter != nil {
+		o.Rules = append(o.Rules, rule)
+	}
 	o.claims(ctx)
 	kept := o.dependencies(ctx)
 	o.explainDoubts(kept)

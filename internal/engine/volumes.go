@@ -62,18 +62,15 @@ func (o *observation) volumes(ctx context.Context, objects []*core.Object) bool 
 }
 
 func (o *observation) bind(ctx context.Context, volume *core.Object, b binding) {
-	_, installed := volume.Release()
 	o.follow(volume.Ref)
-	if b.claim.Name == "" || !installed && !volume.Noteworthy() {
+	if b.claim.Name == "" {
 		return
 	}
 	o.look(ctx, volume.Ref, b.claim)
 	if claim := o.Sightings[b.claim].Object; claim != nil && b.claimUID != "" && claim.UID != b.claimUID {
 		return
 	}
-	if installed {
-		o.Needs = append(o.Needs, core.Need{Holder: b.claim, Needed: volume.Ref})
-	}
+	o.Needs = append(o.Needs, core.Need{Holder: b.claim, Needed: volume.Ref})
 	if b.deletes {
 		o.Needs = append(o.Needs, core.Need{Holder: volume.Ref, Needed: b.claim})
 	}

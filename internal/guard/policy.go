@@ -1,5 +1,5 @@
-// Package guard makes the admission policy that refuses to delete a kept object,
-// and checks that a cluster enforces it.
+// Package guard makes the admission policy that refuses to delete a kept object or to
+// overwrite a frozen Secret, and checks that a cluster enforces it.
 package guard
 
 import (
@@ -31,13 +31,15 @@ func Policy(settings core.Settings) *admission.ValidatingAdmissionPolicyApplyCon
 		WithFailurePolicy(admissionv1.Fail).
 		WithMatchConstraints(admission.MatchResources().WithResourceRules(
 			admission.NamedRuleWithOperations().WithOperations(admissionv1.Delete).
-				WithAPIGroups("*").WithAPIVersions("*").WithResources("*"))).
+				WithAPIGroups("*").WithAPIVersions("*").WithResources("*"),
+			admission.NamedRuleWithOperations().WithOperations(admissionv1.Update).
+				WithAPIGroups("").WithAPIVersions("*").WithResources("secrets"))).
 		WithMatchConditions(admission.MatchCondition().WithName("noteworthy").WithExpression(noteworthy())).
 		WithValidations(admission.Validation().
 			WithExpression(allowed).
 			WithReason("Forbidden").
 			WithMessage("this object is kept; to allow its deletion run: keeper unkeep KIND/NAME -n NAMESPACE").
-			WithMessageExpression(message))
+			WithMessageExpression(message), freezeValidation())
 	for _, v := range variables(settings) {
 		spec.WithVariables(admission.Variable().WithName(v.name).WithExpression(v.expression))
 	}

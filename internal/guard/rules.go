@@ -2,6 +2,7 @@ package guard
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"keeper.dev/keeper/core"
@@ -11,19 +12,11 @@ import (
 
 type variable struct{ name, expression string }
 
-// Refusing inside a terminating Namespace would leave it terminating for ever.
-const allowed = `!variables.kept || has(oldObject.metadata.deletionTimestamp) ||
-(namespaceObject != null && has(namespaceObject.metadata.deletionTimestamp))`
-
-// refusal is the part of the message by which Check knows the guard's own denial.
-const refusal = "to allow its deletion run: keeper unkeep"
-
-const message = `variables.ref + (variables.mark == '' && variables.keptFor == '` + core.KeptForDependents + `' ?
-' is kept because kept objects depend on it; to see them run: keeper list -A (or: kubectl get retentions -A -o yaml)' :
-' is kept by ' + (variables.mark != '' ? variables.mark : variables.keptFor != '' ? variables.keptFor : 'Keeper')) +
-'; ` + refusal + ` ' + variables.target +
-' (or: kubectl annotate --overwrite ' + variables.target + ' ` + core.KeepKey + `=false)' +
-(variables.hook ? '; it is a Helm hook, so to reuse it install with --no-hooks' : '')`
+// Refusing inside a terminating Namespace would leave it terminating for ever. And once a claim has gone,
+// the provisioner wipes its disk and then deletes the volume, so a refusal would only leave an empty object.
+var allowed = `request.operation != 'DELETE' || !variables.kept || has(oldObject.metadata.deletionTimestamp) ||
+(namespaceObject != null && has(namespaceObject.metadata.deletionTimestamp)) ||
+` + isKind(core.VolumeKind.Kind) + ` && variables.dependent && dyn(oldObject).?status.?phase.orValue('') in ['Released', 'Failed']`
 
 // noteworthy lets an object with no tag and no marker's key past the rest of the policy. Kubernetes 1.34
 // would evaluate the message for it too, and convert the object anew for each step.
@@ -35,7 +28,7 @@ func noteworthy() string {
 	for _, m := range core.Markers() {
 		tests = append(tests, has(section(m.Label), m.Key))
 	}
-	return "oldObject != null && (\n  " + strings.Join(tests, " ||\n  ") + ")"
+	return "oldObject != null && (request.operation == 'UPDATE' ? " + has("annotations", core.FrozenKey) + " :\n  " + strings.Join(tests, " ||\n  ") + ")"
 }
 
 func section(label bool) string {
@@ -46,6 +39,10 @@ func section(label bool) string {
 }
 
 func variables(s core.Settings) []variable {
+	return slices.Concat(keepVariables(s), messageVariables(), freezeVariables())
+}
+
+func keepVariables(s core.Settings) []variable {
 	return []variable{
 		{"include", toJSON(append([]string{}, s.Include...))},
 		{"exclude", toJSON(append([]string{}, s.Exclude...))},
@@ -56,6 +53,7 @@ func variables(s core.Settings) []variable {
 		{"writers", `oldObject.metadata.?managedFields.orValue([])`},
 		{"claim", isKind(core.ClaimKind.Kind)},
 		{"hook", fmt.Sprintf(`'%s' in variables.annotations`, core.HookKey)},
+		{"own", fmt.Sprintf(`'%s' in variables.annotations`, core.OwnKey)},
 		{"inRelease", fmt.Sprintf(`variables.hook || '%s' in variables.annotations`, core.ReleaseNameKey)},
 		{"tagged", annotation(core.TagAnnotation) + ` == request.kind.kind + '/' + oldObject.metadata.name`},
 		{"attached", fmt.Sprintf(`variables.tagged && %s.matches('^[^/]+/.')`, annotation(core.KeptInKey))},
@@ -67,18 +65,24 @@ func variables(s core.Settings) []variable {
 variables.namespaces.all(n, !(n in variables.exclude) && (size(variables.include) == 0 || n in variables.include))`},
 		{"canary", fmt.Sprintf(`oldObject.metadata.name == '%s' && %s && request.namespace == '%s'`,
 			core.Canary.Name, isKind(core.Canary.Kind), core.Canary.Namespace)},
-		{"kept", fmt.Sprintf(`(variables.tagged || variables.mark != '' && !variables.inherited) &&
-%s.trim().lowerAscii() != 'false' &&
-(variables.canary ? request.dryRun : variables.covered)`, annotation(core.KeepKey))},
-
-		// A message with a line break or of great length would be dropped.
-		{"keptFor", fmt.Sprintf(`variables.tagged && %[1]s.matches('^[ -~]{1,400}$') ? string(%[1]s) : ''`, annotation(core.KeptForKey))},
-		{"ref", `request.kind.kind.lowerAscii() + (request.kind.group == '' ? '' : '.' + request.kind.group) + '/' + oldObject.metadata.name`},
-		// Some kinds take any text for a name, and the message is there to be pasted into a shell.
-		{"target", fmt.Sprintf(`(variables.ref.matches('%s') ? variables.ref : "'" + variables.ref.replace("'", "'\\''").replace('\n', ' ') + "'") +
-(has(oldObject.metadata.namespace) ? ' -n ' + oldObject.metadata.namespace : '')`, core.PlainWord)},
+		{"released", saysNo(answer())},
+		{"kept", `(variables.tagged || variables.mark != '' && !variables.inherited) && !variables.released &&
+(variables.canary ? request.dryRun : variables.covered)`},
 	}
 }
+
+// answer gives the value of the first of Keeper's own markers that the object has.
+func answer() string {
+	var places []string
+	for _, m := range core.Markers() {
+		if m.Dialect == core.DialectKeeper {
+			places = append(places, fmt.Sprintf("variables.%s[?'%s']", section(m.Label), m.Key))
+		}
+	}
+	return strings.Join(places, ".or(") + strings.Repeat(")", len(places)-1) + ".orValue('')"
+}
+
+func saysNo(value string) string { return value + ".trim().lowerAscii() in " + toJSON(core.NoWords()) }
 
 // firstMark gives the first of the object's marks, or an empty string.
 func firstMark() string {
@@ -103,6 +107,9 @@ func matches(m core.Marker) string {
 		normal += ".lowerAscii()"
 	}
 	test := value + normal + " in " + toJSON(m.Values)
+	if m.UnlessNo {
+		test = "!(" + saysNo(value) + ")"
+	}
 	if m.List {
 		test = fmt.Sprintf("%s.split(',').exists(part, part%s in %s)", value, normal, toJSON(m.Values))
 	}
@@ -123,7 +130,7 @@ func counts(m core.Marker) string {
 			"   (variables.claim || variables.attached) && variables.writers.exists(w, %s && %s in %s))",
 			unowned, owned, manager, core.TagManager, isTool(), owned, manager, toJSON(core.HandManagers()))
 	}
-	return fmt.Sprintf("%s && %s &&\n  %s", chosen(m), keepable, rule)
+	return fmt.Sprintf("%s && %s && !variables.own &&\n  %s", chosen(m), keepable, rule)
 }
 
 func inherited() string {
@@ -132,10 +139,11 @@ func inherited() string {
 		marked = append(marked, chosen(m)+" && "+owns(m.Key, m.Label))
 	}
 	return fmt.Sprintf(`!variables.claim &&
-oldObject.metadata.?ownerReferences.orValue([]).exists(o, o.?controller.orValue(false)) &&
-!variables.writers.exists(w, %[1]s != '%[2]s' &&
+(oldObject.metadata.?ownerReferences.orValue([]).exists(o, o.?controller.orValue(false)) || %[5]s) &&
+!variables.writers.exists(w, !(%[1]s in %[2]s) &&
   (%[1]s == '%[3]s' || !w.?fieldsV1[?'f:metadata'][?'f:ownerReferences'].hasValue()) && (
-  %[4]s))`, manager, core.TagManager, core.OperatorManager, strings.Join(marked, " ||\n  "))
+  %[4]s))`, manager, toJSON([]string{core.TagManager, core.KubernetesManager}), core.OperatorManager,
+		strings.Join(marked, " ||\n  "), isKind(core.EndpointsKind.Kind))
 }
 
 // manager, owns and isTool speak of w, one entry of managedFields.

@@ -31,7 +31,9 @@ type guards struct {
 }
 
 func (g *guards) HandleWarningHeaderWithContext(_ context.Context, _ int, _, text string) {
-	g.warnings = append(g.warnings, text)
+	if !strings.Contains(text, "is deprecated") {
+		g.warnings = append(g.warnings, text)
+	}
 }
 
 func installGuards(s *world.Story, all map[string]core.Settings) *guards {
@@ -70,7 +72,7 @@ func (g *guards) objecting(u *unstructured.Unstructured) (names []string) {
 
 func TestTheGuardAndThePlannerAgree(t *testing.T) {
 	t.Parallel()
-	const count = 600
+	const count = 800
 	s := worlds.Bare.Story(t)
 	samples := newSampler(s, rand.New(rand.NewPCG(1, 2)))
 	most, few := append(slices.Clone(samples.namespaces[:9]), s.NS), samples.namespaces[7:10]

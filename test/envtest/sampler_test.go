@@ -75,6 +75,8 @@ func (s *sampler) create(i int) *unstructured.Unstructured {
 		kind, namespace = core.NamespaceKind.WithVersion("v1"), ""
 	} else if s.chance(20) {
 		kind, namespace = clusterRoleKind, ""
+	} else if s.chance(10) {
+		kind = core.EndpointsKind.WithVersion("v1")
 	}
 	u := s.blank(kind, namespace, name)
 	s.decorate(u)
@@ -105,7 +107,13 @@ func (s *sampler) decorate(u *unstructured.Unstructured) {
 		}
 	}
 	if s.chance(12) {
-		annotations[core.KeepKey] = s.spell("false")
+		oneOf(s, annotations, annotations, labels)[core.KeepKey] = oneOf(s, core.NoWords()...)
+	}
+	if s.chance(10) {
+		annotations[oneOf(s, core.KeepKey, core.OverrideKey)] = s.spell("false")
+	}
+	if s.chance(5) {
+		annotations[core.OwnKey] = "keeper uninstall"
 	}
 	if s.chance(65) {
 		annotations[core.ReleaseNameKey] = "db"
@@ -154,7 +162,7 @@ func (s *sampler) shareOut(u *unstructured.Unstructured) {
 		}
 		return owned
 	}
-	pool := slices.Concat(core.ToolManagers(), core.HandManagers(), []string{core.TagManager, "kubectl-client-side-apply", "kubectl", "terraform", "argocd-controller"})
+	pool := slices.Concat(core.ToolManagers(), core.HandManagers(), []string{core.TagManager, core.KubernetesManager, "kubectl-client-side-apply", "kubectl", "terraform", "argocd-controller"})
 	var names []string
 	for range oneOf(s, 0, 1, 1, 1, 2, 2, 3) {
 		names = append(names, oneOf(s, oneOf(s, pool...), oneOf(s, pool...), oneOf(s, core.TagManager, core.OperatorManager, "terraform")))

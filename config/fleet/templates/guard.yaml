@@ -24,9 +24,11 @@ spec:
   failurePolicy: Fail
   matchConditions:
   - expression: |-
-      oldObject != null && (
+      oldObject != null && (request.operation == 'UPDATE' ? oldObject.metadata.?annotations[?'keeper.dev/frozen'].hasValue() :
         oldObject.metadata.?annotations[?'keeper.dev/guarded'].hasValue() ||
+        oldObject.metadata.?annotations[?'keeper.dev/override'].hasValue() ||
         oldObject.metadata.?annotations[?'keeper.dev/keep'].hasValue() ||
+        oldObject.metadata.?labels[?'keeper.dev/keep'].hasValue() ||
         oldObject.metadata.?annotations[?'helm.sh/resource-policy'].hasValue() ||
         oldObject.metadata.?annotations[?'kustomize.toolkit.fluxcd.io/prune'].hasValue() ||
         oldObject.metadata.?labels[?'kustomize.toolkit.fluxcd.io/prune'].hasValue() ||
@@ -46,19 +48,33 @@ spec:
       - DELETE
       resources:
       - '*'
+    - apiGroups:
+      - ""
+      apiVersions:
+      - '*'
+      operations:
+      - UPDATE
+      resources:
+      - secrets
   validations:
   - expression: |-
-      !variables.kept || has(oldObject.metadata.deletionTimestamp) ||
-      (namespaceObject != null && has(namespaceObject.metadata.deletionTimestamp))
+      request.operation != 'DELETE' || !variables.kept || has(oldObject.metadata.deletionTimestamp) ||
+      (namespaceObject != null && has(namespaceObject.metadata.deletionTimestamp)) ||
+      request.kind.group == '' && request.kind.kind == 'PersistentVolume' && variables.dependent && dyn(oldObject).?status.?phase.orValue('') in ['Released', 'Failed']
     message: 'this object is kept; to allow its deletion run: keeper unkeep KIND/NAME
       -n NAMESPACE'
+    messageExpression: 'variables.ref + (variables.dependent ? variables.neededMessage
+      : variables.keptMessage)'
+    reason: Forbidden
+  - expression: '!variables.frozen || !variables.kept || size(variables.overwritten)
+      == 0'
+    message: 'this Secret is kept, and this write would lose its values; give them
+      to the chart, or run: kubectl annotate --overwrite secret/NAME keeper.dev/frozen=false'
     messageExpression: |-
-      variables.ref + (variables.mark == '' && variables.keptFor == 'dependents' ?
-      ' is kept because kept objects depend on it; to see them run: keeper list -A (or: kubectl get retentions -A -o yaml)' :
-      ' is kept by ' + (variables.mark != '' ? variables.mark : variables.keptFor != '' ? variables.keptFor : 'Keeper')) +
-      '; to allow its deletion run: keeper unkeep ' + variables.target +
-      ' (or: kubectl annotate --overwrite ' + variables.target + ' keeper.dev/keep=false)' +
-      (variables.hook ? '; it is a Helm hook, so to reuse it install with --no-hooks' : '')
+      variables.ref + ' is kept, and this write would lose the value of its key ' + variables.overwritten[0] +
+      ', which a kept volume may need. To reuse the value, point the chart at this Secret (often with existingSecret), or put into its values what this prints: kubectl get ' +
+      variables.target + ' -o go-template=\'{{ "{{" }}index .data "' + variables.overwritten[0] + '" | base64decode}}\'' +
+      ' . To lose the old values run: kubectl annotate --overwrite ' + variables.target + ' keeper.dev/frozen=false'
     reason: Forbidden
   variables:
   - expression: {{ print "" (toJson .Values.includeNamespaces) "" | toJson }}
@@ -77,6 +93,8 @@ spec:
     name: claim
   - expression: '''helm.sh/hook'' in variables.annotations'
     name: hook
+  - expression: '''keeper.dev/uninstall'' in variables.annotations'
+    name: own
   - expression: variables.hook || 'meta.helm.sh/release-name' in variables.annotations
     name: inRelease
   - expression: variables.annotations[?'keeper.dev/guarded'].orValue('') == request.kind.kind
@@ -85,50 +103,56 @@ spec:
   - expression: variables.tagged && variables.annotations[?'keeper.dev/kept-in'].orValue('').matches('^[^/]+/.')
     name: attached
   - expression: |-
-      'keeper.dev/keep' in variables.annotations && variables.annotations['keeper.dev/keep'].trim().lowerAscii() in ["true"] &&
+      'keeper.dev/override' in variables.annotations && !(variables.annotations['keeper.dev/override'].trim().lowerAscii() in ["false","no","n","off","0"]) &&
+        (variables.claim || !variables.hook)
+        ? 'keeper.dev/override=true' :
+      'keeper.dev/keep' in variables.annotations && !(variables.annotations['keeper.dev/keep'].trim().lowerAscii() in ["false","no","n","off","0"]) &&
+        (variables.claim || !variables.hook)
+        ? 'keeper.dev/keep=true' :
+      'keeper.dev/keep' in variables.labels && !(variables.labels['keeper.dev/keep'].trim().lowerAscii() in ["false","no","n","off","0"]) &&
         (variables.claim || !variables.hook)
         ? 'keeper.dev/keep=true' :
       'helm.sh/resource-policy' in variables.annotations && variables.annotations['helm.sh/resource-policy'].trim().lowerAscii() in ["keep"] &&
-        (size(variables.dialects) == 0 || 'helm' in variables.dialects) && (variables.claim || !variables.hook) &&
+        (size(variables.dialects) == 0 || 'helm' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
         (variables.inRelease && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:helm.sh/resource-policy'].hasValue()) ||
           variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:helm.sh/resource-policy'].hasValue() && w.?manager.orValue('') != 'keeper' && !(w.?manager.orValue('') in ["helm","helm-controller","helm-operator","fleetagent"] ||
             !w.?manager.orValue('').startsWith('kubectl') && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:meta.helm.sh/release-name'].hasValue() &&
             w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:app.kubernetes.io/managed-by'].hasValue() &&
             !w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:keeper.dev/guarded'].hasValue()))) ||
-         (variables.claim || variables.attached) && variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:helm.sh/resource-policy'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-patch","keeper-mark"]))
+         (variables.claim || variables.attached) && variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:helm.sh/resource-policy'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"]))
         ? 'helm.sh/resource-policy=keep' :
       'kustomize.toolkit.fluxcd.io/prune' in variables.annotations && variables.annotations['kustomize.toolkit.fluxcd.io/prune'].lowerAscii() in ["disabled"] &&
-        (size(variables.dialects) == 0 || 'flux' in variables.dialects) && (variables.claim || !variables.hook) &&
+        (size(variables.dialects) == 0 || 'flux' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
         (variables.inRelease || variables.attached) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue()) ||
           variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'kustomize.toolkit.fluxcd.io/prune=disabled' :
       'kustomize.toolkit.fluxcd.io/prune' in variables.labels && variables.labels['kustomize.toolkit.fluxcd.io/prune'].lowerAscii() in ["disabled"] &&
-        (size(variables.dialects) == 0 || 'flux' in variables.dialects) && (variables.claim || !variables.hook) &&
+        (size(variables.dialects) == 0 || 'flux' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
         (variables.inRelease || variables.attached) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue()) ||
           variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'kustomize.toolkit.fluxcd.io/prune=disabled' :
       'argocd.argoproj.io/sync-options' in variables.annotations && variables.annotations['argocd.argoproj.io/sync-options'].split(',').exists(part, part.trim() in ["Prune=false","Delete=false"]) &&
-        (size(variables.dialects) == 0 || 'argocd' in variables.dialects) && (variables.claim || !variables.hook) &&
+        (size(variables.dialects) == 0 || 'argocd' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
         (variables.inRelease || variables.attached) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:argocd.argoproj.io/sync-options'].hasValue()) ||
           variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:argocd.argoproj.io/sync-options'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'argocd.argoproj.io/sync-options' :
       'kapp.k14s.io/delete-strategy' in variables.annotations && variables.annotations['kapp.k14s.io/delete-strategy'] in ["orphan"] &&
-        (size(variables.dialects) == 0 || 'kapp' in variables.dialects) && (variables.claim || !variables.hook) &&
+        (size(variables.dialects) == 0 || 'kapp' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
         (variables.inRelease || variables.attached) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kapp.k14s.io/delete-strategy'].hasValue()) ||
           variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kapp.k14s.io/delete-strategy'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'kapp.k14s.io/delete-strategy=orphan' :
       'cli-utils.sigs.k8s.io/on-remove' in variables.annotations && variables.annotations['cli-utils.sigs.k8s.io/on-remove'] in ["keep"] &&
-        (size(variables.dialects) == 0 || 'kpt' in variables.dialects) && (variables.claim || !variables.hook) &&
+        (size(variables.dialects) == 0 || 'kpt' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
         (variables.inRelease || variables.attached) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:cli-utils.sigs.k8s.io/on-remove'].hasValue()) ||
           variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:cli-utils.sigs.k8s.io/on-remove'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'cli-utils.sigs.k8s.io/on-remove=keep' :
       'client.lifecycle.config.k8s.io/deletion' in variables.annotations && variables.annotations['client.lifecycle.config.k8s.io/deletion'] in ["detach"] &&
-        (size(variables.dialects) == 0 || 'kpt' in variables.dialects) && (variables.claim || !variables.hook) &&
+        (size(variables.dialects) == 0 || 'kpt' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
         (variables.inRelease || variables.attached) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:client.lifecycle.config.k8s.io/deletion'].hasValue()) ||
           variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:client.lifecycle.config.k8s.io/deletion'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'client.lifecycle.config.k8s.io/deletion=detach' :
       'werf.io/resource-policy' in variables.annotations && variables.annotations['werf.io/resource-policy'].split(',').exists(part, part.trim() in ["skip-delete","keep"]) &&
-        (size(variables.dialects) == 0 || 'werf' in variables.dialects) && (variables.claim || !variables.hook) &&
+        (size(variables.dialects) == 0 || 'werf' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
         (variables.inRelease || variables.attached) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:werf.io/resource-policy'].hasValue()) ||
           variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:werf.io/resource-policy'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'werf.io/resource-policy' :
@@ -136,10 +160,12 @@ spec:
     name: mark
   - expression: |-
       !variables.claim &&
-      oldObject.metadata.?ownerReferences.orValue([]).exists(o, o.?controller.orValue(false)) &&
-      !variables.writers.exists(w, w.?manager.orValue('') != 'keeper' &&
+      (oldObject.metadata.?ownerReferences.orValue([]).exists(o, o.?controller.orValue(false)) || request.kind.group == '' && request.kind.kind == 'Endpoints') &&
+      !variables.writers.exists(w, !(w.?manager.orValue('') in ["keeper","kube-controller-manager"]) &&
         (w.?manager.orValue('') == 'helm-operator' || !w.?fieldsV1[?'f:metadata'][?'f:ownerReferences'].hasValue()) && (
+        true && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:keeper.dev/override'].hasValue() ||
         true && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:keeper.dev/keep'].hasValue() ||
+        true && w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:keeper.dev/keep'].hasValue() ||
         (size(variables.dialects) == 0 || 'helm' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:helm.sh/resource-policy'].hasValue() ||
         (size(variables.dialects) == 0 || 'flux' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue() ||
         (size(variables.dialects) == 0 || 'flux' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue() ||
@@ -160,9 +186,11 @@ spec:
   - expression: oldObject.metadata.name == 'keeper-guard-check' && request.kind.group
       == '' && request.kind.kind == 'ConfigMap' && request.namespace == 'keeper-system'
     name: canary
+  - expression: variables.annotations[?'keeper.dev/override'].or(variables.annotations[?'keeper.dev/keep'].or(variables.labels[?'keeper.dev/keep'])).orValue('').trim().lowerAscii()
+      in ["false","no","n","off","0"]
+    name: released
   - expression: |-
-      (variables.tagged || variables.mark != '' && !variables.inherited) &&
-      variables.annotations[?'keeper.dev/keep'].orValue('').trim().lowerAscii() != 'false' &&
+      (variables.tagged || variables.mark != '' && !variables.inherited) && !variables.released &&
       (variables.canary ? request.dryRun : variables.covered)
     name: kept
   - expression: 'variables.tagged && variables.annotations[?''keeper.dev/kept-for''].orValue('''').matches(''^[
@@ -176,6 +204,32 @@ spec:
       (variables.ref.matches('^[A-Za-z0-9_./:@-]+$') ? variables.ref : "'" + variables.ref.replace("'", "'\\''").replace('\n', ' ') + "'") +
       (has(oldObject.metadata.namespace) ? ' -n ' + oldObject.metadata.namespace : '')
     name: target
+  - expression: variables.mark == '' && variables.keptFor == 'dependents'
+    name: dependent
+  - expression: request.kind.group == '' && request.kind.kind == 'Namespace' || request.kind.group
+      == 'apiextensions.k8s.io' && request.kind.kind == 'CustomResourceDefinition'
+    name: container
+  - expression: |-
+      ' is kept because kept objects depend on it' + (variables.container ? ', and its deletion would delete them' : '') +
+      '; to see them run: keeper list -A (or: kubectl get retentions -A -o yaml); it is free once their keeps are taken back' +
+      ' (if Keeper is not running, and they may be lost: kubectl annotate ' + variables.target + ' keeper.dev/guarded-)'
+    name: neededMessage
+  - expression: |-
+      ' is kept by ' + (variables.mark != '' ? variables.mark : variables.keptFor != '' ? variables.keptFor : 'Keeper') +
+      '; to allow its deletion run: keeper unkeep ' + variables.target +
+      (variables.container ? ' (its deletion deletes all that is in it, kept or not; the way with kubectl alone is in docs/troubleshooting.md)' :
+      ' (or: kubectl annotate --overwrite ' + variables.target + ' ' +
+      ('keeper.dev/override' in variables.annotations ? 'keeper.dev/override' : 'keeper.dev/keep') + '=false)') +
+      (variables.hook ? '; it is a Helm hook, so to reuse it install with --no-hooks' : '')
+    name: keptMessage
+  - expression: |-
+      request.operation == 'UPDATE' && variables.tagged && variables.annotations[?'keeper.dev/frozen'].orValue('') == 'true' &&
+      !(dyn(request).?options.?fieldManager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"])
+    name: frozen
+  - expression: |-
+      dyn(oldObject).?data.orValue({}).filter(key,
+        size(dyn(oldObject).data[key]) > 0 && dyn(object).?data[?key].orValue('') != dyn(oldObject).data[key])
+    name: overwritten
 ---
 {{- if eq .Values.mode "audit" }}
 apiVersion: admissionregistration.k8s.io/v1

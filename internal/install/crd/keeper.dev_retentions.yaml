@@ -175,6 +175,10 @@ spec:
                 items:
                   description: Wish remembers that an object is to be kept.
                   properties:
+                    byHand:
+                      description: ByHand is true if a person wrote one of the marks,
+                        so that no chart and no commit may take it back.
+                      type: boolean
                     causes:
                       description: Causes are the reasons to keep the object that
                         do not stand on it.
@@ -210,8 +214,8 @@ spec:
                             format: date-time
                             type: string
                           reason:
-                            description: Reason is Policy, Parent, Release, Dependency
-                              or Recovered.
+                            description: Reason is Policy, Parent, Release, Provisional,
+                              Dependency or Recovered.
                             type: string
                           retainFor:
                             description: RetainFor is the policy's time limit.
@@ -229,6 +233,11 @@ spec:
                     group:
                       description: Group is the API group; empty for the core group.
                       type: string
+                    inUse:
+                      description: InUse is true while a Pod or another tool uses
+                        what the removed release has left. retainFor does not count
+                        meanwhile.
+                      type: boolean
                     kind:
                       description: Kind is the object's kind, such as PersistentVolumeClaim.
                       type: string
@@ -266,6 +275,11 @@ spec:
                     uid:
                       description: UID tells the object from a later one of the same
                         name, which inherits nothing.
+                      type: string
+                    unusedSince:
+                      description: UnusedSince is when that use ended. retainFor counts
+                        from it.
+                      format: date-time
                       type: string
                   required:
                   - kind
@@ -306,6 +320,10 @@ spec:
                 items:
                   description: Wish remembers that an object is to be kept.
                   properties:
+                    byHand:
+                      description: ByHand is true if a person wrote one of the marks,
+                        so that no chart and no commit may take it back.
+                      type: boolean
                     causes:
                       description: Causes are the reasons to keep the object that
                         do not stand on it.
@@ -341,8 +359,8 @@ spec:
                             format: date-time
                             type: string
                           reason:
-                            description: Reason is Policy, Parent, Release, Dependency
-                              or Recovered.
+                            description: Reason is Policy, Parent, Release, Provisional,
+                              Dependency or Recovered.
                             type: string
                           retainFor:
                             description: RetainFor is the policy's time limit.
@@ -360,6 +378,11 @@ spec:
                     group:
                       description: Group is the API group; empty for the core group.
                       type: string
+                    inUse:
+                      description: InUse is true while a Pod or another tool uses
+                        what the removed release has left. retainFor does not count
+                        meanwhile.
+                      type: boolean
                     kind:
                       description: Kind is the object's kind, such as PersistentVolumeClaim.
                       type: string
@@ -397,6 +420,11 @@ spec:
                     uid:
                       description: UID tells the object from a later one of the same
                         name, which inherits nothing.
+                      type: string
+                    unusedSince:
+                      description: UnusedSince is when that use ended. retainFor counts
+                        from it.
+                      format: date-time
                       type: string
                   required:
                   - kind
@@ -502,8 +530,8 @@ spec:
                       description: Source is what asked for it, such as the mark.
                       type: string
                     state:
-                      description: State is Sealed, Guarded, Orphaned, Released, Pending,
-                        Audited or Unknown.
+                      description: State is Sealed, Guarded, Orphaned, Unguarded,
+                        Released, Pending, Audited or Unknown.
                       type: string
                     until:
                       description: Until is when the keep will be taken back, if a
@@ -571,8 +599,8 @@ spec:
                       description: Source is what asked for it, such as the mark.
                       type: string
                     state:
-                      description: State is Sealed, Guarded, Orphaned, Released, Pending,
-                        Audited or Unknown.
+                      description: State is Sealed, Guarded, Orphaned, Unguarded,
+                        Released, Pending, Audited or Unknown.
                       type: string
                     until:
                       description: Until is when the keep will be taken back, if a
