@@ -12,6 +12,7 @@ import (
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/test/internal/helmoprig"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -20,7 +21,7 @@ const waitKey = "helm.sdk.operatorframework.io/uninstall-wait"
 // An app is one resource of an operator, and so one release.
 type app struct {
 	*world.Story
-	operator                     *operator
+	operator                     *helmoprig.Operator
 	name                         string
 	ref, claim, config, password core.Ref
 	values                       world.Values
@@ -28,11 +29,11 @@ type app struct {
 }
 
 // newApp describes an app of the world's shared operator. It creates nothing.
-func newApp(s *world.Story, name string) *app { return operators[s.World].app(s, name) }
+func newApp(s *world.Story, name string) *app { return appOf(operators[s.World], s, name) }
 
-func (o *operator) app(s *world.Story, name string) *app {
+func appOf(o *helmoprig.Operator, s *world.Story, name string) *app {
 	a := &app{
-		Story: s, operator: o, name: name, ref: core.NewRef(o.kind.GroupKind(), s.NS, name), annotations: map[string]string{},
+		Story: s, operator: o, name: name, ref: core.NewRef(o.Kind.GroupKind(), s.NS, name), annotations: map[string]string{},
 		claim: s.Claim(name + "-data"), config: s.Ref("ConfigMap", name+"-config"), password: s.Ref("Secret", name+"-auth"),
 	}
 	s.Cleanup(func() {
@@ -75,7 +76,7 @@ func (a *app) apply() {
 	spec, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&a.values)
 	a.Check(err)
 	u := &unstructured.Unstructured{Object: map[string]any{"spec": spec}}
-	u.SetGroupVersionKind(a.operator.kind)
+	u.SetGroupVersionKind(a.operator.Kind)
 	u.SetNamespace(a.NS)
 	u.SetName(a.name)
 	u.SetAnnotations(a.annotations)

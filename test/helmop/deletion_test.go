@@ -11,6 +11,7 @@ import (
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/testenv"
+	"keeper.dev/keeper/test/internal/helmoprig"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -30,7 +31,8 @@ type trial struct {
 	*app
 	propagation metav1.DeletionPropagation
 	claims      []core.Ref
-	kept        world.Noted
+	// kept has the claims, and unkept two objects that go with the resource.
+	kept, unkept world.Noted
 }
 
 func newTrial(a *app, propagation metav1.DeletionPropagation, ways ...way) trial {
@@ -52,7 +54,7 @@ func newTrial(a *app, propagation metav1.DeletionPropagation, ways ...way) trial
 	}
 	a.deploy()
 	a.Mark(marked...)
-	t.kept = a.Note(t.claims...)
+	t.kept, t.unkept = a.Note(t.claims...), a.Note(a.config, a.password)
 	return t
 }
 
@@ -94,7 +96,8 @@ func deleteUnattended(s *world.Story, all []trial) {
 		trial.begin()
 	}
 	for _, trial := range all {
-		s.Gone(trial.config, trial.password)
+		// They are lost, but namesakes may stay until Keeper is back: see TestAReconcileThatOverlapsAForegroundDeletion.
+		trial.unkept.Lost()
 		trial.kept.Survive()
 	}
 	s.StartKeeper()
@@ -163,7 +166,7 @@ func TestKeeperCausesNoUpgrade(t *testing.T) {
 
 func TestAnOperatorThatIsInstalledLater(t *testing.T) {
 	withControl(t, func(s *world.Story) {
-		later := newTrial(ownOperator(s).app(s, "db"), metav1.DeletePropagationBackground, byChildren)
+		later := newTrial(appOf(ownOperator(s), s, "db"), metav1.DeletePropagationBackground, byChildren)
 		later.guarded(later.claims...)
 		later.begin()
 		later.finish()
@@ -171,9 +174,9 @@ func TestAnOperatorThatIsInstalledLater(t *testing.T) {
 }
 
 // ownOperator installs an operator, with a new kind, for one story.
-func ownOperator(s *world.Story) *operator {
+func ownOperator(s *world.Story) *helmoprig.Operator {
 	s.Helper()
-	o, err := installOperator(s.Context(), s.World, s.Group())
+	o, err := helmoprig.Install(s.Context(), s.World, s.Group())
 	s.Check(err)
 	s.Cleanup(func() { o.Kill() })
 	return o

@@ -7,18 +7,19 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"keeper.dev/keeper/test/internal/helmoprig"
 	"keeper.dev/keeper/test/internal/world"
 )
 
 var (
 	worlds world.Pair
 	// operators has the operator that each world's stories share.
-	operators = map[*world.World]*operator{}
+	operators = map[*world.World]*helmoprig.Operator{}
 )
 
 func TestMain(m *testing.M) {
 	worlds.Main(m, func(ctx context.Context, w *world.World) (err error) {
-		operators[w], err = installOperator(ctx, w, "charts.example.com")
+		operators[w], err = helmoprig.Install(ctx, w, "charts.example.com")
 		return err
 	})
 }

@@ -64,7 +64,7 @@ func TestWaitingResourcesThatAreOrphanedWhileKeeperIsStopped(t *testing.T) {
 	s.StartKeeper()
 	s.Sealed("unknown", unknown.claim) // as a release of plain Helm
 	s.Check(s.Controller.Stop())
-	s.Check(o.start(s.Context()))
+	s.Check(o.Start(s.Context()))
 	s.NoRecords("unknown")
 
 	// With each attempt that fails, the operator puts the record's reference back.

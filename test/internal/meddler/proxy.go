@@ -30,7 +30,6 @@ import (
 type Meddle func(r *http.Request, server http.RoundTripper) (*http.Response, error)
 
 type transport struct {
-	story  *world.Story
 	server http.RoundTripper
 	meddle Meddle
 	used   atomic.Bool
@@ -38,9 +37,6 @@ type transport struct {
 
 func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	t.used.Store(true)
-	if err := errors.Join(checkRecordWrite(r), checkWatch(r)); err != nil {
-		t.story.Error(err)
-	}
 	return t.meddle(r, t.server)
 }
 
@@ -51,13 +47,25 @@ func Proxy(s *world.Story, meddle Meddle) (flag string) {
 	s.Helper()
 	kubeconfig, err := s.ServiceAccountKubeconfig(s.Context(), core.Namespace, "keeper")
 	s.Check(err)
+	return "--kubeconfig=" + Between(s, kubeconfig, func(r *http.Request, server http.RoundTripper) (*http.Response, error) {
+		if err := errors.Join(checkRecordWrite(r), checkWatch(r)); err != nil {
+			s.Error(err)
+		}
+		return meddle(r, server)
+	})
+}
+
+// Between stands between any program and the cluster until the story ends. It returns
+// the path of a kubeconfig that leads through it, with the credential of the given one.
+func Between(s *world.Story, kubeconfig string, meddle Meddle) string {
+	s.Helper()
 	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
 	s.Check(err)
 	server, err := rest.TransportFor(config)
 	s.Check(err)
 	target, err := url.Parse(config.Host)
 	s.Check(err)
-	through := &transport{story: s, server: server, meddle: meddle}
+	through := &transport{server: server, meddle: meddle}
 	proxy := httptest.NewServer(&httputil.ReverseProxy{
 		Rewrite:   func(r *httputil.ProxyRequest) { r.SetURL(target) },
 		Transport: through, FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0),
@@ -69,7 +77,7 @@ func Proxy(s *world.Story, meddle Meddle) (flag string) {
 			s.Error("nothing has gone through the proxy")
 		}
 	})
-	return "--kubeconfig=" + s.File(fmt.Sprintf(`{apiVersion: v1, kind: Config, current-context: proxy,
+	return s.File(fmt.Sprintf(`{apiVersion: v1, kind: Config, current-context: proxy,
 clusters: [{name: proxy, cluster: {server: %q}}], contexts: [{name: proxy, context: {cluster: proxy}}]}`, proxy.URL))
 }
 

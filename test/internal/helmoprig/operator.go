@@ -1,4 +1,5 @@
-package helmop
+// Package helmoprig runs operator-sdk's real helm-operator on a test cluster.
+package helmoprig
 
 import (
 	"context"
@@ -6,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -17,17 +19,23 @@ import (
 	"keeper.dev/keeper/test/internal/world"
 )
 
-// An operator makes a release of the chart test/charts/app for each App of its API group.
-type operator struct {
+// An Operator makes a release of the chart test/charts/app for each App of its API group.
+type Operator struct {
 	*testenv.Process
 	world *world.World
-	kind  schema.GroupVersionKind
+	Kind  schema.GroupVersionKind
 }
 
-func installOperator(ctx context.Context, w *world.World, group string) (*operator, error) {
-	o := &operator{world: w, kind: schema.GroupVersionKind{Group: group, Version: "v1", Kind: "App"}}
+// New describes an operator. It neither installs its kind nor starts it.
+func New(w *world.World, group string) *Operator {
+	return &Operator{world: w, Kind: schema.GroupVersionKind{Group: group, Version: "v1", Kind: "App"}}
+}
+
+// Install makes the cluster serve the operator's kind, and starts the operator.
+func Install(ctx context.Context, w *world.World, group string) (*Operator, error) {
+	o := New(w, group)
 	var crd unstructured.Unstructured
-	if err := yaml.Unmarshal([]byte(world.CRD(group, o.kind.Kind)), &crd); err != nil {
+	if err := yaml.Unmarshal([]byte(world.CRD(group, o.Kind.Kind)), &crd); err != nil {
 		return nil, err
 	}
 	if err := w.Client.Create(ctx, &crd); err != nil {
@@ -35,22 +43,23 @@ func installOperator(ctx context.Context, w *world.World, group string) (*operat
 	}
 	if err := world.Poll(ctx, func() error {
 		var apps unstructured.UnstructuredList
-		apps.SetGroupVersionKind(o.kind)
+		apps.SetGroupVersionKind(o.Kind)
 		return w.Client.List(ctx, &apps)
 	}); err != nil {
 		return nil, err
 	}
-	return o, o.start(ctx)
+	return o, o.Start(ctx)
 }
 
-func (o *operator) start(ctx context.Context) error {
+// Start starts the operator, with more environment variables if any, and waits until it works.
+func (o *Operator) Start(ctx context.Context, env ...string) error {
 	ctx = context.WithoutCancel(ctx)
 	binary, err := toolbox.Path(ctx, toolbox.HelmOperator)
 	if err != nil {
 		return err
 	}
-	watches := filepath.Join(o.world.Dir, o.kind.Group+".yaml")
-	entry := fmt.Appendf(nil, "- {group: %s, version: %s, kind: %s, chart: %q}\n", o.kind.Group, o.kind.Version, o.kind.Kind, world.Chart("app"))
+	watches := filepath.Join(o.world.Dir, o.Kind.Group+".yaml")
+	entry := fmt.Appendf(nil, "- {group: %s, version: %s, kind: %s, chart: %q}\n", o.Kind.Group, o.Kind.Version, o.Kind.Kind, world.Chart("app"))
 	if err := os.WriteFile(watches, entry, 0o600); err != nil {
 		return err
 	}
@@ -58,7 +67,7 @@ func (o *operator) start(ctx context.Context) error {
 	cmd := o.world.Command(ctx, binary, "run", "--watches-file", watches, "--reconcile-period", "1h",
 		"--max-concurrent-reconciles", "4", "--metrics-bind-address", "0", "--health-probe-bind-address", "0")
 	// Each reconcile leaves much garbage, so collecting it less often shortens the suite.
-	cmd.Env = append(cmd.Env, "WATCH_NAMESPACE=", "GOGC=400")
+	cmd.Env = slices.Concat(cmd.Env, []string{"WATCH_NAMESPACE=", "GOGC=400"}, env)
 	if o.Process, err = o.world.Spawn("helm-operator", cmd); err != nil {
 		return err
 	}
