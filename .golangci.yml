@@ -3,7 +3,7 @@ version: "2"
 run:
   # Two checkouts on one machine may lint at once; the second waits instead of failing.
   allow-serial-runners: true
-  build-tags: [pulumi]
+  build-tags: [pulumi, capture]
 
 linters:
   default: standard

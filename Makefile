@@ -1,9 +1,12 @@
-# Needs only Go and make: internal/testenv/toolbox provides every other tool.
+# Needs only Go, make and, for the race detector, a C compiler: internal/testenv/toolbox provides every other tool.
 
 # One setting everywhere lets the tools, the tests and the binary share compiled packages.
 export CGO_ENABLED := 0
 
 TOOL := go run ./internal/testenv/cmd/tool
+
+# Go's test cache cannot see the programs that a test builds and runs, hence the count. lint runs vet.
+GO_TEST := go test -count 1 -vet off -p 2 -parallel 4 -timeout 60m
 
 # Comparing checksums, rather than asking git, lets verify work in a dirty tree.
 CHECKSUMS := find . \( -name .git -o -path ./bin -o -path ./dist \) -prune -o -type f -exec cksum {} + | sort -k 3
@@ -18,7 +21,7 @@ BUILD_FLAGS ?= -trimpath
 DIST ?= dist
 
 .DEFAULT_GOAL := help
-.PHONY: help build test test-short soak bench test-pulumi lint generate verify dist image demo demo-up
+.PHONY: help build test test-race test-short compat soak bench test-pulumi lint generate verify dist image demo demo-up
 
 # verify would blame the generators for whatever another target wrote meanwhile.
 .NOTPARALLEL:
@@ -34,7 +37,15 @@ build: ## Build bin/keeper, with the links that make it kubectl keeper
 # The tools come first so that building them does not count against the timeout.
 test: ## Run every test, on a control plane of its own
 	$(TOOL) >/dev/null
-	go test -p 2 -parallel 4 -timeout 60m ./...
+	$(GO_TEST) -skip '$(RACED)' ./...
+	$(MAKE) --no-print-directory test-race
+
+# The detector needs cgo, and so a C compiler. It slows a program several times over, so it gets
+# the unit tests, and the scenarios in which the controller does the most at once.
+RACED := ^(TestRandomSequencesUnderFaults|TestASecondReplicaTakesOver|TestACRDThatGoesAndComesBack)$$
+test-race: ## Run the unit tests and the busiest scenarios under the race detector; part of test
+	CGO_ENABLED=1 $(GO_TEST) -race -short ./adapters/... ./api/... ./core/... ./internal/...
+	KEEPER_RACE=1 $(GO_TEST) -run '$(RACED)' ./test/faults
 
 SEQUENCES ?= 1000
 SEED ?= $(shell date +%s)
@@ -46,7 +57,14 @@ bench: ## Measure on clusters of RELEASES releases and of ten times as many
 	go test ./test/bench -v -count 1 -timeout 0 -releases $(RELEASES)
 
 test-short: ## Run the tests that need no control plane
-	go test -short ./...
+	$(GO_TEST) -short ./...
+
+compat: ## Add the git tag or commit RELEASE to the compatibility gate
+	@test -n '$(RELEASE)' || { echo 'Name the release, as in: make compat RELEASE=v1.0.0' >&2; exit 1; }
+	set -e; tree=$$(mktemp -d); trap 'rm -rf "$$tree"' EXIT; \
+	git archive '$(RELEASE)' | tar -x -C "$$tree"; \
+	go build -C "$$tree" -ldflags '-s -w' -o bin/keeper ./cmd/keeper; \
+	$(GO_TEST) -tags capture ./test/compat -run '^TestCapture$$' -release '$(RELEASE)' -tree "$$tree"
 
 # Left unoptimised, the provider compiles sooner. The standard library is cached as it is.
 test-pulumi: ## Test the post-renderer under the real Pulumi; not part of test
