@@ -21,10 +21,11 @@ import (
 
 const (
 	modelRelease = "db"
+	modelPolicy  = "model"
 	modelChart   = `apiVersion: v1
 kind: Secret
-metadata: {name: a}
-stringData: {step: "{{ .Values.step }}"}
+metadata: {name: a, labels: {step: "{{ .Values.step }}"}}
+stringData: {password: constant}
 ---
 apiVersion: v1
 kind: ConfigMap

@@ -35,21 +35,33 @@ type object struct {
 	uid              types.UID
 	listed, selected bool
 	byMark, byPolicy certainty
+	// olderThanPolicy is true if the release has listed the object since before the policy's last edit.
+	olderThanPolicy bool
+	// overtaken is true if a step may have ended its keep or replaced its seal, and the Retention may not have heard yet.
+	overtaken bool
 }
 
 func (o *object) kept() certainty { return max(o.byMark, o.byPolicy) }
 
 // model is one release, and what Keeper has promised about it.
 type model struct {
-	client    client.Client
+	*soak
 	helm      *sdk
 	namespace string
 	objects   []*object
 	// statuses is what Helm last wrote of each revision. It is empty while the release is not installed.
 	statuses map[int]string
+	// done names the steps so far.
+	done []string
 }
 
 func (m *model) installed() bool { return len(m.statuses) > 0 }
+
+func (m *model) stub(o *object) *metav1.PartialObjectMetadata {
+	return &metav1.PartialObjectMetadata{
+		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: o.kind}, ObjectMeta: metav1.ObjectMeta{Namespace: m.namespace, Name: o.name},
+	}
+}
 
 // get returns nil if there is no such object.
 func (m *model) get(ctx context.Context, kind, namespace, name string) (*metav1.PartialObjectMetadata, error) {
@@ -77,8 +89,9 @@ func (m *model) observe(ctx context.Context) error {
 			if o.kept() == yes {
 				return fmt.Errorf("the kept object %s is lost", o.name)
 			}
-			o.uid, o.byMark, o.byPolicy = uid, no, no
+			o.uid, o.byMark, o.byPolicy, o.olderThanPolicy = uid, no, no, false
 		}
+		o.olderThanPolicy = o.olderThanPolicy && o.listed
 		if m.installed() && o.uid != "" && o.selected != (o.byPolicy == yes) && (o.selected || o.byPolicy != no) {
 			o.byPolicy = maybe
 		}
@@ -102,7 +115,10 @@ func (m *model) readHistory() error {
 
 // settle waits until Keeper has caught up, and checks that it has done exactly what was asked.
 func (m *model) settle(ctx context.Context) error {
+	m.spoiler.Heal(m.namespace)
 	for _, o := range m.objects {
+		// A wait shows that a keep has come or gone, but not that one has gone and come again.
+		o.overtaken = o.overtaken && o.byPolicy == maybe
 		if o.byMark == maybe {
 			o.byMark = no
 		}

@@ -2,11 +2,12 @@ package faults
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -14,7 +15,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/test/internal/meddler"
 	"keeper.dev/keeper/test/internal/world"
 )
@@ -24,117 +27,159 @@ var (
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first sequence; each later one has the next")
 )
 
-const stepsEach, sideBySide = 12, 12
+const stepsEach, sideBySide = 14, 12
 
-func newModel(ctx context.Context, s *world.Story, cluster genericclioptions.RESTClientGetter, seed uint64) (*model, error) {
-	m := &model{client: s.Client, namespace: fmt.Sprintf("%s-seed-%d", s.NS, seed),
+// soak is what all sequences share.
+type soak struct {
+	cluster *world.World
+	client  client.Client
+	getter  genericclioptions.RESTClientGetter
+	spoiler *meddler.Spoiler
+	keeper  *restartable
+	fuses   fuses
+	// checks counts the keeps that something Ready has vouched for.
+	checks atomic.Int64
+}
+
+func newSoak(s *world.Story) *soak {
+	return &soak{cluster: s.World, client: s.Client, getter: connectHelm(s), spoiler: meddler.NewSpoiler(*firstSeed)}
+}
+
+func (k *soak) newModel(ctx context.Context, namespace string) (*model, error) {
+	m := &model{soak: k, namespace: namespace,
 		objects: []*object{{kind: "Secret", name: "a"}, {kind: "ConfigMap", name: "b"}, {kind: "ConfigMap", name: "c"}}}
-	err := s.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: m.namespace}})
+	err := k.client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}})
 	if err == nil {
-		m.helm, err = newSDK(cluster, m.namespace)
+		m.helm, err = newSDK(k.getter, namespace)
 	}
 	return m, err
 }
 
-// run does the steps, and checks after each that nothing kept is lost.
-func (m *model) run(ctx context.Context, done *[]string, steps ...step) error {
+// outage lasts until Keeper admits that it is blind, and returns once it is ready again.
+func (k *soak) outage(ctx context.Context) error {
+	k.keeper.mu.Lock()
+	defer k.keeper.mu.Unlock()
+	ready := func() error { return k.keeper.controller.Ready(ctx) }
+	err := k.spoiler.Outage(func() error {
+		return world.Poll(ctx, func() error {
+			if ready() == nil {
+				return errors.New("the controller is ready without an API server")
+			}
+			return nil
+		})
+	})
+	return errors.Join(err, world.Poll(ctx, ready))
+}
+
+// run does the steps, and checks after each that nothing kept is lost, and that whatever is Ready holds.
+func (m *model) run(ctx context.Context, steps ...step) error {
 	for _, step := range steps {
-		*done = append(*done, step.name)
+		m.done = append(m.done, step.name)
 		err := step.do(ctx)
 		if err == nil {
 			err = m.observe(ctx)
 		}
+		if err == nil {
+			err = m.checkReady(ctx)
+		}
 		if err != nil {
-			return fmt.Errorf("after %s:\n%w", strings.Join(*done, "; "), err)
+			return fmt.Errorf("after %s:\n%w", strings.Join(m.done, "; "), err)
 		}
 	}
 	return nil
 }
 
+func (m *model) runAtRandom(ctx context.Context, seed uint64) error {
+	random := rand.New(rand.NewPCG(seed, 0))
+	for range stepsEach {
+		if err := m.run(ctx, m.choose(random)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// opening installs the release, marks its first object and has a policy select the second.
+func (m *model) opening() (install, mark, policy step) {
+	return step{"install", func(ctx context.Context) error { return m.install(ctx, true) }},
+		step{"mark a", func(ctx context.Context) error { return m.toggleMark(ctx, m.objects[0]) }},
+		step{"select b", func(ctx context.Context) error { return m.togglePolicy(ctx, m.objects[1]) }}
+}
+
+// scripts make sure that even a short soak meets each fault where it could do harm.
+func scripts() (all []func(*model) []step) {
+	for _, trouble := range meddler.Troubles() {
+		all = append(all, func(m *model) []step {
+			install, mark, policy := m.opening()
+			return []step{install, m.afflict(trouble), mark, policy, {"wait for the policy's status", m.awaitVerdict}, {"uninstall", m.uninstall}}
+		})
+	}
+	return append(all, func(m *model) []step {
+		install, mark, policy := m.opening()
+		return slices.Concat([]step{install, mark, policy, {"an outage", m.outage}, {"wait", m.settle}}, m.mishaps(m.objects[0], 1))
+	})
+}
+
 func TestRandomSequencesUnderFaults(t *testing.T) {
 	s := worlds.Kept.Story(t)
 	s.StopKeeper()
-	spoiler := meddler.NewSpoiler(*firstSeed)
-	keeper := &restartable{story: s, flags: []string{meddler.Proxy(s, spoiler.Meddle), "--lapse-after=0s"}}
-	s.Check(keeper.restart(t.Context()))
-	t.Cleanup(func() { keeper.controller.Kill() })
+	k := newSoak(s)
+	k.fuses.kubeconfig = meddler.Between(s, s.Kubeconfig, k.fuses.meddle)
+	k.keeper = &restartable{story: s, flags: []string{meddler.Proxy(s, k.spoiler.Meddle), "--lapse-after=0s"}}
+	s.Check(k.keeper.restart(t.Context()))
+	t.Cleanup(func() { k.keeper.controller.Kill() })
 
-	cluster := connectHelm(s)
 	var group errgroup.Group
 	var ran, steps atomic.Int64
 	group.SetLimit(sideBySide)
-	for seed := *firstSeed; seed < *firstSeed+uint64(*sequences) && !t.Failed(); seed++ {
+	begin := func(name string, seed uint64, play func(*model) error) {
 		group.Go(func() error {
-			ctx, random := t.Context(), rand.New(rand.NewPCG(seed, 0))
-			var done []string
-			m, err := newModel(ctx, s, cluster, seed)
-			for range stepsEach {
-				if err == nil {
-					err = m.run(ctx, &done, m.choose(random, keeper.restart))
-				}
+			m, err := k.newModel(t.Context(), s.NS+"-"+name)
+			if err == nil {
+				err = play(m)
 			}
 			if err == nil {
-				err = m.run(ctx, &done, m.ending()...)
+				err = m.run(t.Context(), m.ending()...)
 			}
 			if err != nil {
-				t.Errorf("to replay, run: make soak SEED=%d SEQUENCES=1\n%v\n%s", seed, err, keeper.logOf(m.namespace))
+				t.Errorf("to replay, run: make soak SEED=%d SEQUENCES=1\n%v\n%s", seed, err, k.keeper.logOf(m.namespace))
 			}
 			ran.Add(1)
-			steps.Add(int64(len(done)))
+			steps.Add(int64(len(m.done)))
 			return nil
 		})
 	}
+	for i, script := range scripts() {
+		begin(fmt.Sprint("script-", i), *firstSeed, func(m *model) error { return m.run(t.Context(), script(m)...) })
+	}
+	for seed := *firstSeed; seed < *firstSeed+uint64(*sequences) && !t.Failed(); seed++ {
+		begin(fmt.Sprint("seed-", seed), seed, func(m *model) error { return m.runAtRandom(t.Context(), seed) })
+	}
 	s.Check(group.Wait())
-	t.Logf("%d sequences, %d steps, %d starts of Keeper, faults: %v", ran.Load(), steps.Load(), len(keeper.all), spoiler.Counts())
-	if *sequences > 1 && len(spoiler.Counts()) == 0 {
-		t.Error("no fault was injected")
+	t.Logf("%d sequences, %d steps, %d checks of Ready, %d starts of Keeper, faults: %v",
+		ran.Load(), steps.Load(), k.checks.Load(), len(k.keeper.all), k.spoiler.Counts())
+	if len(k.spoiler.Counts()) == 0 || k.checks.Load() == 0 {
+		t.Error("no fault was injected, or nothing was ever Ready")
 	}
 }
 
 func TestTheModelNoticesALossWithoutKeeper(t *testing.T) {
 	s := worlds.Bare.Story(t)
-	m, err := newModel(t.Context(), s, connectHelm(s), 0)
+	m, err := newSoak(s).newModel(t.Context(), s.NS+"-model")
 	s.Check(err)
-	err = m.run(t.Context(), new([]string),
-		step{"install", func(ctx context.Context) error { return m.install(ctx, true) }},
-		step{"mark", func(ctx context.Context) error { return m.toggleMark(ctx, m.objects[0]) }},
-		step{"uninstall", m.uninstall})
+	install, mark, _ := m.opening()
+	err = errors.Join(install.do(t.Context()), m.observe(t.Context()), mark.do(t.Context()), m.uninstall(t.Context()), m.observe(t.Context()))
 	s.Contains(fmt.Sprint(err), "the kept object a is lost")
 }
 
-// restartable is the one controller that all sequences share.
-type restartable struct {
-	story *world.Story
-	flags []string
-
-	mu         sync.Mutex
-	controller *world.Controller
-	all        []*world.Controller
-}
-
-func (r *restartable) restart(ctx context.Context) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.controller != nil {
-		r.controller.Kill()
-	}
-	controller, err := r.story.World.Run(ctx, r.flags...)
-	if err == nil {
-		r.controller, r.all = controller, append(r.all, controller)
-	}
-	return err
-}
-
-func (r *restartable) logOf(namespace string) string {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	var lines strings.Builder
-	for _, controller := range r.all {
-		for line := range strings.Lines(controller.Log()) {
-			if strings.Contains(line, namespace+"/") {
-				lines.WriteString(line)
-			}
-		}
-	}
-	return lines.String()
+func TestTheModelNoticesAnUntrueReady(t *testing.T) {
+	s := worlds.Kept.Story(t)
+	m, err := newSoak(s).newModel(t.Context(), s.NS+"-model")
+	s.Check(err)
+	install, _, policy := m.opening()
+	s.Check(m.run(t.Context(), install, policy, step{"wait", m.settle}))
+	s.Kubectl("wait", "keeppolicy/"+modelPolicy, "-n", m.namespace, "--for=condition=Ready", "--timeout=2m").OK()
+	s.StopKeeper()
+	s.Kubectl("annotate", "configmap/b", "-n", m.namespace, core.KeepKey+"=false").OK()
+	s.Contains(fmt.Sprint(m.checkReady(t.Context())), "the policy is Ready, but b is not guarded", `the Retention is Ready and says "Sealed", but b is not guarded`)
 }

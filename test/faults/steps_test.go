@@ -8,13 +8,14 @@ import (
 	"slices"
 	"strings"
 
+	"helm.sh/helm/v4/pkg/release/common"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/test/internal/meddler"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -25,14 +26,22 @@ type step struct {
 }
 
 // choose picks a step that is possible now. Most steps do not wait for Keeper, and so race with it.
-func (m *model) choose(random *rand.Rand, restart func(context.Context) error) step {
+func (m *model) choose(random *rand.Rand) step {
 	o := m.objects[random.IntN(len(m.objects))]
 	steps := []step{
 		{"wait", m.settle},
 		{"toggle the policy for " + o.name, func(ctx context.Context) error { return m.togglePolicy(ctx, o) }},
 	}
-	if random.IntN(20) == 0 {
-		steps = append(steps, step{"restart Keeper", restart})
+	switch random.IntN(20) {
+	case 0:
+		steps = append(steps, step{"restart Keeper", m.keeper.restart})
+	case 1:
+		steps = append(steps, step{"an outage", m.outage})
+	}
+	mishaps, troubles := m.mishaps(o, 1+random.IntN(4)), meddler.Troubles()
+	steps = append(steps, mishaps[random.IntN(len(mishaps))], m.afflict(troubles[random.IntN(len(troubles))]))
+	if slices.ContainsFunc(m.objects, func(o *object) bool { return o.selected }) {
+		steps = append(steps, step{"wait for the policy's status", m.awaitVerdict})
 	}
 	if o.uid != "" {
 		toggle := step{"toggle the mark of " + o.name, func(ctx context.Context) error { return m.toggleMark(ctx, o) }}
@@ -93,10 +102,15 @@ func (m *model) uninstall(ctx context.Context) error {
 	if refusal != nil && !slices.ContainsFunc(m.objects, func(o *object) bool { return o.kept() != no }) {
 		return refusal
 	}
+	m.spoiler.Heal(m.namespace)
 	if err := world.Poll(ctx, func() error {
 		revisions, err := m.helm.history()
 		if err != nil || len(revisions) == 0 {
 			return err
+		}
+		// Keeper leaves the history of an uninstall that it has finished.
+		if head := revisions[len(m.statuses)]; head != nil && head.Info.Status == common.StatusUninstalled {
+			return m.helm.uninstall()
 		}
 		// Each attempt rewrites the record, so Keeper needs room between two.
 		if polls++; unsure && polls%60 == 0 {
@@ -107,6 +121,7 @@ func (m *model) uninstall(ctx context.Context) error {
 		return err
 	}
 	for _, o := range m.objects {
+		o.overtaken = true // the next install has the number of an earlier revision
 		if live, err := m.get(ctx, o.kind, m.namespace, o.name); err != nil || live != nil && o.listed && o.kept() == no {
 			return errors.Join(fmt.Errorf("%s has outlived the uninstall for no reason", o.name), err)
 		}
@@ -117,24 +132,22 @@ func (m *model) uninstall(ctx context.Context) error {
 func (m *model) toggleMark(ctx context.Context, o *object) error {
 	value := `"true"`
 	if o.byMark == yes {
-		value, o.byMark = "null", maybe
+		value, o.byMark, o.overtaken = "null", maybe, true
 	} else {
 		o.byMark = yes
 	}
-	live := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: m.namespace, Name: o.name}}
-	live.SetGroupVersionKind(schema.GroupVersionKind{Version: "v1", Kind: o.kind})
 	patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: %s}}}`, core.KeepKey, value)
-	return m.client.Patch(ctx, live, client.RawPatch(types.MergePatchType, patch), client.FieldOwner("kubectl-annotate"))
+	return m.client.Patch(ctx, m.stub(o), client.RawPatch(types.MergePatchType, patch), client.FieldOwner("kubectl-annotate"))
 }
 
 // togglePolicy creates, edits or deletes the policy.
 func (m *model) togglePolicy(ctx context.Context, toggled *object) error {
 	existed := slices.ContainsFunc(m.objects, func(o *object) bool { return o.selected })
-	toggled.selected = !toggled.selected
-	policy := &v1alpha1.KeepPolicy{ObjectMeta: metav1.ObjectMeta{Namespace: m.namespace, Name: "model"}}
+	toggled.selected, toggled.overtaken = !toggled.selected, toggled.overtaken || toggled.selected
+	policy := &v1alpha1.KeepPolicy{ObjectMeta: metav1.ObjectMeta{Namespace: m.namespace, Name: modelPolicy}}
 	edit := client.MergeFrom(policy.DeepCopy())
 	for _, o := range m.objects {
-		if o.selected {
+		if o.olderThanPolicy = o.listed && o.uid != ""; o.selected {
 			policy.Spec.Keep = append(policy.Spec.Keep, v1alpha1.ObjectSelector{Name: o.name})
 		}
 	}
@@ -147,7 +160,7 @@ func (m *model) togglePolicy(ctx context.Context, toggled *object) error {
 	return m.client.Patch(ctx, policy, edit)
 }
 
-// ending takes every keep back, which checks the third promise.
+// ending takes every keep back, which checks the fourth promise.
 func (m *model) ending() []step {
 	var steps []step
 	if !m.installed() {

@@ -24,10 +24,14 @@ const (
 
 // Spoiler fails requests, answers writes with a conflict or with a timeout
 // after they have taken effect, and holds watches back so that caches go stale.
+// On request it also causes troubles that last, and outages.
 type Spoiler struct {
 	mu     sync.Mutex
 	random *rand.Rand
 	counts map[string]int
+	// troubles has a Trouble for each afflicted namespace.
+	troubles sync.Map
+	line     line
 }
 
 // NewSpoiler returns a Spoiler. The seed fixes its dice, but not which request meets which throw.
@@ -54,6 +58,13 @@ func (s *Spoiler) strikes(fault string, percent int) bool {
 
 // Meddle implements Meddle. It spares what a controller needs in order to start.
 func (s *Spoiler) Meddle(r *http.Request, server http.RoundTripper) (*http.Response, error) {
+	r = s.line.carry(r)
+	if err := r.Context().Err(); err != nil {
+		return nil, err
+	}
+	if failure := s.lasting(r); failure != nil {
+		return answer(failure)
+	}
 	switch write := isWrite(r); {
 	case r.URL.Query().Has("watch"):
 		response, err := server.RoundTrip(r)
