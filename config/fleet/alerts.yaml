@@ -17,6 +17,38 @@ groups:
     annotations:
       summary: Keeper's guard is not known to be enforced.
       description: Kept objects may be deleted. The controller's log says why it is not ready.
+  - alert: KeeperBlind
+    expr: max without (instance, pod) (keeper_blind) > 0
+    for: 2m
+    labels:
+      severity: critical
+    annotations:
+      summary: Keeper's controller does not see what changes in the cluster.
+      description: Marked objects are still guarded, but policies keep nothing new. The controller's log says which watch fails.
+  - alert: KeeperKeepsLapsing
+    expr: sum without (instance, pod) (keeper_notices{reason="KeepLapsing"}) > 0
+    for: 1m
+    labels:
+      severity: warning
+    annotations:
+      summary: Keeps of {{ $value }} releases are about to end, because what asked for them has stopped asking.
+      description: Run kubectl get retentions -A -o yaml. The notice KeepLapsing says which objects, and when.
+  - alert: KeeperKeepsStale
+    expr: sum without (instance, pod) (keeper_notices{reason="KeepStale"}) > 0
+    for: 1h
+    labels:
+      severity: warning
+    annotations:
+      summary: '{{ $value }} releases have claims or volumes that stay kept although nothing asks for that.'
+      description: Run kubectl get retentions -A. Put back the policy or label that the notice KeepStale names, or run keeper unkeep.
+  - alert: KeeperKeptProvisionally
+    expr: sum without (instance, pod) (keeper_notices{reason="KeptProvisionally"}) > 0
+    for: 10m
+    labels:
+      severity: warning
+    annotations:
+      summary: Keeper cannot see what the parents of {{ $value }} releases ask for.
+      description: Their claims are kept meanwhile, but other objects that a parent asks to keep may not be. Run kubectl get retentions -A, and read the notice KeptProvisionally.
   - alert: KeeperKeepsPending
     expr: sum without (instance, pod) (keeper_pending_keeps) > 0
     for: 10m
@@ -26,7 +58,7 @@ groups:
       summary: '{{ $value }} keeps do not hold yet.'
       description: Run kubectl get retentions -A, and read those that are not Ready.
   - alert: KeeperReleasesNotReady
-    expr: sum without (instance, pod) (keeper_unready_releases{reason!~"AuditMode|GuardNotEnforced|Uninstall.*"}) > 0
+    expr: sum without (instance, pod) (keeper_unready_releases{reason!~"AuditMode|GuardNotEnforced|Uninstall.*|KeepLapsing|KeepStale|KeptProvisionally"}) > 0
     for: 30m
     labels:
       severity: warning

@@ -22,17 +22,22 @@ dependencies: []
 # Any of: flux, fleet, helm-operator, none
 adapters: []
 
-# How long a keep outlasts the policy or the parent's wish behind it, such as 48h. Empty means 24h0m0s.
+# How long a keep outlasts the policy or the parent's wish behind it, such as 48h, 30d or 2w.
+# Empty means that claims and volumes stay kept, and other kinds for a day.
 lapseAfter: ""
 
 # Clear the keeps that old Fleet agents wrote by mistake, except on claims, volumes, Secrets and Namespaces.
 clearLeaks: false
 
-# Watch BundleDeployments upstream with this Secret's kubeconfig, such as cattle-fleet-system/fleet-agent.
+# Watch BundleDeployments upstream with this Secret's kubeconfig, as NAMESPACE/NAME, in place of that of Fleet's agent.
 fleetUpstreamSecret: ""
 
 # Seal a record at each revision, or only once an uninstall has begun. Empty means early.
 sealing: ""
+
+# Leave Keeper running when this release is uninstalled or pruned, since that may be the accident that it is there for.
+# To remove Keeper, run keeper uninstall afterwards, or upgrade with false beforehand. The CRDs stay in any case.
+keepOnUninstall: true
 
 # More flags of keeper run, such as --events-addr.
 extraArgs: []

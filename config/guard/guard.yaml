@@ -2,11 +2,47 @@
 ---
 apiVersion: v1
 data:
+  README: |
+    Keeper outlasts a prune or an uninstall, so that one accident cannot take both it and what it keeps.
+    To remove it, take it out of the tool that installed it, and then run:
+
+      keeper uninstall --restore
+
+    Or, with kubectl alone. Whatever is retrying a refused deletion then succeeds:
+
+      kubectl delete validatingadmissionpolicybinding/keeper-guard
+      kubectl delete clusterrolebinding/keeper
+      kubectl delete deployment/keeper -n keeper-system --ignore-not-found
+      kubectl delete validatingadmissionpolicybindings,validatingadmissionpolicies -l app.kubernetes.io/name=keeper
+kind: ConfigMap
+metadata:
+  annotations:
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    client.lifecycle.config.k8s.io/deletion: detach
+    helm.sh/resource-policy: keep
+    kapp.k14s.io/delete-strategy: orphan
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/name: keeper
+  name: to-remove-keeper-run-keeper-uninstall
+  namespace: keeper-system
+---
+apiVersion: v1
+data:
   purpose: Keeper deletes this in a dry run, to see that its guard refuses.
 kind: ConfigMap
 metadata:
   annotations:
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    client.lifecycle.config.k8s.io/deletion: detach
+    helm.sh/resource-policy: keep
+    kapp.k14s.io/delete-strategy: orphan
     keeper.dev/keep: "true"
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     app.kubernetes.io/name: keeper
   name: keeper-guard-check
@@ -16,7 +52,14 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   annotations:
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    client.lifecycle.config.k8s.io/deletion: detach
+    helm.sh/resource-policy: keep
+    kapp.k14s.io/delete-strategy: orphan
     keeper.dev/settings: '{}'
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     app.kubernetes.io/name: keeper
   name: keeper-guard
@@ -39,6 +82,9 @@ spec:
         oldObject.metadata.?annotations[?'werf.io/resource-policy'].hasValue())
     name: noteworthy
   matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
     resourceRules:
     - apiGroups:
       - '*'
@@ -48,6 +94,7 @@ spec:
       - DELETE
       resources:
       - '*'
+      scope: '*'
     - apiGroups:
       - ""
       apiVersions:
@@ -56,6 +103,7 @@ spec:
       - UPDATE
       resources:
       - secrets
+      scope: '*'
   validations:
   - expression: |-
       request.operation != 'DELETE' || !variables.kept || has(oldObject.metadata.deletionTimestamp) ||
@@ -234,6 +282,14 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
+  annotations:
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    client.lifecycle.config.k8s.io/deletion: detach
+    helm.sh/resource-policy: keep
+    kapp.k14s.io/delete-strategy: orphan
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     app.kubernetes.io/name: keeper
   name: keeper-guard
@@ -245,6 +301,14 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  annotations:
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    client.lifecycle.config.k8s.io/deletion: detach
+    helm.sh/resource-policy: keep
+    kapp.k14s.io/delete-strategy: orphan
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     app.kubernetes.io/name: keeper
   name: keeper-confinement
@@ -264,6 +328,7 @@ spec:
       resources:
       - retentions
       - '*/status'
+      scope: '*'
     - apiGroups:
       - ""
       apiVersions:
@@ -272,6 +337,7 @@ spec:
       - UPDATE
       resources:
       - events
+      scope: '*'
     - apiGroups:
       - events.k8s.io
       apiVersions:
@@ -280,6 +346,10 @@ spec:
       - UPDATE
       resources:
       - events
+      scope: '*'
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
     resourceRules:
     - apiGroups:
       - '*'
@@ -289,6 +359,7 @@ spec:
       - UPDATE
       resources:
       - '*/*'
+      scope: '*'
     - apiGroups:
       - '*'
       apiVersions:
@@ -297,6 +368,7 @@ spec:
       - CONNECT
       resources:
       - '*/*'
+      scope: '*'
     - apiGroups:
       - ""
       apiVersions:
@@ -306,6 +378,7 @@ spec:
       resources:
       - secrets
       - configmaps
+      scope: '*'
   validations:
   - expression: request.operation != 'CONNECT' || false
     message: Keeper may not connect to a pod, a service or a node
@@ -355,6 +428,14 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
+  annotations:
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    client.lifecycle.config.k8s.io/deletion: detach
+    helm.sh/resource-policy: keep
+    kapp.k14s.io/delete-strategy: orphan
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     app.kubernetes.io/name: keeper
   name: keeper-confinement

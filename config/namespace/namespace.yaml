@@ -4,6 +4,12 @@ apiVersion: v1
 kind: Namespace
 metadata:
   annotations:
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    client.lifecycle.config.k8s.io/deletion: detach
+    helm.sh/resource-policy: keep
+    kapp.k14s.io/delete-strategy: orphan
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
     kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     app.kubernetes.io/name: keeper

@@ -3,6 +3,14 @@
 apiVersion: v1
 kind: ServiceAccount
 metadata:
+  annotations:
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    client.lifecycle.config.k8s.io/deletion: detach
+    helm.sh/resource-policy: keep
+    kapp.k14s.io/delete-strategy: orphan
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     app.kubernetes.io/name: keeper
   name: keeper
@@ -11,6 +19,14 @@ metadata:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  annotations:
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    client.lifecycle.config.k8s.io/deletion: detach
+    helm.sh/resource-policy: keep
+    kapp.k14s.io/delete-strategy: orphan
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     app.kubernetes.io/name: keeper
   name: keeper
@@ -65,6 +81,14 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
+  annotations:
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    client.lifecycle.config.k8s.io/deletion: detach
+    helm.sh/resource-policy: keep
+    kapp.k14s.io/delete-strategy: orphan
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     app.kubernetes.io/name: keeper
   name: keeper
@@ -80,6 +104,14 @@ subjects:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
+  annotations:
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    client.lifecycle.config.k8s.io/deletion: detach
+    helm.sh/resource-policy: keep
+    kapp.k14s.io/delete-strategy: orphan
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     app.kubernetes.io/name: keeper
   name: keeper
@@ -97,6 +129,14 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
+  annotations:
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    client.lifecycle.config.k8s.io/deletion: detach
+    helm.sh/resource-policy: keep
+    kapp.k14s.io/delete-strategy: orphan
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     app.kubernetes.io/name: keeper
   name: keeper
@@ -113,6 +153,14 @@ subjects:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  annotations:
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    client.lifecycle.config.k8s.io/deletion: detach
+    helm.sh/resource-policy: keep
+    kapp.k14s.io/delete-strategy: orphan
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     app.kubernetes.io/name: keeper
   name: keeper-settings
@@ -129,6 +177,14 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
+  annotations:
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    client.lifecycle.config.k8s.io/deletion: detach
+    helm.sh/resource-policy: keep
+    kapp.k14s.io/delete-strategy: orphan
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     app.kubernetes.io/name: keeper
   name: keeper-settings
@@ -144,6 +200,14 @@ subjects:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  annotations:
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    client.lifecycle.config.k8s.io/deletion: detach
+    helm.sh/resource-policy: keep
+    kapp.k14s.io/delete-strategy: orphan
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     app.kubernetes.io/name: keeper
     rbac.authorization.k8s.io/aggregate-to-view: "true"
@@ -162,6 +226,14 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  annotations:
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    client.lifecycle.config.k8s.io/deletion: detach
+    helm.sh/resource-policy: keep
+    kapp.k14s.io/delete-strategy: orphan
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     app.kubernetes.io/name: keeper
     rbac.authorization.k8s.io/aggregate-to-edit: "true"

@@ -4,6 +4,10 @@ kind: Component
 patches:
 - path: patch.yaml
   target: {kind: Deployment, name: helm-controller}
+- path: outlast.yaml
+  target: {kind: Deployment|ServiceAccount, name: helm-controller}
+- path: outlast.yaml
+  target: {kind: Namespace, name: flux-system}
 resources:
 - account.yaml
 - ../namespace

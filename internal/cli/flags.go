@@ -7,6 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"keeper.dev/keeper/api/v1alpha1"
 )
 
 // choice is a flag that takes one of a few words, in any case.
@@ -69,5 +72,28 @@ func (c *checked[T]) Type() string   { return c.kind }
 
 func (c *checked[T]) Set(typed string) (err error) {
 	c.value, err = c.parse(strings.ToLower(strings.TrimSpace(typed)))
+	return err
+}
+
+// lengthOfTime is a flag that takes a duration, with days and weeks. Its value is nil for an empty one.
+type lengthOfTime struct{ value *metav1.Duration }
+
+func (d *lengthOfTime) Type() string { return "duration" }
+
+func (d *lengthOfTime) String() string {
+	if d.value == nil {
+		return ""
+	}
+	return d.value.Duration.String()
+}
+
+func (d *lengthOfTime) Set(typed string) error {
+	if strings.TrimSpace(typed) == "" {
+		d.value = nil
+		return nil
+	}
+	// 1M may be meant as a month, so it does not pass for a minute.
+	length, err := v1alpha1.ParseDuration(strings.NewReplacer("W", "w", "D", "d", "H", "h", "S", "s").Replace(typed))
+	d.value = &metav1.Duration{Duration: length}
 	return err
 }

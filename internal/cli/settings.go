@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"keeper.dev/keeper/api/v1alpha1"
@@ -19,7 +17,8 @@ import (
 
 // addSettingsFlags adds the flags that install and run share. The function that
 // it returns applies those that were given, and leaves the other settings alone.
-func addSettingsFlags(cmd *cobra.Command) func(*core.Settings) {
+// --dependencies also takes the retired words.
+func addSettingsFlags(cmd *cobra.Command, retired ...string) func(*core.Settings) {
 	flags := cmd.Flags()
 	mode := newChoice(cmd, "mode", "", "in audit mode the guard only warns and the controller only reports", "enforce", "audit")
 	sealing := newChoice(cmd, "sealing", "", "seal a record at each revision, or only once an uninstall has begun", "early", "late")
@@ -27,14 +26,15 @@ func addSettingsFlags(cmd *cobra.Command) func(*core.Settings) {
 	flags.Var(include, "include-namespaces", "act only in these namespaces (default: all)")
 	flags.Var(exclude, "exclude-namespaces", "never act in these namespaces")
 	flags.Var(dialects, "dialects", "whose markers to honour: "+strings.Join(phrase.Names(core.Dialects()), ", ")+" (default: all)")
-	dependencies, adapters := oneOf(append(phrase.Names(core.Dependencies()), core.None)), oneOf(append(engine.AdapterNames(), core.None))
+	dependencies, adapters := oneOf(append(phrase.Names(core.Dependencies()), core.None), retired...), oneOf(append(engine.AdapterNames(), core.None))
 	flags.Var(dependencies, "dependencies", "what a kept object brings along: "+strings.Join(phrase.Names(core.Dependencies()), ", ")+", or none (default: the first four)")
 	flags.Var(adapters, "adapters", "whose parents to read: "+strings.Join(engine.AdapterNames(), ", ")+", or none (default: all)")
-	lapse := &checked[time.Duration]{value: core.DefaultLapse, kind: "duration", parse: parseLapse}
-	flags.Var(lapse, "lapse-after", "how long a keep outlasts the policy or the parent's wish behind it")
+	lapse := &lengthOfTime{}
+	flags.Var(lapse, "lapse-after", "how long a keep outlasts the policy or the parent's wish behind it, such as 48h, 30d or 2w "+
+		"(default: claims and volumes stay kept, other kinds for a day)")
 	clearLeaks := flags.Bool("clear-leaks", false, "clear the keeps that old Fleet agents wrote by mistake, except on claims, volumes, Secrets and Namespaces")
 	upstream := &checked[string]{kind: "NAMESPACE/NAME", parse: parseSecretName}
-	flags.Var(upstream, "fleet-upstream-secret", "watch BundleDeployments upstream with this Secret's kubeconfig, such as cattle-fleet-system/fleet-agent")
+	flags.Var(upstream, "fleet-upstream-secret", "watch BundleDeployments upstream with this Secret's kubeconfig, in place of that of Fleet's agent")
 
 	return func(s *core.Settings) {
 		if flags.Changed("mode") {
@@ -54,12 +54,15 @@ func addSettingsFlags(cmd *cobra.Command) func(*core.Settings) {
 		}
 		if flags.Changed("dependencies") {
 			s.Dependencies = typed[core.Dependency](dependencies.values)
+			if i := slices.Index(s.Dependencies, allSecrets); i >= 0 {
+				s.Dependencies[i] = core.DependSecrets
+			}
 		}
 		if flags.Changed("adapters") {
 			s.Adapters = adapters.values
 		}
 		if flags.Changed("lapse-after") {
-			s.LapseAfter = &metav1.Duration{Duration: lapse.value}
+			s.LapseAfter = lapse.value
 		}
 		if flags.Changed("clear-leaks") {
 			s.ClearLeaks = *clearLeaks
@@ -70,10 +73,13 @@ func addSettingsFlags(cmd *cobra.Command) func(*core.Settings) {
 	}
 }
 
+// allSecrets may stand in the arguments of a Deployment that an earlier release wrote. It means secrets.
+const allSecrets = "all-secrets"
+
 // settingsOf reads the settings out of the arguments of keeper run.
 func settingsOf(args []string) (settings core.Settings, err error) {
 	cmd := &cobra.Command{FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true}}
-	apply := addSettingsFlags(cmd)
+	apply := addSettingsFlags(cmd, allSecrets)
 	err = cmd.ParseFlags(args)
 	apply(&settings)
 	return settings, err
@@ -94,27 +100,20 @@ func checkNamespace(name string) error {
 	return nil
 }
 
-func oneOf(known []string) *words {
+// oneOf takes the known words, and the unlisted ones, which its error does not offer.
+func oneOf(known []string, unlisted ...string) *words {
 	return &words{check: func(name string) error {
-		if !slices.Contains(known, name) {
+		if !slices.Contains(known, name) && !slices.Contains(unlisted, name) {
 			return fmt.Errorf("%q is not one of %s", name, strings.Join(known, ", "))
 		}
 		return nil
 	}}
 }
 
-func parseLapse(text string) (time.Duration, error) {
-	lapse, err := time.ParseDuration(text)
-	if err != nil || lapse < 0 {
-		return 0, errors.New("write hours, minutes or seconds, such as 48h or 90s")
-	}
-	return lapse, nil
-}
-
 func parseSecretName(text string) (string, error) {
 	namespace, name, _ := strings.Cut(text, "/")
 	if text != "" && len(validation.IsDNS1123Label(namespace))+len(validation.IsDNS1123Subdomain(name)) > 0 {
-		return "", errors.New("write NAMESPACE/NAME, such as cattle-fleet-system/fleet-agent")
+		return "", errors.New("write NAMESPACE/NAME, such as keeper-system/upstream")
 	}
 	return text, nil
 }

@@ -30,12 +30,14 @@ func newUninstall(e *env) *cobra.Command {
 		Use:   "uninstall",
 		Short: "Remove the guard and the controller",
 		Long: `Remove the guard and the controller. It first lists the keeps that will no longer hold.
+It stops if it cannot list them all, or if something is waiting to delete one.
 
 It deletes nothing of yours: a CRD or the namespace stays while something is in it.
 Tags, seals and Retentions stay for the next installation, unless you give --restore.
 Your own marks always stay.
 
-If Helm, Flux or Fleet installed Keeper, remove it there, and run this afterwards.`,
+If Helm, Flux, Fleet or Argo CD installed Keeper, remove it there, which leaves it
+running, and run this afterwards.`,
 		Example: `  # See which keeps would no longer hold
   keeper uninstall --dry-run
 
@@ -46,7 +48,7 @@ If Helm, Flux or Fleet installed Keeper, remove it there, and run this afterward
 	run := uninstaller{env: e}
 	cmd.Flags().BoolVar(&run.removal.Restore, "restore", false, "also undo every tag and seal, and remove the Retentions")
 	cmd.Flags().BoolVar(&run.removal.DryRun, "dry-run", false, "say what would change, and change nothing")
-	cmd.Flags().BoolVar(&run.force, "force", false, "go on although a kept object may be deleted at once, or a tool manages the installation")
+	cmd.Flags().BoolVar(&run.force, "force", false, "go on although a kept object may be deleted at once, a kind cannot be listed, or a tool manages the installation")
 	timeout := cmd.Flags().Duration("timeout", 5*time.Minute, "how long the whole removal may take")
 	output := newOutput(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
@@ -81,10 +83,8 @@ func (u *uninstaller) uninstall(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	u.sayKeeps(out)
-	if err := u.objection(ctx); err != nil && !u.force && !u.removal.DryRun {
-		return fmt.Errorf("%w, or give --force. Nothing has changed", err)
-	} else if err != nil {
-		u.warn(err.Error() + ".")
+	if err := u.stopFor(u.objection(ctx), u.force, u.removal.DryRun); err != nil {
+		return err
 	}
 	u.removal.Did, u.removal.Screen = u.did, u.ErrOut
 	if err := u.removal.Run(ctx); err != nil {
@@ -101,10 +101,13 @@ func (u *uninstaller) uninstall(ctx context.Context, out io.Writer) error {
 }
 
 func (u *uninstaller) sayKeeps(out io.Writer) {
-	if len(u.result.Keeps) == 0 {
-		say(out, "No kept object was found.")
-	} else {
+	switch {
+	case len(u.result.Keeps) > 0:
 		say(out, "Without Keeper, these keeps no longer hold:")
+	case len(u.result.Unread) > 0:
+		say(out, "No kept object is among what could be read.")
+	default:
+		say(out, "No kept object was found.")
 	}
 	for _, keep := range u.result.Keeps {
 		if keep.Deleter == "" {
@@ -119,6 +122,9 @@ func (u *uninstaller) sayKeeps(out io.Writer) {
 }
 
 func (u *uninstaller) objection(ctx context.Context) error {
+	if len(u.result.Unread) > 0 {
+		return fmt.Errorf("%w which keeps would end, or whether something waits to delete one. Run this as someone who can list everything", errCannotTell)
+	}
 	keeps := u.result.Keeps
 	if i := slices.IndexFunc(keeps, func(keep uninstall.Keep) bool { return keep.Deleter != "" }); i >= 0 {
 		return fmt.Errorf("%s may delete %s at once. %s first", keeps[i].Deleter, keeps[i].Ref, cmp.Or(keeps[i].Remedy, "Let Keeper's controller settle that"))

@@ -42,7 +42,7 @@ func loseTheVolume(ctx context.Context, s *stage) {
 
 func startKeeper(ctx context.Context, s *stage) {
 	s.tell("2. Install Keeper. This cluster has no nodes, so the controller runs beside it.")
-	s.show(ctx, "keeper install")
+	s.show(ctx, "keeper install --external-controller")
 	s.startController(ctx, "keeper run --metrics-addr 0 --health-addr 0")
 }
 

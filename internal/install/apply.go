@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
+	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/cluster"
@@ -38,6 +39,16 @@ func Apply(ctx context.Context, client *cluster.Client, parts []Part, applied fu
 		}
 	}
 	return nil
+}
+
+// RemoveDeployment deletes Keeper's Deployment, and reports whether there was one.
+func RemoveDeployment(ctx context.Context, client *cluster.Client) (bool, error) {
+	api := client.Metadata.Resource(deployments).Namespace(core.Namespace)
+	found, err := api.Get(ctx, name, metav1.GetOptions{})
+	if err == nil && !Foreign(deploymentRef, found.Labels) {
+		return true, api.Delete(ctx, name, metav1.DeleteOptions{})
+	}
+	return false, ctrlclient.IgnoreNotFound(err)
 }
 
 // replaceActions overwrites the validationActions of an existing binding, and leaves other objects alone.

@@ -15,9 +15,11 @@ import (
 	"keeper.dev/keeper/internal/guard"
 )
 
-// Current returns the options of the cluster's installation, or the defaults if it has none.
+var deployments = appsv1.SchemeGroupVersion.WithResource("deployments")
+
+// Current returns the options of the cluster's installation, or the defaults if it has none, and whether it has a guard.
 // If the guard is gone or damaged, the settings are what parse makes of the controller's arguments.
-func Current(ctx context.Context, client *cluster.Client, parse func(args []string) (core.Settings, error)) (options Options, installed bool, err error) {
+func Current(ctx context.Context, client *cluster.Client, parse func(args []string) (core.Settings, error)) (options Options, guarded bool, err error) {
 	if kind, _ := client.Kinds.Table().Lookup(guard.PolicyRef.GroupKind()); kind == nil || kind.Resource.Version != "v1" {
 		return options, false, errors.New("this cluster has no ValidatingAdmissionPolicy: Keeper needs Kubernetes 1.30 or later")
 	}
@@ -25,37 +27,42 @@ func Current(ctx context.Context, client *cluster.Client, parse func(args []stri
 	if err != nil && !errors.Is(err, guard.ErrDamaged) {
 		return options, false, err
 	}
+	guarded = settings != nil || err != nil
+	options, args, err := currentController(ctx, client)
+	if err != nil {
+		return options, false, err
+	}
 	if settings != nil {
 		options.Settings = *settings
+	} else if options.Settings, err = parse(args); err != nil {
+		return options, false, fmt.Errorf("the guard has lost its settings, and the arguments of Keeper's Deployment, %q, do not give them: %w", args, err)
 	}
+	return options, guarded, nil
+}
+
+// currentController returns the options that say where the controller runs, and its arguments if it has a Deployment.
+func currentController(ctx context.Context, client *cluster.Client) (options Options, args []string, err error) {
 	options.Image = PlaceholderImage
-	u, err := client.Dynamic.Resource(appsv1.SchemeGroupVersion.WithResource("deployments")).Namespace(core.Namespace).Get(ctx, name, metav1.GetOptions{})
+	u, err := client.Dynamic.Resource(deployments).Namespace(core.Namespace).Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		return options, settings != nil, nil
+		account := cluster.LookAt(ctx, client.Live(), accountRef(core.Namespace))
+		if account.Unreadable != "" {
+			return options, nil, errors.New("read Keeper's service account: " + account.Unreadable)
+		}
+		options.ExternalController = account.Object != nil && account.Object.Annotations[externalKey] != ""
+		return options, nil, nil
 	}
 	var running appsv1.Deployment
 	if err == nil {
 		err = runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &running)
 	}
 	if err != nil {
-		return options, false, fmt.Errorf("read Keeper's Deployment: %w", err)
+		return options, nil, fmt.Errorf("read Keeper's Deployment: %w", err)
 	}
 	for _, container := range running.Spec.Template.Spec.Containers {
-		if container.Name != name {
-			continue
-		}
-		if options.Image = container.Image; settings == nil {
-			if options.Settings, err = parse(container.Args); err != nil {
-				return options, false, fmt.Errorf("the guard has lost its settings, and the arguments of Keeper's Deployment, %q, do not give them: %w", container.Args, err)
-			}
+		if container.Name == name {
+			options.Image, args = container.Image, container.Args
 		}
 	}
-	return options, settings != nil, nil
-}
-
-// Survey finds the objects that the next settings guard and the present ones, if any, do not; and those for which it is the other way round.
-func Survey(ctx context.Context, client *cluster.Client, present *core.Settings, next core.Settings, progress cluster.Progress) cluster.Scan {
-	return client.Live().Survey(ctx, progress, func(o *core.Object) bool {
-		return next.Guards(o) != (present != nil && !present.Audit && present.Guards(o))
-	})
+	return options, args, nil
 }

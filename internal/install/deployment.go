@@ -17,6 +17,8 @@ import (
 // MetricsPort names the container's port for /metrics.
 const MetricsPort = "metrics"
 
+var deploymentRef = core.Ref{Group: "apps", Kind: "Deployment", Namespace: core.Namespace, Name: name}
+
 func deployment(options Options) *appsv1.DeploymentApplyConfiguration {
 	labels := map[string]string{core.OwnLabel: name}
 	probe := func(path string) *corev1.ProbeApplyConfiguration {

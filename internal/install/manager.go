@@ -1,10 +1,15 @@
 package install
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
+	"github.com/fluxcd/cli-utils/pkg/object"
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"keeper.dev/keeper/adapters/flux"
 	"keeper.dev/keeper/core"
@@ -12,37 +17,87 @@ import (
 	"keeper.dev/keeper/internal/guard"
 )
 
-// Unmanaged returns an error that names the tool which installed Keeper, if one did.
+// Unmanaged returns an error that names the tool which applies Keeper, if one does.
 // That tool would undo a command's changes, or trip over them.
 func Unmanaged(ctx context.Context, client *cluster.Client) error {
 	// A sidecar has no Deployment, and people run the command just when the guard is gone.
-	refs := []core.Ref{
-		guard.PolicyRef,
-		{Group: appsv1.GroupName, Kind: "Deployment", Namespace: core.Namespace, Name: name},
-	}
-	seen := client.Live().Look(ctx, refs)
+	refs, live := []core.Ref{guard.PolicyRef, deploymentRef}, client.Live()
+	seen := live.Look(ctx, refs)
 	for _, ref := range refs {
 		if why := seen[ref].Unreadable; why != "" {
 			return fmt.Errorf("cannot tell what manages %s: %s", ref, why)
 		}
-		if o := seen[ref].Object; o != nil && (ref == guard.PolicyRef || !Foreign(ref, o.Labels)) && managerOf(o) != "" {
-			return fmt.Errorf("this installation of Keeper belongs to %s", managerOf(o))
+		o := seen[ref].Object
+		if o == nil || ref != guard.PolicyRef && Foreign(ref, o.Labels) {
+			continue
+		}
+		for _, find := range []finder{helmReleaseOf, releaseOf, kustomizationOf} {
+			switch manager, err := find(ctx, live, o); {
+			case err != nil:
+				return fmt.Errorf("cannot tell what manages %s: %w", ref, err)
+			case manager != "":
+				return fmt.Errorf("this installation of Keeper belongs to %s", manager)
+			}
 		}
 	}
 	return nil
 }
 
-// managerOf names what applies the object; empty if no tool does.
-func managerOf(o *core.Object) string {
-	const kustomization = "kustomize.toolkit.fluxcd.io/"
-	release, released := o.Release()
-	switch {
-	case o.Labels[flux.NameLabel] != "":
-		return "HelmRelease " + o.Labels[flux.NamespaceLabel] + "/" + o.Labels[flux.NameLabel]
-	case released:
-		return "Helm release " + release.String()
-	case o.Labels[kustomization+"name"] != "":
-		return "Kustomization " + o.Labels[kustomization+"namespace"] + "/" + o.Labels[kustomization+"name"]
+// finder names what applies the object, if that is of one kind. The object's labels do not
+// settle it: Keeper outlasts the tool that installed it, and goes on naming that tool.
+type finder func(context.Context, *cluster.Live, *core.Object) (string, error)
+
+func helmReleaseOf(ctx context.Context, live *cluster.Live, o *core.Object) (string, error) {
+	ref := core.NewRef(flux.Kind, o.Labels[flux.NamespaceLabel], o.Labels[flux.NameLabel])
+	if ref.Name == "" {
+		return "", nil
 	}
-	return ""
+	switch seen := cluster.LookAt(ctx, live, ref); {
+	case seen.Unreadable != "":
+		return "", errors.New(seen.Unreadable)
+	case seen.Object == nil:
+		return "", nil
+	}
+	return ref.String(), nil
+}
+
+func releaseOf(ctx context.Context, live *cluster.Live, o *core.Object) (string, error) {
+	release, named := o.Release()
+	if !named {
+		return "", nil
+	}
+	records, err := live.Records(ctx, release)
+	if len(records) == 0 {
+		return "", err
+	}
+	newest := slices.MaxFunc(records, func(a, b *core.Object) int {
+		return cmp.Compare(cluster.UnreadRecord(a).Revision, cluster.UnreadRecord(b).Revision)
+	})
+	if cluster.UnreadRecord(newest).Status == core.StatusUninstalled {
+		return "", nil
+	}
+	return "Helm release " + release.String(), nil
+}
+
+// kustomizationOf goes by the inventory, which an object leaves when a prune has skipped it.
+func kustomizationOf(ctx context.Context, live *cluster.Live, o *core.Object) (string, error) {
+	kind := kustomizev1.GroupVersion.WithKind(kustomizev1.KustomizationKind).GroupKind()
+	ref := core.NewRef(kind, o.Labels[kind.Group+"/namespace"], o.Labels[kind.Group+"/name"])
+	if ref.Name == "" {
+		return "", nil
+	}
+	whole, err := live.Fetch(ctx, ref)
+	if whole == nil {
+		return "", err
+	}
+	var kustomization kustomizev1.Kustomization
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(whole.Object, &kustomization); err != nil {
+		return "", err
+	}
+	id := object.ObjMetadata{Namespace: o.Ref.Namespace, Name: o.Ref.Name, GroupKind: o.Ref.GroupKind()}.String()
+	inventory := kustomization.Status.Inventory
+	if inventory != nil && !slices.ContainsFunc(inventory.Entries, func(entry kustomizev1.ResourceRef) bool { return entry.ID == id }) {
+		return "", nil
+	}
+	return ref.String(), nil
 }

@@ -23,6 +23,9 @@ const name = core.OwnName
 // PlaceholderImage is the default image. It does not exist: none is published yet.
 const PlaceholderImage = "keeper.invalid/keeper:placeholder"
 
+// externalKey, on the service account, remembers Options.ExternalController.
+const externalKey = "keeper.dev/external-controller"
+
 //go:embed crd/*.yaml
 var crds embed.FS
 
@@ -30,7 +33,12 @@ var crds embed.FS
 type Options struct {
 	Settings core.Settings
 	Image    string
+	// ExternalController leaves the Deployment out, for someone who runs `keeper run` elsewhere.
+	ExternalController bool
 }
+
+// LacksImage reports whether the installation has a pod that cannot start.
+func (o Options) LacksImage() bool { return !o.ExternalController && o.Image == PlaceholderImage }
 
 // The names of the parts.
 const (
@@ -62,6 +70,10 @@ func Parts(options Options) ([]Part, error) {
 		definitions = append(definitions, text)
 	}
 	namespace := corev1.Namespace(core.Namespace).WithLabels(map[string]string{"pod-security.kubernetes.io/enforce": "restricted"})
+	roles, controller := rbac(account(core.Namespace)), []any{deployment(options)}
+	if options.ExternalController {
+		roles, controller = rbac(account(core.Namespace).WithAnnotations(map[string]string{externalKey: "true"})), nil
+	}
 
 	var parts []Part
 	for _, group := range []struct {
@@ -70,9 +82,9 @@ func Parts(options Options) ([]Part, error) {
 	}{
 		{NamespacePart, []any{namespace}},
 		{CRDPart, definitions},
-		{RBACPart, rbac(core.Namespace)},
-		{GuardPart, []any{guard.Canary(), guard.Policy(options.Settings), guard.Binding(options.Settings), guard.Confinement(), guard.ConfinementBinding()}},
-		{ControllerPart, []any{deployment(options)}},
+		{RBACPart, roles},
+		{GuardPart, []any{signpost(), guard.Canary(), guard.Policy(options.Settings), guard.Binding(options.Settings), guard.Confinement(), guard.ConfinementBinding()}},
+		{ControllerPart, controller},
 	} {
 		part, err := newPart(group.name, group.sources)
 		if err != nil {
@@ -107,10 +119,27 @@ func toObject(source any) (object *unstructured.Unstructured, err error) {
 	if err := yaml.Unmarshal(text, object); err != nil {
 		return nil, err
 	}
+	addKeepMarkers(object)
+	spellOutDefaults(object)
 	return object, unstructured.SetNestedField(object.Object, name, "metadata", "labels", core.OwnLabel)
 }
 
 // RefOf names one of the installation's objects.
 func RefOf(object *unstructured.Unstructured) core.Ref {
 	return core.NewRef(object.GroupVersionKind().GroupKind(), object.GetNamespace(), object.GetName())
+}
+
+// Refs names all that any route installs, by part, in the order in which to apply it.
+func Refs() (map[string][]core.Ref, error) {
+	parts, err := Parts(Options{})
+	if err != nil {
+		return nil, err
+	}
+	refs := map[string][]core.Ref{RBACPart: sidecarRefs()}
+	for _, part := range parts {
+		for _, object := range part.Objects {
+			refs[part.Name] = append(refs[part.Name], RefOf(object))
+		}
+	}
+	return refs, nil
 }

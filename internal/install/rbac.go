@@ -11,15 +11,24 @@ import (
 
 const rbacGroup = "rbac.authorization.k8s.io"
 
-// rbac takes the namespace of the service account, which is that of the controller's pod.
-func rbac(home string) []any {
+// account is the controller's service account, in the namespace of its pod.
+func account(namespace string) *corev1.ServiceAccountApplyConfiguration {
+	return corev1.ServiceAccount(name, namespace)
+}
+
+func accountRef(namespace string) core.Ref {
+	return core.Ref{Kind: "ServiceAccount", Namespace: namespace, Name: name}
+}
+
+// rbac gives the service account its rights, and people theirs.
+func rbac(account *corev1.ServiceAccountApplyConfiguration) []any {
 	rule := func(group string, resources []string, verbs ...string) *rbacv1.PolicyRuleApplyConfiguration {
 		return rbacv1.PolicyRule().WithAPIGroups(group).WithResources(resources...).WithVerbs(verbs...)
 	}
 	own := v1alpha1.GroupVersion.Group
-	account := rbacv1.Subject().WithKind("ServiceAccount").WithName(name).WithNamespace(home)
+	subject := rbacv1.Subject().WithKind("ServiceAccount").WithName(name).WithNamespace(*account.Namespace)
 	return []any{
-		corev1.ServiceAccount(name, home),
+		account,
 		rbacv1.ClusterRole(name).WithRules(
 			// A release may contain any kind. There is no "get" here, which would also open
 			// subresources such as a node's proxy and a pod's logs.
@@ -32,10 +41,10 @@ func rbac(home string) []any {
 			rule(own, []string{"retentions"}, "get", "create", "update", "delete"),
 			rule(own, []string{"retentions/status"}, "update"),
 		),
-		rbacv1.ClusterRoleBinding(name).WithSubjects(account).
+		rbacv1.ClusterRoleBinding(name).WithSubjects(subject).
 			WithRoleRef(rbacv1.RoleRef().WithAPIGroup(rbacGroup).WithKind("ClusterRole").WithName(name)),
 		rbacv1.Role(name, core.Namespace).WithRules(rule("coordination.k8s.io", []string{"leases"}, "get", "create", "update")),
-		rbacv1.RoleBinding(name, core.Namespace).WithSubjects(account).
+		rbacv1.RoleBinding(name, core.Namespace).WithSubjects(subject).
 			WithRoleRef(rbacv1.RoleRef().WithAPIGroup(rbacGroup).WithKind("Role").WithName(name)),
 		// The controller and everyone's commands have to go by the same settings, which stand on the guard.
 		rbacv1.ClusterRole(name + "-settings").

@@ -4,6 +4,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	corev1 "k8s.io/client-go/applyconfigurations/core/v1"
 
+	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/guard"
 )
 
@@ -29,7 +30,7 @@ func NewSidecar(options Options) (Sidecar, error) {
 	// A projected token is always that of the pod's own service account, so Keeper's comes from a Secret.
 	token := corev1.Secret(tokenName, guard.SidecarNamespace).WithType(v1.SecretTypeServiceAccountToken).
 		WithAnnotations(map[string]string{v1.ServiceAccountNameKey: name})
-	account, err := newPart("account", append(rbac(guard.SidecarNamespace), token))
+	identity, err := newPart("account", append(rbac(account(guard.SidecarNamespace)), token))
 
 	sidecar := container(options).WithArgs("--metrics-addr=:8089", "--health-addr=0").
 		WithPorts(corev1.ContainerPort().WithName(name + "-" + MetricsPort).WithContainerPort(8089)).
@@ -37,8 +38,13 @@ func NewSidecar(options Options) (Sidecar, error) {
 		WithVolumeMounts(corev1.VolumeMount().WithName(tokenName).WithReadOnly(true).WithMountPath("/var/run/secrets/kubernetes.io/serviceaccount"))
 	// Unless it is optional, a missing Secret keeps helm-controller from starting too.
 	volume := corev1.Volume().WithName(tokenName).WithSecret(corev1.SecretVolumeSource().WithSecretName(tokenName).WithOptional(true))
-	return Sidecar{Account: account, Patch: []Addition{
+	return Sidecar{Account: identity, Patch: []Addition{
 		{"add", "/spec/template/spec/containers/-", sidecar},
 		{"add", "/spec/template/spec/volumes/-", volume},
 	}}, err
+}
+
+// sidecarRefs names the objects that only a sidecar has.
+func sidecarRefs() []core.Ref {
+	return []core.Ref{accountRef(guard.SidecarNamespace), core.NewRef(core.SecretKind, guard.SidecarNamespace, tokenName)}
 }

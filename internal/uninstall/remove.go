@@ -50,15 +50,12 @@ type Removal struct {
 // Run removes the guard first, which could refuse the rest, and the controller before
 // it restores, or that would tag and seal again. It deletes no object of a user's.
 func (r *Removal) Run(ctx context.Context) error {
-	parts, err := install.Parts(install.Options{})
+	own, err := install.Refs()
 	if err != nil {
 		return err
 	}
-	own := map[string][]core.Ref{}
-	for _, part := range parts {
-		for _, object := range slices.Backward(part.Objects) {
-			own[part.Name] = append(own[part.Name], install.RefOf(object))
-		}
+	for _, refs := range own {
+		slices.Reverse(refs)
 	}
 	// The confinement has to outlast the rights that it narrows.
 	unconfining := slices.DeleteFunc(slices.Clone(own[install.GuardPart]), func(ref core.Ref) bool { return ref.Name != guard.ConfinementName })

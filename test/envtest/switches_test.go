@@ -31,27 +31,31 @@ func TestEachKindOfDependencyHasItsSwitch(t *testing.T) {
       volumes: [{name: data, persistentVolumeClaim: {claimName: db-data}}]`)}
 	beside.Helm(4).Deploy("db", values).OK()
 
+	// In a third, the chart's keep is on an object that holds no data.
+	maps := s.Beside("maps")
+	mapsNamespace := world.ClusterRef("Namespace", maps.NS)
+	maps.Helm(4).Deploy("db", only("{apiVersion: v1, kind: ConfigMap, metadata: {name: kept, annotations: {helm.sh/resource-policy: keep}}}")).OK()
+
 	expect := func(kept ...core.Ref) {
 		t.Helper()
 		s.AwaitTags(append(kept, claim, widget)...)
 		s.Check(s.Controller.Rest(s.Context()))
 		s.AwaitTags(kept...)
-		all := []core.Ref{namespace, crd, volume, password, otherSecret, chartsClaim, chartsNamespace, chartsPassword}
+		all := []core.Ref{namespace, crd, volume, password, otherSecret, chartsClaim, chartsNamespace, chartsPassword, mapsNamespace}
 		s.Untouched(slices.DeleteFunc(all, func(ref core.Ref) bool { return slices.Contains(kept, ref) })...)
 	}
-	expect(namespace, crd, volume, password)
+	expect(namespace, crd, volume, password, otherSecret, chartsNamespace, chartsPassword)
 	for _, step := range []struct {
 		list string
 		kept []core.Ref
 	}{
 		{"none", nil},
-		{"namespace", []core.Ref{namespace}},
+		{"namespace", []core.Ref{namespace, chartsNamespace}},
 		{"crd", []core.Ref{crd}},
 		{"volume", []core.Ref{volume}},
-		{"all-secrets", []core.Ref{password, otherSecret}},
-		{"secrets", []core.Ref{password}},
-		{"namespace,secrets,chart-keeps", []core.Ref{namespace, password, chartsNamespace, chartsPassword}},
-		{"namespace,crd,volume,secrets", []core.Ref{namespace, crd, volume, password}},
+		{"secrets", []core.Ref{password, otherSecret, chartsPassword}},
+		{"namespace,chart-keeps", []core.Ref{namespace, chartsNamespace, mapsNamespace}},
+		{"namespace,crd,volume,secrets", []core.Ref{namespace, crd, volume, password, otherSecret, chartsNamespace, chartsPassword}},
 	} {
 		t.Log("--dependencies", step.list)
 		install(s, "--dependencies", step.list)

@@ -38,8 +38,6 @@ func essence(s *world.Story, stream string) map[core.Ref]*unstructured.Unstructu
 	all := objects(s, stream)
 	delete(all, home)
 	for _, u := range all {
-		unstructured.RemoveNestedField(u.Object, "metadata", "annotations", core.PolicyKey)
-		unstructured.RemoveNestedField(u.Object, "metadata", "annotations", "kustomize.toolkit.fluxcd.io/prune")
 		unstructured.RemoveNestedField(u.Object, "spec", "replicas")
 		for _, key := range []string{"imagePullSecrets", "nodeSelector", "tolerations"} {
 			unstructured.RemoveNestedField(u.Object, "spec", "template", "spec", key)
@@ -68,6 +66,8 @@ func TestChartRendersWhatTheCommandInstalls(t *testing.T) {
   dependencies: [none], adapters: [flux, fleet], lapseAfter: 1h30m0s, clearLeaks: true, fleetUpstreamSecret: fleet/agent, sealing: late}`: `
 --image example.invalid/keeper:1 --mode audit --include-namespaces shop,2024 --exclude-namespaces tmp --dialects helm,flux
 --dependencies none --adapters flux,fleet --lapse-after 90m --clear-leaks --fleet-upstream-secret fleet/agent --sealing late`,
+			"{lapseAfter: 2w09d1h}":                           "--lapse-after 23d1h",
+			"{lapseAfter: 0s}":                                "--lapse-after 0",
 			"{excludeNamespaces: [tmp], global: {fleet: {}}}": "--exclude-namespaces tmp",
 		} {
 			exported := h.Keeper(append([]string{"install", "--export"}, strings.Fields(flags)...)...).OK()
@@ -83,7 +83,7 @@ func TestChartRefusesBadValues(t *testing.T) {
 	render(s.Helm(3), "{}").Fails("--namespace keeper-system")
 	for _, values := range []string{
 		"mode: Audit", "excludeNamespace: [tmp]", "excludeNamespaces: [tmp-*]", "includeNamespaces: shop", "includeNamespaces: null",
-		`includeNamespaces: ["'] + ['x"]`, "dialects: [argo]", "lapseAfter: 2d", "replicas: -1", "serviceMonitor: {enable: true}",
+		`includeNamespaces: ["'] + ['x"]`, "dialects: [argo]", "lapseAfter: 1M", "keepOnUninstall: never", "replicas: -1", "serviceMonitor: {enable: true}",
 	} {
 		key, _, _ := strings.Cut(values, ":")
 		render(atHome(s).Helm(3), values).Fails(key)

@@ -13,7 +13,7 @@ import (
 
 func TestABrokenGuardIsNoticedAndMended(t *testing.T) {
 	s := begin(t)
-	s.Keeper("install", "--exclude-namespaces=a,b", "--dialects=helm", "--dependencies=none", "--adapters=flux",
+	byCommand(s, "--exclude-namespaces=a,b", "--dialects=helm", "--dependencies=none", "--adapters=flux",
 		"--lapse-after=2h", "--clear-leaks", "--fleet-upstream-secret=a/b", "--sealing=late").OK()
 	want := s.Get(policy).GetAnnotations()[guard.SettingsKey]
 	for _, damage := range [][]string{{"delete"}, {"annotate", "--overwrite", guard.SettingsKey + "={"}} {
@@ -36,14 +36,14 @@ func TestAnotherProductsRoleIsLeftAlone(t *testing.T) {
 	role := world.ClusterRef("ClusterRole.rbac.authorization.k8s.io", "keeper")
 	s.Kubectl("create", "clusterrole", role.Name, "--verb=get", "--resource=pods").OK()
 	noted := s.Note(role)
-	s.Keeper("install", "--force").Fails(role.String(), "not Keeper's to overwrite")
+	byCommand(s, "--force").Fails(role.String(), "not Keeper's to overwrite")
 	ran := s.Keeper("uninstall")
 	s.Contains(ran.OK()+ran.Stderr, "left "+role.String())
 	noted.Remain()
 
 	s.On(role, "delete").OK()
 	s.Apply("{apiVersion: v1, kind: Namespace, metadata: {name: " + core.Namespace + "}}")
-	s.Keeper("install").OK()
+	byCommand(s).OK()
 }
 
 type steps struct{ total, done atomic.Int64 }
@@ -76,7 +76,7 @@ func TestTheCommandLeavesAReleaseThatHasLostItsGuard(t *testing.T) {
 
 func TestFromTheCommandToHelm(t *testing.T) {
 	s := begin(t)
-	s.Keeper("install").OK()
+	byCommand(s).OK()
 	works(s, s.Binary())
 	lasting := s.Note(s.Claim("db-data"), s.Ref("Retention.keeper.dev", "db"))
 

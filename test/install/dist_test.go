@@ -84,6 +84,6 @@ func TestInstallFromAClone(t *testing.T) {
 	t.Chdir(bin)
 	binary := filepath.Join(bin, "keeper")
 	s.Contains(s.Exec(nil, binary, "version").OK(), "keeper v"+number+"\n")
-	s.Exec(nil, binary, "install").OK()
+	s.Exec(nil, binary, "install", "--image", someImage).OK()
 	works(s, binary)
 }

@@ -28,7 +28,7 @@ const (
 func installed(t *testing.T) (*world.Story, *world.Controller) {
 	t.Helper()
 	s := begin(t)
-	s.Keeper("install").OK()
+	byCommand(s).OK()
 	return s, runPod(s, s.Binary())
 }
 
@@ -108,14 +108,14 @@ func TestPlainUninstallLosesNothing(t *testing.T) {
 	h.Do("uninstall", "db").OK()
 	noted.Remain()
 
-	s.Keeper("install").OK()
+	byCommand(s).OK()
 	s.On(claim, "delete", "--dry-run=server").Fails("is kept")
 	s.On(pull, "delete").OK()
 }
 
 func TestUninstallWaitsForDeleters(t *testing.T) {
 	s := begin(t)
-	s.Keeper("install").OK()
+	byCommand(s).OK()
 	h, claim := s.Helm(4), s.Claim("db-data")
 	h.Deploy("db", world.Values{}).OK()
 	s.Mark(claim)
@@ -146,7 +146,7 @@ func TestUninstallWaitsForDeleters(t *testing.T) {
 
 func TestUninstallWaitsForFleetsDeleteNamespace(t *testing.T) {
 	s := begin(t)
-	s.Keeper("install").OK()
+	byCommand(s).OK()
 	s.Apply(`{apiVersion: v1, kind: Secret, metadata: {name: key, annotations: {keeper.dev/keep: "true"}}}`)
 	s.Check(fleetrig.InstallCRDs(s.Context(), s.World))
 	s.Apply("{apiVersion: fleet.cattle.io/v1alpha1, kind: Bundle, metadata: {name: app, labels: {fleet.cattle.io/fleet-helm-name: app}}, spec: {deleteNamespace: true, namespace: " + s.NS + "}}")
@@ -166,7 +166,7 @@ func TestUninstallWaitsForFleetsDeleteNamespace(t *testing.T) {
 
 func TestRestoreStopsBeforeItLetsArgoCDPrune(t *testing.T) {
 	s := begin(t)
-	s.Keeper("install").OK()
+	byCommand(s).OK()
 	secret := s.Ref("Secret", "key")
 	s.Apply(`{apiVersion: v1, kind: Secret, metadata: {name: key, annotations: {argocd.argoproj.io/tracking-id: app}}}`)
 	s.Keeper("keep", world.Arg(secret)).OK()

@@ -1,9 +1,7 @@
 package install
 
 import (
-	"errors"
 	"os"
-	"strings"
 	"testing"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -40,14 +38,6 @@ func lifeOfTheRelease(s *world.Story, by tool) {
 
 	excluded := s.Beside("excluded")
 	excluded.Apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: marked, annotations: {keeper.dev/keep: "true"}}}`)
-	deletable := func(s *world.Story, ref core.Ref) {
-		s.Eventually(func() error {
-			if ran := s.On(ref, "delete", "--dry-run=server"); ran.Code != 0 {
-				return errors.New(ran.Stderr)
-			}
-			return nil
-		})
-	}
 	excluded.On(excluded.Ref("ConfigMap", "marked"), "delete", "--dry-run=server").Fails("is kept")
 	by.upgrade(excluded.NS)
 	deletable(excluded, excluded.Ref("ConfigMap", "marked"))
@@ -55,14 +45,29 @@ func lifeOfTheRelease(s *world.Story, by tool) {
 	c = runPod(s, s.Binary())
 	s.Check(c.Rest(s.Context()))
 	s.Untouched(policy, deployment, core.Canary, home, retentionCRD)
+	deletable(s, deployment) // its markers are no marks
+	cannotBePruned(s)
 
+	// The accident: Keeper goes first, and then an app.
+	own := []core.Ref{policy, deployment, core.Canary, world.ClusterRef("ClusterRole.rbac.authorization.k8s.io", "keeper")}
+	keeper := s.Note(own...)
 	lasting := s.Note(s.Claim("db-data"), s.Ref("Retention.keeper.dev", "db"), world.ClusterRef("ClusterKeepPolicy.keeper.dev", "all"))
-	by.uninstall()
-	atHome(s).NoRecords("keeper")
-	s.Gone(policy, deployment, core.Canary, world.ClusterRef("ClusterRole.rbac.authorization.k8s.io", "keeper"))
+	remove := func() {
+		by.uninstall()
+		atHome(s).NoRecords("keeper")
+		keeper.Remain()
+	}
+	remove()
+	claimSurvives(s.Beside("after"))
+
+	by.install()
+	s.Keeper("uninstall").Fails("belongs to")
+	remove()
+	c.Kill()
+	s.Keeper("uninstall").OK()
+	s.Gone(own...)
 	deletable(s, s.Claim("db-data"))
 	lasting.Remain()
-	c.Kill()
 }
 
 func TestReleaseUnderHelm(t *testing.T) {
@@ -79,14 +84,11 @@ func TestReleaseUnderHelm(t *testing.T) {
 
 		s.Contains(h.Do("install", "keeper", chart, "--set", "mode=audit").OK(), "audit mode", "placeholder")
 		h.Do("upgrade", "keeper", chart, "--set", "mode=enforce").OK()
-		s.Eventually(func() error {
-			if ran := s.On(s.Claim("db-data"), "delete", "--dry-run=server"); ran.Code == 0 || !strings.Contains(ran.Stderr, "is kept") {
-				return errors.New("the new installation does not guard what the old one kept")
-			}
-			return nil
-		})
+		guards(s, s.Claim("db-data"))
 		s.Holds("db", v1alpha1.StateOrphaned, s.Claim("db-data"))
-		h.Do("uninstall", "keeper").OK()
+
+		h.Shell("cd " + core.Command(inRepo(".")) + "\n" + s.Blocks("leaving.md", "With a chart value")[0]).OK()
+		s.Gone(policy, deployment)
 	})
 }
 

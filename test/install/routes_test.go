@@ -2,8 +2,6 @@ package install
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
@@ -17,21 +15,13 @@ func TestKustomizeBase(t *testing.T) {
 	s := begin(t)
 	kubectl(s, "apply", "--server-side", "-k", inRepo("config/default")).OK()
 	works(s, s.Binary())
-	for _, ref := range []core.Ref{home, retentionCRD} {
-		if s.Get(ref).GetAnnotations()["kustomize.toolkit.fluxcd.io/prune"] != "disabled" {
-			t.Errorf("a Kustomization would prune %s", ref)
-		}
-	}
 	s.Contains(fmt.Sprint(podOf(s, deployment).Spec.Containers[0].Env), "GOMEMLIMIT", "limits.memory")
 	kubectl(s, "run", "lax", "-n", core.Namespace, "--image=lax.invalid/lax").Fails("violates PodSecurity", "restricted")
 }
 
 func TestSidecar(t *testing.T) {
 	s := begin(t)
-	overlay := s.TempDir()
-	s.Check(os.CopyFS(filepath.Join(overlay, "keeper"), os.DirFS(inRepo("config"))))
-	s.Check(os.CopyFS(overlay, os.DirFS("testdata/flux-system")))
-	kubectl(s, "apply", "--server-side", "-k", overlay).OK()
+	kubectl(s, "apply", "--server-side", "-k", sidecarOverlay(s)).OK()
 	s.Cleanup(func() { kubectl(s, "delete", "deployment/helm-controller", "-n", "flux-system").OK() })
 	if s.Find(deployment) != nil {
 		t.Fatal("the sidecar comes with a Deployment of its own")
@@ -63,6 +53,8 @@ func TestSidecar(t *testing.T) {
 	stop(s, c)
 	s.Apply("{apiVersion: v1, kind: Secret, metadata: {name: unkept}}")
 	s.Kubectl("delete", "secret/unkept", "--as=system:serviceaccount:flux-system:keeper").Fails("may delete only")
+	s.Keeper("uninstall").OK()
+	s.Gone(core.Ref{Kind: "ServiceAccount", Namespace: "flux-system", Name: "keeper"}, core.NewRef(core.SecretKind, "flux-system", "keeper-token"))
 }
 
 // accountOf names the service account whose token a container of an admitted pod finds.

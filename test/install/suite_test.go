@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -54,9 +55,17 @@ func inRepo(path string) string { return filepath.Join(testenv.RepoRoot(), path)
 // begin starts a story that installs Keeper. It first shows the loss without Keeper, as the control.
 func begin(t *testing.T) *world.Story {
 	t.Helper()
-	s := shared.Story(t)
+	s := beginPlainly(t)
 	s.Bare = true
 	claimSurvives(s.Beside("control"))
+	s.Bare = false
+	return s
+}
+
+// beginPlainly is begin for a story that has its own control, or needs none.
+func beginPlainly(t *testing.T) *world.Story {
+	t.Helper()
+	s := shared.Story(t)
 	s.Bare = false
 	t.Cleanup(func() {
 		// The story's context has ended, which leaves only commands.
@@ -66,6 +75,37 @@ func begin(t *testing.T) *world.Story {
 		s.Bare = true
 	})
 	return s
+}
+
+const someImage = "registry.invalid/keeper:v1"
+
+// byCommand runs a first keeper install.
+func byCommand(s *world.Story, flags ...string) world.Ran {
+	s.Helper()
+	return s.Keeper(append([]string{"install", "--image", someImage}, flags...)...)
+}
+
+func failure(ran world.Ran) error {
+	if ran.Code != 0 {
+		return errors.New(ran.Stderr)
+	}
+	return nil
+}
+
+// guards waits until the guard refuses to delete the object, and deletable until it does not.
+func guards(s *world.Story, ref core.Ref) {
+	s.Helper()
+	s.Eventually(func() error {
+		if ran := s.On(ref, "delete", "--dry-run=server"); ran.Code == 0 || !strings.Contains(ran.Stderr, "is kept") {
+			return fmt.Errorf("%s is not guarded: %s", ref, ran.Stderr)
+		}
+		return nil
+	})
+}
+
+func deletable(s *world.Story, ref core.Ref) {
+	s.Helper()
+	s.Eventually(func() error { return failure(s.On(ref, "delete", "--dry-run=server")) })
 }
 
 // claimSurvives is Keeper's main job.

@@ -4,8 +4,14 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    client.lifecycle.config.k8s.io/deletion: detach
     controller-gen.kubebuilder.io/version: v0.23.0
     helm.sh/resource-policy: keep
+    kapp.k14s.io/delete-strategy: orphan
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     app.kubernetes.io/name: keeper
   name: clusterkeeppolicies.keeper.dev
@@ -382,8 +388,14 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    client.lifecycle.config.k8s.io/deletion: detach
     controller-gen.kubebuilder.io/version: v0.23.0
     helm.sh/resource-policy: keep
+    kapp.k14s.io/delete-strategy: orphan
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     app.kubernetes.io/name: keeper
   name: keeppolicies.keeper.dev
@@ -712,8 +724,14 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    client.lifecycle.config.k8s.io/deletion: detach
     controller-gen.kubebuilder.io/version: v0.23.0
     helm.sh/resource-policy: keep
+    kapp.k14s.io/delete-strategy: orphan
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     app.kubernetes.io/name: keeper
   name: retentions.keeper.dev

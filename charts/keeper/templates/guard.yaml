@@ -2,11 +2,37 @@
 ---
 apiVersion: v1
 data:
+  README: |
+    Keeper outlasts a prune or an uninstall, so that one accident cannot take both it and what it keeps.
+    To remove it, take it out of the tool that installed it, and then run:
+
+      keeper uninstall --restore
+
+    Or, with kubectl alone. Whatever is retrying a refused deletion then succeeds:
+
+      kubectl delete validatingadmissionpolicybinding/keeper-guard
+      kubectl delete clusterrolebinding/keeper
+      kubectl delete deployment/keeper -n keeper-system --ignore-not-found
+      kubectl delete validatingadmissionpolicybindings,validatingadmissionpolicies -l app.kubernetes.io/name=keeper
+kind: ConfigMap
+metadata:
+  annotations:
+    {{- include "keeper.markers" . | nindent 4 }}
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
+  labels:
+    app.kubernetes.io/name: keeper
+  name: to-remove-keeper-run-keeper-uninstall
+  namespace: keeper-system
+---
+apiVersion: v1
+data:
   purpose: Keeper deletes this in a dry run, to see that its guard refuses.
 kind: ConfigMap
 metadata:
   annotations:
+    {{- include "keeper.markers" . | nindent 4 }}
     keeper.dev/keep: "true"
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
   labels:
     app.kubernetes.io/name: keeper
   name: keeper-guard-check
@@ -16,7 +42,9 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   annotations:
+    {{- include "keeper.markers" . | nindent 4 }}
     keeper.dev/settings: {{ include "keeper.settings" . | toJson }}
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
   labels:
     app.kubernetes.io/name: keeper
   name: keeper-guard
@@ -39,6 +67,9 @@ spec:
         oldObject.metadata.?annotations[?'werf.io/resource-policy'].hasValue())
     name: noteworthy
   matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
     resourceRules:
     - apiGroups:
       - '*'
@@ -48,6 +79,7 @@ spec:
       - DELETE
       resources:
       - '*'
+      scope: '*'
     - apiGroups:
       - ""
       apiVersions:
@@ -56,6 +88,7 @@ spec:
       - UPDATE
       resources:
       - secrets
+      scope: '*'
   validations:
   - expression: |-
       request.operation != 'DELETE' || !variables.kept || has(oldObject.metadata.deletionTimestamp) ||
@@ -235,6 +268,9 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
+  annotations:
+    {{- include "keeper.markers" . | nindent 4 }}
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
   labels:
     app.kubernetes.io/name: keeper
   name: keeper-guard
@@ -246,6 +282,9 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
+  annotations:
+    {{- include "keeper.markers" . | nindent 4 }}
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
   labels:
     app.kubernetes.io/name: keeper
   name: keeper-guard
@@ -258,6 +297,9 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  annotations:
+    {{- include "keeper.markers" . | nindent 4 }}
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
   labels:
     app.kubernetes.io/name: keeper
   name: keeper-confinement
@@ -277,6 +319,7 @@ spec:
       resources:
       - retentions
       - '*/status'
+      scope: '*'
     - apiGroups:
       - ""
       apiVersions:
@@ -285,6 +328,7 @@ spec:
       - UPDATE
       resources:
       - events
+      scope: '*'
     - apiGroups:
       - events.k8s.io
       apiVersions:
@@ -293,6 +337,10 @@ spec:
       - UPDATE
       resources:
       - events
+      scope: '*'
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
     resourceRules:
     - apiGroups:
       - '*'
@@ -302,6 +350,7 @@ spec:
       - UPDATE
       resources:
       - '*/*'
+      scope: '*'
     - apiGroups:
       - '*'
       apiVersions:
@@ -310,6 +359,7 @@ spec:
       - CONNECT
       resources:
       - '*/*'
+      scope: '*'
     - apiGroups:
       - ""
       apiVersions:
@@ -319,6 +369,7 @@ spec:
       resources:
       - secrets
       - configmaps
+      scope: '*'
   validations:
   - expression: request.operation != 'CONNECT' || false
     message: Keeper may not connect to a pod, a service or a node
@@ -368,6 +419,9 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
+  annotations:
+    {{- include "keeper.markers" . | nindent 4 }}
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
   labels:
     app.kubernetes.io/name: keeper
   name: keeper-confinement

@@ -3,6 +3,9 @@
 apiVersion: v1
 kind: ServiceAccount
 metadata:
+  annotations:
+    {{- include "keeper.markers" . | nindent 4 }}
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
   labels:
     app.kubernetes.io/name: keeper
   name: keeper
@@ -11,6 +14,9 @@ metadata:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  annotations:
+    {{- include "keeper.markers" . | nindent 4 }}
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
   labels:
     app.kubernetes.io/name: keeper
   name: keeper
@@ -65,6 +71,9 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
+  annotations:
+    {{- include "keeper.markers" . | nindent 4 }}
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
   labels:
     app.kubernetes.io/name: keeper
   name: keeper
@@ -80,6 +89,9 @@ subjects:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
+  annotations:
+    {{- include "keeper.markers" . | nindent 4 }}
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
   labels:
     app.kubernetes.io/name: keeper
   name: keeper
@@ -97,6 +109,9 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
+  annotations:
+    {{- include "keeper.markers" . | nindent 4 }}
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
   labels:
     app.kubernetes.io/name: keeper
   name: keeper
@@ -113,6 +128,9 @@ subjects:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  annotations:
+    {{- include "keeper.markers" . | nindent 4 }}
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
   labels:
     app.kubernetes.io/name: keeper
   name: keeper-settings
@@ -129,6 +147,9 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
+  annotations:
+    {{- include "keeper.markers" . | nindent 4 }}
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
   labels:
     app.kubernetes.io/name: keeper
   name: keeper-settings
@@ -144,6 +165,9 @@ subjects:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  annotations:
+    {{- include "keeper.markers" . | nindent 4 }}
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
   labels:
     app.kubernetes.io/name: keeper
     rbac.authorization.k8s.io/aggregate-to-view: "true"
@@ -162,6 +186,9 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  annotations:
+    {{- include "keeper.markers" . | nindent 4 }}
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
   labels:
     app.kubernetes.io/name: keeper
     rbac.authorization.k8s.io/aggregate-to-edit: "true"

@@ -3,6 +3,9 @@
 apiVersion: apps/v1
 kind: Deployment
 metadata:
+  annotations:
+    {{- include "keeper.markers" . | nindent 4 }}
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
   labels:
     app.kubernetes.io/name: keeper
   name: keeper

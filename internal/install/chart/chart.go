@@ -55,6 +55,9 @@ func Files(repository fs.FS, version, image string) (map[string]string, error) {
 	if files["values.schema.json"], err = schemaFile(values); err != nil {
 		return nil, err
 	}
+	if files["templates/_markers.tpl"], err = markersTemplate(); err != nil {
+		return nil, err
+	}
 	files["templates/_settings.tpl"] = header + settingsTemplates()
 	return files, addTemplates(files)
 }

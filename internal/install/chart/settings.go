@@ -21,6 +21,22 @@ var mode = value{"mode", "In audit mode the guard only warns, and nothing is kep
 
 const isAudit = `eq .Values.mode "audit"`
 
+// The bounds keep the sum within what a time.Duration holds.
+var duration = matching(`^([0-9]{1,3}w)?([0-9]{1,4}d)?([0-9]{1,6}h)?([0-9]{1,6}m)?([0-9]{1,6}s)?$`)
+
+// durationTemplate writes a duration as Go does, since the stored settings know no days and weeks.
+const durationTemplate = `
+{{- define "keeper.duration" }}
+{{- $units := dict "w" 604800 "d" 86400 "h" 3600 "m" 60 "s" 1 }}
+{{- $seconds := 0 }}
+{{- range regexFindAll "[0-9]+[a-z]" . -1 }}
+{{- $unit := regexFind "[a-z]" . }}
+{{- $seconds = add $seconds (mul (atoi (trimSuffix $unit .)) (get $units $unit)) }}
+{{- end }}
+{{- duration (toString $seconds) }}
+{{- end }}
+`
+
 func settings() []setting {
 	const label = "[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"
 	none, namespaces := []string{}, listOf(matching("^"+label+"$"))
@@ -33,11 +49,11 @@ func settings() []setting {
 			listOf(oneOf(append(phrase.Names(core.Dependencies()), core.None)...))}, "dependencies", "dependencies"},
 		{value{"adapters", "Whose parents to read. Empty means all.", none,
 			listOf(oneOf(append(engine.AdapterNames(), core.None)...))}, "adapters", "adapters"},
-		{value{"lapseAfter", "How long a keep outlasts the policy or the parent's wish behind it, such as 48h. Empty means " + core.DefaultLapse.String() + ".", "",
-			matching(`^([0-9]{1,6}h)?([0-9]{1,6}m)?([0-9]{1,6}s)?$`)}, "lapseAfter", "lapse-after"},
+		{value{"lapseAfter", "How long a keep outlasts the policy or the parent's wish behind it, such as 48h, 30d or 2w.\n" +
+			"# Empty means that claims and volumes stay kept, and other kinds for a day.", "", duration}, "lapseAfter", "lapse-after"},
 		{value{"clearLeaks", "Clear the keeps that old Fleet agents wrote by mistake, except on claims, volumes, Secrets and Namespaces.", false,
 			&schema{Type: "boolean"}}, "clearLeaks", "clear-leaks"},
-		{value{"fleetUpstreamSecret", "Watch BundleDeployments upstream with this Secret's kubeconfig, such as cattle-fleet-system/fleet-agent.", "",
+		{value{"fleetUpstreamSecret", "Watch BundleDeployments upstream with this Secret's kubeconfig, as NAMESPACE/NAME, in place of that of Fleet's agent.", "",
 			matching("^(" + label + "/" + label + `(\.` + label + ")*)?$")}, "upstream", "fleet-upstream-secret"},
 		{value{"sealing", "Seal a record at each revision, or only once an uninstall has begun. Empty means early.", "",
 			oneOf("early", "late", "")}, "sealing", "sealing"},
@@ -48,14 +64,18 @@ func settings() []setting {
 func settingsTemplates() string {
 	var fields, flags strings.Builder
 	for _, s := range settings() {
-		fmt.Fprintf(&fields, "{{- with .Values.%s }}{{ $_ := set $settings %q . }}{{ end }}\n", s.name, s.field)
-		flag := fmt.Sprintf(`(print "--%s=" (join "," .))`, s.flag)
+		given := "."
+		if s.schema == duration {
+			given = `(include "keeper.duration" .)`
+		}
+		fmt.Fprintf(&fields, "{{- with .Values.%s }}{{ $_ := set $settings %q %s }}{{ end }}\n", s.name, s.field, given)
+		flag := fmt.Sprintf(`(print "--%s=" (join "," %s))`, s.flag, given)
 		if s.schema.Type == "boolean" {
 			flag = fmt.Sprintf(`"--%s"`, s.flag)
 		}
 		fmt.Fprintf(&flags, "{{- with .Values.%s }}{{ $flags = append $flags %s }}{{ end }}\n", s.name, flag)
 	}
-	return fmt.Sprintf(`
+	return durationTemplate + fmt.Sprintf(`
 {{- define "keeper.settings" }}
 {{- $settings := dict }}
 {{- if %[1]s }}{{ $_ := set $settings "audit" true }}{{ end }}

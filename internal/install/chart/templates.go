@@ -74,22 +74,22 @@ func (h *holes) add(pipeline string) string {
 // template overwrites the object.
 func template(part string, object *unstructured.Unstructured) (string, error) {
 	var h holes
-	switch annotations := object.GetAnnotations(); {
-	case part == install.CRDPart:
-		// In crds/ they would never be upgraded. With no keep, an uninstall would take users' policies and all Retentions.
-		if err := unstructured.SetNestedField(object.Object, core.PolicyKeep, "metadata", "annotations", core.PolicyKey); err != nil {
-			return "", err
-		}
-	case part == install.ControllerPart:
+	annotations := object.GetAnnotations()
+	if annotations[guard.SettingsKey] != "" {
+		annotations[guard.SettingsKey] = h.add(`include "keeper.settings" .`)
+	}
+	// The CRDs always stay, or an uninstall would take users' policies and all Retentions. In crds/ they would never be upgraded.
+	if part != install.CRDPart {
+		replaceMarkers(annotations)
+	}
+	object.SetAnnotations(annotations)
+	if part == install.ControllerPart {
 		if err := h.inDeployment(object); err != nil {
 			return "", err
 		}
-	case annotations[guard.SettingsKey] != "":
-		annotations[guard.SettingsKey] = h.add(`include "keeper.settings" .`)
-		object.SetAnnotations(annotations)
 	}
 	data, err := yaml.Marshal(h.forStandIns(object.Object))
-	text := strings.ReplaceAll(string(data), "{{", `{{ "{{" }}`)
+	text := includeMarkers(strings.ReplaceAll(string(data), "{{", `{{ "{{" }}`))
 	for i, pipeline := range h {
 		text = strings.Replace(text, fmt.Sprintf(holeName, i), "{{ "+pipeline+" | toJson }}", 1)
 	}

@@ -53,6 +53,7 @@ func allValues(image string) ([]value, error) {
 		values = append(values, s.value)
 	}
 	return append(values,
+		keepOnUninstall,
 		value{"extraArgs", "More flags of keeper run, such as --events-addr.", []any{}, listOf(text)},
 		value{"replicas", "One replica works, and the others stand by.", 1, &schema{Type: "integer", Minimum: new(0)}},
 		value{"resources", "The container's requests and limits.", container["resources"], object},
@@ -81,12 +82,16 @@ func valuesFile(values []value) (string, error) {
 }
 
 // schemaFile refuses unknown keys, since a misspelt one would silently leave the default in force.
-// It requires the known ones, since a null would end up in the guard's CEL.
+// It requires the known ones, since a null would end up in the guard's CEL; but not keepOnUninstall,
+// which helm upgrade --reuse-values leaves out for a release of an older chart.
 func schemaFile(values []value) (string, error) {
 	// Fleet and parent charts pass "global" to every chart.
 	root := schema{Type: "object", Others: false, Properties: map[string]*schema{"global": {Type: "object"}}}
 	for _, v := range values {
-		root.Properties[v.name], root.Required = v.schema, append(root.Required, v.name)
+		root.Properties[v.name] = v.schema
+		if v.name != keepOnUninstall.name {
+			root.Required = append(root.Required, v.name)
+		}
 	}
 	text, err := json.MarshalIndent(root, "", "  ")
 	return string(text) + "\n", err

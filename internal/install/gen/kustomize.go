@@ -5,6 +5,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/internal/install"
 )
 
@@ -16,8 +17,20 @@ kind: Component
 patches:
 - path: patch.yaml
   target: {kind: Deployment, name: helm-controller}
+- path: outlast.yaml
+  target: {kind: Deployment|ServiceAccount, name: helm-controller}
+- path: outlast.yaml
+  target: {kind: Namespace, name: ` + guard.SidecarNamespace + `}
 resources:
 - account.yaml
+`
+	outlast = header + `# Keeper's container needs Flux's pod, so what that pod needs is not to be pruned either.
+apiVersion: v1
+kind: Any
+metadata:
+  name: any
+  annotations:
+    ` + install.FluxPruneKey + `: disabled
 `
 )
 
@@ -51,7 +64,7 @@ func kustomizations() (folders, error) {
 		return nil, err
 	}
 	patch, err := yaml.Marshal(sidecar.Patch)
-	all["config/sidecar"] = map[string]string{kustomizationFile: beside, "account.yaml": account, "patch.yaml": header + string(patch)}
+	all["config/sidecar"] = map[string]string{kustomizationFile: beside, "account.yaml": account, "patch.yaml": header + string(patch), "outlast.yaml": outlast}
 	return all, err
 }
 

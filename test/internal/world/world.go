@@ -72,9 +72,9 @@ func Fresh(t *testing.T) *World {
 	return w
 }
 
-// Install runs `keeper install`, and returns what it printed.
+// Install runs `keeper install` for a controller that the test runs, whatever keeps that ends, and returns what it printed.
 func (w *World) Install(ctx context.Context, flags ...string) (string, error) {
-	out, err := w.Command(ctx, w.keeper, append([]string{"install"}, flags...)...).CombinedOutput()
+	out, err := w.Command(ctx, w.keeper, append([]string{"install", "--external-controller", "--force"}, flags...)...).CombinedOutput()
 	if err != nil {
 		return "", fmt.Errorf("keeper install: %w\n%s", err, out)
 	}

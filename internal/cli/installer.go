@@ -1,0 +1,168 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/cluster"
+	"keeper.dev/keeper/internal/install"
+	"keeper.dev/keeper/internal/phrase"
+	"keeper.dev/keeper/internal/terminal"
+)
+
+// installResult is the JSON of keeper install.
+type installResult struct {
+	DryRun   bool          `json:"dryRun"`
+	Settings core.Settings `json:"settings"`
+	// Marks are the existing marks that were not enforced before.
+	Marks []foundMark `json:"marks"`
+	// Dropped are the keeps that were enforced, and that the new settings put at stake.
+	Dropped []foundMark `json:"dropped"`
+	Unread  []string    `json:"unread"`
+	Objects []core.Ref  `json:"objects"`
+}
+
+type foundMark struct {
+	core.Ref
+	Mark string `json:"mark"`
+	// Flag is the setting that drops it.
+	Flag string `json:"flag,omitempty"`
+}
+
+var errNoImage = errors.New("the controller has no image, so its pod could not start. Give --image, or --external-controller if you run keeper run elsewhere")
+
+// installer is one run of keeper install against a cluster.
+type installer struct {
+	*env
+	client *cluster.Client
+	choose func(install.Options) install.Options
+	force  bool
+	result installResult
+}
+
+func (i *installer) install(ctx context.Context, out io.Writer) error {
+	current, guarded, err := install.Current(ctx, i.client, settingsOf)
+	if err != nil {
+		return err
+	}
+	options := i.choose(current)
+	if options.LacksImage() && !i.result.DryRun {
+		return errNoImage
+	}
+	parts, err := install.Parts(options)
+	if err != nil {
+		return err
+	}
+	if err := install.Vacant(ctx, i.client, parts); err != nil {
+		return err
+	}
+	var present *core.Settings
+	if guarded {
+		present = &current.Settings
+	}
+	effects := i.survey(ctx, present, options.Settings)
+	i.sayEffects(out)
+	if err := i.stopFor(objectionTo(effects), i.force, i.result.DryRun); err != nil {
+		return err
+	}
+	if i.result.DryRun {
+		for _, part := range parts {
+			for _, object := range part.Objects {
+				i.applied(install.RefOf(object))
+			}
+		}
+		return nil
+	}
+	return i.apply(ctx, out, options, parts)
+}
+
+func (i *installer) survey(ctx context.Context, present *core.Settings, next core.Settings) install.Effects {
+	progress := terminal.NewProgress(i.ErrOut, "Looking for marks")
+	effects := install.Survey(ctx, i.client, present, next, progress)
+	progress.Close()
+	i.result = installResult{i.result.DryRun, next, []foundMark{}, []foundMark{}, append([]string{}, effects.Unread...), []core.Ref{}}
+	for _, o := range effects.Begun {
+		i.result.Marks = append(i.result.Marks, foundMark{Ref: o.Ref, Mark: firstMark(next, o)})
+	}
+	for _, ended := range effects.Ended {
+		i.result.Dropped = append(i.result.Dropped, foundMark{ended.Object.Ref, firstMark(*present, ended.Object), ended.Flag})
+	}
+	return effects
+}
+
+func firstMark(settings core.Settings, o *core.Object) string {
+	if marks := settings.Marks(o); len(marks) > 0 {
+		return marks[0].String()
+	}
+	return core.TagAnnotation
+}
+
+func (i *installer) sayEffects(out io.Writer) {
+	switch {
+	case len(i.result.Marks) == 0 && len(i.result.Unread) > 0:
+		say(out, "In what could be read, no existing mark begins to be enforced.")
+	case len(i.result.Marks) == 0:
+		say(out, "No existing mark begins to be enforced.")
+	case i.result.Settings.Audit:
+		say(out, "Keeper will warn of the deletion of these marked objects:")
+	default:
+		say(out, "Keeper will begin to refuse the deletion of these marked objects:")
+	}
+	for _, found := range i.result.Marks {
+		say(out, "  %s (%s)", found.Ref, found.Mark)
+	}
+	if len(i.result.Dropped) > 0 {
+		say(out, "These keeps, and what they bring along, will no longer hold as they do now:")
+	}
+	for _, found := range i.result.Dropped {
+		say(out, "  %s (%s), because of %s", found.Ref, found.Mark, found.Flag)
+	}
+	for _, unread := range i.result.Unread {
+		i.warn("could not look for marks on " + unread)
+	}
+}
+
+func objectionTo(effects install.Effects) error {
+	switch {
+	case effects.Narrower && len(effects.Unread) > 0:
+		return fmt.Errorf("%w which keeps the new settings end. Run this as someone who can list everything", errCannotTell)
+	case len(effects.Ended) > 0:
+		return fmt.Errorf("the new settings put %s at stake. Leave %s as it is", phrase.Count(len(effects.Ended), "keep"), effects.Ended[0].Flag)
+	}
+	return nil
+}
+
+func (i *installer) apply(ctx context.Context, out io.Writer, options install.Options, parts []install.Part) error {
+	if err := install.Apply(ctx, i.client, parts, i.applied); err != nil {
+		return err
+	}
+	if options.ExternalController {
+		removed, err := install.RemoveDeployment(ctx, i.client)
+		if err != nil {
+			return fmt.Errorf("delete Keeper's Deployment: %w", err)
+		}
+		if removed {
+			say(i.ErrOut, "deleted Keeper's Deployment")
+		}
+	}
+	if err := install.Await(ctx, i.client, options.Settings); err != nil {
+		return err
+	}
+	if options.Settings.Audit {
+		say(out, "Keeper is installed in audit mode: the guard only warns, and nothing is kept.")
+	} else {
+		say(out, "Keeper is installed, and the guard is enforced.")
+	}
+	if options.ExternalController {
+		say(out, "The controller has no Deployment. Keep it running with: keeper run")
+	}
+	return nil
+}
+
+func (i *installer) applied(ref core.Ref) {
+	i.result.Objects = append(i.result.Objects, ref)
+	say(i.ErrOut, "applied %s%s", ref, dryRunNote(i.result.DryRun))
+}

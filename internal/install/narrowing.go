@@ -1,0 +1,106 @@
+package install
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"keeper.dev/keeper/adapters/fleet"
+	"keeper.dev/keeper/adapters/flux"
+	"keeper.dev/keeper/adapters/helmop"
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/engine"
+)
+
+// keep is a guarded object, and what its Retention remembers of it, if anything.
+type keep struct {
+	*core.Object
+	wish v1alpha1.Wish
+}
+
+// restsOn reports whether the object is kept only by policies and the like, each of which passes the test.
+func (k keep) restsOn(s core.Settings, test func(v1alpha1.Cause) bool) bool {
+	return len(s.Marks(k.Object)) == 0 && len(k.wish.Causes) > 0 &&
+		!slices.ContainsFunc(k.wish.Causes, func(cause v1alpha1.Cause) bool { return !test(cause) })
+}
+
+// narrowing is a change of one setting that can end keeps.
+type narrowing struct {
+	flag    string
+	applies bool
+	ends    func(keep) bool
+}
+
+// narrowings lists the ways in which the next settings keep less than the present ones.
+func narrowings(present, next core.Settings) []narrowing {
+	lapsesSooner := func(o *core.Object) bool {
+		before, lapsed := present.Lapse(o)
+		after, lapses := next.Lapse(o)
+		return lapses && (!lapsed || after < before)
+	}
+	adapterLeftOut := func(name string) bool { return present.Reads(name) && !next.Reads(name) }
+	dependencyLeftOut := func(d core.Dependency) bool { return present.Depends(d) && !next.Depends(d) }
+	uncovered := func(k keep) bool { return !next.Covers(k.Object) }
+
+	return slices.DeleteFunc([]narrowing{
+		{"--mode", next.Audit, func(keep) bool { return true }},
+		{"--include-namespaces", leavesOut(present.Include, next.Include), func(k keep) bool {
+			return !core.Settings{Include: next.Include}.Covers(k.Object)
+		}},
+		{"--exclude-namespaces", slices.ContainsFunc(next.Exclude, present.CoversNamespace), uncovered},
+		// The tag would hold the object only until the controller sees that its mark no longer counts.
+		{"--dialects", leavesOut(present.Dialects, next.Dialects), func(k keep) bool {
+			return len(present.Marks(k.Object)) > 0 && len(next.Marks(k.Object)) == 0 && k.Annotations[core.KeptForKey] == ""
+		}},
+		{"--dependencies", slices.ContainsFunc(core.Dependencies(), dependencyLeftOut), func(k keep) bool {
+			return k.Dependent() && len(next.Marks(k.Object)) == 0 && slices.ContainsFunc(broughtAlongBy[k.Ref.GroupKind()], dependencyLeftOut)
+		}},
+		{"--adapters", slices.ContainsFunc(engine.AdapterNames(), adapterLeftOut), func(k keep) bool {
+			return k.restsOn(next, func(c v1alpha1.Cause) bool {
+				return c.Reason == core.ReasonParent && adapterLeftOut(adapterOf(c.Source))
+			})
+		}},
+		{"--lapse-after", lapsesSooner(anyOf(core.ClaimKind)) || lapsesSooner(anyOf(core.SecretKind)), func(k keep) bool {
+			return lapsesSooner(k.Object) && k.restsOn(next, func(c v1alpha1.Cause) bool { return c.LapsingSince != nil })
+		}},
+	}, func(n narrowing) bool { return !n.applies })
+}
+
+// endedBy names the flag of the first change that ends the keep; empty if none does.
+func endedBy(changes []narrowing, k keep) string {
+	for _, change := range changes {
+		if change.ends(k) {
+			return change.flag
+		}
+	}
+	return ""
+}
+
+func anyOf(kind schema.GroupKind) *core.Object { return &core.Object{Ref: core.NewRef(kind, "", "")} }
+
+// leavesOut compares two lists in which empty means all.
+func leavesOut[T comparable](present, next []T) bool {
+	return len(next) > 0 && (len(present) == 0 || slices.ContainsFunc(present, func(item T) bool { return !slices.Contains(next, item) }))
+}
+
+// broughtAlongBy has the settings on which the keep of a dependency may rest. A tag does not say whose dependency the object is.
+var broughtAlongBy = map[schema.GroupKind][]core.Dependency{
+	core.NamespaceKind: {core.DependNamespace, "chart-keeps"},
+	core.CRDKind:       {core.DependCRD, "chart-keeps"},
+	core.ClaimKind:     {core.DependVolume},
+	core.VolumeKind:    {core.DependVolume},
+	core.SecretKind:    {core.DependSecrets},
+}
+
+// adapterOf takes the name of a parent, such as "HelmRelease shop/db". Those of helm-operator have any kind.
+func adapterOf(parent string) string {
+	switch kind, _, _ := strings.Cut(parent, " "); kind {
+	case flux.Kind.Kind:
+		return flux.Adapter{}.Name()
+	case "BundleDeployment":
+		return new(fleet.Adapter).Name()
+	}
+	return helmop.Adapter{}.Name()
+}

@@ -1,0 +1,76 @@
+package install
+
+import (
+	"context"
+	"fmt"
+
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/cluster"
+)
+
+// Effects are what new settings do to the keeps of a cluster.
+type Effects struct {
+	// Begun are the objects that the guard does not hold now, and will.
+	Begun []*core.Object
+	// Ended are the keeps that hold now, and that the new settings put at stake.
+	Ended []EndedKeep
+	// Unread says what could not be searched.
+	Unread []string
+	// Narrower is true if the new settings can end a keep, so that Unread may hide one.
+	Narrower bool
+}
+
+// EndedKeep is a kept object, and the flag whose new value puts it at stake.
+type EndedKeep struct {
+	Object *core.Object
+	Flag   string
+}
+
+// Survey finds what the next settings change. present is nil if the cluster has no guard.
+func Survey(ctx context.Context, client *cluster.Client, present *core.Settings, next core.Settings, progress cluster.Progress) Effects {
+	enforced := present != nil && !present.Audit
+	holds := func(o *core.Object) bool { return enforced && present.Guards(o) }
+	var changes []narrowing
+	if enforced {
+		changes = narrowings(*present, next)
+	}
+	found := client.Live().Survey(ctx, progress, func(o *core.Object) bool { return next.Guards(o) || holds(o) || isRetention(o) })
+	effects := Effects{Unread: found.Unread, Narrower: len(changes) > 0}
+	var wishes map[core.Ref]v1alpha1.Wish
+	if effects.Narrower {
+		wishes = effects.readWishes(ctx, client, found.Objects)
+	}
+	for _, o := range found.Objects {
+		if holds(o) {
+			if flag := endedBy(changes, keep{o, wishes[o.Ref]}); flag != "" {
+				effects.Ended = append(effects.Ended, EndedKeep{o, flag})
+			}
+		} else if next.Guards(o) {
+			effects.Begun = append(effects.Begun, o)
+		}
+	}
+	return effects
+}
+
+func isRetention(o *core.Object) bool { return o.Ref.GroupKind() == cluster.RetentionKind.GroupKind() }
+
+// readWishes gathers what the Retentions among the objects remember.
+func (e *Effects) readWishes(ctx context.Context, client *cluster.Client, objects []*core.Object) map[core.Ref]v1alpha1.Wish {
+	wishes, view := map[core.Ref]v1alpha1.Wish{}, client.Listing("")
+	for _, o := range objects {
+		if !isRetention(o) {
+			continue
+		}
+		retention, err := view.Retention(ctx, core.ReleaseKey{Namespace: o.Ref.Namespace, Name: o.Ref.Name})
+		if err != nil {
+			e.Unread = append(e.Unread, fmt.Sprintf("%s: %s", o.Ref, core.Cause(err)))
+		}
+		if retention != nil {
+			for _, wish := range retention.Spec.Wishes {
+				wishes[wish.ObjectReference] = wish
+			}
+		}
+	}
+	return wishes
+}

@@ -1,0 +1,130 @@
+package install
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/test/internal/fluxrig"
+	"keeper.dev/keeper/test/internal/world"
+)
+
+const (
+	wouldGo  = "KeeperWouldGo"
+	argoKey  = "argocd.argoproj.io/sync-options"
+	noKeeper = "keepOnUninstall=false"
+)
+
+// audited returns what an audit finds, whatever its exit code.
+func audited(s *world.Story, flags ...string) string {
+	s.Helper()
+	out := s.Keeper(append([]string{"audit", "-o", "json"}, flags...)...).Stdout
+	s.Contains(out, `"findings"`)
+	return out
+}
+
+func cannotBePruned(s *world.Story) {
+	s.Helper()
+	if out := audited(s, "-A"); strings.Contains(out, wouldGo) {
+		s.Fatalf("the audit says that Keeper could be pruned:\n%s", out)
+	}
+}
+
+// TestKeeperAndAnAppAreUninstalledTogether has no controller, as when its pod is not running yet.
+func TestKeeperAndAnAppAreUninstalledTogether(t *testing.T) {
+	s := beginPlainly(t)
+	own, h, claim := atHome(s).Helm(4), s.Helm(4), s.Claim("db-data")
+	accident := func(flags ...string) (printed string) {
+		own.Do(append([]string{"install", "keeper", inRepo("charts/keeper"), "--create-namespace"}, flags...)...).OK()
+		guards(s, core.Canary)
+		if len(flags) > 0 {
+			s.Contains(audited(s), wouldGo, "An uninstall of release keeper-system/keeper would delete Keeper's "+policy.String())
+		}
+		return own.Do("uninstall", "keeper").OK()
+	}
+	h.Deploy("db", world.Values{}).OK()
+	s.Mark(claim)
+
+	s.Contains(accident(), "to-remove-keeper-run-keeper-uninstall")
+	noted := s.Note(claim)
+	h.Do("uninstall", "db").Fails()
+	noted.Remain()
+	// Keeper's own objects name a release that is gone. Nothing advises to delete them for that.
+	if out := audited(s, "-A") + s.Keeper("list", "-A", "--orphaned").OK(); strings.Contains(out, policy.Name) {
+		t.Errorf("the guard is taken for a leftover:\n%s", out)
+	}
+
+	// The control, which also shows that the chart takes over what it had left.
+	accident("--set", noKeeper)
+	s.Gone(policy, deployment, core.Canary)
+	s.Get(retentionCRD)
+	deletable(s, claim)
+	h.Do("uninstall", "db").OK()
+	noted.Lost()
+}
+
+func TestEveryRouteAsksEachToolToLeaveKeeper(t *testing.T) {
+	s := shared.Story(t)
+	for route, stream := range map[string]string{
+		"export":    s.Keeper("install", "--export").OK(),
+		"kustomize": kubectl(s, "kustomize", inRepo("config/default")).OK(),
+		"chart":     render(atHome(s).Helm(3), "{}").OK(),
+		// As under --reuse-values, after a chart that did not have the value.
+		"chart without the value": render(atHome(s).Helm(4), "keepOnUninstall: null").OK(),
+		"Fleet":                   atHome(s).Helm(4).Do("template", "keeper", inRepo("config/fleet")).OK(),
+	} {
+		all := objects(s, stream)
+		if all[policy] == nil || all[deployment] == nil {
+			t.Fatalf("%s lacks the guard or the controller", route)
+		}
+		for ref, u := range all {
+			if a := u.GetAnnotations(); a[core.PolicyKey] != "keep" || a[fluxrig.PruneKey] != "disabled" || a[argoKey] != "Prune=false,Delete=false" {
+				t.Errorf("by %s, %s has only %v", route, ref, slices.Sorted(maps.Keys(a)))
+			}
+		}
+	}
+	for ref, u := range objects(s, kubectl(s, "kustomize", sidecarOverlay(s)).OK()) {
+		if u.GetAnnotations()[fluxrig.PruneKey] != "disabled" {
+			t.Errorf("the sidecar needs %s, which a Kustomization would prune", ref)
+		}
+	}
+}
+
+// sidecarOverlay lays out the folder flux-system as the manual says.
+func sidecarOverlay(s *world.Story) string {
+	overlay := s.TempDir()
+	s.Check(os.CopyFS(filepath.Join(overlay, "keeper"), os.DirFS(inRepo("config"))))
+	s.Check(os.CopyFS(overlay, os.DirFS("testdata/flux-system")))
+	return overlay
+}
+
+// TestAKustomizationOfKeeper writes what kustomize-controller would: its labels and its inventory.
+func TestAKustomizationOfKeeper(t *testing.T) {
+	s := beginPlainly(t)
+	byCommand(s).OK()
+	const group = "kustomize.toolkit.fluxcd.io"
+	s.Serve(group, "Kustomization")
+	inventory := func(entries string) {
+		s.Apply("{apiVersion: " + group + "/v1, kind: Kustomization, metadata: {name: root}, spec: {prune: true}, status: {inventory: {entries: [" + entries + "]}}}")
+	}
+	inventory("{id: _keeper-guard_admissionregistration.k8s.io_ValidatingAdmissionPolicy, v: v1}")
+	s.On(policy, "label", group+"/name=root", group+"/namespace="+s.NS).OK()
+	s.On(deployment, "annotate", "argocd.argoproj.io/tracking-id=keeper:apps/Deployment:keeper-system/keeper").OK()
+	cannotBePruned(s)
+	s.Keeper("uninstall").Fails("belongs to Kustomization " + s.NS + "/root")
+
+	// As the first release's manifests had it.
+	s.On(policy, "annotate", fluxrig.PruneKey+"-").OK()
+	s.On(deployment, "annotate", argoKey+"-").OK()
+	s.Contains(audited(s), "its Kustomization would delete Keeper's "+policy.String(), "Argo CD would delete Keeper's "+deployment.String())
+
+	// A prune has skipped it.
+	inventory("")
+	s.Keeper("uninstall").OK()
+	s.Gone(policy)
+	s.On(world.CRDRef(group, "Kustomization"), "delete").OK()
+}
