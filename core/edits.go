@@ -53,6 +53,7 @@ func (p *planner) editRecord(record Record, want func(Document) Edit, disarm Dis
 		edit := want(doc)
 		action.Edits = append(action.Edits, edit)
 		if edit == doc.Edit {
+			changed = changed || doc.Exposed
 			continue
 		}
 		changed = true

@@ -81,6 +81,8 @@ type Document struct {
 	// Expires is true for a Job that Kubernetes deletes once it has finished.
 	Expires bool
 	Edit    Edit
+	// Exposed is true for a Secret in an edit that other tools do not redact. Any edit of the record mends that.
+	Exposed bool
 	// Pods is nil unless the document has a pod template that mounts a claim.
 	Pods *Pods
 	// Values is nil unless the document is a Secret. It has a hash of the value of each key, which shows

@@ -11,8 +11,8 @@ import (
 //
 //   - wrapped (wrap.go): the chart's text, indented inside a List that says keep;
 //   - released (release.go): the chart's text with its policy line turned into a comment;
-//   - rebuilt (rebuild.go): one new List for each object, behind a comment that
-//     holds the chart's text. It serves a chart's own Lists, and text that would
+//   - rebuilt (rebuild.go): one new List for each object, and a copy of the
+//     chart's text. It serves a chart's own Lists, and text that would
 //     change its meaning in the other two forms.
 
 // ownComment starts each comment that Keeper writes.
@@ -52,8 +52,9 @@ func (d document) render(edits []core.Edit) (string, error) {
 	return text, nil
 }
 
+// has reports whether the document is stored with these edits, in a form that exposes no Secret.
 func (d document) has(edits []core.Edit) bool {
-	return slices.EqualFunc(d.entries, edits, func(e Entry, edit core.Edit) bool { return e.Edit == edit })
+	return slices.EqualFunc(d.entries, edits, func(e Entry, edit core.Edit) bool { return e.Edit == edit && !e.Exposed })
 }
 
 func (d document) editInPlace(edit core.Edit) string {

@@ -35,7 +35,7 @@ func FuzzParse(f *testing.F) {
 			return
 		}
 		entries := parsed.Entries()
-		if got := must(parsed.Render(editsOf(entries))); got != text {
+		if got := must(parsed.Render(editsOf(entries))); got != text && !slices.ContainsFunc(entries, exposed) {
 			t.Fatalf("no change of edits gave %q", got)
 		}
 		edited, err := parsed.Render(chosen(choice, len(entries)))

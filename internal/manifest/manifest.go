@@ -26,6 +26,8 @@ type Entry struct {
 	Expires bool
 	// Edit is what Keeper has done to it.
 	Edit core.Edit
+	// Exposed is true for a Secret in an edit that other tools do not redact; Render writes that anew.
+	Exposed bool
 	// Pods is nil unless the object has a pod template that mounts a claim.
 	Pods *core.Pods
 	// Values is nil unless the object is a Secret; see core.Document.
@@ -38,9 +40,12 @@ func (e Entry) Document() core.Document {
 	return core.Document{
 		Ref: core.NewRef(gvk.GroupKind(), e.Namespace, e.Name), Version: gvk.Version,
 		Keep: core.SaysKeep(e.Annotations[core.PolicyKey]), Spared: e.Spared, Expires: e.Expires, Edit: e.Edit, Pods: e.Pods,
-		Values: e.Values,
+		Values: e.Values, Exposed: e.Exposed,
 	}
 }
+
+// isSecret goes by the kind alone, as the tools that redact do.
+func (e Entry) isSecret() bool { return e.Kind == core.SecretKind.Kind }
 
 // Manifest is a parsed manifest.
 type Manifest struct {

@@ -22,6 +22,7 @@ func sealHeader(name, cause string) string {
 // Records outlive the version of Keeper that edited them, so these forms must stay readable.
 func TestStoredForms(t *testing.T) {
 	both := list + "items:\n" + item(configMap("a")) + item(configMap("b")+keeps)
+	mixed := list + "items:\n" + item(configMap("a")) + item(secret("b"))
 	for name, tc := range map[string]struct {
 		reason, chart string
 		edits         []core.Edit
@@ -45,6 +46,21 @@ func TestStoredForms(t *testing.T) {
 			edits:  []core.Edit{release},
 			want: source + configMap("a") + "  annotations:\n# keeper.dev/released: " +
 				encoded("    helm.sh/resource-policy: keep") + "\ndata: {}\n",
+		},
+		"WrappedSecret": {
+			reason: "Tools redact a document by its top-level kind.",
+			chart:  source + secret("a") + password,
+			edits:  []core.Edit{seal},
+			want:   source + secret(`"a"`) + keeps + "    keeper.dev/seal: early\nitems:\n" + item(secret("a")+password),
+		},
+		"RebuiltWithASecret": {
+			reason: "The chart's text is a Secret's data, since no tool redacts a comment.",
+			chart:  source + mixed,
+			edits:  []core.Edit{seal, {}},
+			want: source + "# keeper.dev/original-in-secret\n# keeper.dev/part\n" + sealHeader("a", "early") +
+				`- {"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"a"}}` +
+				"\n---\n# keeper.dev/part\n" + secret(`"b"`) + "data:\n  keeper.dev-original: \"" + encoded(mixed) + "\"\nitems:\n" +
+				`- {"apiVersion":"v1","kind":"Secret","metadata":{"name":"b"}}` + "\n",
 		},
 		"Rebuilt": {
 			reason: "Helm cannot flatten a List in a List, so each item gets its own.",

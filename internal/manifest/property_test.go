@@ -31,7 +31,7 @@ func pick(t *rapid.T, label string, choices ...string) string {
 }
 
 func drawObject(t *rapid.T, name string) string {
-	text := configMap(name)
+	text := pick(t, "kind", configMap(name), secret(name))
 	for range rapid.IntRange(0, 2).Draw(t, "annotation keys") {
 		text += pick(t, "annotations", keeps, keeps+"    team: shop\n", "  annotations:\n", "  annotations: {team: shop}\n",
 			"  annotations: {helm.sh/resource-policy: keep}\n", "  annotations:\n    note: |\n      x\n"+policy)

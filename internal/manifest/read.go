@@ -1,6 +1,8 @@
 package manifest
 
 import (
+	"strings"
+
 	"keeper.dev/keeper/core"
 )
 
@@ -58,6 +60,9 @@ func (r *reader) editedDocument(chunks []chunk) (document, bool) {
 		entries[i].Edit = edit
 	}
 	stored := join(chunks[:n])[len(original.lead):]
+	for i, entry := range entries {
+		entries[i].Exposed = entry.isSecret() && (strings.HasPrefix(stored, originalComment) || strings.HasPrefix(stored, listStart))
+	}
 	return document{lead: original.lead, body: c.body, stored: stored, entries: entries}, true
 }
 

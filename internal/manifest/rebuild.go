@@ -1,9 +1,12 @@
 package manifest
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
 	"keeper.dev/keeper/core"
@@ -12,6 +15,10 @@ import (
 const (
 	// originalComment opens a rebuilt document, and holds the chart's text in base64.
 	originalComment = ownComment + "original: "
+	// secretComment opens it instead if it has a Secret. No tool redacts a comment, so the
+	// chart's text then follows originalData, in the List of the first Secret.
+	secretComment = ownComment + "original-in-secret\n"
+	originalData  = "data:\n  keeper.dev-original: "
 	// partComment opens the List of each object; releasedPart that of a released one.
 	partComment  = ownComment + "part\n"
 	releasedPart = ownComment + "part released\n"
@@ -27,6 +34,11 @@ func (d document) rebuild(edits []core.Edit) (string, error) {
 	if len(chart.objects) != len(edits) {
 		return "", errChanged
 	}
+	original := base64.StdEncoding.EncodeToString([]byte(d.body))
+	opening, holder := originalComment+original+"\n", slices.IndexFunc(d.entries, Entry.isSecret)
+	if holder >= 0 {
+		opening = secretComment
+	}
 	parts := make([]string, len(edits))
 	for i, edit := range edits {
 		obj, spared := chart.edited(i, edit)
@@ -38,10 +50,13 @@ func (d document) rebuild(edits []core.Edit) (string, error) {
 		if edit.Release {
 			comment = releasedPart
 		}
-		parts[i] = comment + listHeader(d.entries[i], spared, edit.Seal) + asItem(line)
+		parts[i] = comment + listHeader(d.entries[i], spared, edit.Seal)
+		if i == holder {
+			parts[i] += originalData + `"` + original + "\"\n"
+		}
+		parts[i] += itemsLine + asItem(line)
 	}
-	return originalComment + base64.StdEncoding.EncodeToString([]byte(d.body)) + "\n" +
-		strings.Join(parts, separator+"\n"), nil
+	return opening + strings.Join(parts, separator+"\n"), nil
 }
 
 // oneLine writes an object as JSON that means the same in YAML. A YAML encoder
@@ -67,36 +82,47 @@ func oneLine(obj object) (string, error) {
 
 // readRebuilt takes the first chunk and the parts that follow it.
 func readRebuilt(chunks []chunk) (claim, bool) {
-	rest, ok := strings.CutPrefix(chunks[0].text, originalComment)
-	if !ok {
+	var original string
+	text, ok := strings.CutPrefix(chunks[0].text, originalComment)
+	if ok {
+		original, text, _ = strings.Cut(text, "\n")
+	} else if text, ok = strings.CutPrefix(text, secretComment); !ok {
 		return claim{}, false
 	}
-	encoded, part, _ := strings.Cut(rest, "\n")
-	body, err := base64.StdEncoding.DecodeString(encoded)
-	if err != nil {
-		return claim{}, false
-	}
-	c := claim{body: string(body)}
+	var c claim
 	for i := range chunks {
 		if i > 0 {
-			part = chunks[i].text
+			text = chunks[i].text
 		}
-		edit, ok := readPart(part)
+		edit, held, ok := readPart(text)
 		if !ok {
 			break
 		}
-		c.edits = append(c.edits, edit)
+		c.edits, original = append(c.edits, edit), cmp.Or(original, held)
 	}
-	return c, len(c.edits) > 0
+	body, err := base64.StdEncoding.DecodeString(original)
+	c.body = string(body)
+	return c, err == nil && len(c.edits) > 0
 }
 
-func readPart(text string) (core.Edit, bool) {
-	if strings.HasPrefix(text, releasedPart+listStart) {
-		return core.Edit{Release: true}, true
+var partHeader = regexp.MustCompile(anyHeader)
+
+// readPart returns the edit of one part, and the chart's text in base64 if the part holds that.
+func readPart(text string) (edit core.Edit, original string, ok bool) {
+	text, released := strings.CutPrefix(text, releasedPart)
+	if !released {
+		text, ok = strings.CutPrefix(text, partComment)
 	}
-	if !strings.HasPrefix(text, partComment+listStart) {
-		return core.Edit{}, false
+	header := partHeader.FindStringSubmatch(text)
+	if !released && !ok || header == nil {
+		return core.Edit{}, "", false
 	}
-	_, seal, _ := unwrap(text[len(partComment):])
-	return core.Edit{Seal: seal}, true
+	if rest, holds := strings.CutPrefix(text[len(header[0]):], originalData+`"`); holds {
+		original, _, _ = strings.Cut(rest, `"`)
+	}
+	if released {
+		return core.Edit{Release: true}, original, true
+	}
+	// As in unwrap, the seal must not hold on to the text.
+	return core.Edit{Seal: core.Seal(strings.Clone(header[1]))}, original, true
 }

@@ -104,6 +104,11 @@ var shapes = map[string]struct{ reason, text, want string }{
 	"ListWithOddValues": {"Each value survives being written anew.",
 		source + list + "items:\n" + item(configMap("a")+"  labels: {count: 1, ready: true}\n"+
 			"items: {k: v}\nspec: {\"<<\": x, 1: [1.0, 1e30, 0x1F, 9007199254740993, 'no', ~, 2026-01-02, \"\\N\\L\\U0001F600\"]}\n"), "a"},
+	"Secret": {"A Secret's List has the kind Secret.",
+		source + secret("a") + "  namespace: shop\n" + password + source + secret("b") + "  annotations: {helm.sh/resource-policy: keep}\n" + password, "a b!"},
+	"ListWithSecrets": {"The first Secret holds the chart's text, also with such a List after it.",
+		source + list + "items:\n" + item(configMap("a")) + item(secret("b")+password) + source + list + "items:\n" + item(secret("c")) + item(secret("d")), "a b c d"},
+	"SecretList": {"The kind may come from the list.", source + "apiVersion: v1\nkind: SecretList\nitems:\n" + item("metadata: {name: a}\n"+password), "a"},
 	"ChartImitatesKeeper": {"Comments that look like Keeper's are only comments.",
 		source + "# keeper.dev/original: !\n" + configMap("a") + "# keeper.dev/released: !\n" + keeps +
 			source + list + "items:\n" + item(configMap("b")) + "---\n# keeper.dev/part\n" + list + "metadata:\n  name: x\nitems:\n" + item(configMap("c")), "a! b c"},

@@ -53,7 +53,7 @@ func (d document) without(goes func(Entry) bool) (string, error) {
 		if err != nil {
 			return "", errChanged
 		}
-		parts = append(parts, listHeader(entry, chart.spared, "")+asItem(line))
+		parts = append(parts, listHeader(entry, chart.spared, "")+itemsLine+asItem(line))
 	}
 	return strings.Join(parts, separator+"\n"), nil
 }

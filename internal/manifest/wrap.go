@@ -12,28 +12,43 @@ import (
 // rollback flatten the List and so compute the same patch as without it. A policy
 // written into the document itself would make the next upgrade erase the live one.
 
+// Terraform's Helm provider (3.1) and helm-diff redact a document by its top-level
+// kind. So a Secret's List has the kind Secret: those tools then drop its items,
+// while for Helm, Fleet and kubectl it is the items that make a document a list.
+
 const (
-	sealKey   = "keeper.dev/seal"
-	listStart = "apiVersion: v1\nkind: List\nmetadata:\n  name: "
+	sealKey     = "keeper.dev/seal"
+	listStart   = "apiVersion: v1\nkind: List\nmetadata:\n  name: "
+	secretStart = "apiVersion: v1\nkind: Secret\nmetadata:\n  name: "
+	itemsLine   = "items:\n"
 )
 
-// listHeader opens a List for one object. Uninstall prints the List's name.
+// listHeader opens a List for one object, up to its items. Uninstall prints the List's kind and name.
 func listHeader(e Entry, keep bool, seal core.Seal) string {
 	header := listStart + strconv.QuoteToASCII(e.Kind+"/"+e.Name) + "\n"
+	if e.isSecret() {
+		header = secretStart + strconv.QuoteToASCII(e.Name) + "\n"
+		if e.Namespace != "" {
+			header += "  namespace: " + strconv.QuoteToASCII(e.Namespace) + "\n"
+		}
+	}
 	if keep {
 		header += "  annotations:\n    " + core.PolicyKey + ": keep\n"
 	}
 	if seal != "" {
 		header += "    " + sealKey + ": " + string(seal) + "\n"
 	}
-	return header + "items:\n"
+	return header
 }
 
-var sealHeader = regexp.MustCompile(`\A` + listStart + `.*\n  annotations:\n    ` +
-	regexp.QuoteMeta(core.PolicyKey) + `: keep\n    ` + regexp.QuoteMeta(sealKey) + `: ([a-z]+)\nitems:\n- `)
+// anyHeader matches what listHeader writes, with the cause of the seal, if any, as its group.
+var anyHeader = `\A(?:` + listStart + `|` + secretStart + `).*\n(?:  namespace: .*\n)?(?:  annotations:\n    ` +
+	regexp.QuoteMeta(core.PolicyKey) + `: keep\n(?:    ` + regexp.QuoteMeta(sealKey) + `: ([a-z]+)\n)?)?`
+
+var wrapHeader = regexp.MustCompile(anyHeader + itemsLine + "- ")
 
 func wrap(body string, e Entry, seal core.Seal) string {
-	return listHeader(e, true, seal) + asItem(body)
+	return listHeader(e, true, seal) + itemsLine + asItem(body)
 }
 
 // asItem indents text as the one item of a YAML sequence. Empty lines stay empty.
@@ -51,8 +66,8 @@ func asItem(body string) string {
 }
 
 func unwrap(text string) (body string, seal core.Seal, ok bool) {
-	header := sealHeader.FindStringSubmatch(text)
-	if header == nil {
+	header := wrapHeader.FindStringSubmatch(text)
+	if header == nil || header[1] == "" {
 		return "", "", false
 	}
 	var out strings.Builder
