@@ -10,14 +10,19 @@ import (
 
 // Takes reports whether a rule selects an object of the release, its namespace aside.
 func (s *Snapshot) Takes(rule Rule, o *Object) bool {
-	if o.isHook() && (!o.isClaim() || o.scratch()) {
-		return false
-	}
-	if s.expires(o.Ref) {
-		rule.keep = slices.DeleteFunc(slices.Clone(rule.keep), func(entry selector) bool { return entry.kind == nil })
-	}
-	return rule.Matches(o.Ref, o.Labels)
+	return (!o.isHook() || o.IsLastingHook()) && rule.MatchesRendered(o.Ref, o.Labels, s.expires(o.Ref))
 }
+
+// MatchesRendered is Matches for an object of a manifest. If it expires, only an entry that names its kind selects it.
+func (r Rule) MatchesRendered(ref Ref, labels map[string]string, expires bool) bool {
+	if expires {
+		r.keep = slices.DeleteFunc(slices.Clone(r.keep), func(entry selector) bool { return entry.kind == nil })
+	}
+	return r.Matches(ref, labels)
+}
+
+// IsLastingHook is true for a hook that is a claim and may hold data.
+func (o *Object) IsLastingHook() bool { return o.isHook() && o.isClaim() && !o.scratch() }
 
 // expires is true for a Job with a time to live. An upgrade cannot change its pods while it exists.
 func (s *Snapshot) expires(ref Ref) bool {

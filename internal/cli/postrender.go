@@ -15,10 +15,10 @@ import (
 
 // postRenderFlags are the flags of post-render.
 type postRenderFlags struct {
-	kinds               words
-	policies            []string
-	release             string
-	markersOnly, strict bool
+	kinds       words
+	policies    []string
+	release     string
+	markersOnly bool
 }
 
 func newPostRender(e *env) *cobra.Command {
@@ -29,9 +29,10 @@ func newPostRender(e *env) *cobra.Command {
 
 It copies standard input to standard output, and writes
 helm.sh/resource-policy: keep on every object, or on those that --kind and
---policy select, with their Namespaces, CRDs and volumes. Objects with another
-tool's keep marker always get it. Hooks pass through, and an object that says
-keeper.dev/keep: "false" is left with no policy. After an error there is no output.`,
+--policy select, with their Namespaces and CRDs. A claim brings its volume and
+all Secrets, and a volume its claim. Objects with a keep marker always get it.
+Hooks pass through, and an object that says keeper.dev/keep: "false" is left
+with no policy. Where a keep would not hold, it fails and writes no output.`,
 		Example: `  # See what would be kept
   helm template db ./chart | keeper post-render --kind pvc,secret
 
@@ -54,7 +55,6 @@ keeper.dev/keep: "false" is left with no policy. After an error there is no outp
 	flags.StringArrayVar(&f.policies, "policy", nil, "keep what the KeepPolicies and ClusterKeepPolicies in this `file` select; may be repeated")
 	flags.StringVar(&f.release, "release", "", "the release's `name`, for policies that cover only some")
 	flags.BoolVar(&f.markersOnly, "markers-only", false, "only translate other tools' markers")
-	flags.BoolVar(&f.strict, "strict", false, "fail on a warning, which Helm and Pulumi would not show")
 	cmd.RunE = func(*cobra.Command, []string) error {
 		if flags.Changed("kind") && len(f.kinds.values) == 0 {
 			return errors.New("--kind is empty; leave it out to keep everything, or give --markers-only")
@@ -69,9 +69,6 @@ keeper.dev/keep: "false" is left with no policy. After an error there is no outp
 		}
 		for _, warning := range result.Warnings {
 			e.warn(warning)
-		}
-		if f.strict && len(result.Warnings) > 0 {
-			return errors.New("--strict allows no warning")
 		}
 		_, err = io.WriteString(e.Out, result.Manifest)
 		return err
@@ -91,9 +88,8 @@ func (f postRenderFlags) options(namespace string) (postrender.Options, error) {
 		}
 	}
 	// As in keeper.dev/keep-children, "all" is every kind, and not kubectl's category.
-	if o.All = !chosen && !f.markersOnly || slices.Contains(f.kinds.values, "all"); !o.All {
-		o.Kinds = f.kinds.values
-	}
+	o.All = !chosen && !f.markersOnly || slices.Contains(f.kinds.values, "all")
+	o.Kinds = slices.DeleteFunc(slices.Clone(f.kinds.values), func(kind string) bool { return kind == "all" })
 	for _, path := range f.policies {
 		policies, err := readPolicies(path)
 		if err != nil {

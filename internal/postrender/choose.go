@@ -2,71 +2,107 @@ package postrender
 
 import (
 	"cmp"
+	"errors"
 	"slices"
-	"strings"
 
+	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
 )
 
 // chooser gives the objects of one manifest their verdicts.
 type chooser struct {
 	Options
+	// objects are those that the filter can edit, and the claim templates of their StatefulSets.
 	objects  []*object
 	kinds    catalog
 	warnings *warnings
 }
 
+// wish reports whether an option selects an object.
+type wish func(*object) bool
+
+// choose fails if a keep that is asked for would not hold: Helm and Pulumi show no warning.
 func choose(objects []*object, options Options, w *warnings) error {
-	objects = slices.DeleteFunc(slices.Clone(objects), (*object).isHook)
-	c := chooser{Options: options, objects: objects, kinds: newCatalog(objects), warnings: w}
-	wishes := []func(*object) bool{c.byKind()}
-	for _, policy := range c.Policies {
-		wish, err := c.byPolicy(policy)
-		if err != nil {
-			return err
-		}
-		wishes = append(wishes, wish)
+	c := chooser{Options: options, kinds: newCatalog(objects), warnings: w}
+	wishes, err := c.wishes()
+	if err != nil {
+		return err
 	}
-	markers := core.Markers()
 	var wanted []*object
 	for _, o := range objects {
-		marked := func(m core.Marker) bool { return m.Dialect != core.DialectHelm && m.In(o.Labels, o.Annotations) }
-		c.checkSpelling(o)
-		switch {
-		case (&core.Object{Annotations: o.Annotations}).Released():
-			o.verdict = release
-		case c.All || slices.ContainsFunc(markers, marked) || slices.ContainsFunc(wishes, func(wish func(*object) bool) bool { return wish(o) }):
-			o.verdict, wanted = keep, append(wanted, o)
-		case core.SaysKeep(o.Annotations[core.PolicyKey]):
-			// The chart's own keep is made to hold, but as in the controller it asks for nothing more.
-			o.verdict = keep
+		if o.isHook() {
+			if err := c.checkHook(o, wishes); err != nil {
+				return err
+			}
+			continue
+		}
+		c.objects = append(append(c.objects, o), o.makes...)
+	}
+	for _, o := range c.objects {
+		var bringsDependencies bool
+		if o.verdict, bringsDependencies = decide(o, wishes); bringsDependencies {
+			wanted = append(wanted, o)
 		}
 	}
-	c.keepDependencies(wanted)
-	return nil
+	if err := c.keepDependencies(wanted); err != nil {
+		return err
+	}
+	return c.checkTemplates()
 }
 
-func (c chooser) checkSpelling(o *object) {
-	value, has := o.Annotations[core.KeepKey]
-	if value = strings.ToLower(strings.TrimSpace(value)); has && value != "true" && value != "false" {
-		c.warnings.add(`%s: %s is neither "true" nor "false", and is ignored`, describe(c.ref(o)), core.KeepKey)
+// decide reads an object's marks as the controller does.
+func decide(o *object, wishes []wish) (v verdict, bringsDependencies bool) {
+	marked := func(m core.Marker) bool { return m.Dialect != core.DialectHelm && m.In(o.Labels, o.Annotations) }
+	selected := func(w wish) bool { return slices.ContainsFunc(o.instances(), w) }
+	switch kind := o.groupKind(); {
+	case o.metadata().Released():
+		return release, false
+	case slices.ContainsFunc(core.Markers(), marked), slices.ContainsFunc(wishes, selected):
+		return keep, true
+	case core.SaysKeep(o.Annotations[core.PolicyKey]):
+		// The chart's own keep is made to hold, and asks for more only where there is a disk.
+		return keep, kind == core.ClaimKind || kind == core.VolumeKind
 	}
+	return leave, false
+}
+
+func (c chooser) wishes() ([]wish, error) {
+	byKind, err := c.byKind()
+	if err != nil {
+		return nil, err
+	}
+	wishes := []wish{byKind}
+	if c.All {
+		everything, _ := core.NewRule(v1alpha1.KeepPolicySpec{Keep: []v1alpha1.ObjectSelector{{}}}, nil) // it has nothing to misread
+		wishes = append(wishes, c.byRule(everything))
+	}
+	for _, policy := range c.Policies {
+		byPolicy, err := c.byPolicy(policy)
+		if err != nil {
+			return nil, err
+		}
+		wishes = append(wishes, byPolicy)
+	}
+	return wishes, nil
+}
+
+func (c chooser) byRule(rule core.Rule) wish {
+	return func(o *object) bool { return rule.MatchesRendered(c.ref(o), o.Labels, o.Expires) }
 }
 
 // byKind selects every kind that answers to a name, so that a kind which a later
 // version of the chart adds cannot take the keep from another.
-func (c chooser) byKind() func(*object) bool {
+func (c chooser) byKind() (wish, error) {
 	chosen := catalog{}
+	var problems []error
 	for _, typed := range c.Kinds {
-		found := c.kinds.find(typed)
-		if len(found) == 0 {
-			c.warnings.add("%s", c.kinds.unknown(typed))
-		}
+		found, err := c.kinds.lookUp(typed)
+		problems = append(problems, err)
 		for _, k := range found {
 			chosen[k.GroupKind] = k
 		}
 	}
-	return func(o *object) bool { return chosen[o.groupKind()] != nil }
+	return func(o *object) bool { return chosen[o.groupKind()] != nil }, errors.Join(problems...)
 }
 
 // namespace is the one that an object lands in, or for a cluster-scoped object that
@@ -84,3 +120,6 @@ func (c chooser) ref(o *object) core.Ref {
 	}
 	return core.NewRef(o.groupKind(), c.namespace(o), o.Name)
 }
+
+// describe names an object in a message, and a template by its first claim.
+func (c chooser) describe(o *object) string { return describe(c.ref(o.instances()[0])) }

@@ -2,67 +2,119 @@ package postrender
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"keeper.dev/keeper/core"
 )
 
-// readLinks notes what ties the object to others. A field of the wrong type is the API server's to refuse.
-func (o *object) readLinks(fields map[string]any) {
-	spec := func(path ...string) string {
-		value, _, _ := unstructured.NestedString(fields, append([]string{"spec"}, path...)...)
-		return value
+// needer returns a wanted object that needs the given one, or nil.
+type needer func(*object) *object
+
+// keepDependencies keeps what the wanted objects, or their data, would be lost without.
+// What each step keeps is wanted in the next.
+func (c chooser) keepDependencies(wanted []*object) error {
+	claimsOf, volumesOf := c.partners(core.VolumeKind, core.ClaimKind), c.partners(core.ClaimKind, core.VolumeKind)
+	for _, step := range []func([]*object) needer{claimsOf, volumesOf, secretsOf, c.containersOf} {
+		neederOf := step(wanted)
+		for _, o := range c.objects {
+			switch by := neederOf(o); {
+			case by == nil:
+			case o.verdict != release:
+				o.verdict, wanted = keep, append(wanted, o)
+			case takes(o, by):
+				return fmt.Errorf("%s cannot be kept, because it needs %s, which says no in %s: remove that, or say no on both",
+					c.describe(by), c.describe(o), core.KeepKey)
+			}
+		}
 	}
-	switch o.groupKind() {
-	case core.ClaimKind:
-		o.volume = spec("volumeName")
-	case core.VolumeKind:
-		o.claim = core.NewRef(core.ClaimKind, spec("claimRef", "namespace"), spec("claimRef", "name"))
-	case core.CRDKind:
-		short, _, _ := unstructured.NestedStringSlice(fields, "spec", "names", "shortNames")
-		o.defines = newKind(schema.GroupKind{Group: spec("group"), Kind: spec("names", "kind")},
-			append(short, spec("names", "plural"), spec("names", "singular"))...)
-		o.defines.clusterScoped = spec("scope") == "Cluster"
+	return nil
+}
+
+// takes reports whether the deletion of a dependency takes the object that needs it, or its disk.
+func takes(dependency, by *object) bool {
+	if dependency.groupKind() == core.ClaimKind {
+		return by.wiped
+	}
+	return dependency.groupKind() != core.SecretKind
+}
+
+// partners ties the wanted claims to their volumes, or the wanted volumes to their claims.
+func (c chooser) partners(from, to schema.GroupKind) func([]*object) needer {
+	return func(wanted []*object) needer {
+		// A claim and its volume name each other, from one side or from both.
+		byOwnName, byPartner := map[core.Ref]*object{}, map[core.Ref]*object{}
+		for _, o := range slices.Backward(wanted) {
+			if o.groupKind() == from {
+				byOwnName[c.ref(o)] = o
+				for _, ref := range o.partner() {
+					byPartner[ref] = o
+				}
+			}
+		}
+		return func(o *object) (by *object) {
+			if o.groupKind() != to {
+				return nil
+			}
+			by = byPartner[c.ref(o)]
+			for _, ref := range o.partner() {
+				by = cmp.Or(by, byOwnName[ref])
+			}
+			return by
+		}
 	}
 }
 
-// keepDependencies keeps the Namespaces, CRDs and volumes of the manifest whose
-// deletion would take a wanted object, or its data, with them.
-func (c chooser) keepDependencies(wanted []*object) {
-	// Each map leads from what is needed to the first object that needs it.
-	kinds, refs, unplaced := map[schema.GroupKind]*object{}, map[core.Ref]*object{}, (*object)(nil)
-	for _, o := range slices.Backward(wanted) {
-		ref := c.ref(o)
-		kinds[o.groupKind()], refs[ref] = o, o
-		if o.volume != "" {
-			refs[core.NewRef(core.VolumeKind, "", o.volume)] = o
+// partner lists the names under which the manifest may have a claim's volume or a volume's claim.
+func (o *object) partner() (refs []core.Ref) {
+	if o.volume != "" {
+		return []core.Ref{core.NewRef(core.VolumeKind, "", o.volume)}
+	}
+	if o.claim.Name == "" {
+		return nil
+	}
+	// The claim's namespace may be unknown, and the name of a template lacks the ordinal.
+	for _, name := range []string{o.claim.Name, strings.TrimRight(o.claim.Name, "0123456789")} {
+		if name == o.claim.Name || strings.HasSuffix(name, "-") {
+			refs = append(refs, core.NewRef(core.ClaimKind, o.claim.Namespace, name), core.NewRef(core.ClaimKind, "", name))
 		}
-		if ref.Namespace != "" {
-			refs[core.NewRef(core.NamespaceKind, "", ref.Namespace)] = o
+	}
+	return refs
+}
+
+// secretsOf gives a claim all the Secrets of the manifest: any of them may be what opens its data.
+func secretsOf(wanted []*object) needer {
+	claim := slices.IndexFunc(wanted, func(o *object) bool { return o.groupKind() == core.ClaimKind })
+	return func(o *object) *object {
+		if claim < 0 || o.groupKind() != core.SecretKind {
+			return nil
+		}
+		return wanted[claim]
+	}
+}
+
+// containersOf is for Namespaces and CRDs.
+func (c chooser) containersOf(wanted []*object) needer {
+	kinds, namespaces, unplaced := map[schema.GroupKind]*object{}, map[string]*object{}, (*object)(nil)
+	for _, o := range slices.Backward(wanted) {
+		kinds[o.groupKind()] = o
+		if namespace := c.ref(o).Namespace; namespace != "" {
+			namespaces[namespace] = o
 		} else if !c.kinds[o.groupKind()].clusterScoped {
 			unplaced = o
 		}
 	}
-	for _, o := range c.objects {
-		var needer *object
+	return func(o *object) *object {
 		switch o.groupKind() {
 		case core.CRDKind:
-			needer = kinds[o.defines.GroupKind]
-		case core.VolumeKind:
-			needer = cmp.Or(refs[c.ref(o)], refs[o.claim], refs[core.NewRef(core.ClaimKind, "", o.claim.Name)])
+			return kinds[o.defines.GroupKind]
 		case core.NamespaceKind:
 			// An object whose namespace is unknown may land in any.
-			needer = cmp.Or(refs[c.ref(o)], unplaced)
+			return cmp.Or(namespaces[o.Name], unplaced)
 		}
-		switch {
-		case needer == nil:
-		case o.verdict == release:
-			c.warnings.add(`%s says %s: "false", but the kept %s needs it`, describe(c.ref(o)), core.KeepKey, describe(c.ref(needer)))
-		default:
-			o.verdict = keep
-		}
+		return nil
 	}
 }

@@ -24,7 +24,7 @@ const byteOrderMark = "\ufeff"
 
 // Options say what to keep. Markers are always translated, and the zero value does no more.
 type Options struct {
-	// All keeps every object.
+	// All keeps every object but Jobs that expire.
 	All bool
 	// Kinds are names as people type them.
 	Kinds    []string
@@ -36,7 +36,7 @@ type Options struct {
 // Result is a filtered manifest.
 type Result struct {
 	Manifest string
-	// Warnings name the wishes that may not come true.
+	// Warnings say where more may be kept than was asked for.
 	Warnings []string
 }
 
@@ -58,9 +58,10 @@ func Filter(r io.Reader, options Options) (Result, error) {
 	}
 	var objects []*object
 	for _, d := range documents {
-		if !d.hook {
-			objects = append(objects, d.objects...)
+		for _, o := range d.objects {
+			o.inHook = d.hook
 		}
+		objects = append(objects, d.objects...)
 	}
 	var w warnings
 	if err := choose(objects, options, &w); err != nil {

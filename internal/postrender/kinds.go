@@ -65,15 +65,30 @@ func (c catalog) find(typed string) []*kind {
 	return found
 }
 
-// unknown is the warning for a name that find does not know.
-func (c catalog) unknown(typed string) string {
+// lookUp is find, and fails for a name that may be a slip. One command or policy may serve many charts,
+// so a custom kind may be absent if it is written with its group, and the manifest has neither of the two.
+func (c catalog) lookUp(typed string) ([]*kind, error) {
+	if found := c.find(typed); len(found) > 0 {
+		return found, nil
+	}
+	name, group, _ := strings.Cut(strings.ToLower(strings.TrimSpace(typed)), ".")
+	group = leadingVersion.ReplaceAllString(group, "")
+	absent := strings.Contains(group, ".") && len(c.find(name)) == 0
 	var names []string
 	for gk := range c {
+		absent = absent && gk.Group != group
 		if strings.Contains(typed, ".") {
 			names = append(names, gk.String())
 		} else {
 			names = append(names, gk.Kind)
 		}
 	}
-	return fmt.Sprintf("kind %q is not built in and matches nothing in the input%s", typed, suggest.Hint(typed, names))
+	hint := suggest.Hint(typed, names)
+	if absent && hint == "" {
+		return nil, nil
+	}
+	if group == "" {
+		hint = cmp.Or(hint, "; write a custom kind that may be absent with its group")
+	}
+	return nil, fmt.Errorf("kind %q is not built in and matches nothing in the input%s", typed, hint)
 }

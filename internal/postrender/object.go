@@ -25,6 +25,8 @@ const (
 type object struct {
 	manifest.Entry
 	verdict verdict
+	// inHook is true if Helm runs the whole document as a hook.
+	inHook bool
 	// digest covers all but the policy.
 	digest [sha256.Size]byte
 	// defines is set for a CRD.
@@ -32,6 +34,11 @@ type object struct {
 	// volume is the one that a claim asks for, and claim the one that a volume is reserved for.
 	volume string
 	claim  core.Ref
+	// wiped is true for a volume whose disk goes with its claim.
+	wiped bool
+	// makes has the claim templates of a StatefulSet. They have a template, and are never written out.
+	makes    []*object
+	template *template
 }
 
 // newObjects digests a document's objects, and consumes them in doing so.
@@ -50,9 +57,13 @@ func (o *object) groupKind() schema.GroupKind {
 	return schema.FromAPIVersionAndKind(o.APIVersion, o.Kind).GroupKind()
 }
 
+func (o *object) metadata() *core.Object {
+	return &core.Object{Ref: core.NewRef(o.groupKind(), o.Namespace, o.Name), Labels: o.Labels, Annotations: o.Annotations}
+}
+
 func (o *object) isHook() bool {
 	_, hook := o.Annotations[core.HookKey]
-	return hook
+	return hook || o.inHook
 }
 
 // changes reports whether the verdict needs an edit. An uninstall reads the policy

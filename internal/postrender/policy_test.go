@@ -40,9 +40,8 @@ func TestPolicies(t *testing.T) {
 		},
 		"ThisRelease":  {policies: policy("KeepPolicy", "", "{releases: [db-*], keep: [{name: here}]}"), release: "db-1", kept: "Secret/here"},
 		"OtherRelease": {policies: policy("KeepPolicy", "", "{releases: [db-*], keep: [{name: here}]}"), release: "web"},
-		"UnknownKind": {
-			policies: policy("KeepPolicy", "", "{keep: [{kind: Certificate}, {name: here}]}"),
-			kept:     "Secret/here", warning: `KeepPolicy p: kind "Certificate" is not built in`,
+		"KindOfAnotherChart": {
+			policies: policy("KeepPolicy", "", "{keep: [{kind: Certificate.cert-manager.io}, {name: here}]}"), kept: "Secret/here",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -65,12 +64,13 @@ func TestBadPolicies(t *testing.T) {
 		"FieldOfOtherKind": {policy("KeepPolicy", "", "{keep: [{}], namespaceSelector: {}}"), `unknown field "spec.namespaceSelector"`},
 		"RepeatedField":    {policy("KeepPolicy", "", "\n  keep: [{kind: pvc}]\n  keep: [{kind: secret}]"), "document 1, line 7: a key is repeated"},
 		"WrongType":        {policy("KeepPolicy", "", "{keep: [pvc]}"), "spec.keep"},
-		"Days":             {policy("KeepPolicy", "", "{keep: [{}], retainFor: 30d}"), `"30d"`},
+		"Years":            {policy("KeepPolicy", "", "{keep: [{}], retainFor: 1y}"), `"1y"`},
 		"NoKeep":           {policy("KeepPolicy", "", "{}"), "spec.keep has no entry"},
 		"ExceptEverything": {policy("KeepPolicy", "", "{keep: [{}], except: [null]}"), "spec.except has an empty entry"},
 		"BadSelector":      {policy("KeepPolicy", "", "{keep: [{selector: {matchExpressions: [{key: a, operator: Near}]}}]}"), "KeepPolicy p: a selector is not valid"},
 		"BadNamespaces":    {policy("ClusterKeepPolicy", "", "{keep: [{}], namespaceSelector: {matchLabels: {'a b': c}}}"), "spec.namespaceSelector"},
 		"NoRelease":        {policy("KeepPolicy", "", "{releases: [db], keep: [{}]}"), "give it with --release"},
+		"UnknownKind":      {policy("KeepPolicy", "", "{keep: [{kind: pcv}]}"), `KeepPolicy p: kind "pcv" is not built in`},
 		"Ambiguous":        {policy("KeepPolicy", "", "{keep: [{kind: certificate}]}"), "write Certificate.acm.example.com or Certificate.cert-manager.io"},
 		"TooLarge":         {strings.Repeat("#", postrender.MaxPolicyFile+1), "larger than 1 MiB"},
 	} {

@@ -16,24 +16,26 @@ import (
 
 // byPolicy selects what a policy would in a cluster. What only a cluster could
 // tell is taken to match, as keeping too much is the lesser harm.
-func (c chooser) byPolicy(p Policy) (func(*object) bool, error) {
+func (c chooser) byPolicy(p Policy) (wish, error) {
 	name := describe(p.ref)
 	if len(p.spec.Releases) > 0 && c.Release == "" {
 		return nil, fmt.Errorf("%s covers only some releases, and a manifest does not name its own: give it with --release", name)
 	}
-	rule, problems := core.NewRule(p.spec, func(typed string) (schema.GroupKind, error) { return c.resolve(name, typed) })
-	if len(problems) > 0 {
-		return nil, fmt.Errorf("%s: %w", name, errors.Join(problems...))
-	}
+	rule, problems := core.NewRule(p.spec, c.resolve)
+	// A policy for other releases names the kinds of other charts.
 	if !rule.CoversRelease(c.Release) {
 		return func(*object) bool { return false }, nil
+	}
+	if len(problems) > 0 {
+		return nil, fmt.Errorf("%s: %w", name, errors.Join(problems...))
 	}
 	for _, r := range p.namespaces {
 		if r.Key() != corev1.LabelMetadataName {
 			c.warnings.add("%s: only a cluster knows the label %s of a namespace, so it is taken to match", name, r.Key())
 		}
 	}
-	return func(o *object) bool { return c.reaches(p, o) && rule.Matches(c.ref(o), o.Labels) }, nil
+	selects := c.byRule(rule)
+	return func(o *object) bool { return c.reaches(p, o) && selects(o) }, nil
 }
 
 func (c chooser) reaches(p Policy, o *object) bool {
@@ -48,13 +50,11 @@ func (c chooser) reaches(p Policy, o *object) bool {
 }
 
 // resolve reads a kind of a policy as the controller does: a name that several groups
-// share means Kubernetes' own kind if there is one, and is an error otherwise. A
-// policy may serve many charts, so an unknown name only matches nothing.
-func (c chooser) resolve(policy, typed string) (schema.GroupKind, error) {
-	found := c.kinds.find(typed)
+// share means Kubernetes' own kind if there is one, and is an error otherwise.
+func (c chooser) resolve(typed string) (schema.GroupKind, error) {
+	found, err := c.kinds.lookUp(typed)
 	if len(found) == 0 {
-		c.warnings.add("%s: %s", policy, c.kinds.unknown(typed))
-		return schema.GroupKind{}, nil
+		return schema.GroupKind{}, err
 	}
 	// A group without a dot cannot be a CRD's.
 	if own := slices.IndexFunc(found, func(k *kind) bool { return !strings.Contains(k.Group, ".") }); own >= 0 {

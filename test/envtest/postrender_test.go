@@ -88,9 +88,9 @@ func annotatedMap(name, annotation string) string {
 	return fmt.Sprintf("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: %s\n  annotations:\n    %s\n", name, annotation)
 }
 
-func TestPostRenderKeepsChosenKindsAndMarkedObjects(t *testing.T) {
+func TestPostRenderKeepsAClaimItsSecretsAndMarkedObjects(t *testing.T) {
 	withFilter(t, func(f filtered) {
-		f.deploy(world.Values{Extra: []string{annotatedMap("argo", "argocd.argoproj.io/sync-options: Delete=false")}}, "--kind=PVC,secrets").OK()
+		f.deploy(world.Values{Extra: []string{annotatedMap("argo", "argocd.argoproj.io/sync-options: Delete=false")}}, "--kind=PVC").OK()
 		f.uninstall(append(f.maps("argo"), f.Claim("app-data"), f.Ref("Secret", "app-auth")), f.maps("app-config")...)
 	})
 }
@@ -173,7 +173,7 @@ func TestPostRenderErrorInstallsNothing(t *testing.T) {
 	world.EachHelm(t, func(t *testing.T, major int) {
 		f := newFiltered(t, major, false)
 		// Helm 4 does not show what a plugin writes to standard error.
-		f.deploy(world.Values{}, "--kind=secert", "--strict").Fails(f.Pick([]string{"did you mean Secret?"}, []string{"exited with error"})...)
+		f.deploy(world.Values{}, "--kind=secert").Fails(f.Pick([]string{"did you mean Secret?"}, []string{"exited with error"})...)
 		if f.Revision("app") != 0 || f.Find(f.Claim("app-data")) != nil {
 			t.Error("something was installed")
 		}
@@ -226,10 +226,9 @@ func checkBuiltIn(s *world.Story, apiVersion string, r metav1.APIResource) {
 		options := postrender.Options{Kinds: []string{name}, Namespace: "shop"}
 		result, err := postrender.Filter(strings.NewReader(input), options)
 		s.Check(err)
-		absent, err := postrender.Filter(strings.NewReader(""), options)
-		s.Check(err)
-		if got := strings.Count(result.Manifest, core.PolicyKey); got != want || len(absent.Warnings) > 0 {
-			s.Errorf("%s of %s: %d objects are kept, want %d; warnings: %q", name, apiVersion, got, want, absent.Warnings)
+		_, err = postrender.Filter(strings.NewReader(""), options)
+		if got := strings.Count(result.Manifest, core.PolicyKey); got != want || err != nil {
+			s.Errorf("%s of %s: %d objects are kept, want %d; with no input: %v", name, apiVersion, got, want, err)
 		}
 	}
 }

@@ -12,9 +12,9 @@ import (
 	"keeper.dev/keeper/test/internal/world"
 )
 
-func TestDestroyRetainsExactlyTheChosenKinds(t *testing.T) {
+func TestDestroyRetainsAClaimAndItsSecrets(t *testing.T) {
 	withFilter(t, func(s stack) {
-		s.up(world.Values{}, s.filter("--kind=pvc,secret", "--strict")...).OK()
+		s.up(world.Values{}, s.filter("--kind=pvc")...).OK()
 		s.destroyKeeps([]core.Ref{s.claim(), s.secret()}, s.config())
 	})
 }
@@ -49,7 +49,7 @@ func TestTheLastUpDecides(t *testing.T) {
 		claim := s.Note(s.claim())
 		s.up(world.Values{}, s.filter("--kind=pvc")...).OK()
 		claim.Remain()
-		s.destroyKeeps([]core.Ref{s.claim()}, s.secret(), s.config())
+		s.destroyKeeps([]core.Ref{s.claim(), s.secret()}, s.config())
 	})
 }
 
@@ -96,7 +96,7 @@ func TestChangingTheDataOfAKeptObject(t *testing.T) {
 func TestAnErrorOfTheFilterIsShownAndInstallsNothing(t *testing.T) {
 	t.Parallel()
 	s := newStack(worlds.Bare.Story(t), false)
-	s.up(world.Values{}, postRender("--kind=secert", "--strict")...).Fails("did you mean Secret?")
+	s.up(world.Values{}, postRender("--kind=secert")...).Fails("did you mean Secret?")
 	if s.Find(s.claim()) != nil {
 		t.Error("something was installed")
 	}

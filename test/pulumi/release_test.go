@@ -16,7 +16,7 @@ func TestReleaseKeepsThroughAScript(t *testing.T) {
 		args := []string{"-release"}
 		if !s.control {
 			script := filepath.Join(s.TempDir(), "keep.sh")
-			s.Check(os.WriteFile(script, []byte("#!/bin/sh\nexec keeper post-render --kind=pvc,secret --strict\n"), 0o700))
+			s.Check(os.WriteFile(script, []byte("#!/bin/sh\nexec keeper post-render --kind=pvc\n"), 0o700))
 			args = append(args, script)
 		}
 		s.up(world.Values{}, args...).OK()
