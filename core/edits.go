@@ -14,7 +14,7 @@ const mostNamed = 3
 // of older ones the edits that no longer apply, since a rollback copies them forward.
 func (p *planner) editRecords() []Action {
 	var actions []Action
-	if p.headEditable() && !p.removesRecords() {
+	if p.headEditable() && !p.endsUninstall() {
 		if edit, changed := p.editRecord(*p.Head(), p.headEdit, p.disarm()); changed {
 			actions = append(actions, edit)
 		}

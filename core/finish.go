@@ -14,7 +14,7 @@ type removal struct {
 	denied bool
 	// left lists the objects that are not kept and may still be there.
 	left []Ref
-	// through is true if the pre-delete hooks have run and only kept objects are left.
+	// through is true if the pre-delete hooks have run once and only kept objects are left.
 	through bool
 	// awaited lists the objects that are still terminating, while the tool would wait for them.
 	// Its next install would adopt them, and lose them a moment later.
@@ -37,7 +37,10 @@ func (p *planner) assessRemoval() removal {
 			r.denied = true
 		case v.outcome == keep, doc.Skipped() && (doc.Edit.Seal == "" || v.outcome != leave && v.outcome != release):
 		case v.outcome == gone:
-			deleted++
+			// Kubernetes deletes an expired Job by itself, so that proves nothing.
+			if !doc.Expires {
+				deleted++
+			}
 			if v.object != nil && p.Now.Before(p.Parent.Uninstall.WaitsUntil) {
 				r.awaited = append(r.awaited, doc.Ref)
 			}
@@ -64,21 +67,45 @@ func (p *planner) disarm() Disarm {
 	return Disarm{}
 }
 
-// removesRecords reports whether Keeper has to end the uninstall itself, because
+// endsUninstall reports whether Keeper has to end the uninstall itself, because
 // no retry will come or none could succeed, and nothing else is still due.
-func (p *planner) removesRecords() bool {
-	how := p.Parent.Uninstall
-	return p.removal.through && (how.Denial == DenialFinish || how.Denial == DenialRetry && p.Head().Uneditable != "") &&
-		(how.NoHooks || !p.Content().Hooks.PostDelete) && !how.KeepHistory
+func (p *planner) endsUninstall() bool {
+	how, hooks := p.Parent.Uninstall, p.Content().Hooks
+	// The record cannot tell a hook that has failed from one that Helm is waiting for.
+	if !p.removal.through || hooks.PreDeleteUnfinished || hooks.PostDelete && !how.NoHooks {
+		return false
+	}
+	if p.Head().Uneditable != "" {
+		return (how.Denial == DenialFinish || how.Denial == DenialRetry) && !p.keepsHistory()
+	}
+	return how.Denial == DenialFinish
 }
 
-func (p *planner) awaitsDeletion() bool { return p.removesRecords() && len(p.removal.awaited) > 0 }
+// keepsHistory reports whether the records have to outlast the uninstall. Helm 3 and 4 do not store
+// --keep-history, so under plain Helm they stay: one more uninstall removes them, and nothing brings them back.
+// The tools that drive Helm have the values elsewhere, and cannot install over an uninstalled record.
+func (p *planner) keepsHistory() bool {
+	plainHelm := !p.Parent.ChecksRecord && !p.Parent.TakesSeals
+	return p.Parent.Uninstall.KeepHistory || plainHelm && !p.undoesInstall()
+}
+
+// undoesInstall reports whether the uninstall follows a first install whose end Helm never stored, as with
+// --atomic, which keeps no history. In Helm 3.19 and 4.2 each later write of an install drops the
+// label createdAt, and an install makes such a write only when a hook starts and when it ends.
+func (p *planner) undoesInstall() bool {
+	head := p.Head()
+	return head.Revision == 1 && (head.Object.Labels["createdAt"] != "" || p.Content().Hooks.InstallRunning)
+}
+
+func (p *planner) awaitsDeletion() bool { return p.endsUninstall() && len(p.removal.awaited) > 0 }
 
 func (p *planner) finish() []Action {
 	switch {
 	case p.awaitsDeletion():
 		return nil
-	case p.removesRecords():
+	case p.endsUninstall() && p.keepsHistory():
+		return []Action{MarkUninstalled{Record: p.Head().Object, release: p.Key, purge: p.Parent.Uninstall.Command}}
+	case p.endsUninstall():
 		action := RemoveRecords{release: p.Key, tool: p.Parent.Tool}
 		for _, record := range p.Records {
 			action.Records = append(action.Records, record.Object)

@@ -3,6 +3,7 @@ package core
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"keeper.dev/keeper/api/v1alpha1"
@@ -44,7 +45,7 @@ func (p *planner) notices(asked bool) []Notice {
 	notices = slices.Concat(notices, p.removalNotices(), p.Parent.Notices, p.Notices, p.leakNotices())
 	for _, v := range p.verdicts {
 		if v.member && v.outcome != uncovered {
-			notices = append(notices, p.objectNotices(v)...)
+			notices = append(append(notices, p.objectNotices(v)...), p.hookNotices(v)...)
 		}
 		notices = append(notices, p.dependencyNotices(v)...)
 	}
@@ -89,9 +90,13 @@ func (p *planner) recordNotices() []Notice {
 			"Release %s is kept whole, but its delete hooks will still run, since it is sealed late. To stop them, %s.", p.Key, p.Parent.Uninstall.HooksSetting))
 	}
 	if p.sealing.fellBack {
+		until := "once an uninstall has begun, or its chart or values change"
+		if due := p.sealDue(); !due.IsZero() {
+			until = "at " + due.UTC().Format(time.RFC3339) + ", to see whether the upgrades stop"
+		}
 		notices = append(notices, Noticef(Advice, "SealingLate",
-			"Something upgraded release %s after each of %d seals, so Keeper now seals it only once an uninstall has begun. To overrule that, give the release the label %s=early.",
-			p.Key, loopRepeats, SealingKey))
+			"Something upgraded release %s to the same chart and values after each of %d seals, so Keeper seals it only %s. To overrule that, give the release the label %s=early.",
+			p.Key, p.sealing.last.Repeats, until, SealingKey))
 	}
 	if chosen := p.chosenSealing(); chosen != "" && chosen != v1alpha1.SealEarly && chosen != v1alpha1.SealLate {
 		notices = append(notices, Noticef(Advice, "SealingNotUnderstood",
@@ -141,21 +146,23 @@ func (p *planner) removalNotices() []Notice {
 		return []Notice{Noticef(Waiting, "AwaitingDeletion",
 			"Keeper will finish the uninstall of release %s when %s has gone, or at %s, when %s would have stopped waiting.",
 			p.Key, p.removal.awaited[0], how.WaitsUntil.UTC().Format(time.RFC3339), p.Parent.Tool)}
-	case !p.removal.denied || p.removesRecords() || p.Settings.Audit:
+	case !p.removal.denied || p.endsUninstall() || p.Settings.Audit:
 		return nil
 	case how.Denial == DenialRetry || how.Denial == DenialWait:
 		return []Notice{Noticef(Waiting, "UninstallRetrying",
 			"The guard refuses the first attempt to uninstall release %s, so %s reports one failure. That is expected: Keeper then lets the uninstall finish without the kept objects.",
 			p.Key, p.Parent.Tool)}
-	case !p.removal.through:
+	case !p.removal.through || p.Content().Hooks.PreDeleteUnfinished:
 		return []Notice{Noticef(Waiting, "UninstallUnderWay",
 			"Release %s is being uninstalled, and its hooks or other objects are not done yet. If that has stopped, run: %s", p.Key, how.Command)}
+	case p.Head().Uneditable != "" && p.keepsHistory():
+		records := Command("kubectl", "delete", strings.ToLower(p.Head().Object.Ref.Kind), "-n", p.Key.Namespace, "-l", "owner=helm,name="+p.Key.Name)
+		return []Notice{Noticef(Stalled, "UninstallUnfinished",
+			"The uninstall of release %s was refused for kept objects, and its record cannot be edited. To finish it, which destroys its history and values, run: %s", p.Key, records)}
 	}
 	due := "its post-delete hooks are still due"
 	if how.Denial == DenialReport {
 		due = p.Parent.Tool + " will not try again"
-	} else if how.KeepHistory {
-		due = "its history is to be kept"
 	}
 	return []Notice{Noticef(Stalled, "UninstallUnfinished",
 		"The uninstall of release %s was refused for kept objects, and %s. To finish it, run: %s", p.Key, due, how.Command)}

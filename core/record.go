@@ -10,6 +10,7 @@ const (
 	StatusDeployed     = "deployed"
 	StatusUninstalling = "uninstalling"
 	StatusUninstalled  = "uninstalled"
+	statusFailed       = "failed"
 )
 
 // OriginPrefix starts the labels with which Flux's post-renderer names the HelmRelease.

@@ -5,22 +5,13 @@ import (
 	"strings"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"keeper.dev/keeper/api/v1alpha1"
-)
-
-// A controller that Keeper does not know may answer each seal with an upgrade.
-// Its sign is a new revision of the same chart and values soon after the seal.
-const (
-	loopRepeats = 4
-	loopWindow  = 90 * time.Minute
 )
 
 // sealing is the choice between early and late for one release.
 type sealing struct {
 	late bool
-	// fellBack is true if it is late because sealing made something upgrade in a loop.
+	// fellBack is true if it is late because sealing seems to make something upgrade in a loop.
 	fellBack bool
 	// last is what to remember of the last early seal.
 	last *v1alpha1.Seal
@@ -41,20 +32,16 @@ func (p *planner) chooseSealing() sealing {
 	if last != nil && last.Revision > p.Head().Revision {
 		last = nil // the release was installed afresh
 	}
-	if (last == nil || last.Repeats < loopRepeats && last.Revision < p.Head().Revision) && p.needsEarlyEdit() {
-		next := &v1alpha1.Seal{Revision: p.Head().Revision, Inputs: p.Content().Inputs, Time: metav1.NewTime(p.Now)}
-		if last != nil && last.Inputs == next.Inputs && p.Now.Sub(last.Time.Time) < loopWindow {
-			next.Repeats = last.Repeats + 1
-		}
-		last = next
+	if (last == nil || last.Revision < p.Head().Revision) && p.needsEarlyEdit() {
+		last = p.nextSeal(last)
 	}
-	looping := last != nil && last.Repeats >= loopRepeats
-	return sealing{late: looping, fellBack: looping, last: last}
+	putOff := last != nil && p.putOff(last)
+	return sealing{late: putOff, fellBack: putOff, last: last}
 }
 
 // sealDue is when a seal that has been put off is to be made; zero if there is none.
 func (p *planner) sealDue() time.Time {
-	if last := p.sealing.last; last != nil && last.Time.After(p.Now) {
+	if last := p.sealing.last; p.sealing.fellBack && last.Repeats < loopRepeats {
 		return last.Time.Time
 	}
 	return time.Time{}

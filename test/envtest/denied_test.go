@@ -1,6 +1,7 @@
 package envtest
 
 import (
+	"strings"
 	"testing"
 
 	"keeper.dev/keeper/api/v1alpha1"
@@ -21,10 +22,68 @@ func TestUninstallWhileKeeperIsStopped(t *testing.T) {
 		h.Gone(h.Ref("ConfigMap", "db-config"))
 
 		h.StartKeeper()
-		h.NoRecords("db")
+		h.Uninstalled("db")
 		h.Deploy("db", world.Values{}).OK()
 		h.Sealed("db", claim)
 		noted.Survive()
+	})
+}
+
+// late has the release sealed only once its uninstall has begun, so that the guard refuses that.
+var late = []string{"--labels", core.SealingKey + "=late"}
+
+func TestARefusedUninstallKeepsItsHistory(t *testing.T) {
+	withControl(t, func(h world.Helm) {
+		h.Driver = h.Pick([]string{"configmap"}, []string{"secret"})[0]
+		claim, config := h.Claim("db-data"), h.Ref("ConfigMap", "db-config")
+		h.Deploy("db", world.Values{Message: "precious", Extra: []string{world.HookMap("hello", "post-install")}}, late...).OK()
+		h.Mark(claim)
+		noted := h.Note(claim)
+		refused(h.Story, h.Do("uninstall", "db", "--keep-history"))
+		if !h.Uninstalled("db") {
+			h.Fatal("the history is gone")
+		}
+		h.Contains(h.Do("list", "--uninstalled").OK(), "uninstalled")
+		h.Contains(h.Do("get", "values", "db").OK(), "precious")
+		h.Gone(config)
+		noted.Survive()
+		if h.Bare {
+			return
+		}
+		h.Contains(h.Event(h.Ref("Retention.keeper.dev", "db"), "UninstallFinished"), "helm uninstall db -n "+h.NS)
+		h.Holds("db", v1alpha1.StateOrphaned, claim)
+
+		h.Do("rollback", "db", "1").OK()
+		h.Get(config)
+		h.Do("uninstall", "db").Fails()
+		h.Finished("db")
+		h.Do("install", "db", world.Chart("app")).OK()
+		noted.Remain()
+	})
+}
+
+func TestRecordsStayWhileAPreDeleteHookRuns(t *testing.T) {
+	withKeeper(t, func(h world.Helm) {
+		expiring := func(job string) string { return job + "  ttlSecondsAfterFinished: 0\n" }
+		migrate := strings.Replace(world.HookJob("migrate", "none"), "  annotations: {helm.sh/hook: none}\n", "", 1)
+		h.Deploy("db", world.Values{Extra: []string{
+			expiring(migrate), expiring(world.HookJob("announce", "pre-delete")), world.HookJob("backup", "pre-delete"),
+		}}, late...).OK()
+		h.CompleteJob("migrate")
+		h.Gone(h.Ref("Job.batch", "migrate"))
+		h.Mark(h.Claim("db-data"), h.Ref("Secret", "db-auth"), h.Ref("ConfigMap", "db-config"))
+
+		uninstall := h.Begin("uninstall", "db")
+		h.CompleteJob("announce")
+		h.Get(h.Ref("Job.batch", "backup"))
+		h.Gone(h.Ref("Job.batch", "announce"))
+		h.NotReady("db", "UninstallUnderWay")
+		awaitSeal(h, "db", true)
+		h.Contains(h.Do("status", "db").OK(), "uninstalling")
+
+		h.CompleteJob("backup")
+		uninstall().Fails()
+		h.Finished("db")
 	})
 }
 
@@ -36,7 +95,7 @@ func TestUninstallRightBehindTheMark(t *testing.T) {
 			noted := h.Note(claim)
 			h.Mark(claim)
 			h.Do("uninstall", "db") // it fails if it is quicker than the seal
-			h.NoRecords("db")
+			h.Finished("db")
 			h.Gone(h.Ref("ConfigMap", "db-config"))
 			noted.Survive()
 			if !h.Bare {
@@ -71,7 +130,7 @@ func TestFailedAtomicInstall(t *testing.T) {
 func TestFailedAtomicInstallWhileKeeperRuns(t *testing.T) {
 	withControl(t, func(h world.Helm) {
 		claim, values := h.Claim("db-data"), world.Annotated(core.KeepKey, "true")
-		values.Broken = true
+		values.Broken, values.Extra = true, []string{world.HookMap("hello", "pre-install")}
 		h.Deploy("db", values, h.Pick([]string{"--atomic"}, []string{"--rollback-on-failure"})...).Fails("db-broken")
 		h.NoRecords("db")
 		h.Gone(h.Ref("ConfigMap", "db-config"))
@@ -97,7 +156,7 @@ func TestPreDeleteHookThatCannotSucceedTwice(t *testing.T) {
 		noted := h.Note(claim)
 		refused(h.Story, h.DoCompletingJobs("uninstall", "db"))
 		h.StartKeeper()
-		h.NoRecords("db")
+		h.Uninstalled("db")
 		h.Deploy("db", values).OK()
 		noted.Survive()
 	})
@@ -127,7 +186,7 @@ func TestPostDeleteHooksAreLeftToHelm(t *testing.T) {
 func TestAFailedPreDeleteHookIsNotTakenForADenial(t *testing.T) {
 	withKeeper(t, func(h world.Helm) {
 		claim, config := h.Claim("db-data"), h.Ref("ConfigMap", "db-config")
-		h.Deploy("db", world.Values{Extra: []string{world.HookJob("drain", "pre-delete")}}, "--labels", core.SealingKey+"=late").OK()
+		h.Deploy("db", world.Values{Extra: []string{world.HookJob("drain", "pre-delete")}}, late...).OK()
 		h.Mark(claim)
 		h.Holds("db", v1alpha1.StateGuarded, claim)
 		noted := h.Note(claim, config)
@@ -182,6 +241,30 @@ func TestAClaimThatIsAHookSurvivesTheNextInstall(t *testing.T) {
 		h.Contains(h.Notice("db", "HookClaim"), claim.String(), "--no-hooks")
 		h.Deploy("db", values, "--no-hooks").OK()
 		h.Get(h.Ref("ConfigMap", "db-config"))
+		noted.Remain()
+	})
+}
+
+func TestAKeptSecretThatTheNextChartMakesAHook(t *testing.T) {
+	withControl(t, func(h world.Helm) {
+		key := h.Ref("Secret", "key")
+		chart := func(annotations string) world.Values {
+			return only("apiVersion: v1\nkind: Secret\nmetadata: {name: key, annotations: {" + annotations + "}}\n")
+		}
+		h.Deploy("db", chart("")).OK()
+		h.Mark(key)
+		h.Sealed("db", key)
+		noted, hooked := h.Note(key), chart(core.HookKey+": 'pre-install,pre-upgrade'")
+
+		// Under Helm 4 the failure is rolled back, so the newest revision has no such hook.
+		refused(h.Story, h.Deploy("db", hooked, h.Pick(nil, []string{"--rollback-on-failure"})...))
+		noted.Survive()
+		if h.Bare {
+			return
+		}
+		h.Contains(h.Notice("db", "BecameHook"), key.String(), "pre-install or pre-upgrade", "--no-hooks", "Leave the keep in place")
+		h.Deploy("db", hooked, "--no-hooks").OK()
+		h.Holds("db", v1alpha1.StateOrphaned, key)
 		noted.Remain()
 	})
 }

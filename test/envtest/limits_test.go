@@ -17,7 +17,7 @@ func TestAKeepWithNothingInstalledLastsOneRevision(t *testing.T) {
 		t.Parallel()
 		h := worlds.Bare.Story(t).Helm(major)
 		h.Deploy("db", world.Values{}).OK()
-		repeated, forgotten := h.Note(h.Claim("db-data")), h.Note(h.Ref("Secret", "db-auth"))
+		repeated, forgotten := h.Note(h.Claim("db-data")), h.Note(h.Ref("ConfigMap", "db-config"))
 		h.Keeper("keep", "pvc/db-data").OK()
 		h.Deploy("db", world.Values{Message: "second"}).OK()
 		h.Keeper("keep", "pvc/db-data").OK()

@@ -23,7 +23,7 @@ func TestMarkInTheMiddleOfAnUninstall(t *testing.T) {
 		h.Mark(claim)
 		h.CompleteJob("drain")
 		refused(h.Story, uninstall())
-		h.NoRecords("db")
+		h.Uninstalled("db")
 		h.Gone(config)
 		noted.Survive()
 

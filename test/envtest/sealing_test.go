@@ -1,6 +1,7 @@
 package envtest
 
 import (
+	"strings"
 	"testing"
 
 	"keeper.dev/keeper/api/v1alpha1"
@@ -17,7 +18,7 @@ func sealedLate(h world.Helm) {
 	h.Holds("db", v1alpha1.StateGuarded, claim)
 	expectManifest(h, 1, original)
 	refused(h.Story, h.Do("uninstall", "db"))
-	h.NoRecords("db")
+	h.Finished("db")
 	noted.Survive()
 }
 
@@ -37,24 +38,49 @@ func TestLateSealingByFlag(t *testing.T) {
 	})
 }
 
-func TestFallBackWhenEachSealCausesAnUpgrade(t *testing.T) {
-	withKeeper(t, func(h world.Helm) {
-		claim := h.Claim("db-data")
-		h.Deploy("db", world.Values{}).OK()
-		original := manifest(h, 1)
-		h.Mark(claim)
-		// This plays a controller that upgrades whenever the record is not what it rendered.
-		for manifest(h, h.Holds("db", v1alpha1.StateSealed).Status.Revision) != original {
-			if h.Revision("db") > 8 {
-				h.Fatal("the loop does not end")
-			}
-			h.Deploy("db", world.Values{}).OK()
-		}
-		h.Contains(h.Notice("db", "SealingLate"), "keeper.dev/sealing=early")
-		h.Holds("db", v1alpha1.StateGuarded, claim)
-
-		h.Deploy("db", world.Values{}, "--labels", core.SealingKey+"=early").OK()
+// core/loop_test.go plays a controller that answers each seal, which takes minutes to tell from this.
+func TestIdenticalUpgradesOnlyPutASealOff(t *testing.T) {
+	t.Parallel()
+	h := worlds.Kept.Story(t).Helm(4)
+	claim := h.Claim("db-data")
+	h.Deploy("db", world.Values{}).OK()
+	h.Mark(claim)
+	for range 6 {
 		h.Sealed("db", claim)
+		h.Deploy("db", world.Values{}).OK()
+	}
+	h.Contains(h.Event(h.Ref("Retention.keeper.dev", "db"), "SealingLate"), "after each of 6 seals", "keeper.dev/sealing=early")
+	h.Sealed("db", claim)
+	h.Do("uninstall", "db").OK()
+}
+
+func TestASealedSecretStaysWhereOtherToolsRedactIt(t *testing.T) {
+	withControl(t, func(h world.Helm) {
+		auth, listed := h.Ref("Secret", "db-auth"), h.Ref("Secret", "listed")
+		values := world.Values{Extra: []string{`apiVersion: v1
+kind: List
+items:
+  - {apiVersion: v1, kind: ConfigMap, metadata: {name: listed}}
+  - {apiVersion: v1, kind: Secret, metadata: {name: listed}, stringData: {key: correct-horse}}
+  - {apiVersion: v1, kind: Secret, metadata: {name: unkept}}`}}
+		h.Deploy("db", values).OK()
+		h.Mark(auth, listed)
+		noted := h.Note(auth, listed)
+		h.Sealed("db", auth, listed)
+		for document := range strings.SplitSeq(manifest(h, 1), "\n---\n") {
+			shows := strings.Contains(document, "correct-horse") && !strings.Contains(document, "\nkind: Secret\n")
+			if !h.Bare && (shows || strings.Contains(document, "# keeper.dev/original:")) {
+				h.Errorf("no tool redacts this:\n%s", document)
+			}
+		}
+
+		h.Deploy("db", values).OK()
+		h.Do("rollback", "db", "1").OK()
+		h.Sealed("db", auth, listed)
+		h.Contains(h.On(listed, "get", "-o", "jsonpath={.data}").OK(), `{"key":"Y29ycmVjdC1ob3JzZQ=="}`)
+		h.Do("uninstall", "db").OK()
+		h.Gone(h.Ref("ConfigMap", "listed"), h.Ref("Secret", "unkept"))
+		noted.Survive()
 	})
 }
 

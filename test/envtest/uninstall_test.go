@@ -39,7 +39,7 @@ func uninstallAndReinstall(h world.Helm, values world.Values, kept []core.Ref) {
 	noted := h.Note(kept...)
 	h.Sealed("db", kept...)
 	h.Do("uninstall", "db").OK()
-	h.Gone(h.Ref("ConfigMap", "db-config"), h.Ref("Secret", "db-auth"), h.Ref("ConfigMap", "listed-plain"))
+	h.Gone(h.Ref("ConfigMap", "db-config"), h.Ref("ConfigMap", "listed-plain"))
 	h.NoRecords("db")
 	noted.Survive()
 	h.Holds("db", v1alpha1.StateOrphaned, kept...)

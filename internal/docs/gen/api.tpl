@@ -11,7 +11,8 @@ You set these. Other tools' [markers](how-it-works.md#marks) count too.
 
 | Key | On | Value |
 |---|---|---|
-| `keeper.dev/keep` | any object, as an annotation | `"true"` keeps it; `"false"` releases it, even against its chart |
+| `keeper.dev/keep` | any object, as an annotation or a label; the annotation comes first | `false`, `no`, `n`, `off` or `0` releases it, even against its chart; any other value keeps it |
+| `keeper.dev/override` | any object, as an annotation | the same, and it comes before both; `keeper keep` and `unkeep` write it where a chart or Git owns `keeper.dev/keep` |
 | `keeper.dev/reason` | a kept object, as an annotation | a note on why |
 | `keeper.dev/keep-children` | a release's parent, as an annotation or a label | `all`, or kinds such as `pvc,secret`; in a label, `pvc_secret` |
 | `keeper.dev/sealing` | a release, through Helm's `--labels` | `early` or [`late`](helm.md#late-sealing) |
@@ -23,10 +24,13 @@ Keeper writes these. All but the second are annotations.
 |---|---|---|
 | `keeper.dev/guarded` | a kept object | its own `Kind/name`, so that a copy on another object means nothing |
 | `keeper.dev/guard` | a kept object, as a label | `"true"` |
-| `keeper.dev/kept-for` | an object that something other than a mark keeps | the policy, parent or release that asked; or `dependents`, `its chart` or `keeper adopt` |
+| `keeper.dev/kept-for` | an object that something other than a mark keeps | the policy, parent or release that asked; a provisional keep; or `dependents`, `its chart`, `keeper adopt` or `an unfinished keeper unkeep` |
+| `keeper.dev/release-keep` | an object that `keeper keep release/NAME` keeps | a copy of that request in JSON, from which a lost Retention is made again |
+| `keeper.dev/frozen` | a kept Secret that no running release lists | `"true"`: the guard [refuses new values](dependencies.md#passwords); set `"false"` to accept them |
 | `keeper.dev/kept-in` | a kept object whose Helm annotations do not name its Retention | `NAMESPACE/NAME` of that Retention |
 | `keeper.dev/listed-by` | an object [adopted by force](rename.md#taking-from-a-release-that-is-still-installed) | `NAMESPACE/NAME` of the release that still lists it |
 | `keeper.dev/retry` | a helm-operator resource that is being deleted | a token whose change wakes the operator |
+| `keeper.dev/uninstall` | Keeper's own objects, on which other tools' markers are no marks | how to remove Keeper |
 | `keeper.dev/settings` | the admission policy `keeper-guard` | the settings of `keeper install`, in JSON |
 
 | Field manager | Writes |
@@ -50,9 +54,13 @@ into a new revision at any later time. Each edit can be undone from the record a
 | Edit | Stored as |
 |---|---|
 | seal | the document, indented as the one item of [a List that says keep](how-it-works.md#the-seal), with `keeper.dev/seal: CAUSE` |
+| seal of a Secret | the same, but this List, like each that Keeper writes around a Secret, has the kind `Secret` and the Secret's name, so that other tools redact it; its `items` make it a list for Helm |
 | release against the chart | the comment `# keeper.dev/released: BASE64` in place of the line with the resource policy, which it holds |
 | either, in a chart's own List or in text that would change its meaning | the comment `# keeper.dev/original: BASE64` with the whole document, then one List for each object, behind `# keeper.dev/part` or `# keeper.dev/part released` |
+| the same, if the document has a Secret | the comment `# keeper.dev/original-in-secret`, then the same Lists; that of the first Secret has the whole document under `data`, as `keeper.dev-original` |
 | disarmed hook | the event `keeper.dev/pre-delete` or `keeper.dev/post-delete`, which Helm carries along and never fires |
+
+Keeper also reads a Secret in a List of the kind `List`, or behind `# keeper.dev/original:`, and rewrites it in the form above.
 
 | Cause of a seal | Meaning |
 |---|---|
@@ -60,4 +68,4 @@ into a new revision at any later time. Each edit can be undone from the record a
 | `denied` | It was made after an uninstall had begun without it. |
 | `unserved` | It hides from that uninstall a document whose kind is gone. |
 
-`keeper adopt --force` is the exception: it takes documents out of a record for good, and leaves no trace there.
+Two writes are for good. `keeper adopt --force` takes documents out of a record, and [finishing a refused uninstall](helm.md#a-refused-uninstall) sets its status to `uninstalled`.
