@@ -24,6 +24,16 @@ type credential struct {
 	namespace  string
 }
 
+func agentSecret(agentNamespace string) core.Ref {
+	return core.NewRef(core.SecretKind, agentNamespace, agentName)
+}
+
+// namedSecret is the Secret that the settings name. Its name is empty if they name none.
+func namedSecret(settings core.Settings) core.Ref {
+	namespace, name, _ := strings.Cut(settings.Upstream, "/")
+	return core.NewRef(core.SecretKind, namespace, name)
+}
+
 // readCredential reads a Secret in the form of the agent's. No error quotes it.
 func readCredential(ctx context.Context, from core.Fetcher, ref core.Ref) (credential, error) {
 	whole, err := from.Fetch(ctx, ref)
@@ -51,14 +61,11 @@ type agents struct {
 	known map[core.Ref]agent
 }
 
-type agent struct{ resourceVersion, namespace string }
+type agent struct{ version, namespace string }
 
 // namespace says where the agent in that namespace finds its BundleDeployments; nowhere if it has no Secret.
 func (a *agents) namespace(ctx context.Context, from core.Reader, agentNamespace string) (string, error) {
-	if agentNamespace == "" {
-		return "", nil
-	}
-	ref := core.NewRef(core.SecretKind, agentNamespace, agentSecret)
+	ref := agentSecret(agentNamespace)
 	seen := from.Look(ctx, ref)
 	if seen.Unreadable != "" {
 		return "", errors.New(seen.Unreadable)
@@ -69,7 +76,8 @@ func (a *agents) namespace(ctx context.Context, from core.Reader, agentNamespace
 		delete(a.known, ref)
 		return "", nil
 	}
-	if a.known[ref].resourceVersion != seen.Object.ResourceVersion {
+	// Resource versions repeat after a restore of etcd.
+	if version := string(seen.Object.UID) + "/" + seen.Object.ResourceVersion; a.known[ref].version != version {
 		c, err := readCredential(ctx, from, ref)
 		if err != nil {
 			return "", err
@@ -77,7 +85,7 @@ func (a *agents) namespace(ctx context.Context, from core.Reader, agentNamespace
 		if a.known == nil {
 			a.known = map[core.Ref]agent{}
 		}
-		a.known[ref] = agent{seen.Object.ResourceVersion, c.namespace}
+		a.known[ref] = agent{version, c.namespace}
 	}
 	return a.known[ref].namespace, nil
 }

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -51,8 +52,8 @@ const (
 const HashLabel = "objectset.rio.cattle.io/hash"
 
 const (
-	// agentSecret is in the agent's namespace, and has its credential for the upstream cluster.
-	agentSecret = "fleet-agent"
+	// agentName is that of the agent's service account, and of the Secret with its credential for the upstream cluster.
+	agentName = "fleet-agent"
 	// pruneLabel, set to false, makes the agent overlook an object that its release no longer lists.
 	pruneLabel = "objectset.rio.cattle.io/prune"
 )
@@ -112,6 +113,12 @@ func Purges(source *unstructured.Unstructured) (namespace string, err error) {
 		namespace = repo.Spec.TargetNamespace
 	}
 	return namespace, err
+}
+
+// Exempt reports whether Fleet 0.16 spares a namespace despite deleteNamespace.
+func Exempt(namespace string) bool {
+	return strings.HasPrefix(namespace, "kube-") ||
+		slices.Contains([]string{"default", "fleet-default", "fleet-local", "cattle-fleet-system", "cattle-fleet-clusters-system"}, namespace)
 }
 
 // ReadDeployment picks the fields out of a BundleDeployment.

@@ -4,6 +4,8 @@ package fleet
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -13,18 +15,31 @@ import (
 
 // Adapter knows a release of Fleet's by its record alone, so it works with no access upstream.
 type Adapter struct {
-	agents   agents
-	upstream upstream
+	agents    agents
+	upstreams upstreams
 }
 
+const adapterName = "fleet"
+
 // Name implements core.Adapter.
-func (*Adapter) Name() string { return "fleet" }
+func (*Adapter) Name() string { return adapterName }
 
 // Sources implements core.Adapter.
-func (*Adapter) Sources() []core.Source { return []core.Source{deployments} }
+func (*Adapter) Sources() []core.Source { return []core.Source{deployments, repos} }
 
 // Parent implements core.Adapter.
 func (a *Adapter) Parent(ctx context.Context, from core.Reader, release *core.Snapshot) *core.Parent {
+	if release.Key.Name == core.NoRelease {
+		return explainPurge(ctx, from, release)
+	}
+	parent := a.parent(ctx, from, release)
+	if parent != nil && len(stuckRepos(ctx, from, release.Settings, release.Key.Namespace)) > 0 {
+		parent.DeleteNamespace = true
+	}
+	return parent
+}
+
+func (a *Adapter) parent(ctx context.Context, from core.Reader, release *core.Snapshot) *core.Parent {
 	parent := &core.Parent{
 		Tool: "Fleet", TakesSeals: true, OrphanLabels: map[string]string{pruneLabel: "false"},
 		Uninstall: core.Uninstall{Command: helm.UninstallCommand(release), HooksSetting: "turn them off in the chart's values"},
@@ -49,13 +64,16 @@ func (a *Adapter) Parent(ctx context.Context, from core.Reader, release *core.Sn
 	}
 	found, err := a.deployment(ctx, from, release, chart)
 	switch {
+	case errors.Is(err, errNoAgent):
+		parent.Unseen = fmt.Sprintf("BundleDeployment %s is out of sight, because namespace %s has no agent of Fleet with a credential",
+			core.OneLine(chart[BundleIDKey]), core.OneLine(chart[agentNamespaceKey]))
 	case err != nil:
 		parent.NoteUnreadable("BundleDeployment "+core.OneLine(chart[BundleIDKey]), err)
 	case found != nil:
 		describe(ctx, from, parent, *found, release)
 	default:
 		// The agent may be down for long between a BundleDeployment's end and the uninstall.
-		parent.Leaving = a.upstream.follows(release.Settings) || release.LastParent() != nil
+		parent.Leaving = core.CacheOf(from) != nil || release.LastParent() != nil
 	}
 	if keepsAll {
 		parent.DeleteCRDs, parent.DeleteNamespace = new(false), false
@@ -94,22 +112,35 @@ type sighted struct {
 	local bool
 }
 
-// deployment returns nil if the release's BundleDeployment is gone or out of sight.
+// deployment returns nil if the release's BundleDeployment is gone. So it does in a command, which looks in this cluster only.
 func (a *Adapter) deployment(ctx context.Context, from core.Reader, release *core.Snapshot, chart map[string]string) (*sighted, error) {
-	name := chart[BundleIDKey]
-	if a.upstream.follows(release.Settings) {
-		return a.upstream.find(name, release.Key)
+	name, agentNamespace := chart[BundleIDKey], chart[agentNamespaceKey]
+	if agentNamespace == "" {
+		return nil, nil // "fleet deploy" has installed it, with no agent
 	}
 	// A management cluster has one of that name for each cluster. The agent's credential tells which is this one's.
-	namespace, err := a.agents.namespace(ctx, from, chart[agentNamespaceKey])
-	if namespace == "" {
+	namespace, err := a.agents.namespace(ctx, from, agentNamespace)
+	if err != nil {
 		return nil, err
 	}
-	found, err := from.Read(ctx, deployments, core.NewRef(DeploymentKind, namespace, name))
-	if len(found) == 0 {
+	if namespace != "" {
+		found, err := from.Read(ctx, deployments, core.NewRef(DeploymentKind, namespace, name))
+		if err != nil {
+			return nil, err
+		}
+		if len(found) > 0 {
+			return &sighted{Found: found[0], local: true}, nil
+		}
+	}
+	cache := core.CacheOf(from)
+	if cache == nil || namespace != "" && managesItself(ctx, cache, namespace) {
+		return nil, nil
+	}
+	access, err := findAccess(ctx, cache, release.Settings, agentNamespace)
+	if err != nil {
 		return nil, err
 	}
-	return &sighted{Found: found[0], local: true}, nil
+	return a.upstreams.of(access).find(ctx, name, release.Key)
 }
 
 // describe takes in the BundleDeployment, unless that has nothing to do with the namespace of the record, which may be forged.
@@ -150,5 +181,5 @@ func wish(objects []*core.Object, key string) string {
 	for _, o := range objects {
 		values = append(values, o.Wish(key))
 	}
-	return strings.Join(values, ",")
+	return strings.Join(slices.DeleteFunc(values, func(value string) bool { return value == "" }), ",")
 }

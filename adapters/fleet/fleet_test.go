@@ -35,12 +35,13 @@ func (m management) Read(_ context.Context, _ core.Source, about core.Ref) ([]co
 	if about != m.at || m.err != nil {
 		return nil, m.err
 	}
-	return []core.Found{{Object: &core.Object{Ref: m.at, Labels: map[string]string{core.ChildrenKey: "pvc"}}, Value: m.deployment}}, nil
+	labels := map[string]string{core.ChildrenKey: "pvc", BundleNamespaceLabel: "fleet-local", BundleNameLabel: "db"}
+	return []core.Found{{Object: &core.Object{Ref: m.at, Labels: labels}, Value: m.deployment}}, nil
 }
 
 func TestParent(t *testing.T) {
 	type view struct {
-		Children            string
+		Children, Clear     string
 		DeleteCRDs          *bool
 		Leaving, Unreadable bool
 		Successor           *core.ReleaseKey
@@ -79,7 +80,7 @@ func TestParent(t *testing.T) {
 			}}}
 			tc.change(&m, release)
 			p := new(Adapter).Parent(t.Context(), m, release)
-			if diff := cmp.Diff(tc.want, view{p.Children, p.DeleteCRDs, p.Leaving, p.Unreadable != "", p.Successor}); diff != "" {
+			if diff := cmp.Diff(tc.want, view{p.Children, p.ClearLeaks, p.DeleteCRDs, p.Leaving, p.Unreadable != "", p.Successor}); diff != "" {
 				t.Errorf("%s (-want +got):\n%s", tc.reason, diff)
 			}
 		})

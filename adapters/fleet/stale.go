@@ -39,10 +39,9 @@ func noteCRDs(parent *core.Parent, release *core.Snapshot) {
 			core.OneLine(strings.Join(content.CRDFiles, ", "))))
 	}
 	keptCRD := slices.ContainsFunc(content.Documents, func(doc core.Document) bool { return isCRD(doc) && doc.Keep && !doc.Edit.Release })
-	unseen := parent.Name == "" && parent.Unreadable == "" && !parent.Leaving && release.Settings.Upstream == ""
-	if keptCRD && unseen && parent.DeleteCRDs == nil && release.Head().Status == core.StatusDeployed {
+	if keptCRD && !release.Settings.Reads(adapterName) && parent.DeleteCRDs == nil && release.Head().Status == core.StatusDeployed {
 		parent.Asides = append(parent.Asides, core.Noticef(core.Advice, "OptionUnseen",
-			"Keeper cannot see the BundleDeployment of release %s, so it does not know deleteCRDResources and leaves the keeps of its CRDs alone. To change that, see --fleet-upstream-secret.",
+			"Keeper does not read the BundleDeployment of release %s, so it does not know deleteCRDResources and leaves the keeps of its CRDs alone. To change that, add fleet to --adapters.",
 			release.Key))
 	}
 }

@@ -6,13 +6,14 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/tools/clientcmd"
@@ -25,75 +26,86 @@ const (
 	// watchFor is how long one watch lasts. Each begins with a fresh read of the credential.
 	watchFor = 5 * time.Minute
 	// listWait bounds the first request, so that a cluster that does not answer counts as unreachable.
-	listWait              = 30 * time.Second
-	firstRetry, lastRetry = 500 * time.Millisecond, 15 * time.Second
+	listWait = 30 * time.Second
+	// answerWait is how long a pass waits for the upstream cluster.
+	answerWait = 5 * time.Second
 )
 
-var errUnreachable = errors.New("the upstream cluster cannot be reached; Keeper's log says why")
+var (
+	errUnreachable = errors.New("the upstream cluster cannot be reached; Keeper's log says why")
+	errNoAnswer    = errors.New("a request beside the watch has failed")
+)
 
 // upstream mirrors this cluster's BundleDeployments from the cluster that manages it. It only reads.
 type upstream struct {
-	mu      sync.Mutex
-	running bool
+	access access
+	// answered is closed once the first list has arrived or has failed. Passes wait for that until
+	// patientUntil, so that a restart of Keeper does not keep every claim provisionally.
+	answered     chan struct{}
+	answer       func()
+	patientUntil time.Time
+
+	mu sync.Mutex
 	// mirror is nil while the upstream cluster cannot be reached.
 	mirror map[string]core.Found
+	// api is the client of the watch that fills the mirror, and abort ends that watch as a failure.
+	api   dynamic.ResourceInterface
+	abort context.CancelCauseFunc
+	// doubted is true if a release has been told of a failure that the mirror does not show.
+	doubted bool
 	// askers has, for each BundleDeployment, the releases that have asked for it since it last changed.
 	askers map[string]map[core.ReleaseKey]bool
 }
 
-// follows is false in a command, which runs no watch.
-func (u *upstream) follows(settings core.Settings) bool {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	return u.running && settings.Upstream != "" && settings.Reads((*Adapter)(nil).Name())
+func newUpstream(a access) *upstream {
+	u := &upstream{access: a, answered: make(chan struct{}), patientUntil: time.Now().Add(answerWait), askers: map[string]map[core.ReleaseKey]bool{}}
+	u.answer = sync.OnceFunc(func() { close(u.answered) })
+	return u
 }
 
-func (u *upstream) find(name string, asker core.ReleaseKey) (*sighted, error) {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	if u.mirror == nil {
-		return nil, errUnreachable
+// find returns nil if the upstream cluster has no such BundleDeployment.
+func (u *upstream) find(ctx context.Context, name string, asker core.ReleaseKey) (*sighted, error) {
+	select {
+	case <-u.answered:
+	case <-time.After(time.Until(u.patientUntil)):
 	}
+	u.mu.Lock()
 	if u.askers[name] == nil {
 		u.askers[name] = map[core.ReleaseKey]bool{}
 	}
 	u.askers[name][asker] = true
-	if found, ok := u.mirror[name]; ok {
+	mirror, api, abort := u.mirror, u.api, u.abort
+	u.mu.Unlock()
+	if mirror == nil {
+		return nil, errUnreachable
+	}
+	if found, ok := mirror[name]; ok {
 		return &sighted{Found: found}, nil
 	}
-	return nil, nil
-}
-
-// Watch implements core.Watcher.
-func (a *Adapter) Watch(ctx context.Context, from core.Fetcher, settings func() core.Settings, changed func(...core.ReleaseKey)) {
-	u := &a.upstream
-	u.mu.Lock()
-	u.running = true
-	u.mu.Unlock()
-	for pause := firstRetry; ; {
-		if s := settings(); u.follows(s) {
-			namespace, name, _ := strings.Cut(s.Upstream, "/")
-			err := u.follow(ctx, from, core.NewRef(core.SecretKind, namespace, name), changed)
-			if pause = min(2*pause, lastRetry); err == nil {
-				pause = firstRetry
-			} else if ctx.Err() == nil {
-				log.FromContext(ctx).Error(err, "cannot watch BundleDeployments upstream", "secret", s.Upstream)
-				u.replace(nil, changed)
-			}
-		} else {
-			u.replace(nil, changed) // it would be out of date when the setting comes back
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pause):
-		}
+	if len(validation.IsDNS1123Subdomain(name)) > 0 {
+		return nil, nil
 	}
+	// A watch can lag, or hang on a connection that has died unnoticed, so its silence is no proof.
+	ctx, cancel := context.WithTimeout(ctx, answerWait)
+	defer cancel()
+	list, err := api.List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", name).String()})
+	if err != nil {
+		u.mu.Lock()
+		u.doubted = true
+		u.mu.Unlock()
+		abort(fmt.Errorf("%w: %w", errNoAnswer, err))
+		return nil, errUnreachable
+	}
+	if len(list.Items) == 0 {
+		return nil, nil
+	}
+	found, err := toFound(&list.Items[0])
+	return &sighted{Found: found}, err
 }
 
 // follow lists and then watches. A watch that ends is no failure: the next list tells.
-func (u *upstream) follow(ctx context.Context, from core.Fetcher, secret core.Ref, changed func(...core.ReleaseKey)) error {
-	c, err := readCredential(ctx, from, secret)
+func (u *upstream) follow(ctx context.Context, from core.Fetcher, changed func(...core.ReleaseKey)) error {
+	c, err := readCredential(ctx, from, u.access.secret)
 	if err != nil {
 		return err
 	}
@@ -104,6 +116,7 @@ func (u *upstream) follow(ctx context.Context, from core.Fetcher, secret core.Re
 	if err != nil {
 		return err
 	}
+	config.QPS = -1 // the passes bound the requests
 	client, err := dynamic.NewForConfig(config)
 	if err != nil {
 		return err
@@ -123,17 +136,22 @@ func (u *upstream) follow(ctx context.Context, from core.Fetcher, secret core.Re
 	}
 	ctx, stop := context.WithTimeout(ctx, watchFor)
 	defer stop()
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
 	events, err := api.Watch(ctx, metav1.ListOptions{ResourceVersion: list.GetResourceVersion()})
 	if err != nil {
 		return err
 	}
 	defer events.Stop()
+	u.mu.Lock()
+	u.api, u.abort = api, abort
+	u.mu.Unlock()
 	u.replace(mirror, changed)
 	for event := range events.ResultChan() {
 		whole, ok := event.Object.(*unstructured.Unstructured)
 		if event.Type == watch.Error || !ok {
 			log.FromContext(ctx).V(1).Info("the watch upstream has ended", "error", apierrors.FromObject(event.Object).Error())
-			return nil
+			break
 		}
 		mirror = maps.Clone(mirror)
 		if event.Type == watch.Deleted {
@@ -142,6 +160,9 @@ func (u *upstream) follow(ctx context.Context, from core.Fetcher, secret core.Re
 			return err
 		}
 		u.replace(mirror, changed)
+	}
+	if cause := context.Cause(ctx); errors.Is(cause, errNoAnswer) {
+		return cause
 	}
 	return nil
 }
@@ -157,8 +178,8 @@ func toFound(whole *unstructured.Unstructured) (core.Found, error) {
 // replace swaps the mirror, and tells of the releases for which that changes something.
 func (u *upstream) replace(next map[string]core.Found, changed func(...core.ReleaseKey)) {
 	u.mu.Lock()
-	old := u.mirror
-	u.mirror = next
+	old, doubted := u.mirror, u.doubted
+	u.mirror, u.doubted = next, false
 	var due []core.ReleaseKey
 	for name, askers := range u.askers {
 		was, is := old[name], next[name]
@@ -167,11 +188,9 @@ func (u *upstream) replace(next map[string]core.Found, changed func(...core.Rele
 			delete(u.askers, name)
 		}
 	}
-	if u.askers == nil {
-		u.askers = map[string]map[core.ReleaseKey]bool{}
-	}
 	u.mu.Unlock()
-	if (old == nil) != (next == nil) {
+	u.answer()
+	if doubted || (old == nil) != (next == nil) {
 		changed()
 	} else if len(due) > 0 {
 		changed(due...)

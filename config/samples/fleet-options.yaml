@@ -1,5 +1,4 @@
 # Part of a fleet.yaml: the data outlasts the bundle, and the CRDs go with it.
-# A downstream Keeper sees both only with --fleet-upstream-secret.
 labels:
   # A label cannot hold a comma, so "_" joins the kinds.
   keeper.dev/keep-children: pvc_secret

@@ -155,7 +155,7 @@ func optionUnseen(a *app) {
 	declared := a.addCRD("Wish", true)
 	a.git.Options.DeleteCRDResources = true
 	marked(a)
-	a.Contains(a.Notice(a.release(), "OptionUnseen"), "--fleet-upstream-secret")
+	a.Contains(a.Notice(a.release(), "OptionUnseen"), "--adapters")
 	a.keeps(true, declared)
 	crd := a.Note(declared)
 	a.remove()

@@ -16,7 +16,7 @@ import (
 var (
 	// local manages itself and has Keeper. control manages itself and has none.
 	local, control *fleetrig.Rig
-	// edge is managed from control's cluster. Its Keeper has the agent's credential.
+	// edge is managed from control's cluster. Its Keeper finds the agent's credential by itself.
 	edge *fleetrig.Rig
 )
 
@@ -41,8 +41,8 @@ func run(ctx context.Context, m *testing.M) (err error) {
 		defer func() { err = errors.Join(err, (*w).Stop()) }()
 	}
 	// Keeper comes first, so it has to pick up Fleet's kinds and the agent's Secret as they appear.
-	for w, flags := range map[*world.World][]string{kept: nil, downstream: {"--fleet-upstream-secret", fleetrig.AgentNamespace + "/fleet-agent"}} {
-		if _, err := w.Install(ctx, flags...); err != nil {
+	for _, w := range []*world.World{kept, downstream} {
+		if _, err := w.Install(ctx); err != nil {
 			return err
 		}
 		if w.Controller, err = w.Run(ctx); err != nil {
@@ -98,5 +98,5 @@ func alone(t *testing.T, rig *fleetrig.Rig, flags ...string) *fleetrig.Fleet {
 	return f
 }
 
-// noUpstream takes away the access that edge's Keeper was installed with.
-const noUpstream = "--fleet-upstream-secret="
+// noUpstream keeps a Keeper from reading BundleDeployments.
+const noUpstream = "--adapters=none"

@@ -22,7 +22,8 @@ import (
 
 const (
 	// AgentNamespace holds, downstream, the agent's Secret, ConfigMap and service account.
-	AgentNamespace = "cattle-fleet-system"
+	// It is not Fleet's default, so that nothing passes by assuming that.
+	AgentNamespace = "cattle-fleet-local-system"
 	// AgentUser is the name under which the downstream API server knows the agent.
 	AgentUser = "system:serviceaccount:" + AgentNamespace + ":" + fleetapi.AgentName
 	// collectEvery is the least time between two passes of the agent's collector. Each retries a denied uninstall.
