@@ -1,7 +1,9 @@
 package core
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 
@@ -14,23 +16,15 @@ func (p *planner) nextMemory() v1alpha1.RetentionSpec {
 	if p.Retention == nil {
 		old = p.lostReleaseKeep()
 	}
-	spec := v1alpha1.RetentionSpec{LastSeal: p.sealing.last, Parent: old.Parent, DeleteCRDs: old.DeleteCRDs, ClearLeaks: old.ClearLeaks}
-	if p.Parent.Object != nil {
-		spec.Parent = &p.Parent.Object.Ref
-	} else if !p.gone() && !p.Parent.ChecksRecord && !p.Parent.TakesSeals {
-		spec.Parent = nil
-	}
-	if p.Parent.DeleteCRDs != nil {
-		spec.DeleteCRDs = *p.Parent.DeleteCRDs
-	}
-	if !p.Parent.silent() {
-		spec.ClearLeaks = p.Parent.ClearLeaks
-	}
+	spec := p.parentMemory(old)
+	spec.LastSeal = p.sealing.last
 	for _, v := range p.verdicts {
 		switch {
 		case p.unrecorded(v):
 		case (v.kept() || v.member && v.root) && p.Sightings[v.ref].Unwritable == "":
-			spec.Wishes = append(spec.Wishes, v.nextWish())
+			wish := v.nextWish()
+			wish.DroppedAt = p.droppedAt(v)
+			spec.Wishes = append(spec.Wishes, wish)
 		case v.wish != nil && (v.kept() || v.stranded() || v.outcome == unknown || v.outcome == uncovered || p.Sightings[v.ref].Unwritable != ""):
 			spec.Wishes = append(spec.Wishes, *v.wish)
 		}
@@ -50,6 +44,26 @@ func (p *planner) nextMemory() v1alpha1.RetentionSpec {
 	}
 	if !p.gone() || len(spec.Wishes) > 0 {
 		spec.Keep, spec.Reason = old.Keep, old.Reason
+	}
+	return spec
+}
+
+// parentMemory is the part that is about the parent. What that does not show stays as it was.
+func (p *planner) parentMemory(old v1alpha1.RetentionSpec) (spec v1alpha1.RetentionSpec) {
+	switch {
+	case p.Key.Name == NoRelease:
+	case p.Parent.Object != nil:
+		spec.Parent, spec.ParentDeletion, spec.ParentTraits = &p.Parent.Object.Ref, p.Parent.Deletion, p.Parent.Traits
+		if len(spec.ParentTraits) == 0 {
+			spec.ParentTraits = old.ParentTraits
+		}
+	case p.gone() || p.Parent.ChecksRecord || p.Parent.TakesSeals:
+		spec.Parent, spec.ParentDeletion, spec.ParentTraits = old.Parent, cmp.Or(p.Parent.Deletion, old.ParentDeletion), old.ParentTraits
+	}
+	spec.DeleteCRDs = *cmp.Or(p.Parent.DeleteCRDs, &old.DeleteCRDs)
+	spec.ClearLeaks = p.Parent.ClearLeaks
+	if p.Parent.silent() {
+		spec.ClearLeaks = strings.Trim(old.ClearLeaks, ",")
 	}
 	return spec
 }

@@ -3,6 +3,8 @@ package core
 import (
 	"fmt"
 	"time"
+
+	"keeper.dev/keeper/api/v1alpha1"
 )
 
 // Parent is what drives a release, what it wishes, and how it takes Keeper's edits.
@@ -34,8 +36,17 @@ type Parent struct {
 	Unasked func(*Content) []Ref
 	// OrphanLabels go on a kept object that the release no longer lists, so that the tool forgets it.
 	OrphanLabels map[string]string
-	// Successor is the release that the parent drives now, which is expected to mount the kept claims.
+	// Successor is the release that runs the app today, and is expected to mount the kept claims. Nil means this one.
 	Successor *ReleaseKey
+	// SuccessorClaims are those that it lists or has made. No adapter sets them: they are read with its record.
+	SuccessorClaims []*Object
+	// SuccessorSince is set if that release has another parent, which only resembles this one. It is when that was made.
+	SuccessorSince time.Time
+	// Traits are what such a parent would share with this one. The Retention remembers them, as it does Deletion.
+	Traits   []string
+	Deletion *v1alpha1.Deletion
+	// WakeUps are due to the tools that should bring the parent back.
+	WakeUps []WakeUp
 
 	// ChecksRecord is true if the tool takes any edit of a live record for a reason to
 	// upgrade, and TakesSeals if it is known not to.
@@ -91,7 +102,7 @@ type Copy struct {
 }
 
 // silent is true if a wish that the parent does not show need not have been withdrawn.
-func (p *Parent) silent() bool { return p.Leaving || p.Unreadable != "" }
+func (p *Parent) silent() bool { return p.Leaving || p.unseen() != "" }
 
 // NoteUnreadable records that the parent could not be read.
 func (p *Parent) NoteUnreadable(what string, err error) {

@@ -62,7 +62,7 @@ func (p *planner) actions(report *Report) []Action {
 		// The owner reference may be the last thing that leads to the parent.
 		middle = slices.Concat(before, remember, detach, seal)
 	}
-	return slices.Concat(p.protect(), middle, after, p.finish())
+	return slices.Concat(p.protect(), middle, after, p.finish(), p.wakeUp())
 }
 
 func (p *planner) ignored() bool {
@@ -83,7 +83,8 @@ func (p *planner) members() []Ref {
 	return refs
 }
 
-func (p *planner) due() (due time.Time) {
+func (p *planner) due() time.Time {
+	due := p.sealDue()
 	if p.awaitsDeletion() {
 		due = p.Parent.Uninstall.WaitsUntil
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/fluxcd/pkg/apis/meta"
 
 	"keeper.dev/keeper/adapters/helm"
+	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
 )
 
@@ -51,6 +52,9 @@ func (Adapter) Parent(ctx context.Context, from core.Reader, release *core.Snaps
 	default:
 		// It is gone, or was never here: in another cluster. A retry from there takes a release with no records for uninstalled.
 		parent.Leaving = release.LastParent() != nil
+		if head, cache := release.Head(), core.CacheOf(from); cache != nil && (head == nil || head.Status == core.StatusUninstalled) {
+			describeGone(ctx, cache, parent, ref, release)
+		}
 	}
 	if ref.Namespace == release.Key.Namespace {
 		parent.Labels = labelsOf(ref)
@@ -93,7 +97,10 @@ func describe(parent *core.Parent, o *core.Object, hr helmRelease, release *core
 	parent.Name, parent.Object, parent.Children = o.Ref.String(), o, o.Wish(core.ChildrenKey)
 	parent.EventAnnotations = hr.eventAnnotations
 	parent.Leaving = o.Deleting || key != hr.wanted || retargeted
-	if !o.Deleting {
+	parent.Traits = hr.traits
+	if o.Deleting {
+		parent.Deletion = &v1alpha1.Deletion{Began: hr.deletedAt}
+	} else {
 		parent.Successor = &hr.wanted
 	}
 	if key != hr.stored && key != hr.wanted {

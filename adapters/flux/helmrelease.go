@@ -35,6 +35,9 @@ type helmRelease struct {
 	status   string
 	// waitsUntil is the end of the timeout of that revision's uninstall, if Flux waits in one.
 	waitsUntil time.Time
+	// deletedAt is nil unless it is being deleted.
+	deletedAt *metav1.Time
+	traits    []string
 
 	remote, suspended, keepHistory, noHooks bool
 	// working is true while Flux may be running an action whose result it has not written yet.
@@ -56,6 +59,7 @@ func digest(u *unstructured.Unstructured) (core.Digest, error) {
 	}
 	h := helmRelease{
 		wanted: Release(&hr), stored: Stored(&hr), target: hr.GetReleaseNamespace(),
+		deletedAt: hr.DeletionTimestamp, traits: traits(&hr),
 		remote: hr.Spec.KubeConfig != nil, suspended: hr.Spec.Suspend,
 		keepHistory: hr.GetUninstall().KeepHistory, noHooks: hr.GetUninstall().DisableHooks,
 		working:     has(meta.ReconcilingCondition, metav1.ConditionTrue, meta.ProgressingReason),
@@ -71,6 +75,9 @@ func digest(u *unstructured.Unstructured) (core.Digest, error) {
 		}
 	}
 	d := core.Digest{Value: h}
+	for _, trait := range h.traits {
+		d.Concerns = append(d.Concerns, having(trait))
+	}
 	if h.remote {
 		d.Releases = []core.ReleaseKey{{Namespace: hr.Namespace, Name: hr.Name}}
 	}

@@ -27,6 +27,14 @@ type RetentionSpec struct {
 	// Parent is what drives the release, or drove it last.
 	// +optional
 	Parent *ObjectReference `json:"parent,omitempty"`
+	// ParentDeletion is set from the moment that the parent is deleted.
+	// +optional
+	ParentDeletion *Deletion `json:"parentDeletion,omitempty"`
+	// ParentTraits are what the parent would still have after a rename or a move, and would be known by.
+	// +kubebuilder:validation:MaxItems=10
+	// +listType=atomic
+	// +optional
+	ParentTraits []string `json:"parentTraits,omitempty"`
 	// DeleteCRDs is true if the parent, when last seen, asked that the release's CRDs go with it.
 	// +optional
 	DeleteCRDs bool `json:"deleteCRDs,omitempty"`
@@ -39,6 +47,16 @@ type RetentionSpec struct {
 	// LastSeal lets Keeper notice a controller that answers each seal with an upgrade.
 	// +optional
 	LastSeal *Seal `json:"lastSeal,omitempty"`
+}
+
+// Deletion is the time that an object took to go.
+type Deletion struct {
+	// Began is when it was deleted. It is missing if Keeper did not see that.
+	// +optional
+	Began *metav1.Time `json:"began,omitempty"`
+	// Ended is when Keeper saw it gone.
+	// +optional
+	Ended *metav1.MicroTime `json:"ended,omitempty"`
 }
 
 // Wish remembers that an object is to be kept.
@@ -64,6 +82,9 @@ type Wish struct {
 	// UnusedSince is when that use ended. retainFor counts from it.
 	// +optional
 	UnusedSince *metav1.Time `json:"unusedSince,omitempty"`
+	// DroppedAt is when a revision of the release ceased to list or mount the claim.
+	// +optional
+	DroppedAt *metav1.Time `json:"droppedAt,omitempty"`
 }
 
 // Mark is a label or an annotation that asks for an object to be kept.
@@ -99,13 +120,14 @@ type Cause struct {
 
 // Seal describes the last early seal of a release.
 type Seal struct {
-	// Revision is the revision that was sealed.
+	// Revision is the revision that was sealed, or whose seal is put off.
 	Revision int `json:"revision"`
 	// Inputs is a short checksum of that revision's chart and values.
 	Inputs string `json:"inputs"`
-	// Time is when it was sealed.
+	// Time is when it was sealed, or is to be.
 	Time metav1.Time `json:"time"`
 	// Repeats counts the seals in a row that were followed by a revision with the same inputs.
+	// It starts below zero once such revisions have come with no seal.
 	// +optional
 	Repeats int `json:"repeats,omitempty"`
 }

@@ -98,11 +98,12 @@ func moveOn(a *app, change func(*fleetrig.Options)) {
 	a.NoRecords(old.release())
 	a.Gone(old.config(), old.secret())
 	claim.Survive()
-	a.Holds(old.release(), v1alpha1.StateOrphaned, old.claim())
 	a.settledAt(1)
 	if a.Rig == local {
-		a.Contains(a.Notice(old.release(), "ClaimNotMounted"), old.claim().String())
+		a.Contains(a.NotReady(old.release(), "ClaimNotMounted"), old.claim().String())
+		a.On(old.claim(), "annotate", core.RetiredKey+"=true").OK()
 	}
+	a.Holds(old.release(), v1alpha1.StateOrphaned, old.claim())
 }
 
 func newName(a *app) { moveOn(a, func(o *fleetrig.Options) { o.Helm.ReleaseName = "next" }) }

@@ -13,7 +13,7 @@ import (
 func (s story) warnedUnmounted(release string, claim core.Ref) {
 	s.Helper()
 	if !s.Bare {
-		s.Contains(s.Notice(release, "ClaimNotMounted"), claim.String(), "fullnameOverride", "existingClaim")
+		s.Contains(s.NotReady(release, "ClaimNotMounted"), claim.String(), "fullnameOverride", "existingClaim")
 		s.Contains(s.Event(s.flux.Ref("db"), "ClaimNotMounted"), "empty volume")
 	}
 }
@@ -88,6 +88,10 @@ func TestChangeOfTargetNamespace(t *testing.T) {
 				target.Get(target.Claim("archive"))
 				s.Gone(s.Ref("ConfigMap", "index"))
 				s.warnedUnmounted("db", archive)
+				if !s.Bare {
+					s.annotate(archive, core.RetiredKey, "true")
+					s.annotate(data, core.RetiredKey, "true")
+				}
 				s.Holds("db", v1alpha1.StateOrphaned, archive, data)
 				s.settledAt("db", 1)
 				noted.Survive()

@@ -154,14 +154,16 @@ spec:
                       and values.
                     type: string
                   repeats:
-                    description: Repeats counts the seals in a row that were followed
-                      by a revision with the same inputs.
+                    description: |-
+                      Repeats counts the seals in a row that were followed by a revision with the same inputs.
+                      It starts below zero once such revisions have come with no seal.
                     type: integer
                   revision:
-                    description: Revision is the revision that was sealed.
+                    description: Revision is the revision that was sealed, or whose
+                      seal is put off.
                     type: integer
                   time:
-                    description: Time is when it was sealed.
+                    description: Time is when it was sealed, or is to be.
                     format: date-time
                     type: string
                 required:
@@ -230,6 +232,11 @@ spec:
                         type: object
                       type: array
                       x-kubernetes-list-type: atomic
+                    droppedAt:
+                      description: DroppedAt is when a revision of the release ceased
+                        to list or mount the claim.
+                      format: date-time
+                      type: string
                     group:
                       description: Group is the API group; empty for the core group.
                       type: string
@@ -307,6 +314,28 @@ spec:
                 - kind
                 - name
                 type: object
+              parentDeletion:
+                description: ParentDeletion is set from the moment that the parent
+                  is deleted.
+                properties:
+                  began:
+                    description: Began is when it was deleted. It is missing if Keeper
+                      did not see that.
+                    format: date-time
+                    type: string
+                  ended:
+                    description: Ended is when Keeper saw it gone.
+                    format: date-time
+                    type: string
+                type: object
+              parentTraits:
+                description: ParentTraits are what the parent would still have after
+                  a rename or a move, and would be known by.
+                items:
+                  type: string
+                maxItems: 10
+                type: array
+                x-kubernetes-list-type: atomic
               reason:
                 description: Reason is the note that was given with Keep.
                 type: string
@@ -375,6 +404,11 @@ spec:
                         type: object
                       type: array
                       x-kubernetes-list-type: atomic
+                    droppedAt:
+                      description: DroppedAt is when a revision of the release ceased
+                        to list or mount the claim.
+                      format: date-time
+                      type: string
                     group:
                       description: Group is the API group; empty for the core group.
                       type: string

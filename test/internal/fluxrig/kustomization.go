@@ -22,9 +22,18 @@ const PruneKey = "kustomize.toolkit.fluxcd.io/prune"
 
 const kustomizeManager = "kustomize-controller"
 
+// The labels with which it names a Kustomization on what that applies.
+const nameLabel, namespaceLabel = "kustomize.toolkit.fluxcd.io/name", "kustomize.toolkit.fluxcd.io/namespace"
+
 // Sync applies an object from Git as kustomize-controller does: with its labels and its
 // field manager, which first takes over the fields of kubectl so that the apply undoes them.
 func (f *Flux) Sync(object client.Object) {
+	f.s.Helper()
+	f.apply("apps", f.manifest(object))
+}
+
+// manifest is the object as it would stand in Git.
+func (f *Flux) manifest(object client.Object) *unstructured.Unstructured {
 	f.s.Helper()
 	kind, err := apiutil.GVKForObject(object, f.s.Client.Scheme())
 	f.s.Check(err)
@@ -33,12 +42,17 @@ func (f *Flux) Sync(object client.Object) {
 	delete(content, "status")
 	want := &unstructured.Unstructured{Object: content}
 	want.SetGroupVersionKind(kind)
-	labels := map[string]string{kustomizev1.GroupVersion.Group + "/name": "apps", kustomizev1.GroupVersion.Group + "/namespace": "flux-system"}
+	return want
+}
+
+func (f *Flux) apply(kustomization string, want *unstructured.Unstructured) {
+	f.s.Helper()
+	labels := map[string]string{nameLabel: kustomization, namespaceLabel: f.s.NS}
 	maps.Copy(labels, want.GetLabels())
 	want.SetLabels(labels)
 
 	f.s.Check(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		return f.takeOver(core.NewRef(kind.GroupKind(), want.GetNamespace(), want.GetName()))
+		return f.takeOver(refOf(want))
 	}))
 	f.s.Check(f.s.Client.Apply(f.s.Context(), client.ApplyConfigurationFromUnstructured(want), client.FieldOwner(kustomizeManager), client.ForceOwnership))
 }

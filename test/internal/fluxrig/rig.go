@@ -1,9 +1,10 @@
 // Package fluxrig runs Flux's helm-controller, or a stand-in for it, on a test
 // cluster, and gives stories the words to use it. A file server on loopback takes
-// the place of source-controller. Sync and Prune take that of kustomize-controller.
+// the place of source-controller. Sync, Prune and Kustomization take that of kustomize-controller.
 //
 //	UPSTREAM_BIN=DIR    run DIR/helm-controller instead of the stand-in
-//	UPSTREAM_CRDS=DIR   with UPSTREAM_BIN, install the CRDs in DIR/flux instead of generated ones
+//	UPSTREAM_CRDS=DIR   with UPSTREAM_BIN, install the CRDs in DIR/flux instead of generated ones,
+//	                    and run kustomize-controller too, if that is there
 package fluxrig
 
 import (
@@ -39,6 +40,9 @@ type Rig struct {
 	// Controller is helm-controller or its stand-in.
 	Controller *testenv.Process
 
+	// kustomize is nil unless the real kustomize-controller runs.
+	kustomize *testenv.Process
+
 	chartDir, chartURL string
 }
 
@@ -62,8 +66,7 @@ func Start(ctx context.Context, w *world.World, flags ...string) (*Rig, error) {
 		return nil, fmt.Errorf("create a folder for charts: %w", err)
 	}
 
-	cmd := w.Command(context.WithoutCancel(ctx), binary, slices.Concat(commonFlags, ownFlags, flags)...)
-	if r.Controller, err = w.Spawn("helm-controller", cmd); err != nil {
+	if r.Controller, err = startController(ctx, w, "helm-controller", binary, slices.Concat(commonFlags, ownFlags, flags)); err != nil {
 		return nil, err
 	}
 	charts := httptest.NewServer(http.FileServer(http.Dir(r.chartDir)))
@@ -72,19 +75,34 @@ func Start(ctx context.Context, w *world.World, flags ...string) (*Rig, error) {
 		<-r.Controller.Done()
 		charts.Close()
 	}()
-	ctx, cancel := r.Controller.While(ctx)
-	defer cancel()
+	if !r.Real || os.Getenv("UPSTREAM_CRDS") == "" {
+		return r, nil
+	}
+	if binary, missing := exec.LookPath(filepath.Join(os.Getenv("UPSTREAM_BIN"), kustomizeManager)); missing == nil {
+		fmt.Println("fluxrig: running the real kustomize-controller,", binary)
+		r.kustomize, err = startController(ctx, w, kustomizeManager, binary, slices.Concat(commonFlags, upstreamFlags))
+	}
+	return r, err
+}
 
+// startController returns once the controller works.
+func startController(ctx context.Context, w *world.World, name, binary string, flags []string) (*testenv.Process, error) {
+	process, err := w.Spawn(name, w.Command(context.WithoutCancel(ctx), binary, flags...))
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := process.While(ctx)
+	defer cancel()
 	err = world.Poll(ctx, func() error {
-		if !strings.Contains(r.Controller.Log(), "Starting workers") {
+		if !strings.Contains(process.Log(), "Starting workers") {
 			return errors.New("it has not started its workers")
 		}
 		return nil
 	})
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("start %s: %w\n%s", binary, err, r.Controller.Log()), r.Controller.Stop())
+		return nil, errors.Join(fmt.Errorf("start %s: %w\n%s", binary, err, process.Log()), process.Stop())
 	}
-	return r, nil
+	return process, nil
 }
 
 // program says which controller runs, so that no result is credited to the wrong one.

@@ -1,0 +1,68 @@
+package core_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core"
+)
+
+func TestClaimNotMounted(t *testing.T) {
+	other := core.NewRef(core.ClaimKind, "shop", "other")
+	// dropped is revision 2, of an hour ago, which has a claim of the given age in place of the kept one of a day ago.
+	dropped := func(age time.Duration) change {
+		return func(s *scene) {
+			s.live[claim].CreationTimestamp = *ago(24 * time.Hour)
+			s.Records = append(s.Records, core.Record{
+				Object: &core.Object{Created: *ago(time.Hour)}, Revision: 2, Status: core.StatusDeployed,
+				Content: &core.Content{Namespace: "shop", Documents: []core.Document{{Ref: secret}, {Ref: other}}},
+			})
+			s.Successor, s.Parent.SuccessorClaims = s.Content(), []*core.Object{{Ref: other, Created: *ago(age)}}
+		}
+	}
+	trimmed := func(s *scene) { s.Records = s.Records[1:]; s.Head().Object.Created = *ago(0) }
+	resembles := func(age time.Duration) change {
+		return all(removed, parent(func(p *core.Parent) { p.SuccessorSince = ago(age).Time }))
+	}
+	for name, tc := range map[string]struct {
+		reason string
+		scene  change
+		want   bool
+	}{
+		"Replaced": {"The upgrade has brought a new claim.", dropped(time.Hour), true},
+		"Dropped":  {"Nothing has taken its place.", all(dropped(time.Hour), func(s *scene) { s.Parent.SuccessorClaims = nil }), false},
+		"OneOfTwo": {"The app had the other claim before.", dropped(2 * time.Hour), false},
+		"InTheSameSecond": {"The last revision shows that it had both.", all(dropped(time.Hour), func(s *scene) {
+			s.Records[0].Content.Documents = append(s.Records[0].Content.Documents, core.Document{Ref: other})
+		}), false},
+		"Repaired": {"The app is back on an older claim.", all(dropped(48*time.Hour), removed), false},
+		"StillMounted": {"The chart points at it.", all(dropped(time.Hour), func(s *scene) {
+			s.Content().Documents[0].Pods = &core.Pods{Claims: []string{claim.Name}}
+		}), false},
+		"HistoryTrimmed": {"The Retention remembers when the claim was dropped.", all(dropped(time.Hour), trimmed,
+			remembered(func(spec *v1alpha1.RetentionSpec) { spec.Wishes[0].DroppedAt = ago(time.Hour) })), true},
+		"Retired":    {"The change is meant.", all(dropped(time.Hour), written("kubectl-annotate", claim, core.RetiredKey, "true")), false},
+		"NewParent":  {"It has come since the claim.", all(dropped(time.Hour), resembles(time.Hour)), true},
+		"SideBySide": {"The other parent is as old as the claim.", all(dropped(time.Hour), resembles(24*time.Hour)), false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			notices := core.NewPlan(snapshot(held, tc.scene)).Report.Notices
+			stalls := slices.ContainsFunc(notices, func(n core.Notice) bool { return n.Reason == "ClaimNotMounted" && n.Level == core.Stalled })
+			if stalls != tc.want {
+				t.Errorf("%s Got %+v", tc.reason, notices)
+			}
+		})
+	}
+}
+
+func TestAStoredCommaIsNoRequestToClearLeaks(t *testing.T) {
+	s := snapshot(held, parent(func(p *core.Parent) { p.Leaving = true }), remembered(func(spec *v1alpha1.RetentionSpec) { spec.ClearLeaks = "," }))
+	if !slices.ContainsFunc(core.NewPlan(s).Actions, func(action core.Action) bool {
+		remember, ok := action.(core.Remember)
+		return ok && remember.Spec.ClearLeaks == "" && len(remember.Spec.Wishes) > 0
+	}) {
+		t.Error("the Retention keeps its comma")
+	}
+}

@@ -1,0 +1,59 @@
+package flux
+
+import (
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
+
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/test/internal/world"
+)
+
+// renderedClaim is the chart's claim as a plain manifest.
+func (s story) renderedClaim(annotations map[string]string) *corev1.PersistentVolumeClaim {
+	s.Helper()
+	var claim corev1.PersistentVolumeClaim
+	s.Check(yaml.UnmarshalStrict([]byte(claimTemplate("db-data", "")), &claim))
+	claim.Namespace, claim.Annotations = s.NS, annotations
+	return &claim
+}
+
+func TestSwapOfAHelmReleaseForItsManifests(t *testing.T) {
+	withControl(t, func(s story) {
+		claim, apps := s.Claim("db-data"), s.flux.Kustomization("apps")
+		apps.Commit(s.flux.Draft("db", world.Values{}, nil))
+		s.flux.Ready("db")
+		s.On(claim, "annotate", core.KeepKey+"=true").OK()
+		s.guarded("db", claim)
+		noted := s.Note(claim)
+
+		apps.Commit(s.renderedClaim(nil))
+		s.removed("db")
+		noted.Survive()
+		if s.Bare {
+			return
+		}
+
+		apps.Commit(s.renderedClaim(map[string]string{"note": "a later commit"}))
+		s.Holds("db", v1alpha1.StateOrphaned, claim)
+		s.annotated(claim, core.KeepKey, "true")
+		s.On(claim, "delete", "--dry-run=server").Fails("is kept")
+		apps.Commit()
+		noted.Remain()
+	})
+}
+
+func TestMarkFromGitIsRemovedInGit(t *testing.T) {
+	s := withKeeper(t)
+	claim, apps := s.Claim("db-data"), s.flux.Kustomization("apps")
+	apps.Commit(s.renderedClaim(map[string]string{core.KeepKey: "true"}))
+	s.Holds(core.NoRelease, v1alpha1.StateGuarded, claim)
+
+	apps.Commit(s.renderedClaim(nil))
+	s.Untouched(claim)
+	s.annotated(claim, core.KeepKey, "")
+	apps.Commit()
+	s.Gone(claim)
+}
