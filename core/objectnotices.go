@@ -38,6 +38,7 @@ func (p *planner) objectNotices(v *verdict) []Notice {
 		notices = append(notices, p.unguardableNotice(v))
 	}
 	notices = append(notices, p.mountNotices(v)...)
+	notices = append(notices, p.rotationNotices(v)...)
 	if !p.unrecorded(v) {
 		notices = append(notices, markerNotices(v.object)...)
 	}

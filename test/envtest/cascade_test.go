@@ -31,7 +31,7 @@ func TestAReleaseWithItsOwnNamespaceCRDAndDatabase(t *testing.T) {
 		home := &world.Story{T: h.T, World: h.World, NS: h.NS + "-app"}
 		namespace, crd := world.ClusterRef("Namespace", home.NS), world.CRDRef(h.Group(), "Widget")
 		claim, password, widget := home.Claim("data-db-0"), home.Ref("Secret", "password"), home.Ref("Widget."+h.Group(), "kept")
-		rest := []core.Ref{home.Ref("Widget."+h.Group(), "other"), home.Ref("Secret", "other"), home.Ref("ConfigMap", "other")}
+		rest := []core.Ref{home.Ref("Widget."+h.Group(), "other"), home.Ref("ConfigMap", "other")}
 		documents := []string{bareObject(namespace), world.CRD(h.Group(), "Widget")}
 		// Helm cannot build a custom resource before its CRD is served.
 		h.Deploy("db", only(documents...)).OK()
@@ -46,7 +46,7 @@ func TestAReleaseWithItsOwnNamespaceCRDAndDatabase(t *testing.T) {
 
 		h.Do("uninstall", "db").OK()
 		h.NoRecords("db")
-		h.Gone(append(rest, home.Ref("StatefulSet.apps", "db"), h.Ref("Secret", "db-auth"), h.Ref("ConfigMap", "db-config"))...)
+		h.Gone(append(rest, home.Ref("StatefulSet.apps", "db"), h.Ref("ConfigMap", "db-config"))...)
 		noted.Survive()
 		if h.Bare {
 			return

@@ -33,6 +33,9 @@ func deletionRefused(s *world.Story, dependency core.Ref) {
 		ran.OK()
 	} else {
 		ran.Fails("kept objects depend on it", "keeper list -A")
+		if strings.Contains(ran.Stderr, "=false") {
+			s.Fatalf("the refusal offers a way that loses what is kept: %s", ran.Stderr)
+		}
 	}
 }
 
@@ -122,7 +125,7 @@ func TestAKeptClaimKeepsTheVolumeThatAReleaseWouldDelete(t *testing.T) {
 		shownAsHolding(s, "disks", other, otherVolume)
 		s.Sealed("db", append(claims, ownVolume)...)
 		s.Sealed("disks", otherVolume)
-		s.Untouched(unmanagedVolume)
+		shownAsHolding(s, "db", unmanaged, unmanagedVolume)
 
 		h.Do("uninstall", "db", "disks").OK()
 		noted.Survive()
@@ -130,9 +133,34 @@ func TestAKeptClaimKeepsTheVolumeThatAReleaseWouldDelete(t *testing.T) {
 			return
 		}
 		s.Kubectl("annotate", "pvc", "--all", core.PolicyKey+"-").OK()
-		s.Untouched(own, other, ownVolume, otherVolume)
+		s.Untouched(own, other, ownVolume, otherVolume, unmanagedVolume)
 		s.NoRetention("db")
 		s.NoRetention("disks")
+	})
+}
+
+// It stops the shared controller, so it runs beside no other.
+func TestTheVolumeOfAKeptClaimIsGuardedWhileItIsBound(t *testing.T) {
+	worlds.Both(t, func(s *world.Story) {
+		claim := s.Claim("data")
+		volume, document := volumeFor(claim, "Delete")
+		s.Apply(plainClaim(claim.Name))
+		s.Mark(claim)
+		s.AwaitTags(claim)
+		s.Apply(document)
+		awaitBinding(s, claim)
+		shownAsHolding(s, core.NoRelease, claim, volume)
+		deletionRefused(s, volume)
+		if s.Bare {
+			s.On(volume, "wait", "--for=jsonpath={.metadata.deletionTimestamp}").OK()
+			return
+		}
+		// The provisioner deletes the object after the disk, and must not have to wait for Keeper.
+		s.StopKeeper()
+		s.On(claim, "annotate", core.KeepKey+"=false").OK()
+		s.On(claim, "delete").OK()
+		s.On(volume, "wait", "--for=jsonpath={.status.phase}=Released", "--timeout=2m").OK()
+		s.On(volume, "delete", "--wait=false").OK()
 	})
 }
 
@@ -164,7 +192,7 @@ func TestAKeptVolumeKeepsTheClaimThatWouldTakeItsDisk(t *testing.T) {
 	})
 }
 
-func TestAKeptClaimKeepsTheSecretsOfThePodsThatMountIt(t *testing.T) {
+func TestAKeptClaimKeepsAllTheSecretsOfItsApp(t *testing.T) {
 	t.Parallel()
 	worlds.Both(t, func(s *world.Story) {
 		h, claim, foreign := s.Helm(4), s.Claim("db-data"), s.Ref("Secret", "foreign")
@@ -182,7 +210,7 @@ func TestAKeptClaimKeepsTheSecretsOfThePodsThatMountIt(t *testing.T) {
 			}
 			return refs
 		}
-		needed, unneeded := secrets("env", "env-from", "volume", "projected"), secrets("pull", "web")
+		needed := secrets("env", "env-from", "volume", "projected", "pull", "web")
 		s.Apply(bareObject(foreign))
 		h.Deploy("db", world.Values{Extra: documents}).OK()
 		noted := s.Note(needed...)
@@ -192,7 +220,7 @@ func TestAKeptClaimKeepsTheSecretsOfThePodsThatMountIt(t *testing.T) {
 		s.Untouched(foreign)
 
 		h.Do("uninstall", "db").OK()
-		s.Gone(append(unneeded, s.Ref("Secret", "db-auth"))...)
+		s.Gone(s.Ref("ConfigMap", "db-config"))
 		noted.Survive()
 		if s.Bare {
 			return

@@ -57,24 +57,47 @@ func TestRetainForCountsFromTheRemovalUntilAReinstall(t *testing.T) {
 	h.Kubectl("delete", "namespace", h.NS, "--wait=false").OK()
 }
 
-func TestADeletedPolicyWaitsADayAndNotForARemovedRelease(t *testing.T) {
+func TestRetainForWaitsWhileAPodUsesTheClaim(t *testing.T) {
+	t.Parallel()
+	h := worlds.Kept.Story(t).Helm(4)
+	claim, pod := h.Claim("db-data"), h.Ref("Pod", "user")
+	applyPolicy(h.Story, "week", "{keep: [{kind: pvc}], retainFor: 168h}")
+	h.Deploy("db", world.Values{}).OK()
+	h.Sealed("db", claim)
+	h.Do("uninstall", "db").OK()
+	awaitCountdown(h.Story, claim, true)
+
+	h.Apply(bareObject(pod) + "spec: {containers: [{name: db, image: db.invalid/db}], volumes: [{name: a, persistentVolumeClaim: {claimName: db-data}}]}\n")
+	awaitCountdown(h.Story, claim, false)
+	applyPolicy(h.Story, "week", "{keep: [{kind: pvc}], retainFor: 1s}")
+	h.On(policyRef(h.Story, "week"), "wait", "--for=jsonpath={.status.observedGeneration}=2", "--timeout=2m").OK()
+	awaitCountdown(h.Story, claim, false)
+	h.On(pod, "delete").OK()
+	h.Untouched(claim)
+}
+
+func TestADeletedPolicyLeavesAClaimStaleAndOtherKindsADay(t *testing.T) {
 	withPolicies(t, func(h world.Helm) {
-		claim := h.Claim("db-data")
-		applyPolicy(h.Story, "claims", "{keep: [{kind: pvc}]}")
+		claim, config := h.Claim("db-data"), h.Ref("ConfigMap", "db-config")
+		applyPolicy(h.Story, "claims", "{keep: [{kind: pvc}, {kind: cm}]}")
 		h.Deploy("db", world.Values{}).OK()
-		kept := h.Note(claim)
-		h.Sealed("db", claim)
+		kept := h.Note(claim, config)
+		h.Sealed("db", claim, config)
 		if !h.Bare {
 			h.On(policyRef(h.Story, "claims"), "delete").OK()
-			if left := awaitCountdown(h.Story, claim, true); left.Round(time.Hour) != 24*time.Hour {
+			if left := awaitCountdown(h.Story, config, true); left.Round(time.Hour) != 24*time.Hour {
 				h.Fatalf("the keep ends in %s, not in a day", left)
 			}
+			awaitCountdown(h.Story, claim, false)
+			retention := h.Ref("Retention.keeper.dev", "db")
+			h.Contains(h.Event(retention, "KeepLapsing"), config.String(), "claims")
+			h.Contains(h.Event(retention, "KeepStale"), claim.String(), "claims")
 		}
 		h.Do("uninstall", "db").OK()
 		kept.Survive()
 		if !h.Bare {
-			awaitCountdown(h.Story, claim, false)
-			h.Contains(h.Keeper("unkeep", "pvc/db-data").OK(), "is no longer kept.\n")
+			awaitCountdown(h.Story, config, false)
+			h.Contains(h.Keeper("unkeep", "pvc/db-data", "cm/db-config").OK(), "is no longer kept.\n")
 			h.Untouched(claim, world.ClusterRef("Namespace", h.NS))
 			h.NoRetention("db")
 		}

@@ -164,7 +164,7 @@ func TestAChartsKeepHoldsAgainstAnOwner(t *testing.T) {
 		s.Holds("db", v1alpha1.StateGuarded, claim)
 
 		h.Do("uninstall", "db").OK()
-		s.Gone(set, s.Ref("Secret", "db-auth")) // a chart's keep brings no dependencies
+		s.Gone(set)
 		noted.SurviveDetached()
 		if !s.Bare {
 			// With no owner left, the chart's keep needs no help.
