@@ -87,14 +87,14 @@ func TestDeniedUninstalls(t *testing.T) {
 		t.Errorf("the next pass is due at %s, and not when the wait ends", due)
 	}
 	checkPlans(t, map[string]planCase{
-		"Through":      {"Nobody retries, and only kept objects are left.", through, []string{"RemoveRecords"}},
+		"Through":      {"Nobody retries, and only kept objects are left.", through, []string{"MarkUninstalled"}},
 		"Terminating":  {"The next install would adopt it.", terminating(time.Minute), nil},
-		"WaitedEnough": {"A finalizer must not wedge the release.", terminating(0), []string{"RemoveRecords"}},
+		"WaitedEnough": {"A finalizer must not wedge the release.", terminating(0), []string{"MarkUninstalled"}},
 		"UnderWay":     {"Another object is still there.", denied, seal},
 		"Unknown":      {"Another object may still be there.", all(denied, unreadable(secret)), seal},
 		"NotDenied":    {"An uninstall that skips the object is Helm's business.", all(held, status(core.StatusUninstalling), absent(secret)), nil},
 		"PostDelete":   {"Only Helm can run the hooks that are due.", all(through, hooks(core.Hooks{PostDelete: true})), seal},
-		"History":      {"The parent wants its records.", all(through, parent(func(p *core.Parent) { p.Uninstall.KeepHistory = true })), seal},
+		"History":      {"The parent wants its records.", all(through, parent(func(p *core.Parent) { p.Uninstall.KeepHistory = true })), []string{"MarkUninstalled"}},
 		"Retried":      {"The tool finishes by itself.", all(through, checking(core.DenialRetry)), seal},
 		"NotTheTools":  {"Records go only for an uninstall that the tool began.", all(through, checking(core.DenialReport)), seal},
 		"Undecided":    {"A seal would make the tool disown a remediation.", all(through, checking(core.DenialWait)), nil},
