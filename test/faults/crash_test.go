@@ -52,7 +52,7 @@ func TestCrashesUnderPlainHelm(t *testing.T) {
 		}
 		h.NoRecords("db")
 		h.Holds("db", v1alpha1.StateOrphaned, claim)
-		h.Gone(s.Ref("Secret", "db-auth"))
+		h.Gone(s.Ref("ConfigMap", "db-config"))
 		kept.Survive()
 	})
 }
@@ -67,7 +67,7 @@ func TestCrashesUnderFlux(t *testing.T) {
 		s.Holds("db", v1alpha1.StateGuarded, claim)
 		flux.Settled("db")
 		flux.Delete("db")
-		s.Gone(flux.Ref("db"), s.Ref("Secret", "db-auth"))
+		s.Gone(flux.Ref("db"), s.Ref("ConfigMap", "db-config"))
 		s.NoRecords("db")
 		kept.Survive()
 		if s.Bare {
@@ -103,7 +103,7 @@ accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, csi: {driver: volumes.in
 		fleet.Settled("db")
 		fleet.Delete("db")
 		s.NoRecords(release)
-		s.Gone(s.Ref("Secret", "db-auth"), crd)
+		s.Gone(s.Ref("ConfigMap", "db-config"), crd)
 		kept.Survive()
 		s.Holds(release, v1alpha1.StateOrphaned, claim)
 		takeBack(s, release, claim)

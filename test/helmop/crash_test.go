@@ -17,12 +17,12 @@ func TestCrashesUnderHelmOperator(t *testing.T) {
 		a.annotations["helm.sdk.operatorframework.io/reconcile-period"] = "2s"
 		a.deploy()
 		s.Mark(a.claim)
-		kept := s.Note(a.claim)
+		kept := s.Note(a.claim, a.password)
 		crasher.Expect(kept)
-		a.guarded(a.claim)
+		a.guarded(a.claim, a.password)
 
 		s.BeginDeletion(a.ref, metav1.DeletePropagationForeground)
-		a.awaitRemoval(a.config, a.password)
+		a.awaitRemoval(a.config)
 		kept.SurviveDetached()
 		a.comeBack(kept, a.claim)
 	})

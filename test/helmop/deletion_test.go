@@ -54,7 +54,7 @@ func newTrial(a *app, propagation metav1.DeletionPropagation, ways ...way) trial
 	}
 	a.deploy()
 	a.Mark(marked...)
-	t.kept, t.unkept = a.Note(t.claims...), a.Note(a.config, a.password)
+	t.kept, t.unkept = a.Note(t.claims...), a.Note(a.claim, a.config)
 	return t
 }
 
@@ -71,7 +71,7 @@ func (t trial) begin() { t.BeginDeletion(t.ref, t.propagation) }
 
 func (t trial) finish() {
 	t.Helper()
-	t.awaitRemoval(t.claim, t.config, t.password)
+	t.awaitRemoval(t.claim, t.config)
 	t.kept.SurviveDetached()
 	t.Holds(t.name, v1alpha1.StateOrphaned, t.claims...)
 	t.comeBack(t.kept, t.claims...)
@@ -187,8 +187,8 @@ func TestSampleResourceKeepsItsClaim(t *testing.T) {
 		a := newApp(s, "db")
 		s.Kubectl("apply", "-f", filepath.Join(testenv.RepoRoot(), "config", "samples", "helm-operator-resource.yaml")).OK()
 		a.awaitDeployed()
-		kept := a.Note(a.claim)
-		a.guarded(a.claim)
+		kept := a.Note(a.claim, a.password)
+		a.guarded(a.claim, a.password)
 
 		// Without force, the rollback of a failed upgrade wipes nothing.
 		s.On(a.claim, "annotate", witness+"=here").OK()
@@ -198,7 +198,7 @@ func TestSampleResourceKeepsItsClaim(t *testing.T) {
 			s.Fatal("the rollback has replaced the claim")
 		}
 		s.On(a.ref, "delete").OK()
-		a.awaitRemoval(a.config, a.password)
+		a.awaitRemoval(a.config)
 		kept.SurviveDetached()
 	})
 }

@@ -5,6 +5,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/test/internal/world"
 )
@@ -71,10 +72,10 @@ func TestObjectsThatTheOperatorHasRecreated(t *testing.T) {
 			}
 		}
 		s.Mark(a.claim, a.config)
-		a.guarded(a.claim, a.config)
+		a.guarded(a.claim, a.config, a.password)
 
 		s.BeginDeletion(a.ref, propagation)
-		a.awaitRemoval(a.password)
+		a.awaitRemoval()
 		kept.SurviveDetached()
 		a.comeBack(kept, a.claim, a.config)
 	})
@@ -89,16 +90,14 @@ func TestAChartsKeepThatAnOldOperatorOwns(t *testing.T) {
 		// Before v1.4, the operator owned what the chart keeps too, and its finalizer had another name.
 		s.Own(a.ref, a.claim)
 		s.On(a.ref, "patch", "--type=merge", "-p", `{"metadata":{"finalizers":["uninstall-helm-release"]}}`).OK()
-		kept := s.Note(a.claim)
+		kept := s.Note(a.claim, a.password)
 		s.Sealed("db", a.claim) // the chart has seen to the uninstall
+		a.guarded(a.password)
 
 		s.BeginDeletion(a.ref, metav1.DeletePropagationBackground)
-		a.awaitRemoval(a.config, a.password)
+		a.awaitRemoval(a.config)
 		kept.SurviveDetached()
-		if !s.Bare {
-			s.NoRetention("db")
-			s.Untouched(a.claim)
-			kept.Remain()
-		}
+		s.Holds("db", v1alpha1.StateOrphaned, a.password)
+		kept.Survive()
 	})
 }

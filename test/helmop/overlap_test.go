@@ -43,7 +43,7 @@ func TestAReconcileThatOverlapsAForegroundDeletion(t *testing.T) {
 		s.On(trial.ref, "annotate", "example.com/poke=1").OK()
 		await(s, &paused, "the operator has not begun to reconcile")
 		trial.begin()
-		s.Gone(trial.config, trial.password, trial.claim)
+		s.Gone(trial.config, trial.claim)
 		s.NoRecords(trial.name)
 		close(resume)
 		await(s, &recreated, "the operator has not created the ConfigMap again")

@@ -71,14 +71,14 @@ func TestWaitingResourcesThatAreOrphanedWhileKeeperIsStopped(t *testing.T) {
 	retried.orphan()
 	s.OwnedBy(s.Ref("Secret", "sh.helm.release.v1.retried.v1"), retried.ref)
 	s.StartKeeper()
-	remembered.awaitRemoval(remembered.config, remembered.password)
-	retried.awaitRemoval(retried.config, retried.password)
+	remembered.awaitRemoval(remembered.config)
+	retried.awaitRemoval(retried.config)
 
 	// This is the documented limit: nothing leads to the resource any more.
 	s.Holds("unknown", v1alpha1.StateOrphaned, unknown.claim)
 	s.Check(s.Controller.Rest(s.Context()))
 	unknown.awaitDenial()
 	s.On(unknown.ref, "annotate", waitKey+"-").OK()
-	unknown.awaitRemoval(unknown.config, unknown.password)
+	unknown.awaitRemoval(unknown.config)
 	kept.SurviveDetached()
 }

@@ -23,18 +23,18 @@ spec:
   keep: [{kind: pvc}]
 `, s.NS))
 		}
-		unmounted, unneeded := s.Claim("unmounted"), s.Ref("Secret", "unneeded")
-		production.values.Extra = []string{"{apiVersion: v1, kind: Secret, metadata: {name: unneeded}}"}
+		unmounted, unread := s.Claim("unmounted"), s.Ref("Secret", "unread")
+		production.values.Extra = []string{"{apiVersion: v1, kind: Secret, metadata: {name: unread}}"}
 		production.addClaim(unmounted, "{}")
 		workload, previewWorkload := production.mountClaim(), preview.mountClaim()
 		preview.deploy()
 		production.deploy()
-		kept := s.Note(production.claim, unmounted, production.password)
-		production.guarded(production.claim, unmounted, production.password)
+		kept := s.Note(production.claim, unmounted, production.password, unread)
+		production.guarded(production.claim, unmounted, production.password, unread)
 
 		s.BeginDeletion(production.ref, metav1.DeletePropagationBackground)
 		s.BeginDeletion(preview.ref, metav1.DeletePropagationBackground)
-		production.awaitRemoval(production.config, unneeded, workload)
+		production.awaitRemoval(production.config, workload)
 		preview.awaitRemoval(preview.claim, preview.password, preview.config, previewWorkload)
 		kept.SurviveDetached()
 		s.AwaitTags(world.ClusterRef("Namespace", s.NS))
@@ -100,6 +100,6 @@ func TestKeepFinishesADeniedDeletionWithoutTheController(t *testing.T) {
 	s.BeginDeletion(a.ref, metav1.DeletePropagationBackground)
 	a.awaitDenial()
 	s.Keeper("keep", world.Arg(a.claim)).OK()
-	a.awaitRemoval(a.config, a.password)
+	a.awaitRemoval(a.config)
 	kept.SurviveDetached()
 }
