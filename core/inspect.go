@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -16,6 +17,8 @@ func (o *Object) Askers(mark Mark) []string {
 	for _, w := range o.writers {
 		switch {
 		case w.name == TagManager || !slices.Contains(w.fields, markField(mark)):
+		case w.name == markManager && w.applies && o.writtenBy(markField(mark), func(other writer) bool { return strings.HasPrefix(other.name, "kubectl") }):
+			// Keeper only shares what kubectl wrote.
 		case w.tool:
 			names = append(names, "the chart")
 		case w.name == markManager:
@@ -35,6 +38,8 @@ func (s Settings) Asked(o *Object) []Mark {
 // Pruner is a tool that applies an object, and may delete it when it leaves the tool's source.
 type Pruner struct {
 	Dialect Dialect
+	// Name is how a message calls the tool.
+	Name string
 	// Marker is how to tell the tool to keep the object, and Told is true if the object does so.
 	Marker Mark
 	Told   bool
@@ -42,13 +47,15 @@ type Pruner struct {
 	Tagged bool
 }
 
+var prunerNames = map[Dialect]string{DialectFlux: "its Kustomization", DialectArgoCD: "Argo CD"}
+
 // Pruners lists the tools, Helm aside, that have applied the object.
 func (o *Object) Pruners() []Pruner {
 	var found []Pruner
 	for _, a := range appliers {
 		if a.manages(o) {
 			found = append(found, Pruner{
-				Dialect: a.dialect, Marker: Mark{Key: a.marker.key, Value: a.value},
+				Dialect: a.dialect, Name: cmp.Or(prunerNames[a.dialect], string(a.dialect)), Marker: Mark{Key: a.marker.key, Value: a.value},
 				Told:   slices.ContainsFunc(markers, func(m Marker) bool { return m.Dialect == a.dialect && m.In(o.Labels, o.Annotations) }),
 				Tagged: o.has(a.marker) && o.onlyByKeeper(a.marker),
 			})

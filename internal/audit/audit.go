@@ -75,6 +75,7 @@ func Run(ctx context.Context, inv *inventory.Inventory) []Finding {
 		a.isKept[k.ObjectReference] = true
 	}
 	a.readKustomizations(ctx)
+	a.checkInstallation(ctx)
 	for _, o := range inv.Objects {
 		if o.Noteworthy() && !o.Deleting {
 			a.checkPolicyValue(o)
@@ -88,7 +89,7 @@ func Run(ctx context.Context, inv *inventory.Inventory) []Finding {
 		}
 	}
 	a.checkLeftovers(ctx)
-	a.checkVolumes()
+	a.checkVolumes(ctx)
 	slices.SortFunc(a.findings, func(x, y Finding) int {
 		return cmp.Or(cmp.Compare(y.Level, x.Level), cmp.Compare(x.Code, y.Code), cmp.Compare(x.Release, y.Release), cmp.Compare(x.Message, y.Message))
 	})

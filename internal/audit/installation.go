@@ -65,7 +65,7 @@ func (a *auditor) removersOf(o *core.Object) (removers []string) {
 		// Argo CD takes Helm's keep for Delete=false, which does not stop a prune.
 		unprotected := p.Dialect == core.DialectArgoCD && !strings.Contains(o.Annotations[p.Marker.Key], "Prune=false")
 		if unprotected || slices.Contains(a.pruners(o), p) {
-			removers = append(removers, "A prune by "+prunerNames[p.Dialect])
+			removers = append(removers, "A prune by "+p.Name)
 		}
 	}
 	return removers

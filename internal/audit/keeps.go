@@ -104,7 +104,7 @@ func (a *auditor) checkContainer(container *core.Object, held []core.Ref) {
 	}
 	for _, p := range a.pruners(container) {
 		a.report(code, nil, &ref, fix{text: "In its source, add the annotation " + p.Marker.Key + ": " + p.Marker.Value},
-			takes, ref, "when "+prunerNames[p.Dialect]+" prunes it", phrase.Some(held, mostNamed))
+			takes, ref, "when "+p.Name+" prunes it", phrase.Some(held, mostNamed))
 	}
 	for _, r := range a.Releases {
 		if r.Parent.DeleteNamespace && r.NamespaceOf(core.Ref{}) == ref {

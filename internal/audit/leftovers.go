@@ -2,61 +2,29 @@ package audit
 
 import (
 	"context"
-	"slices"
-
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"keeper.dev/keeper/core"
-	"keeper.dev/keeper/internal/inventory"
-	"keeper.dev/keeper/internal/manifest"
+	"keeper.dev/keeper/internal/cluster"
 )
 
 func (a *auditor) checkLeftovers(ctx context.Context) {
 	var suspects []*core.Object
 	for _, o := range a.Objects {
-		// What has an owner, or another tool that applies it, is looked after.
-		if o.Deleting || len(o.Owners)+len(o.Pruners()) > 0 || len(a.Listers(o.Ref)) > 0 {
+		// What has an owner is looked after, and Keeper outlasts its own release on purpose.
+		if o.Deleting || len(o.Owners) > 0 || o.PartOfKeeper() {
 			continue
 		}
 		owner := a.Owner(o.Ref)
-		if _, named := o.Release(); named && !a.MayExist(o) || o.Templated() && !a.storage[o.Ref].Pulumi && (owner == nil || !owner.Exists()) {
+		if _, named := o.Release(); named && !a.MayExist(o) || o.Templated() && (owner == nil || !owner.Exists()) {
 			suspects = append(suspects, o)
 		}
 	}
-	if len(suspects) == 0 {
-		return
-	}
-	users, known := a.readUsers(ctx)
+	uses := a.InUse(ctx, suspects, a.storage)
 	for _, o := range suspects {
-		kind := o.Ref.GroupKind()
-		inUse := slices.ContainsFunc(users[o.Ref.Namespace], func(pods core.Pods) bool {
-			return kind == core.ClaimKind && pods.Mounts(o.Ref) || kind == core.SecretKind && slices.Contains(pods.Secrets, o.Ref.Name)
-		})
-		if !inUse && (known || kind != core.ClaimKind && kind != core.SecretKind) {
+		if uses[o.Ref] == "" {
 			a.reportLeftover(o)
 		}
 	}
-}
-
-// readUsers finds, by namespace, the pods and pod templates that mount claims.
-func (a *auditor) readUsers(ctx context.Context) (users map[string][]core.Pods, complete bool) {
-	users, complete = map[string][]core.Pods{}, true
-	for _, kind := range []schema.GroupKind{
-		{Kind: "Pod"}, {Group: "apps", Kind: "StatefulSet"}, {Group: "apps", Kind: "Deployment"}, {Group: "apps", Kind: "DaemonSet"},
-		{Group: "batch", Kind: "CronJob"}, {Group: "batch", Kind: "Job"},
-	} {
-		complete = inventory.Each(ctx, a.Inventory, kind, a.Namespace, func(workload *map[string]any) {
-			if pods := manifest.Pods(*workload); pods != nil {
-				users[pods.Namespace] = append(users[pods.Namespace], *pods)
-			}
-		}) && complete
-	}
-	for _, r := range a.Releases {
-		for _, pods := range r.Content().Pods() {
-			users[pods.Namespace] = append(users[pods.Namespace], pods)
-		}
-	}
-	return users, complete
 }
 
 func (a *auditor) reportLeftover(o *core.Object) {
@@ -68,9 +36,12 @@ func (a *auditor) reportLeftover(o *core.Object) {
 		origin, code = "names release "+core.OneLine(key.String())+", which does not exist", leftover
 		reuse = "An install under that name takes it over, and keeper adopt hands it to another."
 	}
-	remedy := fix{reuse + " If it is not wanted:", a.on(ref, "kubectl", "delete")}
-	if kind := ref.GroupKind(); kind == core.NamespaceKind || kind == core.CRDKind {
-		remedy.text = reuse + " To delete it, and with it all that it holds:"
+	remedy := fix{reuse + " If it is not wanted:", a.deletion(ref)}
+	switch ref.GroupKind() {
+	case core.ClaimKind, core.VolumeKind:
+		remedy.text = reuse + " If its data is not wanted:"
+	case core.NamespaceKind, core.CRDKind:
+		remedy = fix{reuse + " Its deletion takes all that it holds; to see what:", a.on(ref, "keeper", "preview")}
 	}
 	if a.Guards(o) {
 		code, origin = keptLeftover, origin+", and is kept"
@@ -82,11 +53,17 @@ func (a *auditor) reportLeftover(o *core.Object) {
 	}
 }
 
-func (a *auditor) checkVolumes() {
+func (a *auditor) checkVolumes(ctx context.Context) {
+	// Without the rest of its claimRef, the volume would go to any claim that fits.
+	const rebind = "To bind it to the next claim of that name, remove uid and resourceVersion from its spec.claimRef."
 	for ref, store := range a.storage {
-		if store.Released && (a.Namespace == "" || store.Claim.Namespace == a.Namespace) {
-			a.report(releasedVolume, nil, &ref, fix{"To bind it again, remove its spec.claimRef. To drop it, and then its disk by hand:", a.on(ref, "kubectl", "delete")},
-				"%s is Released: %s is gone, and no other claim can bind it.", a.sized(ref), store.Claim)
+		if !store.Released || a.Namespace != "" && store.Claim.Namespace != a.Namespace {
+			continue
 		}
+		remedy := fix{rebind + " If its data is not wanted, delete it, and then its disk if that is left:", a.deletion(ref)}
+		if volume := cluster.LookAt(ctx, a.View, ref).Object; volume != nil && a.Guards(volume) {
+			remedy = fix{rebind + " To let it be deleted:", a.on(ref, "keeper", "unkeep")}
+		}
+		a.report(releasedVolume, nil, &ref, remedy, "%s is Released: %s is gone, and no other claim can bind it.", a.sized(ref), store.Claim)
 	}
 }

@@ -10,11 +10,7 @@ import (
 	"keeper.dev/keeper/internal/inventory"
 )
 
-var (
-	kustomizationKind = kustomizev1.GroupVersion.WithKind(kustomizev1.KustomizationKind).GroupKind()
-
-	prunerNames = map[core.Dialect]string{core.DialectFlux: "its Kustomization", core.DialectArgoCD: "Argo CD", core.DialectKapp: "kapp", core.DialectKpt: "kpt"}
-)
+var kustomizationKind = kustomizev1.GroupVersion.WithKind(kustomizev1.KustomizationKind).GroupKind()
 
 func (a *auditor) readKustomizations(ctx context.Context) {
 	a.pruning = map[core.Ref]bool{}
@@ -78,7 +74,7 @@ func (a *auditor) checkMarks(o *core.Object) {
 	}
 	for _, p := range a.pruners(o) {
 		a.report(markIgnored, nil, &o.Ref, fix{text: "In its source, add the annotation " + p.Marker.Key + ": " + p.Marker.Value},
-			"%s says %s, which %s ignores when it prunes.", a.sized(o.Ref), mark, prunerNames[p.Dialect])
+			"%s says %s, which %s ignores when it prunes.", a.sized(o.Ref), mark, p.Name)
 	}
 	if mark.Key == core.KeepKey && !a.Installed && len(a.Listers(o.Ref))+len(o.Pruners()) == 0 && !o.Tagged() {
 		a.report(markIgnored, nil, &o.Ref, fix{"Install Keeper; to see what it would enforce:", "keeper install --dry-run"},
@@ -101,7 +97,7 @@ func (a *auditor) checkPolicyValue(o *core.Object) {
 	}
 	for _, r := range a.Listers(o.Ref) {
 		if r.Document(o.Ref).Spared {
-			a.report(policyValue, r, &o.Ref, fix{text: "In the chart or its values, write exactly keep, or remove the annotation so that the object is deleted."},
+			a.report(policyValue, r, &o.Ref, fix{text: "To keep the object, write exactly keep in the chart or its values. Without the annotation, an uninstall deletes it."},
 				"%s is rendered with %s=%q. An uninstall leaves it behind whatever the value, but an upgrade that drops it spares only an exact keep.",
 				o.Ref, core.PolicyKey, core.OneLine(value))
 			return

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"keeper.dev/keeper/adapters/fleet"
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
@@ -16,6 +18,10 @@ var (
 	anywhere = []string{"MarkNotUnderstood", "KindNotServed", "KeepProbablyLeaked", "LeftoverProbablyLeaked", "CRDsFolder"}
 	// covered has those for which the audit has a check of its own.
 	covered = []string{"RecordUnreadable", "UninstallUnfinished", "PolicyConflict"}
+	// failing has those that leave a Retention Ready, and yet fail the audit.
+	failing = []string{"KeepProbablyLeaked", "LeftoverProbablyLeaked", "KeepLapsing", "KeepStale"}
+	// dataKinds hold data, or objects that may.
+	dataKinds = []schema.GroupKind{core.ClaimKind, core.VolumeKind, core.NamespaceKind, core.CRDKind}
 )
 
 func keepsResources(r *inventory.Release) bool {
@@ -37,7 +43,8 @@ func (a *auditor) checkRelease(r *inventory.Release) {
 	for _, status := range r.Report.Objects {
 		if status.Reason == core.ReasonDeleteCRDs && status.State != v1alpha1.StateReleased {
 			a.report(staleKeep, r, &status.ObjectReference,
-				fix{text: "In Git, remove " + core.PolicyKey + " from the CRD, or let Keeper's controller release it; see keeper install --help."},
+				fix{text: "In Git, remove " + core.PolicyKey + " from the CRD, or let Keeper's controller release it; see keeper install --help. " +
+					"The removal of the release then deletes the CRD with all its objects; if those are wanted, turn deleteCRDResources off."},
 				"%s has a keep in the manifest of release %s, so it stays despite deleteCRDResources.", status.ObjectReference, r.Key)
 		}
 	}
@@ -59,10 +66,19 @@ func (a *auditor) checkRelease(r *inventory.Release) {
 }
 
 func (a *auditor) reportStuck(r *inventory.Release) {
-	var held []core.Ref
+	var held, data []core.Ref
 	for _, doc := range r.Content().Documents {
-		if o := r.Sightings[doc.Ref].Object; o != nil && a.Guards(o) && !doc.Skipped() {
+		switch o := r.Sightings[doc.Ref].Object; {
+		case o == nil || doc.Skipped():
+		case a.Guards(o):
 			held = append(held, doc.Ref)
+		case !o.Deleting && slices.Contains(dataKinds, doc.Ref.GroupKind()):
+			data = append(data, doc.Ref)
+		}
+	}
+	for _, o := range r.Own() {
+		if r.Sightings[o.Ref].Through != nil && len(o.Owners) > 0 && !o.Deleting && !a.Guards(o) {
+			data = append(data, o.Ref)
 		}
 	}
 	if len(held) > 0 {
@@ -70,7 +86,12 @@ func (a *auditor) reportStuck(r *inventory.Release) {
 			"Release %s is uninstalling, and the guard refuses to delete %s.", r.Key, phrase.Some(held, mostNamed))
 		return
 	}
-	a.report(stuckUninstalling, r, nil, fix{"If no uninstall is running, finish it; --no-hooks gets past a hook that fails:", r.Parent.Uninstall.Command},
+	remedy := fix{"If no uninstall is running, finish it; --no-hooks gets past a hook that fails:", r.Parent.Uninstall.Command}
+	if len(data) > 0 {
+		remedy = fix{"Finishing the uninstall deletes " + phrase.Some(data, mostNamed) + ". Keep what is wanted before you uninstall again; to see all that would go:",
+			core.Command("keeper", "preview", "release/"+r.Key.Name, "-n", r.Key.Namespace)}
+	}
+	a.report(stuckUninstalling, r, nil, remedy,
 		"Release %s is uninstalling. Until that ends, nothing can be installed under its name.", r.Key)
 }
 
@@ -106,7 +127,7 @@ func (a *auditor) passOnNotices(r *inventory.Release) {
 			matter, next = matter[:end+1], matter[end+2:]
 		}
 		a.report(Code(notice.Reason), r, nil, fix{text: next}, "%s", matter)
-		if notice.Level == core.Advice && !strings.HasSuffix(notice.Reason, "Leaked") {
+		if notice.Level == core.Advice && !slices.Contains(failing, notice.Reason) {
 			a.findings[len(a.findings)-1].Level = Note
 		}
 	}

@@ -32,6 +32,11 @@ func (a *auditor) on(ref core.Ref, program, verb string, more ...string) string 
 	return core.Command(words...)
 }
 
+// deletion spells out a deletion that asks first, so that pasting it destroys nothing.
+func (a *auditor) deletion(ref core.Ref) string {
+	return a.on(ref, "kubectl", "delete", "--interactive")
+}
+
 // keepFix says how to make the tool of a release keep an object.
 func (a *auditor) keepFix(r *inventory.Release, o *core.Object) fix {
 	const keep = core.PolicyKey + ": " + core.PolicyKeep

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"keeper.dev/keeper/internal/audit"
+	"keeper.dev/keeper/internal/inventory"
 	"keeper.dev/keeper/internal/phrase"
 	"keeper.dev/keeper/internal/terminal"
 )
@@ -20,8 +22,8 @@ func newAudit(e *env) *cobra.Command {
 		Long: `Find keeps that would not hold, and leftovers of removed releases.
 
 Each finding has a stable code and its fix. The command only reads, and works
-where Keeper is not installed. It exits 2 if it finds a problem; notes do not
-change the exit code.`,
+where Keeper is not installed. It exits 2 if it finds a problem, and otherwise 1
+if there is anything that it could not read. Notes do not change the exit code.`,
 		Example: `  # Check one namespace, or the whole cluster
   keeper audit -n shop
   keeper audit -A
@@ -43,22 +45,24 @@ change the exit code.`,
 				Unread   []string        `json:"unread"`
 			}{append([]audit.Finding{}, findings...), append([]string{}, inv.Unread...)})
 		} else {
-			printFindings(e.Out, terminal.Of(e.Out), findings, scopeOf(inv))
-			e.warnUnread(inv.Unread)
+			printFindings(e.Out, terminal.Of(e.Out), findings)
+			say(e.Out, "%s", auditSummary(findings, inv))
 		}
-		if err == nil && slices.ContainsFunc(findings, func(f audit.Finding) bool { return f.Level == audit.Problem }) {
-			return errFound
+		unread := incomplete(inv.Unread)
+		if err != nil || countLevel(findings, audit.Problem) == 0 {
+			return errors.Join(err, unread)
 		}
-		return err
+		if unread != nil {
+			e.warn(unread.Error())
+		}
+		return errFound
 	}
 	return cmd
 }
 
-func printFindings(w io.Writer, screen terminal.Screen, findings []audit.Finding, scope string) {
+func printFindings(w io.Writer, screen terminal.Screen, findings []audit.Finding) {
 	const indent = "  "
-	counts := map[audit.Level]int{}
 	for _, f := range findings {
-		counts[f.Level]++
 		style := map[audit.Level]terminal.Style{audit.Problem: terminal.Alarm, audit.Note: terminal.Yellow}[f.Level]
 		fmt.Fprintf(w, "%s %s\n", screen.Paint(style, string(f.Level)+":"), screen.Paint(terminal.Bold, string(f.Code)))
 		for _, line := range slices.Concat(screen.Wrap(f.Message, len(indent)), screen.Wrap("Fix: "+f.Fix, len(indent))) {
@@ -69,5 +73,26 @@ func printFindings(w io.Writer, screen terminal.Screen, findings []audit.Finding
 		}
 		fmt.Fprintln(w)
 	}
-	say(w, "%s and %s in %s.", phrase.Count(counts[audit.Problem], "problem"), phrase.Count(counts[audit.Note], "note"), scope)
+}
+
+// auditSummary never counts zero problems in what it has not seen whole.
+func auditSummary(findings []audit.Finding, inv *inventory.Inventory) string {
+	problems := countLevel(findings, audit.Problem)
+	counts := phrase.Count(problems, "problem") + " and " + phrase.Count(countLevel(findings, audit.Note), "note")
+	switch {
+	case len(inv.Unread) == 0:
+		return fmt.Sprintf("%s in %s.", counts, scopeOf(inv))
+	case problems > 0:
+		return fmt.Sprintf("%s in the part of %s that could be read.", counts, scopeOf(inv))
+	}
+	return fmt.Sprintf("The audit cannot tell whether %s has problems: part of it could not be read.", scopeOf(inv))
+}
+
+func countLevel(findings []audit.Finding, level audit.Level) (n int) {
+	for _, f := range findings {
+		if f.Level == level {
+			n++
+		}
+	}
+	return n
 }

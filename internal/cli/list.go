@@ -23,7 +23,11 @@ func newList(e *env) *cobra.Command {
 		Long: `List the kept objects by release, with the reason for each and who asked.
 
 It includes what charts keep by themselves. The command only reads, and works
-where Keeper is not installed.
+where Keeper is not installed. It exits 1 if there is anything that it could not
+read.
+
+--orphaned shows what removed releases have left, less what another tool
+applies, what pods use, and what those depend on.
 
 -o name prints names for keeper unkeep and kubectl delete. It leaves out
 Namespaces and CRDs, which would take all that they hold with them, and a name
@@ -32,13 +36,13 @@ hit namesakes in other namespaces.`,
 		Example: `  # See all that is kept
   keeper list -A
 
-  # Delete what removed releases have left in a namespace
+  # Delete what removed releases have left in a namespace, after a question
   orphans=$(keeper list --orphaned -n shop -o name)
-  keeper unkeep $orphans -n shop && kubectl delete $orphans -n shop`,
+  keeper unkeep $orphans -n shop && kubectl delete --interactive $orphans -n shop`,
 		Args: cobra.NoArgs,
 	}
 	everywhere := addAllNamespaces(cmd)
-	orphaned := cmd.Flags().Bool("orphaned", false, "only objects whose release is gone")
+	orphaned := cmd.Flags().Bool("orphaned", false, "only objects whose release is gone and that nothing uses")
 	output := newChoice(cmd, "output", "o", "format of the result", "text", "json", "name")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if *everywhere && output.value == "name" {
@@ -49,17 +53,24 @@ hit namesakes in other namespaces.`,
 			return err
 		}
 		kept := slices.DeleteFunc(inv.Kept(), func(k inventory.Kept) bool {
-			return *orphaned && !k.ReleaseGone || inv.Namespace != "" && cmp.Or(k.Namespace, core.Home(k.Object).Namespace) != inv.Namespace
+			return inv.Namespace != "" && cmp.Or(k.Namespace, core.Home(k.Object).Namespace) != inv.Namespace
 		})
-		inv.Storage(cmd.Context()).Measure(kept)
+		storage := inv.Storage(cmd.Context())
+		storage.Measure(kept)
+		inv.MarkUsed(cmd.Context(), kept, storage)
+		if *orphaned {
+			kept = e.onlyOrphans(kept)
+		}
+		unread := incomplete(inv.Unread)
 		switch {
 		case output.value == "json":
-			return printJSON(e.Out, struct {
+			return errors.Join(unread, printJSON(e.Out, struct {
 				Objects []inventory.Kept `json:"objects"`
 				Unread  []string         `json:"unread"`
-			}{append([]inventory.Kept{}, kept...), append([]string{}, inv.Unread...)})
+			}{append([]inventory.Kept{}, kept...), append([]string{}, inv.Unread...)}))
+		case len(kept) == 0 && unread != nil:
 		case len(kept) == 0 && *orphaned:
-			say(e.ErrOut, "No kept object in %s has lost its release.", scopeOf(inv))
+			say(e.ErrOut, "No kept object in %s is orphaned.", scopeOf(inv))
 		case len(kept) == 0:
 			say(e.ErrOut, "Nothing is kept in %s.", scopeOf(inv))
 		case output.value == "name":
@@ -72,10 +83,19 @@ hit namesakes in other namespaces.`,
 		if !inv.Installed && slices.ContainsFunc(kept, func(k inventory.Kept) bool { return k.State == inventory.StateUnprotected }) {
 			e.warn("Keeper's guard is not installed, so nothing enforces the Unprotected keeps. keeper audit says what to do.")
 		}
-		e.warnUnread(inv.Unread)
-		return nil
+		return unread
 	}
 	return cmd
+}
+
+// onlyOrphans also tells of the objects that have lost their release, and are still needed.
+func (e *env) onlyOrphans(kept []inventory.Kept) []inventory.Kept {
+	for _, k := range kept {
+		if k.InUse != "" {
+			say(e.ErrOut, "%s is left out, because %s.", k.ObjectReference, k.InUse)
+		}
+	}
+	return slices.DeleteFunc(kept, func(k inventory.Kept) bool { return !k.Orphaned() })
 }
 
 func (e *env) printNames(kept []inventory.Kept) {

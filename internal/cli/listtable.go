@@ -50,6 +50,9 @@ func (t keptTable) print(w io.Writer, kept []inventory.Kept) {
 		if k.Note != "" {
 			t.printAside(w, "Note: "+k.Note)
 		}
+		if k.InUse != "" {
+			t.printAside(w, "No orphan: "+k.InUse+".")
+		}
 		if k.Until != nil {
 			t.printAside(w, "The keep ends in "+duration.HumanDuration(k.Until.Sub(t.now))+".")
 		}

@@ -51,17 +51,18 @@ func namesOf(objects []*core.Object) []string {
 	return names
 }
 
-// warnUnread keeps it short: a namespace's admin may not list dozens of kinds.
-func (e *env) warnUnread(unread []string) {
+// incomplete is the error of a command that could not read all that its answer depends on, or nil.
+// It keeps it short: a namespace's admin may not list dozens of kinds.
+func incomplete(unread []string) error {
 	const most = 3
 	if len(unread) == 0 {
-		return
+		return nil
 	}
 	text := strings.Join(unread[:min(most, len(unread))], "; ")
 	if len(unread) > most {
 		text += fmt.Sprintf("; and %d more, which -o json lists", len(unread)-most)
 	}
-	e.warn("the result may be incomplete. Not read: " + text + ".")
+	return fmt.Errorf("the result is incomplete. Not read: %s", text)
 }
 
 func scopeOf(inv *inventory.Inventory) string {

@@ -61,6 +61,7 @@ func Take(ctx context.Context, client *cluster.Client, namespace string, progres
 	}
 	inv.plan()
 	inv.noteExisting()
+	inv.noteGaps()
 	return inv, ctx.Err()
 }
 

@@ -2,6 +2,7 @@ package inventory
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
@@ -27,6 +28,8 @@ type Kept struct {
 	// Release is "NAMESPACE/NAME", or empty for an object of no release.
 	Release     string `json:"release,omitempty"`
 	ReleaseGone bool   `json:"releaseGone"`
+	// InUse says why an object whose release is gone is no orphan. MarkUsed sets it.
+	InUse string `json:"inUse,omitempty"`
 	// Parent is what drives the release, or drove it last.
 	Parent string `json:"parent,omitempty"`
 	// AskedBy is the policy, the parent, the dependent object, or whoever wrote the mark.
@@ -65,7 +68,7 @@ func (inv *Inventory) Kept() []Kept {
 	}
 	for _, r := range inv.Releases {
 		for _, o := range r.Own() {
-			if inv.owners[o.Ref] == r && inv.chartKeeps(r, o) {
+			if inv.owners[o.Ref] == r && inv.chartKeeps(r, o) && !o.PartOfKeeper() {
 				add(r, r, v1alpha1.ObjectStatus{ObjectReference: o.Ref, Reason: reasonChart, Source: core.PolicyKey + "=" + core.PolicyKeep})
 			}
 		}
@@ -75,6 +78,23 @@ func (inv *Inventory) Kept() []Kept {
 		return cmp.Or(cmp.Compare(cmp.Or(a.Release, "~"), cmp.Or(b.Release, "~")), core.CompareRefs(a.ObjectReference, b.ObjectReference))
 	})
 	return all
+}
+
+// Orphaned is true if the object's release is gone, and nothing else is known to need it.
+func (k Kept) Orphaned() bool { return k.ReleaseGone && k.InUse == "" }
+
+// MarkUsed sets InUse.
+func (inv *Inventory) MarkUsed(ctx context.Context, kept []Kept, storage Storage) {
+	var left []*core.Object
+	for _, k := range kept {
+		if k.ReleaseGone {
+			left = append(left, k.Object)
+		}
+	}
+	uses := inv.InUse(ctx, left, storage)
+	for i := range kept {
+		kept[i].InUse = uses[kept[i].ObjectReference]
+	}
 }
 
 func (inv *Inventory) chartKeeps(r *Release, o *core.Object) bool {

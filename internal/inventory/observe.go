@@ -34,7 +34,7 @@ func (inv *Inventory) observe(ctx context.Context, recorded []core.ReleaseKey, p
 		switch {
 		case errors.Is(err, cluster.ErrStale):
 			inv.Unread = append(inv.Unread, fmt.Sprintf("release %s: it changed meanwhile", key))
-		case apierrors.IsForbidden(err) && inv.Namespace != "" && key.Namespace != inv.Namespace:
+		case errors.Is(err, cluster.ErrMalformed), apierrors.IsForbidden(err) && inv.Namespace != "" && key.Namespace != inv.Namespace:
 			inv.Unread = append(inv.Unread, fmt.Sprintf("release %s: %s", key, core.Cause(err)))
 		case err != nil:
 			return fmt.Errorf("read release %s: %w", key, err)

@@ -2,12 +2,8 @@ package inventory
 
 import (
 	"context"
-	"fmt"
-	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -24,17 +20,13 @@ type Store struct {
 	// Claim is the claim that a volume is, or was, bound to. Released is true if that has gone.
 	Claim    core.Ref
 	Released bool
-	// Pulumi is true for a claim that Pulumi has applied, which shows only in its field managers.
-	Pulumi bool
 }
 
 // Storage reads the claims of the inventory's namespace, and all volumes. It notes in Unread what it could not read.
 func (inv *Inventory) Storage(ctx context.Context) Storage {
 	storage := Storage{}
 	Each(ctx, inv, core.ClaimKind, inv.Namespace, func(claim *corev1.PersistentVolumeClaim) {
-		store := Store{Size: size(claim.Status.Capacity), Pulumi: slices.ContainsFunc(claim.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
-			return strings.HasPrefix(entry.Manager, "pulumi-")
-		})}
+		store := Store{Size: size(claim.Status.Capacity)}
 		if store.Size == "" {
 			store.Size = size(claim.Spec.Resources.Requests)
 		}
@@ -79,8 +71,6 @@ func Each[T any](ctx context.Context, inv *Inventory, kind schema.GroupKind, nam
 	if malformed {
 		why = "some have fields of other types than Keeper expects"
 	}
-	if unread := fmt.Sprintf("%s: %s", kind, why); why != "" && !slices.Contains(inv.Unread, unread) {
-		inv.Unread = append(inv.Unread, unread)
-	}
+	inv.noteUnread(kind.String(), why)
 	return why == ""
 }

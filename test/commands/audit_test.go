@@ -18,7 +18,9 @@ func TestAuditWhereKeeperIsNotInstalled(t *testing.T) {
 	h.Deploy("plain", world.Values{}).OK()
 	h.Deploy("odd", extra(
 		document("v1", "ConfigMap", "name: odd-value, annotations: {helm.sh/resource-policy: delete}", ""),
-		document("v1", "ConfigMap", `name: typo, annotations: {keeper.dev/keep: "yes"}`, ""),
+		document("v1", "ConfigMap", `name: typo, annotations: {kapp.k14s.io/delete-strategy: Orphan}`, ""),
+		document("v1", "ConfigMap", `name: plain-yes, annotations: {keeper.dev/keep: "yes"}`, ""),
+		document("v1", "ConfigMap", `name: labelled, labels: {keeper.dev/keep: "true"}`, ""),
 		document("v1", "List", "", "items: ["+document("v1", "ConfigMap", "name: in-list, "+keep, "")+"]"),
 		claim("name: hook, annotations: {helm.sh/resource-policy: keep, helm.sh/hook: pre-install}"),
 		document(h.Group()+"/v1", "Gadget", "name: gadget, "+keep, ""),
@@ -34,6 +36,7 @@ func TestAuditWhereKeeperIsNotInstalled(t *testing.T) {
 
 	want := []string{
 		"CRDDefeatsKeep " + crd.Name, "HookDefeatsKeep hook", "ListedTwice plain-config", "MarkIgnored marked-data", "MarkIgnored in-list",
+		"MarkIgnored labelled", "MarkIgnored plain-yes",
 		"MarkNotUnderstood odd", "NamespaceDefeatsKeep " + h.NS, "OwnerDefeatsKeep owned", "PasswordWouldGo app-auth", "PolicyValue odd-value",
 		"ClaimWouldGo plain-data",
 	}
@@ -77,7 +80,10 @@ func TestAuditFindsLeftovers(t *testing.T) {
 	h.Deploy("stuck", extra(world.HookJob("never", "pre-delete"))).OK()
 	h.Do("uninstall", "stuck", "--timeout", "1s").Fails()
 
-	audited(h.Story, 2, []string{"Leftover old-data", "LeftoverClaim data-db-0", "ReleasedVolume " + h.NS, "StuckUninstalling stuck"})
+	leftovers := audited(h.Story, 2, []string{"Leftover old-data", "LeftoverClaim data-db-0", "ReleasedVolume " + h.NS, "StuckUninstalling stuck"})
+	for _, f := range leftovers.Findings[:3] {
+		h.Shell(f.Command).OK() // nobody answers its question
+	}
 	golden(h.Story, "audit-leftovers.txt", h.Keeper("audit").Stdout)
 	golden(h.Story, "audit-leftovers.json", h.Keeper("audit", "-o", "json").Stdout)
 	h.Contains(h.Keeper("audit", "-A").Stdout, h.Claim("old-data").String(), h.Claim("data-db-0").String(), volume.String())
@@ -135,12 +141,12 @@ func TestListAndAuditOnlyReadAndSayWhatTheyCannot(t *testing.T) {
 	h.Deploy("db", world.Values{}).OK()
 	h.Keeper("keep", "pvc/db-data").OK()
 	h.Kubectl("create", "rolebinding", "owner", "--clusterrole", "admin", "--user", "owner").OK()
-	if unread := audited(h.Story, 0, nil, "--as", "owner").Unread; !strings.Contains(strings.Join(unread, "\n"), "PersistentVolume: access is forbidden") {
+	if unread := audited(h.Story, 1, nil, "--as", "owner").Unread; !strings.Contains(strings.Join(unread, "\n"), "PersistentVolume: access is forbidden") {
 		t.Errorf("unread: %q", unread)
 	}
 	ran := h.Keeper("list", "--as", "owner")
-	h.Contains(ran.OK(), "pvc/db-data", "Sealed")
-	h.Contains(ran.Stderr, "may be incomplete")
+	h.Contains(ran.Stdout, "pvc/db-data", "Sealed")
+	ran.Fails("is incomplete")
 	for _, command := range []string{"list", "audit"} {
 		h.Keeper(command, "--as", "stranger").Fails("the right to list Secrets")
 		h.Keeper(command, "-A", "--as", "owner").Fails("the right to list Secrets")
@@ -159,4 +165,39 @@ func TestListAndAuditOnlyReadAndSayWhatTheyCannot(t *testing.T) {
 	if len(writes) > 0 {
 		t.Errorf("writes: %+v", writes)
 	}
+}
+
+func TestListAndAuditFailWhereClaimsCannotBeListed(t *testing.T) {
+	h := begin(t, worlds.Bare, 4)
+	h.Deploy("db", chartKeep()).OK()
+	h.Kubectl("create", "clusterrole", h.NS, "--verb", "list,get", "--resource", "secrets,configmaps").OK()
+	h.Kubectl("create", "clusterrolebinding", h.NS, "--clusterrole", h.NS, "--user", h.NS).OK()
+	for _, command := range []string{"audit", "list"} {
+		ran := h.Keeper(command, "--as", h.NS)
+		if said := ran.Stdout + ran.Stderr; ran.Code != 1 || strings.Contains(said, "0 problems") || strings.Contains(said, "Nothing is kept") {
+			t.Errorf("%s exits %d and says:\n%s", command, ran.Code, said)
+		}
+		ran = h.Keeper(command, "--as", h.NS, "-o", "json")
+		ran.Fails("is incomplete")
+		h.Contains(ran.Stdout, "PersistentVolumeClaim: access is forbidden")
+	}
+}
+
+func TestAuditFindsAStaleKeepAndALapsingOne(t *testing.T) {
+	h := begin(t, worlds.Kept, 4)
+	h.Apply(policy("{keep: [{kind: pvc}, {kind: cm}]}"))
+	h.Deploy("db", world.Values{}).OK()
+	h.Sealed("db", h.Claim("db-data"), h.Ref("ConfigMap", "db-config"))
+	audited(h.Story, 0, nil)
+	h.Kubectl("delete", "keeppolicy/data").OK()
+	audited(h.Story, 2, []string{"KeepLapsing db", "KeepStale db"})
+}
+
+func TestAuditOffersNoUninstallThatDeletesAClaim(t *testing.T) {
+	h := begin(t, worlds.Bare, 4)
+	h.Deploy("db", world.Values{Extra: []string{world.HookJob("backup", "pre-delete")}}).OK()
+	h.Do("uninstall", "db", "--timeout", "1s").Fails()
+	stuck := audited(h.Story, 2, []string{"StuckUninstalling db", "ClaimWouldGo db-data"}).Findings[0]
+	h.Contains(stuck.Fix, "deletes "+h.Claim("db-data").String())
+	h.Contains(stuck.Command, "keeper preview release/db")
 }

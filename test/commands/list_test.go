@@ -33,6 +33,7 @@ func TestList(t *testing.T) {
 			h.Keeper("keep", "secret/old-auth").OK()
 			h.Do("uninstall", "old").OK()
 			h.Sealed("cache", h.Claim("cache-data"))
+			h.Sealed("files", h.Ref("Secret", "files-auth"))
 			golden(h.Story, "list-"+name+".txt", h.Keeper("list").OK())
 			golden(h.Story, "list-orphaned-"+name+".json", h.Keeper("list", "--orphaned", "-o", "json").OK())
 			if names := h.Keeper("list", "-o", "name").OK(); strings.Contains(names, "namespace/") {
@@ -40,11 +41,15 @@ func TestList(t *testing.T) {
 			}
 
 			others := h.Note(h.Claim("db-data"), h.Claim("cache-data"), h.Claim("files-data"))
-			h.Shell(h.Blocks("audit.md", "keeper list")[1]).OK()
+			recipe, old := h.Blocks("audit.md", "keeper list")[1], h.Note(h.Claim("old-data"))
+			h.Contains(h.Keeper("list", "--help").OK(), strings.ReplaceAll(strings.TrimSpace(recipe), "\n", "\n  "))
+			h.Contains(h.Shell(recipe).OK(), "persistentvolumeclaim/old-data", "secret/old-auth", "(y/N)")
+			old.Remain() // nobody has answered the recipe's question
+			h.Kubectl("delete", "pvc/old-data", "secret/old-auth").OK()
 			h.Gone(h.Claim("old-data"), h.Ref("Secret", "old-auth"))
 			others.Remain()
 			ran := h.Keeper("list", "--orphaned")
-			h.Contains(ran.OK()+ran.Stderr, "No kept object in namespace shop has lost its release")
+			h.Contains(ran.OK()+ran.Stderr, "No kept object in namespace shop is orphaned")
 		})
 	}
 }
@@ -64,7 +69,7 @@ func TestListLeavesOutANameThatAShellWouldSplit(t *testing.T) {
 	h := begin(t, worlds.Bare, 4)
 	h.Deploy("db", extra(claim("name: data, "+keep), document("rbac.authorization.k8s.io/v1", "Role", "name: read all, "+keep, ""))).OK()
 	ran := h.Keeper("list", "-o", "name")
-	if names := ran.OK(); names != "persistentvolumeclaim/data\n" {
+	if names := ran.OK(); names != "persistentvolumeclaim/data\nsecret/db-auth\n" {
 		t.Errorf("names: %q", names)
 	}
 	h.Contains(ran.Stderr, `Role "read all" is left out`)

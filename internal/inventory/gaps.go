@@ -1,0 +1,35 @@
+package inventory
+
+import (
+	"slices"
+	"strings"
+
+	"keeper.dev/keeper/core"
+)
+
+// noteUnread adds to Unread, once. It ignores an empty cause.
+func (inv *Inventory) noteUnread(what, why string) {
+	if why != "" {
+		inv.noteSentence(what + ": " + why)
+	}
+}
+
+func (inv *Inventory) noteSentence(unread string) {
+	if unread != "" && !slices.Contains(inv.Unread, unread) {
+		inv.Unread = append(inv.Unread, unread)
+	}
+}
+
+// noteGaps notes what the engine has done without: a release reaches beyond the namespace that was scanned.
+func (inv *Inventory) noteGaps() {
+	for _, r := range inv.Releases {
+		for _, unread := range r.Unread {
+			if prefix := unread.Kind.String() + ": "; !slices.ContainsFunc(inv.Unread, func(known string) bool { return strings.HasPrefix(known, prefix) }) {
+				inv.noteSentence(unread.String())
+			}
+		}
+	}
+	if err := inv.View.Failure(); len(inv.Unread) == 0 {
+		inv.noteUnread("a list that the result depends on", core.Cause(err))
+	}
+}
