@@ -4,8 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"strings"
 
 	"keeper.dev/keeper/api/v1alpha1"
 )
@@ -13,7 +12,7 @@ import (
 // errHook is returned for a hook other than a claim: Helm has to stay free to replace it.
 var errHook = errors.New("it is a Helm hook, and of hooks only claims can be kept")
 
-// MarkPatch is the write behind `keeper keep`. It is empty if the object says so already.
+// MarkPatch is the write behind `keeper keep`. It is empty if a person has said so already.
 func MarkPatch(o *Object, reason string) (Patch, error) {
 	patch := Patch{Object: o, Purpose: purposeMark, Manager: markManager, message: fmt.Sprintf("%s is marked.", o.Ref)}
 	switch {
@@ -22,17 +21,19 @@ func MarkPatch(o *Object, reason string) (Patch, error) {
 	case o.isHook() && !o.isClaim():
 		return patch, errHook
 	}
-	switch {
+	switch answer, _ := o.answer(); {
 	case o.keepValue() != "true":
-		patch.set(keepField, "true")
+		patch.say(true)
 	case (Settings{}).inherited(o):
 		// Its controller has copied the mark. Only an apply makes a value that is there already ours too.
 		patch.Apply = true
 		for _, f := range wishFields {
-			if f == keepField || o.sharedByKeeper(f) {
+			if f == answer || o.sharedByKeeper(f) {
 				patch.set(f, o.get(f))
 			}
 		}
+	case answer != overrideField && o.writtenBy(answer, writer.automatic) && !o.byHand(answer):
+		patch.set(overrideField, "true") // the chart or Git may change its mind
 	}
 	if reason != "" {
 		patch.want(field{key: reasonKey}, reason)
@@ -40,76 +41,32 @@ func MarkPatch(o *Object, reason string) (Patch, error) {
 	return patch, nil
 }
 
-// Standing is what keeps an object besides the marks that people put on it.
-type Standing struct {
-	// Asking names a chart, a policy or a parent that still asks for the keep.
-	Asking string
-	// Remembered is true if one that no longer asks has not lapsed yet.
-	Remembered bool
-	// Left is true if no installed release lists it, so that no upgrade brings its chart's marks back.
-	Left bool
-	// Holders are the kept objects that depend on it.
-	Holders []Ref
-	// Deleter names what is retrying a deletion that only the keep holds up.
-	Deleter string
-}
-
-// Standings describes each object that the release answers for. ended picks the causes that are known to have stopped asking.
-func (s *Snapshot) Standings(ended func(v1alpha1.Cause) bool) map[Ref]Standing {
-	all := map[Ref]Standing{}
-	for _, v := range decide(s).verdicts {
-		if v.member {
-			all[v.ref] = s.standing(v, ended)
-		}
-	}
-	return all
-}
-
-func (s *Snapshot) standing(v *verdict, ended func(v1alpha1.Cause) bool) Standing {
-	o := v.object
-	standing := Standing{
-		Holders:    v.holders,
-		Remembered: slices.ContainsFunc(v.causes, func(c v1alpha1.Cause) bool { return c.Reason != ReasonRelease || len(s.Memory().Keep) > 0 }),
-		Left:       s.gone() || !v.listed && s.Head().Content != nil,
-	}
-	for _, mark := range v.marks {
-		if o.byTool(markField(mark)) && !standing.Left {
-			standing.Asking = "its chart renders " + mark.String()
-		}
-	}
-	if v.reason == ReasonChartOwned || v.doc != nil && (v.doc.Spared || v.doc.Keep) && !s.gone() {
-		standing.Asking = "its chart renders " + PolicyKey
-	}
-	if rules := s.selecting(o); len(rules) > 0 && v.listed && !s.gone() {
-		standing.Asking = rules[0].Source + " selects it"
-	}
-	// What cannot be seen from here may well go on asking.
-	if i := slices.IndexFunc(v.causes, func(c v1alpha1.Cause) bool { return c.LapsingSince == nil && !ended(c) }); i >= 0 && v.listed && !s.gone() && standing.Asking == "" {
-		standing.Asking = v.causes[i].Source + " may still select it"
-	}
-	if v.outcome == keep && v.doc != nil && s.uninstalling() && s.Parent.Uninstall.Denial == DenialRetry {
-		standing.Deleter = s.Parent.Tool
-	} else if slices.ContainsFunc(o.Owners, func(owner metav1.OwnerReference) bool { return s.deleted(o, owner) }) {
-		standing.Deleter = "The garbage collector"
-	}
-	return standing
-}
-
-// UnmarkPatch is the write behind `keeper unkeep`. It removes the marks that people
-// put on the object and, if it has left its release, its chart's. To overrule what else keeps it, it writes keeper.dev/keep: "false".
+// UnmarkPatch is the write behind `keeper unkeep`. It removes the marks that people put on the object and,
+// if it has left its release, its chart's keep. To overrule what else keeps it, it makes the object say no.
 func (s Settings) UnmarkPatch(o *Object, left, overrule bool) Patch {
 	patch := Patch{Object: o, Purpose: purposeUnmark, Manager: markManager, message: fmt.Sprintf("%s is unmarked.", o.Ref)}
 	for _, m := range s.honoured() {
-		if value := o.get(m.field()); m.match(value) != "" && counts(m, o, o.isTaggedForRelease()) && (left || !o.byTool(m.field())) {
-			patch.want(m.field(), m.without(value))
+		if m.on(o) != "" && counts(m, o, o.isTaggedForRelease()) && (left || !o.byTool(m.field())) {
+			patch.want(m.field(), m.without(o.get(m.field())))
 		}
+	}
+	if left && s.chartKeeps(o) {
+		patch.remove(policyField)
 	}
 	patch.want(field{key: reasonKey}, "")
 	patch.want(field{key: ListedByKey}, "")
 	if overrule && !o.Released() {
-		patch.set(keepField, "false")
+		patch.say(false)
 	}
 	return patch
+}
+
+// OverruledBy names the key that says no once an UnmarkPatch has overruled.
+func (p Patch) OverruledBy() string {
+	if p.Annotations[OverrideKey] != nil || p.Object.has(overrideField) {
+		return OverrideKey
+	}
+	return KeepKey
 }
 
 // UnwishPatch removes keeper.dev/keep-children from a parent, if all of its release is to be freed.
@@ -122,11 +79,32 @@ func UnwishPatch(parent *Object, freed []v1alpha1.ObjectSelector) Patch {
 	return patch
 }
 
-// ResetPatch removes a keeper.dev/keep: "false" that was written only to end a remembered keep.
-func ResetPatch(o *Object) Patch {
-	patch := Patch{Object: o, Purpose: purposeUnmark, Manager: markManager}
-	if o.Released() {
-		patch.remove(keepField)
+// Comeback is a mark or a wish that a program has written, and will or may write again.
+type Comeback struct {
+	// Writer is the program's field manager.
+	Key, Writer string
+	// Certain is true for a program that is known to apply what Git or a chart says.
+	Certain bool
+}
+
+// Comebacks lists what the patch takes away only until its writer next applies the object.
+// left is true if no release renders the object any more.
+func (p Patch) Comebacks(left bool) []Comeback {
+	var all []Comeback
+	for _, w := range p.Object.writers {
+		oneOff := strings.HasPrefix(w.name, "kubectl-") && w.name != "kubectl-client-side-apply"
+		if oneOff || w.restorer || w.tool && left || slices.Contains([]string{TagManager, markManager, KubernetesManager, "before-first-apply"}, w.name) {
+			continue
+		}
+		for _, f := range w.fields {
+			changes := p.Annotations
+			if f.label {
+				changes = p.Labels
+			}
+			if _, changed := changes[f.key]; changed && f.key != reasonKey {
+				all = append(all, Comeback{Key: f.key, Writer: OneLine(w.name), Certain: w.automatic()})
+			}
+		}
 	}
-	return patch
+	return all
 }

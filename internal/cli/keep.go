@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/request"
 )
 
@@ -17,6 +18,7 @@ func newKeep(e *env) *cobra.Command {
 		Long: `Keep objects through the removal of their release.
 
 It marks each object with keeper.dev/keep=true and returns once the keep holds.
+Where a chart or Git sets that key, it writes keeper.dev/override=true instead.
 For a plain Helm release it needs no controller, but then it has to be run again
 after each upgrade.
 
@@ -36,10 +38,12 @@ what later upgrades add to it. An uninstall then leaves everything running.`,
 }
 
 func describeKept(o request.Outcome) string {
-	switch o.State {
-	case v1alpha1.StateSealed:
+	switch {
+	case core.Unguardable(o.ObjectReference):
+		return fmt.Sprintf("%s is marked. Its kind cannot be guarded, so only an uninstall of release %s can be made to skip it.", o.ObjectReference, o.Release)
+	case o.State == v1alpha1.StateSealed:
 		return fmt.Sprintf("%s is kept: an uninstall of release %s skips it.", o.ObjectReference, o.Release)
-	case v1alpha1.StateGuarded:
+	case o.State == v1alpha1.StateGuarded:
 		return fmt.Sprintf("%s is kept: the guard refuses to delete it.", o.ObjectReference)
 	}
 	return fmt.Sprintf("%s is kept.", o.ObjectReference)

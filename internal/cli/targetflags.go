@@ -25,7 +25,7 @@ type targetFlags struct {
 
 func addTargetFlags(cmd *cobra.Command) *targetFlags {
 	f := &targetFlags{cmd: cmd, kinds: words{check: func(string) error { return nil }}}
-	cmd.Flags().Var(&f.kinds, "kind", "of a release, only the objects of these kinds")
+	cmd.Flags().Var(&f.kinds, "kind", "of a release, only the objects of these kinds, or all")
 	cmd.Flags().StringVarP(&f.selector, "selector", "l", "", "of a release, only the objects with these labels")
 	cmd.Flags().BoolVar(&f.itself, "itself", false, "take a HelmRelease or another parent as an object, not as its release")
 	return f
@@ -63,6 +63,11 @@ func (f *targetFlags) narrow(e *env, client *cluster.Client, targets *request.Ta
 		}
 	}
 	for _, typed := range f.kinds.values {
+		if strings.EqualFold(typed, "all") {
+			entry.Kind = ""
+			targets.Only = []v1alpha1.ObjectSelector{entry}
+			return nil
+		}
 		kind, err := client.Kinds.Table().Resolve(typed)
 		if err != nil {
 			return err

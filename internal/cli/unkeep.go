@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/request"
 )
 
@@ -17,14 +16,17 @@ func newUnkeep(e *env) *cobra.Command {
 		Short: "Take a keep back, so that the object can be deleted",
 		Long: `Take a keep back, so that the object can be deleted. It deletes nothing itself.
 
-It removes the object's marks and all that Keeper wrote for them. If something
-else would still keep the object, such as its chart, it writes
-keeper.dev/keep=false and says so. It refuses an object that other kept objects
-depend on, unless you give --force.
+It removes the object's marks and all that Keeper wrote for them, and warns if
+Git will put a mark back. If something else would still keep the object, such as
+its chart, it writes keeper.dev/keep=false, or keeper.dev/override=false where
+the chart sets that key, and says so. Unless you give --force, it refuses an
+object that other kept objects depend on, or that a Kustomization with force on
+is waiting to delete.
 
 For release/NAME, a parent such as helmrelease/NAME, or --all, it takes back the
 keep of the release and the marks of each object. What a chart or a policy still
-asks for stays kept.`,
+asks for stays kept. --all exits 1 if the Namespace then cannot be deleted; with
+--force it overrules charts and policies too.`,
 		Example: `  # Let a volume go
   keeper unkeep pvc/data -n shop
   kubectl delete pvc/data -n shop
@@ -32,7 +34,7 @@ asks for stays kept.`,
   # Let a whole namespace go
   keeper unkeep --all -n preview-42`,
 	}
-	force := cmd.Flags().Bool("force", false, "also free an object that kept objects depend on")
+	force := cmd.Flags().Bool("force", false, "also free what kept objects depend on or a Kustomization is waiting to delete; with --all, overrule charts and policies")
 	cmd.Flags().Bool("all", false, "take back every keep in the namespace")
 	return e.asChange(cmd, func(ctx context.Context, s *request.Session, targets request.Targets) ([]request.Outcome, error) {
 		return s.Unkeep(ctx, targets, *force)
@@ -44,7 +46,9 @@ func describeUnkept(o request.Outcome) string {
 	case o.Kept:
 		return fmt.Sprintf("%s is still kept, because %s.", o.ObjectReference, cmp.Or(o.KeptBecause, "another kept object depends on it"))
 	case o.Overruled != "":
-		return fmt.Sprintf("%s is no longer kept. It now says %s=false, because %s.", o.ObjectReference, core.KeepKey, o.Overruled)
+		return fmt.Sprintf("%s is no longer kept. It now says %s=false, because %s.", o.ObjectReference, o.OverruledBy, o.Overruled)
+	case o.MarkedAgainBy != "":
+		return fmt.Sprintf("%s is free only until %s puts its mark back.", o.ObjectReference, o.MarkedAgainBy)
 	case o.Changed:
 		return fmt.Sprintf("%s is no longer kept.", o.ObjectReference)
 	}

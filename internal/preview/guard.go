@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/guard"
 )
@@ -13,7 +15,7 @@ func (w *walk) objection(o *core.Object, by attempt) string {
 	switch {
 	case immortal(o):
 		return "Kubernetes never deletes this Namespace"
-	case by.route == emptied, by.route == reclaimed, !w.keeper.enforces(), !w.keeper.settings.Guards(o), w.inDyingNamespace(o):
+	case by.route == emptied, by.route == reclaimed, !w.keeper.enforces(), !w.keeper.settings.Guards(o), w.inDyingNamespace(o), w.outlivedItsClaim(o):
 		return ""
 	}
 	w.missed(guard.PolicyRef, w.keeper.unread, true)
@@ -28,6 +30,15 @@ func (w *walk) inDyingNamespace(o *core.Object) bool {
 	namespaces := w.peek(placeOf(ref))
 	w.missed(core.NewRef(core.NamespaceKind, "", ""), namespaces.unread, false)
 	return w.going(ref) || namespaces.byRef[ref] != nil && namespaces.byRef[ref].Deleting
+}
+
+// outlivedItsClaim is true for a volume that was kept only for a claim which has gone. The guard lets that go.
+func (w *walk) outlivedItsClaim(o *core.Object) bool {
+	if o.Ref.GroupKind() != core.VolumeKind || !o.Dependent() || len(w.keeper.settings.Marks(o)) > 0 {
+		return false
+	}
+	volume := body[corev1.PersistentVolume](w, o.Ref)
+	return volume != nil && (volume.Status.Phase == corev1.VolumeReleased || volume.Status.Phase == corev1.VolumeFailed)
 }
 
 // noteWayOut says how to delete a target that the guard holds.

@@ -73,6 +73,8 @@ func (w *walk) fix(n *Node, remedy string) (fix, run string) {
 	switch {
 	case n.by.route == reclaimed:
 		run = core.Command("kubectl", "patch", "pv", n.Name, "-p", `{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}`)
+	case core.Unguardable(n.Ref) && n.by.route != uninstalled:
+		keep, run = "limit who may delete it: Kubernetes exempts its kind from admission, so Keeper cannot guard it.", ""
 	case w.keeper.leaving:
 		keep, run = "leave Keeper out of this deletion.", ""
 	case w.keeper.installed && w.keeper.settings.Audit:

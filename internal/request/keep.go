@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
@@ -12,6 +13,8 @@ import (
 var (
 	errAudit     = errors.New("the guard is in audit mode; to enforce, run: keeper install --mode enforce")
 	errUncovered = errors.New("its namespace is not one that Keeper was installed for; see keeper install --help")
+
+	errUnguardable = errors.New("no guard can refuse its deletion, since Kubernetes exempts its kind from admission")
 )
 
 // Keep returns once the targets are kept. After an error, the outcomes are of the objects that are.
@@ -27,6 +30,9 @@ func (s *Session) Keep(ctx context.Context, targets Targets, reason string) (don
 	}
 	jobs, err := s.sort(ctx, found.objects)
 	if err != nil {
+		return nil, err
+	}
+	if err := s.checkKeepable(ctx, jobs); err != nil {
 		return nil, err
 	}
 	for _, key := range found.releases {
@@ -45,6 +51,27 @@ func (s *Session) Keep(ctx context.Context, targets Targets, reason string) (don
 		s.Warn(fmt.Sprintf("Helm now spares %s, but anything else can still delete %s. To stop that too, run: keeper install", what, it))
 	}
 	return done, err
+}
+
+// checkKeepable refuses, before any write, the objects for which the guard can do nothing.
+func (s *Session) checkKeepable(ctx context.Context, jobs []job) error {
+	var namespaces []core.Ref
+	for _, job := range jobs {
+		for _, ref := range job.refs {
+			if core.Unguardable(ref) && job.key.Name == core.NoRelease {
+				return fmt.Errorf("%s cannot be kept: %w", ref, errUnguardable)
+			}
+			if namespace := core.NewRef(core.NamespaceKind, "", ref.Namespace); ref.Namespace != "" && !slices.Contains(namespaces, namespace) {
+				namespaces = append(namespaces, namespace)
+			}
+		}
+	}
+	for ref, seen := range s.Client.Live().Look(ctx, namespaces) {
+		if seen.Object != nil && seen.Object.Deleting {
+			return fmt.Errorf("nothing in %s can be kept: it is being deleted", ref)
+		}
+	}
+	return nil
 }
 
 func (s *Session) mark(o *core.Object, reason string) (core.Patch, error) {
@@ -76,6 +103,8 @@ func (s *Session) keepObjects(ctx context.Context, job job, reason string) (outc
 func (s *Session) holds(o Outcome, report *core.Report) error {
 	switch {
 	case o.State == v1alpha1.StateSealed:
+	case core.Unguardable(o.ObjectReference):
+		return fmt.Errorf("%s is marked but not safe: %w", o.ObjectReference, errUnguardable)
 	case o.State != v1alpha1.StateGuarded && o.State != v1alpha1.StateOrphaned:
 		return fmt.Errorf("%s is marked, but Keeper's part is not done.%s", o.ObjectReference, firstNotice(report))
 	case s.unguarded && o.State == v1alpha1.StateGuarded:

@@ -23,7 +23,8 @@ func (s *Session) keepRelease(ctx context.Context, key core.ReleaseKey, found lo
 	if kind, _ := s.Client.Live().Kind(cluster.RetentionKind.GroupKind()); kind == nil {
 		s.Warn(fmt.Sprintf("Keeper is not installed, so each object of release %s is marked instead. That covers nothing that an upgrade adds, and stops no delete hook.", key))
 		job.refs = chosen
-		return s.keepObjects(ctx, job, reason)
+		outcomes, err := s.keepObjects(ctx, job, reason)
+		return outcomes, errors.Join(err, missedObjects(before))
 	}
 	if err := s.editWish(ctx, key, func(spec *v1alpha1.RetentionSpec) {
 		for _, entry := range found.only {
@@ -48,7 +49,18 @@ func (s *Session) keepRelease(ctx context.Context, key core.ReleaseKey, found lo
 	if err == nil && report != nil && len(report.Notices) > 0 && report.Notices[0].Level == core.Stalled {
 		err = fmt.Errorf("the keep of release %s does not fully hold; see the warning above", key)
 	}
-	return outcomes, err
+	return outcomes, errors.Join(err, missedObjects(before))
+}
+
+// missedObjects says that the release may have more objects than could be read, if so.
+func missedObjects(snapshot *core.Snapshot) error {
+	for _, unread := range snapshot.Unread {
+		listed := slices.ContainsFunc(snapshot.Content().Documents, func(doc core.Document) bool { return doc.Ref.GroupKind() == unread.Kind })
+		if listed || unread.Kind == core.ClaimKind || unread.Kind.Kind == "StatefulSet" {
+			return fmt.Errorf("it is not known whether the keep of release %s holds for all of its objects: %s", snapshot.Key, unread)
+		}
+	}
+	return nil
 }
 
 // choose lists the objects of an installed release that the filter would keep.

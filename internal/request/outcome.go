@@ -20,8 +20,11 @@ type Outcome struct {
 	Changed bool `json:"changed"`
 	// State is as in a Retention. It is empty in a dry run, and for an object that Keeper has no more to do with.
 	State v1alpha1.State `json:"state,omitempty"`
-	// Overruled names what would still have kept the object, so that keeper.dev/keep: "false" was written.
-	Overruled string `json:"overruled,omitempty"`
+	// Overruled names what would still have kept the object, so that the annotation OverruledBy says "false".
+	Overruled   string `json:"overruled,omitempty"`
+	OverruledBy string `json:"overruledBy,omitempty"`
+	// MarkedAgainBy is the field manager of a tool that will put back a mark which was removed.
+	MarkedAgainBy string `json:"markedAgainBy,omitempty"`
 	// KeptBecause names what still keeps an object of a release or a namespace whose keeps were taken back.
 	KeptBecause string `json:"keptBecause,omitempty"`
 	// From is the release that an adopted object named before, and MarkedBecause says why it had to be marked.
@@ -47,6 +50,12 @@ func (s *Session) verify(ctx context.Context, job job, outcomes []Outcome, check
 	if _, report, err = s.converge(ctx, job); err != nil {
 		return nil, nil, err
 	}
+	done, err = s.judge(outcomes, report, check)
+	return done, report, err
+}
+
+// judge returns the outcomes that pass the check, with their states.
+func (s *Session) judge(outcomes []Outcome, report *core.Report, check func(Outcome, *core.Report) error) (done []Outcome, err error) {
 	for _, outcome := range outcomes {
 		outcome.State = report.State(outcome.ObjectReference)
 		failed := check(outcome, report)
@@ -62,7 +71,7 @@ func (s *Session) verify(ctx context.Context, job job, outcomes []Outcome, check
 			}
 		}
 	}
-	return done, report, err
+	return done, err
 }
 
 func firstNotice(report *core.Report) string {

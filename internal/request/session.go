@@ -63,12 +63,35 @@ func observe(ctx context.Context, e *engine.Engine, key core.ReleaseKey) (*core.
 	}
 }
 
+// patience says what passUntilDone waits for. Each value includes those before it.
+type patience int
+
+const (
+	waitForNothing patience = iota
+	// waitForRetention waits for the controller to write a Retention that this user may not.
+	waitForRetention
+	// waitForHelm waits for an install, an upgrade or a rollback to end.
+	waitForHelm
+)
+
+const ifHelmWasKilled = "Keeper's controller, or this command run again, completes the change once Helm is done. If Helm was killed, end that state first, with helm rollback or helm uninstall."
+
 // converge runs passes until nothing is left to write and Helm is not at work.
 func (s *Session) converge(ctx context.Context, job job) (*core.Snapshot, *core.Report, error) {
-	return s.passUntilDone(ctx, job, true)
+	return s.passUntilDone(ctx, job, waitForHelm)
 }
 
-func (s *Session) passUntilDone(ctx context.Context, job job, patient bool) (*core.Snapshot, *core.Report, error) {
+// pause waits before the next look, and reports whether there is time left for one.
+func pause(ctx context.Context) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(pollInterval):
+		return true
+	}
+}
+
+func (s *Session) passUntilDone(ctx context.Context, job job, wait patience) (*core.Snapshot, *core.Report, error) {
 	e := s.engine(job.refs)
 	// A controller may have been told to seal late by a flag that a command cannot see.
 	if r, _ := s.Client.Live().Retention(ctx, job.key); r != nil && r.Status.Sealing == v1alpha1.SealLate {
@@ -76,27 +99,23 @@ func (s *Session) passUntilDone(ctx context.Context, job job, patient bool) (*co
 	}
 	for pending := errors.New("it keeps changing"); ; {
 		result, err := e.Pass(ctx, s.Client.Live(), job.key)
-		pause := pollInterval
 		switch {
 		case ctx.Err() != nil:
 			return nil, nil, fmt.Errorf("gave up waiting for release %s: %w", job.key, pending)
 		case errors.Is(err, cluster.ErrStale), err == nil && result.Wrote:
-			pause = 0
-		case patient && errors.Is(err, engine.ErrRetentionForbidden):
+			continue
+		case wait >= waitForRetention && errors.Is(err, engine.ErrRetentionForbidden):
 			pending = fmt.Errorf("%w, and no controller has written it", err)
 		case errors.Is(err, engine.ErrIncomplete):
 			return result.Snapshot, result.Plan.Report, nil // the report says what that means for each object
 		case err != nil:
 			return nil, nil, err
-		case patient && result.Snapshot.Busy():
-			pending = fmt.Errorf("it is %s; Keeper's controller, or this command run again, completes the change once Helm is done", result.Snapshot.Head().Status)
+		case wait >= waitForHelm && result.Snapshot.Busy():
+			pending = fmt.Errorf("it is %s. %s", result.Snapshot.Head().Status, ifHelmWasKilled)
 		default:
 			return result.Snapshot, result.Plan.Report, nil
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(pause):
-		}
+		pause(ctx)
 	}
 }
 

@@ -20,34 +20,55 @@ type takeBack struct {
 	// standings has each object to free, and was its state before.
 	standings map[core.Ref]core.Standing
 	was       map[core.Ref]*core.Object
+	// holding has those of them that will stay kept, with their dependencies.
+	holding map[core.Ref]bool
 	// dependencies are the objects outside the releases that these have kept so far.
 	dependencies []core.Ref
+	// volumes are those that are kept for the claims to be freed.
+	volumes []*core.Object
 }
 
 // Unkeep takes keeps back, and returns once nothing holds the objects that were named.
 // Of a release or a namespace it frees what nothing else asks for, and tells of the rest.
+// For a whole namespace it fails unless the Namespace can then be deleted. It does not wait for Helm, which may have been killed.
 func (s *Session) Unkeep(ctx context.Context, targets Targets, force bool) ([]Outcome, error) {
 	found, err := s.locate(ctx, targets)
 	if err != nil {
 		return nil, err
 	}
 	t := &takeBack{Session: s, located: found, force: force, namespace: targets.Namespace,
-		standings: map[core.Ref]core.Standing{}, was: map[core.Ref]*core.Object{}}
+		standings: map[core.Ref]core.Standing{}, was: map[core.Ref]*core.Object{}, holding: map[core.Ref]bool{}}
 	if err := t.gather(ctx); err != nil {
 		return nil, err
 	}
 	if err := errors.Join(t.checkHolders(ctx), t.checkListers(ctx)); err != nil {
 		return nil, err
 	}
-	for _, parent := range t.parents {
-		if _, err := s.write(ctx, parent.Ref, func(o *core.Object) (core.Patch, error) { return core.UnwishPatch(o, t.only), nil }); err != nil {
-			return nil, err
-		}
+	t.findVolumes(ctx)
+	if err := t.checkRecreation(ctx); err != nil {
+		return nil, err
+	}
+	if err := t.unwishParents(ctx); err != nil {
+		return nil, err
 	}
 	if err := t.forgetReleases(ctx); err != nil {
 		return nil, err
 	}
-	return t.free(ctx)
+	done, err := t.free(ctx)
+	if err != nil {
+		return done, err
+	}
+	return done, t.checkNamespace(ctx)
+}
+
+func (t *takeBack) unwishParents(ctx context.Context) error {
+	for _, parent := range t.parents {
+		if _, err := t.write(ctx, parent.Ref, func(o *core.Object) (core.Patch, error) { return core.UnwishPatch(o, t.only), nil }); err != nil {
+			return err
+		}
+		t.warnOfComebacks(core.UnwishPatch(parent, t.only), false)
+	}
+	return nil
 }
 
 func (t *takeBack) without(entries []v1alpha1.ObjectSelector) []v1alpha1.ObjectSelector {
@@ -70,3 +91,6 @@ func (t *takeBack) forgetReleases(ctx context.Context) error {
 func (t *takeBack) named(ref core.Ref) bool {
 	return slices.ContainsFunc(t.objects, func(o *core.Object) bool { return o.Ref == ref })
 }
+
+// overrules is true for an object that is freed whatever still asks for it.
+func (t *takeBack) overrules(ref core.Ref) bool { return t.named(ref) || t.force && t.namespace != "" }

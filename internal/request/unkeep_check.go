@@ -1,9 +1,11 @@
 package request
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"keeper.dev/keeper/core"
@@ -11,35 +13,74 @@ import (
 
 // checkHolders leaves in each standing only the holders that will stay kept, and refuses to put those at risk.
 func (t *takeBack) checkHolders(ctx context.Context) (err error) {
-	for _, job := range t.jobs {
-		for _, ref := range job.refs {
-			standing := t.standings[ref]
-			if kind := ref.GroupKind(); len(standing.Holders) > 0 && (kind == core.NamespaceKind || kind == core.CRDKind) {
-				contents, _ := t.Client.Live().Contents(ctx, ref) // the standing has one holder at least
-				for _, o := range contents {
-					if t.settings.Holds(o) && !slices.Contains(standing.Holders, o.Ref) {
-						standing.Holders = append(standing.Holders, o.Ref)
-					}
-				}
-			}
-			standing.Holders = slices.DeleteFunc(standing.Holders, t.freed)
-			t.standings[ref] = standing
-			switch risked := inOrder(standing.Holders); {
-			case risked == "" || !t.named(ref):
-			case t.force:
-				t.Warn(fmt.Sprintf("Without %s, these kept objects are at risk: %s.", ref, risked))
-			default:
-				err = errors.Join(err, fmt.Errorf("%s is kept for the sake of: %s. Take those keeps back, or put them at risk with --force", ref, risked))
-			}
+	refs := slices.SortedFunc(maps.Keys(t.standings), core.CompareRefs)
+	for _, ref := range refs {
+		if kind := ref.GroupKind(); kind == core.NamespaceKind || kind == core.CRDKind {
+			err = errors.Join(err, t.addContents(ctx, ref))
+		}
+	}
+	t.findHolding()
+	for _, ref := range refs {
+		standing := t.standings[ref]
+		standing.Holders = slices.DeleteFunc(standing.Holders, t.letsGo)
+		t.standings[ref] = standing
+		switch risked := inOrder(standing.Holders); {
+		case risked == "" || !t.overrules(ref):
+		case t.force:
+			t.Warn(fmt.Sprintf("Without %s, these kept objects are at risk: %s.", ref, risked))
+		default:
+			err = errors.Join(err, fmt.Errorf("%s is kept for the sake of: %s. Take those keeps back, or put them at risk with --force", ref, risked))
 		}
 	}
 	return err
 }
 
-// freed reports whether this command frees a holder.
+// addContents completes the holders of a Namespace or a CRD, of which the engine needs only one.
+func (t *takeBack) addContents(ctx context.Context, container core.Ref) error {
+	standing := t.standings[container]
+	if len(standing.Holders) > 0 {
+		contents, _ := t.Client.Live().Contents(ctx, container)
+		for _, o := range contents {
+			if t.settings.Holds(o) && !slices.Contains(standing.Holders, o.Ref) {
+				standing.Holders = append(standing.Holders, o.Ref)
+			}
+		}
+	}
+	if standing.HoldersUnknown {
+		const unknown = "it may hold kept objects that cannot be listed"
+		if t.named(container) && !t.force {
+			return fmt.Errorf("%s stays guarded, because %s. To put those at risk, give --force", container, unknown)
+		}
+		standing.Asking, standing.AskingHolds = cmp.Or(standing.Asking, unknown), true
+	}
+	t.standings[container] = standing
+	return nil
+}
+
+// findHolding finds the chosen objects that will go on holding their dependencies: something
+// goes on asking for them, or another object that stays depends on them.
+func (t *takeBack) findHolding() {
+	for found := true; found; {
+		found = false
+		for ref, standing := range t.standings {
+			held := slices.ContainsFunc(standing.Holders, func(holder core.Ref) bool { return !t.letsGo(holder) })
+			if !t.holding[ref] && (standing.AskingHolds || held) && !t.overrules(ref) {
+				t.holding[ref], found = true, true
+			}
+		}
+	}
+}
+
+// letsGo reports whether an object holds no dependency once this command is done.
+func (t *takeBack) letsGo(ref core.Ref) bool {
+	_, chosen := t.standings[ref]
+	return chosen && !t.holding[ref]
+}
+
+// freed reports whether this command frees an object. It overrules a chart's keep that is in nobody's way only if it is named.
 func (t *takeBack) freed(ref core.Ref) bool {
-	standing, chosen := t.standings[ref]
-	return chosen && (standing.Asking == "" || t.named(ref))
+	standing := t.standings[ref]
+	return t.letsGo(ref) && (standing.Asking == "" || standing.AskingHolds || len(standing.Holders) > 0 || t.named(ref))
 }
 
 // checkListers refuses to free an adopted object while only the guard stops its old release from deleting it.

@@ -6,117 +6,139 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
-	"keeper.dev/keeper/internal/cluster"
 )
 
 // free unmarks all objects first, since the keep of one may rest on another's, and then lets the engine follow up.
+// No write is undone by a later one, so an interruption leaves at most a keep behind.
 func (t *takeBack) free(ctx context.Context) (done []Outcome, err error) {
 	outcomes := make([][]Outcome, len(t.jobs))
-	var passing []core.Ref
 	for i, job := range t.jobs {
 		for _, ref := range job.refs {
-			outcome, briefly, failed := t.unmark(ctx, job.key, ref)
+			outcome, failed := t.unmark(ctx, job.key, ref)
+			if ctx.Err() != nil {
+				return nil, fmt.Errorf("stopped before %s was freed: %w. The same command does the rest", ref, ctx.Err())
+			}
 			if err = errors.Join(err, failed); failed == nil {
 				outcomes[i] = append(outcomes[i], outcome)
-			}
-			if briefly {
-				passing = append(passing, ref)
 			}
 		}
 	}
 	if t.DryRun {
 		return slices.Concat(outcomes...), err
 	}
-	var unfinished error
 	for _, job := range t.jobs {
-		if _, _, unfinished = t.converge(ctx, job); unfinished != nil {
-			break
+		if _, _, failed := t.passUntilDone(ctx, job, waitForRetention); failed != nil {
+			return nil, errors.Join(err, failed)
 		}
-	}
-	if err = errors.Join(err, unfinished, t.reset(ctx, passing)); unfinished != nil {
-		return nil, err
 	}
 	t.freeDependencies(ctx)
 	for i, job := range t.jobs {
-		verified, _, failed := t.verify(ctx, job, outcomes[i], t.isFree)
+		verified, failed := t.verifyFree(ctx, job, outcomes[i])
 		done, err = append(done, verified...), errors.Join(err, failed)
-	}
-	for i, o := range done {
-		done[i].Kept = !free(o.State)
 	}
 	return done, err
 }
 
-// unmark removes an object's marks. A keep that only the Retention remembers ends with a
-// keeper.dev/keep: "false" that stands briefly, until the engine has seen it.
-func (t *takeBack) unmark(ctx context.Context, key core.ReleaseKey, ref core.Ref) (outcome Outcome, briefly bool, err error) {
+// unmark removes an object's marks, and has the engine forget a keep that only the Retention remembers.
+func (t *takeBack) unmark(ctx context.Context, key core.ReleaseKey, ref core.Ref) (outcome Outcome, err error) {
 	standing, was := t.standings[ref], t.was[ref]
-	if len(standing.Holders) > 0 {
-		standing.Asking = cmp.Or(standing.Asking, "it holds "+standing.Holders[0].String())
-	}
-	outcome = newOutcome(key, ref, standing.Asking != "" && !t.named(ref), false)
+	outcome = newOutcome(key, ref, !t.freed(ref), false)
 	if outcome.Kept {
-		outcome.KeptBecause = standing.Asking
+		outcome.KeptBecause = stillKeeps(standing)
 	} else {
-		outcome.Overruled = standing.Asking
+		outcome.Overruled = stillKeeps(standing)
 	}
-	guarded := was != nil && t.settings.Guards(was)
-	if standing.Deleter != "" && guarded && !outcome.Kept {
+	kept := was != nil && (t.settings.Guards(was) || t.settings.Holds(was))
+	if standing.Deleter != "" && kept && !outcome.Kept {
 		t.Warn(fmt.Sprintf("%s is still trying to delete %s, and will take it at once.", standing.Deleter, ref))
 	}
-	briefly = standing.Asking == "" && standing.Remembered
+	var patch core.Patch
 	outcome.Changed, err = t.write(ctx, ref, func(o *core.Object) (core.Patch, error) {
-		return t.settings.UnmarkPatch(o, standing.Left, briefly || outcome.Overruled != ""), nil
+		patch = t.settings.UnmarkPatch(o, standing.Left, outcome.Overruled != "")
+		return patch, nil
 	})
-	outcome.Changed = outcome.Changed || guarded && !outcome.Kept
-	return outcome, briefly, err
+	switch outcome.Changed = outcome.Changed || kept && !outcome.Kept; {
+	case err != nil:
+		return outcome, err
+	case outcome.Overruled != "":
+		outcome.OverruledBy = patch.OverruledBy()
+		return outcome, nil
+	}
+	outcome.MarkedAgainBy = t.warnOfComebacks(patch, standing.Left)
+	if standing.Remembered {
+		_, err = t.write(ctx, ref, func(o *core.Object) (core.Patch, error) {
+			if !o.Tagged() {
+				return core.Patch{}, nil // the controller was faster
+			}
+			return core.ForgetPatch(o), nil
+		})
+	}
+	return outcome, err
 }
 
-// reset runs also after a timeout or Ctrl-C, since a "false" that stays would overrule every later
-// keep. It does not mind an object that a deleter has taken meanwhile.
-func (t *takeBack) reset(ctx context.Context, refs []core.Ref) (err error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
-	defer cancel()
-	for _, ref := range refs {
-		if _, failed := t.write(ctx, ref, func(o *core.Object) (core.Patch, error) { return core.ResetPatch(o), nil }); failed == nil {
-			continue
-		}
-		if seen := cluster.LookAt(ctx, t.Client.Live(), ref); seen.Object != nil || seen.Unreadable != "" {
-			err = errors.Join(err, fmt.Errorf("%s may still say %s=false; remove that annotation", ref, core.KeepKey))
-		}
+// stillKeeps says what keeps an object once its marks are gone.
+func stillKeeps(standing core.Standing) string {
+	if len(standing.Holders) > 0 {
+		return cmp.Or(standing.Asking, "it holds "+standing.Holders[0].String())
 	}
-	return err
+	return standing.Asking
 }
 
-// freeDependencies does what the controller would do a moment later, so it does not mind a refusal.
-func (t *takeBack) freeDependencies(ctx context.Context) {
-	var objects []*core.Object
-	for _, seen := range t.Client.Live().Look(ctx, t.dependencies) {
-		if seen.Object != nil && seen.Object.Dependent() {
-			objects = append(objects, seen.Object)
+// warnOfComebacks returns the first program that is known to undo the patch, if any.
+func (t *takeBack) warnOfComebacks(patch core.Patch, left bool) (writer string) {
+	for _, back := range patch.Comebacks(left) {
+		when := "will put it back if it applies the object again"
+		if back.Certain {
+			when, writer = "will put it back with its next apply", cmp.Or(writer, back.Writer)
+		}
+		t.Warn(fmt.Sprintf("%s has %s from %s, which %s. To end the keep for good, remove that in Git, or wherever else it is written.",
+			patch.Object.Ref, back.Key, back.Writer, when))
+	}
+	return writer
+}
+
+// verifyFree returns the outcomes that came true. It waits for the controller to decide what this user cannot read enough for.
+func (t *takeBack) verifyFree(ctx context.Context, job job, outcomes []Outcome) ([]Outcome, error) {
+	var (
+		snapshot *core.Snapshot
+		report   *core.Report
+		err      error
+	)
+	for {
+		if snapshot, report, err = t.passUntilDone(ctx, job, waitForRetention); err != nil {
+			return nil, err
+		}
+		i := slices.IndexFunc(outcomes, func(o Outcome) bool { return !o.Kept && report.State(o.ObjectReference) == v1alpha1.StateUnknown })
+		if i < 0 {
+			break
+		}
+		if t.unguarded || !pause(ctx) {
+			return nil, fmt.Errorf("%s is unmarked, but stays kept until Keeper's controller has read what may depend on it.%s", outcomes[i].ObjectReference, firstNotice(report))
 		}
 	}
-	// A claim may be what holds a Namespace.
-	slices.SortFunc(objects, func(a, b *core.Object) int {
-		return cmp.Or(cmp.Compare(b.Ref.Namespace, a.Ref.Namespace), core.CompareRefs(a.Ref, b.Ref))
+	done, err := t.judge(outcomes, report, func(o Outcome, report *core.Report) error {
+		if isFree(o.State) || !t.named(o.ObjectReference) || snapshot.Busy() && o.Overruled != "" {
+			return nil
+		}
+		return fmt.Errorf("%s is unmarked but still kept.%s", o.ObjectReference, firstNotice(report))
 	})
-	jobs, _ := t.sort(ctx, objects)
-	for _, job := range jobs {
-		_, _, _ = t.passUntilDone(ctx, job, false)
+	var skipped []core.Ref
+	for i, o := range done {
+		done[i].Kept = o.Kept || o.Overruled == "" && !isFree(o.State)
+		if !done[i].Kept && slices.ContainsFunc(snapshot.Content().Documents, func(doc core.Document) bool { return doc.Ref == o.ObjectReference && doc.Skipped() }) {
+			skipped = append(skipped, o.ObjectReference)
+		}
 	}
+	if len(skipped) > 0 && snapshot.Busy() {
+		t.Warn(fmt.Sprintf("Release %s is %s, so its record cannot be edited, and an uninstall still skips %s. kubectl can delete that. %s",
+			job.key, snapshot.Head().Status, inOrder(skipped), ifHelmWasKilled))
+	}
+	return done, err
 }
 
-func free(state v1alpha1.State) bool {
+func isFree(state v1alpha1.State) bool {
 	return state == "" || state == v1alpha1.StateReleased || state == v1alpha1.StateAudited
-}
-
-func (t *takeBack) isFree(o Outcome, report *core.Report) error {
-	if free(o.State) || !t.named(o.ObjectReference) {
-		return nil
-	}
-	return fmt.Errorf("%s is unmarked but still kept.%s", o.ObjectReference, firstNotice(report))
 }

@@ -1,11 +1,9 @@
 package request
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"slices"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
@@ -15,13 +13,9 @@ import (
 func (t *takeBack) gather(ctx context.Context) (err error) {
 	objects := t.objects
 	if namespace := t.namespace; namespace != "" {
-		scan := t.Client.Live().Scan(ctx, namespace, metav1.ListOptions{}, func(o *core.Object) bool {
-			return t.settings.Guards(o) && t.filter.Matches(o.Ref, o.Labels)
-		})
-		if len(scan.Unread) > 0 {
-			t.Warn(fmt.Sprintf("%d kinds could not be searched for marks, such as %s.", len(scan.Unread), scan.Unread[0]))
+		if objects, err = t.gatherNamespace(ctx); err != nil {
+			return err
 		}
-		objects = slices.Concat(objects, scan.Objects)
 		releases, err := t.search(ctx, core.ReleaseKey{Namespace: namespace})
 		if err != nil {
 			return err
@@ -47,29 +41,23 @@ func (t *takeBack) gather(ctx context.Context) (err error) {
 func (t *takeBack) survey(ctx context.Context, job *job) error {
 	snapshot, err := observe(ctx, t.engine(job.refs), job.key)
 	if err == nil && !t.DryRun {
-		snapshot, _, err = t.converge(ctx, *job)
+		snapshot, _, err = t.passUntilDone(ctx, *job, waitForRetention)
 	}
 	if err != nil {
 		return err
 	}
-	if report := core.NewPlan(snapshot).Report; report != nil {
-		if t.namespace != "" && slices.ContainsFunc(report.Objects, func(o v1alpha1.ObjectStatus) bool {
-			return o.Namespace != "" && o.Namespace != t.namespace
-		}) {
-			// The keep of this release reaches into another namespace, so it stays.
-			t.releases = slices.DeleteFunc(t.releases, func(key core.ReleaseKey) bool { return key == job.key })
-		}
-		for _, o := range report.Objects {
-			ref := o.ObjectReference
-			if object := snapshot.Sightings[ref].Object; object != nil && core.Keeps(o) && slices.Contains(t.releases, job.key) &&
-				(t.namespace == "" || t.namespace == ref.Namespace) &&
-				t.filter.Matches(ref, object.Labels) && !slices.Contains(job.refs, ref) {
-				job.refs = append(job.refs, ref)
-			}
-		}
-		for _, o := range report.Dependencies {
-			t.dependencies = append(t.dependencies, o.ObjectReference)
-		}
+	report := cmp.Or(core.NewPlan(snapshot).Report, &core.Report{})
+	if t.namespace != "" && slices.ContainsFunc(report.Objects, func(o v1alpha1.ObjectStatus) bool {
+		return o.Namespace != "" && o.Namespace != t.namespace
+	}) {
+		// The keep of this release reaches into another namespace, so it stays.
+		t.releases = slices.DeleteFunc(t.releases, func(key core.ReleaseKey) bool { return key == job.key })
+	}
+	if slices.Contains(t.releases, job.key) {
+		t.addKept(job, snapshot, report)
+	}
+	for _, o := range report.Dependencies {
+		t.dependencies = append(t.dependencies, o.ObjectReference)
 	}
 	t.anticipate(snapshot)
 	standings := snapshot.Standings(func(cause v1alpha1.Cause) bool { return t.removes(snapshot, cause.Reason) })
@@ -77,6 +65,27 @@ func (t *takeBack) survey(ctx context.Context, job *job) error {
 		t.standings[ref], t.was[ref] = standings[ref], snapshot.Sightings[ref].Object
 	}
 	return nil
+}
+
+// addKept adds to a job what its release keeps, and the claims that bring their dependencies along for their chart's keep.
+func (t *takeBack) addKept(job *job, snapshot *core.Snapshot, report *core.Report) {
+	var refs []core.Ref
+	for _, status := range report.Objects {
+		if core.Keeps(status) {
+			refs = append(refs, status.ObjectReference)
+		}
+	}
+	for _, o := range snapshot.Own() {
+		if t.settings.Holds(o) {
+			refs = append(refs, o.Ref)
+		}
+	}
+	for _, ref := range refs {
+		if o := snapshot.Sightings[ref].Object; o != nil && (t.namespace == "" || t.namespace == ref.Namespace) &&
+			t.filter.Matches(ref, o.Labels) && !slices.Contains(job.refs, ref) {
+			job.refs = append(job.refs, ref)
+		}
+	}
 }
 
 // anticipate takes out of the snapshot the wishes that this command removes.

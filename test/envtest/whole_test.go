@@ -139,13 +139,15 @@ func TestUnkeepAllLetsANamespaceGo(t *testing.T) {
 	h.Sealed("db", h.Claim("db-data"))
 	h.Do("uninstall", "left").OK()
 
-	h.Contains(h.Keeper("unkeep", "--all").OK(), "whole-data is no longer kept", "left-data is no longer kept", "loose is no longer kept",
+	ran := h.Keeper("unkeep", "--all")
+	ran.Fails("cannot be deleted", h.Claim("db-data").String(), "--force")
+	h.Contains(ran.Stdout, "whole-data is no longer kept", "left-data is no longer kept", "loose is no longer kept",
 		"db-data is still kept, because KeepPolicy "+h.NS+"/asking selects it")
 	h.Holds("db", v1alpha1.StateSealed, h.Claim("db-data"))
 	h.Kubectl("delete", "namespace", h.NS).Fails("kept objects depend on it")
 
 	h.On(policyRef(h.Story, "asking"), "delete").OK()
-	awaitCountdown(h.Story, h.Claim("db-data"), true)
+	h.Notice("db", "KeepStale")
 	h.Keeper("unkeep", "--all").OK()
 	h.Untouched(h.Claim("db-data"), h.Claim("whole-data"), h.Claim("left-data"), world.ClusterRef("Namespace", h.NS))
 	h.On(abroad, "delete").Fails("is kept")

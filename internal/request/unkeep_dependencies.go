@@ -1,0 +1,62 @@
+package request
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"keeper.dev/keeper/core"
+)
+
+// findVolumes finds the volumes that the claims to be freed are bound to. A user who may not read them leaves them to the controller.
+func (t *takeBack) findVolumes(ctx context.Context) {
+	var refs []core.Ref
+	read := map[string]bool{}
+	for ref := range t.standings {
+		if ref.GroupKind() != core.ClaimKind || read[ref.Namespace] {
+			continue
+		}
+		read[ref.Namespace] = true
+		_ = t.Client.Listing(ref.Namespace).Whole(ctx, core.ClaimKind, ref.Namespace, func(claim *unstructured.Unstructured) {
+			name, _, _ := unstructured.NestedString(claim.Object, "spec", "volumeName")
+			if name != "" && t.freed(core.NewRef(core.ClaimKind, claim.GetNamespace(), claim.GetName())) {
+				refs = append(refs, core.NewRef(core.VolumeKind, "", name))
+			}
+		})
+	}
+	t.volumes = t.dependents(ctx, refs)
+}
+
+// dependents reads those of the objects that are kept only for others' sake.
+func (t *takeBack) dependents(ctx context.Context, refs []core.Ref) (objects []*core.Object) {
+	for _, seen := range t.Client.Live().Look(ctx, slices.Compact(slices.SortedFunc(slices.Values(refs), core.CompareRefs))) {
+		if seen.Object != nil && seen.Object.Dependent() {
+			objects = append(objects, seen.Object)
+		}
+	}
+	// A claim may be what holds a Namespace.
+	slices.SortFunc(objects, func(a, b *core.Object) int {
+		return cmp.Or(cmp.Compare(b.Ref.Namespace, a.Ref.Namespace), core.CompareRefs(a.Ref, b.Ref))
+	})
+	return objects
+}
+
+// freeDependencies does what the controller would do a moment later, so it does not mind a refusal.
+// It goes by the objects too, since a command that was interrupted may have taken their Retention.
+func (t *takeBack) freeDependencies(ctx context.Context) {
+	refs := slices.Clone(t.dependencies)
+	for _, volume := range t.volumes {
+		refs = append(refs, volume.Ref)
+	}
+	for ref := range t.standings {
+		if ref.Namespace != "" {
+			refs = append(refs, core.NewRef(core.NamespaceKind, "", ref.Namespace))
+		}
+	}
+	jobs, _ := t.sort(ctx, t.dependents(ctx, refs))
+	for _, job := range jobs {
+		_, _, _ = t.passUntilDone(ctx, job, waitForNothing)
+	}
+}
