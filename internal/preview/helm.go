@@ -82,6 +82,8 @@ func (w *walk) uninstall(above *Node, key core.ReleaseKey, how uninstall) {
 		w.records(n, r, "the history is kept")
 	case refused && content.Hooks.PostDelete && !how.noHooks:
 		w.records(n, r, "a second uninstall has to run the post-delete hooks")
+	case refused && !r.Parent.ChecksRecord && !r.Parent.TakesSeals:
+		w.records(n, r, "Keeper leaves the history of a refused uninstall")
 	default:
 		w.records(n, r, "")
 	}

@@ -74,7 +74,7 @@ const (
 	waitForHelm
 )
 
-const ifHelmWasKilled = "Keeper's controller, or this command run again, completes the change once Helm is done. If Helm was killed, end that state first, with helm rollback or helm uninstall."
+const ifHelmWasKilled = "Keeper's controller, or this command run again, completes the change once Helm is done. If Helm was killed, helm rollback ends that state."
 
 // converge runs passes until nothing is left to write and Helm is not at work.
 func (s *Session) converge(ctx context.Context, job job) (*core.Snapshot, *core.Report, error) {

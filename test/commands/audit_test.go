@@ -132,7 +132,7 @@ func TestAuditWhereKeeperIsInstalled(t *testing.T) {
 	audited(h.Story, 2, []string{"KeepNotSealed db-data"})
 	h.Do("uninstall", "db").Fails()
 	h.Shell(audited(h.Story, 2, []string{"StuckUninstalling db"}).Findings[0].Command).OK()
-	h.NoRecords("db")
+	h.Finished("db")
 	audited(h.Story, 0, []string{"KeptLeftover db-data"})
 }
 

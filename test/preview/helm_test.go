@@ -46,7 +46,7 @@ func TestARelease(t *testing.T) {
 	s.create(plain("Endpoints", "db"))
 	s.Check(s.Client.Delete(s.Context(), s.Get(s.Ref("ConfigMap", "vanished"))))
 	s.annotate(s.Claim("data"), core.PolicyKey, "keep")
-	s.annotate(s.Ref("ConfigMap", "typo"), core.KeepKey, "yes")
+	s.annotate(s.Ref("ConfigMap", "typo"), "kapp.k14s.io/delete-strategy", "Orphan")
 	s.bound("data", "logs")
 	s.tied("cache")
 	s.running("main")
@@ -66,7 +66,7 @@ func TestFormatsCarryTheSameFacts(t *testing.T) {
 	s.install("db", claim("data", "1Gi", ""), plain("Secret", "auth", keep))
 	s.create(`{"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "Role", "metadata": {"name": "a\"]-->b<i>\u001b[2J\n#1;$(id)"}}`)
 	s.own(s.Ref("Role.rbac.authorization.k8s.io", hostile), s.Claim("data"))
-	s.annotate(s.Ref("Role.rbac.authorization.k8s.io", hostile), core.KeepKey, "true")
+	s.annotate(s.Ref("Role.rbac.authorization.k8s.io", hostile), core.KeepKey, "yes")
 	s.golden("release/db", "release/db -o mermaid", "release/db -o json")
 	var fromYAML preview.Result
 	s.Check(yaml.Unmarshal([]byte(s.preview("release/db", "-o", "YAML").OK()), &fromYAML))
