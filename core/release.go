@@ -4,7 +4,8 @@ package core
 func (j *judge) releaseForParent() {
 	j.findLeaks()
 	for _, v := range j.verdicts {
-		if !v.member || v.outcome != leave {
+		// Keeper's own CRDs have to outlast the bundle that installed them, whatever its options say.
+		if !v.member || v.outcome != leave || v.object.PartOfKeeper() {
 			continue
 		}
 		switch {

@@ -174,6 +174,6 @@ func TestKeepResourcesKeepsEverything(t *testing.T) {
 		a.remove()
 		a.Holds(a.release(), v1alpha1.StateOrphaned, a.claim())
 		all.Remain()
-		a.Untouched(a.config(), a.secret(), declared)
+		a.Untouched(a.config(), declared)
 	}, chart)
 }

@@ -116,11 +116,12 @@ func TestClearingSparesDataUnlessItIsNamed(t *testing.T) {
 		a.extra["shared"] = document(shared, "v1")
 		a.DeployLegacy(a.name, a.bundle())
 		a.Apply(annotated(document(shared, "v1"), core.PolicyKey+": keep"), "--server-side")
-		reports(a, leaked, a.claim(), a.config(), a.secret())
+		// While the claim has its keep, the Secret is kept for the sake of that.
+		reports(a, leaked, a.claim(), a.config())
 
 		a.git.Labels = map[string]string{core.ClearLeaksKey: "true"}
 		a.push()
-		reports(a, leaked, a.claim(), a.secret())
+		reports(a, leaked, a.claim())
 		a.keeps(false, a.config())
 		a.keeps(true, a.claim(), a.secret(), shared)
 

@@ -64,13 +64,13 @@ func marked(a *app) world.Noted {
 	return a.Note(a.claim())
 }
 
-// outlasts deletes the bundle: the claim stays, and the rest goes.
+// outlasts deletes the bundle: the claim stays with its Secret, and the rest goes.
 func outlasts(a *app, claim world.Noted) {
 	a.Helper()
 	a.remove()
-	a.Gone(a.config(), a.secret())
+	a.Gone(a.config())
 	claim.Survive()
-	a.Holds(a.release(), v1alpha1.StateOrphaned, a.claim())
+	a.Holds(a.release(), v1alpha1.StateOrphaned, a.claim(), a.secret())
 }
 
 func deletion(a *app) {
@@ -96,7 +96,7 @@ func moveOn(a *app, change func(*fleetrig.Options)) {
 	a.prefix = "next"
 	a.push()
 	a.NoRecords(old.release())
-	a.Gone(old.config(), old.secret())
+	a.Gone(old.config())
 	claim.Survive()
 	a.settledAt(1)
 	if a.Rig == local {

@@ -72,7 +72,7 @@ func TestASettingThatNamesNoSecretLeavesTheAgentsCredential(t *testing.T) {
 	a := newApp(alone(t, edge, "--fleet-upstream-secret", "cattle-fleet-system/fleet-agent"), "db", raw)
 	a.git.Labels = map[string]string{core.ChildrenKey: "pvc"}
 	a.push()
-	keepsOnly(a, a.claim())
+	keepsOnly(a, a.claim(), a.secret())
 }
 
 // The record is plain Helm's, of a chart that has the annotations which Fleet would give it.

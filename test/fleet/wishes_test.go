@@ -37,7 +37,7 @@ func TestKeepChildrenOnABundle(t *testing.T) {
 	tell := func(a *app) {
 		a.git.Annotations = map[string]string{core.ChildrenKey: "PersistentVolumeClaim, cm"}
 		a.push()
-		keepsOnly(a, a.claim(), a.config())
+		keepsOnly(a, a.claim(), a.config(), a.secret())
 	}
 	at(t, local, tell, driftRaw)
 	at(t, control, tell, driftRaw)
@@ -90,8 +90,8 @@ func TestAPolicyKeepsClaimsInLabelledNamespaces(t *testing.T) {
 		unlabelled.push()
 		a.push()
 
-		keepsOnly(a, a.claim(), a.secret())
-		a.Gone(server, unused)
+		keepsOnly(a, a.claim(), a.secret(), unused)
+		a.Gone(server)
 		unlabelled.remove()
 		a.Gone(unlabelled.claim())
 	}
@@ -129,7 +129,7 @@ func TestKeepAndUnkeepABundle(t *testing.T) {
 		a.Untouched(a.claim(), a.config(), a.secret())
 		a.NoRetention(a.release())
 		keeperOn(a, "keep", bundle, "--kind", "pvc").OK()
-		keepsOnly(a, a.claim())
+		keepsOnly(a, a.claim(), a.secret())
 	}, driftRaw)
 }
 

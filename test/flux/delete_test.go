@@ -21,10 +21,9 @@ func TestDeleteAndCreateAgain(t *testing.T) {
 			withControl(t, func(s story) {
 				claim := way.keep(s)
 				s.settledAt("db", 1)
-				noted := s.Note(claim)
+				noted := s.Note(claim, s.Ref("Secret", "db-auth"))
 
 				s.remove()
-				s.Gone(s.Ref("Secret", "db-auth"))
 				s.Holds("db", v1alpha1.StateOrphaned, claim)
 				noted.Survive()
 

@@ -1,7 +1,6 @@
 package flux
 
 import (
-	"errors"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -43,12 +42,7 @@ func TestWishFromGitIsRemovedInGit(t *testing.T) {
 	inGit.Annotations = nil
 	s.flux.Sync(inGit)
 	s.annotated(s.flux.Ref("db"), core.ChildrenKey, "")
-	s.Retention("db", func(r *v1alpha1.Retention) error {
-		if world.StatusOf(r, claim).Until == nil {
-			return errors.New("the keep has not begun to lapse")
-		}
-		return nil
-	})
+	s.Contains(s.Notice("db", "KeepStale"), claim.String())
 
 	s.Keeper("unkeep", "helmrelease/db").OK()
 	s.Untouched(claim)

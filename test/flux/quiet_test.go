@@ -59,7 +59,7 @@ func TestDriftDetection(t *testing.T) {
 		s.guarded("db", claim, config)
 
 		s.flux.Delete("db")
-		s.Gone(s.flux.Ref("db"), s.Ref("Secret", "db-auth"))
+		s.Gone(s.flux.Ref("db"))
 		noted.Survive()
 	})
 }

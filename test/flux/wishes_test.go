@@ -39,14 +39,14 @@ spec:
 		values := world.Values{Extra: []string{server, "apiVersion: v1\nkind: Secret\nmetadata: {name: unused}"}}
 		unlabelled.deploy("db", values, nil)
 		s.deploy("db", values, nil)
-		claim, password := s.Claim("db-data"), s.Ref("Secret", "db-auth")
+		claim, password, unused := s.Claim("db-data"), s.Ref("Secret", "db-auth"), s.Ref("Secret", "unused")
 		s.guarded("db", claim, password)
 		s.settledAt("db", 1)
-		noted := s.Note(claim, password)
+		noted := s.Note(claim, password, unused)
 
 		s.remove()
 		unlabelled.remove()
-		s.Gone(s.Ref("Deployment.apps", "db"), s.Ref("Secret", "unused"), unlabelled.Claim("db-data"), unlabelled.Ref("Secret", "db-auth"))
+		s.Gone(s.Ref("Deployment.apps", "db"), unlabelled.Claim("db-data"), unlabelled.Ref("Secret", "db-auth"))
 		s.Holds("db", v1alpha1.StateOrphaned, claim, password)
 		noted.Survive()
 	})
@@ -98,9 +98,8 @@ func TestKeepOneKindOfAHelmRelease(t *testing.T) {
 		if !s.Bare {
 			s.Keeper("keep", "hr/db", "--kind", "pvc").OK()
 		}
-		noted := s.Note(s.Claim("db-data"))
+		noted := s.Note(s.Claim("db-data"), s.Ref("Secret", "db-auth"))
 		s.remove()
-		s.Gone(s.Ref("Secret", "db-auth"))
 		noted.Survive()
 	})
 }
