@@ -17,7 +17,7 @@ func (o *observation) explainDoubts(kept []*core.Object) {
 		switch {
 		case !seen.HoldersUnknown:
 		case kind != core.NamespaceKind && kind != core.CRDKind:
-			o.Unread = append(o.Unread, core.Unread{Kind: core.VolumeKind, Text: core.VolumeKind.Kind + " cannot be read"})
+			o.Unread = append(o.Unread, core.Unread{Kind: core.VolumeKind, Text: "the volumes or the Pods of its claims cannot be read"})
 		case seen.Object != nil && seen.Object.Dependent() && !slices.ContainsFunc(kept, func(k *core.Object) bool { return k.Ref == ref }):
 			o.follow(cluster.Any(core.CRDKind, "")) // discovery tells when a group answers again
 			why := o.whyContentsAreUnknown()

@@ -201,3 +201,20 @@ func TestAPolicySaysWhatItDoesNotUnderstand(t *testing.T) {
 		h.Kubectl("apply", "-f", h.File(keepPolicy("bad", spec))).Fails(complaint)
 	}
 }
+
+func TestASelectorThatHelm3PrunesExceptsNothing(t *testing.T) {
+	t.Parallel()
+	worlds.Both(t, func(s *world.Story) {
+		h := s.Helm(3)
+		h.Deploy("db", world.Values{}).OK()
+		kept := h.Note(h.Claim("db-data"))
+		if !h.Bare {
+			h.Deploy("policy", world.Values{Claim: world.NoClaim().Claim, Extra: []string{
+				keepPolicy("claims", `{releases: [db], keep: [{kind: all, name: "*-data"}], except: [{selector: {tier: cache}}]}`),
+			}}).OK()
+			h.Contains(awaitPolicy(s, policyRef(s, "claims"), policyState{Reason: "NotUnderstood", Objects: 1, Releases: 1}), "matchLabels")
+		}
+		h.Do("uninstall", "db").OK()
+		kept.Survive()
+	})
+}

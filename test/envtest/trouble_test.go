@@ -203,6 +203,10 @@ spec: {policyName: %[1]s, validationActions: [Deny]}`, h.NS))
 		}
 		return nil
 	})
+	applyPolicy(h.Story, "claims", `{keep: [{kind: pvc}]}`)
+	applyPolicy(h.Story, "jobs", `{keep: [{kind: job}]}`)
+	h.Contains(awaitPolicy(h.Story, policyRef(h.Story, "claims"), policyState{Reason: "NotApplied"}), claim.String())
+	awaitPolicy(h.Story, policyRef(h.Story, "jobs"), policyState{Reason: "NoMatch"})
 	h.Mark(claim, secret)
 	h.Contains(h.NotReady("db", "ObjectNotWritable"), claim.String())
 	h.Retention("db", func(r *v1alpha1.Retention) error {
