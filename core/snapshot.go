@@ -29,7 +29,7 @@ type Snapshot struct {
 	Pods []Pods
 	// Successor is what the newest record of Parent.Successor says, if that is deployed.
 	Successor *Content
-	// Unread has all that could not be read, in order. What it would have shown is unknown, not absent.
+	// Unread has all that could not be read. What it would have shown is unknown, not absent.
 	Unread []Unread
 	// Notices were found on the way.
 	Notices []Notice

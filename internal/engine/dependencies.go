@@ -113,7 +113,11 @@ func (o *observation) findHolder(ctx context.Context, container core.Ref) {
 	if slices.ContainsFunc(o.Needs, func(need core.Need) bool { return need.Needed == container }) {
 		return
 	}
-	objects, complete := o.view.Contents(ctx, container)
+	view := o.view
+	if o.Known != nil && container.GroupKind() == core.NamespaceKind && len(o.Client.Kinds.Table().Failed()) > 0 {
+		view = o.Known // a list of every kind would not be complete either
+	}
+	objects, complete := view.Contents(ctx, container)
 	slices.SortFunc(objects, func(a, b *core.Object) int { return core.CompareRefs(a.Ref, b.Ref) })
 	if container.GroupKind() == core.CRDKind && o.Content().Lists(container) {
 		o.findSpared(container, objects)

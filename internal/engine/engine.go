@@ -116,19 +116,21 @@ func (e *Engine) Pass(ctx context.Context, view cluster.View, key core.ReleaseKe
 	}
 }
 
-// plan observes and plans. A plan that could do harm is never taken from a cache.
-func (e *Engine) plan(ctx context.Context, view cluster.View, key core.ReleaseKey, refused refusals) (Result, error) {
+// plan observes and plans. A plan that could do harm is never taken from a cache:
+// it is made again, and cached is then what the cache could not read.
+func (e *Engine) plan(ctx context.Context, view cluster.View, key core.ReleaseKey, refused refusals, cached ...core.Unread) (Result, error) {
 	seen, err := e.observe(ctx, view, key)
 	if err != nil {
 		return Result{}, err
 	}
 	refused.note(seen.Snapshot)
+	seen.unwatched(cached)
 	plan := core.NewPlan(seen.Snapshot)
 	result := Result{Snapshot: seen.Snapshot, Plan: plan, Followed: seen.followed}
 	if live, ok := view.(*cluster.Live); ok {
 		result.Unread = live.Failure()
 	} else if plan.Risky() {
-		return e.plan(ctx, e.Client.Live(), key, refused)
+		return e.plan(ctx, e.Client.Live(), key, refused, seen.Unread...)
 	}
 	return result, nil
 }

@@ -35,6 +35,18 @@ func (o *observation) tell(notice core.Notice) {
 	}
 }
 
+// unwatched takes what the cache could not read, and a fresh read could. Keeper would miss the next change of it.
+func (o *observation) unwatched(cached []core.Unread) {
+	for _, unread := range cached {
+		if slices.Contains(o.Unread, unread) {
+			continue
+		}
+		if o.Unread = append(o.Unread, unread); o.Retention != nil {
+			o.tell(core.Noticef(core.Waiting, "WatchBroken", "Keeper may miss a change, because %s. What is kept stays kept.", unread))
+		}
+	}
+}
+
 // gatherUnread completes the snapshot's Unread with the failures that stand in its other fields.
 func (o *observation) gatherUnread() {
 	if head := o.Head(); head != nil {

@@ -106,7 +106,7 @@ func TestNothingIsReadyWhileARequestKeepsFailing(t *testing.T) {
 	for name, c := range map[string]struct {
 		method, path string
 		code         int
-		// retention is empty for a release that has none beforehand.
+		// retention has the reasons that it may give, and is empty for a release that has none beforehand.
 		policy, retention, message string
 	}{
 		"ClaimNotFound":      {http.MethodPatch, "/data-db-0", 404, "NotApplied", "ObjectNotWritable", "data-db-0 cannot be changed"},
@@ -116,7 +116,8 @@ func TestNothingIsReadyWhileARequestKeepsFailing(t *testing.T) {
 		"RecordFails":        {http.MethodPut, record, 500, "NotApplied", "PassFailed", "cannot edit Secret"},
 		"RecordNotFound":     {http.MethodGet, record, 404, "NotApplied", "PassFailed", "404 NotFound"},
 		"StatefulSets":       {http.MethodGet, "/v1/statefulsets", 403, "NotApplied", "ClaimsUnknown", "StatefulSet.apps cannot be read"},
-		"Claims":             {http.MethodGet, "/v1/persistentvolumeclaims", 403, "ControllerBlind", "ClaimsUnknown", "PersistentVolumeClaim cannot be read"},
+		"Claims":             {http.MethodGet, "/persistentvolumeclaims", 403, "ControllerBlind", "ClaimsUnknown", "PersistentVolumeClaim cannot be read"},
+		"OnlyTheirWatch":     {http.MethodGet, "/v1/persistentvolumeclaims", 403, "ControllerBlind", "ClaimsUnknown WatchBroken", "PersistentVolumeClaim cannot be read"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := worlds.Kept.Story(t)
@@ -125,14 +126,14 @@ func TestNothingIsReadyWhileARequestKeepsFailing(t *testing.T) {
 			s.Apply(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: loose}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`)
 			kept := s.Note(s.Claim("data-db-0"))
 			if c.retention != "" {
-				mark(s, s.Ref("StatefulSet.apps", "db"))
-				s.Sealed("db", s.Ref("StatefulSet.apps", "db"))
+				mark(s, s.Ref("Secret", "db-key"))
+				s.Sealed("db", s.Ref("Secret", "db-key"))
 			}
 			s.StopKeeper()
 			if c.retention == "" {
 				s.Kubectl("delete", "retention/db", "--ignore-not-found").OK()
 			}
-			mark(s, s.Ref("Secret", "db-key"))
+			mark(s, s.Ref("StatefulSet.apps", "db"))
 			keepClaims(s, "claims", "")
 			var mended atomic.Bool
 			controller := runThrough(s, func(r *http.Request, server http.RoundTripper) (*http.Response, error) {
@@ -146,7 +147,13 @@ func TestNothingIsReadyWhileARequestKeepsFailing(t *testing.T) {
 			said := awaitPolicyReason(s, "claims", c.policy)
 			s.Contains(said, c.message)
 			if c.retention != "" {
-				said += s.NotReady("db", c.retention)
+				r := s.Retention("db", func(r *v1alpha1.Retention) error {
+					if !conditions.HasAnyReason(r, meta.ReadyCondition, strings.Fields(c.retention)...) || conditions.IsReady(r) {
+						return fmt.Errorf("the Retention is not unready with %s", c.retention)
+					}
+					return nil
+				})
+				said += conditions.GetMessage(r, meta.ReadyCondition)
 			}
 			if strings.Contains(said, "correct-horse") {
 				t.Errorf("a status quotes the API server, whose words can hold a Secret's value: %s", said)
