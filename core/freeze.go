@@ -1,5 +1,7 @@
 package core
 
+import "slices"
+
 // A chart that draws a random password would overwrite a kept Secret at its next install, when no revision has the old
 // value any more. So while no running release lists the Secret, its tag has the guard refuse a change of its values.
 
@@ -25,12 +27,15 @@ func (p *planner) frozen(v *verdict) bool {
 	switch _, installed := o.Release(); {
 	case !v.precious() || !installed || o.applied():
 		return false
+	case o.controlled() && !v.listed:
+		return false // its operator has copied Helm's annotations, and may rotate it
 	case p.gone() || p.uninstalling():
 		return true
 	case p.Content().Namespace == "":
 		return o.has(frozenField) // the record cannot be read
 	case p.status() == StatusDeployed:
-		return !v.listed
+		wasListed := slices.ContainsFunc(p.Records, func(r Record) bool { return r.Content != nil && r.Content.Lists(v.ref) })
+		return !v.listed && (wasListed || o.has(frozenField))
 	case p.status() == statusInstalling && o.Created.Before(&p.Head().Object.Created):
 		return true
 	}

@@ -158,10 +158,21 @@ func TestASecretIsFrozenWhileNoReleaseRunsOnIt(t *testing.T) {
 	kept := all(marked(secret), tagged(secret, ""), sealed(secret), wished(secret, []v1alpha1.Mark{userMark}))
 	says := func(value string) change { return written(core.TagManager, secret, core.FrozenKey, value) }
 	newRecord := func(s *scene) { s.Head().Object.Created = metav1.NewTime(now) }
+	unlisted := func(s *scene) { s.Head().Content = &core.Content{Namespace: "shop"} }
+	dropped := func(s *scene) {
+		s.Records = append(s.Records, *s.Head())
+		unlisted(s)
+	}
+	controlled := func(s *scene) {
+		s.live[secret].OwnerReferences = []metav1.OwnerReference{{APIVersion: "example.com/v1", Kind: owner.Kind, Name: owner.Name, Controller: new(true)}}
+	}
 	for name, tc := range map[string]struct {
 		seen change
 		want []string
 	}{
+		"Dropped":         {all(kept, dropped), []string{"true"}},
+		"NeverListed":     {all(kept, unlisted), nil},
+		"AnOperators":     {all(kept, controlled, removed), nil},
 		"Running":         {kept, nil},
 		"Upgrading":       {all(kept, status("pending-upgrade")), nil},
 		"FirstInstall":    {all(kept, status("pending-install")), nil},

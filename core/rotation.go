@@ -16,7 +16,7 @@ func (p *planner) rotationNotices(v *verdict) []Notice {
 	newer := *p.Head()
 	for _, older := range slices.Backward(p.Records[:len(p.Records)-1]) {
 		before, after := older.valuesOf(v.ref), newer.valuesOf(v.ref)
-		if before == nil {
+		if before == nil || older.Status == "failed" {
 			continue
 		}
 		changed := slices.DeleteFunc(slices.Sorted(maps.Keys(before)), func(key string) bool { return before[key] == after[key] })
