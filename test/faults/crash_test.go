@@ -50,7 +50,7 @@ func TestCrashesUnderPlainHelm(t *testing.T) {
 		if ran := h.Do("uninstall", "db"); (ran.Code == 0) != s.Bare {
 			s.Fatalf("the uninstall ended with %d: %s", ran.Code, ran.Stderr)
 		}
-		h.NoRecords("db")
+		h.Finished("db")
 		h.Holds("db", v1alpha1.StateOrphaned, claim)
 		h.Gone(s.Ref("ConfigMap", "db-config"))
 		kept.Survive()
