@@ -176,7 +176,7 @@ func TestStayLeavesAClusterToTryUntilCtrlC(t *testing.T) {
 	commands, _, _ := strings.Cut(invitation, "Press Ctrl-C")
 
 	// The commands are pasted as they stand. The uninstall then takes the claim and leaves the Secret.
-	shell := exec.CommandContext(t.Context(), "sh", "-ec", commands+"kubectl wait pvc/db-data --for=delete\nkubectl get secret/db-auth")
+	shell := exec.CommandContext(t.Context(), "sh", "-ec", commands+"kubectl wait pvc/db-data --for=delete\nkubectl get configmap/db-config")
 	shell.Dir, shell.Env = testenv.RepoRoot(), []string{"HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH")}
 	if out, err := shell.CombinedOutput(); err != nil {
 		t.Fatalf("%s%v\n%s", commands, err, out)

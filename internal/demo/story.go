@@ -55,13 +55,14 @@ func keepTheVolume(ctx context.Context, s *stage) {
 	s.show(ctx, "kubectl get retentions")
 	s.show(ctx, showClaim)
 	uid := claimUID(ctx, s)
-	s.showSaying(ctx, preview, "1 would stay")
+	s.showSaying(ctx, preview, "2 would stay")
 	s.show(ctx, uninstall)
 	s.show(ctx, showClaim)
 	s.expect(uid != "" && claimUID(ctx, s) == uid, "the same claim is there after the uninstall")
-	s.showFailure(ctx, "kubectl get secret db-auth", "not found")
+	s.show(ctx, "kubectl get secret db-auth -o name")
+	s.showFailure(ctx, "kubectl get configmap db-config", "not found")
 	s.expect(s.ask(ctx, "kubectl get secrets -l owner=helm -o name") == "", "the release's records are gone")
-	s.tell("The volume is kept, with the same UID, and the rest of the release is gone.")
+	s.tell("The volume is kept, with the same UID, and so is its password. The rest of the release is gone.")
 
 	s.tell("4. Nothing else can delete it by accident, and the next install takes it over.")
 	s.showFailure(ctx, "kubectl delete pvc db-data", "is kept by")
@@ -78,7 +79,7 @@ func invite(s *stage) {
   export PATH=%s:"$PATH"  # helm, kubectl and keeper
 
   kubectl get retention db -o yaml
-  keeper keep secret/db-auth
+  keeper keep configmap/db-config
   keeper unkeep pvc/db-data
   helm uninstall db
 

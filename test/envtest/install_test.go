@@ -78,26 +78,26 @@ func TestTryingItSafely(t *testing.T) {
 	t.Parallel()
 	s := world.Fresh(t).Story(t)
 	h, outside := s.Helm(4), s.Beside("outside")
-	claim, secret, far := s.Claim("db-data"), s.Ref("Secret", "db-auth"), outside.Claim("db-data")
+	claim, config, far := s.Claim("db-data"), s.Ref("ConfigMap", "db-config"), outside.Claim("db-data")
 	h.Deploy("db", world.Values{}).OK()
 	outside.Helm(4).Deploy("db", world.Values{}).OK()
 	s.Mark(claim, far)
-	s.On(secret, "annotate", "kapp.k14s.io/delete-strategy=orphan").OK()
+	s.On(config, "annotate", "kapp.k14s.io/delete-strategy=orphan").OK()
 
-	s.Contains(s.Keeper("install", "--dry-run").OK(), claim.String()+" (helm.sh/resource-policy=keep)", secret.String(), far.String())
+	s.Contains(s.Keeper("install", "--dry-run").OK(), claim.String()+" (helm.sh/resource-policy=keep)", config.String(), far.String())
 	if s.Find(world.ClusterRef("Namespace", core.Namespace)) != nil {
 		t.Fatal("a dry run has installed something")
 	}
 
 	out := install(s, "--mode", "Audit", "--include-namespaces", s.NS, "--dialects", "helm, flux")
-	if !strings.Contains(out, claim.String()) || strings.Contains(out, secret.String()) || strings.Contains(out, far.String()) ||
+	if !strings.Contains(out, claim.String()) || strings.Contains(out, config.String()) || strings.Contains(out, far.String()) ||
 		strings.Index(out, claim.String()) > strings.Index(out, "applied") {
 		t.Fatalf("install should name the claim alone, before it applies anything:\n%s", out)
 	}
 	s.StartKeeper()
 	s.NotReady("db", "AuditMode")
 	awaitWarning(s, claim)
-	s.Keeper("keep", world.Arg(secret)).Fails("audit mode")
+	s.Keeper("keep", world.Arg(config)).Fails("audit mode")
 	for _, write := range writesButChecks(s) {
 		if write.Resource != "retentions" && write.Resource != "events" {
 			t.Errorf("in audit mode Keeper wrote: %+v", write)
@@ -108,19 +108,19 @@ func TestTryingItSafely(t *testing.T) {
 	s.Contains(install(s, "--mode", "enforce"), "begin to refuse", claim.String())
 	s.Sealed("db", claim)
 	s.On(claim, "delete", "--dry-run=server").Fails("is kept")
-	s.On(secret, "delete", "--dry-run=server").OK()
+	s.On(config, "delete", "--dry-run=server").OK()
 	s.On(far, "delete", "--dry-run=server").OK()
 	outside.Keeper("keep", world.Arg(far)).Fails("namespace")
 	s.Check(s.Controller.Rest(s.Context()))
-	s.Untouched(secret, far)
+	s.Untouched(config, far)
 
-	s.Contains(install(s, "--include-namespaces=", "--dialects=", "--exclude-namespaces", outside.NS), secret.String())
-	s.Sealed("db", claim, secret)
+	s.Contains(install(s, "--include-namespaces=", "--dialects=", "--exclude-namespaces", outside.NS), config.String())
+	s.Sealed("db", claim, config)
 	s.On(far, "delete", "--dry-run=server").OK()
 	s.Untouched(far)
 
 	_, dropped, _ := strings.Cut(install(s, "--dry-run", "--exclude-namespaces", s.NS), "will no longer hold")
-	if s.Contains(dropped, claim.String(), secret.String()); strings.Contains(dropped, far.String()) {
+	if s.Contains(dropped, claim.String(), config.String()); strings.Contains(dropped, far.String()) {
 		t.Errorf("%s is not kept now, yet it is among:%s", far, dropped)
 	}
 }

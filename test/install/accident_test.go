@@ -49,7 +49,7 @@ func TestKeeperAndAnAppAreUninstalledTogether(t *testing.T) {
 	h.Deploy("db", world.Values{}).OK()
 	s.Mark(claim)
 
-	s.Contains(accident(), "to-remove-keeper-run-keeper-uninstall")
+	s.Contains(accident(), signpost.Name)
 	noted := s.Note(claim)
 	h.Do("uninstall", "db").Fails()
 	noted.Remain()

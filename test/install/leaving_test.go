@@ -70,14 +70,14 @@ func TestRestoreLeavesOnlyMarks(t *testing.T) {
 	s.Contains(ran.Stderr, "left CustomResourceDefinition keeppolicies.keeper.dev, because KeepPolicy "+s.NS+"/auth")
 	c.Kill()
 	s.Gone(policy, deployment, retentionCRD, home)
-	s.Untouched(claim, secret, world.ClusterRef("Namespace", s.NS))
+	s.Untouched(secret, world.ClusterRef("Namespace", s.NS))
 	for _, revision := range []string{"1", "2"} {
 		if diff := cmp.Diff(rendered, stored(revision)); diff != "" {
 			t.Errorf("revision %s is not as Helm wrote it:\n%s", revision, diff)
 		}
 	}
 	for ref, want := range map[core.Ref]string{claim: "keep,", secret: ",", released: "keep,false"} {
-		if a := s.Get(ref).GetAnnotations(); a[core.PolicyKey]+","+a[core.KeepKey]+a[core.ListedByKey] != want {
+		if a := s.Get(ref).GetAnnotations(); a[core.PolicyKey]+","+a[core.KeepKey]+a[core.ListedByKey]+a[core.TagAnnotation]+a[core.ReleaseKeepKey] != want {
 			t.Errorf("%s has %v", ref, a)
 		}
 	}
@@ -189,7 +189,11 @@ func TestEmergencyExit(t *testing.T) {
 	page, err := os.ReadFile(inRepo("docs/leaving.md"))
 	s.Check(err)
 	_, section, _ := strings.Cut(string(page), "## With kubectl alone")
-	for _, line := range regexp.MustCompile(`(?m)^kubectl .*$`).FindAllString(section, -1) {
+	// The ConfigMap that an uninstall leaves has the same commands.
+	for _, line := range regexp.MustCompile(`kubectl delete .*`).FindAllString(section, -1) {
+		s.Contains(s.On(signpost, "get", "-o=jsonpath={.data.README}").OK(), line)
+	}
+	for _, line := range regexp.MustCompile(`(?m)^kubectl (.*\\\n)*.*$`).FindAllString(section, -1) {
 		path := filepath.Dir(s.Tool(toolbox.Kubectl)) + ":" + os.Getenv("PATH")
 		s.Exec([]string{"PATH=" + path}, "sh", "-c", strings.NewReplacer("shop", s.NS, "pvc/data", "pvc/db-data").Replace(line)).OK()
 	}

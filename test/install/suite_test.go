@@ -30,6 +30,7 @@ var (
 	policy       = world.ClusterRef("ValidatingAdmissionPolicy.admissionregistration.k8s.io", guard.Name)
 	home         = world.ClusterRef("Namespace", core.Namespace)
 	retentionCRD = core.NewRef(core.CRDKind, "", "retentions.keeper.dev")
+	signpost     = core.Ref{Kind: "ConfigMap", Namespace: core.Namespace, Name: "to-remove-keeper-run-keeper-uninstall"}
 	deployment   = core.Ref{Group: "apps", Kind: "Deployment", Namespace: core.Namespace, Name: "keeper"}
 )
 
@@ -117,7 +118,7 @@ func claimSurvives(s *world.Story) {
 	s.Mark(claim)
 	s.Sealed("db", claim)
 	h.Do("uninstall", "db").OK()
-	s.Gone(s.Ref("Secret", "db-auth"))
+	s.Gone(s.Ref("ConfigMap", "db-config"))
 	noted.Survive()
 	if !s.Bare {
 		s.On(claim, "delete", "--dry-run=server").Fails("is kept")
