@@ -2,6 +2,7 @@
 package uninstall
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/guard"
+	"keeper.dev/keeper/internal/request"
 )
 
 // Keep is an object that the guard protects.
@@ -46,8 +48,12 @@ func Survey(ctx context.Context, client *cluster.Client, restore bool, progress 
 		return nil, nil, err
 	}
 	found := live.Survey(ctx, progress, settings.Guards)
+	awaitedByForce := request.AwaitedByForce(client)
 	for _, o := range found.Objects {
-		keep := Keep{Ref: o.Ref, KeptBy: keptBy(*settings, o), Deleter: dying[o.Ref]}
+		keep := Keep{Ref: o.Ref, KeptBy: keptBy(*settings, o), Deleter: cmp.Or(dying[o.Ref], prunedBy(ctx, live, o))}
+		if awaitedByForce(ctx, o) {
+			keep.Deleter, keep.Remedy = "a Kustomization with force on", "Turn force off or undo the change in Git"
+		}
 		if p, doomed := purged[namespaceOf(o.Ref)]; doomed {
 			keep.Deleter, keep.Remedy = "the removal of "+p.source.String(), "Turn deleteNamespace off in "+p.setter.String()
 		}

@@ -102,17 +102,23 @@ func sidecarOverlay(s *world.Story) string {
 	return overlay
 }
 
-// TestAKustomizationOfKeeper writes what kustomize-controller would: its labels and its inventory.
+// kustomizationOf makes the Kustomization root, and labels the object as kustomize-controller would. The function writes its status.
+func kustomizationOf(s *world.Story, ref core.Ref) func(status string) {
+	const group = "kustomize.toolkit.fluxcd.io"
+	s.Serve(group, "Kustomization")
+	s.Cleanup(func() { s.On(world.CRDRef(group, "Kustomization"), "delete").OK() })
+	s.Apply("{apiVersion: " + group + "/v1, kind: Kustomization, metadata: {name: root}, spec: {prune: true}}")
+	s.On(ref, "label", group+"/name=root", group+"/namespace="+s.NS).OK()
+	return func(status string) {
+		s.On(s.Ref("Kustomization."+group, "root"), "patch", "--subresource=status", "--type=merge", "-p", "status: "+status).OK()
+	}
+}
+
 func TestAKustomizationOfKeeper(t *testing.T) {
 	s := beginPlainly(t)
 	byCommand(s).OK()
-	const group = "kustomize.toolkit.fluxcd.io"
-	s.Serve(group, "Kustomization")
-	inventory := func(entries string) {
-		s.Apply("{apiVersion: " + group + "/v1, kind: Kustomization, metadata: {name: root}, spec: {prune: true}, status: {inventory: {entries: [" + entries + "]}}}")
-	}
-	inventory("{id: _keeper-guard_admissionregistration.k8s.io_ValidatingAdmissionPolicy, v: v1}")
-	s.On(policy, "label", group+"/name=root", group+"/namespace="+s.NS).OK()
+	report := kustomizationOf(s, policy)
+	report("{inventory: {entries: [{id: _keeper-guard_admissionregistration.k8s.io_ValidatingAdmissionPolicy, v: v1}]}}")
 	s.On(deployment, "annotate", "argocd.argoproj.io/tracking-id=keeper:apps/Deployment:keeper-system/keeper").OK()
 	cannotBePruned(s)
 	s.Keeper("uninstall").Fails("belongs to Kustomization " + s.NS + "/root")
@@ -123,8 +129,7 @@ func TestAKustomizationOfKeeper(t *testing.T) {
 	s.Contains(audited(s), "its Kustomization would delete Keeper's "+policy.String(), "Argo CD would delete Keeper's "+deployment.String())
 
 	// A prune has skipped it.
-	inventory("")
+	report("{inventory: {entries: []}}")
 	s.Keeper("uninstall").OK()
 	s.Gone(policy)
-	s.On(world.CRDRef(group, "Kustomization"), "delete").OK()
 }

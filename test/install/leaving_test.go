@@ -17,6 +17,7 @@ import (
 	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/internal/testenv/toolbox"
 	"keeper.dev/keeper/test/internal/fleetrig"
+	"keeper.dev/keeper/test/internal/fluxrig"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -131,7 +132,7 @@ func TestUninstallWaitsForDeleters(t *testing.T) {
 	noted.Remain()
 
 	c := runPod(s, s.Binary())
-	s.NoRecords("db")
+	s.Uninstalled("db")
 	s.Eventually(func() error {
 		if len(s.Get(child).GetOwnerReferences()) > 0 {
 			return errors.New("the child is not detached")
@@ -162,6 +163,24 @@ func TestUninstallWaitsForFleetsDeleteNamespace(t *testing.T) {
 		s.On(source, "patch", "--type=merge", "-p", `{"metadata":{"finalizers":null}}`).OK()
 	}
 	s.On(s.Ref("Secret", "key"), "annotate", core.KeepKey+"-").OK()
+}
+
+func TestUninstallWaitsForAKustomization(t *testing.T) {
+	s := beginPlainly(t)
+	byCommand(s).OK()
+	secret := s.Ref("Secret", "key")
+	s.Apply(`{apiVersion: v1, kind: Secret, metadata: {name: key, annotations: {keeper.dev/keep: "true"}}}`)
+	report := kustomizationOf(s, secret)
+	report(`{conditions: [{type: Ready, status: "False", reason: PruneFailed}]}`)
+	s.Keeper("uninstall").Fails("Kustomization "+s.NS+"/root may delete", "Nothing has changed")
+
+	s.On(secret, "annotate", fluxrig.PruneKey+"=disabled").OK()
+	report(`{conditions: [{type: Ready, status: "False", message: "Secret/` + s.NS + `/key immutable field detected, failed to delete object"}]}`)
+	s.Keeper("uninstall").Fails("force on may delete", "Nothing has changed")
+
+	report(`{conditions: [{type: Ready, status: "True"}]}`)
+	s.Keeper("uninstall").OK()
+	s.On(secret, "delete").OK()
 }
 
 func TestRestoreStopsBeforeItLetsArgoCDPrune(t *testing.T) {

@@ -82,7 +82,7 @@ func TestReleaseUnderHelm(t *testing.T) {
 			uninstall: func() { h.Do("uninstall", "keeper").OK() },
 		})
 
-		s.Contains(h.Do("install", "keeper", chart, "--set", "mode=audit").OK(), "audit mode", "placeholder")
+		s.Contains(h.Do("install", "keeper", chart, "--create-namespace", "--set", "mode=audit").OK(), "audit mode", "placeholder")
 		h.Do("upgrade", "keeper", chart, "--set", "mode=enforce").OK()
 		guards(s, s.Claim("db-data"))
 		s.Holds("db", v1alpha1.StateOrphaned, s.Claim("db-data"))
@@ -141,6 +141,7 @@ func TestReleaseUnderFleet(t *testing.T) {
 	s.Check(err)
 	s.Check(yaml.UnmarshalStrict(text, &bundle.Options))
 	bundle.Options.CorrectDrift.Enabled = true
+	bundle.Options.DeleteCRDResources = true // Keeper's own stay all the same
 	deploy := func() {
 		fleet.Deploy("keeper", bundle)
 		fleet.Applied("keeper")
