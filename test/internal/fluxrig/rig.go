@@ -30,7 +30,7 @@ var (
 	// Retries are quick so that stories see them, and a story that waits on a hook holds a worker.
 	commonFlags = []string{"--concurrent=32", "--min-retry-delay=200ms", "--max-retry-delay=2s"}
 	// The address 0 turns off a listener, which would otherwise be on every interface.
-	upstreamFlags = []string{"--metrics-addr=0", "--health-addr=0", "--graceful-shutdown-timeout=2s", "--requeue-dependency=1s"}
+	upstreamFlags = []string{"--metrics-addr=0", "--health-addr=0", "--requeue-dependency=1s"}
 )
 
 // Rig is Flux on one cluster. It ends with the cluster.
@@ -116,5 +116,5 @@ func (r *Rig) program(ctx context.Context) (binary string, flags []string, err e
 		return "", nil, fmt.Errorf("UPSTREAM_BIN is set, but has no helm-controller: %w", err)
 	}
 	fmt.Println("fluxrig: running the real helm-controller,", binary)
-	return binary, upstreamFlags, nil
+	return binary, append([]string{"--graceful-shutdown-timeout=2s"}, upstreamFlags...), nil
 }
