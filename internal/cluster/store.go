@@ -28,17 +28,19 @@ func (s *store) Transformer() cache.TransformFunc {
 // Add implements cache.ReflectorStore.
 func (s *store) Add(raw any) error { return s.Update(raw) }
 
-// Update implements cache.ReflectorStore. It compares contents, as resource versions repeat after a restore of etcd.
+// Update implements cache.ReflectorStore. It compares contents, as resource versions repeat after
+// a restore of etcd. It leaves it to the listener to compare digests.
 func (s *store) Update(raw any) error {
-	next := s.shrink(raw)
-	old, _, err := s.Get(next)
-	if err != nil || reflect.DeepEqual(entry(old), entry(next)) {
+	stored := s.shrink(raw)
+	before, _, err := s.Get(stored)
+	old, next := entry(before), entry(stored)
+	if err != nil || old != nil && next.Digest == nil && reflect.DeepEqual(old.Object, next.Object) {
 		return err
 	}
-	if err := s.Indexer.Update(next); err != nil {
+	if err := s.Indexer.Update(stored); err != nil {
 		return err
 	}
-	s.changed(entry(old), entry(next))
+	s.changed(old, next)
 	return nil
 }
 

@@ -22,6 +22,8 @@ const (
 	listWait, essentialListWait = 5 * time.Second, time.Minute
 	// While the API server is up, a watch that keeps failing waits twice as long each time, within these bounds.
 	firstRetry, lastRetry = 100 * time.Millisecond, 20 * time.Second
+	// steady is how long a stream has to last for its end not to count as one more failure.
+	steady = 5 * time.Second
 )
 
 var errNotListed = errors.New("its first list has not arrived")
@@ -65,7 +67,7 @@ func (c *Cache) follow(ctx context.Context, gk schema.GroupKind, w *watch, from 
 			return
 		}
 		log.FromContext(ctx).V(1).Info("watch failed", "kind", gk.String(), "error", err.Error())
-		if w.problem() == nil && time.Since(began) > lastRetry {
+		if w.problem() == nil && time.Since(began) > steady {
 			pause = firstRetry
 		}
 		w.fellBehind(err)

@@ -32,8 +32,7 @@ func isPolicy(ref core.Ref) bool {
 
 // policyChanged gives a pass to each release that a new or changed policy may reach.
 func (r *reconciler) policyChanged(ref core.Ref, old, next *cluster.Entry) {
-	if old == nil || next == nil || old.Object.UID != next.Object.UID ||
-		old.Digest.Value.(*policy.Policy).Generation != next.Digest.Value.(*policy.Policy).Generation {
+	if old == nil || next == nil || old.Object.UID != next.Object.UID || !old.Digest.Value.(*policy.Policy).SameSpec(next.Digest.Value.(*policy.Policy)) {
 		reached := r.index.near(ref.Namespace)
 		for _, key := range reached {
 			r.progress.due(key, true)

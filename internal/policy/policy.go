@@ -4,6 +4,7 @@ package policy
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -59,6 +60,11 @@ func decode[T any](u *unstructured.Unstructured, field string) (value T, ok bool
 		return *new(T), false
 	}
 	return value, true
+}
+
+// SameSpec reports whether two versions of a policy ask for the same. Generations can repeat after a restore of etcd.
+func (p *Policy) SameSpec(other *Policy) bool {
+	return p.malformed == other.malformed && reflect.DeepEqual(p.spec, other.spec)
 }
 
 // Rule compiles the policy. The errors are of the parts that were not understood.

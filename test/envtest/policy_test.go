@@ -89,14 +89,14 @@ func TestAClusterPolicyKeepsClaimsInLabelledNamespaces(t *testing.T) {
 
 		h.Kubectl("label", "namespace", h.NS, "environment=production").OK()
 		h.Do("install", "later", world.Chart("stateful")).OK()
-		kept := h.Note(h.Claim("db-data"))
+		kept := h.Note(h.Claim("db-data"), h.Ref("Secret", "db-auth"), h.Ref("Secret", "later-key"))
 		made := h.Note(h.Claim("data-later-0"))
 		awaitPolicy(h.Story, policy, policyState{Reason: "Holding", Objects: 3, Releases: 2})
 
 		h.Do("uninstall", "db", "later").OK()
 		other.Do("uninstall", "db").OK()
 		kept.Survive()
-		h.Gone(h.Ref("Secret", "db-auth"), h.Ref("ConfigMap", "db-config"), h.Ref("Secret", "later-key"), other.Claim("db-data"))
+		h.Gone(h.Ref("ConfigMap", "db-config"), other.Ref("Secret", "db-auth"), other.Claim("db-data"))
 		refused(h.Story, h.On(h.Claim("data-later-0"), "delete", "--wait=false"))
 		if !h.Bare {
 			made.Remain()

@@ -106,7 +106,7 @@ func TestUninstallOfARecordTooFullToSeal(t *testing.T) {
 			h.NotReady("db", "RecordNotEditable")
 		}
 		refused(h.Story, h.Do("uninstall", "db"))
-		h.NoRecords("db")
+		h.Finished("db")
 		noted.Survive()
 	})
 }

@@ -37,7 +37,7 @@ func awaitMetrics(s *world.Story, c *world.Controller, lines ...string) (text st
 
 func TestMetrics(t *testing.T) {
 	s := begin(t)
-	s.Keeper("install", "--include-namespaces", s.NS).OK()
+	s.Keeper("install", "--image", "example.invalid/keeper:1", "--force", "--include-namespaces", s.NS).OK()
 	// With post-delete hooks due, Keeper may not finish this refused uninstall.
 	h := s.Helm(4)
 	h.Deploy("stuck", world.Values{Extra: []string{world.HookMap("farewell", "post-delete")}}).OK()
