@@ -95,7 +95,8 @@ func TestUnreadableHelmRelease(t *testing.T) {
 	s.deploy("db", pruneDisabled(), nil)
 
 	s.StartKeeper()
-	s.Contains(s.NotReady("db", "WishesUnknown"), s.flux.Ref("db").String(), "cannot be read")
+	s.Contains(s.NotReady("db", "KeptProvisionally"), s.flux.Ref("db").String(), "cannot be read")
+	s.Notice("db", "WishesUnknown")
 	s.settledAt("db", 1)
 	grant("*")
 	s.guarded("db", claim)
