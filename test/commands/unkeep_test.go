@@ -1,8 +1,11 @@
 package commands
 
 import (
+	"errors"
 	"fmt"
 	"testing"
+
+	"k8s.io/client-go/discovery"
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
@@ -161,4 +164,35 @@ func TestUnkeepEndsTheKeepOfAReleaseWhoseRetentionWasDeleted(t *testing.T) {
 	h.Keeper("unkeep", "release/db").OK()
 	h.Untouched(all...)
 	h.NoRetention("db")
+}
+
+// The broken API troubles every story, so it runs beside no other test.
+func TestUnkeepAllSaysThatAnAPIGroupDoesNotAnswer(t *testing.T) {
+	s := worlds.Kept.Story(t)
+	service, namespace := world.ClusterRef("APIService.apiregistration.k8s.io", "v1."+s.Group()), world.ClusterRef("Namespace", s.NS)
+	s.Apply("---\n" + claim("name: data"))
+	s.Keeper("keep", "pvc/data").OK()
+	s.StopKeeper()
+	// The Service does not exist, so the API server has nothing to connect to.
+	s.Apply("---\n" + document("apiregistration.k8s.io/v1", "APIService", "name: "+service.Name,
+		"spec: {group: "+s.Group()+", version: v1, groupPriorityMinimum: 1, versionPriority: 1, service: {namespace: "+s.NS+", name: absent} }"))
+	discovers := func(whole bool) {
+		s.Eventually(func() error {
+			if _, _, err := discovery.NewDiscoveryClientForConfigOrDie(s.Config).ServerGroupsAndResources(); (err == nil) != whole {
+				return errors.Join(errors.New("discovery has not changed yet"), err)
+			}
+			return nil
+		})
+	}
+	t.Cleanup(func() { s.On(service, "delete", "--ignore-not-found").OK() })
+	discovers(false)
+
+	s.Keeper("unkeep", "--all").Fails("does not answer: "+s.Group(), "--force")
+	s.Keeper("audit").Fails("is incomplete", s.Group())
+	s.Keeper("unkeep", world.Arg(namespace)).Fails("cannot be listed", "--force")
+	guarded(s, namespace)
+	s.Keeper("unkeep", world.Arg(namespace), "--force").OK()
+	deletable(s, namespace)
+	s.On(service, "delete").OK()
+	discovers(true)
 }

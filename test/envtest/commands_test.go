@@ -25,16 +25,17 @@ func TestKeepAndUnkeepWithNothingInstalled(t *testing.T) {
 		expectManifest(h, 1, original)
 		h.Untouched(claim, secret)
 
-		// The Secret is the control.
-		h.Mark(secret)
+		// The ConfigMap is the control.
+		config := h.Ref("ConfigMap", "db-config")
+		h.Mark(config)
 		kept := h.Keeper("keep", "pvc/db-data")
 		h.Contains(kept.Stderr, "anything else can still delete it")
-		h.Keeper("unkeep", "secret/db-auth").OK()
-		h.Mark(secret)
-		noted := h.Note(claim)
+		h.Keeper("unkeep", "cm/db-config").OK()
+		h.Mark(config)
+		noted := h.Note(claim, secret)
 		h.Do("uninstall", "db").OK()
 		noted.Remain()
-		h.Gone(secret)
+		h.Gone(config)
 
 		h.Keeper("unkeep", "pvc/db-data").OK()
 		h.Untouched(claim)

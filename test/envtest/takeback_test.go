@@ -72,13 +72,15 @@ func TestUnkeepReturnsOnceTheKeepIsGone(t *testing.T) {
 func TestKeepFalseReleasesAgainstTheChart(t *testing.T) {
 	withKeeper(t, func(h world.Helm) {
 		claim, values := h.Claim("db-data"), world.Annotated(core.PolicyKey, "keep")
+		secret := h.Ref("Secret", "db-auth") // the chart's keep brings it along
 		h.Deploy("db", values).OK()
+		h.Sealed("db", secret)
 		original, noted := manifest(h, 1), h.Note(claim)
 
 		h.On(claim, "annotate", "keeper.dev/keep=false").OK()
 		h.Holds("db", v1alpha1.StateReleased, claim)
 		h.On(claim, "annotate", "keeper.dev/keep-").OK()
-		h.NoRetention("db")
+		h.Sealed("db", secret)
 		expectManifest(h, 1, original)
 		if h.Get(claim).GetAnnotations()[core.PolicyKey] != "keep" {
 			h.Fatal("the chart's keep has not come back")

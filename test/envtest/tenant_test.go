@@ -64,8 +64,8 @@ metadata:
 	awaitPolicy(tenant.Story, policyRef(tenant.Story, "everything"), policyState{Reason: "Holding", Objects: 1, Releases: 1})
 
 	r := tenant.Holds("db", v1alpha1.StateSealed, tenant.Claim("db-data"))
-	if shown := fmt.Sprint(r.Spec, r.Status); len(r.Status.Objects) != 1 || strings.Contains(shown, victim.NS+"/") || strings.Contains(shown, "private") {
-		t.Errorf("the tenant's Retention shows more than its own claim: %s", shown)
+	if shown := fmt.Sprint(r.Spec, r.Status); len(r.Status.Objects) != 2 || strings.Contains(shown, victim.NS+"/") || strings.Contains(shown, "private") {
+		t.Errorf("the tenant's Retention shows more than its own claim and Secret: %s", shown)
 	}
 	if diff := cmp.Diff(before, versions()); diff != "" {
 		t.Errorf("something of the victim's has been written: %s", diff)
