@@ -41,11 +41,13 @@ func TestKeeperIsQuiet(t *testing.T) {
 	s.StartKeeper("--enable-leader-election")
 	for _, major := range []int{3, 4} {
 		h, release := s.Helm(major), fmt.Sprint("db", major)
-		h.Deploy(release, world.Annotated(core.PolicyKey, "keep")).OK()
+		// On a claim, a chart's keep would bring dependencies along.
+		chartKeeps := world.Values{Extra: []string{"{apiVersion: v1, kind: ConfigMap, metadata: {name: " + release + "-kept, annotations: {helm.sh/resource-policy: keep}}}"}}
+		h.Deploy(release, chartKeeps).OK()
 		h.Deploy(release, world.NoClaim()).OK()
 		h.Deploy(release, world.Values{Broken: true}).Fails()
 		h.Do("uninstall", release).OK()
-		h.Deploy(release, world.Annotated(core.PolicyKey, "keep")).OK()
+		h.Deploy(release, chartKeeps).OK()
 	}
 	s.Check(s.Controller.Rest(s.Context()))
 	if writes := writesButChecks(s); len(writes) > 0 {
