@@ -23,6 +23,9 @@ func (inv *Inventory) noteSentence(unread string) {
 // noteGaps notes what the engine has done without: a release reaches beyond the namespace that was scanned.
 func (inv *Inventory) noteGaps() {
 	for _, r := range inv.Releases {
+		if len(r.Unread) == 0 || !inv.concerns(r) {
+			continue
+		}
 		for _, unread := range r.Unread {
 			if prefix := unread.Kind.String() + ": "; !slices.ContainsFunc(inv.Unread, func(known string) bool { return strings.HasPrefix(known, prefix) }) {
 				inv.noteSentence(unread.String())
@@ -32,4 +35,10 @@ func (inv *Inventory) noteGaps() {
 	if err := inv.View.Failure(); len(inv.Unread) == 0 {
 		inv.noteUnread("a list that the result depends on", core.Cause(err))
 	}
+}
+
+// concerns is false for a mere namesake in another namespace, whose record anyone could have spoiled.
+func (inv *Inventory) concerns(r *Release) bool {
+	return inv.Namespace == "" || r.Key.Namespace == inv.Namespace || r.Named().Namespace == inv.Namespace ||
+		slices.ContainsFunc(inv.Objects, func(o *core.Object) bool { return inv.owners[o.Ref] == r || r.MayList(o) })
 }

@@ -207,8 +207,9 @@ func TestANamesakesCorruptRecordCountsOnlyWhereFluxMayHaveStoredIt(t *testing.T)
 
 	h.On(data, "label", flux.NameLabel+"=ledger", flux.NamespaceLabel+"="+there.NS).OK()
 	h.Keeper(adopt...).Fails("may be part of release " + there.NS + "/ledger")
-	if orphans := listed(h.Story, "--orphaned"); len(orphans) > 0 {
-		t.Errorf("orphans of a release that may be installed: %v", orphans)
+	ran := h.Keeper("list", "--orphaned", "-o", "name")
+	if ran.Fails("is incomplete"); ran.Stdout != "" {
+		t.Errorf("orphans of a release that may be installed: %s", ran.Stdout)
 	}
 
 	h.On(data, "label", flux.NameLabel+"-", flux.NamespaceLabel+"-").OK()

@@ -129,7 +129,7 @@ func TestAuditWhereKeeperIsInstalled(t *testing.T) {
 	audited(h.Story, 0, []string{"ClaimWouldGo db-data"})
 	h.StopKeeper()
 	h.Mark(h.Claim("db-data"))
-	audited(h.Story, 2, []string{"KeepNotSealed db-data"})
+	audited(h.Story, 2, []string{"KeepNotSealed db-data", "KeepNotSealed db-auth"})
 	h.Do("uninstall", "db").Fails()
 	h.Shell(audited(h.Story, 2, []string{"StuckUninstalling db"}).Findings[0].Command).OK()
 	h.Finished("db")
