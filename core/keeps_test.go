@@ -144,8 +144,10 @@ func TestAKeptClaimKeepsTheSecretsThatItsAppHas(t *testing.T) {
 	})
 	frozen := written(core.TagManager, secret, core.FrozenKey, "true")
 	checkPlans(t, map[string]planCase{
-		"AnySecret":    {"Any pod may hold the key.", all(defaults, held), []string{"Kept auth", "record: seal data seal auth", "remember: auth data"}},
-		"ChartsKeep":   {"The disk is of no use without it.", all(defaults, chartKeeps(claim)), []string{"Kept auth", "record: seal auth", "remember: auth data"}},
+		"AnySecret":  {"Any pod may hold the key.", all(defaults, held), []string{"Kept auth", "record: seal data seal auth", "remember: auth data"}},
+		"ChartsKeep": {"The disk is of no use without it.", all(defaults, chartKeeps(claim)), []string{"Kept auth", "record: seal auth", "remember: auth data"}},
+		"ChartsKeepGivenBack": {"Keeper wrote it, but it is no tag.", all(defaults, written(core.TagManager, claim, core.PolicyKey, core.PolicyKeep)),
+			[]string{"Kept auth", "record: seal auth", "remember: auth data"}},
 		"SwitchedOff":  {"Each kind is an option.", all(held, func(s *scene) { s.Settings.Dependencies = []core.Dependency{core.None} }), nil},
 		"Superseded":   {"The app runs on without it, and a token is no key.", all(dropped, mounts()), []string{"TakenBack auth", "remember: data"}},
 		"StillRead":    {"Its pods read it.", all(dropped, frozen, mounts(secret.Name)), nil},

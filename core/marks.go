@@ -94,7 +94,9 @@ func (s Settings) Misspelled(o *Object) []Marker {
 	return slices.DeleteFunc(s.honoured(), func(m Marker) bool { return !m.nearMiss(o.get(m.field())) || !counts(m, o, false) })
 }
 
-// chartKeeps reports whether the object has a live keep of its own that is not Keeper's.
+// chartKeeps reports whether the object has a live keep of its own that is no part of Keeper's tag.
+// One that Keeper wrote on an object with no tag is the chart's, given back after keeper.dev/keep: "false".
 func (s Settings) chartKeeps(o *Object) bool {
-	return SaysKeep(o.get(policyField)) && !o.onlyByKeeper(policyField) && !o.isHook() && !s.inherited(o) && !o.PartOfKeeper()
+	inTag := o.Tagged() && o.onlyByKeeper(policyField)
+	return SaysKeep(o.get(policyField)) && !inTag && !o.isHook() && !s.inherited(o) && !o.PartOfKeeper()
 }

@@ -176,7 +176,8 @@ func (v *verdict) applyRules(s *Snapshot) {
 	v.use = s.useOf(v)
 	v.causes = s.causes(v)
 	chartKeeps := s.Settings.chartKeeps(o) && (v.listed || o.byTool(policyField) || o.Tagged())
-	v.root = len(v.marks)+len(v.causes) > 0 || s.Settings.chartHolds(o)
+	dataSpared := o.holdsData() && v.doc != nil && v.doc.Keep && !v.doc.Edit.Release
+	v.root = len(v.marks)+len(v.causes) > 0 || dataSpared || s.Settings.chartHolds(o)
 	const chartsKeep = PolicyKey + "=" + PolicyKeep
 	switch {
 	case len(v.marks) > 0:
