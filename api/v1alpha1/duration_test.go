@@ -12,7 +12,7 @@ func TestParseDuration(t *testing.T) {
 	const day = 24 * time.Hour
 	for text, want := range map[string]time.Duration{
 		"0": 0, "0s": 0, "250ms": 250 * time.Millisecond, "720h": 30 * day, "30d": 30 * day, "2w": 14 * day, "1.5d": 36 * time.Hour,
-		" 1w 1d12h\r\n": 8*day + 12*time.Hour, "30m1h": 90 * time.Minute, "106751d": 106751 * day,
+		"1w 1d\r\n12h": 8*day + 12*time.Hour, "30m1h": 90 * time.Minute, "106751d": 106751 * day,
 	} {
 		if got, err := v1alpha1.ParseDuration(text); got != want || err != nil {
 			t.Errorf("ParseDuration(%q) = %v, %v; want %v", text, got, err, want)
