@@ -15,8 +15,8 @@ import (
 
 func encoded(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
 
-func sealHeader(name, cause string) string {
-	return list + "metadata:\n  name: \"ConfigMap/" + name + "\"\n" + keeps + "    keeper.dev/seal: " + cause + "\nitems:\n"
+func sealHeader(cause string) string {
+	return list + "metadata:\n  name: \"ConfigMap/a\"\n" + keeps + "    keeper.dev/seal: " + cause + "\nitems:\n"
 }
 
 // Records outlive the version of Keeper that edited them, so these forms must stay readable.
@@ -32,13 +32,13 @@ func TestStoredForms(t *testing.T) {
 			reason: "A seal indents the chart's text and touches no other document.",
 			chart:  source + configMap("a") + "\n" + source + configMap("b"),
 			edits:  []core.Edit{seal, {}},
-			want:   source + sealHeader("a", "early") + item(configMap("a")) + "\n" + source + configMap("b"),
+			want:   source + sealHeader("early") + item(configMap("a")) + "\n" + source + configMap("b"),
 		},
 		"SealWins": {
 			reason: "Asked for both, Keeper does what loses nothing.",
 			chart:  source + configMap("a") + keeps,
 			edits:  []core.Edit{{Seal: core.SealDenied, Release: true}},
-			want:   source + sealHeader("a", "denied") + item(configMap("a")+keeps),
+			want:   source + sealHeader("denied") + item(configMap("a")+keeps),
 		},
 		"Released": {
 			reason: "Only the policy line changes.",
@@ -57,7 +57,7 @@ func TestStoredForms(t *testing.T) {
 			reason: "The chart's text is a Secret's data, since no tool redacts a comment.",
 			chart:  source + mixed,
 			edits:  []core.Edit{seal, {}},
-			want: source + "# keeper.dev/original-in-secret\n# keeper.dev/part\n" + sealHeader("a", "early") +
+			want: source + "# keeper.dev/original-in-secret\n# keeper.dev/part\n" + sealHeader("early") +
 				`- {"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"a"}}` +
 				"\n---\n# keeper.dev/part\n" + secret(`"b"`) + "data:\n  keeper.dev-original: \"" + encoded(mixed) + "\"\nitems:\n" +
 				`- {"apiVersion":"v1","kind":"Secret","metadata":{"name":"b"}}` + "\n",
@@ -66,7 +66,7 @@ func TestStoredForms(t *testing.T) {
 			reason: "Helm cannot flatten a List in a List, so each item gets its own.",
 			chart:  source + both,
 			edits:  []core.Edit{{Seal: core.SealUnserved}, release},
-			want: source + "# keeper.dev/original: " + encoded(both) + "\n# keeper.dev/part\n" + sealHeader("a", "unserved") +
+			want: source + "# keeper.dev/original: " + encoded(both) + "\n# keeper.dev/part\n" + sealHeader("unserved") +
 				`- {"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"a"}}` +
 				"\n---\n# keeper.dev/part released\n" + list + "metadata:\n  name: \"ConfigMap/b\"\nitems:\n" +
 				`- {"apiVersion":"v1","kind":"ConfigMap","metadata":{"annotations":null,"name":"b"}}` + "\n",

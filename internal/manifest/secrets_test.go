@@ -78,8 +78,8 @@ func TestAnEditThatExposesASecretIsWrittenAnew(t *testing.T) {
 		chart, stored string
 		edits         []core.Edit
 	}{
-		"Wrapped": {single, strings.Replace(sealHeader("a", "early"), "ConfigMap", "Secret", 1) + item(single), []core.Edit{seal}},
-		"Rebuilt": {both, "# keeper.dev/original: " + encoded(both) + "\n# keeper.dev/part\n" + sealHeader("a", "early") +
+		"Wrapped": {single, strings.Replace(sealHeader("early"), "ConfigMap", "Secret", 1) + item(single), []core.Edit{seal}},
+		"Rebuilt": {both, "# keeper.dev/original: " + encoded(both) + "\n# keeper.dev/part\n" + sealHeader("early") +
 			`- {"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"a"}}` +
 			"\n---\n# keeper.dev/part\n" + list + "metadata:\n  name: \"Secret/b\"\nitems:\n" +
 			`- {"apiVersion":"v1","data":{"password":"` + passwordValue + `"},"kind":"Secret","metadata":{"name":"b"}}` + "\n", []core.Edit{seal, {}}},
