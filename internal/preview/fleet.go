@@ -39,9 +39,8 @@ func (w *walk) purgeNamespace(n *Node, setter core.Ref) {
 	if source == nil || source.purges == "" {
 		return
 	}
-	exempt := []string{"default", "fleet-default", "fleet-local", "cattle-fleet-system", "cattle-fleet-clusters-system"}
 	switch ref := core.NewRef(core.NamespaceKind, "", source.purges); {
-	case slices.Contains(exempt, ref.Name), strings.HasPrefix(ref.Name, "kube-"):
+	case fleet.Exempt(ref.Name):
 		w.leave(n, ref, "Fleet exempts it from deleteNamespace")
 	default:
 		w.removeNamed(n, ref, attempt{cause: "deleteNamespace"})
