@@ -6,7 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// RetiredKey, on a kept claim, says that its app is meant to run on another volume.
+// RetiredKey is an annotation of a kept claim. It says that its app is meant to run on another volume.
 const RetiredKey = "keeper.dev/retired"
 
 // mountNotices tells of a kept claim in whose place its app uses a new one.
