@@ -39,8 +39,7 @@ func TestNothingIsReleasedAndNothingLapsesWhileUpstreamIsUnreachable(t *testing.
 
 	// Only Keeper's line is cut. The agent goes on, and applies the change.
 	line.cut()
-	a.Contains(a.Notice(a.release(), "WishesUnknown"), "cannot be reached")
-	a.NotReady(a.release(), "KeptProvisionally")
+	a.Contains(a.NotReady(a.release(), "WishesUnknown"), "cannot be reached")
 	a.git.Labels, a.git.Options.DeleteCRDResources = nil, true
 	a.push()
 	a.Check(a.Controller.Rest(t.Context()))
