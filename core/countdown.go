@@ -26,6 +26,9 @@ func (s *Snapshot) endOf(v *verdict, cause v1alpha1.Cause) time.Time {
 	if start == nil || cause.RetainFor == nil || s.RulesUnknown != "" || v.use.inUse || s.Sightings[v.ref].HoldersUnknown {
 		return time.Time{}
 	}
+	if v.wish != nil && !isTimed(*v.wish) {
+		return time.Time{} // the time is new, and only the next pass looks at the object's users
+	}
 	if since := v.use.unusedSince; since != nil && start.Before(since) {
 		start = since
 	}

@@ -32,13 +32,29 @@ func (j *judge) credentials() []Need {
 		takesListed := mounted || claim.member && (claim.listed || !slices.ContainsFunc(secrets, remembers))
 		for _, secret := range secrets {
 			// An app that goes on running on the claim without the Secret has no more use for it.
-			superseded := !secret.listed && deployed && mounted && !slices.ContainsFunc(pods, func(p Pods) bool { return p.reads(secret.ref) })
+			superseded := !secret.listed && deployed && mounted && !j.Content().refersTo(secret.ref) &&
+				!slices.ContainsFunc(pods, func(p Pods) bool { return p.reads(secret.ref) })
 			if secret.listed && takesListed || remembers(secret) && !superseded {
 				needs = append(needs, Need{Holder: claim.ref, Needed: secret.ref})
 			}
 		}
 	}
 	return needs
+}
+
+func (c *Content) refersTo(secret Ref) bool {
+	return slices.ContainsFunc(c.Documents, func(doc Document) bool { return slices.Contains(doc.SecretNames, secret.Name) })
+}
+
+// UntiedSecrets lists the Secrets that a removed release kept for a claim which no Retention remembers. Any kept claim beside one may be that claim.
+func (s *Snapshot) UntiedSecrets() []*Object {
+	if !s.gone() {
+		return nil
+	}
+	return slices.DeleteFunc(s.Own(), func(o *Object) bool {
+		return o.Ref.GroupKind() != SecretKind || !o.Dependent() ||
+			slices.ContainsFunc(s.Memory().Wishes, func(w v1alpha1.Wish) bool { return w.ObjectReference == o.Ref })
+	})
 }
 
 func (v *verdict) wasHeldBy(claim Ref) bool {

@@ -7,10 +7,7 @@ import "slices"
 
 var frozenField = field{key: FrozenKey}
 
-// precious is true for a Secret whose values somebody has asked for, or that a kept claim may need.
-func (v *verdict) precious() bool {
-	return v.ref.GroupKind() == SecretKind && v.kept() && (len(v.marks) > 0 || len(v.holders) > 0)
-}
+func (v *verdict) keptSecret() bool { return v.ref.GroupKind() == SecretKind && v.kept() }
 
 // freeze adds to the tag's patch. It leaves a value that is there, since "false" is how a person accepts new values.
 func (p *planner) freeze(v *verdict, patch *Patch) {
@@ -25,7 +22,7 @@ func (p *planner) freeze(v *verdict, patch *Patch) {
 func (p *planner) frozen(v *verdict) bool {
 	o := v.object
 	switch _, installed := o.Release(); {
-	case !v.precious() || !installed || o.applied():
+	case !v.keptSecret() || !installed || o.applied():
 		return false
 	case o.controlled() && !v.listed:
 		return false // its operator has copied Helm's annotations, and may rotate it

@@ -56,6 +56,8 @@ func TestOnlyTheToolThatWroteAMarkTakesItBack(t *testing.T) {
 		"Overwritten": {"An upgrade has put the chart's no in place of a person's yes.", all(wasHeld, chartSaysNo), []string{"Repaired data", "remember: data"}},
 		"OtherDialect": {"The chart's no does not beat Helm's keep from a person.", all(chartSaysNo, written("keeper-mark", claim, core.PolicyKey, "keep")),
 			[]string{"Repaired data", "Kept data", "record: seal data", "remember: data"}},
+		"AboutToBe": {"The next upgrade would, perhaps while Keeper is down.", all(held, document(claim, func(d *core.Document) { d.SaysNo = true })),
+			[]string{"Repaired data", "remember: data"}},
 		"PersonSaysNo": {"A person may change their mind.", all(wasHeld, overruled(claim)), takenBack},
 		"GitSaysNo": {"Git wrote the mark, and may take it back.",
 			all(wasHeld, chartSaysNo, remembered(func(spec *v1alpha1.RetentionSpec) { spec.Wishes[0].ByHand = false })), takenBack},
@@ -102,9 +104,14 @@ func TestRetainForCountsOnlyWhileNothingUsesTheClaim(t *testing.T) {
 	}
 	stays := []string{"remember: data"}
 	checkPlans(t, map[string]planCase{
-		"Mounted":   {"A Pod uses it.", all(timeIsUp, func(s *scene) { s.Pods = []core.Pods{{Namespace: "shop", Claims: []string{claim.Name}}} }), stays},
-		"Applied":   {"A Kustomization applies it.", all(timeIsUp, labelled(claim, "kustomize.toolkit.fluxcd.io/name", "apps")), []string{"Kept data", "remember: data"}},
-		"Unknown":   {"Its Pods cannot be read.", all(timeIsUp, func(s *scene) { s.Sightings[claim] = core.Sighting{HoldersUnknown: true} }), nil},
+		"Mounted": {"A Pod uses it.", all(timeIsUp, func(s *scene) { s.Pods = []core.Pods{{Namespace: "shop", Claims: []string{claim.Name}}} }), stays},
+		"Applied": {"A Kustomization applies it.", all(timeIsUp, labelled(claim, "kustomize.toolkit.fluxcd.io/name", "apps")), []string{"Kept data", "remember: data"}},
+		"Unknown": {"Its Pods cannot be read.", all(timeIsUp, func(s *scene) { s.Sightings[claim] = core.Sighting{HoldersUnknown: true} }), nil},
+		"NewlyTimed": {"Its Pods have not been looked for yet.", all(timeIsUp, wish(func(w *v1alpha1.Wish) { w.Causes[0].RetainFor = nil }), func(s *scene) {
+			rule, _ := core.NewRule(v1alpha1.KeepPolicySpec{Keep: []v1alpha1.ObjectSelector{{}}, RetainFor: "1h"}, nil)
+			rule.Reason, rule.Source = core.ReasonPolicy, policy
+			s.Rules = append(s.Rules, rule)
+		}), stays},
 		"JustFreed": {"The time starts anew.", all(timeIsUp, wish(func(w *v1alpha1.Wish) { w.InUse = true })), stays},
 		"FreeForLong": {"That time is up too.", all(timeIsUp, wish(func(w *v1alpha1.Wish) { w.UnusedSince = ago(time.Hour) })),
 			[]string{"TakenBack data", "remember:"}},
@@ -148,9 +155,13 @@ func TestAKeptClaimKeepsTheSecretsThatItsAppHas(t *testing.T) {
 		"ChartsKeep": {"The disk is of no use without it.", all(defaults, chartKeeps(claim)), []string{"Kept auth", "record: seal auth", "remember: auth data"}},
 		"ChartsKeepGivenBack": {"Keeper wrote it, but it is no tag.", all(defaults, written(core.TagManager, claim, core.PolicyKey, core.PolicyKeep)),
 			[]string{"Kept auth", "record: seal auth", "remember: auth data"}},
-		"SwitchedOff":  {"Each kind is an option.", all(held, func(s *scene) { s.Settings.Dependencies = []core.Dependency{core.None} }), nil},
-		"Superseded":   {"The app runs on without it, and a token is no key.", all(dropped, mounts()), []string{"TakenBack auth", "remember: data"}},
-		"StillRead":    {"Its pods read it.", all(dropped, frozen, mounts(secret.Name)), nil},
+		"SwitchedOff":   {"Each kind is an option.", all(held, func(s *scene) { s.Settings.Dependencies = []core.Dependency{core.None} }), nil},
+		"Superseded":    {"The app runs on without it, and a token is no key.", all(dropped, mounts()), []string{"TakenBack auth", "remember: data"}},
+		"StillRead":     {"Its pods read it.", all(dropped, frozen, mounts(secret.Name)), nil},
+		"ReadElsewhere": {"A pod with no claim reads it.", all(dropped, frozen, mounts(), document(app, func(d *core.Document) { d.SecretNames = []string{secret.Name} })), nil},
+		"ClaimUnreadable": {"The tie outlasts a failed read.", all(defaults, held, unreadable(claim), marked(secret), tagged(secret, ""), frozen,
+			func(s *scene) { s.Retention.Spec.Wishes = nil }, wished(secret, []v1alpha1.Mark{userMark}, holds), wished(claim, []v1alpha1.Mark{userMark}), removed,
+			remembered(func(spec *v1alpha1.RetentionSpec) { slices.Reverse(spec.Wishes) })), nil},
 		"UpgradeFails": {"The old pods may go on.", all(dropped, frozen, mounts(), status("failed")), nil},
 		"AppDropped":   {"Nothing runs on the claim any more.", all(dropped, frozen), nil},
 	})
@@ -173,6 +184,7 @@ func TestASecretIsFrozenWhileNoReleaseRunsOnIt(t *testing.T) {
 		want []string
 	}{
 		"Dropped":         {all(kept, dropped), []string{"true"}},
+		"ByAPolicy":       {all(tagged(secret, policy), removed), []string{"true"}},
 		"NeverListed":     {all(kept, unlisted), nil},
 		"AnOperators":     {all(kept, controlled, removed), nil},
 		"Running":         {kept, nil},

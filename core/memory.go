@@ -93,6 +93,14 @@ func (v *verdict) nextWish() v1alpha1.Wish {
 		for _, holder := range v.holders {
 			wish.Causes = append(wish.Causes, v1alpha1.Cause{Reason: ReasonDependency, Source: "holds " + holder.String(), Holder: &holder})
 		}
+		// A claim that cannot be read may still need it.
+		if v.doubted && v.wish != nil {
+			for _, cause := range v.wish.Causes {
+				if cause.Holder != nil && !slices.Contains(v.holders, *cause.Holder) {
+					wish.Causes = append(wish.Causes, cause)
+				}
+			}
+		}
 	}
 	return wish
 }

@@ -148,6 +148,8 @@ func (p *planner) removalNotices() []Notice {
 			p.Key, p.removal.awaited[0], how.WaitsUntil.UTC().Format(time.RFC3339), p.Parent.Tool)}
 	case !p.removal.denied || p.endsUninstall() || p.Settings.Audit:
 		return nil
+	case how.Denial == DenialRetry && p.removal.through && p.Head().Uneditable != "":
+		return []Notice{p.uneditableRemoval()}
 	case how.Denial == DenialRetry || how.Denial == DenialWait:
 		return []Notice{Noticef(Waiting, "UninstallRetrying",
 			"The guard refuses the first attempt to uninstall release %s, so %s reports one failure. That is expected: Keeper then lets the uninstall finish without the kept objects.",
@@ -156,9 +158,7 @@ func (p *planner) removalNotices() []Notice {
 		return []Notice{Noticef(Waiting, "UninstallUnderWay",
 			"Release %s is being uninstalled, and its hooks or other objects are not done yet. If that has stopped, run: %s", p.Key, how.Command)}
 	case p.Head().Uneditable != "" && p.keepsHistory():
-		records := Command("kubectl", "delete", strings.ToLower(p.Head().Object.Ref.Kind), "-n", p.Key.Namespace, "-l", "owner=helm,name="+p.Key.Name)
-		return []Notice{Noticef(Stalled, "UninstallUnfinished",
-			"The uninstall of release %s was refused for kept objects, and its record cannot be edited. To finish it, which destroys its history and values, run: %s", p.Key, records)}
+		return []Notice{p.uneditableRemoval()}
 	}
 	due := "its post-delete hooks are still due"
 	if how.Denial == DenialReport {
@@ -166,4 +166,11 @@ func (p *planner) removalNotices() []Notice {
 	}
 	return []Notice{Noticef(Stalled, "UninstallUnfinished",
 		"The uninstall of release %s was refused for kept objects, and %s. To finish it, run: %s", p.Key, due, how.Command)}
+}
+
+// uneditableRemoval tells of a refused uninstall that no seal can help.
+func (p *planner) uneditableRemoval() Notice {
+	records := Command("kubectl", "delete", strings.ToLower(p.Head().Object.Ref.Kind), "-n", p.Key.Namespace, "-l", "owner=helm,name="+p.Key.Name)
+	return Noticef(Stalled, "UninstallUnfinished",
+		"The uninstall of release %s was refused for kept objects, and its record cannot be edited. To finish it, which destroys its history and values, run: %s", p.Key, records)
 }

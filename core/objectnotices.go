@@ -21,6 +21,9 @@ func (p *planner) objectNotices(v *verdict) []Notice {
 			"%s holds %s, which has Helm's keep, so the chart's keep stays on it despite deleteCRDResources. To let both go, give that object %s=false.",
 			v.ref, spared, KeepKey))
 	}
+	if v.kept() || v.root {
+		notices = append(notices, p.mountNotices(v)...)
+	}
 	if !v.kept() {
 		return notices
 	}
@@ -37,7 +40,6 @@ func (p *planner) objectNotices(v *verdict) []Notice {
 	if Unguardable(v.ref) {
 		notices = append(notices, p.unguardableNotice(v))
 	}
-	notices = append(notices, p.mountNotices(v)...)
 	notices = append(notices, p.rotationNotices(v)...)
 	if !p.unrecorded(v) {
 		notices = append(notices, markerNotices(v.object)...)

@@ -89,6 +89,10 @@ type Document struct {
 	// Values is nil unless the document is a Secret. It has a hash of the value of each key, which shows
 	// whether two revisions differ there. Another process has other hashes, so they are never stored.
 	Values map[string]uint64
+	// SecretNames are those of the Secrets that the object may refer to.
+	SecretNames []string
+	// SaysNo is true if its annotation keeper.dev/keep says no.
+	SaysNo bool
 }
 
 // Skipped reports whether an uninstall would skip the document as it is stored.

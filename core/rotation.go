@@ -10,7 +10,7 @@ import (
 
 // rotationNotices tells of the last upgrade that gave a kept Secret other values, for as long as a revision has the old ones.
 func (p *planner) rotationNotices(v *verdict) []Notice {
-	if !v.precious() || v.doc == nil || p.gone() {
+	if !v.keptSecret() || v.doc == nil || p.gone() {
 		return nil
 	}
 	newer := *p.Head()

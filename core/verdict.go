@@ -159,7 +159,9 @@ func (v *verdict) applyRules(s *Snapshot) {
 	o := v.object
 	switch {
 	case !o.Released():
-		v.wiped = s.Settings.wiped(o, v.wish)
+		if v.wiped = s.Settings.wiped(o, v.wish); v.aboutToBeContradicted() {
+			v.wiped = append(v.wiped, Mark{Key: OverrideKey, Value: "true"})
+		}
 	case s.Settings.contradicted(v):
 		v.wiped = []Mark{{Key: OverrideKey, Value: "true"}}
 	default:

@@ -51,12 +51,17 @@ func (s Settings) contradicted(v *verdict) bool {
 	return v.wish != nil && v.wish.ByHand && (!o.Tagged() || slices.ContainsFunc(v.wish.Marks, func(m Mark) bool { return markField(m) == answer }))
 }
 
+// aboutToBeContradicted is true if a person has overwritten a no that the chart renders, and that its next upgrade would put back.
+func (v *verdict) aboutToBeContradicted() bool {
+	return v.doc != nil && v.doc.SaysNo && v.object.byHand(keepField) && !v.object.has(overrideField)
+}
+
 // repair puts back the marks that were wiped, as the user's.
 func repair(v *verdict) Patch {
 	patch := Patch{Object: v.object, Purpose: purposeRepair, Manager: markManager,
 		message: fmt.Sprintf("A replacement wiped the mark of %s. Keeper put it back.", v.ref)}
-	if v.object.Released() {
-		patch.message = fmt.Sprintf("%s was marked by hand, and its tool now says %s=false. It stays kept, by %s; only keeper unkeep ends that.", v.ref, KeepKey, OverrideKey)
+	if v.object.Released() || v.aboutToBeContradicted() {
+		patch.message = fmt.Sprintf("%s was marked by hand, and its chart or Git says %s=false. It stays kept, by %s; only keeper unkeep ends that.", v.ref, KeepKey, OverrideKey)
 	}
 	for _, mark := range v.wiped {
 		if v.object.has(markField(mark)) {

@@ -17,6 +17,7 @@ func (o *observation) dependencies(ctx context.Context) []*core.Object {
 	o.users(ctx)
 	if settings.Depends(core.DependSecrets) {
 		o.mounted(ctx)
+		o.formerHolders(ctx)
 	}
 	if settings.Depends(core.DependCRD) && o.Known != nil {
 		o.watchDefined(ctx)
@@ -49,6 +50,21 @@ func (o *observation) mounted(ctx context.Context) {
 		}
 	}
 	o.look(ctx, refs...)
+}
+
+// formerHolders looks at the claims that a Secret may have been kept for, once its Retention is lost.
+func (o *observation) formerHolders(ctx context.Context) {
+	for _, secret := range o.UntiedSecrets() {
+		claims, err := o.view.Claims(ctx, secret.Ref.Namespace, o.Key.Name)
+		if err != nil {
+			o.doubt(secret.Ref)
+		}
+		for _, claim := range claims {
+			if o.Snapshot.Settings.Holds(claim) {
+				o.look(ctx, claim.Ref)
+			}
+		}
+	}
 }
 
 // watchDefined has the controller watch the kinds that the release's CRDs define. An uninstall

@@ -48,8 +48,8 @@ func (e *Engine) observe(ctx context.Context, view cluster.View, key core.Releas
 	o.claims(ctx)
 	kept := o.dependencies(ctx)
 	o.explainDoubts(kept)
-	if len(kept) > 0 {
-		o.owners(ctx, kept)
+	o.owners(ctx, kept)
+	if len(kept)+len(o.Memory().Wishes) > 0 {
 		if err := o.successor(ctx); err != nil {
 			return nil, err
 		}

@@ -32,6 +32,8 @@ type Entry struct {
 	Pods *core.Pods
 	// Values is nil unless the object is a Secret; see core.Document.
 	Values map[string]uint64
+	// SecretNames are those of the Secrets that it may refer to.
+	SecretNames []string
 }
 
 // Document is the entry as the planner takes it, in the namespace that the chart wrote, if any.
@@ -40,7 +42,7 @@ func (e Entry) Document() core.Document {
 	return core.Document{
 		Ref: core.NewRef(gvk.GroupKind(), e.Namespace, e.Name), Version: gvk.Version,
 		Keep: core.SaysKeep(e.Annotations[core.PolicyKey]), Spared: e.Spared, Expires: e.Expires, Edit: e.Edit, Pods: e.Pods,
-		Values: e.Values, Exposed: e.Exposed,
+		Values: e.Values, Exposed: e.Exposed, SecretNames: e.SecretNames, SaysNo: core.SaysNo(e.Annotations[core.KeepKey]),
 	}
 }
 

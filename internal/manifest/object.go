@@ -89,7 +89,7 @@ func (v view) entries() []Entry {
 			APIVersion: o.text("apiVersion"), Kind: o.text("kind"),
 			Namespace: metadata.text("namespace"), Name: metadata.text("name"),
 			Labels: metadata.child("labels").texts(), Annotations: metadata.child("annotations").texts(),
-			InList: v.list, Spared: v.spared, Pods: Pods(o), Values: o.valueHashes(),
+			InList: v.list, Spared: v.spared, Pods: Pods(o), Values: o.valueHashes(), SecretNames: o.secretNames(),
 			Expires: o.text("apiVersion") == "batch/v1" && o.text("kind") == "Job" && o.child("spec").text("ttlSecondsAfterFinished") != "",
 		}
 	}

@@ -92,6 +92,12 @@ func TestASecretThatAnUpgradeReplacesIsFreed(t *testing.T) {
 	h.Mark(h.Claim("db-data"))
 	h.Sealed("db", first)
 
+	// A pod that mounts no claim may read it just as well.
+	both := version(second.Name)
+	both.Extra = append(both.Extra, deploymentWith("web", "containers: [{name: web, image: web.invalid/web, envFrom: [{secretRef: {name: db-v1}}]}]"))
+	h.Deploy("db", both).OK()
+	h.Holds("db", v1alpha1.StateOrphaned, first)
+
 	h.Deploy("db", version(second.Name)).OK()
 	h.Sealed("db", second)
 	h.Untouched(first)
@@ -128,4 +134,30 @@ func TestAChartsKeepOnAClaimBringsItsDependencies(t *testing.T) {
 		s.Untouched(password, namespace, volume)
 		s.NoRetention("db")
 	})
+}
+
+func TestAPasswordOutlastsTheRetentionThatTiedItToAChartsKeep(t *testing.T) {
+	t.Parallel()
+	h := worlds.Kept.Story(t).Helm(4)
+	claim, password := h.Claim("data-db-0"), h.Ref("Secret", "db-auth")
+	h.Deploy("db", only(strings.Replace(database("db", password.Name, "Retain"), "{name: data}", "{name: data, annotations: {helm.sh/resource-policy: keep}}", 1))).OK()
+	shownAsHolding(h.Story, "db", claim, password)
+	h.Sealed("db", password)
+	h.Do("uninstall", "db").OK()
+	h.Holds("db", v1alpha1.StateOrphaned, password)
+
+	h.Kubectl("delete", "retention", "db").OK()
+	shownAsHolding(h.Story, "db", claim, password)
+	deletionRefused(h.Story, password)
+}
+
+func TestAnAppThatLeavesTheClaimThatItsChartKeepsIsNotReady(t *testing.T) {
+	t.Parallel()
+	h := worlds.Kept.Story(t).Helm(4)
+	values := world.Annotated(core.PolicyKey, core.PolicyKeep)
+	h.Deploy("db", values).OK()
+	h.Sealed("db", h.Ref("Secret", "db-auth"))
+	values.Fullname = "renamed"
+	h.Deploy("db", values).OK()
+	h.Contains(h.NotReady("db", "ClaimNotMounted"), "db-data", "renamed-data")
 }
