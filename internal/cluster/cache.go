@@ -29,7 +29,7 @@ type Cache struct {
 	*Client
 	ctx      context.Context //nolint:containedctx // watches outlive the request that starts them
 	listener Listener
-	server   *server
+	server   *Server
 
 	mu      sync.Mutex
 	watches map[watchKey]*watch
@@ -42,7 +42,7 @@ type watchKey struct {
 
 // NewCache returns a cache whose watches end with ctx.
 func (c *Client) NewCache(ctx context.Context, listener Listener) *Cache {
-	return &Cache{Client: c, ctx: ctx, listener: listener, server: &server{api: c.Core.RESTClient()}, watches: map[watchKey]*watch{}}
+	return &Cache{Client: c, ctx: ctx, listener: listener, server: &Server{api: c.Core.RESTClient()}, watches: map[watchKey]*watch{}}
 }
 
 // Watch starts the watches of these kinds and sources, and of Retentions, where
@@ -183,6 +183,19 @@ func (c *Cache) Retentions() []*v1alpha1.Retention {
 		if e := entry(stored); !e.malformed {
 			all = append(all, e.Digest.Value.(*v1alpha1.Retention))
 		}
+	}
+	return all
+}
+
+// Namespaces returns all that were last seen, without waiting for their watch.
+func (c *Cache) Namespaces() []*core.Object {
+	w, _ := c.watch(core.NamespaceKind, nil)
+	if w == nil {
+		return nil
+	}
+	var all []*core.Object
+	for _, stored := range w.List() {
+		all = append(all, entry(stored).Object)
 	}
 	return all
 }

@@ -44,15 +44,19 @@ type Options struct {
 
 // Run serves until ctx ends.
 func Run(ctx context.Context, config *rest.Config, options Options) error {
-	client, err := cluster.Connect(config)
+	guard, err := connect(ctx, config, options)
+	if ctx.Err() != nil {
+		return nil //nolint:nilerr // a shutdown is no failure
+	}
 	if err != nil {
 		return err
 	}
-	guard := newGuardWatch(client, options.Override)
-	if err := guard.check(ctx); err != nil {
-		return err
+	client := guard.client
+	lease, err := newLease(ctx, config, options)
+	if err != nil {
+		return fmt.Errorf("set up the leader election: %w", err)
 	}
-	mgr, err := newManager(config, options)
+	mgr, err := newManager(config, options, lease)
 	if err != nil {
 		return fmt.Errorf("set up the controller: %w", err)
 	}
@@ -62,7 +66,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	}
 	reporter := &publisher{recorder: recorder, backlog: make(chan engine.Event, eventBacklog)}
 	r := &reconciler{client: client, adapters: engine.Adapters(), guard: guard, reporter: reporter, index: newIndex(options.Shard),
-		progress: newProgress(), patience: engine.NewPatience(),
+		lease: lease, progress: newProgress(), patience: engine.NewPatience(),
 		policies: policies{known: map[core.Ref]*cluster.Entry{}, due: make(chan struct{}, 1)}}
 	r.metrics = metrics.New(client, r.health)
 
@@ -89,13 +93,14 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	return mgr.Start(ctx)
 }
 
-func newManager(config *rest.Config, options Options) (manager.Manager, error) {
+// newManager holds no election if the lease is nil.
+func newManager(config *rest.Config, options Options, lease *lease) (manager.Manager, error) {
 	election := options.LeaderElection
 	return manager.New(config, manager.Options{
 		Metrics:                metricsserver.Options{BindAddress: options.MetricsAddr},
 		HealthProbeBindAddress: options.HealthAddr,
 
-		LeaderElection: election.Enable, LeaderElectionID: options.Shard.lease(), LeaderElectionNamespace: core.Namespace,
+		LeaderElection: lease != nil, LeaderElectionID: options.Shard.lease(), LeaderElectionResourceLockInterface: lease,
 		LeaderElectionReleaseOnCancel: election.ReleaseOnCancel,
 		LeaseDuration:                 &election.LeaseDuration, RenewDeadline: &election.RenewDeadline, RetryPeriod: &election.RetryPeriod,
 	})

@@ -46,6 +46,13 @@ func gapsOf(result engine.Result, err error) (gaps []policy.Gap) {
 	return gaps
 }
 
+// leftOut lists, in order, the Namespaces that Keeper does not cover.
+func (r *reconciler) leftOut(settings core.Settings) []*core.Object {
+	all := slices.DeleteFunc(r.cache.Namespaces(), func(o *core.Object) bool { return settings.CoversNamespace(o.Ref.Name) })
+	slices.SortFunc(all, func(a, b *core.Object) int { return cmp.Compare(a.Ref.Name, b.Ref.Name) })
+	return all
+}
+
 // laggards lists, in order, the releases that are not known to be in line, and where their objects are.
 func (r *reconciler) laggards(ctx context.Context, settings core.Settings) []policy.Laggard {
 	all := r.progress.laggards()

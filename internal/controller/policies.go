@@ -96,6 +96,7 @@ func (r *reconciler) writePolicies(ctx context.Context, blind error) (err error)
 	if blind == nil {
 		facts.Laggards = r.laggards(ctx, facts.Settings)
 	}
+	facts.LeftOut = r.leftOut(facts.Settings)
 	facts.Tallies = policy.Count(r.cache.Retentions())
 	for ref, e := range known {
 		if !r.index.shard.has(cmp.Or(ref.Namespace, core.Namespace)) {

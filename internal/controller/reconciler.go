@@ -40,12 +40,14 @@ type reconciler struct {
 	progress *progress
 	policies policies
 	patience *engine.Patience
+	// lease is nil if there is no election.
+	lease *lease
 
 	// These are set when this replica starts to lead.
 	cache *cluster.Cache
 	queue priorityqueue.PriorityQueue[core.ReleaseKey]
-	// started is true once the first lists are in.
-	started atomic.Bool
+	// elected is true from then on, and started once the first lists are in.
+	elected, started atomic.Bool
 	// kindsChanged asks for discovery to be repeated.
 	kindsChanged chan struct{}
 }

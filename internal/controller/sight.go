@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"errors"
 	"net/http"
 	"slices"
 
@@ -17,12 +18,17 @@ var vitalKinds = slices.Concat(cluster.RecordKinds(), []schema.GroupKind{
 	core.ClaimKind, core.NamespaceKind, cluster.RetentionKind.GroupKind(), policy.Namespaced.Kind, policy.ClusterWide.Kind,
 })
 
-// blind says why this replica does not see what happens in the cluster. One that does not lead has no need to.
+// blind says why this replica does not see what happens in the cluster. A standby has no need to, while another leads.
 func (r *reconciler) blind() error {
-	if !r.started.Load() {
-		return nil
+	switch {
+	case r.started.Load():
+		return r.cache.Behind(vitalKinds)
+	case r.lease == nil || r.elected.Load():
+		return errors.New("the first lists have not arrived")
+	case !r.lease.renewedByAnother():
+		return errors.New("no replica is known to lead")
 	}
-	return r.cache.Behind(vitalKinds)
+	return nil
 }
 
 // guardHolds and sees are the checks behind /readyz.

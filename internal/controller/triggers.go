@@ -28,10 +28,14 @@ var (
 
 // start begins the watches, and returns when each release that they found is in the queue.
 func (r *reconciler) start(ctx context.Context, queue workqueue.TypedRateLimitingInterface[core.ReleaseKey]) error {
+	r.elected.Store(true)
 	r.queue = queue.(priorityqueue.PriorityQueue[core.ReleaseKey])
 	r.kindsChanged, r.cache = make(chan struct{}, 1), r.client.NewCache(ctx, r)
 	r.index.marked = r.cache.Marked
-	r.guard.onChange(func() { r.enqueueOrAll() })
+	r.guard.onChange(func() {
+		r.enqueueOrAll()
+		signal(r.policies.due)
+	})
 	r.watch(ctx)
 	r.started.Store(true)
 	go r.followKinds(ctx)
@@ -99,6 +103,8 @@ func (r *reconciler) metadataChanged(o *core.Object, same, deleted bool) {
 		signal(r.kindsChanged)
 	case slices.Contains(guardKinds, gk):
 		r.guard.poke()
+	case gk == core.NamespaceKind && !same && !r.guard.state().settings.CoversNamespace(o.Ref.Name):
+		signal(r.policies.due)
 	}
 	if same {
 		return

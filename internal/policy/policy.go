@@ -23,6 +23,12 @@ var (
 	ClusterWide = core.Source{Kind: v1alpha1.GroupVersion.WithKind("ClusterKeepPolicy").GroupKind(), Digest: digest}
 )
 
+// With one of these problems, a policy selects nothing at all.
+var (
+	errMalformed         = errors.New("its spec has fields of other types than Keeper expects")
+	errNamespaceSelector = errors.New("namespaceSelector is not valid")
+)
+
 // Policy is one version of a policy of either kind.
 type Policy struct {
 	// Source names it, as in "KeepPolicy shop/databases".
@@ -77,13 +83,13 @@ func (p *Policy) Rule(table *kinds.Table) (core.Rule, []error) {
 	rule, problems := core.NewRule(p.spec.KeepPolicySpec, table.ResolveKind)
 	rule.Reason, rule.Source, rule.Namespace = core.ReasonPolicy, p.Source, p.namespace
 	if p.malformed {
-		rule.Incomplete, problems = true, append(problems, errors.New("its spec has fields of other types than Keeper expects"))
+		rule.Incomplete, problems = true, append(problems, errMalformed)
 	}
 	if p.spec.NamespaceSelector != nil {
 		var err error
 		if rule.Namespaces, err = metav1.LabelSelectorAsSelector(p.spec.NamespaceSelector); err != nil {
 			rule.Namespaces, rule.Incomplete = labels.Nothing(), true
-			problems = append(problems, fmt.Errorf("namespaceSelector is not valid: %w", err))
+			problems = append(problems, fmt.Errorf("%w: %w", errNamespaceSelector, err))
 		}
 	}
 	p.table, p.rule, p.problems = table, rule, problems

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
@@ -63,6 +64,8 @@ type Facts struct {
 	// Tallies are by the Source of each policy.
 	Tallies  map[string]Tally
 	Laggards []Laggard
+	// LeftOut has the Namespaces that the settings do not cover, in order.
+	LeftOut []*core.Object
 	// Blind says why the controller does not see all that happens; empty if it does.
 	Blind string
 }
@@ -77,7 +80,7 @@ func (p *Policy) Status(facts Facts) (v1alpha1.KeepPolicyStatus, bool) {
 		return status, false
 	}
 	status.ObservedGeneration, status.Objects, status.Releases, status.Overridden = p.Generation, t.objects, t.releases, t.overridden
-	verdict := p.summary(facts, problems, behind)
+	verdict := p.summary(facts, rule, problems, behind)
 	set := func(kind string, holds metav1.ConditionStatus) {
 		apimeta.SetStatusCondition(&status.Conditions, metav1.Condition{
 			Type: kind, Status: holds, ObservedGeneration: p.Generation, Reason: verdict.Reason, Message: verdict.Message,
@@ -96,14 +99,16 @@ func (p *Policy) Status(facts Facts) (v1alpha1.KeepPolicyStatus, bool) {
 	return status, !equality.Semantic.DeepEqual(status, p.status)
 }
 
-func (p *Policy) summary(facts Facts, problems []error, behind backlog) core.Notice {
+func (p *Policy) summary(facts Facts, rule core.Rule, problems []error, behind backlog) core.Notice {
 	t := facts.Tallies[p.Source]
+	missed, remark := facts.outOfReach(rule)
 	switch {
 	case p.namespace != "" && !facts.Settings.CoversNamespace(p.namespace):
 		return core.NotCoveredNotice("this policy")
 	case len(problems) > 0:
-		return core.Noticef(core.Stalled, "NotUnderstood", "Part of the policy has no effect: %s. The rest applies.",
-			core.OneLine(strings.ReplaceAll(errors.Join(problems...).Error(), "\n", "; ")))
+		return notUnderstood(errors.Join(problems...))
+	case len(missed) > 0:
+		return core.NotCoveredNotice("this policy in " + phrase.Some(missed, 3) + ", which its namespaceSelector matches")
 	case facts.Settings.Audit:
 		return core.AuditNotice()
 	case facts.Blind != "":
@@ -117,7 +122,32 @@ func (p *Policy) summary(facts Facts, problems []error, behind backlog) core.Not
 	case t.unready != "":
 		return core.Noticef(core.Waiting, "RetentionNotReady", "Not every keep holds yet; see Retention %s.", t.unready)
 	case t.objects == 0:
-		return core.Noticef(core.Advice, "NoMatch", "The policy keeps nothing: no object of a Helm release matches it.")
+		return core.Noticef(core.Advice, "NoMatch", "The policy keeps nothing: no object of a Helm release matches it.%s", remark)
 	}
-	return core.Noticef(core.Advice, "Holding", "The policy keeps %s of %s.", phrase.Count(t.objects, "object"), phrase.Count(t.releases, "release"))
+	return core.Noticef(core.Advice, "Holding", "The policy keeps %s of %s.%s", phrase.Count(t.objects, "object"), phrase.Count(t.releases, "release"), remark)
+}
+
+// outOfReach names the Namespaces that a cluster-wide rule selects and Keeper leaves out.
+// A rule with no selector asks for none in particular, so it only gets a sentence for its message.
+func (f Facts) outOfReach(rule core.Rule) (missed []string, remark string) {
+	switch {
+	case rule.Namespace != "" || len(f.Settings.Include)+len(f.Settings.Exclude) == 0:
+		return nil, ""
+	case rule.Namespaces == nil || rule.Namespaces.Empty():
+		return nil, " It does not reach the namespaces that Keeper is installed to leave out."
+	}
+	for _, namespace := range f.LeftOut {
+		if rule.Namespaces.Matches(labels.Set(namespace.Labels)) {
+			missed = append(missed, namespace.Ref.Name)
+		}
+	}
+	return missed, ""
+}
+
+func notUnderstood(problems error) core.Notice {
+	why := core.OneLine(strings.ReplaceAll(problems.Error(), "\n", "; "))
+	if errors.Is(problems, errMalformed) || errors.Is(problems, errNamespaceSelector) {
+		return core.Noticef(core.Stalled, "NotUnderstood", "The policy keeps nothing new until it is corrected: %s. What it has kept stays kept.", why)
+	}
+	return core.Noticef(core.Stalled, "NotUnderstood", "Part of the policy has no effect: %s. The rest applies.", why)
 }

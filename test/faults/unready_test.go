@@ -233,11 +233,22 @@ func TestNothingIsReadyInANamespaceThatIsLeftOut(t *testing.T) {
 	}
 	t.Cleanup(func() { leaveOut("") })
 	leaveOut(s.NS)
+	wide := "clusterkeeppolicy/" + s.NS
+	s.Apply(`{apiVersion: keeper.dev/v1alpha1, kind: ClusterKeepPolicy, metadata: {name: ` + s.NS + `},
+spec: {keep: [{kind: pvc}], namespaceSelector: {matchLabels: {story: ` + s.NS + `}}}}`)
+	t.Cleanup(func() { s.Kubectl("delete", wide).OK() })
+	awaitWide := func(reason string) {
+		s.Kubectl("wait", wide, `--for=jsonpath={.status.conditions[?(@.type=="Ready")].reason}=`+reason, "--timeout=2m").OK()
+	}
 	s.NotReady("db", "NamespaceNotCovered")
 	awaitPolicyReason(s, "claims", "NamespaceNotCovered")
 	s.Contains(home.NotReady("db", "ObjectNotCovered"), abroad.String())
+	awaitWide("NoMatch")
+	s.Kubectl("label", "namespace", s.NS, "story="+s.NS).OK()
+	awaitWide("NamespaceNotCovered")
 
 	leaveOut("")
+	awaitWide("Holding")
 	awaitPolicyReason(s, "claims", "Holding")
 	s.Sealed("db", s.Claim("db-data"))
 }
