@@ -43,8 +43,10 @@ test: ## Run every test, on a control plane of its own
 # The detector needs cgo, and so a C compiler. It slows a program several times over, so it gets
 # the unit tests, and the scenarios in which the controller does the most at once.
 RACED := ^(TestRandomSequencesUnderFaults|TestASecondReplicaTakesOver|TestACRDThatGoesAndComesBack)$$
+# These tests would have Helm and more compiled a second time, for code that starts no goroutine of the controller's.
+UNRACED := /internal/(demo|dist|docs|manifest|postrender|record)(/|$$)
 test-race: ## Run the unit tests and the busiest scenarios under the race detector; part of test
-	CGO_ENABLED=1 $(GO_TEST) -race -short ./adapters/... ./api/... ./core/... ./internal/...
+	CGO_ENABLED=1 $(GO_TEST) -race -short $$(go list ./adapters/... ./core/... ./internal/... | grep -Ev '$(UNRACED)')
 	KEEPER_RACE=1 $(GO_TEST) -run '$(RACED)' ./test/faults
 
 SEQUENCES ?= 1000

@@ -3,6 +3,7 @@ package meddler
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -109,6 +110,10 @@ func checkRecordWrite(r *http.Request) error {
 		return nil //nolint:nilerr // Keeper was killed in the middle of the request
 	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
+	var patch metav1.PartialObjectMetadata
+	if r.Method == http.MethodPatch && json.Unmarshal(body, &patch) == nil && patch.ResourceVersion != "" {
+		return nil
+	}
 	sent, _, err := scheme.Codecs.UniversalDeserializer().Decode(body, nil, nil)
 	if options, ok := sent.(*metav1.DeleteOptions); ok && options.Preconditions != nil && options.Preconditions.ResourceVersion != nil {
 		return nil
