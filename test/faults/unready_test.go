@@ -216,6 +216,33 @@ func TestAnObjectThatDoesNotDecodeTroublesOnlyItself(t *testing.T) {
 	kept.Remain()
 }
 
+func TestAHelmReleaseThatDoesNotDecodeTroublesOnlyItself(t *testing.T) {
+	s := worlds.Kept.Story(t)
+	flux := startFlux(s)
+	for _, name := range []string{"db", "spoiled"} {
+		flux.Apply(name, world.Values{}, nil)
+		flux.Ready(name)
+	}
+	mark(s, s.Claim("spoiled-data"))
+	s.Retention("spoiled", isReady)
+
+	// Flux's schema lets in a duration that overflows.
+	s.On(flux.Ref("spoiled"), "patch", "--type=merge", "-p", `{"spec": {"timeout": "999999h999999h999999h"}}`).OK()
+	t.Cleanup(func() { s.On(flux.Ref("spoiled"), "patch", "--type=merge", "-p", `{"spec": {"timeout": null}}`).OK() })
+	s.Retention("spoiled", func(r *v1alpha1.Retention) error {
+		if conditions.IsReady(r) || !strings.Contains(conditions.GetMessage(r, meta.ReadyCondition), flux.Ref("spoiled").String()) {
+			return errors.New("the Retention does not blame its HelmRelease")
+		}
+		return nil
+	})
+	s.On(s.Claim("spoiled-data"), "delete").Fails("is kept")
+
+	keepClaims(s, "db", "releases: [db]")
+	awaitPolicyReason(s, "db", "Holding")
+	s.On(s.Claim("db-data"), "delete").Fails("is kept")
+	s.Check(s.Controller.Ready(t.Context()))
+}
+
 func TestNothingIsReadyInANamespaceThatIsLeftOut(t *testing.T) {
 	s := worlds.Kept.Story(t)
 	home := s.Beside("home")
