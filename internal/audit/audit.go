@@ -76,6 +76,7 @@ func Run(ctx context.Context, inv *inventory.Inventory) []Finding {
 	}
 	a.readKustomizations(ctx)
 	a.checkInstallation(ctx)
+	a.checkPolicies(ctx)
 	for _, o := range inv.Objects {
 		if o.Noteworthy() && !o.Deleting {
 			a.checkPolicyValue(o)

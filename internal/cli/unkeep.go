@@ -21,7 +21,8 @@ Git will put a mark back. If something else would still keep the object, such as
 its chart, it writes keeper.dev/keep=false, or keeper.dev/override=false where
 the chart sets that key, and says so. Unless you give --force, it refuses an
 object that other kept objects depend on, or that a Kustomization with force on
-is waiting to delete.
+is waiting to delete. It also stops where a deletion that is being retried would
+at once take a claim or a volume, by itself or with its Namespace or its owner.
 
 For release/NAME, a parent such as helmrelease/NAME, or --all, it takes back the
 keep of the release and the marks of each object. What a chart or a policy still
@@ -34,7 +35,7 @@ asks for stays kept. --all exits 1 if the Namespace then cannot be deleted; with
   # Let a whole namespace go
   keeper unkeep --all -n preview-42`,
 	}
-	force := cmd.Flags().Bool("force", false, "also free what kept objects depend on or a Kustomization is waiting to delete; with --all, overrule charts and policies")
+	force := cmd.Flags().Bool("force", false, "also free what kept objects depend on or a tool is waiting to delete; with --all, overrule charts and policies")
 	cmd.Flags().Bool("all", false, "take back every keep in the namespace")
 	return e.asChange(cmd, func(ctx context.Context, s *request.Session, targets request.Targets) ([]request.Outcome, error) {
 		return s.Unkeep(ctx, targets, *force)

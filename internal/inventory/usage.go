@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/cluster"
 )
 
 // usage finds out which of the objects that a removed release has left are still needed.
@@ -30,7 +32,7 @@ type kindAppliers struct {
 }
 
 // InUse says why, for each of the objects that is not to be offered for deletion: another tool applies it, pods use
-// it, or something else that stays depends on it. What could not be read counts as a use, and is noted in Unread.
+// it, it owns something in use, or something else that stays depends on it. What could not be read counts as a use, and is noted in Unread.
 func (inv *Inventory) InUse(ctx context.Context, left []*core.Object, storage Storage) map[core.Ref]string {
 	if len(left) == 0 {
 		return nil
@@ -39,9 +41,9 @@ func (inv *Inventory) InUse(ctx context.Context, left []*core.Object, storage St
 		appliers: map[schema.GroupKind]kindAppliers{}, unused: map[core.Ref]bool{}, standings: map[*Release]map[core.Ref]core.Standing{},
 		claims: slices.DeleteFunc(slices.Clone(inv.Objects), func(o *core.Object) bool { return o.Ref.GroupKind() != core.ClaimKind || o.Deleting }),
 	}
-	uses := map[core.Ref]string{}
+	uses, owners := map[core.Ref]string{}, u.ownersOfUsed()
 	for _, o := range left {
-		if why := u.direct(o); why != "" {
+		if why := cmp.Or(u.direct(o), owners[o.Ref]); why != "" {
 			uses[o.Ref] = why
 		} else {
 			u.unused[o.Ref] = true
@@ -90,6 +92,32 @@ func (u usage) direct(o *core.Object) string {
 		return "what may use it could not be read"
 	}
 	return ""
+}
+
+// ownersOfUsed says why, for each object whose deletion would take along something in use, or the workload that uses a claim.
+// What cannot be read of a chain of owners is in Unread since the scan.
+func (u usage) ownersOfUsed() map[core.Ref]string {
+	why := map[core.Ref]string{}
+	note := func(owned *core.Object, use string) {
+		owners, _ := u.View.Owners(u.ctx, owned)
+		for _, owner := range owners {
+			why[owner] = cmp.Or(why[owner], fmt.Sprintf("it owns %s, which %s", owned.Ref, use))
+		}
+	}
+	for _, o := range u.Objects {
+		user, used := u.pods.of[o.Ref]
+		isClaim := o.Ref.GroupKind() == core.ClaimKind
+		if used || isClaim && len(o.Owners) > 0 && u.direct(o) != "" {
+			note(o, "is in use")
+		}
+		// The claims of an operator's StatefulSet often have no owner.
+		if used && isClaim {
+			if workload := cluster.LookAt(u.ctx, u.View, user).Object; workload != nil {
+				note(workload, "uses "+o.Ref.String())
+			}
+		}
+	}
+	return why
 }
 
 // indirect names an object that stays and depends on this one.

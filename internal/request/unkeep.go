@@ -45,7 +45,7 @@ func (s *Session) Unkeep(ctx context.Context, targets Targets, force bool) ([]Ou
 		return nil, err
 	}
 	t.findVolumes(ctx)
-	if err := t.checkRecreation(ctx); err != nil {
+	if err := errors.Join(t.checkRecreation(ctx), t.checkDeleters(ctx)); err != nil {
 		return nil, err
 	}
 	if err := t.unwishParents(ctx); err != nil {

@@ -52,9 +52,6 @@ func (t *takeBack) unmark(ctx context.Context, key core.ReleaseKey, ref core.Ref
 		outcome.Overruled = stillKeeps(standing)
 	}
 	kept := was != nil && (t.settings.Guards(was) || t.settings.Holds(was))
-	if standing.Deleter != "" && kept && !outcome.Kept {
-		t.Warn(fmt.Sprintf("%s is still trying to delete %s, and will take it at once.", standing.Deleter, ref))
-	}
 	var patch core.Patch
 	outcome.Changed, err = t.write(ctx, ref, func(o *core.Object) (core.Patch, error) {
 		patch = t.settings.UnmarkPatch(o, standing.Left, outcome.Overruled != "")

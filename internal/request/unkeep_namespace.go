@@ -18,9 +18,9 @@ import (
 // wholeNamespace is true for --all with nothing that narrows it. The Namespace then has to end up free.
 func (t *takeBack) wholeNamespace() bool { return t.namespace != "" && core.Everything(t.only) }
 
-// readNamespace gets the Namespace, since its admin may do that and may not list it.
-func (t *takeBack) readNamespace(ctx context.Context) (*core.Object, error) {
-	meta, err := t.Client.Metadata.Resource(corev1.SchemeGroupVersion.WithResource("namespaces")).Get(ctx, t.namespace, metav1.GetOptions{})
+// readNamespace gets a Namespace, since its admin may do that and may not list it.
+func (t *takeBack) readNamespace(ctx context.Context, name string) (*core.Object, error) {
+	meta, err := t.Client.Metadata.Resource(corev1.SchemeGroupVersion.WithResource("namespaces")).Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
 		return nil, err
 	}
@@ -30,7 +30,7 @@ func (t *takeBack) readNamespace(ctx context.Context) (*core.Object, error) {
 // gatherNamespace finds what is kept in the namespace, and the Namespace if it is kept for its own sake.
 func (t *takeBack) gatherNamespace(ctx context.Context) ([]*core.Object, error) {
 	live := t.Client.Live()
-	namespace, err := t.readNamespace(ctx)
+	namespace, err := t.readNamespace(ctx, t.namespace)
 	if apierrors.IsNotFound(err) {
 		others, _ := live.List(ctx, core.NamespaceKind, "", metav1.ListOptions{}) // only for a hint
 		var names []string
@@ -62,7 +62,7 @@ func (t *takeBack) checkNamespace(ctx context.Context) error {
 	}
 	ref := core.NewRef(core.NamespaceKind, "", t.namespace)
 	for {
-		namespace, err := t.readNamespace(ctx)
+		namespace, err := t.readNamespace(ctx, t.namespace)
 		switch {
 		case apierrors.IsNotFound(err):
 			return nil

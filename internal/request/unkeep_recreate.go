@@ -28,16 +28,10 @@ const recreateRefused = " immutable field detected, failed to delete object"
 
 // checkRecreation refuses to free what a Kustomization would delete at once.
 func (t *takeBack) checkRecreation(ctx context.Context) error {
-	objects := slices.Clone(t.volumes)
-	for ref, o := range t.was {
-		if o != nil && t.freed(ref) && t.settings.Guards(o) {
-			objects = append(objects, o)
-		}
-	}
+	objects := t.losingGuard()
 	if len(objects) == 0 || t.unguarded {
 		return nil
 	}
-	slices.SortFunc(objects, func(a, b *core.Object) int { return core.CompareRefs(a.Ref, b.Ref) })
 	known := kustomizations{Session: t.Session, places: map[string]kustomizationList{}}
 	var stakes []string
 	for _, o := range objects {
@@ -51,6 +45,10 @@ func (t *takeBack) checkRecreation(ctx context.Context) error {
 	}
 	for _, stake := range stakes {
 		t.Warn(stake + ".")
+	}
+	// Most tenants may not list them all, so that alone stops nothing.
+	if err := known.in(ctx, "").err; err != nil {
+		t.Warn(fmt.Sprintf("Kustomizations cannot be listed in all namespaces (%s), so it is not known whether one with force on is waiting to delete what is freed.", core.Cause(err)))
 	}
 	return nil
 }

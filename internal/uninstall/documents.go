@@ -15,15 +15,8 @@ func documents(client *cluster.Client, record core.Record) []core.Document {
 	var docs []core.Document
 	for _, doc := range record.Content.Documents {
 		doc.Ref.Namespace = cmp.Or(doc.Ref.Namespace, record.Content.Namespace)
-		doc.Ref = scoped(client, doc.Ref)
+		doc.Ref = client.Scoped(doc.Ref)
 		docs = append(docs, doc)
 	}
 	return docs
-}
-
-func scoped(client *cluster.Client, ref core.Ref) core.Ref {
-	if kind, _ := client.Kinds.Table().Lookup(ref.GroupKind()); kind != nil && !kind.Namespaced {
-		ref.Namespace = ""
-	}
-	return ref
 }

@@ -10,6 +10,7 @@ import (
 
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/cluster"
+	"keeper.dev/keeper/internal/deleter"
 	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/internal/request"
 )
@@ -43,19 +44,20 @@ func Survey(ctx context.Context, client *cluster.Client, restore bool, progress 
 	if err != nil {
 		return nil, nil, err
 	}
-	purged, err := beingPurged(ctx, live)
+	purged, err := deleter.Purges(ctx, live)
 	if err != nil {
 		return nil, nil, err
 	}
 	found := live.Survey(ctx, progress, settings.Guards)
 	awaitedByForce := request.AwaitedByForce(client)
 	for _, o := range found.Objects {
-		keep := Keep{Ref: o.Ref, KeptBy: keptBy(*settings, o), Deleter: cmp.Or(dying[o.Ref], prunedBy(ctx, live, o))}
+		pruner, _ := deleter.PrunedBy(ctx, live, o, restore) // one that cannot be read counts
+		keep := Keep{Ref: o.Ref, KeptBy: keptBy(*settings, o), Deleter: cmp.Or(dying[o.Ref], pruner)}
 		if awaitedByForce(ctx, o) {
 			keep.Deleter, keep.Remedy = "a Kustomization with force on", "Turn force off or undo the change in Git"
 		}
 		if p, doomed := purged[namespaceOf(o.Ref)]; doomed {
-			keep.Deleter, keep.Remedy = "the removal of "+p.source.String(), "Turn deleteNamespace off in "+p.setter.String()
+			keep.Deleter, keep.Remedy = p.String(), p.Remedy()
 		}
 		if keep.Deleter == "" && ownerless(ctx, live, o) {
 			keep.Deleter = "the garbage collector"
@@ -101,10 +103,18 @@ func beingUninstalled(ctx context.Context, client *cluster.Client, records []*co
 // ownerless reports whether the object has owners, and none that is known to be alive.
 func ownerless(ctx context.Context, live *cluster.Live, o *core.Object) bool {
 	for _, owner := range o.Owners {
-		ref := scoped(live.Client, core.OwnerRef(o, owner))
+		ref := live.Scoped(core.OwnerRef(o, owner))
 		if seen := cluster.LookAt(ctx, live, ref).Object; seen != nil && seen.UID == owner.UID && !seen.Deleting {
 			return false
 		}
 	}
 	return len(o.Owners) > 0
+}
+
+// namespaceOf names the Namespace with which the object goes, if any.
+func namespaceOf(ref core.Ref) string {
+	if ref.GroupKind() == core.NamespaceKind {
+		return ref.Name
+	}
+	return ref.Namespace
 }

@@ -1,4 +1,5 @@
-package uninstall
+// Package deleter finds the tools that are retrying a deletion which only a keep holds up. It only reads.
+package deleter
 
 import (
 	"context"
@@ -11,16 +12,22 @@ import (
 	"keeper.dev/keeper/internal/cluster"
 )
 
-// purge is Fleet's attempt to delete a namespace: for a source that is terminating, by an option of setter's.
-type purge struct{ source, setter core.Ref }
+// Purge is Fleet's attempt to delete a namespace: for a source that is terminating, by an option of setter's.
+type Purge struct{ source, setter core.Ref }
 
-// beingPurged finds the purges, by namespace.
-func beingPurged(ctx context.Context, live *cluster.Live) (map[string]purge, error) {
+// String names the purge, as the subject of a sentence.
+func (p Purge) String() string { return "the removal of " + p.source.String() }
+
+// Remedy says how to stop the purge.
+func (p Purge) Remedy() string { return "Turn deleteNamespace off in " + p.setter.String() }
+
+// Purges finds the purges, by namespace.
+func Purges(ctx context.Context, live *cluster.Live) (map[string]Purge, error) {
 	candidates, err := terminatingSources(ctx, live)
 	if err != nil {
 		return nil, fmt.Errorf("list Fleet's sources: %w", err)
 	}
-	purged := map[string]purge{}
+	purged := map[string]Purge{}
 	for _, p := range candidates {
 		var namespace string
 		whole, err := live.Fetch(ctx, p.setter)
@@ -30,21 +37,21 @@ func beingPurged(ctx context.Context, live *cluster.Live) (map[string]purge, err
 		if err != nil {
 			return nil, fmt.Errorf("read %s: %w", p.setter, err)
 		}
-		if namespace != "" {
+		if namespace != "" && !fleet.Exempt(namespace) {
 			purged[namespace] = p
 		}
 	}
 	return purged, nil
 }
 
-func terminatingSources(ctx context.Context, live *cluster.Live) (found []purge, err error) {
+func terminatingSources(ctx context.Context, live *cluster.Live) (found []Purge, err error) {
 	repos, err := live.List(ctx, fleet.RepoKind, "", metav1.ListOptions{})
 	if err != nil {
 		return nil, err
 	}
 	for _, repo := range repos {
 		if repo.Deleting {
-			found = append(found, purge{repo.Ref, repo.Ref})
+			found = append(found, Purge{repo.Ref, repo.Ref})
 		}
 	}
 	ops, err := live.List(ctx, fleet.HelmOpKind, "", metav1.ListOptions{})
@@ -62,17 +69,9 @@ func terminatingSources(ctx context.Context, live *cluster.Live) (found []purge,
 		}
 		for _, bundle := range bundles {
 			if bundle.Labels[fleet.HelmOpLabel] == op.Ref.Name {
-				found = append(found, purge{op.Ref, bundle.Ref})
+				found = append(found, Purge{op.Ref, bundle.Ref})
 			}
 		}
 	}
 	return found, nil
-}
-
-// namespaceOf names the Namespace with which the object goes, if any.
-func namespaceOf(ref core.Ref) string {
-	if ref.GroupKind() == core.NamespaceKind {
-		return ref.Name
-	}
-	return ref.Namespace
 }

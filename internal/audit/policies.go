@@ -1,0 +1,48 @@
+package audit
+
+import (
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/cluster"
+	"keeper.dev/keeper/internal/policy"
+)
+
+const policyNotUnderstood Code = "PolicyNotUnderstood"
+
+// checkPolicies reports the parts of policies that have no effect.
+func (a *auditor) checkPolicies(ctx context.Context) {
+	a.checkPoliciesOf(ctx, policy.Namespaced, a.Namespace)
+	a.checkPoliciesOf(ctx, policy.ClusterWide, "")
+}
+
+func (a *auditor) checkPoliciesOf(ctx context.Context, source core.Source, namespace string) {
+	found, err := a.View.Read(ctx, source, cluster.Any(source.Kind, namespace))
+	if unread := source.Kind.String() + ": " + core.Cause(err); err != nil && !slices.Contains(a.Unread, unread) {
+		a.Unread = append(a.Unread, unread)
+	}
+	for _, f := range found {
+		ref := f.Object.Ref
+		rule, problems := f.Value.(*policy.Policy).Rule(a.View.Kinds.Table())
+		if len(problems) == 0 || !a.mayReach(ctx, rule) {
+			continue
+		}
+		for _, problem := range problems {
+			a.report(policyNotUnderstood, nil, &ref, fix{"Correct it where it is written, or with:", a.on(ref, "kubectl", "edit")},
+				"%s does not keep all that it was meant to: %s.", ref, core.OneLine(problem.Error()))
+		}
+	}
+}
+
+// mayReach is false for a policy that is known to leave out the audited namespace. An invalid selector, which
+// matches nothing, may have been meant for any.
+func (a *auditor) mayReach(ctx context.Context, rule core.Rule) bool {
+	if a.Namespace == "" || rule.Namespaces == nil || labels.MatchesNothing(rule.Namespaces) {
+		return true
+	}
+	namespace := cluster.LookAt(ctx, a.View, core.NewRef(core.NamespaceKind, "", a.Namespace)).Object
+	return namespace == nil || rule.Namespaces.Matches(labels.Set(namespace.Labels))
+}

@@ -1,0 +1,36 @@
+package cluster
+
+import (
+	"context"
+	"slices"
+
+	"keeper.dev/keeper/core"
+)
+
+// Scoped drops the namespace from the name of a cluster-scoped object.
+func (c *Client) Scoped(ref core.Ref) core.Ref {
+	if kind, _ := c.Kinds.Table().Lookup(ref.GroupKind()); kind != nil && !kind.Namespaced {
+		ref.Namespace = ""
+	}
+	return ref
+}
+
+// Owners names the object's owners, theirs, and so on. It reports whether it could read them all.
+func (l *Listing) Owners(ctx context.Context, o *core.Object) (owners []core.Ref, complete bool) {
+	complete = true
+	for queue := []*core.Object{o}; len(queue) > 0; queue = queue[1:] {
+		for _, owner := range queue[0].Owners {
+			ref := l.Scoped(core.OwnerRef(queue[0], owner))
+			if slices.Contains(owners, ref) {
+				continue
+			}
+			switch seen := LookAt(ctx, l, ref); {
+			case seen.Unreadable != "":
+				owners, complete = append(owners, ref), false
+			case seen.Object != nil && seen.Object.UID == owner.UID:
+				owners, queue = append(owners, ref), append(queue, seen.Object)
+			}
+		}
+	}
+	return owners, complete
+}
