@@ -14,6 +14,7 @@ You set these. Other tools' [markers](how-it-works.md#marks) count too.
 | `keeper.dev/keep` | any object, as an annotation or a label; the annotation comes first | `false`, `no`, `n`, `off` or `0` releases it, even against its chart; any other value keeps it |
 | `keeper.dev/override` | any object, as an annotation | the same, and it comes before both; `keeper keep` and `unkeep` write it where a chart or Git owns `keeper.dev/keep` |
 | `keeper.dev/reason` | a kept object, as an annotation | a note on why |
+| `keeper.dev/retired` | a kept claim, as an annotation | `"true"` says that its app is [meant to run on another volume](flux.md#an-app-on-an-empty-volume) |
 | `keeper.dev/keep-children` | a release's parent, as an annotation or a label | `all`, or kinds such as `pvc,secret`; in a label, `pvc_secret` |
 | `keeper.dev/sealing` | a release, through Helm's `--labels` | `early` or [`late`](helm.md#late-sealing) |
 | `keeper.dev/clear-leaks` | a Retention, as an annotation; a Bundle or BundleDeployment, also as a label | `true`, and the kinds or `KIND/NAME`s to [clear as well](fleet.md#leaked-keeps) |
