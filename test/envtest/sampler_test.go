@@ -71,11 +71,12 @@ func (s *sampler) create(i int) *unstructured.Unstructured {
 	s.Helper()
 	kind, namespace, name := oneOf(s, configMapKind, claimKind), oneOf(s, s.namespaces...), fmt.Sprintf("%s-%d", s.NS, i)
 	isNamespace := i < len(s.namespaces)
-	if isNamespace {
+	switch {
+	case isNamespace:
 		kind, namespace = core.NamespaceKind.WithVersion("v1"), ""
-	} else if s.chance(20) {
+	case s.chance(20):
 		kind, namespace = clusterRoleKind, ""
-	} else if s.chance(10) {
+	case s.chance(10):
 		kind = core.EndpointsKind.WithVersion("v1")
 	}
 	u := s.blank(kind, namespace, name)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"keeper.dev/keeper/internal/testenv/toolbox"
@@ -42,7 +43,8 @@ func (s *Story) Exec(env []string, binary string, args ...string) Ran {
 	defer cancel()
 	cmd := s.Command(ctx, binary, args...)
 	var stdout, stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr, cmd.Env = &stdout, &stderr, append(cmd.Env, env...)
+	// These programs end within moments, and collecting their garbage meanwhile only costs time.
+	cmd.Stdout, cmd.Stderr, cmd.Env = &stdout, &stderr, slices.Concat(cmd.Env, []string{"GOGC=400"}, env)
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		s.Fatal(err)
 	}
