@@ -126,6 +126,12 @@ func TestChartWithItsOwnKeepAndTemplateClaims(t *testing.T) {
 			marked.Survive()
 			chartKept.Lost() // a chart's keep speaks to Helm alone
 
+			// The chart draws a new key, which would not open the old data.
+			if !h.Bare {
+				h.Holds(h.NS, v1alpha1.StateOrphaned, key)
+				c.deploy(h).Fails("would lose the value")
+				h.Kubectl("annotate", "secrets", "-l", core.TagLabel, "--overwrite", core.FrozenKey+"=false").OK()
+			}
 			c.deploy(h).OK()
 			marked.Survive()
 		})

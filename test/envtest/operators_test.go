@@ -129,8 +129,8 @@ func TestKeeperLeavesTheLabelsToAnObjectsController(t *testing.T) {
 		return nil
 	})
 	s.On(secret, "delete", "--dry-run=server").Fails("is kept")
-	if n := patchesOf(s, secret); n > 1 {
-		t.Errorf("Keeper wrote the Secret %d times, want once", n)
+	if n := patchesOf(s, secret); n > 2 {
+		t.Errorf("Keeper wrote the Secret %d times, want once for the tag and once to share the mark", n)
 	}
 }
 

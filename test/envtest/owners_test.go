@@ -169,7 +169,7 @@ func TestAChartsKeepHoldsAgainstAnOwner(t *testing.T) {
 		if !s.Bare {
 			// With no owner left, the chart's keep needs no help.
 			s.Untouched(claim)
-			s.NoRetention("db")
+			shownAsHolding(s, "db", claim, s.Ref("Secret", "db-auth"))
 		}
 	})
 }
