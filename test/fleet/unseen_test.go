@@ -96,7 +96,8 @@ func TestAKubeconfigIsUsedOnlyWhereAnAdministratorHasBoundAnAgent(t *testing.T) 
 	s.Check(os.WriteFile(filepath.Join(folder, "Chart.yaml"), fmt.Appendf(nil,
 		"{apiVersion: v2, name: app, version: 1.0.0, annotations: {fleet.cattle.io/bundle-id: db, fleet.cattle.io/agent-namespace: %s}}", s.NS), 0o600))
 
-	s.Helm(4).Do("install", "db", folder).OK()
+	// A claim that names no volume would take that of another story.
+	s.Helm(4).Do("install", "db", folder, "--set", "claim.volume=none").OK()
 	s.Contains(keptProvisionally(s, "db", s.Claim("db-data")), "has no agent")
 	s.NotReady("db", "KeptProvisionally")
 	if n := requests.Load(); n > 0 {
