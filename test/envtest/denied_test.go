@@ -55,6 +55,7 @@ func TestARefusedUninstallKeepsItsHistory(t *testing.T) {
 
 		h.Do("rollback", "db", "1").OK()
 		h.Get(config)
+		awaitSeal(h, "db", false) // the rollback has copied the seal
 		h.Do("uninstall", "db").Fails()
 		h.Finished("db")
 		h.Do("install", "db", world.Chart("app")).OK()
