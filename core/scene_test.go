@@ -137,7 +137,7 @@ func remembered(edit func(*v1alpha1.RetentionSpec)) change {
 
 func wished(ref core.Ref, marks []v1alpha1.Mark, causes ...v1alpha1.Cause) change {
 	return remembered(func(spec *v1alpha1.RetentionSpec) {
-		spec.Wishes = append(spec.Wishes, v1alpha1.Wish{ObjectReference: ref, UID: types.UID(ref.Name), Marks: marks, ByHand: len(marks) > 0, Causes: causes})
+		spec.Wishes = append(spec.Wishes, v1alpha1.Wish{ObjectReference: ref, UID: types.UID(ref.Name), Marks: marks, ByHand: len(marks) > 0, Causes: slices.Clone(causes)})
 	})
 }
 
