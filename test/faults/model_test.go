@@ -39,6 +39,8 @@ type object struct {
 	olderThanPolicy bool
 	// overtaken is true if a step may have ended its keep or replaced its seal, and the Retention may not have heard yet.
 	overtaken bool
+	// remarked is true if its mark came back before Keeper had caught up with its removal.
+	remarked bool
 }
 
 func (o *object) kept() certainty { return max(o.byMark, o.byPolicy) }

@@ -81,6 +81,14 @@ func (m *model) replace(ctx context.Context, do func() error) error {
 	if err := m.settle(ctx); err != nil {
 		return err
 	}
+	// No wait shows that Keeper has seen a mark go and come again, and it puts back only what it last saw. So that is done anew, slowly.
+	for _, o := range m.objects {
+		if o.remarked && o.byMark == yes {
+			if err := errors.Join(m.toggleMark(ctx, o), m.settle(ctx), m.toggleMark(ctx, o), m.settle(ctx)); err != nil {
+				return err
+			}
+		}
+	}
 	if err := m.wrote(do()); err != nil {
 		return err
 	}
@@ -131,6 +139,7 @@ func (m *model) uninstall(ctx context.Context) error {
 
 func (m *model) toggleMark(ctx context.Context, o *object) error {
 	value := `"true"`
+	o.remarked = o.byMark == maybe
 	if o.byMark == yes {
 		value, o.byMark, o.overtaken = "null", maybe, true
 	} else {

@@ -56,7 +56,7 @@ func TestTakingFromALiveHelmRelease(t *testing.T) {
 	s.deploy("db", world.Values{}, nil)
 	noted := s.Note(claim)
 	s.Keeper("adopt", "pvc/db-data", "--to", "release/orders").Fails("--force")
-	ran := s.Keeper("adopt", "pvc/db-data", "--to", "release/orders", "--force")
+	ran := s.Keeper("adopt", "pvc/db-data", "secret/db-auth", "--to", "release/orders", "--force")
 	s.Contains(ran.OK()+ran.Stderr, core.KeepKey+"=true", "Flux may take the objects back")
 	s.settledAt("db", 1)
 	s.Keeper("unkeep", "pvc/db-data").Fails("still lists it")
