@@ -62,7 +62,7 @@ func TestTakingFromALiveHelmRelease(t *testing.T) {
 	s.Keeper("unkeep", "pvc/db-data").Fails("still lists it")
 
 	s.remove()
-	s.Helm(4).Deploy("orders", world.Values{Fullname: "db"}).OK()
+	s.Helm(4).Deploy("orders", world.Values{Fullname: "db"}, "--force-conflicts").OK()
 	s.Sealed("orders", claim)
 	noted.Remain()
 	s.Keeper("unkeep", "pvc/db-data").OK()
