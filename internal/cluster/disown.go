@@ -7,21 +7,13 @@ import (
 
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/manifest"
-	"keeper.dev/keeper/internal/record"
 )
 
 // Disown takes objects out of a record's manifest for good. It writes nothing if the record lists none of them.
 func (c *Client) Disown(ctx context.Context, o *core.Object, refs []core.Ref) error {
-	stored, err := c.fetchRecord(ctx, o.Ref)
+	stored, release, err := c.openRecord(ctx, o)
 	if err != nil {
 		return err
-	}
-	if stored.object.ResourceVersion != o.ResourceVersion {
-		return ErrStale
-	}
-	release, err := record.Decode(stored.value)
-	if err != nil {
-		return &UneditableError{err.Error()}
 	}
 	goes := func(entry manifest.Entry) bool {
 		ref := entry.Document().Ref

@@ -76,23 +76,36 @@ func (e *UneditableError) Error() string { return e.Why }
 
 // EditRecord applies the action.
 func (c *Client) EditRecord(ctx context.Context, action core.EditRecord) error {
-	stored, err := c.fetchRecord(ctx, action.Record.Ref)
+	stored, release, err := c.openRecord(ctx, action.Record)
 	if err != nil {
 		return err
-	}
-	if stored.object.ResourceVersion != action.Record.ResourceVersion {
-		return ErrStale
-	}
-	release, err := record.Decode(stored.value)
-	if err != nil {
-		return &UneditableError{err.Error()}
 	}
 	value, err := release.Encode(action.Edits, action.Disarm)
 	if err != nil {
 		return &UneditableError{err.Error()}
 	}
 	c.noteEdit(action.Record.Ref)
-	err = stored.write(value)
+	return editFailure(stored.write(value))
+}
+
+// openRecord fetches and decodes a record that is to be edited, provided that it has not changed.
+func (c *Client) openRecord(ctx context.Context, o *core.Object) (*storedRecord, *record.Release, error) {
+	stored, err := c.fetchRecord(ctx, o.Ref)
+	if err != nil {
+		return stored, nil, err
+	}
+	if stored.object.ResourceVersion != o.ResourceVersion {
+		return stored, nil, ErrStale
+	}
+	release, err := record.Decode(stored.value)
+	if err != nil {
+		return stored, nil, &UneditableError{err.Error()}
+	}
+	return stored, release, nil
+}
+
+// editFailure tells a write of a record that the API server refuses from one that is worth another try.
+func editFailure(err error) error {
 	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err) {
 		return &UneditableError{core.Cause(err)}
 	}
