@@ -21,7 +21,7 @@ BUILD_FLAGS ?= -trimpath
 DIST ?= dist
 
 .DEFAULT_GOAL := help
-.PHONY: help build test test-race test-short compat soak bench test-pulumi lint generate verify dist image demo demo-up
+.PHONY: help build test test-full test-race test-short compat soak bench test-pulumi lint generate verify dist image demo demo-up
 
 # verify would blame the generators for whatever another target wrote meanwhile.
 .NOTPARALLEL:
@@ -35,10 +35,14 @@ build: ## Build bin/keeper, with the links that make it kubectl keeper
 	ln -sf keeper bin/kubectl_complete-keeper
 
 # The tools come first so that building them does not count against the timeout.
-test: ## Run every test, on a control plane of its own
+test: ## Run the unit tests and the scenarios, on control planes of their own
 	$(TOOL) >/dev/null
 	$(GO_TEST) -skip '$(RACED)' ./...
 	$(MAKE) --no-print-directory test-race
+	@[ "$$KEEPER_FULL" = 1 ] || echo 'make test-full adds the repeats: the second Helm, the control of every scenario, and the long runs.'
+
+test-full: ## Run every test, with the repeats and long runs that test leaves out
+	KEEPER_FULL=1 $(MAKE) --no-print-directory test
 
 # The detector needs cgo, and so a C compiler. It slows a program several times over, so it gets
 # the unit tests, and the scenarios in which the controller does the most at once.
