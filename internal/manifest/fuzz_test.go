@@ -35,7 +35,7 @@ func FuzzParse(f *testing.F) {
 			return
 		}
 		entries := parsed.Entries()
-		if got := must(parsed.Render(editsOf(entries))); got != text && !slices.ContainsFunc(entries, exposed) {
+		if got := must(parsed.Render(editsOf(entries), parsed.Leftovers()...)); got != text && !slices.ContainsFunc(entries, exposed) {
 			t.Fatalf("no change of edits gave %q", got)
 		}
 		edited, err := parsed.Render(chosen(choice, len(entries)))
@@ -64,7 +64,7 @@ func FuzzHelm(f *testing.F) {
 		}
 		// A refusal is safe, and the tables show that real shapes get none.
 		parsed, err := manifest.Parse(text)
-		if err != nil || slices.ContainsFunc(parsed.Entries(), func(e manifest.Entry) bool { return e.Edit != core.Edit{} }) {
+		if err != nil || len(parsed.Leftovers()) > 0 || slices.ContainsFunc(parsed.Entries(), func(e manifest.Entry) bool { return e.Edit != core.Edit{} }) {
 			return
 		}
 		checkEdits(t, text, chosen(choice, len(parsed.Entries())))

@@ -52,6 +52,7 @@ func (e Entry) isSecret() bool { return e.Kind == core.SecretKind.Kind }
 // Manifest is a parsed manifest.
 type Manifest struct {
 	documents []document
+	leftovers []core.Ref
 }
 
 // Parse reads a manifest. Its errors never quote the text, which can hold secrets.
@@ -68,6 +69,7 @@ func Parse(text string) (*Manifest, error) {
 	}
 	var r reader
 	m := &Manifest{}
+	text, m.leftovers = cutStubs(text)
 	objects := 0
 	for chunks := split(text); len(chunks) > 0; {
 		doc, used, err := r.document(chunks)
@@ -92,8 +94,8 @@ func (m *Manifest) Entries() []Entry {
 }
 
 // Render returns the manifest with the given edits and no others. edits[i] is
-// for Entries()[i]; nil gives the text as the chart rendered it.
-func (m *Manifest) Render(edits []core.Edit) (string, error) {
+// for Entries()[i], and each leftover gets a stub. With neither, it is the text as the chart rendered it.
+func (m *Manifest) Render(edits []core.Edit, leftovers ...core.Ref) (string, error) {
 	total := len(m.Entries())
 	if edits == nil {
 		edits = make([]core.Edit, total)
@@ -116,9 +118,13 @@ func (m *Manifest) Render(edits []core.Edit) (string, error) {
 		out.WriteString(text)
 		edits = edits[len(doc.entries):]
 	}
+	text := withStubs(out.String(), leftovers)
 	// Splitting a List adds documents, and Keeper must be able to read what it writes.
-	if err := checkDocuments(out.String()); err != nil {
+	if err := checkDocuments(text); err != nil {
 		return "", err
 	}
-	return out.String(), nil
+	if _, read := cutStubs(text); len(leftovers) > 0 && !slices.Equal(read, leftovers) {
+		return "", fmt.Errorf("its manifest %w", errChanged)
+	}
+	return text, nil
 }

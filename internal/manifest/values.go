@@ -3,6 +3,8 @@ package manifest
 import (
 	"encoding/base64"
 	"hash/maphash"
+	"maps"
+	"slices"
 
 	"keeper.dev/keeper/core"
 )
@@ -10,21 +12,50 @@ import (
 // valueSeed differs in each process, so that a hash which gets out cannot be held against guesses.
 var valueSeed = maphash.MakeSeed()
 
-// valueHashes hashes what the API server would store under each key of a Secret. It returns nil for other kinds.
-func (o object) valueHashes() map[string]uint64 {
+// secretData gives what the API server would store under each key of a Secret. It returns nil for other kinds.
+func (o object) secretData() map[string][]byte {
 	if o.text("apiVersion") != "v1" || o.text("kind") != core.SecretKind.Kind {
 		return nil
 	}
-	hashes := map[string]uint64{}
+	data := map[string][]byte{}
 	for key, text := range o.child("data").texts() {
 		value, err := base64.StdEncoding.DecodeString(text)
 		if err != nil {
-			value = []byte(text) // the API server has refused it, so any hash will do
+			value = []byte(text) // the API server has refused it, so any value will do
 		}
-		hashes[key] = maphash.Bytes(valueSeed, value)
+		data[key] = value
 	}
 	for key, text := range o.child("stringData").texts() {
-		hashes[key] = maphash.String(valueSeed, text)
+		data[key] = []byte(text)
+	}
+	return data
+}
+
+// valueHashes hashes each value of a Secret. It returns nil for other kinds.
+func (o object) valueHashes() map[string]uint64 {
+	data := o.secretData()
+	if data == nil {
+		return nil
+	}
+	hashes := make(map[string]uint64, len(data))
+	for key, value := range data {
+		hashes[key] = maphash.Bytes(valueSeed, value)
 	}
 	return hashes
+}
+
+// SecretValues reads the values of Entries()[i] from the text, since no entry holds them. Only a Secret has any.
+func (m *Manifest) SecretValues(i int) ([][]byte, error) {
+	for _, doc := range m.documents {
+		if i >= len(doc.entries) {
+			i -= len(doc.entries)
+			continue
+		}
+		chart, err := decode(chunk{lead: doc.lead, text: doc.body}, new(budget))
+		if err != nil {
+			return nil, err
+		}
+		return slices.Collect(maps.Values(chart.objects[i].secretData())), nil
+	}
+	return nil, nil
 }

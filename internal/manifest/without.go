@@ -35,7 +35,7 @@ func (m *Manifest) Without(goes func(Entry) bool) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return left.Render(edits)
+	return left.Render(edits, m.leftovers...)
 }
 
 // without writes one List for each object that stays, which an uninstall spares or deletes as it did before.

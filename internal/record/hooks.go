@@ -57,23 +57,35 @@ func (h Hook) startedInstall() bool {
 func (h Hook) Unfinished() bool { return h.LastRun.Phase != "" && h.LastRun.Phase != "Succeeded" }
 
 // hookList decodes hooks one by one, to stop at the limits.
-type hookList []Hook
+type hookList struct {
+	chart []Hook
+	// leftovers are the Secrets that Keeper's own hooks delete. Those hooks come last.
+	leftovers []core.Ref
+}
 
 func (l *hookList) UnmarshalJSON(data []byte) error {
-	*l = nil
+	*l = hookList{}
 	return eachElement(data, func(element []byte, _ int) error {
-		if len(*l) == MaxHooks {
+		if len(l.chart)+len(l.leftovers) == MaxHooks {
 			return ErrTooManyHooks
 		}
 		var hook struct {
 			Hook
+			Path   string    `json:"path"`
 			Events eventList `json:"events"`
 		}
 		if err := json.Unmarshal(element, &hook); err != nil {
 			return err
 		}
 		hook.Hook.Events = hook.Events
-		*l = append(*l, hook.Hook)
+		switch secret, ours := leftoverOf(hook.Path, hook.Name); {
+		case ours:
+			l.leftovers = append(l.leftovers, secret)
+		case len(l.leftovers) > 0:
+			return errOddHooks
+		default:
+			l.chart = append(l.chart, hook.Hook)
+		}
 		return nil
 	})
 }

@@ -25,6 +25,7 @@ type Release struct {
 	ChartAnnotations map[string]string
 	// CRDFiles are the chart's files under crds/.
 	CRDFiles []string
+	// Hooks are the chart's.
 	Hooks    []Hook
 	Manifest *manifest.Manifest
 
@@ -33,6 +34,8 @@ type Release struct {
 	text         string
 	// applyMethod is written by Helm 4 only.
 	applyMethod string
+	// hookedLeftovers are the Secrets for which the record has a hook of Keeper's.
+	hookedLeftovers []core.Ref
 }
 
 // Decode reads the value stored under a record's "release" key. The Release keeps that, so it must not be changed.
@@ -78,16 +81,16 @@ func Decode(stored []byte) (*Release, error) {
 		Name: fields.Name, Namespace: fields.Namespace, Revision: fields.Version, Status: fields.Info.Status,
 		Inputs:           inputs(chart.Metadata.Version, chart.Templates, chart.Values, fields.Config),
 		ChartAnnotations: chart.Metadata.Annotations, CRDFiles: chart.Files,
-		Hooks: fields.Hooks, Manifest: parsed,
+		Hooks: fields.Hooks.chart, hookedLeftovers: fields.Hooks.leftovers, Manifest: parsed,
 		stored: stored, data: data, text: fields.Manifest, applyMethod: fields.ApplyMethod,
 	}, nil
 }
 
 // Encode returns the value to store, with the given edits and no others: one
-// for each of the manifest's entries, and delete hooks disarmed or armed.
+// for each of the manifest's entries, delete hooks disarmed or armed, and a stub and a hook for each leftover.
 // If that changes nothing, it returns the value that was decoded.
-func (r *Release) Encode(edits []core.Edit, disarm core.Disarm) ([]byte, error) {
-	text, err := r.Manifest.Render(edits)
+func (r *Release) Encode(edits []core.Edit, disarm core.Disarm, leftovers ...core.Ref) ([]byte, error) {
+	text, err := r.Manifest.Render(edits, leftovers...)
 	if err != nil {
 		return nil, err
 	}
@@ -97,10 +100,18 @@ func (r *Release) Encode(edits []core.Edit, disarm core.Disarm) ([]byte, error) 
 			return nil, err
 		}
 	}
+	if len(r.hookedLeftovers) > 0 {
+		if data, err = cutLeftoverHooks(data, len(r.Hooks)); err != nil {
+			return nil, err
+		}
+	}
 	if data, err = setArmed(data, r.Hooks, preDelete, !disarm.Pre); err != nil {
 		return nil, err
 	}
 	if data, err = setArmed(data, r.Hooks, postDelete, !disarm.Post); err != nil {
+		return nil, err
+	}
+	if data, err = addLeftoverHooks(data, len(r.Hooks), leftovers); err != nil {
 		return nil, err
 	}
 	if bytes.Equal(data, r.data) {

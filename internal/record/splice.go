@@ -10,35 +10,46 @@ import (
 
 // spliceMember replaces the value of one member of a JSON object and leaves every
 // other byte alone, so that fields of any Helm version survive an edit.
-//
-// Helm's decoder ignores the case of a key, and mixes the values of a repeated one.
-// An edit to just one of those might not be the one that Helm reads, so it is refused.
 func spliceMember(object []byte, key string, change func(old []byte) ([]byte, error)) ([]byte, error) {
+	at, err := findMember(object, key)
+	if err != nil {
+		return nil, err
+	}
+	value, err := change(object[at.start:at.end])
+	if err != nil {
+		return nil, err
+	}
+	return slices.Concat(object[:at.start], value, object[at.end:]), nil
+}
+
+// member has the offsets of a value in a JSON object, and the end of the value before it; 0 if it is the first.
+type member struct{ previousEnd, start, end int }
+
+// findMember refuses a key that is there twice. Helm's decoder ignores the case of a key, and mixes
+// the values of a repeated one, so an edit to just one of those might not be the one that Helm reads.
+func findMember(object []byte, key string) (at member, err error) {
 	decoder := json.NewDecoder(bytes.NewReader(object))
 	if _, err := decoder.Token(); err != nil {
-		return nil, errNotJSON
+		return at, errNotJSON
 	}
-	var start, end, found int
+	var previousEnd, found int
 	for decoder.More() {
 		token, err := decoder.Token()
 		var size length
 		if err != nil || decoder.Decode(&size) != nil {
-			return nil, errNotJSON
+			return at, errNotJSON
 		}
+		end := int(decoder.InputOffset())
 		if name, _ := token.(string); strings.EqualFold(name, key) {
-			end = int(decoder.InputOffset())
-			start = end - int(size)
+			at = member{previousEnd: previousEnd, start: end - int(size), end: end}
 			found++
 		}
+		previousEnd = end
 	}
 	if found != 1 {
-		return nil, fmt.Errorf("it has %d %q fields where Helm writes one", found, key)
+		return at, fmt.Errorf("it has %d %q fields where Helm writes one", found, key)
 	}
-	value, err := change(object[start:end])
-	if err != nil {
-		return nil, err
-	}
-	return slices.Concat(object[:start], value, object[end:]), nil
+	return at, nil
 }
 
 // spliceElements replaces each element of a JSON array, and leaves the bytes between them alone.
