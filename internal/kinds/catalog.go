@@ -73,16 +73,21 @@ func (t *Table) Stored() []Kind {
 // Failed lists the API groups that did not answer.
 func (t *Table) Failed() []string { return slices.Sorted(maps.Keys(t.failed)) }
 
+// Discoverer asks a cluster for its kinds.
+type Discoverer interface {
+	ServerGroupsAndResources() ([]*metav1.APIGroup, []*metav1.APIResourceList, error)
+}
+
 // Catalog holds the latest Table.
 type Catalog struct {
-	client discovery.DiscoveryInterface
+	client Discoverer
 	// mu orders refreshes, so that an older answer never replaces a newer one.
 	mu    sync.Mutex
 	table atomic.Pointer[Table]
 }
 
 // NewCatalog asks the cluster for its kinds.
-func NewCatalog(client discovery.DiscoveryInterface) (*Catalog, error) {
+func NewCatalog(client Discoverer) (*Catalog, error) {
 	c := &Catalog{client: client}
 	return c, c.Refresh()
 }

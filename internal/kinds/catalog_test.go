@@ -15,7 +15,6 @@ import (
 
 // server answers discovery with what it holds.
 type server struct {
-	discovery.DiscoveryInterface
 	groups []*metav1.APIGroup
 	lists  []*metav1.APIResourceList
 	err    error

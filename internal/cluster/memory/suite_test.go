@@ -1,0 +1,116 @@
+package memory_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/cluster"
+	"keeper.dev/keeper/internal/testenv"
+	"keeper.dev/keeper/internal/testenv/sandbox"
+)
+
+// controlPlane is the real one. The first test that needs it starts it, and installs Keeper.
+var (
+	controlPlane *testenv.Cluster
+	startOnce    sync.Once
+)
+
+func TestMain(m *testing.M) {
+	code := m.Run()
+	if controlPlane != nil {
+		if err := controlPlane.Stop(); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			code = 1
+		}
+	}
+	os.Exit(code)
+}
+
+// story is a sandbox on either server.
+type story struct{ *sandbox.Sandbox }
+
+// onBoth holds the server in memory and the real one to the same story. Both have Keeper installed, with no controller.
+func onBoth(t *testing.T, tell func(story)) {
+	t.Parallel()
+	t.Run("memory", func(t *testing.T) { tell(inMemory(t)) })
+	t.Run("real", func(t *testing.T) { tell(onRealServer(t)) })
+}
+
+func inMemory(t *testing.T) story { return story{sandbox.WithKeeper(t, core.Settings{})} }
+
+func onRealServer(t *testing.T) story {
+	if testing.Short() {
+		t.Skip("starts a control plane; run without -short")
+	}
+	startOnce.Do(func() {
+		started, err := testenv.Start(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		controlPlane = started
+		s := connect(t, core.Namespace)
+		s.InstallKeeper(core.Settings{})
+		s.eventually("the guard is enforced", func() bool { return s.Guarded("configmap/" + core.Canary.Name) })
+	})
+	if controlPlane == nil {
+		t.Fatal("the control plane has failed to start")
+	}
+	name := strings.ToLower(strings.ReplaceAll(strings.TrimPrefix(t.Name(), "Test"), "/", "-"))
+	return connect(t, name[max(0, len(name)-50):])
+}
+
+func connect(t *testing.T, namespace string) story {
+	api, err := cluster.Dial(controlPlane.Config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return story{sandbox.On(t, api, strings.Trim(namespace, "-"))}
+}
+
+func (s story) eventually(what string, holds func() bool) {
+	s.Helper()
+	if wait.PollUntilContextTimeout(s.Context(), 10*time.Millisecond, 2*time.Minute, true, func(context.Context) (bool, error) { return holds(), nil }) != nil {
+		s.Fatalf("it does not come true that %s", what)
+	}
+}
+
+func (s story) awaitGone(objects ...string) {
+	s.Helper()
+	for _, object := range objects {
+		s.eventually(object+" is gone", func() bool { return s.Metadata(object) == nil })
+	}
+}
+
+func (s story) equal(what string, want, got any) {
+	s.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		s.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+// fails asserts the API server's reason for an error.
+func (s story) fails(what string, reason metav1.StatusReason, err error) {
+	s.Helper()
+	if err == nil || apierrors.ReasonForError(err) != reason {
+		s.Errorf("%s gives %v, want %s", what, err, reason)
+	}
+}
+
+func (s story) configMaps(names ...string) {
+	for _, name := range names {
+		s.Create("{apiVersion: v1, kind: ConfigMap, metadata: {name: " + name + "}, data: {some: data}}")
+	}
+}
+
+func errorOf[T any](_ T, err error) error { return err }

@@ -1,0 +1,117 @@
+package cluster
+
+import (
+	"context"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	apiwatch "k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/dynamic"
+	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+
+	"keeper.dev/keeper/internal/kinds"
+)
+
+// remote is the API of a real API server.
+type remote struct {
+	kinds.Discoverer
+	metadata metadata.Interface
+	dynamic  dynamic.Interface
+	rest     rest.Interface
+}
+
+// Dial returns the API of a real API server. It makes no request.
+func Dial(config *rest.Config) (API, error) {
+	shared, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, err
+	}
+	r := &remote{}
+	if r.metadata, err = metadata.NewForConfigAndClient(config, shared); err != nil {
+		return nil, err
+	}
+	if r.dynamic, err = dynamic.NewForConfigAndClient(config, shared); err != nil {
+		return nil, err
+	}
+	typed, err := corev1.NewForConfigAndClient(config, shared)
+	if err != nil {
+		return nil, err
+	}
+	r.rest = typed.RESTClient()
+	// Discovery has a connection of its own, for the timeout that it sets.
+	r.Discoverer, err = discovery.NewDiscoveryClientForConfig(config)
+	return r, err
+}
+
+func (r *remote) whole(at Address) dynamic.ResourceInterface {
+	return r.dynamic.Resource(at.Resource).Namespace(at.Namespace)
+}
+
+func (r *remote) partial(at Address) metadata.ResourceInterface {
+	return r.metadata.Resource(at.Resource).Namespace(at.Namespace)
+}
+
+func (at Address) subresources() []string {
+	if at.Status {
+		return []string{"status"}
+	}
+	return nil
+}
+
+func (r *remote) Ready(ctx context.Context) error {
+	return r.rest.Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error()
+}
+
+func (r *remote) Get(ctx context.Context, at Address) (*unstructured.Unstructured, error) {
+	return r.whole(at).Get(ctx, at.Name, metav1.GetOptions{})
+}
+
+func (r *remote) GetMetadata(ctx context.Context, at Address) (*metav1.PartialObjectMetadata, error) {
+	return r.partial(at).Get(ctx, at.Name, metav1.GetOptions{})
+}
+
+func (r *remote) List(ctx context.Context, at Address, options metav1.ListOptions) (*unstructured.UnstructuredList, error) {
+	return r.whole(at).List(ctx, options)
+}
+
+func (r *remote) ListMetadata(ctx context.Context, at Address, options metav1.ListOptions) (*metav1.PartialObjectMetadataList, error) {
+	return r.partial(at).List(ctx, options)
+}
+
+func (r *remote) Watch(ctx context.Context, at Address, options metav1.ListOptions) (apiwatch.Interface, error) {
+	return r.whole(at).Watch(ctx, options)
+}
+
+func (r *remote) WatchMetadata(ctx context.Context, at Address, options metav1.ListOptions) (apiwatch.Interface, error) {
+	return r.partial(at).Watch(ctx, options)
+}
+
+func (r *remote) Create(ctx context.Context, at Address, whole *unstructured.Unstructured, manager string) (*unstructured.Unstructured, error) {
+	return r.whole(at).Create(ctx, whole, metav1.CreateOptions{FieldManager: manager})
+}
+
+func (r *remote) Update(ctx context.Context, at Address, whole *unstructured.Unstructured, manager string) (*unstructured.Unstructured, error) {
+	return r.whole(at).Update(ctx, whole, metav1.UpdateOptions{FieldManager: manager}, at.subresources()...)
+}
+
+func (r *remote) Patch(ctx context.Context, at Address, how types.PatchType, data []byte, options metav1.PatchOptions) (*metav1.PartialObjectMetadata, error) {
+	return r.partial(at).Patch(ctx, at.Name, how, data, options, at.subresources()...)
+}
+
+// Delete also says in the URL that it is a dry run, where an audit log shows it. client-go says so only in the body.
+func (r *remote) Delete(ctx context.Context, at Address, options metav1.DeleteOptions) error {
+	root := "/apis"
+	if at.Resource.Group == "" {
+		root = "/api"
+	}
+	request := r.rest.Delete().AbsPath(root, at.Resource.Group, at.Resource.Version).
+		NamespaceIfScoped(at.Namespace, at.Namespace != "").Resource(at.Resource.Resource).Name(at.Name).Body(&options)
+	for _, stage := range options.DryRun {
+		request.Param("dryRun", stage)
+	}
+	return request.Do(ctx).Error()
+}

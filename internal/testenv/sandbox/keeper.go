@@ -1,0 +1,59 @@
+package sandbox
+
+import (
+	"errors"
+	"sync"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/internal/cluster/memory"
+	"keeper.dev/keeper/internal/guard"
+	"keeper.dev/keeper/internal/install"
+)
+
+// installed has a cluster for each of the settings so far, by their JSON. A test gets a clone.
+var installed sync.Map
+
+// WithKeeper is New with Keeper installed. No controller runs.
+func WithKeeper(t testing.TB, settings core.Settings) *Sandbox {
+	t.Helper()
+	name := guard.Policy(settings).Annotations[guard.SettingsKey]
+	server, known := installed.Load(name)
+	if !known {
+		s := New(t)
+		s.InstallKeeper(settings)
+		server, _ = installed.LoadOrStore(name, s.Server)
+	}
+	return On(t, server.(*memory.Server).Clone(), "shop")
+}
+
+// InstallKeeper applies all the objects of an installation.
+func (s *Sandbox) InstallKeeper(settings core.Settings) {
+	s.Helper()
+	parts, err := install.Parts(install.Options{Settings: settings, Image: install.PlaceholderImage})
+	s.Check(err)
+	for _, part := range parts {
+		for _, u := range part.Objects {
+			s.Check(s.patch(s.addressOf(u), "keeper-install", types.ApplyPatchType, u.Object))
+		}
+	}
+	if s.Server != nil {
+		s.Server.Admit(guard.Name, guardInGo(settings))
+	}
+}
+
+var errKept = errors.New("it is kept; to allow its deletion run: keeper unkeep")
+
+// guardInGo stands in for the guard's CEL, by the Go rule that test/envtest/agreement_test.go holds equal to it.
+// It does not freeze Secrets, and does not let a Released volume go.
+func guardInGo(settings core.Settings) memory.Admission {
+	return func(d memory.Deletion) error {
+		o := core.NewObject(d.Kind, d.Object)
+		if kept := settings.Guards(o) || o.Ref == core.Canary && d.DryRun; kept && !d.NamespaceTerminating && !settings.Audit {
+			return errKept
+		}
+		return nil
+	}
+}
