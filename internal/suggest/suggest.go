@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
+
 	"keeper.dev/keeper/core"
 )
 
@@ -15,7 +17,7 @@ func Hint(typed string, names []string) string {
 	var near []string
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		lower := strings.ToLower(name)
-		if len(near) < most && (strings.Contains(lower, typed) || distance(typed, lower) <= min(farthest, len(typed)/2)) {
+		if len(near) < most && (strings.Contains(lower, typed) || levenshtein.ComputeDistance(typed, lower) <= min(farthest, len(typed)/2)) {
 			near = append(near, core.OneLine(name))
 		}
 	}
@@ -23,24 +25,4 @@ func Hint(typed string, names []string) string {
 		return ""
 	}
 	return "; did you mean " + strings.Join(near, " or ") + "?"
-}
-
-// distance counts the insertions, deletions and replacements that turn a into b.
-func distance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			replace := diagonal
-			if a[i] != b[j] {
-				replace++
-			}
-			diagonal, row[j+1] = row[j+1], min(replace, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

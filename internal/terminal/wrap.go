@@ -2,7 +2,8 @@ package terminal
 
 import (
 	"strings"
-	"unicode/utf8"
+
+	"github.com/mitchellh/go-wordwrap"
 )
 
 // narrowest is the least room that text gets, however deep its indent.
@@ -15,17 +16,6 @@ func (s Screen) Wrap(text string, indent int) []string {
 		return []string{text}
 	}
 	room := max(s.Width-indent, narrowest)
-	lines := []string{""}
-	for word := range strings.FieldsSeq(text) {
-		last := &lines[len(lines)-1]
-		switch {
-		case *last == "":
-			*last = word
-		case utf8.RuneCountInString(*last)+1+utf8.RuneCountInString(word) <= room:
-			*last += " " + word
-		default:
-			lines = append(lines, word)
-		}
-	}
-	return lines
+	words := strings.Join(strings.Fields(text), " ")
+	return strings.Split(wordwrap.WrapString(words, uint(room)), "\n")
 }
