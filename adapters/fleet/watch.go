@@ -2,16 +2,11 @@ package fleet
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"time"
 
-	"sigs.k8s.io/controller-runtime/pkg/log"
-
 	"keeper.dev/keeper/core"
 )
-
-const firstRetry, lastRetry = 500 * time.Millisecond, 15 * time.Second
 
 // upstreams has one upstream for each credential that a release has asked for. Most clusters have one agent, and so one.
 type upstreams struct {
@@ -48,9 +43,12 @@ func (a *Adapter) Watch(ctx context.Context, from core.Fetcher, settings func() 
 	us := &a.upstreams
 	us.mu.Lock()
 	us.start = func(u *upstream) {
-		u.run(ctx, from, settings, changed)
-		us.forget(u.access)
-		if ctx.Err() == nil {
+		(&follower{upstream: u, from: from, settings: settings, changed: changed}).run(ctx)
+		// A cache may still show the credential, so without a pause a release would start the next follower at once.
+		select {
+		case <-ctx.Done():
+		case <-time.After(time.Second):
+			us.forget(u.access)
 			changed()
 		}
 	}
@@ -59,33 +57,4 @@ func (a *Adapter) Watch(ctx context.Context, from core.Fetcher, settings func() 
 	}
 	us.mu.Unlock()
 	<-ctx.Done()
-}
-
-// run follows the upstream cluster for as long as its credential exists and is trusted.
-func (u *upstream) run(ctx context.Context, from core.Fetcher, settings func() core.Settings, changed func(...core.ReleaseKey)) {
-	for pause := firstRetry; ; {
-		trusted, err := u.access.trusted(ctx, from, settings())
-		if trusted {
-			err = u.follow(ctx, from, changed)
-		}
-		ended := !trusted && err == nil || errors.Is(err, errNoCredential)
-		switch pause = min(2*pause, lastRetry); {
-		case ended:
-			u.replace(nil, changed)
-		case err == nil:
-			pause = firstRetry
-		case ctx.Err() == nil:
-			log.FromContext(ctx).Error(err, "cannot watch BundleDeployments upstream", "secret", u.access.secret.Namespace+"/"+u.access.secret.Name)
-			u.replace(nil, changed)
-		}
-		// The pause comes before the end too, since a release may ask again while a cache still shows the credential.
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pause):
-			if ended {
-				return
-			}
-		}
-	}
 }
