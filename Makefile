@@ -84,7 +84,7 @@ lint: ## Run golangci-lint and go vet
 	go vet ./...
 
 generate: ## Regenerate code, CRDs and whatever go generate makes
-	gen=$$($(TOOL) controller-gen) && "$$gen" object crd paths=./api/... output:crd:dir=internal/install/crd
+	gen=$$($(TOOL) controller-gen) && "$$gen" object crd paths=./api/... output:crd:dir=charts/keeper/generated/crds
 	go generate ./...
 
 verify: ## Fail if generated files or go.mod are out of date

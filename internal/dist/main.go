@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"flag"
 	"fmt"
+	"io/fs"
 	"log"
 	"maps"
 	"os"
@@ -19,7 +20,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"keeper.dev/keeper/internal/install"
-	"keeper.dev/keeper/internal/install/chart"
 )
 
 // release is the packages of one version.
@@ -71,17 +71,34 @@ func (r *release) assemble(platforms []string) error {
 	return nil
 }
 
+// addChart packs charts/keeper, with the release's version and image.
 func (r *release) addChart() error {
-	files, err := chart.Files(os.DirFS("."), r.version, r.image)
+	var entries []entry
+	charts := os.DirFS("charts")
+	err := fs.WalkDir(charts, "keeper", func(path string, found fs.DirEntry, err error) error {
+		if err != nil || found.IsDir() {
+			return err
+		}
+		text, err := fs.ReadFile(charts, path)
+		switch path {
+		case "keeper/Chart.yaml":
+			text = withKey(withKey(text, "version", r.number()), "appVersion", r.version)
+		case "keeper/values.yaml":
+			text = withKey(text, "image", r.image)
+		}
+		entries = append(entries, entry{path, 0o644, text})
+		return err
+	})
 	if err != nil {
 		return err
 	}
-	var entries []entry
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		entries = append(entries, entry{"keeper/" + name, 0o644, []byte(files[name])})
-	}
 	r.files["keeper-"+r.number()+".tgz"], err = tarball(entries)
 	return err
+}
+
+// withKey sets a key at the top of a YAML file, and leaves the comments.
+func withKey(text []byte, key, value string) []byte {
+	return regexp.MustCompile(`(?m)^`+key+`: .*$`).ReplaceAllLiteral(text, []byte(key+": "+value))
 }
 
 // addPlugin names the folder as the archive, less its version, which is where Helm 4 looks.
@@ -90,7 +107,7 @@ func (r *release) addPlugin() error {
 	if err != nil {
 		return err
 	}
-	text = regexp.MustCompile(`(?m)^version: .*$`).ReplaceAllLiteral(text, []byte("version: "+r.number()))
+	text = withKey(text, "version", r.number())
 	r.files["helm-keeper-"+r.number()+".tgz"], err = tarball([]entry{{"helm-keeper/plugin.yaml", 0o644, text}})
 	return err
 }

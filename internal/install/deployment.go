@@ -14,8 +14,8 @@ import (
 	"keeper.dev/keeper/internal/phrase"
 )
 
-// MetricsPort names the container's port for /metrics.
-const MetricsPort = "metrics"
+// metricsPort names the container's port for /metrics.
+const metricsPort = "metrics"
 
 var deploymentRef = core.Ref{Group: "apps", Kind: "Deployment", Namespace: core.Namespace, Name: name}
 
@@ -26,7 +26,7 @@ func deployment(options Options) *appsv1.DeploymentApplyConfiguration {
 	}
 	pod := corev1.PodSpec().WithServiceAccountName(name).WithContainers(container(options).
 		WithPorts(
-			corev1.ContainerPort().WithName(MetricsPort).WithContainerPort(8080),
+			corev1.ContainerPort().WithName(metricsPort).WithContainerPort(8080),
 			corev1.ContainerPort().WithName("health").WithContainerPort(9440)).
 		WithLivenessProbe(probe("/healthz")).WithReadinessProbe(probe("/readyz")))
 	return appsv1.Deployment(name, core.Namespace).WithSpec(appsv1.DeploymentSpec().
@@ -37,7 +37,7 @@ func deployment(options Options) *appsv1.DeploymentApplyConfiguration {
 // container meets the restricted Pod Security level by itself, so that it can join another's pod.
 func container(options Options) *corev1.ContainerApplyConfiguration {
 	return corev1.Container().WithName(name).WithImage(options.Image).
-		WithArgs(Arguments(options.Settings)...).
+		WithArgs(arguments(options.Settings)...).
 		// Go's collector does not see the container's limit by itself.
 		WithEnv(corev1.EnvVar().WithName("GOMEMLIMIT").WithValueFrom(corev1.EnvVarSource().
 			WithResourceFieldRef(corev1.ResourceFieldSelector().WithResource("limits.memory").WithDivisor(resource.MustParse("1"))))).
@@ -51,9 +51,9 @@ func container(options Options) *corev1.ContainerApplyConfiguration {
 			WithSeccompProfile(corev1.SeccompProfile().WithType(v1.SeccompProfileTypeRuntimeDefault)))
 }
 
-// Arguments are those of the controller. They repeat what the guard's annotation says, so that a controller which
+// arguments are the controller's. They repeat what the guard's annotation says, so that a controller which
 // starts while the guard is missing does no more than it was meant to.
-func Arguments(s core.Settings) []string {
+func arguments(s core.Settings) []string {
 	args := []string{"run", "--enable-leader-election"}
 	if s.Audit {
 		args = append(args, "--mode=audit")

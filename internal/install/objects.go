@@ -1,11 +1,10 @@
 // Package install describes Keeper's installation, and applies it to a cluster.
-// The files under config/ and charts/ are generated from it.
+// The manifests under config/ are generated from it. The chart is written by hand, and its test holds it to the same objects.
 package install
 
 //go:generate go run ./gen ../..
 
 import (
-	"embed"
 	"fmt"
 	"io/fs"
 
@@ -13,6 +12,7 @@ import (
 	corev1 "k8s.io/client-go/applyconfigurations/core/v1"
 	"sigs.k8s.io/yaml"
 
+	"keeper.dev/keeper/charts"
 	"keeper.dev/keeper/core"
 	"keeper.dev/keeper/internal/guard"
 )
@@ -25,9 +25,6 @@ const PlaceholderImage = "keeper.invalid/keeper:placeholder"
 
 // externalKey, on the service account, remembers Options.ExternalController.
 const externalKey = "keeper.dev/external-controller"
-
-//go:embed crd/*.yaml
-var crds embed.FS
 
 // Options are the choices of an installation.
 type Options struct {
@@ -57,13 +54,13 @@ type Part struct {
 
 // Parts returns all that an installation consists of, in the order in which to apply it.
 func Parts(options Options) ([]Part, error) {
-	files, err := fs.Glob(crds, "crd/*.yaml")
+	files, err := fs.Glob(charts.CRDs, "keeper/generated/crds/*.yaml")
 	if err != nil {
 		return nil, err
 	}
 	var definitions []any
 	for _, file := range files {
-		text, err := crds.ReadFile(file)
+		text, err := charts.CRDs.ReadFile(file)
 		if err != nil {
 			return nil, err
 		}

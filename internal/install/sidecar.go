@@ -33,7 +33,7 @@ func NewSidecar(options Options) (Sidecar, error) {
 	identity, err := newPart("account", append(rbac(account(guard.SidecarNamespace)), token))
 
 	sidecar := container(options).WithArgs("--metrics-addr=:8089", "--health-addr=0").
-		WithPorts(corev1.ContainerPort().WithName(name + "-" + MetricsPort).WithContainerPort(8089)).
+		WithPorts(corev1.ContainerPort().WithName(name + "-" + metricsPort).WithContainerPort(8089)).
 		// Kubernetes does not mount the pod's token into a container that has something at this path.
 		WithVolumeMounts(corev1.VolumeMount().WithName(tokenName).WithReadOnly(true).WithMountPath("/var/run/secrets/kubernetes.io/serviceaccount"))
 	// Unless it is optional, a missing Secret keeps helm-controller from starting too.

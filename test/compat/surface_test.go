@@ -3,7 +3,6 @@ package compat
 import (
 	"encoding/json"
 	"maps"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -75,13 +74,11 @@ func declared(t *testing.T, tree string) []string {
 	decode(&values, tree, "charts", "keeper", "values.schema.json")
 	surface := schemaOf("value", values)
 
-	crds, err := filepath.Glob(filepath.Join(tree, "internal", "install", "crd", "*.yaml"))
-	if err != nil || len(crds) == 0 {
-		t.Fatalf("%s has no CRDs: %v", tree, err)
-	}
-	for _, file := range crds {
+	for _, text := range strings.Split(read(t, tree, "config", "crd", "crd.yaml"), "\n---\n") {
 		var crd apiextensionsv1.CustomResourceDefinition
-		decode(&crd, file)
+		if err := yaml.Unmarshal([]byte(text), &crd); err != nil {
+			t.Fatal(err)
+		}
 		for _, version := range crd.Spec.Versions {
 			surface = append(surface, schemaOf("field "+crd.Spec.Names.Kind+" "+version.Name, *version.Schema.OpenAPIV3Schema)...)
 		}

@@ -1,10 +1,6 @@
 package install
 
 import (
-	"maps"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -34,9 +30,15 @@ func cannotBePruned(s *world.Story) {
 	}
 }
 
+func TestTheClaimIsLostWithoutKeeper(t *testing.T) {
+	s := begin(t)
+	s.Bare = true
+	claimSurvives(s)
+}
+
 // TestKeeperAndAnAppAreUninstalledTogether has no controller, as when its pod is not running yet.
 func TestKeeperAndAnAppAreUninstalledTogether(t *testing.T) {
-	s := beginPlainly(t)
+	s := begin(t)
 	own, h, claim := atHome(s).Helm(4), s.Helm(4), s.Claim("db-data")
 	accident := func(flags ...string) (printed string) {
 		own.Do(append([]string{"install", "keeper", inRepo("charts/keeper"), "--create-namespace"}, flags...)...).OK()
@@ -67,46 +69,10 @@ func TestKeeperAndAnAppAreUninstalledTogether(t *testing.T) {
 	noted.Lost()
 }
 
-func TestEveryRouteAsksEachToolToLeaveKeeper(t *testing.T) {
-	s := shared.Story(t)
-	for route, stream := range map[string]string{
-		"export":    s.Keeper("install", "--export").OK(),
-		"kustomize": kubectl(s, "kustomize", inRepo("config/default")).OK(),
-		"chart":     render(atHome(s).Helm(3), "{}").OK(),
-		// As under --reuse-values, after a chart that did not have the value.
-		"chart without the value": render(atHome(s).Helm(4), "keepOnUninstall: null").OK(),
-		"Fleet":                   atHome(s).Helm(4).Do("template", "keeper", inRepo("config/fleet")).OK(),
-	} {
-		all := objects(s, stream)
-		if all[policy] == nil || all[deployment] == nil {
-			t.Fatalf("%s lacks the guard or the controller", route)
-		}
-		for ref, u := range all {
-			if a := u.GetAnnotations(); a[core.PolicyKey] != "keep" || a[fluxrig.PruneKey] != "disabled" || a[argoKey] != "Prune=false,Delete=false" {
-				t.Errorf("by %s, %s has only %v", route, ref, slices.Sorted(maps.Keys(a)))
-			}
-		}
-	}
-	for ref, u := range objects(s, kubectl(s, "kustomize", sidecarOverlay(s)).OK()) {
-		if u.GetAnnotations()[fluxrig.PruneKey] != "disabled" {
-			t.Errorf("the sidecar needs %s, which a Kustomization would prune", ref)
-		}
-	}
-}
-
-// sidecarOverlay lays out the folder flux-system as the manual says.
-func sidecarOverlay(s *world.Story) string {
-	overlay := s.TempDir()
-	s.Check(os.CopyFS(filepath.Join(overlay, "keeper"), os.DirFS(inRepo("config"))))
-	s.Check(os.CopyFS(overlay, os.DirFS("testdata/flux-system")))
-	return overlay
-}
-
 // kustomizationOf makes the Kustomization root, and labels the object as kustomize-controller would. The function writes its status.
 func kustomizationOf(s *world.Story, ref core.Ref) func(status string) {
 	const group = "kustomize.toolkit.fluxcd.io"
 	s.Serve(group, "Kustomization")
-	s.Cleanup(func() { s.On(world.CRDRef(group, "Kustomization"), "delete").OK() })
 	s.Apply("{apiVersion: " + group + "/v1, kind: Kustomization, metadata: {name: root}, spec: {prune: true}}")
 	s.On(ref, "label", group+"/name=root", group+"/namespace="+s.NS).OK()
 	return func(status string) {
@@ -115,7 +81,7 @@ func kustomizationOf(s *world.Story, ref core.Ref) func(status string) {
 }
 
 func TestAKustomizationOfKeeper(t *testing.T) {
-	s := beginPlainly(t)
+	s := begin(t)
 	byCommand(s).OK()
 	report := kustomizationOf(s, policy)
 	report("{inventory: {entries: [{id: _keeper-guard_admissionregistration.k8s.io_ValidatingAdmissionPolicy, v: v1}]}}")

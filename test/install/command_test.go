@@ -28,7 +28,6 @@ func TestABrokenGuardIsNoticedAndMended(t *testing.T) {
 	s.Contains(s.Keeper("list").OK(), "Pending") // no controller runs
 	s.Kubectl("delete", "validatingadmissionpolicybinding", guard.Name).OK()
 	s.Contains(s.Keeper("list").OK(), "Unprotected")
-	s.On(s.Ref("Secret", "key"), "annotate", core.KeepKey+"-").OK()
 }
 
 func TestAnotherProductsRoleIsLeftAlone(t *testing.T) {
@@ -52,7 +51,7 @@ func (s *steps) Add(n int) { s.total.Add(int64(n)) }
 func (s *steps) Step()     { s.done.Add(1) }
 
 func TestASurveyTellsOfItsProgress(t *testing.T) {
-	s := shared.Story(t)
+	s := begin(t)
 	client, err := cluster.Connect(s.Config)
 	s.Check(err)
 	var told steps
@@ -70,8 +69,10 @@ func TestTheCommandLeavesAReleaseThatHasLostItsGuard(t *testing.T) {
 	s.On(policy, "delete").OK()
 	s.Keeper("install").Fails("belongs to Helm release")
 	h.Do("upgrade", "keeper", chart).OK()
-	works(s, s.Binary())
-	h.Do("uninstall", "keeper").OK()
+	guards(s, core.Canary)
+	if world.Full() {
+		works(s, s.Binary())
+	}
 }
 
 func TestFromTheCommandToHelm(t *testing.T) {
@@ -86,5 +87,4 @@ func TestFromTheCommandToHelm(t *testing.T) {
 	works(s.Beside("next"), s.Binary())
 	s.On(s.Claim("db-data"), "delete", "--dry-run=server").Fails("is kept")
 	lasting.Remain()
-	h.Do("uninstall", "keeper").OK()
 }

@@ -52,7 +52,6 @@ func TestDist(t *testing.T) {
 
 	develop(s, elsewhere, nil, "tar", "-xzf", filepath.Join(dist, archive))
 	s.Contains(string(read(s, elsewhere, "LICENSE")), "Apache License")
-	t.Chdir(elsewhere)
 	binary := filepath.Join(elsewhere, "keeper")
 	s.Contains(s.Exec(nil, binary, "version").OK(), "keeper v"+number+"\n")
 
@@ -66,10 +65,14 @@ func TestDist(t *testing.T) {
 
 	kubectl(s, "apply", "-f", filepath.Join(dist, "install.yaml")).OK()
 	s.Contains(podOf(s, deployment).Spec.Containers[0].Image, image)
-	works(s, binary)
+	if world.Full() {
+		works(s, binary)
+	}
 }
 
+// The clone is gone before its binary runs, so the binary has to have all that it installs.
 func TestInstallFromAClone(t *testing.T) {
+	world.OnlyInFull(t) // it compiles Keeper anew
 	if _, err := os.Stat(inRepo(".git")); err != nil {
 		fmt.Printf("skipped %s: this is not a git checkout\n", t.Name())
 		t.SkipNow()
@@ -81,7 +84,6 @@ func TestInstallFromAClone(t *testing.T) {
 	develop(s, clone, []string{"GOBIN=" + bin, "CGO_ENABLED=0"}, "go", "install", "-buildvcs=true", "./cmd/keeper")
 	s.Check(os.RemoveAll(clone))
 
-	t.Chdir(bin)
 	binary := filepath.Join(bin, "keeper")
 	s.Contains(s.Exec(nil, binary, "version").OK(), "keeper v"+number+"\n")
 	s.Exec(nil, binary, "install", "--image", someImage).OK()

@@ -28,6 +28,7 @@ exec go "$@"
 `
 
 func TestImage(t *testing.T) {
+	world.OnlyInFull(t) // it links Keeper anew, and runs ko
 	if runtime.GOOS != "linux" {
 		fmt.Printf("skipped %s: the image's binary runs only on Linux\n", t.Name())
 		t.SkipNow()

@@ -87,7 +87,6 @@ func TestRestoreLeavesOnlyMarks(t *testing.T) {
 	h.Do("uninstall", "db").OK()
 	lost.Lost()
 	lasting.Remain()
-	s.Kubectl("delete", "keeppolicy", "auth").OK()
 }
 
 func TestPlainUninstallLosesNothing(t *testing.T) {
@@ -111,7 +110,6 @@ func TestPlainUninstallLosesNothing(t *testing.T) {
 
 	byCommand(s).OK()
 	s.On(claim, "delete", "--dry-run=server").Fails("is kept")
-	s.On(pull, "delete").OK()
 }
 
 func TestUninstallWaitsForDeleters(t *testing.T) {
@@ -162,11 +160,10 @@ func TestUninstallWaitsForFleetsDeleteNamespace(t *testing.T) {
 		s.Keeper("uninstall").Fails(source.String(), "deleteNamespace off", "Nothing has changed")
 		s.On(source, "patch", "--type=merge", "-p", `{"metadata":{"finalizers":null}}`).OK()
 	}
-	s.On(s.Ref("Secret", "key"), "annotate", core.KeepKey+"-").OK()
 }
 
 func TestUninstallWaitsForAKustomization(t *testing.T) {
-	s := beginPlainly(t)
+	s := begin(t)
 	byCommand(s).OK()
 	secret := s.Ref("Secret", "key")
 	s.Apply(`{apiVersion: v1, kind: Secret, metadata: {name: key, annotations: {keeper.dev/keep: "true"}}}`)
@@ -197,7 +194,6 @@ func TestRestoreStopsBeforeItLetsArgoCDPrune(t *testing.T) {
 	s.On(secret, "annotate", "--overwrite", "argocd.argoproj.io/sync-options=Prune=false").OK()
 	s.Keeper("uninstall", "--restore").OK()
 	s.Contains(s.Get(secret).GetAnnotations()["argocd.argoproj.io/sync-options"], "Prune=false")
-	s.On(secret, "delete").OK()
 }
 
 // TestEmergencyExit runs the commands of the page, which have kubectl alone.

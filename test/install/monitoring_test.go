@@ -17,7 +17,7 @@ import (
 )
 
 func TestAlertRules(t *testing.T) {
-	s := shared.Story(t)
+	s := begin(t)
 	s.Exec(nil, optional(s, toolbox.Promtool), "test", "rules", "testdata/alerts_test.yaml").OK()
 }
 

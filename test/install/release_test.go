@@ -1,12 +1,12 @@
 package install
 
 import (
+	"bytes"
 	"os"
 	"testing"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/yaml"
 
 	"keeper.dev/keeper/api/v1alpha1"
@@ -70,30 +70,35 @@ func lifeOfTheRelease(s *world.Story, by tool) {
 	lasting.Remain()
 }
 
-func TestReleaseUnderHelm(t *testing.T) {
-	world.EachHelm(t, func(t *testing.T, major int) {
-		s := begin(t)
-		h, chart := atHome(s).Helm(major), inRepo("charts/keeper")
-		lifeOfTheRelease(s, tool{
-			install: func() { h.Do("install", "keeper", chart, "--create-namespace").OK() },
-			upgrade: func(exclude string) {
-				h.Do("upgrade", "keeper", chart, "--set", "excludeNamespaces={"+exclude+"}").OK()
-			},
-			uninstall: func() { h.Do("uninstall", "keeper").OK() },
-		})
+func TestReleaseUnderHelm4(t *testing.T) { releaseUnderHelm(begin(t), 4) }
 
-		s.Contains(h.Do("install", "keeper", chart, "--create-namespace", "--set", "mode=audit").OK(), "audit mode", "placeholder")
-		h.Do("upgrade", "keeper", chart, "--set", "mode=enforce").OK()
-		guards(s, s.Claim("db-data"))
-		s.Holds("db", v1alpha1.StateOrphaned, s.Claim("db-data"))
+func TestReleaseUnderHelm3(t *testing.T) {
+	world.OnlyInFull(t)
+	releaseUnderHelm(begin(t), 3)
+}
 
-		h.Shell("cd " + core.Command(inRepo(".")) + "\n" + s.Blocks("leaving.md", "With a chart value")[0]).OK()
-		s.Gone(policy, deployment)
+func releaseUnderHelm(s *world.Story, major int) {
+	h, chart := atHome(s).Helm(major), inRepo("charts/keeper")
+	lifeOfTheRelease(s, tool{
+		install: func() { h.Do("install", "keeper", chart, "--create-namespace").OK() },
+		upgrade: func(exclude string) {
+			h.Do("upgrade", "keeper", chart, "--set", "excludeNamespaces={"+exclude+"}").OK()
+		},
+		uninstall: func() { h.Do("uninstall", "keeper").OK() },
 	})
+
+	s.Contains(h.Do("install", "keeper", chart, "--create-namespace", "--set", "mode=audit").OK(), "audit mode", "placeholder")
+	h.Do("upgrade", "keeper", chart, "--set", "mode=enforce").OK()
+	guards(s, s.Claim("db-data"))
+	s.Holds("db", v1alpha1.StateOrphaned, s.Claim("db-data"))
+
+	h.Shell("cd " + core.Command(inRepo(".")) + "\n" + s.Blocks("leaving.md", "With a chart value")[0]).OK()
+	s.Gone(policy, deployment)
 }
 
 func TestReleaseUnderFlux(t *testing.T) {
-	s := begin(t)
+	world.OnlyInFull(t)
+	s := beginOnNewCluster(t)
 	rig, err := fluxrig.Start(s.Context(), s.World)
 	s.Check(err)
 	t.Cleanup(rig.Controller.Kill)
@@ -103,8 +108,7 @@ func TestReleaseUnderFlux(t *testing.T) {
 	text, err := os.ReadFile(inRepo("config/samples/flux/keeper.yaml"))
 	s.Check(err)
 	var sample helmv2.HelmRelease
-	s.Check(runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(
-		objects(s, string(text))[core.Ref{Group: helmv2.GroupVersion.Group, Kind: helmv2.HelmReleaseKind, Namespace: "flux-system", Name: "keeper"}].Object, &sample, true))
+	s.Check(yaml.UnmarshalStrict(text[bytes.LastIndex(text, []byte("\n---\n")):], &sample))
 	apply := func() {
 		flux.Apply("keeper", world.Values{}, func(spec *helmv2.HelmReleaseSpec) {
 			// The rig serves the chart, and no pod becomes ready without a kubelet.
@@ -130,15 +134,16 @@ func TestReleaseUnderFlux(t *testing.T) {
 }
 
 func TestReleaseUnderFleet(t *testing.T) {
-	s := begin(t)
+	world.OnlyInFull(t)
+	s := beginOnNewCluster(t)
 	rig, err := fleetrig.Start(s.Context(), s.World, s.World, "local")
 	s.Check(err)
 	t.Cleanup(rig.Agent.Kill)
 	fleet := rig.In(s)
 
-	bundle := fleetrig.Bundle{ChartDir: inRepo("config/fleet")}
-	text, err := os.ReadFile(inRepo("config/fleet/fleet.yaml"))
+	text, err := os.ReadFile(inRepo("config/samples/fleet/fleet.yaml"))
 	s.Check(err)
+	bundle := fleetrig.Bundle{ChartDir: inRepo("charts/keeper"), Files: map[string]string{"fleet.yaml": string(text)}}
 	s.Check(yaml.UnmarshalStrict(text, &bundle.Options))
 	bundle.Options.CorrectDrift.Enabled = true
 	bundle.Options.DeleteCRDResources = true // Keeper's own stay all the same

@@ -2,6 +2,8 @@ package install
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -12,17 +14,23 @@ import (
 )
 
 func TestKustomizeBase(t *testing.T) {
+	world.OnlyInFull(t) // a test in charts/ shows that these are the command's objects
 	s := begin(t)
 	kubectl(s, "apply", "--server-side", "-k", inRepo("config/default")).OK()
 	works(s, s.Binary())
-	s.Contains(fmt.Sprint(podOf(s, deployment).Spec.Containers[0].Env), "GOMEMLIMIT", "limits.memory")
-	kubectl(s, "run", "lax", "-n", core.Namespace, "--image=lax.invalid/lax").Fails("violates PodSecurity", "restricted")
+}
+
+// sidecarOverlay lays out the folder flux-system as the manual says.
+func sidecarOverlay(s *world.Story) string {
+	overlay := s.TempDir()
+	s.Check(os.CopyFS(filepath.Join(overlay, "keeper"), os.DirFS(inRepo("config"))))
+	s.Check(os.CopyFS(overlay, os.DirFS("testdata/flux-system")))
+	return overlay
 }
 
 func TestSidecar(t *testing.T) {
 	s := begin(t)
 	kubectl(s, "apply", "--server-side", "-k", sidecarOverlay(s)).OK()
-	s.Cleanup(func() { kubectl(s, "delete", "deployment/helm-controller", "-n", "flux-system").OK() })
 	if s.Find(deployment) != nil {
 		t.Fatal("the sidecar comes with a Deployment of its own")
 	}

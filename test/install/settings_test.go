@@ -48,7 +48,7 @@ func TestInstallStopsBeforeItEndsKeeps(t *testing.T) {
 }
 
 func TestWhatCannotBeListedStopsBothCommands(t *testing.T) {
-	s := beginPlainly(t)
+	s := begin(t)
 	byCommand(s).OK()
 	const rbac, as = "rbac.authorization.k8s.io", "--as=no-claims"
 	s.Apply(`{apiVersion: ` + rbac + `/v1, kind: ClusterRole, metadata: {name: no-claims}, rules: [
@@ -68,7 +68,7 @@ func TestWhatCannotBeListedStopsBothCommands(t *testing.T) {
 }
 
 func TestInstallLeavesNoPodThatCannotStart(t *testing.T) {
-	s := beginPlainly(t)
+	s := begin(t)
 	s.Keeper("install").Fails("--image", "--external-controller")
 	s.Keeper("install", "--force", "--image", "").Fails("--image")
 	if s.Find(policy) != nil {
@@ -76,7 +76,9 @@ func TestInstallLeavesNoPodThatCannotStart(t *testing.T) {
 	}
 	byCommand(s).OK()
 	s.Keeper("install").OK()
-	s.Contains(podOf(s, deployment).Spec.Containers[0].Image, someImage)
+	container := podOf(s, deployment).Spec.Containers[0]
+	s.Contains(fmt.Sprint(container.Image, container.Env), someImage, "GOMEMLIMIT", "limits.memory")
+	kubectl(s, "run", "lax", "-n", core.Namespace, "--image=lax.invalid/lax").Fails("violates PodSecurity", "restricted")
 
 	// A Deployment that is merely missing is not taken for the wish to have none.
 	s.On(deployment, "delete").OK()
@@ -88,7 +90,7 @@ func TestInstallLeavesNoPodThatCannotStart(t *testing.T) {
 }
 
 func TestAnExportAppliesAfterTheCommand(t *testing.T) {
-	s := beginPlainly(t)
+	s := begin(t)
 	flags := []string{"--exclude-namespaces=tmp", "--lapse-after=30d"}
 	byCommand(s, flags...).OK()
 	exported := s.File(byCommand(s, append(flags, "--export")...).OK())
@@ -104,7 +106,7 @@ func TestAnExportAppliesAfterTheCommand(t *testing.T) {
 }
 
 func TestStoredSettingsWithAllSecretsStillOpen(t *testing.T) {
-	s := beginPlainly(t)
+	s := begin(t)
 	byCommand(s).OK()
 	const want = `{"dependencies":["namespace","secrets"]}`
 	s.On(policy, "annotate", "--overwrite", guard.SettingsKey+`={"dependencies":["namespace","all-secrets"]}`).OK()

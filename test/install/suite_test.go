@@ -1,16 +1,12 @@
 // Package install follows each way into a cluster and out of it, and tries the packages.
-// Its tests share one cluster, so they run one after another, and each leaves it without Keeper.
+// What can be told from the manifests alone is tested in charts/.
 package install
 
 import (
-	"context"
 	"errors"
-	"flag"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
-	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -25,8 +21,6 @@ import (
 )
 
 var (
-	shared *world.World
-
 	policy       = world.ClusterRef("ValidatingAdmissionPolicy.admissionregistration.k8s.io", guard.Name)
 	home         = world.ClusterRef("Namespace", core.Namespace)
 	retentionCRD = core.NewRef(core.CRDKind, "", "retentions.keeper.dev")
@@ -34,49 +28,7 @@ var (
 	deployment   = core.Ref{Group: "apps", Kind: "Deployment", Namespace: core.Namespace, Name: "keeper"}
 )
 
-func TestMain(m *testing.M) {
-	flag.Parse()
-	if testing.Short() {
-		fmt.Println("skipped: installing needs a control plane, and -short was given")
-		return
-	}
-	var err error
-	if shared, err = world.Start(context.Background()); err == nil {
-		m.Run()
-		err = shared.Stop()
-	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-}
-
 func inRepo(path string) string { return filepath.Join(testenv.RepoRoot(), path) }
-
-// begin starts a story that installs Keeper. It first shows the loss without Keeper, as the control.
-func begin(t *testing.T) *world.Story {
-	t.Helper()
-	s := beginPlainly(t)
-	s.Bare = true
-	claimSurvives(s.Beside("control"))
-	s.Bare = false
-	return s
-}
-
-// beginPlainly is begin for a story that has its own control, or needs none.
-func beginPlainly(t *testing.T) *world.Story {
-	t.Helper()
-	s := shared.Story(t)
-	s.Bare = false
-	t.Cleanup(func() {
-		// The story's context has ended, which leaves only commands.
-		s.Kubectl("delete", "clusterkeeppolicies", "--all")
-		s.Kubectl("delete", "secrets", "-n", core.Namespace, "-l", "owner=helm").OK()
-		s.Keeper("uninstall", "--restore", "--force").OK()
-		s.Bare = true
-	})
-	return s
-}
 
 const someImage = "registry.invalid/keeper:v1"
 
@@ -96,9 +48,10 @@ func failure(ran world.Ran) error {
 // guards waits until the guard refuses to delete the object, and deletable until it does not.
 func guards(s *world.Story, ref core.Ref) {
 	s.Helper()
+	object := s.Get(ref)
 	s.Eventually(func() error {
-		if ran := s.On(ref, "delete", "--dry-run=server"); ran.Code == 0 || !strings.Contains(ran.Stderr, "is kept") {
-			return fmt.Errorf("%s is not guarded: %s", ref, ran.Stderr)
+		if err := s.Client.Delete(s.Context(), object, client.DryRunAll); err == nil || !strings.Contains(err.Error(), "is kept") {
+			return errors.Join(fmt.Errorf("%s is not guarded", ref), err)
 		}
 		return nil
 	})
@@ -106,10 +59,11 @@ func guards(s *world.Story, ref core.Ref) {
 
 func deletable(s *world.Story, ref core.Ref) {
 	s.Helper()
-	s.Eventually(func() error { return failure(s.On(ref, "delete", "--dry-run=server")) })
+	object := s.Get(ref)
+	s.Eventually(func() error { return s.Client.Delete(s.Context(), object, client.DryRunAll) })
 }
 
-// claimSurvives is Keeper's main job.
+// claimSurvives is Keeper's main job. TestTheClaimIsLostWithoutKeeper is its control.
 func claimSurvives(s *world.Story) {
 	s.Helper()
 	h, claim := s.Helm(4), s.Claim("db-data")

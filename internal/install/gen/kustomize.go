@@ -34,38 +34,35 @@ metadata:
 `
 )
 
-// kustomizations makes a folder for each part, the base that has them all, and the sidecar.
-func kustomizations() (folders, error) {
-	options := install.Options{Image: install.PlaceholderImage}
-	parts, err := install.Parts(options)
-	if err != nil {
-		return nil, err
-	}
-	all, base, beside := folders{}, kustomization, component
+// addKustomizations adds a folder for each part, the base that has them all, and the sidecar.
+// Users copy config/ alone, so it needs its own copy of the CRDs.
+func (all files) addKustomizations(options install.Options, parts []install.Part) (err error) {
+	base, beside := kustomization, component
 	for _, part := range parts {
-		text, err := export(part)
-		if err != nil {
-			return nil, err
+		folder := "config/" + part.Name + "/"
+		if all[folder+part.Name+".yaml"], err = export(part); err != nil {
+			return err
 		}
-		all["config/"+part.Name] = map[string]string{part.Name + ".yaml": text, kustomizationFile: kustomization + "- " + part.Name + ".yaml\n"}
+		all[folder+kustomizationFile] = kustomization + "- " + part.Name + ".yaml\n"
 		base += "- ../" + part.Name + "\n"
 		if part.Name != install.RBACPart && part.Name != install.ControllerPart {
 			beside += "- ../" + part.Name + "\n"
 		}
 	}
-	all["config/default"] = map[string]string{kustomizationFile: base}
+	all["config/default/"+kustomizationFile] = base
 
 	sidecar, err := install.NewSidecar(options)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	account, err := export(sidecar.Account)
-	if err != nil {
-		return nil, err
+	if all["config/sidecar/account.yaml"], err = export(sidecar.Account); err != nil {
+		return err
 	}
 	patch, err := yaml.Marshal(sidecar.Patch)
-	all["config/sidecar"] = map[string]string{kustomizationFile: beside, "account.yaml": account, "patch.yaml": header + string(patch), "outlast.yaml": outlast}
-	return all, err
+	all["config/sidecar/patch.yaml"] = header + string(patch)
+	all["config/sidecar/outlast.yaml"] = outlast
+	all["config/sidecar/"+kustomizationFile] = beside
+	return err
 }
 
 func export(part install.Part) (string, error) {
