@@ -20,7 +20,8 @@ import (
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/adapters"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cli"
 	"keeper.dev/keeper/internal/install"
 	"keeper.dev/keeper/internal/testenv/toolbox"
@@ -84,7 +85,7 @@ func runHelm(t *testing.T, tool toolbox.Tool, stdin string, args ...string) (str
 	return string(out), err
 }
 
-type objects map[core.Ref]*unstructured.Unstructured
+type objects map[object.Ref]*unstructured.Unstructured
 
 func parse(t *testing.T, manifest string) objects {
 	t.Helper()
@@ -103,7 +104,7 @@ func parse(t *testing.T, manifest string) objects {
 
 func rendered(t *testing.T, render renderer, values string) objects {
 	t.Helper()
-	manifest, err := render(t, core.Namespace, values)
+	manifest, err := render(t, object.Namespace, values)
 	check(t, err)
 	return parse(t, manifest)
 }
@@ -111,7 +112,7 @@ func rendered(t *testing.T, render renderer, values string) objects {
 func exported(t *testing.T, flags string) objects {
 	t.Helper()
 	streams, _, stdout, stderr := genericiooptions.NewTestIOStreams()
-	if code := cli.Main(t.Context(), strings.Fields("keeper install --export "+flags), streams); code != 0 {
+	if code := cli.Main(t.Context(), adapters.All(), strings.Fields("keeper install --export "+flags), streams); code != 0 {
 		t.Fatalf("keeper install --export %s: exit %d\n%s", flags, code, stderr)
 	}
 	return parse(t, stdout.String())

@@ -11,12 +11,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/internal/install"
 )
 
-var deployment = core.Ref{Group: "apps", Kind: "Deployment", Namespace: core.Namespace, Name: "keeper"}
+var deployment = object.Ref{Group: "apps", Kind: "Deployment", Namespace: object.Namespace, Name: "keeper"}
 
 // everySetting gives each setting a value that is not its default, and everyFlag says the same to the command.
 const (
@@ -36,7 +36,7 @@ func settingsOf(t *testing.T, all objects) (settings map[string]any) {
 func shared(t *testing.T, all objects) objects {
 	t.Helper()
 	// The namespace holds Helm's record, so it has to exist before the release and outlast it.
-	delete(all, core.NewRef(core.NamespaceKind, "", core.Namespace))
+	delete(all, object.NewRef(object.NamespaceKind, "", object.Namespace))
 	unstructured.RemoveNestedField(all[deployment].Object, "spec", "replicas")
 	for _, key := range []string{"imagePullSecrets", "nodeSelector", "tolerations"} {
 		unstructured.RemoveNestedField(all[deployment].Object, "spec", "template", "spec", key)
@@ -65,7 +65,7 @@ func TestTheChartRendersWhatTheCommandInstalls(t *testing.T) {
 
 func TestEverySettingIsAValue(t *testing.T) {
 	settings := settingsOf(t, rendered(t, helm4, everySetting))
-	for field := range reflect.TypeFor[core.Settings]().Fields() {
+	for field := range reflect.TypeFor[object.Settings]().Fields() {
 		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); settings[name] == nil {
 			t.Errorf("the setting %s is missing from the chart, or from everySetting", name)
 		}

@@ -5,14 +5,14 @@ import (
 	"strings"
 	"testing"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/install"
 	"keeper.dev/keeper/internal/testenv/toolbox"
 )
 
 func TestTheChartPassesHelmsLint(t *testing.T) {
 	for _, tool := range []toolbox.Tool{toolbox.Helm3, toolbox.Helm4} {
-		_, err := runHelm(t, tool, "", "lint", "--strict", "keeper", "-n", core.Namespace)
+		_, err := runHelm(t, tool, "", "lint", "--strict", "keeper", "-n", object.Namespace)
 		check(t, err)
 	}
 }
@@ -30,7 +30,7 @@ func TestTheChartRefusesBadValues(t *testing.T) {
 			`includeNamespaces: ["'] + ['x"]`, "dialects: [argo]", "lapseAfter: 1M", "keepOnUninstall: never", "replicas: -1", "serviceMonitor: {enable: true}",
 		} {
 			key, _, _ := strings.Cut(values, ":")
-			refuses(core.Namespace, values, key)
+			refuses(object.Namespace, values, key)
 		}
 	})
 }
@@ -38,7 +38,7 @@ func TestTheChartRefusesBadValues(t *testing.T) {
 func TestOnlyTheCRDsStayWithoutKeepOnUninstall(t *testing.T) {
 	for ref, u := range rendered(t, helm4, "keepOnUninstall: false") {
 		for key := range install.KeepMarkers() {
-			if _, has := u.GetAnnotations()[key]; has != (ref.GroupKind() == core.CRDKind) {
+			if _, has := u.GetAnnotations()[key]; has != (ref.GroupKind() == object.CRDKind) {
 				t.Errorf("%s has %s: %t", ref, key, has)
 			}
 		}
@@ -60,7 +60,7 @@ func TestTheChartShapesThePodAndItsMonitoring(t *testing.T) {
 		{"monitoring.coreos.com", "ServiceMonitor", []string{`"matchLabels":` + selector, `"port":"metrics"`, `"release":"prometheus"`}},
 		{"monitoring.coreos.com", "PrometheusRule", []string{`"spec":{"groups":[`, "KeeperDown", "{{ $value }}"}},
 	} {
-		text, err := json.Marshal(all[core.Ref{Group: c.group, Kind: c.kind, Namespace: core.Namespace, Name: "keeper"}])
+		text, err := json.Marshal(all[object.Ref{Group: c.group, Kind: c.kind, Namespace: object.Namespace, Name: "keeper"}])
 		check(t, err)
 		for _, phrase := range c.phrases {
 			if !strings.Contains(string(text), phrase) {

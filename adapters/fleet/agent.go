@@ -11,7 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 )
 
 // A record names the namespace of its agent, but whoever can write a Secret can forge a record and
@@ -20,16 +22,16 @@ import (
 
 var bindingKind = schema.GroupKind{Group: rbacv1.GroupName, Kind: "ClusterRoleBinding"}
 
-var agentBindings = core.Source{Kind: bindingKind, Digest: func(u *unstructured.Unstructured) (core.Digest, error) {
-	return core.Digest{Concerns: boundAgents(u)}, nil
+var agentBindings = app.Source{Kind: bindingKind, Digest: func(u *unstructured.Unstructured) (app.Digest, error) {
+	return app.Digest{Concerns: boundAgents(u)}, nil
 }}
 
 // bindingsOf is the name under which the bindings of the agent in a namespace are read.
-func bindingsOf(agentNamespace string) core.Ref {
-	return core.NewRef(bindingKind, agentNamespace, agentName)
+func bindingsOf(agentNamespace string) object.Ref {
+	return object.NewRef(bindingKind, agentNamespace, agentName)
 }
 
-func boundAgents(whole *unstructured.Unstructured) (refs []core.Ref) {
+func boundAgents(whole *unstructured.Unstructured) (refs []object.Ref) {
 	var binding rbacv1.ClusterRoleBinding
 	if whole == nil || runtime.DefaultUnstructuredConverter.FromUnstructured(whole.Object, &binding) != nil {
 		return nil
@@ -46,13 +48,13 @@ var errNoAgent = errors.New("no agent is registered there")
 
 // access is a Secret with a kubeconfig for the upstream cluster, and why it is trusted.
 type access struct {
-	secret core.Ref
+	secret object.Ref
 	// binding shows that the Secret is an agent's. It is empty for the Secret that the settings name.
-	binding core.Ref
+	binding object.Ref
 }
 
 // findAccess prefers the Secret that the settings name, if that exists, to the agent's own.
-func findAccess(ctx context.Context, cache core.Reader, settings core.Settings, agentNamespace string) (access, error) {
+func findAccess(ctx context.Context, cache app.Reader, settings object.Settings, agentNamespace string) (access, error) {
 	if named := namedSecret(settings); named.Name != "" {
 		if seen := cache.Look(ctx, named); seen.Object != nil || seen.Unreadable != "" {
 			return access{secret: named}, nil
@@ -61,7 +63,7 @@ func findAccess(ctx context.Context, cache core.Reader, settings core.Settings, 
 	secret := agentSecret(agentNamespace)
 	bindings, err := cache.Read(ctx, agentBindings, bindingsOf(agentNamespace))
 	if err != nil {
-		return access{}, fmt.Errorf("%s cannot be read: %s", bindingKind.Kind, core.Cause(err))
+		return access{}, fmt.Errorf("%s cannot be read: %s", bindingKind.Kind, phrase.Cause(err))
 	}
 	if len(bindings) == 0 || cache.Look(ctx, secret).Object == nil {
 		return access{}, errNoAgent
@@ -70,7 +72,7 @@ func findAccess(ctx context.Context, cache core.Reader, settings core.Settings, 
 }
 
 // trusted asks afresh whether the Secret may still be used.
-func (a access) trusted(ctx context.Context, from core.Fetcher, settings core.Settings) (bool, error) {
+func (a access) trusted(ctx context.Context, from app.Fetcher, settings object.Settings) (bool, error) {
 	if !settings.Reads(adapterName) {
 		return false, nil
 	}
@@ -82,7 +84,7 @@ func (a access) trusted(ctx context.Context, from core.Fetcher, settings core.Se
 }
 
 // managesItself reports whether the namespace in which an agent finds its BundleDeployments is in this cluster.
-func managesItself(ctx context.Context, from core.Reader, deploymentNamespace string) bool {
-	return from.Look(ctx, core.NewRef(core.CRDKind, "", deploymentResource.GroupResource().String())).Object != nil &&
-		from.Look(ctx, core.NewRef(core.NamespaceKind, "", deploymentNamespace)).Object != nil
+func managesItself(ctx context.Context, from app.Reader, deploymentNamespace string) bool {
+	return from.Look(ctx, object.NewRef(object.CRDKind, "", deploymentResource.GroupResource().String())).Object != nil &&
+		from.Look(ctx, object.NewRef(object.NamespaceKind, "", deploymentNamespace)).Object != nil
 }

@@ -13,7 +13,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 )
 
 var errNoCredential = errors.New("there is no such Secret")
@@ -24,18 +25,18 @@ type credential struct {
 	namespace  string
 }
 
-func agentSecret(agentNamespace string) core.Ref {
-	return core.NewRef(core.SecretKind, agentNamespace, agentName)
+func agentSecret(agentNamespace string) object.Ref {
+	return object.NewRef(object.SecretKind, agentNamespace, agentName)
 }
 
 // namedSecret is the Secret that the settings name. Its name is empty if they name none.
-func namedSecret(settings core.Settings) core.Ref {
+func namedSecret(settings object.Settings) object.Ref {
 	namespace, name, _ := strings.Cut(settings.Upstream, "/")
-	return core.NewRef(core.SecretKind, namespace, name)
+	return object.NewRef(object.SecretKind, namespace, name)
 }
 
 // readCredential reads a Secret in the form of the agent's. No error quotes it.
-func readCredential(ctx context.Context, from core.Fetcher, ref core.Ref) (credential, error) {
+func readCredential(ctx context.Context, from app.Fetcher, ref object.Ref) (credential, error) {
 	whole, err := from.Fetch(ctx, ref)
 	if whole == nil {
 		return credential{}, cmp.Or(err, errNoCredential)
@@ -58,13 +59,13 @@ func readCredential(ctx context.Context, from core.Fetcher, ref core.Ref) (crede
 // agents remembers, for each agent's Secret, the namespace that it names. It holds no credential.
 type agents struct {
 	mu    sync.Mutex
-	known map[core.Ref]agent
+	known map[object.Ref]agent
 }
 
 type agent struct{ version, namespace string }
 
 // namespace says where the agent in that namespace finds its BundleDeployments; nowhere if it has no Secret.
-func (a *agents) namespace(ctx context.Context, from core.Reader, agentNamespace string) (string, error) {
+func (a *agents) namespace(ctx context.Context, from app.Reader, agentNamespace string) (string, error) {
 	ref := agentSecret(agentNamespace)
 	seen := from.Look(ctx, ref)
 	if seen.Unreadable != "" {
@@ -83,7 +84,7 @@ func (a *agents) namespace(ctx context.Context, from core.Reader, agentNamespace
 			return "", err
 		}
 		if a.known == nil {
-			a.known = map[core.Ref]agent{}
+			a.known = map[object.Ref]agent{}
 		}
 		a.known[ref] = agent{version, c.namespace}
 	}

@@ -10,7 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 )
 
 // This file has all that Keeper knows of Fleet's API, whose Go module cannot be
@@ -134,14 +135,14 @@ func (d Deployment) Namespace() string {
 }
 
 // Applied names the record that the agent wrote last. The key is empty if the status does not say.
-func (d Deployment) Applied() (key core.ReleaseKey, revision int) {
+func (d Deployment) Applied() (key object.AppKey, revision int) {
 	name, number, _ := strings.Cut(d.Status.Release, ":")
 	key.Namespace, key.Name, _ = strings.Cut(name, "/")
 	revision, _ = strconv.Atoi(number) // zero matches no record
 	return key, revision
 }
 
-var deployments = core.Source{Kind: DeploymentKind, Digest: func(u *unstructured.Unstructured) (core.Digest, error) {
+var deployments = app.Source{Kind: DeploymentKind, Digest: func(u *unstructured.Unstructured) (app.Digest, error) {
 	d, err := ReadDeployment(u)
-	return core.Digest{Value: d}, err
+	return app.Digest{Value: d}, err
 }}

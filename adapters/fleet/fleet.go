@@ -10,26 +10,38 @@ import (
 	"strings"
 
 	"keeper.dev/keeper/adapters/helm"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 )
 
-// Adapter knows a release of Fleet's by its record alone, so it works with no access upstream.
-type Adapter struct {
+// Agent knows a release of Fleet's by its record alone, so it works with no access upstream.
+type Agent struct {
 	agents    agents
 	upstreams upstreams
 }
 
 const adapterName = "fleet"
 
-// Name implements core.Adapter.
-func (*Adapter) Name() string { return adapterName }
+// Name implements helm.Driver.
+func (*Agent) Name() string { return adapterName }
 
-// Sources implements core.Adapter.
-func (*Adapter) Sources() []core.Source { return []core.Source{deployments, repos} }
+// Names implements app.Adapter.
+func (*Agent) Names() object.Names {
+	return object.Names{ChartManager: "fleetagent", AppLabels: []string{HashLabel}}
+}
 
-// Parent implements core.Adapter.
-func (a *Adapter) Parent(ctx context.Context, from core.Reader, release *core.Snapshot) *core.Parent {
-	if release.Key.Name == core.NoRelease {
+// NeedsHistory implements helm.HistoryReader. An older revision may show that a keep was leaked.
+func (*Agent) NeedsHistory(newest *helm.Content) bool {
+	return newest.ChartAnnotations[BundleIDKey] != ""
+}
+
+// Sources implements helm.Driver.
+func (*Agent) Sources() []app.Source { return []app.Source{deployments, repos} }
+
+// Parent implements helm.Driver.
+func (a *Agent) Parent(ctx context.Context, from app.Reader, release *helm.Release) *helm.Parent {
+	if release.Key.Name == object.Unmanaged {
 		return explainPurge(ctx, from, release)
 	}
 	parent := a.parent(ctx, from, release)
@@ -39,10 +51,10 @@ func (a *Adapter) Parent(ctx context.Context, from core.Reader, release *core.Sn
 	return parent
 }
 
-func (a *Adapter) parent(ctx context.Context, from core.Reader, release *core.Snapshot) *core.Parent {
-	parent := &core.Parent{
-		Tool: "Fleet", TakesSeals: true, OrphanLabels: map[string]string{pruneLabel: "false"},
-		Uninstall: core.Uninstall{Command: helm.UninstallCommand(release), HooksSetting: "turn them off in the chart's values"},
+func (a *Agent) parent(ctx context.Context, from app.Reader, release *helm.Release) *helm.Parent {
+	parent := &helm.Parent{
+		Parent:     app.Parent{Tool: "Fleet", OrphanLabels: map[string]string{pruneLabel: "false"}, DeleteCRDsOption: "deleteCRDResources"},
+		TakesSeals: true, Uninstall: helm.OneAttempt(release, "turn them off in the chart's values"), Explain: Explain,
 	}
 	head := release.Head()
 	if head == nil || head.Content == nil {
@@ -60,20 +72,20 @@ func (a *Adapter) parent(ctx context.Context, from core.Reader, release *core.Sn
 	}
 	keepsAll := chart[KeepResourcesKey] == "true"
 	if !keepsAll {
-		parent.Unasked = unasked
+		parent.Leaked = leaked
 	}
 	found, err := a.deployment(ctx, from, release, chart)
 	switch {
 	case errors.Is(err, errNoAgent):
 		parent.Unseen = fmt.Sprintf("BundleDeployment %s is out of sight, because namespace %s has no agent of Fleet with a credential",
-			core.OneLine(chart[BundleIDKey]), core.OneLine(chart[agentNamespaceKey]))
+			phrase.OneLine(chart[BundleIDKey]), phrase.OneLine(chart[agentNamespaceKey]))
 	case err != nil:
-		parent.NoteUnreadable("BundleDeployment "+core.OneLine(chart[BundleIDKey]), err)
+		parent.NoteUnreadable("BundleDeployment "+phrase.OneLine(chart[BundleIDKey]), err)
 	case found != nil:
 		describe(ctx, from, parent, *found, release)
 	default:
 		// The agent may be down for long between a BundleDeployment's end and the uninstall.
-		parent.Leaving = core.CacheOf(from) != nil || release.LastParent() != nil
+		parent.Leaving = app.CacheOf(from) != nil || release.LastParent() != nil
 	}
 	if keepsAll {
 		parent.DeleteCRDs, parent.DeleteNamespace = new(false), false
@@ -83,15 +95,15 @@ func (a *Adapter) parent(ctx context.Context, from core.Reader, release *core.Sn
 }
 
 // wasFleets is for a release whose record is gone or cannot be read.
-func wasFleets(release *core.Snapshot) bool {
+func wasFleets(release *helm.Release) bool {
 	if last := release.LastParent(); last != nil {
 		return last.GroupKind() == DeploymentKind
 	}
-	return slices.ContainsFunc(release.Own(), func(o *core.Object) bool { return o.Labels[HashLabel] != "" })
+	return slices.ContainsFunc(release.Own(), func(o *object.Object) bool { return o.Labels[HashLabel] != "" })
 }
 
 // successor names the release that the BundleDeployment of a removed release drives now, if it is in this cluster.
-func successor(ctx context.Context, from core.Reader, release *core.Snapshot) *core.ReleaseKey {
+func successor(ctx context.Context, from app.Reader, release *helm.Release) *object.AppKey {
 	last := release.LastParent()
 	if last == nil {
 		return nil
@@ -108,12 +120,12 @@ func successor(ctx context.Context, from core.Reader, release *core.Snapshot) *c
 
 // sighted is a BundleDeployment, and whether it is in this cluster.
 type sighted struct {
-	core.Found
+	app.Found
 	local bool
 }
 
 // deployment returns nil if the release's BundleDeployment is gone. So it does in a command, which looks in this cluster only.
-func (a *Adapter) deployment(ctx context.Context, from core.Reader, release *core.Snapshot, chart map[string]string) (*sighted, error) {
+func (a *Agent) deployment(ctx context.Context, from app.Reader, release *helm.Release, chart map[string]string) (*sighted, error) {
 	name, agentNamespace := chart[BundleIDKey], chart[agentNamespaceKey]
 	if agentNamespace == "" {
 		return nil, nil // "fleet deploy" has installed it, with no agent
@@ -124,7 +136,7 @@ func (a *Adapter) deployment(ctx context.Context, from core.Reader, release *cor
 		return nil, err
 	}
 	if namespace != "" {
-		found, err := from.Read(ctx, deployments, core.NewRef(DeploymentKind, namespace, name))
+		found, err := from.Read(ctx, deployments, object.NewRef(DeploymentKind, namespace, name))
 		if err != nil {
 			return nil, err
 		}
@@ -132,7 +144,7 @@ func (a *Adapter) deployment(ctx context.Context, from core.Reader, release *cor
 			return &sighted{Found: found[0], local: true}, nil
 		}
 	}
-	cache := core.CacheOf(from)
+	cache := app.CacheOf(from)
 	if cache == nil || namespace != "" && managesItself(ctx, cache, namespace) {
 		return nil, nil
 	}
@@ -144,7 +156,7 @@ func (a *Adapter) deployment(ctx context.Context, from core.Reader, release *cor
 }
 
 // describe takes in the BundleDeployment, unless that has nothing to do with the namespace of the record, which may be forged.
-func describe(ctx context.Context, from core.Reader, parent *core.Parent, found sighted, release *core.Snapshot) {
+func describe(ctx context.Context, from app.Reader, parent *helm.Parent, found sighted, release *helm.Release) {
 	o, d := found.Object, found.Value.(Deployment)
 	applied, revision := d.Applied()
 	if release.Key.Namespace != d.Namespace() && release.Key != applied {
@@ -152,10 +164,10 @@ func describe(ctx context.Context, from core.Reader, parent *core.Parent, found 
 		return
 	}
 	parent.Name, parent.Leaving = "BundleDeployment "+o.Ref.Name, o.Deleting || release.Key.Namespace != d.Namespace()
-	wishers := []*core.Object{o}
+	wishers := []*object.Object{o}
 	if found.local {
 		parent.Object = o
-		if bundle := core.NewRef(BundleKind, o.Labels[BundleNamespaceLabel], o.Labels[BundleNameLabel]); bundle.Name != "" {
+		if bundle := object.NewRef(BundleKind, o.Labels[BundleNamespaceLabel], o.Labels[BundleNameLabel]); bundle.Name != "" {
 			if seen := from.Look(ctx, bundle); seen.Unreadable != "" {
 				parent.Unreadable = bundle.String() + " cannot be read: " + seen.Unreadable
 			} else if seen.Object != nil {
@@ -163,8 +175,8 @@ func describe(ctx context.Context, from core.Reader, parent *core.Parent, found 
 			}
 		}
 	}
-	parent.Children, parent.ClearLeaks = wish(wishers, core.ChildrenKey), wish(wishers, core.ClearLeaksKey)
-	if applied != (core.ReleaseKey{}) && applied != release.Key {
+	parent.Children, parent.ClearLeaks = wish(wishers, object.ChildrenKey), wish(wishers, object.ClearLeaksKey)
+	if applied != (object.AppKey{}) && applied != release.Key {
 		parent.Leaving, parent.Successor = true, &applied
 	}
 	options := d.Spec.Options
@@ -176,10 +188,10 @@ func describe(ctx context.Context, from core.Reader, parent *core.Parent, found 
 	}
 }
 
-func wish(objects []*core.Object, key string) string {
+func wish(objects []*object.Object, key string) string {
 	var values []string
 	for _, o := range objects {
-		values = append(values, o.Wish(key))
+		values = append(values, o.Request(key))
 	}
 	return strings.Join(slices.DeleteFunc(values, func(value string) bool { return value == "" }), ",")
 }

@@ -16,7 +16,8 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 )
 
 const (
@@ -29,9 +30,9 @@ const (
 // follower connects client-go's reflector to an upstream. The reflector does the looping and the retries.
 type follower struct {
 	*upstream
-	from     core.Fetcher
-	settings func() core.Settings
-	changed  func(...core.ReleaseKey)
+	from     app.Fetcher
+	settings func() object.Settings
+	changed  func(...object.AppKey)
 
 	log  logr.Logger
 	stop context.CancelFunc
@@ -117,9 +118,9 @@ func readOrError(whole any) (any, error) {
 }
 
 func (f *follower) publish(stored []any) {
-	mirror := map[string]core.Found{}
+	mirror := map[string]app.Found{}
 	for _, item := range stored {
-		found, ok := item.(core.Found)
+		found, ok := item.(app.Found)
 		if !ok {
 			f.lose(item.(error))
 			return

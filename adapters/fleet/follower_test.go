@@ -12,13 +12,13 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 )
 
 // oneSecret is a cluster whose Secret has a kubeconfig for the server at that URL.
 type oneSecret string
 
-func (url oneSecret) Fetch(context.Context, core.Ref) (*unstructured.Unstructured, error) {
+func (url oneSecret) Fetch(context.Context, object.Ref) (*unstructured.Unstructured, error) {
 	kubeconfig := fmt.Appendf(nil, "{current-context: c, contexts: [{name: c, context: {cluster: c, namespace: one}}], clusters: [{name: c, cluster: {server: %q}}]}", url)
 	return &unstructured.Unstructured{Object: map[string]any{"data": map[string]any{"kubeconfig": base64.StdEncoding.EncodeToString(kubeconfig)}}}, nil
 }
@@ -63,13 +63,13 @@ func TestTheMirrorIsGivenUpWhenItCannotBeCurrent(t *testing.T) {
 			}))
 			defer server.Close()
 
-			settings := core.Settings{Upstream: "keeper-system/upstream"}
+			settings := object.Settings{Upstream: "keeper-system/upstream"}
 			u, worked := newUpstream(access{secret: namedSecret(settings)}), false
-			(&follower{upstream: u, from: oneSecret(server.URL), settings: func() core.Settings { return settings }, changed: func(...core.ReleaseKey) {
-				found, _ := u.find(ctx, "db", core.ReleaseKey{})
+			(&follower{upstream: u, from: oneSecret(server.URL), settings: func() object.Settings { return settings }, changed: func(...object.AppKey) {
+				found, _ := u.find(ctx, "db", object.AppKey{})
 				worked = worked || found != nil
 			}}).run(ctx)
-			if _, err := u.find(t.Context(), "db", core.ReleaseKey{}); worked != c.works || !errors.Is(err, errUnreachable) {
+			if _, err := u.find(t.Context(), "db", object.AppKey{}); worked != c.works || !errors.Is(err, errUnreachable) {
 				t.Errorf("%s\nthe mirror has worked: %t, want %t; in the end it says: %v", c.reason, worked, c.works, err)
 			}
 		})

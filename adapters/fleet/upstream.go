@@ -16,7 +16,8 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 )
 
 // answerWait is how long a pass waits for the upstream cluster.
@@ -35,29 +36,29 @@ type upstream struct {
 
 	mu sync.Mutex
 	// mirror is nil while the upstream cluster cannot be reached.
-	mirror map[string]core.Found
+	mirror map[string]app.Found
 	// api is the client of the watch that fills the mirror, and fail ends that watch and empties the mirror.
 	api  dynamic.ResourceInterface
 	fail func(error)
 	// askers has, for each BundleDeployment, the releases that have asked for it since it last changed.
-	askers map[string]map[core.ReleaseKey]bool
+	askers map[string]map[object.AppKey]bool
 }
 
 func newUpstream(a access) *upstream {
-	u := &upstream{access: a, answered: make(chan struct{}), patientUntil: time.Now().Add(answerWait), askers: map[string]map[core.ReleaseKey]bool{}}
+	u := &upstream{access: a, answered: make(chan struct{}), patientUntil: time.Now().Add(answerWait), askers: map[string]map[object.AppKey]bool{}}
 	u.answer = sync.OnceFunc(func() { close(u.answered) })
 	return u
 }
 
 // find returns nil if the upstream cluster has no such BundleDeployment.
-func (u *upstream) find(ctx context.Context, name string, asker core.ReleaseKey) (*sighted, error) {
+func (u *upstream) find(ctx context.Context, name string, asker object.AppKey) (*sighted, error) {
 	select {
 	case <-u.answered:
 	case <-time.After(time.Until(u.patientUntil)):
 	}
 	u.mu.Lock()
 	if u.askers[name] == nil {
-		u.askers[name] = map[core.ReleaseKey]bool{}
+		u.askers[name] = map[object.AppKey]bool{}
 	}
 	u.askers[name][asker] = true
 	mirror, api, fail := u.mirror, u.api, u.fail
@@ -87,7 +88,7 @@ func (u *upstream) find(ctx context.Context, name string, asker core.ReleaseKey)
 }
 
 // connect returns a client for this cluster's BundleDeployments in the upstream cluster.
-func connect(ctx context.Context, from core.Fetcher, secret core.Ref) (dynamic.ResourceInterface, error) {
+func connect(ctx context.Context, from app.Fetcher, secret object.Ref) (dynamic.ResourceInterface, error) {
 	c, err := readCredential(ctx, from, secret)
 	if err != nil {
 		return nil, err
@@ -107,20 +108,20 @@ func connect(ctx context.Context, from core.Fetcher, secret core.Ref) (dynamic.R
 	return client.Resource(deploymentResource).Namespace(c.namespace), nil
 }
 
-func toFound(whole *unstructured.Unstructured) (core.Found, error) {
+func toFound(whole *unstructured.Unstructured) (app.Found, error) {
 	d, err := ReadDeployment(whole)
 	if err != nil {
-		return core.Found{}, fmt.Errorf("BundleDeployment %s has fields of other types than Keeper expects", whole.GetName())
+		return app.Found{}, fmt.Errorf("BundleDeployment %s has fields of other types than Keeper expects", whole.GetName())
 	}
-	return core.Found{Object: core.NewObject(DeploymentKind, whole), Value: d}, nil
+	return app.Found{Object: object.NewVocabulary().Digest(DeploymentKind, whole), Value: d}, nil
 }
 
 // replace swaps the mirror, and tells of the releases for which that changes something.
-func (u *upstream) replace(next map[string]core.Found, changed func(...core.ReleaseKey)) {
+func (u *upstream) replace(next map[string]app.Found, changed func(...object.AppKey)) {
 	u.mu.Lock()
 	old := u.mirror
 	u.mirror = next
-	var due []core.ReleaseKey
+	var due []object.AppKey
 	for name, askers := range u.askers {
 		was, is := old[name], next[name]
 		if was.Value != is.Value || was.Object != nil && !was.Object.Same(is.Object) {

@@ -5,7 +5,8 @@ import (
 	"sync"
 	"time"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 )
 
 // upstreams has one upstream for each credential that a release has asked for. Most clusters have one agent, and so one.
@@ -38,8 +39,8 @@ func (us *upstreams) forget(a access) {
 	delete(us.all, a)
 }
 
-// Watch implements core.Watcher.
-func (a *Adapter) Watch(ctx context.Context, from core.Fetcher, settings func() core.Settings, changed func(...core.ReleaseKey)) {
+// Watch implements app.Watcher.
+func (a *Agent) Watch(ctx context.Context, from app.Fetcher, settings func() object.Settings, changed func(...object.AppKey)) {
 	us := &a.upstreams
 	us.mu.Lock()
 	us.start = func(u *upstream) {

@@ -9,8 +9,9 @@ import (
 	"github.com/fluxcd/pkg/runtime/conditions"
 	"github.com/google/go-cmp/cmp"
 
+	"keeper.dev/keeper/adapters/helm/manifest"
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 )
 
 type changes = []func(*scene)
@@ -47,7 +48,7 @@ func TestNeverAnEarlySeal(t *testing.T) {
 			"The record alone shows that the release is Flux's.", changes{unreadable}, effects{Tags: true, Notice: "WishesUnknown"},
 		},
 		"LabelledEarly": {"No setting makes an early seal harmless.", changes{func(s *scene) {
-			s.recordLabels = map[string]string{core.SealingKey: "early"}
+			s.recordLabels = map[string]string{object.SealingKey: "early"}
 		}}, tags},
 	})
 }
@@ -87,7 +88,7 @@ func TestWhatFollowsARefusal(t *testing.T) {
 			"Something other than a keep is in the way.", changes{begun, remedyFailed}, effects{Tags: true, Seals: true, Notice: "UninstallUnderWay"},
 		},
 		"RemediationWithNothingKept": {"The failure is not Keeper's.", changes{refused, remedyFailed, func(s *scene) {
-			delete(s.objects[claim].Annotations, core.KeepKey)
+			delete(s.objects[claim].Annotations, object.KeepKey)
 		}}, effects{}},
 		"RemediationOfAnOlderRevision": {"Someone else has made this one.", changes{refused, remedyFailed, func(s *scene) { s.record.Revision = 2 }}, reports},
 		"RemediationSuspended":         {"A person has taken charge.", changes{refused, remedyFailed, suspended}, reports},
@@ -117,7 +118,7 @@ func TestForgedLabels(t *testing.T) {
 		"NoSuchHelmRelease":          {"Labels vouch only for a record beside the HelmRelease that they name.", changes{inTenant, unseen}, effects{}},
 		"OwnHelmRelease": {"The objects' labels name another.", changes{inTenant, func(s *scene) {
 			s.hr.Namespace, s.hr.Spec.TargetNamespace, s.hr.Spec.ReleaseName, s.hr.Status.StorageNamespace = "tenant", "shop", "db", "tenant"
-			s.record.Content.SharedLabels = labelsOf(core.NewRef(Kind, "tenant", "db"))
+			s.record.Content.SharedLabels = labelsOf(object.NewRef(Kind, "tenant", "db"))
 		}}, effects{}},
 		"AnotherReleaseBesideIt": {"Flux is not nudged for a release that it does not have.", changes{refused, deleted, func(s *scene) {
 			s.key.Name = "forged"
@@ -127,7 +128,7 @@ func TestForgedLabels(t *testing.T) {
 
 func TestALabelOnOneObjectDoesNotMakeAReleaseFluxs(t *testing.T) {
 	s := newScene(func(s *scene) { s.record.Content.SharedLabels = nil })
-	if parent := (Adapter{}).Parent(t.Context(), s, s.snapshot()); parent != nil {
+	if parent := (HelmReleases{}).Parent(t.Context(), s, s.snapshot()); parent != nil {
 		t.Errorf("a release whose record lacks Flux's labels has the parent %+v", parent)
 	}
 }
@@ -135,7 +136,7 @@ func TestALabelOnOneObjectDoesNotMakeAReleaseFluxs(t *testing.T) {
 func TestWhatAMoveLeavesBehindStaysTheReleases(t *testing.T) {
 	moved := func(s *scene) {
 		s.hr.Spec.ReleaseName, s.hr.Spec.TargetNamespace, s.record.Content.Namespace = "db", "new", "new"
-		s.record.Content.Documents = []core.Document{{Ref: core.NewRef(core.ClaimKind, "new", claim.Name)}}
+		s.record.Content.Documents = []manifest.Document{{Ref: object.NewRef(object.ClaimKind, "new", claim.Name)}}
 	}
 	checkDecisions(t, map[string]decision{
 		"BesideItsRecords": {"No other release would ever take its tag back.", changes{moved}, effects{Tags: true}},
@@ -147,10 +148,10 @@ func TestOnlyAHelmReleaseThatWasSeenCanHaveLeft(t *testing.T) {
 		s := newScene(unseen)
 		snapshot := s.snapshot()
 		if seenBefore {
-			snapshot.Retention = &v1alpha1.Retention{Spec: v1alpha1.RetentionSpec{Parent: new(core.NewRef(Kind, "shop", "db"))}}
+			snapshot.Retention = &v1alpha1.Retention{Spec: v1alpha1.RetentionSpec{Parent: new(object.NewRef(Kind, "shop", "db"))}}
 		}
 		// One in another cluster is never seen, and a policy's keep has to lapse there too.
-		if leaving := (Adapter{}).Parent(t.Context(), s, snapshot).Leaving; leaving != seenBefore {
+		if leaving := (HelmReleases{}).Parent(t.Context(), s, snapshot).Leaving; leaving != seenBefore {
 			t.Errorf("seen before: %t, leaving: %t", seenBefore, leaving)
 		}
 	}

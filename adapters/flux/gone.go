@@ -6,17 +6,20 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"keeper.dev/keeper/adapters/helm"
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 )
 
 // describeGone looks for what follows an uninstalled release whose HelmRelease
 // is gone: a Kustomization that should bring it back, or the same app under another name.
-func describeGone(ctx context.Context, cache core.Reader, parent *core.Parent, ref core.Ref, release *core.Snapshot) {
+func describeGone(ctx context.Context, cache app.Reader, parent *helm.Parent, ref object.Ref, release *helm.Release) {
 	appliers, err := cache.Read(ctx, kustomizations, appliersOf(ref))
 	if err != nil {
-		parent.Asides = append(parent.Asides, core.Noticef(core.Advice, "KustomizationsUnreadable",
-			"Kustomizations cannot be read: %s. If one still applies %s, that comes back only at its next interval.", core.Cause(err), ref))
+		parent.NoticesIfKept = append(parent.NoticesIfKept, app.Noticef(app.Advice, "KustomizationsUnreadable",
+			"Kustomizations cannot be read: %s. If one still applies %s, that comes back only at its next interval.", phrase.Cause(err), ref))
 	}
 	memory := release.Memory()
 	if len(appliers)+len(memory.ParentTraits) == 0 {

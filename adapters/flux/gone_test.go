@@ -13,8 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"keeper.dev/keeper/adapters/helm"
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 )
 
 var (
@@ -24,7 +26,7 @@ var (
 
 // aftermath is a cluster from which HelmRelease shop/db has gone, as the controller sees it.
 type aftermath struct {
-	core.Reader
+	app.Reader
 	deletion *v1alpha1.Deletion
 	ks       kustomizev1.Kustomization
 	hr       helmv2.HelmRelease
@@ -45,14 +47,14 @@ func installed(namespace, name string) (hr helmv2.HelmRelease) {
 	return hr
 }
 
-func (a *aftermath) Cache() core.Reader { return a }
+func (a *aftermath) Cache() app.Reader { return a }
 
-func (a *aftermath) Read(_ context.Context, source core.Source, about core.Ref) ([]core.Found, error) {
-	var object metav1.Object = &a.hr
+func (a *aftermath) Read(_ context.Context, source app.Source, about object.Ref) ([]app.Found, error) {
+	var obj metav1.Object = &a.hr
 	if source.Kind == kustomizationKind {
-		object = &a.ks
+		obj = &a.ks
 	}
-	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
 	if err != nil {
 		return nil, err
 	}
@@ -60,16 +62,16 @@ func (a *aftermath) Read(_ context.Context, source core.Source, about core.Ref) 
 	if !slices.Contains(d.Concerns, about) {
 		return nil, err
 	}
-	return []core.Found{{Object: core.NewObject(source.Kind, object), Value: d.Value}}, err
+	return []app.Found{{Object: vocabulary.Digest(source.Kind, obj), Value: d.Value}}, err
 }
 
-func (a *aftermath) parent(t *testing.T) *core.Parent {
-	return Adapter{}.Parent(t.Context(), a, &core.Snapshot{
-		Key: core.ReleaseKey{Namespace: "shop", Name: "db"}, Now: ended.Add(time.Second),
+func (a *aftermath) parent(t *testing.T) *helm.Parent {
+	return HelmReleases{}.Parent(t.Context(), a, &helm.Release{Snapshot: &app.Snapshot{
+		Key: object.AppKey{Namespace: "shop", Name: "db"}, Now: ended.Add(time.Second),
 		Retention: &v1alpha1.Retention{Spec: v1alpha1.RetentionSpec{
-			Parent: new(core.NewRef(Kind, "shop", "db")), ParentDeletion: a.deletion, ParentTraits: traits(new(installed("shop", "db"))),
+			Parent: new(object.NewRef(Kind, "shop", "db")), ParentDeletion: a.deletion, ParentTraits: traits(new(installed("shop", "db"))),
 		}},
-	})
+	}})
 }
 
 func TestWakeUps(t *testing.T) {

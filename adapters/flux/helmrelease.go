@@ -14,7 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 )
 
 // Kind is that of HelmReleases.
@@ -23,12 +24,12 @@ var Kind = helmv2.GroupVersion.WithKind(helmv2.HelmReleaseKind).GroupKind()
 // eventPrefix starts the annotations that Flux's controllers copy from an object to its events.
 const eventPrefix = "event.toolkit.fluxcd.io/"
 
-var helmReleases = core.Source{Kind: Kind, Digest: digest}
+var helmReleases = app.Source{Kind: Kind, Digest: digest}
 
 // helmRelease is what Keeper needs of a HelmRelease. It has none of its values.
 type helmRelease struct {
 	// wanted is the release that the spec asks for, and stored the one that Flux last acted on.
-	wanted, stored core.ReleaseKey
+	wanted, stored object.AppKey
 	target         string
 	// revision and status are those of the newest entry of its history.
 	revision int
@@ -48,10 +49,10 @@ type helmRelease struct {
 	eventAnnotations    map[string]string
 }
 
-func digest(u *unstructured.Unstructured) (core.Digest, error) {
+func digest(u *unstructured.Unstructured) (app.Digest, error) {
 	var hr helmv2.HelmRelease
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &hr); err != nil {
-		return core.Digest{}, err
+		return app.Digest{}, err
 	}
 	has := func(kind string, status metav1.ConditionStatus, reason string) bool {
 		c := apimeta.FindStatusCondition(hr.Status.Conditions, kind)
@@ -74,29 +75,29 @@ func digest(u *unstructured.Unstructured) (core.Digest, error) {
 			h.waitsUntil = latest.Deleted.Add(how.GetTimeout(hr.GetTimeout()).Duration)
 		}
 	}
-	d := core.Digest{Value: h}
+	d := app.Digest{Value: h}
 	for _, trait := range h.traits {
 		d.Concerns = append(d.Concerns, having(trait))
 	}
 	if h.remote {
-		d.Releases = []core.ReleaseKey{{Namespace: hr.Namespace, Name: hr.Name}}
+		d.Apps = []object.AppKey{{Namespace: hr.Namespace, Name: hr.Name}}
 	}
 	return d, nil
 }
 
 // Release is the release that a HelmRelease's spec asks for.
-func Release(hr *helmv2.HelmRelease) core.ReleaseKey {
+func Release(hr *helmv2.HelmRelease) object.AppKey {
 	const most, kept, hashed = 53, 40, 6
 	name := hr.GetReleaseName()
 	if len(name) > most {
 		sum := sha256.Sum256([]byte(name))
 		name = fmt.Sprintf("%s-%x", name[:kept], sum[:hashed])
 	}
-	return core.ReleaseKey{Namespace: hr.GetStorageNamespace(), Name: name}
+	return object.AppKey{Namespace: hr.GetStorageNamespace(), Name: name}
 }
 
 // Stored is the release that Flux last acted on for a HelmRelease. Its history can be empty while a record exists.
-func Stored(hr *helmv2.HelmRelease) core.ReleaseKey {
+func Stored(hr *helmv2.HelmRelease) object.AppKey {
 	key := Release(hr)
 	if hr.Status.StorageNamespace != "" {
 		key.Namespace = hr.Status.StorageNamespace

@@ -16,7 +16,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/adapters/helm/record"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 )
 
 func TestStored(t *testing.T) {
@@ -81,9 +83,9 @@ func TestDigest(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := core.Digest{Releases: []core.ReleaseKey{{Namespace: "shop", Name: "db"}}, Value: helmRelease{
-		wanted: core.ReleaseKey{Namespace: "store", Name: "new"}, stored: core.ReleaseKey{Namespace: "old-store", Name: "old"}, target: "prod",
-		revision: 3, status: core.StatusUninstalling, waitsUntil: time.Date(2030, 1, 1, 0, 1, 0, 0, time.UTC),
+	want := app.Digest{Apps: []object.AppKey{{Namespace: "shop", Name: "db"}}, Value: helmRelease{
+		wanted: object.AppKey{Namespace: "store", Name: "new"}, stored: object.AppKey{Namespace: "old-store", Name: "old"}, target: "prod",
+		revision: 3, status: record.StatusUninstalling, waitsUntil: time.Date(2030, 1, 1, 0, 1, 0, 0, time.UTC),
 		remote: true, suspended: true, keepHistory: true, noHooks: true, working: true, retrying: true, abandoned: true,
 		requestedAt: "now", eventAnnotations: map[string]string{"event.toolkit.fluxcd.io/env": "prod"},
 	}}

@@ -13,7 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 )
 
 // A keep makes a deleted HelmRelease last some ten seconds longer. A Kustomization that is to take
@@ -33,13 +34,13 @@ type kustomization struct {
 	requestedAt time.Time
 }
 
-var kustomizations = core.Source{Kind: kustomizationKind, Digest: func(u *unstructured.Unstructured) (core.Digest, error) {
+var kustomizations = app.Source{Kind: kustomizationKind, Digest: func(u *unstructured.Unstructured) (app.Digest, error) {
 	var ks kustomizev1.Kustomization
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &ks); err != nil {
-		return core.Digest{}, err
+		return app.Digest{}, err
 	}
 	if ks.DeletionTimestamp != nil || ks.Spec.Suspend || ks.Spec.KubeConfig != nil || ks.Status.Inventory == nil {
-		return core.Digest{}, nil
+		return app.Digest{}, nil
 	}
 	var k kustomization
 	// kustomize-controller 1.9 begins each reconciliation by making Ready unknown, so the condition's time is that of the last.
@@ -47,19 +48,19 @@ var kustomizations = core.Source{Kind: kustomizationKind, Digest: func(u *unstru
 		k.working, k.reconciled = ready.Status == metav1.ConditionUnknown, ready.LastTransitionTime.Time
 	}
 	k.requestedAt, _ = time.Parse(time.RFC3339Nano, ks.Annotations[meta.ReconcileRequestAnnotation]) // any text is allowed there
-	d := core.Digest{Value: k}
+	d := app.Digest{Value: k}
 	for _, entry := range ks.Status.Inventory.Entries {
 		if id, ok := strings.CutSuffix(entry.ID, "_"+Kind.Group+"_"+Kind.Kind); ok {
 			namespace, name, _ := strings.Cut(id, "_")
-			d.Concerns = append(d.Concerns, appliersOf(core.NewRef(Kind, namespace, name)))
+			d.Concerns = append(d.Concerns, appliersOf(object.NewRef(Kind, namespace, name)))
 		}
 	}
 	return d, nil
 }}
 
 // appliersOf is the name under which the Kustomizations are read whose inventory has the HelmRelease.
-func appliersOf(helmRelease core.Ref) core.Ref {
-	return core.NewRef(kustomizationKind, helmRelease.Namespace, "applies "+helmRelease.Name)
+func appliersOf(helmRelease object.Ref) object.Ref {
+	return object.NewRef(kustomizationKind, helmRelease.Namespace, "applies "+helmRelease.Name)
 }
 
 // mayHaveApplied is false if the Kustomization has rested since before the deletion, as when someone deleted the HelmRelease by hand.
@@ -69,12 +70,12 @@ func (k kustomization) mayHaveApplied(deletion v1alpha1.Deletion) bool {
 
 // wakeUps asks for one reconciliation after the HelmRelease's end. Anyone's request
 // since then will do, so that the releases of one Kustomization do not take turns.
-func wakeUps(appliers []core.Found, helmRelease core.Ref, deletion v1alpha1.Deletion, now time.Time) (all []core.WakeUp) {
+func wakeUps(appliers []app.Found, helmRelease object.Ref, deletion v1alpha1.Deletion, now time.Time) (all []app.WakeUp) {
 	for _, found := range appliers {
 		k := found.Value.(kustomization)
 		asked := !k.requestedAt.Before(deletion.Ended.Time) && k.requestedAt.Before(now.Add(clockSkew))
 		if !asked && k.mayHaveApplied(deletion) {
-			all = append(all, core.WakeUp{
+			all = append(all, app.WakeUp{
 				Object: found.Object, Key: meta.ReconcileRequestAnnotation, Value: now.UTC().Format(time.RFC3339Nano),
 				Message: fmt.Sprintf("%s has gone, but %s still applies it. Keeper has asked that to reconcile.", helmRelease, found.Object.Ref),
 			})

@@ -10,7 +10,8 @@ import (
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 )
 
 // Nothing links a renamed or moved HelmRelease to its former self. Keeper takes one for that if it
@@ -40,15 +41,15 @@ func traits(hr *helmv2.HelmRelease) []string {
 }
 
 // having is the name under which the HelmReleases with a trait are read.
-func having(trait string) core.Ref { return core.NewRef(Kind, "", trait) }
+func having(trait string) object.Ref { return object.NewRef(Kind, "", trait) }
 
 // lookalike finds the HelmRelease that has probably taken the place of a deleted one, or nil.
-func lookalike(ctx context.Context, cache core.Reader, traits []string, deletion v1alpha1.Deletion) (best *core.Found) {
+func lookalike(ctx context.Context, cache app.Reader, traits []string, deletion v1alpha1.Deletion) (best *app.Found) {
 	began := deletion.Ended.Time
 	if deletion.Began != nil {
 		began = deletion.Began.Time
 	}
-	distance := func(f *core.Found) time.Duration { return f.Object.Created.Sub(began).Abs() }
+	distance := func(f *app.Found) time.Duration { return f.Object.Created.Sub(began).Abs() }
 	for _, trait := range traits {
 		alike, _ := cache.Read(ctx, helmReleases, having(trait)) // the failure shows in the read of the parent
 		for _, found := range alike {

@@ -12,49 +12,54 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/adapters/helm"
+	"keeper.dev/keeper/adapters/helm/manifest"
+	"keeper.dev/keeper/adapters/helm/record"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/plan"
 )
 
 var (
-	claim  = core.NewRef(core.ClaimKind, "shop", "data")
-	config = core.NewRef(schema.GroupKind{Kind: "ConfigMap"}, "shop", "config")
+	claim  = object.NewRef(object.ClaimKind, "shop", "data")
+	config = object.NewRef(schema.GroupKind{Kind: "ConfigMap"}, "shop", "config")
 )
 
 // scene is a cluster with one release, of a claim and a ConfigMap.
 type scene struct {
 	// Reader is nil: the adapter needs only Read.
-	core.Reader
+	app.Reader
 	hr           *helmv2.HelmRelease
 	unreadable   error
-	key          core.ReleaseKey
-	record       core.Record
+	key          object.AppKey
+	record       helm.Record
 	recordLabels map[string]string
-	objects      map[core.Ref]*metav1.ObjectMeta
+	objects      map[object.Ref]*metav1.ObjectMeta
 }
 
 // newScene starts from HelmRelease shop/db, deployed, with a mark on its claim.
 func newScene(changes ...func(*scene)) *scene {
-	origin := labelsOf(core.NewRef(Kind, "shop", "db"))
+	origin := labelsOf(object.NewRef(Kind, "shop", "db"))
 	s := &scene{
 		hr: &helmv2.HelmRelease{
 			ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "db", UID: "parent"},
 			Status: helmv2.HelmReleaseStatus{
-				StorageNamespace: "shop", History: helmv2.Snapshots{{Name: "db", Namespace: "shop", Version: 1, Status: core.StatusDeployed}},
+				StorageNamespace: "shop", History: helmv2.Snapshots{{Name: "db", Namespace: "shop", Version: 1, Status: record.StatusDeployed}},
 			},
 		},
-		key: core.ReleaseKey{Namespace: "shop", Name: "db"},
-		record: core.Record{Revision: 1, Status: core.StatusDeployed, Content: &core.Content{
-			Namespace: "shop", SharedLabels: origin, Documents: []core.Document{{Ref: claim}, {Ref: config}},
+		key: object.AppKey{Namespace: "shop", Name: "db"},
+		record: helm.Record{Revision: 1, Status: record.StatusDeployed, Content: &helm.Content{
+			Namespace: "shop", SharedLabels: origin, Documents: []manifest.Document{{Ref: claim}, {Ref: config}},
 		}},
-		objects: map[core.Ref]*metav1.ObjectMeta{},
+		objects: map[object.Ref]*metav1.ObjectMeta{},
 	}
-	for _, ref := range []core.Ref{claim, config} {
+	for _, ref := range []object.Ref{claim, config} {
 		s.objects[ref] = &metav1.ObjectMeta{
 			Namespace: ref.Namespace, Name: ref.Name, Labels: origin,
-			Annotations: map[string]string{core.ReleaseNameKey: "db", core.ReleaseNamespaceKey: "shop"},
+			Annotations: map[string]string{object.ReleaseNameKey: "db", object.ReleaseNamespaceKey: "shop"},
 		}
 	}
-	s.objects[claim].Annotations[core.KeepKey] = "true"
+	s.objects[claim].Annotations[object.KeepKey] = "true"
 	for _, change := range changes {
 		change(s)
 	}
@@ -62,7 +67,7 @@ func newScene(changes ...func(*scene)) *scene {
 }
 
 // begun is an uninstall that has deleted nothing yet, and refused one that has only the kept claim left.
-func begun(s *scene)   { s.record.Status = core.StatusUninstalling }
+func begun(s *scene)   { s.record.Status = record.StatusUninstalling }
 func refused(s *scene) { begun(s); delete(s.objects, config) }
 
 func deleted(s *scene) { s.hr.DeletionTimestamp = new(metav1.Unix(1, 0)) }
@@ -71,11 +76,11 @@ func working(s *scene) { conditions.MarkReconciling(s.hr, meta.ProgressingReason
 
 func remedyFailed(s *scene) {
 	conditions.MarkFalse(s.hr, helmv2.RemediatedCondition, helmv2.UninstallFailedReason, "")
-	s.hr.Status.History[0].Status = core.StatusUninstalling
+	s.hr.Status.History[0].Status = record.StatusUninstalling
 }
 
-func (s *scene) Read(_ context.Context, source core.Source, about core.Ref) ([]core.Found, error) {
-	if s.unreadable != nil || s.hr == nil || about != core.NewRef(Kind, s.hr.Namespace, s.hr.Name) {
+func (s *scene) Read(_ context.Context, source app.Source, about object.Ref) ([]app.Found, error) {
+	if s.unreadable != nil || s.hr == nil || about != object.NewRef(Kind, s.hr.Namespace, s.hr.Name) {
 		return nil, s.unreadable
 	}
 	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(s.hr)
@@ -83,16 +88,20 @@ func (s *scene) Read(_ context.Context, source core.Source, about core.Ref) ([]c
 		return nil, err
 	}
 	d, err := source.Digest(&unstructured.Unstructured{Object: content})
-	return []core.Found{{Object: core.NewObject(Kind, s.hr), Value: d.Value}}, err
+	return []app.Found{{Object: vocabulary.Digest(Kind, s.hr), Value: d.Value}}, err
 }
 
-func (s *scene) snapshot() *core.Snapshot {
-	s.record.Object = core.NewObject(core.SecretKind, &metav1.ObjectMeta{Namespace: s.key.Namespace, Name: "record", UID: "record", Labels: s.recordLabels})
-	snapshot := &core.Snapshot{Key: s.key, Records: []core.Record{s.record}, Sightings: map[core.Ref]core.Sighting{claim: {}, config: {}}}
+var vocabulary = object.NewVocabulary(helm.New().Names(), HelmReleases{}.Names(), Kustomizations{}.Names())
+
+func (s *scene) snapshot() *helm.Release {
+	s.record.Object = vocabulary.Digest(object.SecretKind, &metav1.ObjectMeta{Namespace: s.key.Namespace, Name: "record", UID: "record", Labels: s.recordLabels})
+	snapshot := &app.Snapshot{Key: s.key, Objects: map[object.Ref]app.Lookup{claim: {}, config: {}}}
 	for ref, o := range s.objects {
-		snapshot.Sightings[ref] = core.Sighting{Object: core.NewObject(ref.GroupKind(), o)}
+		snapshot.Objects[ref] = app.Lookup{Object: vocabulary.Digest(ref.GroupKind(), o)}
 	}
-	return snapshot
+	release := &helm.Release{Snapshot: snapshot, Records: []helm.Record{s.record}}
+	snapshot.App = release.AsApp()
+	return release
 }
 
 // effects is what a plan does, as far as Flux can tell.
@@ -105,28 +114,29 @@ type effects struct {
 func (s *scene) plan(t *testing.T) (e effects) {
 	t.Helper()
 	snapshot := s.snapshot()
-	parent := Adapter{}.Parent(t.Context(), s, snapshot)
+	parent := HelmReleases{}.Parent(t.Context(), s, snapshot)
 	if parent == nil {
 		t.Fatal("the adapter does not know the release for Flux's")
 	}
 	snapshot.Parent = *parent
-	plan := core.NewPlan(snapshot)
-	for _, action := range plan.Actions {
+	snapshot.App = snapshot.AsApp()
+	planned := plan.New(snapshot.Snapshot)
+	for _, action := range planned.Actions {
 		switch action := action.(type) {
-		case core.Patch:
+		case object.Patch:
 			e.Tags = e.Tags || action.Purpose == "Kept"
 			e.Nudges = e.Nudges || action.Annotations[meta.ReconcileRequestAnnotation] != nil
-		case core.EditRecord:
+		case helm.EditRecord:
 			e.Seals = true
-		case core.RemoveRecords:
+		case helm.RemoveRecords:
 			e.Removes = true
 		}
 	}
-	if (e.Seals || e.Removes) && !plan.Risky() {
+	if (e.Seals || e.Removes) && !planned.Risky() {
 		t.Error("a record would be changed on the word of a cache")
 	}
-	if plan.Report != nil && len(plan.Report.Notices) > 0 {
-		e.Notice = plan.Report.Notices[0].Reason
+	if planned.Report != nil && len(planned.Report.Notices) > 0 {
+		e.Notice = planned.Report.Notices[0].Reason
 	}
 	return e
 }

@@ -1,34 +1,82 @@
-// Package helm is the adapter for plain Helm: the CLI, and programs such as
-// Terraform that run it once and do not watch the record.
+// Package helm is the adapter for Helm releases, whichever program installs them.
+//
+// Helm's uninstall goes by the manifest in the release's record, and ignores a keep on the live object. So
+// beside the tag, a kept object needs a seal: an edit of the record that makes the uninstall skip it.
+// The tools that run Helm for their users, such as Flux, are Drivers.
 package helm
 
 import (
-	"context"
+	"fmt"
+	"strconv"
 
-	"keeper.dev/keeper/core"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 )
 
-// Adapter takes any release, so it is asked last.
-type Adapter struct{}
+// Dialect is Helm's.
+const Dialect object.Dialect = "helm"
 
-// Name implements core.Adapter.
-func (Adapter) Name() string { return "helm" }
+// Tool implements app.Tool.
+type Tool struct {
+	drivers []Driver
+	known   knownRecords
+}
 
-// Sources implements core.Adapter. Plain Helm has no parent to watch.
-func (Adapter) Sources() []core.Source { return nil }
+// New returns the adapter. The drivers are asked in order, and a release that none takes is plain Helm's:
+// that of the CLI, or of a program such as Terraform that runs Helm once and does not watch the record.
+func New(drivers ...Driver) *Tool { return &Tool{drivers: drivers} }
 
-// Parent implements core.Adapter. The record may be sealed early, and nobody retries a denied uninstall.
-func (Adapter) Parent(_ context.Context, _ core.Reader, release *core.Snapshot) *core.Parent {
-	return &core.Parent{Tool: "Helm", Uninstall: core.Uninstall{
-		Command: UninstallCommand(release), HooksSetting: "uninstall with --no-hooks",
+// In finds the adapter among the tools.
+func In(tools *app.Tools) *Tool { return app.Each[*Tool](tools)[0] }
+
+// Names implements app.Adapter.
+func (*Tool) Names() object.Names {
+	return object.Names{
+		Markers: []object.Marker{{
+			Dialect: Dialect, Key: object.PolicyKey, Values: []string{object.PolicyKeep}, Trim: true, AnyCase: true, Counts: object.CountsUnlessRendered,
+		}},
+		ChartManager: "helm",
+		AppOf: func(o *object.Object) (object.AppKey, bool) {
+			key := object.AppKey{Namespace: o.Annotations[object.ReleaseNamespaceKey], Name: o.Annotations[object.ReleaseNameKey]}
+			return key, key.Namespace != "" && key.Name != ""
+		},
+	}
+}
+
+// Members implements app.Group.
+func (t *Tool) Members() []app.Adapter {
+	var members []app.Adapter
+	for _, driver := range t.drivers {
+		members = append(members, driver)
+	}
+	return members
+}
+
+// Storage implements app.Tool.
+func (*Tool) Storage() app.Storage {
+	return app.Storage{Kind: object.ReleaseKind, RecordKinds: RecordKinds(), Identify: RecordOf, Labels: func(name string) labels.Set {
+		if name == "" {
+			return labels.Set{"owner": "helm"}
+		}
+		return labels.Set{"owner": "helm", "name": name}
 	}}
 }
 
-// UninstallCommand is the Helm command that uninstalls the release.
-func UninstallCommand(release *core.Snapshot) string {
-	command := core.Command("helm", "uninstall", release.Key.Name, "-n", release.Key.Namespace)
-	if head := release.Head(); head != nil && head.Object.Ref.Kind == "ConfigMap" {
-		return "HELM_DRIVER=configmap " + command
+// RecordKinds lists the kinds in which Helm stores releases.
+func RecordKinds() []schema.GroupKind {
+	return []schema.GroupKind{object.SecretKind, object.ConfigMapKind}
+}
+
+// RecordOf says of which release and revision an object is the record, going by its name and labels.
+func RecordOf(o *object.Object) (key object.AppKey, revision int, ok bool) {
+	if kind := o.Ref.GroupKind(); o.Labels["owner"] != "helm" || kind != object.SecretKind && kind != object.ConfigMapKind {
+		return key, 0, false
 	}
-	return command
+	key = object.AppKey{Namespace: o.Ref.Namespace, Name: o.Labels["name"]}
+	revision, err := strconv.Atoi(o.Labels["version"])
+	return key, revision, err == nil && key.Name != "" && key.Name != object.Unmanaged &&
+		o.Ref.Name == fmt.Sprintf("sh.helm.release.v1.%s.v%d", key.Name, revision)
 }

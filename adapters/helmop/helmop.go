@@ -10,9 +10,13 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"keeper.dev/keeper/adapters/helm"
-	"keeper.dev/keeper/core"
-	"keeper.dev/keeper/internal/manifest"
+	"keeper.dev/keeper/adapters/helm/manifest"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 )
+
+// FieldManager is helm-operator's.
+const FieldManager = "helm-operator"
 
 const (
 	waitKey = "helm.sdk.operatorframework.io/uninstall-wait"
@@ -21,39 +25,42 @@ const (
 )
 
 // Drives reports whether the object has the finalizer of a Helm operator. Its release has the same name.
-func Drives(o *core.Object) bool {
+func Drives(o *object.Object) bool {
 	return slices.Contains(o.Finalizers, "helm.sdk.operatorframework.io/uninstall-release") || slices.Contains(o.Finalizers, "uninstall-helm-release")
 }
 
-// Adapter takes each release whose record has a controller, since any such may answer a seal with an upgrade.
-type Adapter struct{}
+// Operators takes each release whose record has a controller, since any such may answer a seal with an upgrade.
+type Operators struct{}
 
-// Name implements core.Adapter.
-func (Adapter) Name() string { return "helm-operator" }
+// Name implements helm.Driver.
+func (Operators) Name() string { return "helm-operator" }
 
-// Sources implements core.Adapter. A resource's metadata is enough until it is deleted.
-func (Adapter) Sources() []core.Source { return nil }
+// Names implements app.Adapter.
+func (Operators) Names() object.Names { return object.Names{ChartManager: FieldManager, OwnsAll: true} }
 
-// Parent implements core.Adapter.
-func (Adapter) Parent(ctx context.Context, from core.Reader, release *core.Snapshot) *core.Parent {
+// Sources implements helm.Driver. A resource's metadata is enough until it is deleted.
+func (Operators) Sources() []app.Source { return nil }
+
+// Parent implements helm.Driver.
+func (Operators) Parent(ctx context.Context, from app.Reader, release *helm.Release) *helm.Parent {
 	ref, seen, ok := find(ctx, from, release)
 	if !ok {
 		return nil
 	}
-	parent := &core.Parent{Tool: "helm-operator", ChecksRecord: true, Uninstall: core.Uninstall{
-		Command: helm.UninstallCommand(release), HooksSetting: "turn them off in the chart's values",
-	}}
+	parent := &helm.Parent{
+		Parent: app.Parent{Tool: "helm-operator"}, ChecksRecord: true, Uninstall: helm.OneAttempt(release, "turn them off in the chart's values"),
+	}
 	o := seen.Object
 	switch {
 	case seen.Unreadable != "":
-		parent.Unreadable, parent.Uninstall.Denial = ref.String()+" cannot be read: "+seen.Unreadable, core.DenialWait
+		parent.Unreadable, parent.Uninstall.Denial = ref.String()+" cannot be read: "+seen.Unreadable, helm.DenialWait
 	case o == nil || o.Ref.Name != release.Key.Name:
 		parent.Leaving = o == nil
 	default:
-		parent.Name, parent.Object, parent.Leaving, parent.Children = o.Ref.String(), o, o.Deleting, o.Wish(core.ChildrenKey)
+		parent.Name, parent.Object, parent.Leaving, parent.Children = o.Ref.String(), o, o.Deleting, o.Request(object.ChildrenKey)
 		if o.Deleting && Drives(o) {
 			how := &parent.Uninstall
-			how.Denial, how.RetryKey, how.RetryValue = core.DenialRetry, retryKey, o.Annotations[retryKey]
+			how.Denial, how.RetryKey, how.RetryValue = helm.DenialRetry, retryKey, o.Annotations[retryKey]
 			readCopy(ctx, from, parent)
 		}
 	}
@@ -62,24 +69,24 @@ func (Adapter) Parent(ctx context.Context, from core.Reader, release *core.Snaps
 
 // find goes by the record's controller. The garbage collector may have taken the
 // record or that reference first, and then memory or the objects' owners tell.
-func find(ctx context.Context, from core.Reader, release *core.Snapshot) (core.Ref, core.Sighting, bool) {
+func find(ctx context.Context, from app.Reader, release *helm.Release) (object.Ref, app.Lookup, bool) {
 	head := release.Head()
 	if head != nil {
 		for _, owner := range head.Object.Owners {
 			if owner.Controller != nil && *owner.Controller {
-				ref := core.OwnerRef(head.Object, owner)
+				ref := object.OwnerRef(head.Object, owner)
 				return ref, from.Look(ctx, ref), true
 			}
 		}
 	}
-	var candidates []core.Ref
+	var candidates []object.Ref
 	if last := release.LastParent(); last != nil && last.Name == release.Key.Name && (last.Namespace == "" || last.Namespace == release.Key.Namespace) {
 		candidates = append(candidates, *last)
 	}
 	remembered := len(candidates)
 	for _, o := range release.Own() {
 		for _, owner := range o.Owners {
-			if ref := core.OwnerRef(o, owner); owner.Name == release.Key.Name && o.Ref.Namespace == release.Key.Namespace && !slices.Contains(candidates, ref) {
+			if ref := object.OwnerRef(o, owner); owner.Name == release.Key.Name && o.Ref.Namespace == release.Key.Namespace && !slices.Contains(candidates, ref) {
 				candidates = append(candidates, ref)
 			}
 		}
@@ -90,11 +97,11 @@ func find(ctx context.Context, from core.Reader, release *core.Snapshot) (core.R
 			return ref, seen, true
 		}
 	}
-	return core.Ref{}, core.Sighting{}, false
+	return object.Ref{}, app.Lookup{}, false
 }
 
 // readCopy reads the manifest in the resource's status, if the operator waits for its objects to go.
-func readCopy(ctx context.Context, from core.Reader, parent *core.Parent) {
+func readCopy(ctx context.Context, from app.Reader, parent *helm.Parent) {
 	ref := parent.Object.Ref
 	whole, err := from.Fetch(ctx, ref)
 	if err != nil {
@@ -106,11 +113,11 @@ func readCopy(ctx context.Context, from core.Reader, parent *core.Parent) {
 	if waits, _ := strconv.ParseBool(whole.GetAnnotations()[waitKey]); !waits { // as the operator reads it
 		return
 	}
-	held := &core.Copy{Object: core.NewObject(ref.GroupKind(), whole), Field: []string{"status", "deployedRelease", "manifest"}}
+	held := &helm.Copy{Object: parent.Object.Vocabulary.Digest(ref.GroupKind(), whole), Field: []string{"status", "deployedRelease", "manifest"}}
 	text, _, _ := unstructured.NestedString(whole.Object, held.Field...) // without text there is nothing to wait for
 	parsed, err := manifest.Parse(text)
 	if err != nil {
-		parent.Asides = append(parent.Asides, core.Noticef(core.Stalled, "CopyUnreadable",
+		parent.NoticesIfKept = append(parent.NoticesIfKept, app.Noticef(app.Stalled, "CopyUnreadable",
 			"The status of %s cannot be read: %s. To let its deletion finish, remove its annotation %s.", ref, err, waitKey))
 		return
 	}

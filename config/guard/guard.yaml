@@ -163,7 +163,7 @@ spec:
       'helm.sh/resource-policy' in variables.annotations && variables.annotations['helm.sh/resource-policy'].trim().lowerAscii() in ["keep"] &&
         (size(variables.dialects) == 0 || 'helm' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
         (variables.inRelease && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:helm.sh/resource-policy'].hasValue()) ||
-          variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:helm.sh/resource-policy'].hasValue() && w.?manager.orValue('') != 'keeper' && !(w.?manager.orValue('') in ["helm","helm-controller","helm-operator","fleetagent"] ||
+          variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:helm.sh/resource-policy'].hasValue() && w.?manager.orValue('') != 'keeper' && !(w.?manager.orValue('') in ["helm","helm-controller","fleetagent","helm-operator"] ||
             !w.?manager.orValue('').startsWith('kubectl') && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:meta.helm.sh/release-name'].hasValue() &&
             w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:app.kubernetes.io/managed-by'].hasValue() &&
             !w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:keeper.dev/guarded'].hasValue()))) ||
@@ -210,7 +210,7 @@ spec:
       !variables.claim &&
       (oldObject.metadata.?ownerReferences.orValue([]).exists(o, o.?controller.orValue(false)) || request.kind.group == '' && request.kind.kind == 'Endpoints') &&
       !variables.writers.exists(w, !(w.?manager.orValue('') in ["keeper","kube-controller-manager"]) &&
-        (w.?manager.orValue('') == 'helm-operator' || !w.?fieldsV1[?'f:metadata'][?'f:ownerReferences'].hasValue()) && (
+        (w.?manager.orValue('') in ["helm-operator"] || !w.?fieldsV1[?'f:metadata'][?'f:ownerReferences'].hasValue()) && (
         true && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:keeper.dev/override'].hasValue() ||
         true && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:keeper.dev/keep'].hasValue() ||
         true && w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:keeper.dev/keep'].hasValue() ||

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/inventory"
 )
 
@@ -49,7 +49,7 @@ type Finding struct {
 	Code  Code  `json:"code"`
 	Level Level `json:"level"`
 	// Object is nil if the finding is about a release as a whole.
-	Object *core.Ref `json:"object,omitempty"`
+	Object *object.Ref `json:"object,omitempty"`
 	// Release is "NAMESPACE/NAME", or empty.
 	Release string `json:"release,omitempty"`
 	Message string `json:"message"`
@@ -63,14 +63,14 @@ type auditor struct {
 	*inventory.Inventory
 	storage  inventory.Storage
 	kept     []inventory.Kept
-	isKept   map[core.Ref]bool
-	pruning  map[core.Ref]bool
+	isKept   map[object.Ref]bool
+	pruning  map[object.Ref]bool
 	findings []Finding
 }
 
 // Run makes every check, and returns problems first. It adds to the inventory's Unread.
 func Run(ctx context.Context, inv *inventory.Inventory) []Finding {
-	a := &auditor{Inventory: inv, storage: inv.Storage(ctx), kept: inv.Kept(), isKept: map[core.Ref]bool{}}
+	a := &auditor{Inventory: inv, storage: inv.Storage(ctx), kept: inv.Kept(), isKept: map[object.Ref]bool{}}
 	for _, k := range a.kept {
 		a.isKept[k.ObjectReference] = true
 	}
@@ -78,13 +78,13 @@ func Run(ctx context.Context, inv *inventory.Inventory) []Finding {
 	a.checkInstallation(ctx)
 	a.checkPolicies(ctx)
 	for _, o := range inv.Objects {
-		if o.Noteworthy() && !o.Deleting {
+		if o.HasKeepKeys() && !o.Deleting {
 			a.checkPolicyValue(o)
 			a.checkMarks(o)
 		}
 	}
 	a.checkKeeps(ctx)
-	for _, r := range inv.Releases {
+	for _, r := range inv.Apps {
 		if inv.Namespace == "" || r.Key.Namespace == inv.Namespace || r.Named().Namespace == inv.Namespace {
 			a.checkRelease(r)
 		}
@@ -97,15 +97,15 @@ func Run(ctx context.Context, inv *inventory.Inventory) []Finding {
 	return slices.CompactFunc(a.findings, func(x, y Finding) bool { return x.Code == y.Code && x.Message == y.Message })
 }
 
-func (a *auditor) report(code Code, r *inventory.Release, ref *core.Ref, remedy fix, format string, args ...any) {
+func (a *auditor) report(code Code, r *inventory.App, ref *object.Ref, remedy fix, format string, args ...any) {
 	f := Finding{Code: code, Level: Problem, Object: ref, Message: fmt.Sprintf(format, args...), Fix: remedy.text, Command: remedy.command}
 	if code == keptLeftover || code == claimWouldGo {
 		f.Level = Note
 	}
-	if r != nil && r.Key.Name != core.NoRelease {
+	if r != nil && r.Key.Name != object.Unmanaged {
 		f.Release = r.Key.String()
 	} else if r == nil && ref != nil {
-		if owner := a.Owner(*ref); owner != nil && owner.Key.Name != core.NoRelease {
+		if owner := a.Owner(*ref); owner != nil && owner.Key.Name != object.Unmanaged {
 			f.Release = owner.Key.String()
 		}
 	}

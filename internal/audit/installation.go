@@ -6,10 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/adapters/argocd"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/internal/install"
-	"keeper.dev/keeper/internal/phrase"
 )
 
 const keeperWouldGo Code = "KeeperWouldGo"
@@ -19,14 +20,14 @@ func (a *auditor) checkInstallation(ctx context.Context) {
 	if !a.Installed {
 		return
 	}
-	doomed := map[string][]core.Ref{}
+	doomed := map[string][]object.Ref{}
 	for _, o := range a.keepersObjects(ctx) {
 		for _, remover := range a.removersOf(o) {
 			doomed[remover] = append(doomed[remover], o.Ref)
 		}
 	}
 	remedy := fix{text: "Install Keeper's current chart with keepOnUninstall: true, or its current manifests with their annotations. " +
-		"A Namespace " + core.Namespace + " of your own needs the same annotations."}
+		"A Namespace " + object.Namespace + " of your own needs the same annotations."}
 	for remover, refs := range doomed {
 		slices.SortFunc(refs, guardFirst)
 		a.report(keeperWouldGo, nil, &refs[0], remedy, "%s would delete Keeper's %s. The same accident could then take what is kept.",
@@ -36,13 +37,13 @@ func (a *auditor) checkInstallation(ctx context.Context) {
 
 // keepersObjects finds the installation. The audit of one namespace does without what its user may not read:
 // a tenant could not mend that, and the audit of the cluster tells of it.
-func (a *auditor) keepersObjects(ctx context.Context) (objects []*core.Object) {
+func (a *auditor) keepersObjects(ctx context.Context) (objects []*object.Object) {
 	parts, err := install.Refs()
 	if err != nil {
 		a.Unread = append(a.Unread, "Keeper's installation: "+err.Error())
 	}
 	refs := slices.Concat(slices.Collect(maps.Values(parts))...)
-	slices.SortFunc(refs, core.CompareRefs)
+	slices.SortFunc(refs, object.CompareRefs)
 	seen := a.View.Live.Look(ctx, refs)
 	for _, ref := range refs {
 		if why := seen[ref].Unreadable; why != "" && a.Namespace == "" {
@@ -56,14 +57,14 @@ func (a *auditor) keepersObjects(ctx context.Context) (objects []*core.Object) {
 }
 
 // removersOf names what would delete one of Keeper's objects, as the subject of a sentence.
-func (a *auditor) removersOf(o *core.Object) (removers []string) {
+func (a *auditor) removersOf(o *object.Object) (removers []string) {
 	// Helm's uninstall goes by the record. The audit of another namespace has not read that, and goes by the object.
-	if release, named := o.Release(); named && (a.deleter(o) != nil || !core.SaysKeep(o.Annotations[core.PolicyKey])) {
-		removers = append(removers, "An uninstall of release "+core.OneLine(release.String()))
+	if release, named := o.App(); named && (a.deleter(o) != nil || !object.SaysKeep(o.Annotations[object.PolicyKey])) {
+		removers = append(removers, "An uninstall of release "+phrase.OneLine(release.String()))
 	}
 	for _, p := range o.Pruners() {
 		// Argo CD takes Helm's keep for Delete=false, which does not stop a prune.
-		unprotected := p.Dialect == core.DialectArgoCD && !strings.Contains(o.Annotations[p.Marker.Key], "Prune=false")
+		unprotected := p.Dialect == argocd.Dialect && !strings.Contains(o.Annotations[p.Marker.Key], "Prune=false")
 		if unprotected || slices.Contains(a.pruners(o), p) {
 			removers = append(removers, "A prune by "+p.Name)
 		}
@@ -71,12 +72,12 @@ func (a *auditor) removersOf(o *core.Object) (removers []string) {
 	return removers
 }
 
-func guardFirst(x, y core.Ref) int {
+func guardFirst(x, y object.Ref) int {
 	switch {
 	case x == guard.PolicyRef:
 		return -1
 	case y == guard.PolicyRef:
 		return 1
 	}
-	return core.CompareRefs(x, y)
+	return object.CompareRefs(x, y)
 }

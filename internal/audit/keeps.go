@@ -5,34 +5,36 @@ import (
 	"slices"
 	"strings"
 
+	"keeper.dev/keeper/adapters/helm/record"
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/inventory"
-	"keeper.dev/keeper/internal/phrase"
 )
 
 // checkKeeps looks for what would take a kept object by another road than its own deletion.
 func (a *auditor) checkKeeps(ctx context.Context) {
-	contents := map[core.Ref][]core.Ref{}
+	contents := map[object.Ref][]object.Ref{}
 	for _, k := range a.kept {
 		ref := k.ObjectReference
 		if a.Namespace != "" && ref.Namespace != "" && ref.Namespace != a.Namespace {
 			continue
 		}
 		a.checkSeal(k)
-		if k.Reason == core.ReasonDependency && !k.Object.Tagged() {
+		if k.Reason == app.ReasonDependency && !k.Object.Tagged() {
 			continue // nobody has asked for it yet
 		}
 		a.checkOwners(k)
 		a.checkPasswords(k)
 		if ref.Namespace != "" {
-			namespace := core.NewRef(core.NamespaceKind, "", ref.Namespace)
+			namespace := object.NewRef(object.NamespaceKind, "", ref.Namespace)
 			contents[namespace] = append(contents[namespace], ref)
 		}
 		// A group without a dot cannot be a CRD's.
-		if kind, _ := a.View.Kinds.Table().Lookup(ref.GroupKind()); kind != nil && strings.Contains(ref.Group, ".") && ref.GroupKind() != core.CRDKind {
-			crd := core.NewRef(core.CRDKind, "", kind.CRDName())
+		if kind, _ := a.View.Kinds.Table().Lookup(ref.GroupKind()); kind != nil && strings.Contains(ref.Group, ".") && ref.GroupKind() != object.CRDKind {
+			crd := object.NewRef(object.CRDKind, "", kind.CRDName())
 			contents[crd] = append(contents[crd], ref)
 		}
 	}
@@ -45,12 +47,12 @@ func (a *auditor) checkKeeps(ctx context.Context) {
 
 // checkSeal finds what the controller should have done by now.
 func (a *auditor) checkSeal(k inventory.Kept) {
-	if !a.Covers(k.Object) || k.Of == nil || k.Of.Busy() || k.Of.Document(k.ObjectReference) == nil {
+	if !a.Covers(k.Object) || k.Of == nil || k.Of.Busy() || k.Of.Entry(k.ObjectReference) == nil {
 		return
 	}
 	remedy := fix{"See that Keeper's controller runs, or do its work once:", a.on(k.ObjectReference, "keeper", "keep")}
 	switch r := k.Of; {
-	case r.Document(k.ObjectReference).Skipped(), r.Head().Status == core.StatusUninstalling:
+	case r.Entry(k.ObjectReference).Skipped(), r.Head().Status == record.StatusUninstalling:
 	case !a.Guards(k.Object):
 		a.report(keepNotSealed, r, &k.ObjectReference, remedy, "%s is to be kept (%s), but is not guarded yet, so an uninstall of release %s deletes it.", k.ObjectReference, k.Source, r.Key)
 	case r.Report.Sealing == v1alpha1.SealEarly:
@@ -68,11 +70,11 @@ func (a *auditor) checkOwners(k inventory.Kept) {
 		remedy = fix{"Keep it:", a.on(o.Ref, "keeper", "keep")}
 	}
 	a.report(ownerDefeatsKeep, k.Of, &o.Ref, remedy, "%s is to be kept, but the garbage collector deletes it with its owner, %s/%s.",
-		a.sized(o.Ref), core.OneLine(o.Owners[0].Kind), core.OneLine(o.Owners[0].Name))
+		a.sized(o.Ref), phrase.OneLine(o.Owners[0].Kind), phrase.OneLine(o.Owners[0].Name))
 }
 
 func (a *auditor) checkPasswords(k inventory.Kept) {
-	if k.GroupKind() != core.ClaimKind || k.Of == nil {
+	if k.GroupKind() != object.ClaimKind || k.Of == nil {
 		return
 	}
 	for _, pods := range slices.Concat(k.Of.Content().Pods(), k.Of.Pods) {
@@ -80,8 +82,8 @@ func (a *auditor) checkPasswords(k inventory.Kept) {
 			continue
 		}
 		for _, name := range pods.Secrets {
-			ref := core.NewRef(core.SecretKind, pods.Namespace, name)
-			secret := k.Of.Sightings[ref].Object
+			ref := object.NewRef(object.SecretKind, pods.Namespace, name)
+			secret := k.Of.Objects[ref].Object
 			if secret == nil || len(a.Settings.Asked(secret)) > 0 {
 				continue // a mark that fails has its own finding
 			}
@@ -93,9 +95,9 @@ func (a *auditor) checkPasswords(k inventory.Kept) {
 	}
 }
 
-func (a *auditor) checkContainer(container *core.Object, held []core.Ref) {
+func (a *auditor) checkContainer(container *object.Object, held []object.Ref) {
 	ref, code := container.Ref, crdDefeatsKeep
-	if ref.GroupKind() == core.NamespaceKind {
+	if ref.GroupKind() == object.NamespaceKind {
 		code = namespaceDefeatsKeep
 	}
 	const takes = "%s is deleted %s, and takes along what is to be kept: %s."
@@ -106,8 +108,8 @@ func (a *auditor) checkContainer(container *core.Object, held []core.Ref) {
 		a.report(code, nil, &ref, fix{text: "In its source, add the annotation " + p.Marker.Key + ": " + p.Marker.Value},
 			takes, ref, "when "+p.Name+" prunes it", phrase.Some(held, mostNamed))
 	}
-	for _, r := range a.Releases {
-		if r.Parent.DeleteNamespace && r.NamespaceOf(core.Ref{}) == ref {
+	for _, r := range a.Apps {
+		if r.Parent.DeleteNamespace && r.NamespaceOf(object.Ref{}) == ref {
 			a.report(code, r, &ref, fix{text: "In Git, turn deleteNamespace off."}, takes, ref, "with the source of "+r.Parent.Name+", by deleteNamespace", phrase.Some(held, mostNamed))
 		}
 	}

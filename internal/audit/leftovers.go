@@ -3,19 +3,20 @@ package audit
 import (
 	"context"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/cluster"
 )
 
 func (a *auditor) checkLeftovers(ctx context.Context) {
-	var suspects []*core.Object
+	var suspects []*object.Object
 	for _, o := range a.Objects {
 		// What has an owner is looked after, and Keeper outlasts its own release on purpose.
 		if o.Deleting || len(o.Owners) > 0 || o.PartOfKeeper() {
 			continue
 		}
 		owner := a.Owner(o.Ref)
-		if _, named := o.Release(); named && !a.MayExist(o) || o.Templated() && (owner == nil || !owner.Exists()) {
+		if _, named := o.App(); named && !a.MayExist(o) || o.LooksTemplated() && (owner == nil || !owner.Exists()) {
 			suspects = append(suspects, o)
 		}
 	}
@@ -27,20 +28,20 @@ func (a *auditor) checkLeftovers(ctx context.Context) {
 	}
 }
 
-func (a *auditor) reportLeftover(o *core.Object) {
+func (a *auditor) reportLeftover(o *object.Object) {
 	ref := o.Ref
-	key, named := o.Release()
+	key, named := o.App()
 	origin, code := "is from a StatefulSet that no longer exists", leftoverClaim
 	reuse := "A StatefulSet of the same name would mount it again."
 	if named {
-		origin, code = "names release "+core.OneLine(key.String())+", which does not exist", leftover
+		origin, code = "names release "+phrase.OneLine(key.String())+", which does not exist", leftover
 		reuse = "An install under that name takes it over, and keeper adopt hands it to another."
 	}
 	remedy := fix{reuse + " If it is not wanted:", a.deletion(ref)}
 	switch ref.GroupKind() {
-	case core.ClaimKind, core.VolumeKind:
+	case object.ClaimKind, object.VolumeKind:
 		remedy.text = reuse + " If its data is not wanted:"
-	case core.NamespaceKind, core.CRDKind:
+	case object.NamespaceKind, object.CRDKind:
 		remedy = fix{reuse + " Its deletion takes all that it holds; to see what:", a.on(ref, "keeper", "preview")}
 	}
 	if a.Guards(o) {

@@ -6,7 +6,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/policy"
 )
@@ -19,9 +21,9 @@ func (a *auditor) checkPolicies(ctx context.Context) {
 	a.checkPoliciesOf(ctx, policy.ClusterWide, "")
 }
 
-func (a *auditor) checkPoliciesOf(ctx context.Context, source core.Source, namespace string) {
+func (a *auditor) checkPoliciesOf(ctx context.Context, source app.Source, namespace string) {
 	found, err := a.View.Read(ctx, source, cluster.Any(source.Kind, namespace))
-	if unread := source.Kind.String() + ": " + core.Cause(err); err != nil && !slices.Contains(a.Unread, unread) {
+	if unread := source.Kind.String() + ": " + phrase.Cause(err); err != nil && !slices.Contains(a.Unread, unread) {
 		a.Unread = append(a.Unread, unread)
 	}
 	for _, f := range found {
@@ -32,17 +34,17 @@ func (a *auditor) checkPoliciesOf(ctx context.Context, source core.Source, names
 		}
 		for _, problem := range problems {
 			a.report(policyNotUnderstood, nil, &ref, fix{"Correct it where it is written, or with:", a.on(ref, "kubectl", "edit")},
-				"%s does not keep all that it was meant to: %s.", ref, core.OneLine(problem.Error()))
+				"%s does not keep all that it was meant to: %s.", ref, phrase.OneLine(problem.Error()))
 		}
 	}
 }
 
 // mayReach is false for a policy that is known to leave out the audited namespace. An invalid selector, which
 // matches nothing, may have been meant for any.
-func (a *auditor) mayReach(ctx context.Context, rule core.Rule) bool {
+func (a *auditor) mayReach(ctx context.Context, rule app.Rule) bool {
 	if a.Namespace == "" || rule.Namespaces == nil || labels.MatchesNothing(rule.Namespaces) {
 		return true
 	}
-	namespace := cluster.LookAt(ctx, a.View, core.NewRef(core.NamespaceKind, "", a.Namespace)).Object
+	namespace := cluster.LookAt(ctx, a.View, object.NewRef(object.NamespaceKind, "", a.Namespace)).Object
 	return namespace == nil || rule.Namespaces.Matches(labels.Set(namespace.Labels))
 }

@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/inventory"
 )
 
@@ -16,7 +17,7 @@ const mostNamed = 3
 type fix struct{ text, command string }
 
 // sized names a claim or a volume with its size, and any other object plainly.
-func (a *auditor) sized(ref core.Ref) string {
+func (a *auditor) sized(ref object.Ref) string {
 	if size := a.storage[ref].Size; size != "" {
 		return fmt.Sprintf("%s (%s)", ref, size)
 	}
@@ -24,22 +25,22 @@ func (a *auditor) sized(ref core.Ref) string {
 }
 
 // on spells out a command of kubectl's or Keeper's for one object.
-func (a *auditor) on(ref core.Ref, program, verb string, more ...string) string {
+func (a *auditor) on(ref object.Ref, program, verb string, more ...string) string {
 	words := slices.Concat([]string{program, verb, a.View.Kinds.Table().Arg(ref.GroupKind()) + "/" + ref.Name}, more)
 	if ref.Namespace != "" {
 		words = append(words, "-n", ref.Namespace)
 	}
-	return core.Command(words...)
+	return phrase.Command(words...)
 }
 
 // deletion spells out a deletion that asks first, so that pasting it destroys nothing.
-func (a *auditor) deletion(ref core.Ref) string {
+func (a *auditor) deletion(ref object.Ref) string {
 	return a.on(ref, "kubectl", "delete", "--interactive")
 }
 
 // keepFix says how to make the tool of a release keep an object.
-func (a *auditor) keepFix(r *inventory.Release, o *core.Object) fix {
-	const keep = core.PolicyKey + ": " + core.PolicyKeep
+func (a *auditor) keepFix(r *inventory.App, o *object.Object) fix {
+	const keep = object.PolicyKey + ": " + object.PolicyKeep
 	switch {
 	case a.Covers(o):
 		return fix{"Keep it:", a.on(o.Ref, "keeper", "keep")}
@@ -48,7 +49,7 @@ func (a *auditor) keepFix(r *inventory.Release, o *core.Object) fix {
 			cmp.Or(r.Parent.Name, "its HelmRelease"), keep, o.Ref.Kind, o.Ref.Name)}
 	case r.Parent.Tool == "Fleet":
 		return fix{text: fmt.Sprintf("In Git, make the bundle render the annotation %s on %s/%s. Or enforce keeps with keeper install.", keep, o.Ref.Kind, o.Ref.Name)}
-	case r.Parent.ChecksRecord:
+	case r.Parent.Driven:
 		return fix{text: fmt.Sprintf("Make the chart render the annotation %s on %s/%s. Or enforce keeps with keeper install.", keep, o.Ref.Kind, o.Ref.Name)}
 	case a.Installed:
 		return fix{text: "Make the chart render " + keep + " on it, or have Keeper enforce keeps in its namespace; see keeper install --help."}

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/request"
 )
@@ -66,7 +66,7 @@ func parseHeir(typed string) (target, error) {
 	}
 	heir := targets[0]
 	if name := strings.ToLower(heir.name); heir.isRelease() &&
-		(len(name) > request.MaxReleaseName || len(validation.IsDNS1123Subdomain(name)) > 0 || name == core.NoRelease) {
+		(len(name) > request.MaxReleaseName || len(validation.IsDNS1123Subdomain(name)) > 0 || name == object.Unmanaged) {
 		return heir, fmt.Errorf("%q cannot name a release: Helm takes up to %d letters, digits, dashes and dots", heir.name, request.MaxReleaseName)
 	}
 	return heir, nil
@@ -97,7 +97,7 @@ func describeAdopted(o request.Outcome) string {
 	case !o.Changed:
 		return fmt.Sprintf("%s already belongs to release %s.", o.ObjectReference, o.Release)
 	case o.MarkedBecause != "":
-		return fmt.Sprintf("%s It now says %s=true, because %s.", text, core.KeepKey, o.MarkedBecause)
+		return fmt.Sprintf("%s It now says %s=true, because %s.", text, object.KeepKey, o.MarkedBecause)
 	}
 	return text
 }

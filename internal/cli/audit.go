@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/audit"
 	"keeper.dev/keeper/internal/inventory"
-	"keeper.dev/keeper/internal/phrase"
 	"keeper.dev/keeper/internal/terminal"
 )
 

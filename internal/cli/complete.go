@@ -10,7 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/cluster"
 )
 
@@ -50,7 +51,7 @@ func (e *env) completer(suggest suggester) cobra.CompletionFunc {
 		namespace, _ := e.namespace() // connect has read the same file
 		words := slices.DeleteFunc(suggest(cmd.Context(), client, namespace, args, typed), func(word string) bool {
 			// Names are users' text, and some shells evaluate what they are offered.
-			return !strings.HasPrefix(word, typed) || core.Command(word) != word || slices.Contains(args, word)
+			return !strings.HasPrefix(word, typed) || phrase.Command(word) != word || slices.Contains(args, word)
 		})
 		words = slices.Compact(slices.Sorted(slices.Values(words)))
 		if slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(word, "/") }) {
@@ -67,7 +68,7 @@ func (e *env) completeContexts(_ *cobra.Command, _ []string, typed string) ([]st
 }
 
 func suggestNamespaces(ctx context.Context, client *cluster.Client, _ string, _ []string, _ string) []string {
-	return suggestNames(ctx, client, "", core.NamespaceKind.Kind)
+	return suggestNames(ctx, client, "", object.NamespaceKind.Kind)
 }
 
 func suggestKinds(_ context.Context, client *cluster.Client, _ string, _ []string, _ string) (words []string) {
@@ -100,10 +101,10 @@ func suggestNames(ctx context.Context, client *cluster.Client, namespace, typedK
 	if (target{kind: typedKind}).isRelease() {
 		// Of a removed release, only the Retention may be left.
 		retentions, _ := live.List(ctx, cluster.RetentionKind.GroupKind(), namespace, metav1.ListOptions{})
-		names := slices.DeleteFunc(namesOf(retentions), func(name string) bool { return name == core.NoRelease })
+		names := slices.DeleteFunc(namesOf(retentions), func(name string) bool { return name == object.Unmanaged })
 		records, _ := live.FindRecords(ctx, namespace, "")
 		for _, record := range records {
-			key, _, _ := cluster.RecordOf(record)
+			key, _, _ := client.Tools.RecordOf(record)
 			names = append(names, key.Name)
 		}
 		return names

@@ -32,7 +32,7 @@ func (e *env) connect() (*cluster.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return cluster.Connect(config)
+	return cluster.Connect(config, e.tools)
 }
 
 func (e *env) namespace() (string, error) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/internal/install"
 )
 
@@ -35,7 +36,7 @@ such as --include-namespaces="", clears it.`,
   keeper install --image "$IMAGE" --export > keeper.yaml`,
 		Args: cobra.NoArgs,
 	}
-	run := installer{env: e, choose: addInstallFlags(cmd)}
+	run := installer{env: e, choose: addInstallFlags(cmd, e.tools)}
 	export := cmd.Flags().Bool("export", false, "print the manifests; needs no cluster")
 	cmd.Flags().BoolVar(&run.result.DryRun, "dry-run", false, "say what would change, and change nothing")
 	cmd.Flags().BoolVar(&run.force, "force", false, "go on although keeps may end, or Helm, Flux or Fleet manages the installation")
@@ -68,8 +69,8 @@ such as --include-namespaces="", clears it.`,
 }
 
 // addInstallFlags returns a function that applies the flags which were given.
-func addInstallFlags(cmd *cobra.Command) func(install.Options) install.Options {
-	flags, applySettings := cmd.Flags(), addSettingsFlags(cmd)
+func addInstallFlags(cmd *cobra.Command, tools *app.Tools) func(install.Options) install.Options {
+	flags, applySettings := cmd.Flags(), addSettingsFlags(cmd, tools)
 	image := flags.String("image", "", "the controller's image")
 	external := flags.Bool("external-controller", false, "have no Deployment, since you run keeper run elsewhere")
 	cmd.MarkFlagsMutuallyExclusive("image", "external-controller")
@@ -87,7 +88,7 @@ func addInstallFlags(cmd *cobra.Command) func(install.Options) install.Options {
 }
 
 func (e *env) export(options install.Options) error {
-	parts, err := install.Parts(options)
+	parts, err := install.Parts(e.tools.Vocabulary, options)
 	if err != nil {
 		return err
 	}

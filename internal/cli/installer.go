@@ -6,27 +6,27 @@ import (
 	"fmt"
 	"io"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/install"
-	"keeper.dev/keeper/internal/phrase"
 	"keeper.dev/keeper/internal/terminal"
 )
 
 // installResult is the JSON of keeper install.
 type installResult struct {
-	DryRun   bool          `json:"dryRun"`
-	Settings core.Settings `json:"settings"`
+	DryRun   bool            `json:"dryRun"`
+	Settings object.Settings `json:"settings"`
 	// Marks are the existing marks that were not enforced before.
 	Marks []foundMark `json:"marks"`
 	// Dropped are the keeps that were enforced, and that the new settings put at stake.
-	Dropped []foundMark `json:"dropped"`
-	Unread  []string    `json:"unread"`
-	Objects []core.Ref  `json:"objects"`
+	Dropped []foundMark  `json:"dropped"`
+	Unread  []string     `json:"unread"`
+	Objects []object.Ref `json:"objects"`
 }
 
 type foundMark struct {
-	core.Ref
+	object.Ref
 	Mark string `json:"mark"`
 	// Flag is the setting that drops it.
 	Flag string `json:"flag,omitempty"`
@@ -44,7 +44,7 @@ type installer struct {
 }
 
 func (i *installer) install(ctx context.Context, out io.Writer) error {
-	current, guarded, err := install.Current(ctx, i.client, settingsOf)
+	current, guarded, err := install.Current(ctx, i.client, func(args []string) (object.Settings, error) { return settingsOf(i.tools, args) })
 	if err != nil {
 		return err
 	}
@@ -52,14 +52,14 @@ func (i *installer) install(ctx context.Context, out io.Writer) error {
 	if options.LacksImage() && !i.result.DryRun {
 		return errNoImage
 	}
-	parts, err := install.Parts(options)
+	parts, err := install.Parts(i.tools.Vocabulary, options)
 	if err != nil {
 		return err
 	}
 	if err := install.Vacant(ctx, i.client, parts); err != nil {
 		return err
 	}
-	var present *core.Settings
+	var present *object.Settings
 	if guarded {
 		present = &current.Settings
 	}
@@ -70,8 +70,8 @@ func (i *installer) install(ctx context.Context, out io.Writer) error {
 	}
 	if i.result.DryRun {
 		for _, part := range parts {
-			for _, object := range part.Objects {
-				i.applied(install.RefOf(object))
+			for _, obj := range part.Objects {
+				i.applied(install.RefOf(obj))
 			}
 		}
 		return nil
@@ -79,11 +79,11 @@ func (i *installer) install(ctx context.Context, out io.Writer) error {
 	return i.apply(ctx, out, options, parts)
 }
 
-func (i *installer) survey(ctx context.Context, present *core.Settings, next core.Settings) install.Effects {
+func (i *installer) survey(ctx context.Context, present *object.Settings, next object.Settings) install.Effects {
 	progress := terminal.NewProgress(i.ErrOut, "Looking for marks")
 	effects := install.Survey(ctx, i.client, present, next, progress)
 	progress.Close()
-	i.result = installResult{i.result.DryRun, next, []foundMark{}, []foundMark{}, append([]string{}, effects.Unread...), []core.Ref{}}
+	i.result = installResult{i.result.DryRun, next, []foundMark{}, []foundMark{}, append([]string{}, effects.Unread...), []object.Ref{}}
 	for _, o := range effects.Begun {
 		i.result.Marks = append(i.result.Marks, foundMark{Ref: o.Ref, Mark: firstMark(next, o)})
 	}
@@ -93,11 +93,11 @@ func (i *installer) survey(ctx context.Context, present *core.Settings, next cor
 	return effects
 }
 
-func firstMark(settings core.Settings, o *core.Object) string {
+func firstMark(settings object.Settings, o *object.Object) string {
 	if marks := settings.Marks(o); len(marks) > 0 {
 		return marks[0].String()
 	}
-	return core.TagAnnotation
+	return object.TagAnnotation
 }
 
 func (i *installer) sayEffects(out io.Writer) {
@@ -162,7 +162,7 @@ func (i *installer) apply(ctx context.Context, out io.Writer, options install.Op
 	return nil
 }
 
-func (i *installer) applied(ref core.Ref) {
+func (i *installer) applied(ref object.Ref) {
 	i.result.Objects = append(i.result.Objects, ref)
 	say(i.ErrOut, "applied %s%s", ref, dryRunNote(i.result.DryRun))
 }

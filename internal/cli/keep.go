@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/request"
 )
 
@@ -39,7 +39,7 @@ what later upgrades add to it. An uninstall then leaves everything running.`,
 
 func describeKept(o request.Outcome) string {
 	switch {
-	case core.Unguardable(o.ObjectReference):
+	case object.Unguardable(o.ObjectReference):
 		return fmt.Sprintf("%s is marked. Its kind cannot be guarded, so only an uninstall of release %s can be made to skip it.", o.ObjectReference, o.Release)
 	case o.State == v1alpha1.StateSealed:
 		return fmt.Sprintf("%s is kept: an uninstall of release %s skips it.", o.ObjectReference, o.Release)

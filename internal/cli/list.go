@@ -11,7 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/inventory"
 	"keeper.dev/keeper/internal/terminal"
 )
@@ -53,7 +54,7 @@ hit namesakes in other namespaces.`,
 			return err
 		}
 		kept := slices.DeleteFunc(inv.Kept(), func(k inventory.Kept) bool {
-			return inv.Namespace != "" && cmp.Or(k.Namespace, core.Home(k.Object).Namespace) != inv.Namespace
+			return inv.Namespace != "" && cmp.Or(k.Namespace, object.OwningApp(k.Object).Namespace) != inv.Namespace
 		})
 		storage := inv.Storage(cmd.Context())
 		storage.Measure(kept)
@@ -77,7 +78,7 @@ hit namesakes in other namespaces.`,
 			e.printNames(kept)
 		default:
 			table := keptTable{screen: terminal.Of(e.Out), now: time.Now(), namespace: inv.Namespace,
-				arg: func(ref core.Ref) string { return inv.View.Kinds.Table().Arg(ref.GroupKind()) + "/" + ref.Name }}
+				arg: func(ref object.Ref) string { return inv.View.Kinds.Table().Arg(ref.GroupKind()) + "/" + ref.Name }}
 			table.print(e.Out, kept)
 		}
 		if !inv.Installed && slices.ContainsFunc(kept, func(k inventory.Kept) bool { return k.State == inventory.StateUnprotected }) {
@@ -101,8 +102,8 @@ func (e *env) onlyOrphans(kept []inventory.Kept) []inventory.Kept {
 func (e *env) printNames(kept []inventory.Kept) {
 	for _, k := range kept {
 		switch kind := k.GroupKind(); {
-		case kind == core.NamespaceKind || kind == core.CRDKind:
-			if k.Reason != core.ReasonDependency {
+		case kind == object.NamespaceKind || kind == object.CRDKind:
+			if k.Reason != app.ReasonDependency {
 				e.warn(fmt.Sprintf("%s is left out, because deleting it would delete all that it holds.", k.ObjectReference))
 			}
 		case strings.ContainsFunc(k.Name, unsafeUnquoted):

@@ -10,7 +10,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/duration"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/inventory"
 	"keeper.dev/keeper/internal/terminal"
 )
@@ -21,7 +22,7 @@ type keptTable struct {
 	now    time.Time
 	// namespace is empty with -A.
 	namespace string
-	arg       func(core.Ref) string
+	arg       func(object.Ref) string
 }
 
 const stateColumn = 1
@@ -70,7 +71,7 @@ func heading(k inventory.Kept) string {
 	if k.Parent != "" {
 		text += ", of " + k.Parent
 	}
-	return core.OneLine(text)
+	return phrase.OneLine(text)
 }
 
 func (t keptTable) row(k inventory.Kept) []string {
@@ -78,8 +79,8 @@ func (t keptTable) row(k inventory.Kept) []string {
 	if home, _, _ := strings.Cut(k.Release, "/"); k.Namespace != "" && k.Namespace != cmp.Or(t.namespace, home) {
 		name += " -n " + k.Namespace
 	}
-	asker := strings.Replace(k.AskedBy, core.ClaimKind.Kind+" "+cmp.Or(k.Namespace, k.Name)+"/", "pvc/", 1)
-	return []string{core.OneLine(name), string(k.State), duration.HumanDuration(t.now.Sub(k.Created.Time)), cmp.Or(k.Size, "-"), k.Reason, core.OneLine(asker)}
+	asker := strings.Replace(k.AskedBy, object.ClaimKind.Kind+" "+cmp.Or(k.Namespace, k.Name)+"/", "pvc/", 1)
+	return []string{phrase.OneLine(name), string(k.State), duration.HumanDuration(t.now.Sub(k.Created.Time)), cmp.Or(k.Size, "-"), k.Reason, phrase.OneLine(asker)}
 }
 
 // printRow puts a last cell that does not fit on a line of its own.
@@ -106,7 +107,7 @@ func (t keptTable) printRow(w io.Writer, row []string, widths []int, state termi
 
 func (t keptTable) printAside(w io.Writer, text string) {
 	const indent = "    "
-	for _, line := range t.screen.Wrap(core.OneLine(text), len(indent)) {
+	for _, line := range t.screen.Wrap(phrase.OneLine(text), len(indent)) {
 		fmt.Fprintln(w, indent+t.screen.Paint(terminal.Faint, line))
 	}
 }

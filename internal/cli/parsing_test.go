@@ -12,7 +12,10 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"sigs.k8s.io/yaml"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/adapters"
+	"keeper.dev/keeper/adapters/argocd"
+	"keeper.dev/keeper/adapters/helm"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cli"
 	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/internal/version"
@@ -38,7 +41,7 @@ func offline(t *testing.T, args ...string) ended {
 	t.Setenv("KUBECONFIG", kubeconfig)
 	t.Setenv("KUBERNETES_SERVICE_HOST", "") // in a pod, the pod's cluster would stand in
 	streams, _, stdout, stderr := genericiooptions.NewTestIOStreams()
-	code := cli.Main(t.Context(), append([]string{"keeper"}, args...), streams)
+	code := cli.Main(t.Context(), adapters.All(), append([]string{"keeper"}, args...), streams)
 	return ended{code, stdout.String(), stderr.String()}
 }
 
@@ -108,12 +111,12 @@ func TestBadCommandLinesNameTheCause(t *testing.T) {
 }
 
 // exportedSettings returns the settings of the guard in what install --export prints.
-func exportedSettings(t *testing.T, flags []string) (settings core.Settings) {
+func exportedSettings(t *testing.T, flags []string) (settings object.Settings) {
 	t.Helper()
 	got := offline(t, append([]string{"install", "--export"}, flags...)...)
 	for document := range strings.SplitSeq(got.stdout, "---\n") {
-		var object metav1.PartialObjectMetadata
-		if yaml.Unmarshal([]byte(document), &object) == nil && json.Unmarshal([]byte(object.Annotations[guard.SettingsKey]), &settings) == nil {
+		var obj metav1.PartialObjectMetadata
+		if yaml.Unmarshal([]byte(document), &obj) == nil && json.Unmarshal([]byte(obj.Annotations[guard.SettingsKey]), &settings) == nil {
 			return settings
 		}
 	}
@@ -125,17 +128,17 @@ func TestSettingsFlagsAsPeopleTypeThem(t *testing.T) {
 	both := []string{"shop", "bank"}
 	for name, c := range map[string]struct {
 		flags []string
-		want  core.Settings
+		want  object.Settings
 	}{
-		"None":      {nil, core.Settings{}},
-		"Mode":      {[]string{"--mode", " Audit\r"}, core.Settings{Audit: true}},
-		"LastWins":  {[]string{"--mode", "audit", "--mode=enforce"}, core.Settings{}},
-		"Sealing":   {[]string{"--sealing", "LATE"}, core.Settings{Sealing: "late"}},
-		"Commas":    {[]string{"--include-namespaces", "shop, Bank,"}, core.Settings{Include: both}},
-		"Lines":     {[]string{"--include-namespaces", "shop\r\nbank\r\n"}, core.Settings{Include: both}},
-		"Repeated":  {[]string{"--exclude-namespaces", "shop", "--exclude-namespaces", "bank,shop"}, core.Settings{Exclude: both}},
-		"EmptyList": {[]string{"--include-namespaces=", "--dialects", " "}, core.Settings{}},
-		"Dialects":  {[]string{"--dialects", "Helm ArgoCD"}, core.Settings{Dialects: []core.Dialect{core.DialectHelm, core.DialectArgoCD}}},
+		"None":      {nil, object.Settings{}},
+		"Mode":      {[]string{"--mode", " Audit\r"}, object.Settings{Audit: true}},
+		"LastWins":  {[]string{"--mode", "audit", "--mode=enforce"}, object.Settings{}},
+		"Sealing":   {[]string{"--sealing", "LATE"}, object.Settings{Sealing: "late"}},
+		"Commas":    {[]string{"--include-namespaces", "shop, Bank,"}, object.Settings{Include: both}},
+		"Lines":     {[]string{"--include-namespaces", "shop\r\nbank\r\n"}, object.Settings{Include: both}},
+		"Repeated":  {[]string{"--exclude-namespaces", "shop", "--exclude-namespaces", "bank,shop"}, object.Settings{Exclude: both}},
+		"EmptyList": {[]string{"--include-namespaces=", "--dialects", " "}, object.Settings{}},
+		"Dialects":  {[]string{"--dialects", "Helm ArgoCD"}, object.Settings{Dialects: []object.Dialect{helm.Dialect, argocd.Dialect}}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if diff := cmp.Diff(c.want, exportedSettings(t, c.flags)); diff != "" {

@@ -63,7 +63,7 @@ with no policy. Where a keep would not hold, it fails and writes no output.`,
 		if err != nil {
 			return err
 		}
-		result, err := postrender.Filter(e.In, options)
+		result, err := postrender.Filter(e.tools.Vocabulary, e.In, options)
 		if err != nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
+	"keeper.dev/keeper/adapters"
 	"keeper.dev/keeper/internal/cli"
 )
 
@@ -45,7 +46,7 @@ func TestPostRender(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			streams, in, out, stderr := genericiooptions.NewTestIOStreams()
 			in.WriteString(manifest + c.more)
-			code := cli.Main(t.Context(), append([]string{"keeper", "post-render"}, c.args...), streams)
+			code := cli.Main(t.Context(), adapters.All(), append([]string{"keeper", "post-render"}, c.args...), streams)
 
 			want, wantCode := "", 1
 			if c.kept != "" {

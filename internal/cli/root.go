@@ -11,6 +11,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
+
+	"keeper.dev/keeper/core/app"
 )
 
 // Exit codes.
@@ -27,11 +29,12 @@ var errFound = errors.New("the check found something")
 type env struct {
 	genericiooptions.IOStreams
 	flags *genericclioptions.ConfigFlags
+	tools *app.Tools
 }
 
 // Main runs a command line, which starts with the program's name, and returns its exit code.
-func Main(ctx context.Context, line []string, streams genericiooptions.IOStreams) int {
-	root := NewRoot(streams)
+func Main(ctx context.Context, tools *app.Tools, line []string, streams genericiooptions.IOStreams) int {
+	root := NewRoot(tools, streams)
 	root.SetArgs(asPlugin(root, line[0], line[1:]))
 	switch err := root.ExecuteContext(ctx); {
 	case errors.Is(err, errFound):
@@ -44,8 +47,8 @@ func Main(ctx context.Context, line []string, streams genericiooptions.IOStreams
 }
 
 // NewRoot returns the tree of commands.
-func NewRoot(streams genericiooptions.IOStreams) *cobra.Command {
-	e := &env{IOStreams: streams, flags: genericclioptions.NewConfigFlags(true)}
+func NewRoot(tools *app.Tools, streams genericiooptions.IOStreams) *cobra.Command {
+	e := &env{IOStreams: streams, tools: tools, flags: genericclioptions.NewConfigFlags(true)}
 	root := &cobra.Command{
 		Use:   "keeper",
 		Short: `Make "keep this object" hold in Kubernetes`,

@@ -27,7 +27,7 @@ made for the same mode, namespaces and dialects.`,
   keeper run --kubeconfig ~/.kube/config --metrics-addr 0 --health-addr 0`,
 		Args: cobra.NoArgs,
 	}
-	options := controller.Options{Override: addSettingsFlags(cmd, allSecrets)}
+	options := controller.Options{Tools: e.tools, Override: addSettingsFlags(cmd, e.tools, allSecrets)}
 	var logging logger.Options
 	flags := cmd.Flags()
 	flags.StringVar(&options.MetricsAddr, "metrics-addr", ":8080", "where to serve /metrics; 0 for nowhere")

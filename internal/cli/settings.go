@@ -10,25 +10,25 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
-	"keeper.dev/keeper/internal/engine"
-	"keeper.dev/keeper/internal/phrase"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 )
 
 // addSettingsFlags adds the flags that install and run share. The function that
 // it returns applies those that were given, and leaves the other settings alone.
 // --dependencies also takes the retired words.
-func addSettingsFlags(cmd *cobra.Command, retired ...string) func(*core.Settings) {
+func addSettingsFlags(cmd *cobra.Command, tools *app.Tools, retired ...string) func(*object.Settings) {
 	flags := cmd.Flags()
 	mode := newChoice(cmd, "mode", "", "in audit mode the guard only warns and the controller only reports", "enforce", "audit")
 	sealing := newChoice(cmd, "sealing", "", "seal a record at each revision, or only once an uninstall has begun", "early", "late")
-	include, exclude, dialects := &words{check: checkNamespace}, &words{check: checkNamespace}, oneOf(phrase.Names(core.Dialects()))
+	include, exclude, dialects := &words{check: checkNamespace}, &words{check: checkNamespace}, oneOf(phrase.Names(tools.Dialects()))
 	flags.Var(include, "include-namespaces", "act only in these namespaces (default: all)")
 	flags.Var(exclude, "exclude-namespaces", "never act in these namespaces")
-	flags.Var(dialects, "dialects", "whose markers to honour: "+strings.Join(phrase.Names(core.Dialects()), ", ")+" (default: all)")
-	dependencies, adapters := oneOf(append(phrase.Names(core.Dependencies()), core.None), retired...), oneOf(append(engine.AdapterNames(), core.None))
-	flags.Var(dependencies, "dependencies", "what a kept object brings along: "+strings.Join(phrase.Names(core.Dependencies()), ", ")+", or none (default: the first four)")
-	flags.Var(adapters, "adapters", "whose parents to read: "+strings.Join(engine.AdapterNames(), ", ")+", or none (default: all)")
+	flags.Var(dialects, "dialects", "whose markers to honour: "+strings.Join(phrase.Names(tools.Dialects()), ", ")+" (default: all)")
+	dependencies, adapters := oneOf(append(phrase.Names(object.Dependencies()), object.None), retired...), oneOf(append(tools.ParentReaders(), object.None))
+	flags.Var(dependencies, "dependencies", "what a kept object brings along: "+strings.Join(phrase.Names(object.Dependencies()), ", ")+", or none (default: the first four)")
+	flags.Var(adapters, "adapters", "whose parents to read: "+strings.Join(tools.ParentReaders(), ", ")+", or none (default: all)")
 	lapse := &lengthOfTime{}
 	flags.Var(lapse, "lapse-after", "how long a keep outlasts the policy or the parent's wish behind it, such as 48h, 30d or 2w "+
 		"(default: claims and volumes stay kept, other kinds for a day)")
@@ -36,7 +36,7 @@ func addSettingsFlags(cmd *cobra.Command, retired ...string) func(*core.Settings
 	upstream := &checked[string]{kind: "NAMESPACE/NAME", parse: parseSecretName}
 	flags.Var(upstream, "fleet-upstream-secret", "watch BundleDeployments upstream with this Secret's kubeconfig, in place of that of Fleet's agent")
 
-	return func(s *core.Settings) {
+	return func(s *object.Settings) {
 		if flags.Changed("mode") {
 			s.Audit = mode.value == "audit"
 		}
@@ -50,12 +50,12 @@ func addSettingsFlags(cmd *cobra.Command, retired ...string) func(*core.Settings
 			s.Exclude = exclude.values
 		}
 		if flags.Changed("dialects") {
-			s.Dialects = typed[core.Dialect](dialects.values)
+			s.Dialects = typed[object.Dialect](dialects.values)
 		}
 		if flags.Changed("dependencies") {
-			s.Dependencies = typed[core.Dependency](dependencies.values)
+			s.Dependencies = typed[object.Dependency](dependencies.values)
 			if i := slices.Index(s.Dependencies, allSecrets); i >= 0 {
-				s.Dependencies[i] = core.DependSecrets
+				s.Dependencies[i] = object.DependSecrets
 			}
 		}
 		if flags.Changed("adapters") {
@@ -77,9 +77,9 @@ func addSettingsFlags(cmd *cobra.Command, retired ...string) func(*core.Settings
 const allSecrets = "all-secrets"
 
 // settingsOf reads the settings out of the arguments of keeper run.
-func settingsOf(args []string) (settings core.Settings, err error) {
+func settingsOf(tools *app.Tools, args []string) (settings object.Settings, err error) {
 	cmd := &cobra.Command{FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true}}
-	apply := addSettingsFlags(cmd, allSecrets)
+	apply := addSettingsFlags(cmd, tools, allSecrets)
 	err = cmd.ParseFlags(args)
 	apply(&settings)
 	return settings, err

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/inventory"
 	"keeper.dev/keeper/internal/suggest"
@@ -32,9 +32,9 @@ func (e *env) survey(cmd *cobra.Command, everywhere bool) (*inventory.Inventory,
 			return nil, err
 		}
 		// A misspelled namespace must not pass for a clean one. Someone who may not list them cannot be told.
-		ref := core.NewRef(core.NamespaceKind, "", namespace)
+		ref := object.NewRef(object.NamespaceKind, "", namespace)
 		if seen := cluster.LookAt(ctx, client.Live(), ref); seen.Object == nil && seen.Unreadable == "" {
-			others, _ := client.Live().List(ctx, core.NamespaceKind, "", metav1.ListOptions{}) // only for a hint
+			others, _ := client.Live().List(ctx, object.NamespaceKind, "", metav1.ListOptions{}) // only for a hint
 			return nil, fmt.Errorf("there is no namespace %q%s", namespace, suggest.Hint(namespace, namesOf(others)))
 		}
 	}
@@ -43,7 +43,7 @@ func (e *env) survey(cmd *cobra.Command, everywhere bool) (*inventory.Inventory,
 	return inventory.Take(ctx, client, namespace, progress)
 }
 
-func namesOf(objects []*core.Object) []string {
+func namesOf(objects []*object.Object) []string {
 	names := make([]string, len(objects))
 	for i, o := range objects {
 		names[i] = o.Ref.Name

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/request"
 )
@@ -54,14 +54,14 @@ func (e *env) resolve(client *cluster.Client, typed []target) (targets request.T
 	}
 	for _, t := range typed {
 		if t.isRelease() {
-			targets.Releases = append(targets.Releases, core.ReleaseKey{Namespace: namespace, Name: strings.ToLower(t.name)})
+			targets.Releases = append(targets.Releases, object.AppKey{Namespace: namespace, Name: strings.ToLower(t.name)})
 			continue
 		}
 		kind, err := client.Kinds.Table().Resolve(t.kind)
 		if err != nil {
 			return targets, err
 		}
-		ref := core.NewRef(kind.GroupKind, "", t.name)
+		ref := object.NewRef(kind.GroupKind, "", t.name)
 		if kind.Namespaced {
 			ref.Namespace = namespace
 		}

@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -12,7 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/kinds"
 )
 
@@ -47,7 +48,7 @@ func (c *Client) NewCache(ctx context.Context, listener Listener) *Cache {
 
 // Watch starts the watches of these kinds and sources, and of Retentions, where
 // the cluster serves them. It returns once each has listed its objects or failed to.
-func (c *Cache) Watch(ctx context.Context, metadata []schema.GroupKind, sources []core.Source) {
+func (c *Cache) Watch(ctx context.Context, metadata []schema.GroupKind, sources []app.Source) {
 	var watches []*watch
 	for _, gk := range metadata {
 		w, _ := c.watch(gk, nil)
@@ -65,7 +66,7 @@ func (c *Cache) Watch(ctx context.Context, metadata []schema.GroupKind, sources 
 }
 
 // watch returns nil if there can be no objects of the kind.
-func (c *Cache) watch(gk schema.GroupKind, source *core.Source) (*watch, error) {
+func (c *Cache) watch(gk schema.GroupKind, source *app.Source) (*watch, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	kind, err := c.Kind(gk)
@@ -79,7 +80,7 @@ func (c *Cache) watch(gk schema.GroupKind, source *core.Source) (*watch, error) 
 	return c.watches[key], nil
 }
 
-func (c *Cache) readable(ctx context.Context, gk schema.GroupKind, source *core.Source) (*watch, error) {
+func (c *Cache) readable(ctx context.Context, gk schema.GroupKind, source *app.Source) (*watch, error) {
 	w, err := c.watch(gk, source)
 	if w == nil {
 		return nil, err
@@ -98,7 +99,7 @@ func (c *Cache) Behind(kinds []schema.GroupKind) error {
 		for _, whole := range []bool{false, true} {
 			if w := c.watches[watchKey{gk, whole}]; w != nil {
 				if err := w.problem(); err != nil {
-					return fmt.Errorf("%s cannot be read: %s", gk, core.Cause(err))
+					return fmt.Errorf("%s cannot be read: %s", gk, phrase.Cause(err))
 				}
 			}
 		}
@@ -122,16 +123,16 @@ func (c *Cache) DropUnserved() {
 func (c *Cache) Kind(gk schema.GroupKind) (*kinds.Kind, error) { return c.Kinds.Table().Lookup(gk) }
 
 // Look implements View.
-func (c *Cache) Look(ctx context.Context, refs []core.Ref) map[core.Ref]core.Sighting {
+func (c *Cache) Look(ctx context.Context, refs []object.Ref) map[object.Ref]app.Lookup {
 	groups := byKind(refs)
 	for gk := range groups {
 		_, _ = c.watch(gk, nil) // start them all before waiting for one
 	}
-	seen := make(map[core.Ref]core.Sighting, len(refs))
+	seen := make(map[object.Ref]app.Lookup, len(refs))
 	for gk, group := range groups {
 		w, err := c.readable(ctx, gk, nil)
 		for _, ref := range group {
-			sighting := core.Sighting{Unreadable: core.Cause(err)}
+			sighting := app.Lookup{Unreadable: phrase.Cause(err)}
 			if w != nil {
 				if e := w.get(ref.Namespace, ref.Name); e != nil {
 					sighting.Object = e.Object
@@ -144,25 +145,27 @@ func (c *Cache) Look(ctx context.Context, refs []core.Ref) map[core.Ref]core.Sig
 }
 
 // Records implements View.
-func (c *Cache) Records(ctx context.Context, key core.ReleaseKey) ([]*core.Object, error) {
-	var records []*core.Object
-	for _, gk := range RecordKinds() {
+func (c *Cache) Records(ctx context.Context, key object.AppKey) ([]*object.Object, error) {
+	var records []*object.Object
+	for _, gk := range c.Tools.Of(key).Storage().RecordKinds {
 		w, err := c.readable(ctx, gk, nil)
-		if w == nil {
-			return nil, fmt.Errorf("watch %s: %w", gk, cmp.Or(err, errNotListed))
+		if err != nil {
+			return nil, fmt.Errorf("watch %s: %w", gk, err)
 		}
-		records = append(records, w.objects(recordsOf(key))...)
+		if w != nil {
+			records = append(records, w.objects(recordsOf(key))...)
+		}
 	}
 	return records, nil
 }
 
 // Retention implements View.
-func (c *Cache) Retention(ctx context.Context, key core.ReleaseKey) (*v1alpha1.Retention, error) {
+func (c *Cache) Retention(ctx context.Context, key object.AppKey) (*v1alpha1.Retention, error) {
 	return readRetention(ctx, c, key)
 }
 
-func readRetention(ctx context.Context, view View, key core.ReleaseKey) (*v1alpha1.Retention, error) {
-	found, err := view.Read(ctx, retentionSource, core.NewRef(retentionSource.Kind, key.Namespace, key.Name))
+func readRetention(ctx context.Context, view View, key object.AppKey) (*v1alpha1.Retention, error) {
+	found, err := view.Read(ctx, retentionSource, object.NewRef(retentionSource.Kind, key.Namespace, key.Name))
 	if err != nil {
 		return nil, fmt.Errorf("list Retentions: %w", err)
 	}
@@ -188,12 +191,12 @@ func (c *Cache) Retentions() []*v1alpha1.Retention {
 }
 
 // Namespaces returns all that were last seen, without waiting for their watch.
-func (c *Cache) Namespaces() []*core.Object {
-	w, _ := c.watch(core.NamespaceKind, nil)
+func (c *Cache) Namespaces() []*object.Object {
+	w, _ := c.watch(object.NamespaceKind, nil)
 	if w == nil {
 		return nil
 	}
-	var all []*core.Object
+	var all []*object.Object
 	for _, stored := range w.List() {
 		all = append(all, entry(stored).Object)
 	}
@@ -201,8 +204,8 @@ func (c *Cache) Namespaces() []*core.Object {
 }
 
 // Marked lists the watched objects that have a tag or a marker's key, and that lead to the release.
-func (c *Cache) Marked(key core.ReleaseKey) []core.Ref {
-	var refs []core.Ref
+func (c *Cache) Marked(key object.AppKey) []object.Ref {
+	var refs []object.Ref
 	for _, o := range c.everywhere(markedOf(key)) {
 		refs = append(refs, o.Ref)
 	}
@@ -210,26 +213,26 @@ func (c *Cache) Marked(key core.ReleaseKey) []core.Ref {
 }
 
 // ClaimsNaming lists the claims of all namespaces whose annotation names a release of that name.
-func (c *Cache) ClaimsNaming(release string) []*core.Object {
+func (c *Cache) ClaimsNaming(release string) []*object.Object {
 	return c.everywhere(claimsOf("", release))
 }
 
 // everywhere asks the index of each watch.
-func (c *Cache) everywhere(key string) []*core.Object {
+func (c *Cache) everywhere(key string) []*object.Object {
 	c.mu.Lock()
 	watches := slices.Collect(maps.Values(c.watches))
 	c.mu.Unlock()
-	var objects []*core.Object
+	var objects []*object.Object
 	for _, w := range watches {
 		objects = append(objects, w.objects(key)...)
 	}
 	return objects
 }
 
-var retentionSource = core.Source{
+var retentionSource = app.Source{
 	Kind: RetentionKind.GroupKind(),
-	Digest: func(u *unstructured.Unstructured) (core.Digest, error) {
+	Digest: func(u *unstructured.Unstructured) (app.Digest, error) {
 		r, err := toRetention(u)
-		return core.Digest{Value: r, Releases: []core.ReleaseKey{{Namespace: u.GetNamespace(), Name: u.GetName()}}}, err
+		return app.Digest{Value: r, Apps: []object.AppKey{{Namespace: u.GetNamespace(), Name: u.GetName()}}}, err
 	},
 }

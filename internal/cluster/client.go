@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
@@ -13,7 +14,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/kinds"
 )
 
@@ -23,17 +25,16 @@ type Client struct {
 	Dynamic  dynamic.Interface
 	Core     corev1.CoreV1Interface
 	Kinds    *kinds.Catalog
-
-	digests digests
+	Tools    *app.Tools
 }
 
 // Connect reaches the cluster and learns its kinds.
-func Connect(config *rest.Config) (*Client, error) {
+func Connect(config *rest.Config, tools *app.Tools) (*Client, error) {
 	shared, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{}
+	c := &Client{Tools: tools}
 	if c.Metadata, err = metadata.NewForConfigAndClient(config, shared); err != nil {
 		return nil, err
 	}
@@ -53,30 +54,35 @@ func Connect(config *rest.Config) (*Client, error) {
 	return c, nil
 }
 
+// Digest reads the metadata of an object.
+func (c *Client) Digest(kind schema.GroupKind, meta metav1.Object) *object.Object {
+	return c.Tools.Digest(kind, meta)
+}
+
 // View is a way to read the cluster. An error means unknown, never absent.
 type View interface {
 	// Kind returns nil if the kind is not served.
 	Kind(gk schema.GroupKind) (*kinds.Kind, error)
 	// Look gives a sighting for each object.
-	Look(ctx context.Context, refs []core.Ref) map[core.Ref]core.Sighting
-	// Records lists the Secrets and ConfigMaps that say they are records of the release.
-	Records(ctx context.Context, key core.ReleaseKey) ([]*core.Object, error)
+	Look(ctx context.Context, refs []object.Ref) map[object.Ref]app.Lookup
+	// Records lists the objects that say they are records of the app, in no order.
+	Records(ctx context.Context, key object.AppKey) ([]*object.Object, error)
 	// Retention returns nil if there is none.
-	Retention(ctx context.Context, key core.ReleaseKey) (*v1alpha1.Retention, error)
-	// Read is as in core.Reader. It also takes the names that Any makes.
-	Read(ctx context.Context, source core.Source, about core.Ref) ([]core.Found, error)
+	Retention(ctx context.Context, key object.AppKey) (*v1alpha1.Retention, error)
+	// Read is as in app.Reader. It also takes the names that Any makes.
+	Read(ctx context.Context, source app.Source, about object.Ref) ([]app.Found, error)
 	// Claims lists the claims of a namespace that may have been made for a release of that name.
-	Claims(ctx context.Context, namespace, release string) ([]*core.Object, error)
+	Claims(ctx context.Context, namespace, release string) ([]*object.Object, error)
 	// Contents lists the objects with a tag or a marker's key that would go with a Namespace or a CRD.
-	Contents(ctx context.Context, container core.Ref) (objects []*core.Object, complete bool)
+	Contents(ctx context.Context, container object.Ref) (objects []*object.Object, complete bool)
 }
 
 // LookAt is Look for one object.
-func LookAt(ctx context.Context, view View, ref core.Ref) core.Sighting {
-	return view.Look(ctx, []core.Ref{ref})[ref]
+func LookAt(ctx context.Context, view View, ref object.Ref) app.Lookup {
+	return view.Look(ctx, []object.Ref{ref})[ref]
 }
 
-func (c *Client) served(ref core.Ref) (*kinds.Kind, error) {
+func (c *Client) served(ref object.Ref) (*kinds.Kind, error) {
 	kind, err := c.Kinds.Table().Lookup(ref.GroupKind())
 	if kind == nil && err == nil {
 		err = fmt.Errorf("the cluster does not serve %s", ref.GroupKind())
@@ -84,7 +90,7 @@ func (c *Client) served(ref core.Ref) (*kinds.Kind, error) {
 	return kind, err
 }
 
-func (c *Client) resource(ref core.Ref) (metadata.ResourceInterface, error) {
+func (c *Client) resource(ref object.Ref) (metadata.ResourceInterface, error) {
 	kind, err := c.served(ref)
 	if err != nil {
 		return nil, err
@@ -92,8 +98,8 @@ func (c *Client) resource(ref core.Ref) (metadata.ResourceInterface, error) {
 	return c.Metadata.Resource(kind.Resource).Namespace(ref.Namespace), nil
 }
 
-func byKind(refs []core.Ref) map[schema.GroupKind][]core.Ref {
-	groups := map[schema.GroupKind][]core.Ref{}
+func byKind(refs []object.Ref) map[schema.GroupKind][]object.Ref {
+	groups := map[schema.GroupKind][]object.Ref{}
 	for _, ref := range refs {
 		groups[ref.GroupKind()] = append(groups[ref.GroupKind()], ref)
 	}

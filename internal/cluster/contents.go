@@ -6,12 +6,12 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 )
 
 // Claims implements View.
-func (c *Cache) Claims(ctx context.Context, namespace, release string) ([]*core.Object, error) {
-	w, err := c.readable(ctx, core.ClaimKind, nil)
+func (c *Cache) Claims(ctx context.Context, namespace, release string) ([]*object.Object, error) {
+	w, err := c.readable(ctx, object.ClaimKind, nil)
 	if w == nil {
 		return nil, err
 	}
@@ -19,16 +19,16 @@ func (c *Cache) Claims(ctx context.Context, namespace, release string) ([]*core.
 }
 
 // Claims implements View.
-func (l *Live) Claims(ctx context.Context, namespace, release string) ([]*core.Object, error) {
-	claims, err := l.List(ctx, core.ClaimKind, namespace, metav1.ListOptions{})
-	return slices.DeleteFunc(claims, func(o *core.Object) bool { return !o.TraceableTo(release) }), err
+func (l *Live) Claims(ctx context.Context, namespace, release string) ([]*object.Object, error) {
+	claims, err := l.List(ctx, object.ClaimKind, namespace, metav1.ListOptions{})
+	return slices.DeleteFunc(claims, func(o *object.Object) bool { return !o.TraceableTo(release) }), err
 }
 
 // Contents implements View. In a Namespace it knows only the watched kinds,
 // which is enough: no keep is taken back without a look at the cluster itself.
 // While an API group does not answer, that look would be in vain.
-func (c *Cache) Contents(ctx context.Context, container core.Ref) ([]*core.Object, bool) {
-	if container.GroupKind() == core.NamespaceKind {
+func (c *Cache) Contents(ctx context.Context, container object.Ref) ([]*object.Object, bool) {
+	if container.GroupKind() == object.NamespaceKind {
 		return c.everywhere(markedIn(container.Name)), len(c.Kinds.Table().Failed()) == 0
 	}
 	kind, err := c.Kinds.Table().Defined(container.Name)
@@ -43,12 +43,12 @@ func (c *Cache) Contents(ctx context.Context, container core.Ref) ([]*core.Objec
 }
 
 // Contents implements View.
-func (l *Live) Contents(ctx context.Context, container core.Ref) ([]*core.Object, bool) {
+func (l *Live) Contents(ctx context.Context, container object.Ref) ([]*object.Object, bool) {
 	if l.rediscover() != nil {
 		return nil, false
 	}
-	if container.GroupKind() == core.NamespaceKind {
-		scan := l.Scan(ctx, container.Name, metav1.ListOptions{}, (*core.Object).Noteworthy)
+	if container.GroupKind() == object.NamespaceKind {
+		scan := l.Scan(ctx, container.Name, metav1.ListOptions{}, (*object.Object).HasKeepKeys)
 		return scan.Objects, len(scan.Unread) == 0
 	}
 	kind, err := l.Kinds.Table().Defined(container.Name)
@@ -56,5 +56,5 @@ func (l *Live) Contents(ctx context.Context, container core.Ref) ([]*core.Object
 		return nil, err == nil
 	}
 	objects, err := l.List(ctx, kind.GroupKind, "", metav1.ListOptions{})
-	return slices.DeleteFunc(objects, func(o *core.Object) bool { return !o.Noteworthy() }), err == nil
+	return slices.DeleteFunc(objects, func(o *object.Object) bool { return !o.HasKeepKeys() }), err == nil
 }

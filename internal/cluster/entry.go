@@ -5,14 +5,15 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 )
 
 // Entry is all that is cached of one object.
 type Entry struct {
-	Object *core.Object
+	Object *object.Object
 	// Digest is what a Source made of the whole object; nil in a watch of metadata.
-	Digest *core.Digest
+	Digest *app.Digest
 	// malformed is true if the Source could make nothing of it.
 	malformed bool
 }
@@ -23,16 +24,16 @@ func (e *Entry) GetObjectMeta() metav1.Object {
 }
 
 // toStored turns what a watch delivers into what its store holds.
-func toStored(gk schema.GroupKind, source *core.Source, raw any) any {
+func toStored(v *object.Vocabulary, gk schema.GroupKind, source *app.Source, raw any) any {
 	switch o := raw.(type) {
 	case *metav1.PartialObjectMetadata:
-		object := core.NewObject(gk, o)
-		if p := pack(object); p != nil {
+		obj := v.Digest(gk, o)
+		if p := pack(obj); p != nil {
 			return p
 		}
-		return &Entry{Object: object}
+		return &Entry{Object: obj}
 	case *unstructured.Unstructured:
-		return digestEntry(*source, o)
+		return digestEntry(v, *source, o)
 	}
 	return raw
 }

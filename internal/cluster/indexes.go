@@ -1,6 +1,9 @@
 package cluster
 
-import "keeper.dev/keeper/core"
+import (
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+)
 
 // Each watch has one index, in which an object stands under every question that it answers.
 const indexName = "keeper"
@@ -8,13 +11,13 @@ const indexName = "keeper"
 // noteworthy has the objects with a tag or a marker's key.
 const noteworthy = "noteworthy"
 
-func recordsOf(key core.ReleaseKey) string      { return "records " + key.String() }
-func markedOf(key core.ReleaseKey) string       { return "marked " + key.String() }
+func recordsOf(key object.AppKey) string        { return "records " + key.String() }
+func markedOf(key object.AppKey) string         { return "marked " + key.String() }
 func markedIn(namespace string) string          { return "marked in " + namespace }
 func claimsOf(namespace, release string) string { return "claims " + namespace + "/" + release }
-func named(ref core.Ref) string                 { return ref.Kind + " " + ref.Namespace + "/" + ref.Name }
+func named(ref object.Ref) string               { return ref.Kind + " " + ref.Namespace + "/" + ref.Name }
 
-func indexKeys(stored any) ([]string, error) {
+func indexKeys(tools *app.Tools, stored any) []string {
 	var keys []string
 	e := entry(stored)
 	o := e.Object
@@ -22,9 +25,9 @@ func indexKeys(stored any) ([]string, error) {
 		for _, ref := range e.Names() {
 			keys = append(keys, named(ref))
 		}
-		return keys, nil
+		return keys
 	}
-	if key, _, ok := RecordOf(o); ok {
+	if key, _, ok := tools.RecordOf(o); ok {
 		keys = append(keys, recordsOf(key))
 	}
 	if release, ok := o.Traceable(); ok {
@@ -33,11 +36,11 @@ func indexKeys(stored any) ([]string, error) {
 			keys = append(keys, claimsOf("", release))
 		}
 	}
-	if o.Noteworthy() {
+	if o.HasKeepKeys() {
 		keys = append(keys, noteworthy, markedIn(o.Ref.Namespace))
-		for _, key := range core.Homes(o) {
+		for _, key := range object.PossibleApps(o) {
 			keys = append(keys, markedOf(key))
 		}
 	}
-	return keys, nil
+	return keys
 }

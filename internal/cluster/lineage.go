@@ -4,11 +4,11 @@ import (
 	"context"
 	"slices"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 )
 
 // Scoped drops the namespace from the name of a cluster-scoped object.
-func (c *Client) Scoped(ref core.Ref) core.Ref {
+func (c *Client) Scoped(ref object.Ref) object.Ref {
 	if kind, _ := c.Kinds.Table().Lookup(ref.GroupKind()); kind != nil && !kind.Namespaced {
 		ref.Namespace = ""
 	}
@@ -16,11 +16,11 @@ func (c *Client) Scoped(ref core.Ref) core.Ref {
 }
 
 // Owners names the object's owners, theirs, and so on. It reports whether it could read them all.
-func (l *Listing) Owners(ctx context.Context, o *core.Object) (owners []core.Ref, complete bool) {
+func (l *Listing) Owners(ctx context.Context, o *object.Object) (owners []object.Ref, complete bool) {
 	complete = true
-	for queue := []*core.Object{o}; len(queue) > 0; queue = queue[1:] {
+	for queue := []*object.Object{o}; len(queue) > 0; queue = queue[1:] {
 		for _, owner := range queue[0].Owners {
-			ref := l.Scoped(core.OwnerRef(queue[0], owner))
+			ref := l.Scoped(object.OwnerRef(queue[0], owner))
 			if slices.Contains(owners, ref) {
 				continue
 			}

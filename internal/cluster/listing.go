@@ -10,7 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/kinds"
 )
 
@@ -19,13 +21,13 @@ import (
 type Listing struct {
 	*Live
 	// Revisions are the records that the view shows of each release.
-	Revisions map[core.ReleaseKey][]*core.Object
+	Revisions app.Records
 
 	// namespace is empty if each list covers the cluster.
 	namespace string
-	metadata  memo[map[string][]*core.Object]
-	byRef     memo[map[core.Ref]*core.Object]
-	digested  memo[map[core.Ref][]*Entry]
+	metadata  memo[map[string][]*object.Object]
+	byRef     memo[map[object.Ref]*object.Object]
+	digested  memo[map[object.Ref][]*Entry]
 }
 
 var _ View = (*Listing)(nil)
@@ -38,13 +40,13 @@ func (c *Client) Listing(namespace string) *Listing {
 // memo has the result of one list for each place: a kind and a namespace.
 type memo[T any] struct{ results sync.Map }
 
-func (m *memo[T]) of(place core.Ref, list func() (T, error)) (T, error) {
+func (m *memo[T]) of(place object.Ref, list func() (T, error)) (T, error) {
 	once, _ := m.results.LoadOrStore(place, sync.OnceValues(list))
 	return once.(func() (T, error))()
 }
 
 // place is what to list in order to see a kind in a namespace.
-func (l *Listing) place(gk schema.GroupKind, namespace string) core.Ref {
+func (l *Listing) place(gk schema.GroupKind, namespace string) object.Ref {
 	if l.namespace == "" {
 		return Any(gk, "")
 	}
@@ -52,10 +54,10 @@ func (l *Listing) place(gk schema.GroupKind, namespace string) core.Ref {
 }
 
 // shelf has the objects of a place under their namespaces, and all of them under the empty one.
-func (l *Listing) shelf(ctx context.Context, place core.Ref) (map[string][]*core.Object, error) {
-	return l.metadata.of(place, func() (map[string][]*core.Object, error) {
+func (l *Listing) shelf(ctx context.Context, place object.Ref) (map[string][]*object.Object, error) {
+	return l.metadata.of(place, func() (map[string][]*object.Object, error) {
 		objects, err := l.List(ctx, place.GroupKind(), place.Namespace, metav1.ListOptions{})
-		shelf := map[string][]*core.Object{"": objects}
+		shelf := map[string][]*object.Object{"": objects}
 		for _, o := range objects {
 			if o.Ref.Namespace != "" {
 				shelf[o.Ref.Namespace] = append(shelf[o.Ref.Namespace], o)
@@ -65,7 +67,7 @@ func (l *Listing) shelf(ctx context.Context, place core.Ref) (map[string][]*core
 	})
 }
 
-func (l *Listing) matching(ctx context.Context, gk schema.GroupKind, namespace string, test func(*core.Object) bool) (objects []*core.Object, err error) {
+func (l *Listing) matching(ctx context.Context, gk schema.GroupKind, namespace string, test func(*object.Object) bool) (objects []*object.Object, err error) {
 	shelf, err := l.shelf(ctx, l.place(gk, namespace))
 	for _, o := range shelf[namespace] {
 		if test(o) {
@@ -76,8 +78,8 @@ func (l *Listing) matching(ctx context.Context, gk schema.GroupKind, namespace s
 }
 
 // Everything lists the view's namespace and the cluster-scoped objects.
-func (l *Listing) Everything(ctx context.Context, progress Progress) Scan {
-	return l.scan(progress, func(kind kinds.Kind) ([]*core.Object, error) {
+func (l *Listing) Everything(ctx context.Context, progress app.Progress) Scan {
+	return l.scan(progress, func(kind kinds.Kind) ([]*object.Object, error) {
 		place := Any(kind.GroupKind, "")
 		if kind.Namespaced {
 			place.Namespace = l.namespace
@@ -88,43 +90,43 @@ func (l *Listing) Everything(ctx context.Context, progress Progress) Scan {
 }
 
 // Look implements View.
-func (l *Listing) Look(ctx context.Context, refs []core.Ref) map[core.Ref]core.Sighting {
-	seen := make(map[core.Ref]core.Sighting, len(refs))
+func (l *Listing) Look(ctx context.Context, refs []object.Ref) map[object.Ref]app.Lookup {
+	seen := make(map[object.Ref]app.Lookup, len(refs))
 	for _, ref := range refs {
 		place := l.place(ref.GroupKind(), ref.Namespace)
-		index, err := l.byRef.of(place, func() (map[core.Ref]*core.Object, error) {
+		index, err := l.byRef.of(place, func() (map[object.Ref]*object.Object, error) {
 			shelf, err := l.shelf(ctx, place)
-			index := make(map[core.Ref]*core.Object, len(shelf[""]))
+			index := make(map[object.Ref]*object.Object, len(shelf[""]))
 			for _, o := range shelf[""] {
 				index[o.Ref] = o
 			}
 			return index, err
 		})
-		seen[ref] = core.Sighting{Object: index[ref], Unreadable: core.Cause(err)}
+		seen[ref] = app.Lookup{Object: index[ref], Unreadable: phrase.Cause(err)}
 	}
 	return seen
 }
 
 // Records implements View.
-func (l *Listing) Records(_ context.Context, key core.ReleaseKey) ([]*core.Object, error) {
+func (l *Listing) Records(_ context.Context, key object.AppKey) ([]*object.Object, error) {
 	return l.Revisions[key], nil
 }
 
 // Retention implements View.
-func (l *Listing) Retention(ctx context.Context, key core.ReleaseKey) (*v1alpha1.Retention, error) {
+func (l *Listing) Retention(ctx context.Context, key object.AppKey) (*v1alpha1.Retention, error) {
 	return readRetention(ctx, l, key)
 }
 
 // Read implements View. One kind must always come with the same Source.
-func (l *Listing) Read(ctx context.Context, source core.Source, about core.Ref) ([]core.Found, error) {
+func (l *Listing) Read(ctx context.Context, source app.Source, about object.Ref) ([]app.Found, error) {
 	place := l.place(source.Kind, about.Namespace)
 	if about.GroupKind() != source.Kind {
 		place.Namespace = ""
 	}
-	index, err := l.digested.of(place, func() (map[core.Ref][]*Entry, error) {
-		index := map[core.Ref][]*Entry{}
+	index, err := l.digested.of(place, func() (map[object.Ref][]*Entry, error) {
+		index := map[object.Ref][]*Entry{}
 		return index, l.each(ctx, place, func(whole *unstructured.Unstructured) {
-			entry := digestEntry(source, whole)
+			entry := digestEntry(l.Tools.Vocabulary, source, whole)
 			for _, name := range entry.Names() {
 				index[name] = append(index[name], entry)
 			}
@@ -142,23 +144,23 @@ func (l *Listing) Whole(ctx context.Context, gk schema.GroupKind, namespace stri
 }
 
 // Claims implements View.
-func (l *Listing) Claims(ctx context.Context, namespace, release string) ([]*core.Object, error) {
-	return l.matching(ctx, core.ClaimKind, namespace, func(o *core.Object) bool { return o.TraceableTo(release) })
+func (l *Listing) Claims(ctx context.Context, namespace, release string) ([]*object.Object, error) {
+	return l.matching(ctx, object.ClaimKind, namespace, func(o *object.Object) bool { return o.TraceableTo(release) })
 }
 
 // Contents implements View.
-func (l *Listing) Contents(ctx context.Context, container core.Ref) (objects []*core.Object, complete bool) {
-	if container.GroupKind() != core.NamespaceKind {
+func (l *Listing) Contents(ctx context.Context, container object.Ref) (objects []*object.Object, complete bool) {
+	if container.GroupKind() != object.NamespaceKind {
 		kind, err := l.Kinds.Table().Defined(container.Name)
 		if kind != nil {
-			objects, err = l.matching(ctx, kind.GroupKind, "", (*core.Object).Noteworthy)
+			objects, err = l.matching(ctx, kind.GroupKind, "", (*object.Object).HasKeepKeys)
 		}
 		return objects, err == nil
 	}
 	complete = len(l.Kinds.Table().Failed()) == 0
 	for _, kind := range l.lasting() {
 		if kind.Namespaced {
-			marked, err := l.matching(ctx, kind.GroupKind, container.Name, (*core.Object).Noteworthy)
+			marked, err := l.matching(ctx, kind.GroupKind, container.Name, (*object.Object).HasKeepKeys)
 			objects, complete = append(objects, marked...), complete && err == nil
 		}
 	}

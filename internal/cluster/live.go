@@ -14,7 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/kinds"
 )
 
@@ -69,19 +71,19 @@ func (l *Live) Kind(gk schema.GroupKind) (*kinds.Kind, error) {
 }
 
 // List returns the objects of a kind in a namespace, or in all if that is empty.
-func (l *Live) List(ctx context.Context, gk schema.GroupKind, namespace string, options metav1.ListOptions) ([]*core.Object, error) {
+func (l *Live) List(ctx context.Context, gk schema.GroupKind, namespace string, options metav1.ListOptions) ([]*object.Object, error) {
 	kind, err := l.Kind(gk)
 	if err != nil || kind == nil || !kind.Stored || !kind.Namespaced && namespace != "" {
 		return nil, err
 	}
-	var objects []*core.Object
+	var objects []*object.Object
 	for options.Limit = pageSize; ; {
 		page, err := l.Metadata.Resource(kind.Resource).Namespace(namespace).List(ctx, options)
 		if err != nil {
 			return nil, l.unlessGone(gk, err)
 		}
 		for i := range page.Items {
-			objects = append(objects, core.NewObject(gk, &page.Items[i]))
+			objects = append(objects, l.Digest(gk, &page.Items[i]))
 		}
 		if options.Continue = page.Continue; page.Continue == "" {
 			return objects, nil
@@ -100,29 +102,29 @@ func (l *Live) unlessGone(gk schema.GroupKind, err error) error {
 }
 
 // Look implements View.
-func (l *Live) Look(ctx context.Context, refs []core.Ref) map[core.Ref]core.Sighting {
-	batches := map[core.Ref][]core.Ref{}
+func (l *Live) Look(ctx context.Context, refs []object.Ref) map[object.Ref]app.Lookup {
+	batches := map[object.Ref][]object.Ref{}
 	for _, ref := range refs {
-		place := core.NewRef(ref.GroupKind(), ref.Namespace, "")
+		place := object.NewRef(ref.GroupKind(), ref.Namespace, "")
 		batches[place] = append(batches[place], ref)
 	}
 	var (
 		mu    sync.Mutex
 		group errgroup.Group
-		seen  = make(map[core.Ref]core.Sighting, len(refs))
+		seen  = make(map[object.Ref]app.Lookup, len(refs))
 	)
 	group.SetLimit(parallelReads)
-	look := func(options metav1.ListOptions, wanted ...core.Ref) {
+	look := func(options metav1.ListOptions, wanted ...object.Ref) {
 		group.Go(func() error {
 			objects, err := l.List(ctx, wanted[0].GroupKind(), wanted[0].Namespace, options)
-			found := make(map[core.Ref]*core.Object, len(objects))
+			found := make(map[object.Ref]*object.Object, len(objects))
 			for _, o := range objects {
 				found[o.Ref] = o
 			}
 			mu.Lock()
 			defer mu.Unlock()
 			for _, ref := range wanted {
-				seen[ref] = core.Sighting{Object: found[ref], Unreadable: core.Cause(err)}
+				seen[ref] = app.Lookup{Object: found[ref], Unreadable: phrase.Cause(err)}
 			}
 			return nil
 		})
@@ -141,27 +143,41 @@ func (l *Live) Look(ctx context.Context, refs []core.Ref) map[core.Ref]core.Sigh
 }
 
 // Records implements View.
-func (l *Live) Records(ctx context.Context, key core.ReleaseKey) ([]*core.Object, error) {
-	return l.FindRecords(ctx, key.Namespace, key.Name)
+func (l *Live) Records(ctx context.Context, key object.AppKey) ([]*object.Object, error) {
+	return l.recordsIn(ctx, l.Tools.Of(key).Storage(), key.Namespace, key.Name)
 }
 
-// FindRecords lists records of both drivers. An empty namespace or name stands for any.
-func (l *Live) FindRecords(ctx context.Context, namespace, name string) ([]*core.Object, error) {
-	want := labels.Set{"owner": "helm"}
-	if name != "" {
-		want["name"] = name
+// FindRecords lists the records of all tools. An empty namespace or name stands for any. The name is that of an object.AppKey.
+func (l *Live) FindRecords(ctx context.Context, namespace, name string) (records []*object.Object, err error) {
+	for _, storage := range l.Tools.Storage() {
+		found, err := l.recordsIn(ctx, storage, namespace, name)
+		if err != nil {
+			return nil, err
+		}
+		records = append(records, found...)
+	}
+	return records, nil
+}
+
+func (l *Live) recordsIn(ctx context.Context, storage app.Storage, namespace, name string) ([]*object.Object, error) {
+	var want labels.Set
+	if storage.Labels != nil {
+		want = storage.Labels(name)
 	}
 	selector, err := labels.ValidatedSelectorFromSet(want)
 	if err != nil {
 		return nil, nil //nolint:nilerr // no record can carry a name that is no label value
 	}
-	var records []*core.Object
-	for _, gk := range RecordKinds() {
+	var records []*object.Object
+	for _, gk := range storage.RecordKinds {
 		objects, err := l.List(ctx, gk, namespace, metav1.ListOptions{LabelSelector: selector.String()})
 		if err != nil {
-			return nil, fmt.Errorf("list Helm's records: %w", err)
+			return nil, fmt.Errorf("list the records of %ss: %w", storage.Kind, err)
 		}
 		records = append(records, objects...)
 	}
-	return slices.DeleteFunc(records, func(o *core.Object) bool { _, _, ok := RecordOf(o); return !ok }), nil
+	return slices.DeleteFunc(records, func(o *object.Object) bool {
+		key, _, ok := storage.Identify(o)
+		return !ok || name != "" && key.Name != name
+	}), nil
 }

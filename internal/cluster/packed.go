@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 )
 
 // packed is an object in less than half the memory. Most of what a watch holds is
@@ -21,17 +21,19 @@ type packed struct {
 	// own is the name, the resource version, the UID and the time of creation.
 	own string
 	// common is the group, the kind, the namespace, the labels and the annotations.
-	common string
+	common     string
+	vocabulary *object.Vocabulary
 }
 
 const fieldEnd, pairEnd = "\x00", "\x01"
 
 // pack returns nil for an object that would not come back whole, such as one with owners.
-func pack(o *core.Object) *packed {
+func pack(o *object.Object) *packed {
 	created := strconv.FormatInt(o.Created.Unix(), 10)
 	p := &packed{
-		own:    strings.Join([]string{o.Ref.Name, o.ResourceVersion, string(o.UID), created}, fieldEnd),
-		common: shared(strings.Join([]string{o.Ref.Group, o.Ref.Kind, o.Ref.Namespace, packMap(o.Labels), packMap(o.Annotations)}, fieldEnd)),
+		vocabulary: o.Vocabulary,
+		own:        strings.Join([]string{o.Ref.Name, o.ResourceVersion, string(o.UID), created}, fieldEnd),
+		common:     shared(strings.Join([]string{o.Ref.Group, o.Ref.Kind, o.Ref.Namespace, packMap(o.Labels), packMap(o.Annotations)}, fieldEnd)),
 	}
 	if !reflect.DeepEqual(p.object(), o) {
 		return nil
@@ -39,13 +41,13 @@ func pack(o *core.Object) *packed {
 	return p
 }
 
-func (p *packed) object() *core.Object {
+func (p *packed) object() *object.Object {
 	own, common := p.fields()
 	created, _ := strconv.ParseInt(own[3], 10, 64) // pack has checked it
-	return &core.Object{
-		Ref:             core.Ref{Group: common[0], Kind: common[1], Namespace: common[2], Name: own[0]},
+	return &object.Object{
+		Ref:             object.Ref{Group: common[0], Kind: common[1], Namespace: common[2], Name: own[0]},
 		ResourceVersion: own[1], UID: types.UID(own[2]), Created: metav1.NewTime(time.Unix(created, 0)),
-		Labels: unpackMap(common[3]), Annotations: unpackMap(common[4]),
+		Labels: unpackMap(common[3]), Annotations: unpackMap(common[4]), Vocabulary: p.vocabulary,
 	}
 }
 

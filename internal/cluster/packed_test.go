@@ -7,12 +7,13 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/adapters"
+	"keeper.dev/keeper/core/object"
 )
 
 func TestCachedObjectsComeBackWhole(t *testing.T) {
 	annotated := func(value string) func(*metav1.ObjectMeta) {
-		return func(m *metav1.ObjectMeta) { m.Annotations[core.ChildrenKey] = value }
+		return func(m *metav1.ObjectMeta) { m.Annotations[object.ChildrenKey] = value }
 	}
 	for name, tc := range map[string]struct {
 		reason string
@@ -23,25 +24,25 @@ func TestCachedObjectsComeBackWhole(t *testing.T) {
 		"Bare":       {"No map differs from an empty pair.", func(m *metav1.ObjectMeta) { m.Namespace, m.Labels, m.Annotations = "", nil, nil }, true},
 		"Equals":     {"Only a key cannot have an equals sign.", annotated("a=b"), true},
 		"FieldEnd":   {"An annotation can hold any byte.", annotated("a" + fieldEnd + "b"), false},
-		"ForgedPair": {"A value must not turn into a mark.", annotated("a" + pairEnd + core.KeepKey + "=false"), false},
+		"ForgedPair": {"A value must not turn into a mark.", annotated("a" + pairEnd + object.KeepKey + "=false"), false},
 		"Owned":      {"Owners decide verdicts.", func(m *metav1.ObjectMeta) { m.OwnerReferences = []metav1.OwnerReference{{Name: "db"}} }, false},
 		"Deleting":   {"So does a deletion.", func(m *metav1.ObjectMeta) { m.DeletionTimestamp = new(metav1.Now()) }, false},
 		"Written": {"And who wrote a mark.", func(m *metav1.ObjectMeta) {
-			m.Annotations[core.KeepKey] = "true"
+			m.Annotations[object.KeepKey] = "true"
 			m.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: "helm", FieldsV1: metav1.NewFieldsV1(`{"f:metadata":{"f:annotations":{"f:keeper.dev/keep":{}}}}`)}}
 		}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			raw := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
 				Namespace: "shop", Name: "auth", UID: "1f", ResourceVersion: "7", CreationTimestamp: metav1.NewTime(time.Unix(1e9, 0)),
-				Labels: map[string]string{"app": "db", "empty": ""}, Annotations: map[string]string{core.ReleaseNameKey: "db"},
+				Labels: map[string]string{"app": "db", "empty": ""}, Annotations: map[string]string{object.ReleaseNameKey: "db"},
 			}}
 			tc.change(&raw.ObjectMeta)
-			stored := toStored(core.SecretKind, nil, raw)
+			stored := toStored(adapters.All().Vocabulary, object.SecretKind, nil, raw)
 			if _, packs := stored.(*packed); packs != tc.packs {
 				t.Errorf("%s\npacked: %t", tc.reason, packs)
 			}
-			if got, want := entry(stored).Object, core.NewObject(core.SecretKind, raw); !reflect.DeepEqual(got, want) {
+			if got, want := entry(stored).Object, adapters.All().Digest(object.SecretKind, raw); !reflect.DeepEqual(got, want) {
 				t.Errorf("%s\ngot  %+v\nwant %+v", tc.reason, got, want)
 			}
 		})

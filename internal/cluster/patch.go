@@ -8,11 +8,11 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
-	"keeper.dev/keeper/core"
-	"keeper.dev/keeper/internal/manifest"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 )
 
 var errNoEffect = errors.New("something in the API server, such as a webhook, undoes the change")
@@ -30,7 +30,7 @@ type patchBody struct {
 }
 
 // Patch applies the action to the object at the given resource version, and returns the new one.
-func (c *Client) Patch(ctx context.Context, patch core.Patch, resourceVersion string) (string, error) {
+func (c *Client) Patch(ctx context.Context, patch object.Patch, resourceVersion string) (string, error) {
 	ref := patch.Object.Ref
 	kind, err := c.served(ref)
 	if err != nil {
@@ -45,7 +45,7 @@ func (c *Client) Patch(ctx context.Context, patch core.Patch, resourceVersion st
 		how, meta.Name, meta.UID = types.ApplyPatchType, ref.Name, patch.Object.UID
 		options.Force = new(true) // like a merge patch, it overwrites a value that differs
 		body.SetGroupVersionKind(kind.WithVersion(kind.Resource.Version))
-	case patch.Purpose == core.PurposeNudge:
+	case patch.Purpose == object.PurposeWake:
 		meta.ResourceVersion, meta.UID = "", patch.Object.UID
 	}
 	data, err := json.Marshal(body)
@@ -68,31 +68,8 @@ func (c *Client) Patch(ctx context.Context, patch core.Patch, resourceVersion st
 	return patched.ResourceVersion, nil
 }
 
-// EditCopy applies the action.
-func (c *Client) EditCopy(ctx context.Context, action core.EditCopy) error {
-	whole, err := c.Fetch(ctx, action.Object.Ref)
-	if err != nil {
-		return err
-	}
-	if whole == nil || whole.GetResourceVersion() != action.Object.ResourceVersion {
-		return ErrStale
-	}
-	text, _, err := unstructured.NestedString(whole.Object, action.Field...)
-	if err != nil {
-		return &UneditableError{"its copy of the manifest is no text"}
-	}
-	parsed, err := manifest.Parse(text)
-	if err == nil {
-		text, err = parsed.Render(action.Edits)
-	}
-	if err != nil {
-		return &UneditableError{err.Error()}
-	}
-	return c.PatchStatus(ctx, action.Object, text, action.Field...)
-}
-
-// PatchStatus merges a value into one field of an object's status, provided that the object has not changed.
-func (c *Client) PatchStatus(ctx context.Context, o *core.Object, value any, field ...string) error {
+// PatchStatus implements app.Writer.
+func (c *Client) PatchStatus(ctx context.Context, o *object.Object, value any, field ...string) error {
 	api, err := c.resource(o.Ref)
 	if err != nil {
 		return err
@@ -104,10 +81,10 @@ func (c *Client) PatchStatus(ctx context.Context, o *core.Object, value any, fie
 	if err != nil {
 		return err
 	}
-	_, err = api.Patch(ctx, o.Ref.Name, types.MergePatchType, data, metav1.PatchOptions{FieldManager: core.TagManager}, "status")
-	if err = staleness(err); err != nil && !errors.Is(err, ErrStale) {
+	_, err = api.Patch(ctx, o.Ref.Name, types.MergePatchType, data, metav1.PatchOptions{FieldManager: object.TagManager}, "status")
+	if err = staleness(err); err != nil && !errors.Is(err, app.ErrStale) {
 		// The API server's own words can quote a manifest.
-		return fmt.Errorf("write the status of %s: %s", o.Ref, core.Cause(err))
+		return fmt.Errorf("write the status of %s: %s", o.Ref, phrase.Cause(err))
 	}
 	return err
 }

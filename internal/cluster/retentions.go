@@ -13,7 +13,7 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 )
 
 // RetentionKind is the kind of Retentions.
@@ -27,7 +27,7 @@ func (c *Client) retentions(namespace string) dynamic.ResourceInterface {
 }
 
 // Retention implements View.
-func (l *Live) Retention(ctx context.Context, key core.ReleaseKey) (*v1alpha1.Retention, error) {
+func (l *Live) Retention(ctx context.Context, key object.AppKey) (*v1alpha1.Retention, error) {
 	if kind, err := l.Kind(RetentionKind.GroupKind()); kind == nil {
 		return nil, err
 	}
@@ -42,7 +42,7 @@ func (l *Live) Retention(ctx context.Context, key core.ReleaseKey) (*v1alpha1.Re
 }
 
 // RetentionWithoutSpec reads as much of a Retention as a change of its conditions needs. It returns nil if there is none.
-func (c *Client) RetentionWithoutSpec(ctx context.Context, key core.ReleaseKey) (*v1alpha1.Retention, error) {
+func (c *Client) RetentionWithoutSpec(ctx context.Context, key object.AppKey) (*v1alpha1.Retention, error) {
 	u, err := c.retentions(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil, nil
@@ -55,7 +55,7 @@ func (c *Client) RetentionWithoutSpec(ctx context.Context, key core.ReleaseKey) 
 }
 
 // Remember writes the spec of a release's Retention. old is nil if there is none yet.
-func (c *Client) Remember(ctx context.Context, key core.ReleaseKey, old *v1alpha1.Retention, spec v1alpha1.RetentionSpec) (*v1alpha1.Retention, error) {
+func (c *Client) Remember(ctx context.Context, key object.AppKey, old *v1alpha1.Retention, spec v1alpha1.RetentionSpec) (*v1alpha1.Retention, error) {
 	next := &v1alpha1.Retention{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
 	if old != nil {
 		next = old.DeepCopy()
@@ -66,9 +66,9 @@ func (c *Client) Remember(ctx context.Context, key core.ReleaseKey, old *v1alpha
 		return nil, err
 	}
 	if old != nil {
-		u, err = c.retentions(key.Namespace).Update(ctx, u, metav1.UpdateOptions{FieldManager: core.TagManager})
+		u, err = c.retentions(key.Namespace).Update(ctx, u, metav1.UpdateOptions{FieldManager: object.TagManager})
 	} else {
-		u, err = c.retentions(key.Namespace).Create(ctx, u, metav1.CreateOptions{FieldManager: core.TagManager})
+		u, err = c.retentions(key.Namespace).Create(ctx, u, metav1.CreateOptions{FieldManager: object.TagManager})
 		// The API server checks rights before it looks for the kind.
 		kind, unknown := c.Kinds.Table().Lookup(RetentionKind.GroupKind())
 		unserved := apierrors.IsForbidden(err) && kind == nil && unknown == nil
@@ -88,7 +88,7 @@ func (c *Client) WriteStatus(ctx context.Context, r *v1alpha1.Retention) error {
 	if err != nil {
 		return err
 	}
-	_, err = c.retentions(r.Namespace).UpdateStatus(ctx, u, metav1.UpdateOptions{FieldManager: core.TagManager})
+	_, err = c.retentions(r.Namespace).UpdateStatus(ctx, u, metav1.UpdateOptions{FieldManager: object.TagManager})
 	return staleness(err)
 }
 

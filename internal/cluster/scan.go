@@ -9,7 +9,9 @@ import (
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/kinds"
 )
 
@@ -17,25 +19,19 @@ const parallelLists = 8
 
 // Scan is what a reading of every kind found, and what it could not read.
 type Scan struct {
-	Objects []*core.Object
+	Objects []*object.Object
 	// Unread has one sentence for each kind or API group that could not be listed.
 	Unread []string
 }
 
 // Scan lists the objects that pass the test, in a namespace or, if that is empty, in the whole cluster.
-func (l *Live) Scan(ctx context.Context, namespace string, options metav1.ListOptions, test func(*core.Object) bool) Scan {
+func (l *Live) Scan(ctx context.Context, namespace string, options metav1.ListOptions, test func(*object.Object) bool) Scan {
 	return l.scan(unwatched{}, l.passing(ctx, namespace, options, test))
 }
 
 // Survey is a Scan of the whole cluster that someone waits for.
-func (l *Live) Survey(ctx context.Context, progress Progress, test func(*core.Object) bool) Scan {
+func (l *Live) Survey(ctx context.Context, progress app.Progress, test func(*object.Object) bool) Scan {
 	return l.scan(progress, l.passing(ctx, "", metav1.ListOptions{}, test))
-}
-
-// Progress is told of the steps of a long reading.
-type Progress interface {
-	Add(steps int)
-	Step()
 }
 
 type unwatched struct{}
@@ -44,12 +40,12 @@ func (unwatched) Add(int) {}
 func (unwatched) Step()   {}
 
 // lister gives a scan the objects of one kind.
-type lister func(kinds.Kind) ([]*core.Object, error)
+type lister func(kinds.Kind) ([]*object.Object, error)
 
-func (l *Live) passing(ctx context.Context, namespace string, options metav1.ListOptions, test func(*core.Object) bool) lister {
-	return func(kind kinds.Kind) ([]*core.Object, error) {
+func (l *Live) passing(ctx context.Context, namespace string, options metav1.ListOptions, test func(*object.Object) bool) lister {
+	return func(kind kinds.Kind) ([]*object.Object, error) {
 		objects, err := l.List(ctx, kind.GroupKind, namespace, options)
-		return slices.DeleteFunc(objects, func(o *core.Object) bool { return !test(o) }), err
+		return slices.DeleteFunc(objects, func(o *object.Object) bool { return !test(o) }), err
 	}
 }
 
@@ -60,7 +56,7 @@ func (l *Live) lasting() []kinds.Kind {
 	})
 }
 
-func (l *Live) scan(progress Progress, list lister) Scan {
+func (l *Live) scan(progress app.Progress, list lister) Scan {
 	var (
 		mu     sync.Mutex
 		group  errgroup.Group
@@ -81,14 +77,14 @@ func (l *Live) scan(progress Progress, list lister) Scan {
 			mu.Lock()
 			defer mu.Unlock()
 			if err != nil {
-				result.Unread = append(result.Unread, fmt.Sprintf("%s: %s", kind.GroupKind, core.Cause(err)))
+				result.Unread = append(result.Unread, fmt.Sprintf("%s: %s", kind.GroupKind, phrase.Cause(err)))
 			}
 			result.Objects = append(result.Objects, objects...)
 			return nil
 		})
 	}
 	_ = group.Wait() // failures are in the result
-	slices.SortFunc(result.Objects, func(a, b *core.Object) int { return core.CompareRefs(a.Ref, b.Ref) })
+	slices.SortFunc(result.Objects, func(a, b *object.Object) int { return object.CompareRefs(a.Ref, b.Ref) })
 	slices.Sort(result.Unread)
 	return result
 }

@@ -11,41 +11,42 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 )
 
 // Any is the name under which a view finds all objects of a kind in a namespace.
-func Any(gk schema.GroupKind, namespace string) core.Ref { return core.NewRef(gk, namespace, "") }
+func Any(gk schema.GroupKind, namespace string) object.Ref { return object.NewRef(gk, namespace, "") }
 
 // Names lists the names under which an object of a Source is read.
-func (e *Entry) Names() []core.Ref {
+func (e *Entry) Names() []object.Ref {
 	own := e.Object.Ref
-	return append([]core.Ref{own, Any(own.GroupKind(), own.Namespace)}, e.Digest.Concerns...)
+	return append([]object.Ref{own, Any(own.GroupKind(), own.Namespace)}, e.Digest.Concerns...)
 }
 
-func digestEntry(source core.Source, whole *unstructured.Unstructured) *Entry {
+func digestEntry(v *object.Vocabulary, source app.Source, whole *unstructured.Unstructured) *Entry {
 	digest, err := source.Digest(whole)
-	return &Entry{Object: core.NewObject(source.Kind, whole), Digest: &digest, malformed: err != nil}
+	return &Entry{Object: v.Digest(source.Kind, whole), Digest: &digest, malformed: err != nil}
 }
 
 // ErrMalformed means that an object was read but does not decode. It says nothing about any other object.
 var ErrMalformed = errors.New("has fields of other types than Keeper expects")
 
 // found takes an object that could not be digested for unknown, not for absent: the others come with an error.
-func found(entries []*Entry) (all []core.Found, err error) {
-	slices.SortFunc(entries, func(a, b *Entry) int { return core.CompareRefs(a.Object.Ref, b.Object.Ref) })
+func found(entries []*Entry) (all []app.Found, err error) {
+	slices.SortFunc(entries, func(a, b *Entry) int { return object.CompareRefs(a.Object.Ref, b.Object.Ref) })
 	for _, e := range entries {
 		if e.malformed {
 			err = fmt.Errorf("%s %w", e.Object.Ref, ErrMalformed)
 		} else {
-			all = append(all, core.Found{Object: e.Object, Value: e.Digest.Value})
+			all = append(all, app.Found{Object: e.Object, Value: e.Digest.Value})
 		}
 	}
 	return all, err
 }
 
 // Read implements View.
-func (c *Cache) Read(ctx context.Context, source core.Source, about core.Ref) ([]core.Found, error) {
+func (c *Cache) Read(ctx context.Context, source app.Source, about object.Ref) ([]app.Found, error) {
 	w, err := c.readable(ctx, source.Kind, &source)
 	if w == nil {
 		return nil, err
@@ -54,14 +55,14 @@ func (c *Cache) Read(ctx context.Context, source core.Source, about core.Ref) ([
 }
 
 // Read implements View.
-func (l *Live) Read(ctx context.Context, source core.Source, about core.Ref) ([]core.Found, error) {
+func (l *Live) Read(ctx context.Context, source app.Source, about object.Ref) ([]app.Found, error) {
 	place := about
 	if about.GroupKind() != source.Kind {
 		place = Any(source.Kind, "")
 	}
 	var entries []*Entry
 	err := l.each(ctx, place, func(whole *unstructured.Unstructured) {
-		if e := digestEntry(source, whole); slices.Contains(e.Names(), about) {
+		if e := digestEntry(l.Tools.Vocabulary, source, whole); slices.Contains(e.Names(), about) {
 			entries = append(entries, e)
 		}
 	})
@@ -72,13 +73,13 @@ func (l *Live) Read(ctx context.Context, source core.Source, about core.Ref) ([]
 }
 
 // Fetch returns a whole object, or nil. It lists, so it needs no right to get.
-func (c *Client) Fetch(ctx context.Context, ref core.Ref) (object *unstructured.Unstructured, err error) {
-	err = c.Live().each(ctx, ref, func(whole *unstructured.Unstructured) { object = whole })
-	return object, err
+func (c *Client) Fetch(ctx context.Context, ref object.Ref) (obj *unstructured.Unstructured, err error) {
+	err = c.Live().each(ctx, ref, func(whole *unstructured.Unstructured) { obj = whole })
+	return obj, err
 }
 
 // each visits the whole objects that have the name, or all in the namespace if that is empty.
-func (l *Live) each(ctx context.Context, place core.Ref, visit func(*unstructured.Unstructured)) error {
+func (l *Live) each(ctx context.Context, place object.Ref, visit func(*unstructured.Unstructured)) error {
 	kind, err := l.Kind(place.GroupKind())
 	if kind == nil {
 		return err

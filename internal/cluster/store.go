@@ -5,7 +5,8 @@ import (
 
 	"k8s.io/client-go/tools/cache"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 )
 
 // store holds the objects of one watch, and tells of each change. Only the watch's reflector writes to it.
@@ -16,8 +17,9 @@ type store struct {
 	changed func(old, next *Entry)
 }
 
-func newStore(shrink func(any) any, changed func(old, next *Entry)) *store {
-	return &store{Indexer: cache.NewIndexer(cache.MetaNamespaceKeyFunc, cache.Indexers{indexName: indexKeys}), shrink: shrink, changed: changed}
+func newStore(tools *app.Tools, shrink func(any) any, changed func(old, next *Entry)) *store {
+	index := func(stored any) ([]string, error) { return indexKeys(tools, stored), nil }
+	return &store{Indexer: cache.NewIndexer(cache.MetaNamespaceKeyFunc, cache.Indexers{indexName: index}), shrink: shrink, changed: changed}
 }
 
 // Transformer implements cache.TransformingStore, so that a list is shrunk while it streams in.
@@ -93,8 +95,8 @@ func (s *store) find(key string) []*Entry {
 	return entries
 }
 
-func (s *store) objects(key string) []*core.Object {
-	var objects []*core.Object
+func (s *store) objects(key string) []*object.Object {
+	var objects []*object.Object
 	for _, e := range s.find(key) {
 		objects = append(objects, e.Object)
 	}

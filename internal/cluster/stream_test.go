@@ -12,7 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	apiwatch "k8s.io/apimachinery/pkg/watch"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/adapters"
+	"keeper.dev/keeper/core/object"
 )
 
 func claimAt(name, version, tier string) *metav1.PartialObjectMetadata {
@@ -22,7 +23,7 @@ func claimAt(name, version, tier string) *metav1.PartialObjectMetadata {
 }
 
 func claimStore(changed func(old, next *Entry)) *store {
-	return newStore(func(raw any) any { return toStored(core.ClaimKind, nil, raw) }, changed)
+	return newStore(adapters.All(), func(raw any) any { return toStored(adapters.All().Vocabulary, object.ClaimKind, nil, raw) }, changed)
 }
 
 func TestAListTellsOfEachDifference(t *testing.T) {

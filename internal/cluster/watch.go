@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/internal/kinds"
 )
 
@@ -37,15 +37,15 @@ type watch struct {
 }
 
 // startWatch watches metadata only, unless there is a source to digest whole objects.
-func (c *Cache) startWatch(kind *kinds.Kind, source *core.Source) *watch {
+func (c *Cache) startWatch(kind *kinds.Kind, source *app.Source) *watch {
 	ctx, stop := context.WithCancel(c.ctx)
 	patience := listWait
-	if kind.GroupKind == retentionSource.Kind || slices.Contains(RecordKinds(), kind.GroupKind) {
+	if kind.GroupKind == retentionSource.Kind || slices.Contains(c.Tools.RecordKinds(), kind.GroupKind) {
 		patience = essentialListWait
 	}
 	w := &watch{
 		resource: kind.Resource, stop: stop,
-		store:    newStore(func(raw any) any { return toStored(kind.GroupKind, source, raw) }, c.listener.ObjectChanged),
+		store:    newStore(c.Tools, func(raw any) any { return toStored(c.Tools.Vocabulary, kind.GroupKind, source, raw) }, c.listener.ObjectChanged),
 		currency: newCurrency(patience, func() { c.listener.KindChanged(kind.GroupKind) }),
 	}
 	api := c.Metadata.Resource(kind.Resource)
@@ -80,6 +80,8 @@ func (c *Cache) follow(ctx context.Context, gk schema.GroupKind, w *watch, from 
 			case <-time.After(wait.Jitter(pause, 0.5)):
 			}
 		}
-		c.doubtDigests(gk)
+		for _, tool := range app.Each[app.Memoizer](c.Tools) {
+			tool.Reread(gk)
+		}
 	}
 }

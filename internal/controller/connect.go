@@ -20,7 +20,7 @@ import (
 // therefore waits for the API server: a pod that kept exiting would be restarted up to five minutes late.
 func connect(ctx context.Context, config *rest.Config, options Options) (guard *guardWatch, err error) {
 	try := func() error {
-		client, err := cluster.Connect(config)
+		client, err := cluster.Connect(config, options.Tools)
 		if err != nil {
 			return err
 		}

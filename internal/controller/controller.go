@@ -20,7 +20,8 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/engine"
 	"keeper.dev/keeper/internal/metrics"
@@ -31,6 +32,7 @@ const identity = "keeper"
 
 // Options are the flags of `keeper run`.
 type Options struct {
+	Tools *app.Tools
 	// An address of "0" turns its listener off.
 	MetricsAddr, HealthAddr string
 	// EventsAddr is the address of Flux's notification-controller, if events are to go there too.
@@ -39,7 +41,7 @@ type Options struct {
 	Shard          Shard
 	LeaderElection leaderelection.Options
 	// Override changes the settings that were installed with the guard.
-	Override func(*core.Settings)
+	Override func(*object.Settings)
 }
 
 // Run serves until ctx ends.
@@ -65,15 +67,15 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		return fmt.Errorf("--events-addr: %w", err)
 	}
 	reporter := &publisher{recorder: recorder, backlog: make(chan engine.Event, eventBacklog)}
-	r := &reconciler{client: client, adapters: engine.Adapters(), guard: guard, reporter: reporter, index: newIndex(options.Shard),
+	r := &reconciler{client: client, guard: guard, reporter: reporter, index: newIndex(options.Shard),
 		lease: lease, progress: newProgress(), patience: engine.NewPatience(),
-		policies: policies{known: map[core.Ref]*cluster.Entry{}, due: make(chan struct{}, 1)}}
+		policies: policies{known: map[object.Ref]*cluster.Entry{}, due: make(chan struct{}, 1)}}
 	r.metrics = metrics.New(client, r.health)
 
-	loop, err := controller.NewTyped(identity, mgr, controller.TypedOptions[core.ReleaseKey]{
+	loop, err := controller.NewTyped(identity, mgr, controller.TypedOptions[object.AppKey]{
 		Reconciler: r, UsePriorityQueue: new(true), MaxConcurrentReconciles: options.Concurrent, ReconciliationTimeout: 5 * time.Minute,
-		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[core.ReleaseKey](100*time.Millisecond, 2*time.Minute),
-		LogConstructor: func(key *core.ReleaseKey) logr.Logger {
+		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[object.AppKey](100*time.Millisecond, 2*time.Minute),
+		LogConstructor: func(key *object.AppKey) logr.Logger {
 			if key == nil {
 				return log.Log
 			}
@@ -84,7 +86,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		return err
 	}
 	if err := errors.Join(
-		loop.Watch(source.TypedFunc[core.ReleaseKey](r.start)),
+		loop.Watch(source.TypedFunc[object.AppKey](r.start)),
 		mgr.Add(guard), mgr.Add(reporter), runtimemetrics.Registry.Register(r.metrics),
 		mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("guard", r.guardHolds), mgr.AddReadyzCheck("watches", r.sees),
 	); err != nil {

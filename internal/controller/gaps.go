@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/engine"
 	"keeper.dev/keeper/internal/policy"
@@ -37,9 +37,9 @@ func gapsOf(result engine.Result, err error) (gaps []policy.Gap) {
 			gaps = append(gaps, policy.Gap{Kind: unread.Kind, Why: unread.Text})
 		}
 	}
-	for ref, seen := range result.Snapshot.Sightings {
-		if seen.Unwritable != "" {
-			gaps = append(gaps, policy.Gap{Object: seen.Object, Why: fmt.Sprintf("the labels and annotations of %s cannot be changed: %s", ref, seen.Unwritable)})
+	for ref, seen := range result.Snapshot.Objects {
+		if why := result.Snapshot.Refused[ref]; why != "" {
+			gaps = append(gaps, policy.Gap{Object: seen.Object, Why: fmt.Sprintf("the labels and annotations of %s cannot be changed: %s", ref, why)})
 		}
 	}
 	slices.SortFunc(gaps, func(a, b policy.Gap) int { return cmp.Compare(a.Why, b.Why) })
@@ -47,14 +47,14 @@ func gapsOf(result engine.Result, err error) (gaps []policy.Gap) {
 }
 
 // leftOut lists, in order, the Namespaces that Keeper does not cover.
-func (r *reconciler) leftOut(settings core.Settings) []*core.Object {
-	all := slices.DeleteFunc(r.cache.Namespaces(), func(o *core.Object) bool { return settings.CoversNamespace(o.Ref.Name) })
-	slices.SortFunc(all, func(a, b *core.Object) int { return cmp.Compare(a.Ref.Name, b.Ref.Name) })
+func (r *reconciler) leftOut(settings object.Settings) []*object.Object {
+	all := slices.DeleteFunc(r.cache.Namespaces(), func(o *object.Object) bool { return settings.CoversNamespace(o.Ref.Name) })
+	slices.SortFunc(all, func(a, b *object.Object) int { return cmp.Compare(a.Ref.Name, b.Ref.Name) })
 	return all
 }
 
 // laggards lists, in order, the releases that are not known to be in line, and where their objects are.
-func (r *reconciler) laggards(ctx context.Context, settings core.Settings) []policy.Laggard {
+func (r *reconciler) laggards(ctx context.Context, settings object.Settings) []policy.Laggard {
 	all := r.progress.laggards()
 	for i := range all {
 		l := &all[i]
@@ -72,7 +72,7 @@ func (r *reconciler) laggards(ctx context.Context, settings core.Settings) []pol
 		}
 		for _, name := range append(names, l.Key.Namespace) {
 			if settings.CoversNamespace(name) {
-				seen := cluster.LookAt(ctx, r.cache, core.NewRef(core.NamespaceKind, "", name))
+				seen := cluster.LookAt(ctx, r.cache, object.NewRef(object.NamespaceKind, "", name))
 				l.Namespaces = append(l.Namespaces, policy.Namespace{Name: name, Object: seen.Object})
 			}
 		}

@@ -10,7 +10,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/guard"
 )
@@ -24,7 +24,7 @@ const (
 
 // guardState is what the last check found.
 type guardState struct {
-	settings core.Settings
+	settings object.Settings
 	// problem is set only when the guard is known not to hold; unready also when that cannot be told.
 	problem string
 	unready error
@@ -34,7 +34,7 @@ type guardState struct {
 type guardWatch struct {
 	client *cluster.Client
 	// override applies the flags that were given.
-	override func(*core.Settings)
+	override func(*object.Settings)
 	poked    chan struct{}
 
 	mu      sync.Mutex
@@ -42,7 +42,7 @@ type guardWatch struct {
 	changed func()
 }
 
-func newGuardWatch(client *cluster.Client, override func(*core.Settings)) *guardWatch {
+func newGuardWatch(client *cluster.Client, override func(*object.Settings)) *guardWatch {
 	return &guardWatch{client: client, override: override, poked: make(chan struct{}, 1), changed: func() {}}
 }
 
@@ -84,7 +84,7 @@ func (g *guardWatch) check(ctx context.Context) error {
 		next.unready = err
 	case next.settings.Audit && (installed == nil || installed.Audit):
 		next.problem, next.unready = "", nil
-	case installed != nil && !installed.SameScope(next.settings):
+	case installed != nil && !installed.SameScope(next.settings, g.client.Tools.Vocabulary):
 		next.unready = fmt.Errorf("the policy %s was installed with other settings than this controller's flags; run keeper install with them", guard.Name)
 	default:
 		if next.unready = guard.Check(ctx, g.client); next.unready == nil {

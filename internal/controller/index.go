@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/engine"
 )
 
@@ -15,26 +15,26 @@ import (
 type index struct {
 	shard Shard
 	// marked finds the marked objects that lead to a release.
-	marked func(core.ReleaseKey) []core.Ref
+	marked func(object.AppKey) []object.Ref
 
 	mu               sync.Mutex
 	follows, members relation
 	// seen has each release with a record or a Retention, and whether it has had a pass.
-	seen map[core.ReleaseKey]bool
+	seen map[object.AppKey]bool
 	// unseen counts those that have not, and waiting has the releases that wait for them.
 	unseen  int
-	waiting map[core.ReleaseKey]bool
+	waiting map[object.AppKey]bool
 }
 
 func newIndex(shard Shard) *index {
 	return &index{
 		shard: shard, follows: newRelation(), members: newRelation(),
-		seen: map[core.ReleaseKey]bool{}, waiting: map[core.ReleaseKey]bool{},
+		seen: map[object.AppKey]bool{}, waiting: map[object.AppKey]bool{},
 	}
 }
 
 // expect notes that a release exists, and reports whether that is news.
-func (x *index) expect(key core.ReleaseKey) bool {
+func (x *index) expect(key object.AppKey) bool {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if _, known := x.seen[key]; known || !x.shard.has(key.Namespace) {
@@ -47,7 +47,7 @@ func (x *index) expect(key core.ReleaseKey) bool {
 
 // Strays implements engine.Index. A release without records gets them only when
 // all others have had a pass, since one of those may list the object.
-func (x *index) Strays(key core.ReleaseKey, hasRecords bool) []core.Ref {
+func (x *index) Strays(key object.AppKey, hasRecords bool) []object.Ref {
 	refs := x.marked(key)
 	x.mu.Lock()
 	defer x.mu.Unlock()
@@ -59,39 +59,39 @@ func (x *index) Strays(key core.ReleaseKey, hasRecords bool) []core.Ref {
 }
 
 // Follow implements engine.Index.
-func (x *index) Follow(key core.ReleaseKey, refs []core.Ref) {
+func (x *index) Follow(key object.AppKey, refs []object.Ref) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	x.follows.add(key, refs)
 }
 
 // Elsewhere implements engine.Index.
-func (x *index) Elsewhere(key core.ReleaseKey, o *core.Object) bool {
+func (x *index) Elsewhere(key object.AppKey, o *object.Object) bool {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	return x.shard.foreign(o) || slices.ContainsFunc(x.members.releasesOf(idOf(o.Ref)), func(other core.ReleaseKey) bool { return other != key })
+	return x.shard.foreign(o) || slices.ContainsFunc(x.members.releasesOf(idOf(o.Ref)), func(other object.AppKey) bool { return other != key })
 }
 
 // passed takes in what a pass found; the snapshot is nil if it found nothing out.
 // It returns the other releases that are now due.
-func (x *index) passed(key core.ReleaseKey, result engine.Result) []core.ReleaseKey {
+func (x *index) passed(key object.AppKey, result engine.Result) []object.AppKey {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	var due []core.ReleaseKey
+	var due []object.AppKey
 	if done, known := x.seen[key]; known && !done {
 		x.seen[key] = true
 		x.unseen--
 	}
 	if s := result.Snapshot; s != nil {
-		if len(s.Records)+len(s.Sightings) == 0 && s.Retention == nil {
+		if len(s.Revisions)+len(s.Objects) == 0 && s.Retention == nil {
 			result.Followed = nil // nothing is left of it
 		}
 		x.follows.set(key, result.Followed)
 		for _, id := range x.members.set(key, result.Plan.Members) {
 			due = append(due, x.follows.releasesOf(id)...)
 		}
-		due = slices.DeleteFunc(due, func(other core.ReleaseKey) bool { return other == key })
-		if len(s.Records) == 0 && s.Retention == nil {
+		due = slices.DeleteFunc(due, func(other object.AppKey) bool { return other == key })
+		if len(s.Revisions) == 0 && s.Retention == nil {
 			delete(x.seen, key)
 		}
 	}
@@ -102,39 +102,39 @@ func (x *index) passed(key core.ReleaseKey, result engine.Result) []core.Release
 	return due
 }
 
-func (x *index) followers(ref core.Ref) []core.ReleaseKey {
+func (x *index) followers(ref object.Ref) []object.AppKey {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	return x.follows.releasesOf(idOf(ref))
 }
 
 // followersOfKinds lists the releases that look at an object of a kind that passes the test.
-func (x *index) followersOfKinds(test func(schema.GroupKind) bool) []core.ReleaseKey {
+func (x *index) followersOfKinds(test func(schema.GroupKind) bool) []object.AppKey {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	var keys []core.ReleaseKey
+	var keys []object.AppKey
 	for key := range x.follows.objects {
-		if x.follows.reaches(key, func(place core.Ref) bool { return test(place.GroupKind()) }) {
+		if x.follows.reaches(key, func(place object.Ref) bool { return test(place.GroupKind()) }) {
 			keys = append(keys, key)
 		}
 	}
 	return keys
 }
 
-func (x *index) all() []core.ReleaseKey {
+func (x *index) all() []object.AppKey {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	return slices.AppendSeq(slices.Collect(maps.Keys(x.seen)), maps.Keys(x.follows.objects))
 }
 
 // near lists the releases that a policy of the namespace may reach; all if that is empty.
-func (x *index) near(namespace string) []core.ReleaseKey {
+func (x *index) near(namespace string) []object.AppKey {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	var keys []core.ReleaseKey
+	var keys []object.AppKey
 	for key, passed := range x.seen {
 		if namespace == "" || !passed || key.Namespace == namespace ||
-			x.follows.reaches(key, func(place core.Ref) bool { return place.Namespace == namespace }) {
+			x.follows.reaches(key, func(place object.Ref) bool { return place.Namespace == namespace }) {
 			keys = append(keys, key)
 		}
 	}
@@ -142,7 +142,7 @@ func (x *index) near(namespace string) []core.ReleaseKey {
 }
 
 // namespaces lists those in which a release looks at objects. They are known once it has had a pass.
-func (x *index) namespaces(key core.ReleaseKey) (names []string, passed bool) {
+func (x *index) namespaces(key object.AppKey) (names []string, passed bool) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	for _, t := range x.follows.objects[key] {

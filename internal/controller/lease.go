@@ -14,7 +14,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 )
 
 // silentPeriods is after how many retry periods without a renewal a standby stops counting on the leader.
@@ -41,7 +41,7 @@ func newLease(ctx context.Context, config *rest.Config, options Options) (*lease
 	if err != nil {
 		return nil, err
 	}
-	lock, err := resourcelock.NewFromKubeconfig(resourcelock.LeasesResourceLock, core.Namespace, options.Shard.lease(),
+	lock, err := resourcelock.NewFromKubeconfig(resourcelock.LeasesResourceLock, object.Namespace, options.Shard.lease(),
 		resourcelock.ResourceLockConfig{Identity: holder}, config, election.RenewDeadline)
 	return &lease{Interface: lock, patience: silentPeriods * election.RetryPeriod}, err
 }

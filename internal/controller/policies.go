@@ -10,7 +10,9 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/policy"
 )
@@ -21,17 +23,17 @@ const statusPace, statusRetry = 200 * time.Millisecond, 10 * time.Second
 // policies are those that the releases have been told of.
 type policies struct {
 	mu    sync.Mutex
-	known map[core.Ref]*cluster.Entry
+	known map[object.Ref]*cluster.Entry
 	// due asks for their status to be checked.
 	due chan struct{}
 }
 
-func isPolicy(ref core.Ref) bool {
+func isPolicy(ref object.Ref) bool {
 	return ref.GroupKind() == policy.Namespaced.Kind || ref.GroupKind() == policy.ClusterWide.Kind
 }
 
 // policyChanged gives a pass to each release that a new or changed policy may reach.
-func (r *reconciler) policyChanged(ref core.Ref, old, next *cluster.Entry) {
+func (r *reconciler) policyChanged(ref object.Ref, old, next *cluster.Entry) {
 	if old == nil || next == nil || old.Object.UID != next.Object.UID || !old.Digest.Value.(*policy.Policy).SameSpec(next.Digest.Value.(*policy.Policy)) {
 		reached := r.index.near(ref.Namespace)
 		for _, key := range reached {
@@ -92,18 +94,18 @@ func (r *reconciler) writePolicies(ctx context.Context, blind error) (err error)
 	if len(known) == 0 {
 		return nil
 	}
-	facts := policy.Facts{Kinds: r.client.Kinds.Table(), Settings: r.guard.state().settings, Blind: core.Cause(blind)}
+	facts := policy.Facts{Kinds: r.client.Kinds.Table(), Settings: r.guard.state().settings, Blind: phrase.Cause(blind)}
 	if blind == nil {
 		facts.Laggards = r.laggards(ctx, facts.Settings)
 	}
 	facts.LeftOut = r.leftOut(facts.Settings)
 	facts.Tallies = policy.Count(r.cache.Retentions())
 	for ref, e := range known {
-		if !r.index.shard.has(cmp.Or(ref.Namespace, core.Namespace)) {
+		if !r.index.shard.has(cmp.Or(ref.Namespace, object.Namespace)) {
 			continue
 		}
 		if status, changed := e.Digest.Value.(*policy.Policy).Status(facts); changed {
-			if failed := r.client.PatchStatus(ctx, e.Object, status, "status"); !errors.Is(failed, cluster.ErrStale) {
+			if failed := r.client.PatchStatus(ctx, e.Object, status, "status"); !errors.Is(failed, app.ErrStale) {
 				err = errors.Join(err, failed)
 			}
 		}

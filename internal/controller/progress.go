@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/policy"
 )
 
@@ -15,7 +15,7 @@ const grace = 2 * time.Second
 // progress knows the releases that are not known to be in line: those with work due, and those whose last pass left gaps.
 type progress struct {
 	mu       sync.Mutex
-	releases map[core.ReleaseKey]standing
+	releases map[object.AppKey]standing
 }
 
 type standing struct {
@@ -39,9 +39,9 @@ func (w work) and(later work) work {
 	return work{since: cmp.Or(w.since, later.since), unchecked: w.unchecked || later.unchecked}
 }
 
-func newProgress() *progress { return &progress{releases: map[core.ReleaseKey]standing{}} }
+func newProgress() *progress { return &progress{releases: map[object.AppKey]standing{}} }
 
-func (p *progress) change(key core.ReleaseKey, change func(*standing)) {
+func (p *progress) change(key object.AppKey, change func(*standing)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	s := p.releases[key]
@@ -52,12 +52,12 @@ func (p *progress) change(key core.ReleaseKey, change func(*standing)) {
 }
 
 // due notes that a release needs a pass. One has to follow.
-func (p *progress) due(key core.ReleaseKey, unchecked bool) {
+func (p *progress) due(key object.AppKey, unchecked bool) {
 	p.change(key, func(s *standing) { s.due = s.due.and(work{time.Now(), unchecked}) })
 }
 
 // begin notes the start of a pass, which takes on all that is due.
-func (p *progress) begin(key core.ReleaseKey) {
+func (p *progress) begin(key object.AppKey) {
 	p.change(key, func(s *standing) {
 		s.firstPass = cmp.Or(s.firstPass, time.Now())
 		s.begun, s.due = s.begun.and(s.due).and(work{since: time.Now()}), work{}
@@ -65,12 +65,12 @@ func (p *progress) begin(key core.ReleaseKey) {
 }
 
 // finish notes that a pass has found nothing more that it can do.
-func (p *progress) finish(key core.ReleaseKey, gaps []policy.Gap) {
+func (p *progress) finish(key object.AppKey, gaps []policy.Gap) {
 	p.change(key, func(s *standing) { s.begun, s.firstPass, s.gaps = work{}, time.Time{}, gaps })
 }
 
 // fruitlessFor takes in whether a pass was fruitless, and returns for how long all have been.
-func (p *progress) fruitlessFor(key core.ReleaseKey, fruitless bool) (length time.Duration) {
+func (p *progress) fruitlessFor(key object.AppKey, fruitless bool) (length time.Duration) {
 	p.change(key, func(s *standing) {
 		if !fruitless {
 			s.fruitlessSince = time.Time{}
@@ -110,7 +110,7 @@ func (p *progress) laggards() []policy.Laggard {
 		case open.unchecked:
 			l.Lag = policy.Unchecked
 		}
-		if key.Name != core.NoRelease && (l.Lag != policy.NoLag || len(l.Gaps) > 0) {
+		if key.Name != object.Unmanaged && (l.Lag != policy.NoLag || len(l.Gaps) > 0) {
 			all = append(all, l)
 		}
 	}

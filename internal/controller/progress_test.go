@@ -5,13 +5,13 @@ import (
 	"testing/synctest"
 	"time"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/policy"
 )
 
 func TestAReleaseLagsUntilAPassHasCoveredAllThatIsDue(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p, key := newProgress(), core.ReleaseKey{Namespace: "shop", Name: "db"}
+		p, key := newProgress(), object.AppKey{Namespace: "shop", Name: "db"}
 		for _, step := range []struct {
 			reason string
 			do     func()

@@ -11,7 +11,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/engine"
 	"keeper.dev/keeper/internal/metrics"
@@ -32,7 +34,6 @@ const (
 // reconciler runs the engine for each release that may have something due.
 type reconciler struct {
 	client   *cluster.Client
-	adapters []core.Adapter
 	guard    *guardWatch
 	reporter engine.Reporter
 	metrics  *metrics.Collector
@@ -45,7 +46,7 @@ type reconciler struct {
 
 	// These are set when this replica starts to lead.
 	cache *cluster.Cache
-	queue priorityqueue.PriorityQueue[core.ReleaseKey]
+	queue priorityqueue.PriorityQueue[object.AppKey]
 	// elected is true from then on, and started once the first lists are in.
 	elected, started atomic.Bool
 	// kindsChanged asks for discovery to be repeated.
@@ -53,10 +54,10 @@ type reconciler struct {
 }
 
 // Reconcile implements reconcile.TypedReconciler.
-func (r *reconciler) Reconcile(ctx context.Context, key core.ReleaseKey) (reconcile.Result, error) {
+func (r *reconciler) Reconcile(ctx context.Context, key object.AppKey) (reconcile.Result, error) {
 	state := r.guard.state()
 	e := engine.Engine{
-		Client: r.client, Adapters: r.adapters, Index: r.index, Known: r.cache, Reporter: r.reporter,
+		Client: r.client, Index: r.index, Known: r.cache, Reporter: r.reporter,
 		Settings: state.settings, GuardProblem: state.problem, Patience: r.patience,
 	}
 	r.progress.begin(key)
@@ -71,7 +72,7 @@ func (r *reconciler) Reconcile(ctx context.Context, key core.ReleaseKey) (reconc
 		return reconcile.Result{}, nil //nolint:nilerr // a shutdown is no failure
 	}
 	if err == nil && !result.Wrote && !r.cacheHas(ctx, result.Snapshot.Retention) {
-		err = cluster.ErrStale
+		err = app.ErrStale
 	}
 	return r.conclude(ctx, &e, key, result, err)
 }
@@ -81,13 +82,13 @@ func (r *reconciler) cacheHas(ctx context.Context, seen *v1alpha1.Retention) boo
 	if seen == nil {
 		return true
 	}
-	cached, _ := r.cache.Retention(ctx, core.ReleaseKey{Namespace: seen.Namespace, Name: seen.Name})
+	cached, _ := r.cache.Retention(ctx, object.AppKey{Namespace: seen.Namespace, Name: seen.Name})
 	return cached != nil && cached.Generation >= seen.Generation
 }
 
 // conclude makes the outcome of a pass known, and says when the next is due.
-func (r *reconciler) conclude(ctx context.Context, e *engine.Engine, key core.ReleaseKey, result engine.Result, err error) (reconcile.Result, error) {
-	stale := errors.Is(err, cluster.ErrStale)
+func (r *reconciler) conclude(ctx context.Context, e *engine.Engine, key object.AppKey, result engine.Result, err error) (reconcile.Result, error) {
+	stale := errors.Is(err, app.ErrStale)
 	fruitless := !result.Wrote && (stale || result.Unread != nil || unrecorded(result))
 	fruitlessFor := r.progress.fruitlessFor(key, fruitless)
 	// Waiting for as long as the trouble has lasted doubles the wait each time.
@@ -98,7 +99,7 @@ func (r *reconciler) conclude(ctx context.Context, e *engine.Engine, key core.Re
 	r.progress.finish(key, gapsOf(result, err))
 	if failed(err) {
 		r.metrics.Failed(key, engine.FailureNotice(err))
-		if err := e.ReportFailure(ctx, key, err); err != nil && !errors.Is(err, cluster.ErrStale) {
+		if err := e.ReportFailure(ctx, key, err); err != nil && !errors.Is(err, app.ErrStale) {
 			log.FromContext(ctx).Error(err, "cannot report a failed pass")
 		}
 	}
@@ -109,7 +110,7 @@ func (r *reconciler) conclude(ctx context.Context, e *engine.Engine, key core.Re
 	case err != nil:
 		return reconcile.Result{}, err
 	case result.Unread != nil:
-		log.FromContext(ctx).Error(errors.New(core.Cause(result.Unread)), "what is kept stays kept, because a read has failed")
+		log.FromContext(ctx).Error(errors.New(phrase.Cause(result.Unread)), "what is kept stays kept, because a read has failed")
 	case fruitless:
 	case len(result.Snapshot.Unread) > 0:
 		retry.RequeueAfter = longestWait // a watch or discovery normally tells sooner
@@ -128,9 +129,9 @@ const (
 	routine = -1
 )
 
-func (r *reconciler) enqueue(keys ...core.ReleaseKey) { r.enqueueAs(urgent, keys) }
+func (r *reconciler) enqueue(keys ...object.AppKey) { r.enqueueAs(urgent, keys) }
 
-func (r *reconciler) enqueueAs(priority int, keys []core.ReleaseKey) {
+func (r *reconciler) enqueueAs(priority int, keys []object.AppKey) {
 	for _, key := range keys {
 		if r.index.shard.has(key.Namespace) {
 			r.metrics.Due(key)

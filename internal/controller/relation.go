@@ -5,37 +5,37 @@ import (
 	"slices"
 	"unique"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 )
 
-// objectID stands for a core.Ref in an eighth of the memory. Its seed is new in each
+// objectID stands for a object.Ref in an eighth of the memory. Its seed is new in each
 // process, so nobody can aim at a collision, and by chance a million objects have none
 // in all but one of thirty million starts.
 type objectID uint64
 
 var idSeed = maphash.MakeSeed()
 
-func idOf(ref core.Ref) objectID { return objectID(maphash.Comparable(idSeed, ref)) }
+func idOf(ref object.Ref) objectID { return objectID(maphash.Comparable(idSeed, ref)) }
 
 // tie is one object of a release.
 type tie struct {
 	id objectID
 	// place is its kind and its namespace.
-	place unique.Handle[core.Ref]
+	place unique.Handle[object.Ref]
 }
 
 // relation ties objects to releases, both ways.
 type relation struct {
-	objects  map[core.ReleaseKey][]tie
-	releases map[objectID][]unique.Handle[core.ReleaseKey]
+	objects  map[object.AppKey][]tie
+	releases map[objectID][]unique.Handle[object.AppKey]
 }
 
 func newRelation() relation {
-	return relation{objects: map[core.ReleaseKey][]tie{}, releases: map[objectID][]unique.Handle[core.ReleaseKey]{}}
+	return relation{objects: map[object.AppKey][]tie{}, releases: map[objectID][]unique.Handle[object.AppKey]{}}
 }
 
 // add returns the objects that are new to the release.
-func (r relation) add(key core.ReleaseKey, refs []core.Ref) (added []objectID) {
+func (r relation) add(key object.AppKey, refs []object.Ref) (added []objectID) {
 	release := unique.Make(key)
 	for _, ref := range refs {
 		if id := idOf(ref); !r.has(release, id) {
@@ -49,7 +49,7 @@ func (r relation) add(key core.ReleaseKey, refs []core.Ref) (added []objectID) {
 }
 
 // set gives the release exactly these objects, and returns those that came or went.
-func (r relation) set(key core.ReleaseKey, refs []core.Ref) (changed []objectID) {
+func (r relation) set(key object.AppKey, refs []object.Ref) (changed []objectID) {
 	stays := make(map[objectID]bool, len(refs))
 	for _, ref := range refs {
 		stays[idOf(ref)] = true
@@ -59,7 +59,7 @@ func (r relation) set(key core.ReleaseKey, refs []core.Ref) (changed []objectID)
 			return false
 		}
 		changed = append(changed, t.id)
-		others := slices.DeleteFunc(r.releases[t.id], func(release unique.Handle[core.ReleaseKey]) bool { return release.Value() == key })
+		others := slices.DeleteFunc(r.releases[t.id], func(release unique.Handle[object.AppKey]) bool { return release.Value() == key })
 		if r.releases[t.id] = others; len(others) == 0 {
 			delete(r.releases, t.id)
 		}
@@ -72,7 +72,7 @@ func (r relation) set(key core.ReleaseKey, refs []core.Ref) (changed []objectID)
 }
 
 // has searches the shorter side: a Namespace can have thousands of releases, and a release thousands of objects.
-func (r relation) has(release unique.Handle[core.ReleaseKey], id objectID) bool {
+func (r relation) has(release unique.Handle[object.AppKey], id objectID) bool {
 	if ties := r.objects[release.Value()]; len(ties) < len(r.releases[id]) {
 		return slices.ContainsFunc(ties, func(t tie) bool { return t.id == id })
 	}
@@ -80,8 +80,8 @@ func (r relation) has(release unique.Handle[core.ReleaseKey], id objectID) bool 
 }
 
 // releasesOf lists the releases that are tied to an object.
-func (r relation) releasesOf(id objectID) []core.ReleaseKey {
-	var keys []core.ReleaseKey
+func (r relation) releasesOf(id objectID) []object.AppKey {
+	var keys []object.AppKey
 	for _, release := range r.releases[id] {
 		keys = append(keys, release.Value())
 	}
@@ -89,6 +89,6 @@ func (r relation) releasesOf(id objectID) []core.ReleaseKey {
 }
 
 // reaches reports whether the release has an object whose kind and namespace pass the test.
-func (r relation) reaches(key core.ReleaseKey, test func(place core.Ref) bool) bool {
+func (r relation) reaches(key object.AppKey, test func(place object.Ref) bool) bool {
 	return slices.ContainsFunc(r.objects[key], func(t tie) bool { return test(t.place.Value()) })
 }

@@ -6,19 +6,19 @@ import (
 	"slices"
 	"testing"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 )
 
 func TestRelationAgreesWithASetOfPairs(t *testing.T) {
 	random, r := rand.New(rand.NewPCG(1, 1)), newRelation()
-	var refs []core.Ref
+	var refs []object.Ref
 	for i := range 6 {
-		refs = append(refs, core.NewRef(core.SecretKind, fmt.Sprint("ns", i%2), fmt.Sprint("object", i/2)))
+		refs = append(refs, object.NewRef(object.SecretKind, fmt.Sprint("ns", i%2), fmt.Sprint("object", i/2)))
 	}
-	want := map[core.ReleaseKey]map[core.Ref]bool{}
+	want := map[object.AppKey]map[object.Ref]bool{}
 	for step := range 2000 {
-		key, given := core.ReleaseKey{Namespace: "shop", Name: fmt.Sprint(random.IntN(8))}, make([]core.Ref, random.IntN(5))
-		before, after, change := want[key], map[core.Ref]bool{}, r.set
+		key, given := object.AppKey{Namespace: "shop", Name: fmt.Sprint(random.IntN(8))}, make([]object.Ref, random.IntN(5))
+		before, after, change := want[key], map[object.Ref]bool{}, r.set
 		for i := range given {
 			given[i] = refs[random.IntN(len(refs))]
 			after[given[i]] = true
@@ -32,13 +32,13 @@ func TestRelationAgreesWithASetOfPairs(t *testing.T) {
 		want[key] = after
 		changed, reaches := change(key, given), false
 		for _, ref := range refs {
-			tied := slices.DeleteFunc(r.releasesOf(idOf(ref)), func(other core.ReleaseKey) bool { return other != key })
+			tied := slices.DeleteFunc(r.releasesOf(idOf(ref)), func(other object.AppKey) bool { return other != key })
 			if len(tied) > 1 || len(tied) == 1 != after[ref] || slices.Contains(changed, idOf(ref)) != (before[ref] != after[ref]) {
 				t.Fatalf("step %d: %s was %t and is to be %t, but is tied %d times; changed: %v", step, ref, before[ref], after[ref], len(tied), changed)
 			}
 			reaches = reaches || after[ref] && ref.Namespace == "ns0"
 		}
-		if r.reaches(key, func(place core.Ref) bool { return place.Namespace == "ns0" }) != reaches {
+		if r.reaches(key, func(place object.Ref) bool { return place.Namespace == "ns0" }) != reaches {
 			t.Fatalf("step %d: reaches is not %t", step, reaches)
 		}
 	}

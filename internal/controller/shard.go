@@ -5,7 +5,7 @@ import (
 	"hash/crc32"
 	"slices"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 )
 
 // Shard is the namespaces whose releases one instance works on. The zero value is all.
@@ -13,7 +13,7 @@ import (
 type Shard struct{ Only, Except []string }
 
 func (s Shard) has(namespace string) bool {
-	return core.Settings{Include: s.Only, Exclude: s.Except}.CoversNamespace(namespace)
+	return object.Settings{Include: s.Only, Exclude: s.Except}.CoversNamespace(namespace)
 }
 
 // lease is the same for the replicas of a shard, and differs from other shards'.
@@ -26,7 +26,7 @@ func (s Shard) lease() string {
 }
 
 // foreign reports whether the object's tag gives it to a release of another shard.
-func (s Shard) foreign(o *core.Object) bool {
+func (s Shard) foreign(o *object.Object) bool {
 	key, ok := o.KeptIn()
 	return ok && !s.has(key.Namespace)
 }

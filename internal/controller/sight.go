@@ -3,26 +3,26 @@ package controller
 import (
 	"errors"
 	"net/http"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/metrics"
 	"keeper.dev/keeper/internal/policy"
 )
 
 // vitalKinds are those without which the controller is blind. Any other kind troubles only the releases that have it.
-var vitalKinds = slices.Concat(cluster.RecordKinds(), []schema.GroupKind{
-	core.ClaimKind, core.NamespaceKind, cluster.RetentionKind.GroupKind(), policy.Namespaced.Kind, policy.ClusterWide.Kind,
-})
+func (r *reconciler) vitalKinds() []schema.GroupKind {
+	return append(r.client.Tools.RecordKinds(),
+		object.ClaimKind, object.NamespaceKind, cluster.RetentionKind.GroupKind(), policy.Namespaced.Kind, policy.ClusterWide.Kind)
+}
 
 // blind says why this replica does not see what happens in the cluster. A standby has no need to, while another leads.
 func (r *reconciler) blind() error {
 	switch {
 	case r.started.Load():
-		return r.cache.Behind(vitalKinds)
+		return r.cache.Behind(r.vitalKinds())
 	case r.lease == nil || r.elected.Load():
 		return errors.New("the first lists have not arrived")
 	case !r.lease.renewedByAnother():

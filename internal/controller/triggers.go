@@ -12,7 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/internal/kinds"
@@ -21,15 +22,15 @@ import (
 
 var (
 	// apiKinds bring other kinds and take them away.
-	apiKinds = []schema.GroupKind{core.CRDKind, {Group: "apiregistration.k8s.io", Kind: "APIService"}}
+	apiKinds = []schema.GroupKind{object.CRDKind, {Group: "apiregistration.k8s.io", Kind: "APIService"}}
 	// guardKinds make up the guard.
 	guardKinds = []schema.GroupKind{guard.PolicyRef.GroupKind(), guard.BindingRef.GroupKind()}
 )
 
 // start begins the watches, and returns when each release that they found is in the queue.
-func (r *reconciler) start(ctx context.Context, queue workqueue.TypedRateLimitingInterface[core.ReleaseKey]) error {
+func (r *reconciler) start(ctx context.Context, queue workqueue.TypedRateLimitingInterface[object.AppKey]) error {
 	r.elected.Store(true)
-	r.queue = queue.(priorityqueue.PriorityQueue[core.ReleaseKey])
+	r.queue = queue.(priorityqueue.PriorityQueue[object.AppKey])
 	r.kindsChanged, r.cache = make(chan struct{}, 1), r.client.NewCache(ctx, r)
 	r.index.marked = r.cache.Marked
 	r.guard.onChange(func() {
@@ -40,23 +41,21 @@ func (r *reconciler) start(ctx context.Context, queue workqueue.TypedRateLimitin
 	r.started.Store(true)
 	go r.followKinds(ctx)
 	go r.reportPolicies(ctx)
-	for _, adapter := range r.adapters {
-		if watcher, ok := adapter.(core.Watcher); ok {
-			go watcher.Watch(ctx, r.client, func() core.Settings { return r.guard.state().settings }, r.enqueueOrAll)
-		}
+	for _, watcher := range app.Each[app.Watcher](r.client.Tools) {
+		go watcher.Watch(ctx, r.client, func() object.Settings { return r.guard.state().settings }, r.enqueueOrAll)
 	}
 	return nil
 }
 
 // watch starts the watches that do not wait for a release to need them.
 func (r *reconciler) watch(ctx context.Context) {
-	r.cache.Watch(ctx, slices.Concat(cluster.RecordKinds(), apiKinds, guardKinds,
-		[]schema.GroupKind{core.ClaimKind, core.VolumeKind, core.NamespaceKind}), r.sources())
+	r.cache.Watch(ctx, slices.Concat(r.client.Tools.RecordKinds(), apiKinds, guardKinds,
+		[]schema.GroupKind{object.ClaimKind, object.VolumeKind, object.NamespaceKind}), r.sources())
 }
 
-func (r *reconciler) sources() []core.Source {
-	sources := []core.Source{policy.Namespaced, policy.ClusterWide}
-	for _, adapter := range r.adapters {
+func (r *reconciler) sources() []app.Source {
+	sources := []app.Source{policy.Namespaced, policy.ClusterWide}
+	for _, adapter := range app.Each[app.ParentReader](r.client.Tools) {
 		if r.guard.state().settings.Reads(adapter.Name()) {
 			sources = append(sources, adapter.Sources()...)
 		}
@@ -79,7 +78,7 @@ func (r *reconciler) ObjectChanged(old, next *cluster.Entry) {
 		case e.Digest == nil:
 			r.metadataChanged(e.Object, same, next == nil)
 		case !same:
-			r.expect(urgent, e.Digest.Releases...)
+			r.expect(urgent, e.Digest.Apps...)
 			for _, name := range e.Names() {
 				r.enqueue(r.index.followers(name)...)
 			}
@@ -87,10 +86,12 @@ func (r *reconciler) ObjectChanged(old, next *cluster.Entry) {
 	}
 }
 
-func (r *reconciler) metadataChanged(o *core.Object, same, deleted bool) {
-	if key, _, ok := cluster.RecordOf(o); ok {
+func (r *reconciler) metadataChanged(o *object.Object, same, deleted bool) {
+	if key, _, ok := r.client.Tools.RecordOf(o); ok {
 		if deleted {
-			r.client.ForgetRecord(o.Ref)
+			for _, tool := range app.Each[app.Memoizer](r.client.Tools) {
+				tool.Forget(o.Ref)
+			}
 		}
 		if r.started.Load() {
 			r.expect(urgent, key)
@@ -103,7 +104,7 @@ func (r *reconciler) metadataChanged(o *core.Object, same, deleted bool) {
 		signal(r.kindsChanged)
 	case slices.Contains(guardKinds, gk):
 		r.guard.poke()
-	case gk == core.NamespaceKind && !same && !r.guard.state().settings.CoversNamespace(o.Ref.Name):
+	case gk == object.NamespaceKind && !same && !r.guard.state().settings.CoversNamespace(o.Ref.Name):
 		signal(r.policies.due)
 	}
 	if same {
@@ -111,19 +112,19 @@ func (r *reconciler) metadataChanged(o *core.Object, same, deleted bool) {
 	}
 	r.enqueue(r.index.followers(o.Ref)...)
 	if _, ok := o.Traceable(); ok {
-		nearby := r.index.followers(cluster.Any(core.ClaimKind, o.Ref.Namespace))
-		r.enqueue(slices.DeleteFunc(nearby, func(key core.ReleaseKey) bool { return !o.TraceableTo(key.Name) })...)
+		nearby := r.index.followers(cluster.Any(object.ClaimKind, o.Ref.Namespace))
+		r.enqueue(slices.DeleteFunc(nearby, func(key object.AppKey) bool { return !o.TraceableTo(key.Name) })...)
 	}
-	if o.Noteworthy() && o.Ref != core.Canary {
-		r.enqueue(core.Homes(o)...)
+	if o.HasKeepKeys() && o.Ref != object.Canary {
+		r.enqueue(object.PossibleApps(o)...)
 		// Those who follow CRDs wait for kinds, not for marks.
-		if kind := o.Ref.GroupKind(); kind != core.CRDKind {
+		if kind := o.Ref.GroupKind(); kind != object.CRDKind {
 			r.enqueue(r.index.followers(cluster.Any(kind, ""))...)
 		}
 	}
 }
 
-func (r *reconciler) enqueueOrAll(keys ...core.ReleaseKey) {
+func (r *reconciler) enqueueOrAll(keys ...object.AppKey) {
 	if len(keys) == 0 {
 		r.enqueueAs(routine, r.index.all())
 	}
@@ -131,7 +132,7 @@ func (r *reconciler) enqueueOrAll(keys ...core.ReleaseKey) {
 }
 
 // expect enqueues releases that are known to exist.
-func (r *reconciler) expect(priority int, keys ...core.ReleaseKey) {
+func (r *reconciler) expect(priority int, keys ...object.AppKey) {
 	for _, key := range keys {
 		if r.index.expect(key) {
 			r.progress.due(key, true)
@@ -146,8 +147,8 @@ func (r *reconciler) KindChanged(gk schema.GroupKind) {
 }
 
 func (r *reconciler) kindsDiffer(differs func(schema.GroupKind) bool) {
-	if differs(cluster.RetentionKind.GroupKind()) || slices.ContainsFunc(cluster.RecordKinds(), differs) ||
-		slices.ContainsFunc(r.sources(), func(s core.Source) bool { return differs(s.Kind) }) {
+	if differs(cluster.RetentionKind.GroupKind()) || slices.ContainsFunc(r.client.Tools.RecordKinds(), differs) ||
+		slices.ContainsFunc(r.sources(), func(s app.Source) bool { return differs(s.Kind) }) {
 		r.enqueueOrAll()
 		return
 	}
@@ -178,7 +179,7 @@ func (r *reconciler) followKinds(ctx context.Context) {
 			r.kindsDiffer(func(gk schema.GroupKind) bool { return kinds.Differ(known, now, gk) })
 			if !kinds.SameKinds(known, now) {
 				// These have a wish with a kind that was unknown or ambiguous, or wait for a group to answer.
-				r.enqueue(r.index.followers(cluster.Any(core.CRDKind, ""))...)
+				r.enqueue(r.index.followers(cluster.Any(object.CRDKind, ""))...)
 			}
 			r.watch(ctx)
 			signal(r.policies.due)

@@ -8,12 +8,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"keeper.dev/keeper/adapters/fleet"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
 )
 
 // Purge is Fleet's attempt to delete a namespace: for a source that is terminating, by an option of setter's.
-type Purge struct{ source, setter core.Ref }
+type Purge struct{ source, setter object.Ref }
 
 // String names the purge, as the subject of a sentence.
 func (p Purge) String() string { return "the removal of " + p.source.String() }

@@ -9,21 +9,22 @@ import (
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/adapters/flux"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
 )
 
 // PrunedBy names the object's Kustomization, if that may be retrying to prune it. It retries until it has seen
 // prune: disabled on the object. untagging is true if the caller is about to remove that marker where Keeper wrote it.
 // A Kustomization that cannot be read is named beside the error.
-func PrunedBy(ctx context.Context, live *cluster.Live, o *core.Object, untagging bool) (string, error) {
+func PrunedBy(ctx context.Context, live *cluster.Live, o *object.Object, untagging bool) (string, error) {
 	pruners := o.Pruners()
-	i := slices.IndexFunc(pruners, func(p core.Pruner) bool { return p.Dialect == core.DialectFlux && (!p.Told || p.Tagged && untagging) })
+	i := slices.IndexFunc(pruners, func(p object.Pruning) bool { return p.Dialect == flux.Dialect && (!p.Told || p.Tagged && untagging) })
 	if i < 0 {
 		return "", nil
 	}
 	kind := kustomizev1.GroupVersion.WithKind(kustomizev1.KustomizationKind).GroupKind()
-	ref := core.NewRef(kind, o.Labels[kind.Group+"/namespace"], o.Labels[kind.Group+"/name"])
+	ref := object.NewRef(kind, o.Labels[kind.Group+"/namespace"], o.Labels[kind.Group+"/name"])
 	whole, err := live.Fetch(ctx, ref)
 	if whole == nil && err == nil {
 		return "", nil

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/testenv"
 )
 
@@ -81,7 +81,7 @@ func (s *stage) startController(ctx context.Context, line string) {
 	}
 	s.indent("  $ ", line+" &")
 	var kubeconfig string
-	if kubeconfig, s.err = s.cluster.ServiceAccountKubeconfig(ctx, core.Namespace, "keeper"); s.err != nil {
+	if kubeconfig, s.err = s.cluster.ServiceAccountKubeconfig(ctx, object.Namespace, "keeper"); s.err != nil {
 		return
 	}
 	cmd := s.command(context.WithoutCancel(ctx), line)

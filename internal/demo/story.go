@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/phrase"
 )
 
 const (
@@ -83,5 +83,5 @@ func invite(s *stage) {
   keeper unkeep pvc/db-data
   helm uninstall db
 
-Press Ctrl-C here to stop.`, core.Command(s.cluster.Kubeconfig), core.Command(s.bin))
+Press Ctrl-C here to stop.`, phrase.Command(s.cluster.Kubeconfig), phrase.Command(s.bin))
 }

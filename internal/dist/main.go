@@ -19,6 +19,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/version"
 
+	"keeper.dev/keeper/adapters"
 	"keeper.dev/keeper/internal/install"
 )
 
@@ -113,7 +114,7 @@ func (r *release) addPlugin() error {
 }
 
 func (r *release) addManifests() error {
-	parts, err := install.Parts(install.Options{Image: r.image})
+	parts, err := install.Parts(adapters.All().Vocabulary, install.Options{Image: r.image})
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
+	"keeper.dev/keeper/core/plan"
 	"keeper.dev/keeper/internal/cluster"
 )
 
@@ -26,18 +29,13 @@ var (
 var errRefused = errors.New("plan again")
 
 // refusals has the writes that failed in this pass, by object.
-type refusals map[core.Ref]error
+type refusals map[object.Ref]error
 
 // note tells the planner of the refusals.
-func (r refusals) note(s *core.Snapshot) {
-	for i, record := range s.Records {
-		s.Records[i].Uneditable = core.Cause(r[record.Object.Ref])
-	}
+func (r refusals) note(s *app.Snapshot) {
+	s.Refused = make(map[object.Ref]string, len(r))
 	for ref, err := range r {
-		if sighting, ok := s.Sightings[ref]; ok {
-			sighting.Unwritable = core.Cause(err)
-			s.Sightings[ref] = sighting
-		}
+		s.Refused[ref] = phrase.Cause(err)
 	}
 }
 
@@ -45,29 +43,29 @@ func (r refusals) err() error {
 	if len(r) == 0 {
 		return nil
 	}
-	ref := slices.MinFunc(slices.Collect(maps.Keys(r)), core.CompareRefs)
+	ref := slices.MinFunc(slices.Collect(maps.Keys(r)), object.CompareRefs)
 	// The API server's own words can quote the object, which may be a Secret.
-	return fmt.Errorf("%w: %s: %s", ErrIncomplete, ref, core.Cause(r[ref]))
+	return fmt.Errorf("%w: %s: %s", ErrIncomplete, ref, phrase.Cause(r[ref]))
 }
 
 // application is one run through a plan's actions.
 type application struct {
 	*Engine
-	snapshot *core.Snapshot
+	snapshot *app.Snapshot
 	refused  refusals
 	// done are the actions that took effect, and retention is the Retention after them.
-	done      []core.Action
+	done      []plan.Action
 	retention *v1alpha1.Retention
 	// versions has the resource version of each object that has been patched.
-	versions map[core.Ref]string
+	versions map[object.Ref]string
 }
 
-func (a *application) apply(ctx context.Context, actions []core.Action) error {
-	a.retention, a.versions = a.snapshot.Retention, map[core.Ref]string{}
+func (a *application) apply(ctx context.Context, actions []plan.Action) error {
+	a.retention, a.versions = a.snapshot.Retention, map[object.Ref]string{}
 	known := len(a.refused)
 	for _, action := range actions {
 		// Patches of different objects do not depend on each other; all else depends on them.
-		if _, isPatch := action.(core.Patch); !isPatch && len(a.refused) > known {
+		if _, isPatch := action.(object.Patch); !isPatch && len(a.refused) > known {
 			break
 		}
 		switch err := a.applyOne(ctx, action); {
@@ -83,45 +81,30 @@ func (a *application) apply(ctx context.Context, actions []core.Action) error {
 	return nil
 }
 
-func (a *application) applyOne(ctx context.Context, action core.Action) error {
+func (a *application) applyOne(ctx context.Context, action plan.Action) error {
 	switch action := action.(type) {
-	case core.Patch:
+	case object.Patch:
 		return a.patch(ctx, action)
-	case core.EditRecord:
-		return a.edited(action.Record.Ref, a.Client.EditRecord(ctx, action))
-	case core.MarkUninstalled:
-		return a.edited(action.Record.Ref, a.Client.MarkUninstalled(ctx, action.Record))
-	case core.EditCopy:
-		return wrap(a.Client.EditCopy(ctx, action), "edit the manifest in the status of %s", action.Object.Ref)
-	case core.Remember:
+	case plan.Remember:
 		next, err := a.Client.Remember(ctx, a.snapshot.Key, a.retention, action.Spec)
 		if err == nil {
 			a.retention = next
 		} else if apierrors.IsForbidden(err) {
 			return ErrRetentionForbidden
 		}
-		return wrap(err, "write Retention %s", a.snapshot.Key)
-	case core.RemoveRecords:
-		for _, record := range action.Records {
-			if err := a.Client.RemoveRecord(ctx, record); err != nil {
-				return wrap(err, "remove %s", record.Ref)
-			}
+		return app.InStep(err, "write Retention %s", a.snapshot.Key)
+	case app.Write:
+		err := action.Apply(ctx, a.Client)
+		if refusal, ok := errors.AsType[*app.RefusedError](err); ok {
+			a.refused[refusal.Object] = refusal
+			return errRefused
 		}
-		return nil
+		return err
 	}
 	return fmt.Errorf("unknown action %T", action)
 }
 
-// edited takes the outcome of a write to a record.
-func (a *application) edited(record core.Ref, err error) error {
-	if _, ok := errors.AsType[*cluster.UneditableError](err); ok {
-		a.refused[record] = err
-		return errRefused
-	}
-	return wrap(err, "edit %s", record)
-}
-
-func (a *application) patch(ctx context.Context, patch core.Patch) error {
+func (a *application) patch(ctx context.Context, patch object.Patch) error {
 	ref := patch.Object.Ref
 	if a.refused[ref] != nil {
 		return errRefused
@@ -134,10 +117,10 @@ func (a *application) patch(ctx context.Context, patch core.Patch) error {
 	if err == nil {
 		a.Patience.spend(a.snapshot, patch)
 	}
-	if err != nil && !errors.Is(err, cluster.ErrStale) && ctx.Err() == nil {
+	if err != nil && !errors.Is(err, app.ErrStale) && ctx.Err() == nil {
 		a.refused[ref] = err
 		return errRefused
 	}
 	a.versions[ref] = version
-	return wrap(err, "patch %s", ref)
+	return app.InStep(err, "patch %s", ref)
 }

@@ -9,9 +9,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/cluster"
-	"keeper.dev/keeper/internal/manifest"
 )
 
 // maxOwners is the longest chain of owners that leads from a claim to its release.
@@ -19,11 +20,11 @@ const maxOwners = 6
 
 var (
 	podKind = schema.GroupKind{Kind: "Pod"}
-	// statefulSets have values of type *core.Pods, which may be nil.
-	statefulSets = core.Source{
+	// statefulSets have values of type *object.Pods, which may be nil.
+	statefulSets = app.Source{
 		Kind: schema.GroupKind{Group: "apps", Kind: "StatefulSet"},
-		Digest: func(u *unstructured.Unstructured) (core.Digest, error) {
-			return core.Digest{Value: manifest.Pods(u.Object)}, nil
+		Digest: func(u *unstructured.Unstructured) (app.Digest, error) {
+			return app.Digest{Value: object.ReadPods(u.Object)}, nil
 		},
 	}
 )
@@ -35,20 +36,20 @@ func (o *observation) claims(ctx context.Context) {
 	if o.Head() == nil && o.Parent.Object == nil {
 		return
 	}
-	through := map[core.Ref]*core.Object{}
-	var refs []core.Ref
+	through := map[object.Ref]*object.Object{}
+	var refs []object.Ref
 	for _, namespace := range o.namespaces() {
-		o.follow(cluster.Any(core.ClaimKind, namespace))
+		o.follow(cluster.Any(object.ClaimKind, namespace))
 		claims, err := o.view.Claims(ctx, namespace, o.Key.Name)
-		o.missClaims(core.ClaimKind, core.Cause(err))
-		claims = slices.DeleteFunc(claims, func(claim *core.Object) bool {
-			_, seen := o.Sightings[claim.Ref]
-			return !o.Thorough && len(o.Rules) == 0 && !seen && !claim.Noteworthy() || !claim.Loose() && o.Content().Lists(claim.Ref)
+		o.missClaims(object.ClaimKind, phrase.Cause(err))
+		claims = slices.DeleteFunc(claims, func(claim *object.Object) bool {
+			_, seen := o.Objects[claim.Ref]
+			return !o.Thorough && len(o.Rules) == 0 && !seen && !claim.HasKeepKeys() || !claim.IsClaimOfNoApp() && o.Content().Lists(claim.Ref)
 		})
 		if len(claims) == 0 {
 			continue
 		}
-		tracer := tracer{reader: reader{o}, namespace: namespace, owners: map[core.Ref]*core.Object{}, noted: map[core.Ref]bool{}}
+		tracer := tracer{reader: reader{o}, namespace: namespace, owners: map[object.Ref]*object.Object{}, noted: map[object.Ref]bool{}}
 		for _, claim := range claims {
 			if origin := tracer.origin(ctx, claim); origin != nil {
 				through[claim.Ref], refs = origin, append(refs, claim.Ref)
@@ -57,9 +58,9 @@ func (o *observation) claims(ctx context.Context) {
 	}
 	o.look(ctx, refs...)
 	for ref, origin := range through {
-		sighting := o.Sightings[ref]
-		sighting.Through = origin
-		o.Sightings[ref] = sighting
+		sighting := o.Objects[ref]
+		sighting.MadeFor = origin
+		o.Objects[ref] = sighting
 	}
 }
 
@@ -67,20 +68,20 @@ func (o *observation) claims(ctx context.Context) {
 type tracer struct {
 	reader
 	namespace string
-	owners    map[core.Ref]*core.Object
-	sets      []core.Found
+	owners    map[object.Ref]*object.Object
+	sets      []app.Found
 	setsRead  bool
 	// noted has the StatefulSets whose pods are in the snapshot.
-	noted map[core.Ref]bool
+	noted map[object.Ref]bool
 }
 
 // origin returns the object of the manifest, or the parent, that the claim was made for.
-func (t *tracer) origin(ctx context.Context, claim *core.Object) *core.Object {
-	for _, doc := range t.Content().Documents {
+func (t *tracer) origin(ctx context.Context, claim *object.Object) *object.Object {
+	for _, doc := range t.Content().Entries {
 		if doc.Pods != nil && doc.Ref.GroupKind() == statefulSets.Kind && doc.Ref.Namespace == t.namespace {
-			pods := core.Pods{Namespace: t.namespace, Templates: doc.Pods.Templates}
+			pods := object.Pods{Namespace: t.namespace, Templates: doc.Pods.Templates}
 			if pods.Makes(claim.Ref) {
-				return t.Sightings[doc.Ref].Object
+				return t.Objects[doc.Ref].Object
 			}
 		}
 	}
@@ -88,10 +89,10 @@ func (t *tracer) origin(ctx context.Context, claim *core.Object) *core.Object {
 	if !t.setsRead {
 		sets, err := t.Read(ctx, statefulSets, cluster.Any(statefulSets.Kind, t.namespace))
 		t.sets, t.setsRead = sets, true
-		t.missClaims(statefulSets.Kind, core.Cause(err))
+		t.missClaims(statefulSets.Kind, phrase.Cause(err))
 	}
 	for _, set := range t.sets {
-		pods := set.Value.(*core.Pods)
+		pods := set.Value.(*object.Pods)
 		if pods == nil || !pods.Mounts(claim.Ref) {
 			continue
 		}
@@ -109,23 +110,23 @@ func (t *tracer) origin(ctx context.Context, claim *core.Object) *core.Object {
 
 // namesake finds the custom resource that an operator has made a StatefulSet for without owning it.
 // Zalando's postgres-operator does so by default, gives both one name, and deletes the claims itself.
-func (t *tracer) namesake(set *core.Object) *core.Object {
-	if named, ok := set.Release(); len(set.Owners) > 0 || ok && named.Name != t.Key.Name {
+func (t *tracer) namesake(set *object.Object) *object.Object {
+	if named, ok := set.App(); len(set.Owners) > 0 || ok && named.Name != t.Key.Name {
 		return nil
 	}
-	for _, doc := range t.Content().Documents {
+	for _, doc := range t.Content().Entries {
 		custom := strings.Contains(doc.Ref.Group, ".") && !strings.HasSuffix(doc.Ref.Group, ".k8s.io")
 		if custom && doc.Ref.Namespace == set.Ref.Namespace && doc.Ref.Name == set.Ref.Name {
-			return t.Sightings[doc.Ref].Object
+			return t.Objects[doc.Ref].Object
 		}
 	}
 	return nil
 }
 
 // ancestor walks up the owners. It stops at a Pod, whose ephemeral claims are no release's.
-func (t *tracer) ancestor(ctx context.Context, child *core.Object, steps int) *core.Object {
+func (t *tracer) ancestor(ctx context.Context, child *object.Object, steps int) *object.Object {
 	for _, reference := range child.Owners {
-		ref := t.scoped(core.OwnerRef(child, reference))
+		ref := t.scoped(object.OwnerRef(child, reference))
 		if parent := t.Parent.Object; parent != nil && parent.UID == reference.UID {
 			return parent
 		}

@@ -6,47 +6,49 @@ import (
 	"slices"
 	"strings"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/decide"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
 )
 
 // dependencies reads what the kept objects depend on, and what depends on the
 // release's objects. It returns the objects that the release keeps.
-func (o *observation) dependencies(ctx context.Context) []*core.Object {
+func (o *observation) dependencies(ctx context.Context) []*object.Object {
 	settings := o.Snapshot.Settings
 	o.users(ctx)
-	if settings.Depends(core.DependSecrets) {
+	if settings.Depends(object.DependSecrets) {
 		o.mounted(ctx)
 		o.formerHolders(ctx)
 	}
-	if settings.Depends(core.DependCRD) && o.Known != nil {
+	if settings.Depends(object.DependCRD) && o.Known != nil {
 		o.watchDefined(ctx)
 	}
-	holders, kept := o.Holders()
+	verdicts := decide.New(o.Snapshot)
+	holders := verdicts.WithDependencies()
 	dependents := o.dependents()
 	if len(holders)+len(dependents) == 0 {
-		return kept
+		return verdicts.Kept()
 	}
-	if settings.Depends(core.DependVolume) && o.volumes(ctx, slices.Concat(holders, dependents)) {
-		holders, _ = o.Holders()
+	if settings.Depends(object.DependVolume) && o.volumes(ctx, slices.Concat(holders, dependents)) {
+		holders = decide.New(o.Snapshot).WithDependencies()
 	}
 	o.containers(ctx, holders)
 	for _, container := range dependents {
-		if kind := container.Ref.GroupKind(); kind == core.NamespaceKind && settings.Depends(core.DependNamespace) ||
-			kind == core.CRDKind && settings.Depends(core.DependCRD) {
+		if kind := container.Ref.GroupKind(); kind == object.NamespaceKind && settings.Depends(object.DependNamespace) ||
+			kind == object.CRDKind && settings.Depends(object.DependCRD) {
 			o.findHolder(ctx, container.Ref)
 		}
 	}
-	_, kept = o.Holders()
-	return kept
+	return decide.New(o.Snapshot).Kept()
 }
 
 // mounted looks at the claims that the release's pods use, whoever installed them.
 func (o *observation) mounted(ctx context.Context) {
-	var refs []core.Ref
+	var refs []object.Ref
 	for _, pods := range o.Content().Pods() {
 		for _, name := range pods.Claims {
-			refs = append(refs, core.NewRef(core.ClaimKind, pods.Namespace, name))
+			refs = append(refs, object.NewRef(object.ClaimKind, pods.Namespace, name))
 		}
 	}
 	o.look(ctx, refs...)
@@ -54,13 +56,13 @@ func (o *observation) mounted(ctx context.Context) {
 
 // formerHolders looks at the claims that a Secret may have been kept for, once its Retention is lost.
 func (o *observation) formerHolders(ctx context.Context) {
-	for _, secret := range o.UntiedSecrets() {
+	for _, secret := range decide.SecretsOfForgottenClaims(o.Snapshot) {
 		claims, err := o.view.Claims(ctx, secret.Ref.Namespace, o.Key.Name)
 		if err != nil {
 			o.doubt(secret.Ref)
 		}
 		for _, claim := range claims {
-			if o.Snapshot.Settings.Holds(claim) {
+			if o.Snapshot.Settings.KeepsDependencies(claim) {
 				o.look(ctx, claim.Ref)
 			}
 		}
@@ -70,12 +72,12 @@ func (o *observation) formerHolders(ctx context.Context) {
 // watchDefined has the controller watch the kinds that the release's CRDs define. An uninstall
 // would take their objects past the guard, so a mark on one has to be seen although nothing lists it.
 func (o *observation) watchDefined(ctx context.Context) {
-	var defined []core.Ref
-	for _, doc := range o.Content().Documents {
-		if doc.Ref.GroupKind() != core.CRDKind {
+	var defined []object.Ref
+	for _, doc := range o.Content().Entries {
+		if doc.Ref.GroupKind() != object.CRDKind {
 			continue
 		}
-		o.follow(cluster.Any(core.CRDKind, "")) // the kind may be served only later
+		o.follow(cluster.Any(object.CRDKind, "")) // the kind may be served only later
 		if kind, _ := o.Client.Kinds.Table().Defined(doc.Ref.Name); kind != nil {
 			defined = append(defined, cluster.Any(kind.GroupKind, ""))
 		}
@@ -85,39 +87,39 @@ func (o *observation) watchDefined(ctx context.Context) {
 
 // dependents lists the release's objects that are or were kept, and the CRDs that
 // its parent wants deleted: something outside the release may depend on them.
-func (o *observation) dependents() []*core.Object {
-	chosen := map[core.Ref]bool{}
+func (o *observation) dependents() []*object.Object {
+	chosen := map[object.Ref]bool{}
 	for _, wish := range o.Memory().Wishes {
 		chosen[wish.ObjectReference] = true
 	}
-	for _, doc := range o.Content().Documents {
-		if deletes := o.Parent.DeleteCRDs; deletes != nil && *deletes && doc.Ref.GroupKind() == core.CRDKind {
+	for _, doc := range o.Content().Entries {
+		if o.Parent.DeletesCRDs() && doc.Ref.GroupKind() == object.CRDKind {
 			chosen[doc.Ref] = true
 		}
 	}
-	var objects []*core.Object
-	for _, ref := range slices.SortedFunc(maps.Keys(o.Sightings), core.CompareRefs) {
-		if object := o.Sightings[ref].Object; object != nil && (object.Tagged() || chosen[ref]) && o.LeadsBack(object) {
-			objects = append(objects, object)
+	var objects []*object.Object
+	for _, ref := range slices.SortedFunc(maps.Keys(o.Objects), object.CompareRefs) {
+		if obj := o.Objects[ref].Object; obj != nil && (obj.Tagged() || chosen[ref]) && o.LeadsBack(obj) {
+			objects = append(objects, obj)
 		}
 	}
 	return objects
 }
 
 // containers adds the Namespace and the CRD of each holder.
-func (o *observation) containers(ctx context.Context, holders []*core.Object) {
-	var refs []core.Ref
-	need := func(holder *core.Object, needed core.Ref) {
-		o.Needs, refs = append(o.Needs, core.Need{Holder: holder.Ref, Needed: needed}), append(refs, needed)
+func (o *observation) containers(ctx context.Context, holders []*object.Object) {
+	var refs []object.Ref
+	need := func(holder *object.Object, needed object.Ref) {
+		o.Needs, refs = append(o.Needs, app.Need{Dependent: holder.Ref, Needed: needed}), append(refs, needed)
 	}
 	for _, holder := range holders {
-		if holder.Ref.Namespace != "" && o.Snapshot.Settings.Depends(core.DependNamespace) {
-			need(holder, core.NewRef(core.NamespaceKind, "", holder.Ref.Namespace))
+		if holder.Ref.Namespace != "" && o.Snapshot.Settings.Depends(object.DependNamespace) {
+			need(holder, object.NewRef(object.NamespaceKind, "", holder.Ref.Namespace))
 		}
 		// A group without a dot cannot be a CRD's.
-		if strings.Contains(holder.Ref.Group, ".") && holder.Ref.GroupKind() != core.CRDKind && o.Snapshot.Settings.Depends(core.DependCRD) {
+		if strings.Contains(holder.Ref.Group, ".") && holder.Ref.GroupKind() != object.CRDKind && o.Snapshot.Settings.Depends(object.DependCRD) {
 			if kind, _ := o.view.Kind(holder.Ref.GroupKind()); kind != nil {
-				need(holder, core.NewRef(core.CRDKind, "", kind.CRDName()))
+				need(holder, object.NewRef(object.CRDKind, "", kind.CRDName()))
 			}
 		}
 	}
@@ -125,27 +127,27 @@ func (o *observation) containers(ctx context.Context, holders []*core.Object) {
 }
 
 // findHolder searches the cluster for one kept object that would go with a Namespace or a CRD.
-func (o *observation) findHolder(ctx context.Context, container core.Ref) {
-	if slices.ContainsFunc(o.Needs, func(need core.Need) bool { return need.Needed == container }) {
+func (o *observation) findHolder(ctx context.Context, container object.Ref) {
+	if slices.ContainsFunc(o.Needs, func(need app.Need) bool { return need.Needed == container }) {
 		return
 	}
 	view := o.view
-	if o.Known != nil && container.GroupKind() == core.NamespaceKind && len(o.Client.Kinds.Table().Failed()) > 0 {
+	if o.Known != nil && container.GroupKind() == object.NamespaceKind && len(o.Client.Kinds.Table().Failed()) > 0 {
 		view = o.Known // a list of every kind would not be complete either
 	}
 	objects, complete := view.Contents(ctx, container)
-	slices.SortFunc(objects, func(a, b *core.Object) int { return core.CompareRefs(a.Ref, b.Ref) })
-	if container.GroupKind() == core.CRDKind && o.Content().Lists(container) {
+	slices.SortFunc(objects, func(a, b *object.Object) int { return object.CompareRefs(a.Ref, b.Ref) })
+	if container.GroupKind() == object.CRDKind && o.Content().Lists(container) {
 		o.findSpared(container, objects)
 	}
-	for _, object := range slices.DeleteFunc(objects, func(object *core.Object) bool { return !o.Snapshot.Settings.Holds(object) }) {
-		o.look(ctx, object.Ref)
+	for _, obj := range slices.DeleteFunc(objects, func(obj *object.Object) bool { return !o.Snapshot.Settings.KeepsDependencies(obj) }) {
+		o.look(ctx, obj.Ref)
 		if o.Known != nil {
-			o.Known.Look(ctx, []core.Ref{object.Ref}) // from now on its kind is watched
+			o.Known.Look(ctx, []object.Ref{obj.Ref}) // from now on its kind is watched
 		}
-		o.Needs = append(o.Needs, core.Need{Holder: object.Ref, Needed: container})
+		o.Needs = append(o.Needs, app.Need{Dependent: obj.Ref, Needed: container})
 		// One of the release's own may be about to lose its keep.
-		if holder := o.Sightings[object.Ref].Object; holder != nil && (o.Sightings[object.Ref].Elsewhere || !o.LeadsBack(holder)) {
+		if holder := o.Objects[obj.Ref].Object; holder != nil && (o.Objects[obj.Ref].OwnedElsewhere || !o.LeadsBack(holder)) {
 			return
 		}
 	}
@@ -155,29 +157,29 @@ func (o *observation) findHolder(ctx context.Context, container core.Ref) {
 }
 
 // findSpared notes the first object of a CRD that has Helm's keep.
-func (o *observation) findSpared(crd core.Ref, objects []*core.Object) {
+func (o *observation) findSpared(crd object.Ref, objects []*object.Object) {
 	if kind, _ := o.Client.Kinds.Table().Defined(crd.Name); kind != nil {
 		o.follow(cluster.Any(kind.GroupKind, ""))
 	}
-	if i := slices.IndexFunc(objects, o.Snapshot.Settings.Spares); i >= 0 {
-		sighting := o.Sightings[crd]
+	if i := slices.IndexFunc(objects, o.Snapshot.Settings.ReliesOnHelmKeep); i >= 0 {
+		sighting := o.Objects[crd]
 		sighting.Spared = &objects[i].Ref
-		o.Sightings[crd] = sighting
+		o.Objects[crd] = sighting
 	}
 }
 
-func (o *observation) doubt(ref core.Ref) {
-	sighting := o.Sightings[ref]
-	sighting.HoldersUnknown = true
-	o.Sightings[ref] = sighting
+func (o *observation) doubt(ref object.Ref) {
+	sighting := o.Objects[ref]
+	sighting.DependentsUnknown = true
+	o.Objects[ref] = sighting
 }
 
 // owners looks at the owners of kept objects.
-func (o *observation) owners(ctx context.Context, kept []*core.Object) {
-	var refs []core.Ref
-	for _, object := range kept {
-		for _, owner := range object.Owners {
-			refs = append(refs, o.scoped(core.OwnerRef(object, owner)))
+func (o *observation) owners(ctx context.Context, kept []*object.Object) {
+	var refs []object.Ref
+	for _, obj := range kept {
+		for _, owner := range obj.Owners {
+			refs = append(refs, o.scoped(object.OwnerRef(obj, owner)))
 		}
 	}
 	o.look(ctx, refs...)

@@ -6,23 +6,24 @@ import (
 	"slices"
 	"strings"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
 )
 
 // explainDoubts tells of each object that stays guarded only because its holders could not be searched for.
-func (o *observation) explainDoubts(kept []*core.Object) {
-	for _, ref := range slices.SortedFunc(maps.Keys(o.Sightings), core.CompareRefs) {
-		seen, kind := o.Sightings[ref], ref.GroupKind()
+func (o *observation) explainDoubts(kept []*object.Object) {
+	for _, ref := range slices.SortedFunc(maps.Keys(o.Objects), object.CompareRefs) {
+		seen, kind := o.Objects[ref], ref.GroupKind()
 		switch {
-		case !seen.HoldersUnknown:
-		case kind != core.NamespaceKind && kind != core.CRDKind:
-			o.Unread = append(o.Unread, core.Unread{Kind: core.VolumeKind, Text: "the volumes or the Pods of its claims cannot be read"})
-		case seen.Object != nil && seen.Object.Dependent() && !slices.ContainsFunc(kept, func(k *core.Object) bool { return k.Ref == ref }):
-			o.follow(cluster.Any(core.CRDKind, "")) // discovery tells when a group answers again
+		case !seen.DependentsUnknown:
+		case kind != object.NamespaceKind && kind != object.CRDKind:
+			o.Unread = append(o.Unread, app.Unread{Kind: object.VolumeKind, Text: "the volumes or the Pods of its claims cannot be read"})
+		case seen.Object != nil && seen.Object.KeptAsDependency() && !slices.ContainsFunc(kept, func(k *object.Object) bool { return k.Ref == ref }):
+			o.follow(cluster.Any(object.CRDKind, "")) // discovery tells when a group answers again
 			why := o.whyContentsAreUnknown()
-			o.Unread = append(o.Unread, core.Unread{Kind: kind, Text: fmt.Sprintf("the contents of %s cannot be read: %s", ref, why)})
-			o.tell(core.Noticef(core.Waiting, "ContentsUnknown",
+			o.Unread = append(o.Unread, app.Unread{Kind: kind, Text: fmt.Sprintf("the contents of %s cannot be read: %s", ref, why)})
+			o.tell(app.Noticef(app.Waiting, "ContentsUnknown",
 				"%s stays guarded, because it may hold kept objects that Keeper cannot see: %s. It is freed once they can be listed.", ref, why))
 		}
 	}

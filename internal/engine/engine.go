@@ -1,4 +1,4 @@
-// Package engine runs one pass over one release: observe, plan, apply, report.
+// Package engine runs one pass over one app: observe, plan, apply, report.
 // The controller and the commands share it.
 package engine
 
@@ -9,33 +9,16 @@ import (
 	"fmt"
 	"slices"
 
-	"keeper.dev/keeper/adapters/fleet"
-	"keeper.dev/keeper/adapters/flux"
-	"keeper.dev/keeper/adapters/helm"
-	"keeper.dev/keeper/adapters/helmop"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/plan"
 	"keeper.dev/keeper/internal/cluster"
 )
-
-// Adapters lists the adapters in the order in which they are asked. Plain Helm takes whatever is left.
-func Adapters() []core.Adapter {
-	return []core.Adapter{flux.Adapter{}, &fleet.Adapter{}, helmop.Adapter{}, helm.Adapter{}}
-}
-
-// AdapterNames lists the adapters that have parents to read, and so can be turned off.
-func AdapterNames() []string {
-	var names []string
-	for _, adapter := range Adapters() {
-		names = append(names, adapter.Name())
-	}
-	return names[:len(names)-1]
-}
 
 // Engine is the setting of a pass.
 type Engine struct {
 	Client   *cluster.Client
-	Adapters []core.Adapter
-	Settings core.Settings
+	Settings object.Settings
 	// GuardProblem says why the guard is known not to be enforced.
 	GuardProblem string
 	Index        Index
@@ -52,31 +35,31 @@ type Engine struct {
 // Index knows what one release's records do not tell.
 type Index interface {
 	// Strays lists objects that may be the release's although nothing lists them.
-	Strays(key core.ReleaseKey, hasRecords bool) []core.Ref
+	Strays(key object.AppKey, hasRecords bool) []object.Ref
 	// Follow is told of objects before they are read for the release.
-	Follow(key core.ReleaseKey, refs []core.Ref)
+	Follow(key object.AppKey, refs []object.Ref)
 	// Elsewhere reports whether another release answers for the object.
-	Elsewhere(key core.ReleaseKey, o *core.Object) bool
+	Elsewhere(key object.AppKey, o *object.Object) bool
 }
 
 // Named is the Index of a command: it knows only the objects that the user has named.
-type Named []core.Ref
+type Named []object.Ref
 
 // Strays implements Index.
-func (n Named) Strays(core.ReleaseKey, bool) []core.Ref { return slices.Clone(n) }
+func (n Named) Strays(object.AppKey, bool) []object.Ref { return slices.Clone(n) }
 
 // Follow implements Index.
-func (Named) Follow(core.ReleaseKey, []core.Ref) {}
+func (Named) Follow(object.AppKey, []object.Ref) {}
 
 // Elsewhere implements Index.
-func (Named) Elsewhere(core.ReleaseKey, *core.Object) bool { return false }
+func (Named) Elsewhere(object.AppKey, *object.Object) bool { return false }
 
 // Result is what a pass saw and did.
 type Result struct {
-	Snapshot *core.Snapshot
-	Plan     core.Plan
+	Snapshot *app.Snapshot
+	Plan     plan.Plan
 	// Followed has all that the pass read.
-	Followed []core.Ref
+	Followed []object.Ref
 	// Unread is why a fresh read has failed, so that the plan may have left something out.
 	Unread error
 	// Wrote is true if an action was applied, so that the snapshot is out of date.
@@ -84,15 +67,15 @@ type Result struct {
 }
 
 // Pass does what is due for one release. It is safe to stop after any write. An
-// error that wraps cluster.ErrStale only asks for another pass.
-func (e *Engine) Pass(ctx context.Context, view cluster.View, key core.ReleaseKey) (Result, error) {
+// error that wraps app.ErrStale only asks for another pass.
+func (e *Engine) Pass(ctx context.Context, view cluster.View, key object.AppKey) (Result, error) {
 	// What cannot be written must not hold up the rest, so the plan is made again without it.
 	refused := refusals{}
 	var result Result
 	for {
 		next, err := e.plan(ctx, view, key, refused)
 		if err != nil {
-			return result, wrap(err, "observe release %s", key)
+			return result, app.InStep(err, "observe %s", key.Title())
 		}
 		next.Wrote = result.Wrote
 		result = next
@@ -108,7 +91,7 @@ func (e *Engine) Pass(ctx context.Context, view cluster.View, key core.ReleaseKe
 			view = e.Client.Live()
 			continue
 		case err != nil:
-			return result, fmt.Errorf("release %s: %w", key, err)
+			return result, fmt.Errorf("%s: %w", key.Title(), err)
 		case len(run.done) > 0:
 			return result, nil
 		}
@@ -118,18 +101,17 @@ func (e *Engine) Pass(ctx context.Context, view cluster.View, key core.ReleaseKe
 
 // plan observes and plans. A plan that could do harm is never taken from a cache:
 // it is made again, and cached is then what the cache could not read.
-func (e *Engine) plan(ctx context.Context, view cluster.View, key core.ReleaseKey, refused refusals, cached ...core.Unread) (Result, error) {
+func (e *Engine) plan(ctx context.Context, view cluster.View, key object.AppKey, refused refusals, cached ...app.Unread) (Result, error) {
 	seen, err := e.observe(ctx, view, key)
 	if err != nil {
 		return Result{}, err
 	}
 	refused.note(seen.Snapshot)
 	seen.unwatched(cached)
-	plan := core.NewPlan(seen.Snapshot)
-	result := Result{Snapshot: seen.Snapshot, Plan: plan, Followed: seen.followed}
+	result := Result{Snapshot: seen.Snapshot, Plan: plan.New(seen.Snapshot), Followed: seen.followed}
 	if live, ok := view.(*cluster.Live); ok {
 		result.Unread = live.Failure()
-	} else if plan.Risky() {
+	} else if result.Plan.Risky() {
 		return e.plan(ctx, e.Client.Live(), key, refused, seen.Unread...)
 	}
 	return result, nil

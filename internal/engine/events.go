@@ -9,7 +9,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/plan"
 	"keeper.dev/keeper/internal/cluster"
 )
 
@@ -27,7 +28,7 @@ type Event struct {
 }
 
 // announce logs each action, and makes one event for each reason among them.
-func (e *Engine) announce(ctx context.Context, s *core.Snapshot, retention *v1alpha1.Retention, done []core.Action) {
+func (e *Engine) announce(ctx context.Context, s *app.Snapshot, retention *v1alpha1.Retention, done []plan.Action) {
 	var events []Event
 	more := map[string]int{}
 	for _, action := range done {
@@ -51,19 +52,19 @@ func (e *Engine) announce(ctx context.Context, s *core.Snapshot, retention *v1al
 }
 
 // warn makes an event of each new notice that will not pass by itself.
-func (e *Engine) warn(ctx context.Context, s *core.Snapshot, notices []core.Notice) {
+func (e *Engine) warn(ctx context.Context, s *app.Snapshot, notices []app.Notice) {
 	for _, n := range notices {
-		if n.Level != core.Waiting && !slices.Contains(s.Retention.Status.Notices, v1alpha1.Notice{Reason: n.Reason, Message: n.Message}) {
+		if n.Level != app.Waiting && !slices.Contains(s.Retention.Status.Notices, v1alpha1.Notice{Reason: n.Reason, Message: n.Message}) {
 			log.FromContext(ctx).Info("notice", "reason", n.Reason, "detail", n.Message)
 			e.publish(s, s.Retention, Event{Warning: true, Reason: n.Reason, Message: n.Message})
 		}
 	}
 }
 
-func (e *Engine) publish(s *core.Snapshot, retention *v1alpha1.Retention, event Event) {
+func (e *Engine) publish(s *app.Snapshot, retention *v1alpha1.Retention, event Event) {
 	on := s.Parent.Object
 	if on == nil && retention != nil {
-		on = core.NewObject(cluster.RetentionKind.GroupKind(), retention)
+		on = e.Client.Digest(cluster.RetentionKind.GroupKind(), retention)
 	}
 	if e.Reporter == nil || on == nil {
 		return

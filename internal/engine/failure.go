@@ -3,57 +3,42 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/url"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/cluster"
 )
 
 // failureTimeout bounds the report of a failure. The pass may have used up its own time.
 const failureTimeout = 5 * time.Second
 
-// stepError is the failure of one step of a pass.
-type stepError struct {
-	step  string
-	cause error
-}
-
-func (e *stepError) Error() string { return e.step + ": " + e.cause.Error() }
-func (e *stepError) Unwrap() error { return e.cause }
-
-func wrap(err error, step string, subject fmt.Stringer) error {
-	if err == nil {
-		return nil
-	}
-	return &stepError{step: fmt.Sprintf(step, subject), cause: err}
-}
-
 // Explain says why a pass has failed, in words that stay the same from one try to the next and quote no object.
 func Explain(err error) string {
-	if failed, ok := errors.AsType[*stepError](err); ok {
-		return "Keeper cannot " + failed.step + ": " + Explain(failed.cause)
+	if failed, ok := errors.AsType[*app.StepError](err); ok {
+		return "Keeper cannot " + failed.Step + ": " + Explain(failed.Cause)
 	}
 	if _, unanswered := errors.AsType[*url.Error](err); unanswered || errors.Is(err, context.DeadlineExceeded) {
 		return "the API server does not answer"
 	}
-	if errors.Is(err, cluster.ErrStale) {
+	if errors.Is(err, app.ErrStale) {
 		return "each try ends in a conflict, or in 404 NotFound"
 	}
-	return core.Cause(err)
+	return phrase.Cause(err)
 }
 
 // FailureNotice is what a failed pass means for its release.
-func FailureNotice(err error) core.Notice {
-	return core.Noticef(core.Waiting, "PassFailed", "%s. What is kept stays kept, and Keeper tries again.", Explain(err))
+func FailureNotice(err error) app.Notice {
+	return app.Noticef(app.Waiting, "PassFailed", "%s. What is kept stays kept, and Keeper tries again.", Explain(err))
 }
 
 // ReportFailure makes the release's Retention, if it has one, unready for a failed pass.
 // It changes only the conditions, and so works on a Retention whose spec does not decode.
-func (e *Engine) ReportFailure(ctx context.Context, key core.ReleaseKey, failure error) error {
+func (e *Engine) ReportFailure(ctx context.Context, key object.AppKey, failure error) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), failureTimeout)
 	defer cancel()
 	old, err := e.Client.RetentionWithoutSpec(ctx, key)
@@ -66,5 +51,5 @@ func (e *Engine) ReportFailure(ctx context.Context, key core.ReleaseKey, failure
 		return nil
 	}
 	status := map[string]any{"observedGeneration": next.Generation, "conditions": next.Status.Conditions}
-	return e.Client.PatchStatus(ctx, core.NewObject(cluster.RetentionKind.GroupKind(), old), status, "status")
+	return e.Client.PatchStatus(ctx, e.Client.Digest(cluster.RetentionKind.GroupKind(), old), status, "status")
 }

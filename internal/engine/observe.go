@@ -5,21 +5,22 @@ import (
 	"slices"
 	"time"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
 )
 
 // observation is one reading of a release.
 type observation struct {
 	*Engine
-	*core.Snapshot
+	*app.Snapshot
 	view cluster.View
 	// followed has all that was read. A change of any of it calls for another pass.
-	followed []core.Ref
+	followed []object.Ref
 }
 
 // Observe reads all that a plan for the release depends on. It writes nothing.
-func (e *Engine) Observe(ctx context.Context, view cluster.View, key core.ReleaseKey) (*core.Snapshot, error) {
+func (e *Engine) Observe(ctx context.Context, view cluster.View, key object.AppKey) (*app.Snapshot, error) {
 	o, err := e.observe(ctx, view, key)
 	if err != nil {
 		return nil, err
@@ -27,23 +28,21 @@ func (e *Engine) Observe(ctx context.Context, view cluster.View, key core.Releas
 	return o.Snapshot, nil
 }
 
-func (e *Engine) observe(ctx context.Context, view cluster.View, key core.ReleaseKey) (*observation, error) {
-	o := &observation{Engine: e, view: view, Snapshot: &core.Snapshot{
-		Key: key, Now: time.Now(), Settings: e.Settings, GuardProblem: e.GuardProblem, Sightings: map[core.Ref]core.Sighting{},
+func (e *Engine) observe(ctx context.Context, view cluster.View, key object.AppKey) (*observation, error) {
+	o := &observation{Engine: e, view: view, Snapshot: &app.Snapshot{
+		Key: key, Now: time.Now(), Settings: e.Settings, GuardProblem: e.GuardProblem, Objects: map[object.Ref]app.Lookup{},
 	}}
 	var err error
 	if o.Retention, err = view.Retention(ctx, key); err != nil {
 		return nil, err
 	}
-	for _, step := range []func(context.Context) error{o.newest, o.parent, o.history} {
-		if err := step(ctx); err != nil {
-			return nil, err
-		}
+	if err := o.readApp(ctx); err != nil {
+		return nil, err
 	}
 	o.rules(ctx)
 	// What a command cannot see, the controller may. Only that starts a provisional keep.
-	if rule, due := o.ProvisionalRule(); due && e.Reporter != nil {
-		o.Rules = append(o.Rules, rule)
+	if o.Parent.WhyUnknown() != "" && e.Reporter != nil {
+		o.Rules = append(o.Rules, app.ProvisionalRule())
 	}
 	o.claims(ctx)
 	kept := o.dependencies(ctx)
@@ -62,9 +61,9 @@ func (e *Engine) observe(ctx context.Context, view cluster.View, key core.Releas
 // leftOut tells of a kept object in a namespace that the settings no longer cover, though they cover its release.
 func (o *observation) leftOut() {
 	for _, wish := range o.Memory().Wishes {
-		if object := o.Sightings[wish.ObjectReference].Object; object != nil && object.UID == wish.UID && !o.Snapshot.Settings.Covers(object) {
-			o.tell(core.Noticef(core.Stalled, "ObjectNotCovered",
-				"%s was kept, but Keeper is installed for other namespaces, so nothing guards it. To change that, see --include-namespaces and --exclude-namespaces of keeper install.", object.Ref))
+		if obj := o.Objects[wish.ObjectReference].Object; obj != nil && obj.UID == wish.UID && !o.Snapshot.Settings.Covers(obj) {
+			o.tell(app.Noticef(app.Stalled, "ObjectNotCovered",
+				"%s was kept, but Keeper is installed for other namespaces, so nothing guards it. To change that, see --include-namespaces and --exclude-namespaces of keeper install.", obj.Ref))
 		}
 	}
 }
@@ -81,52 +80,64 @@ func (o *observation) retentionAgain(ctx context.Context) error {
 		return err
 	}
 	if now == nil || now.UID != o.Retention.UID || now.Generation != o.Retention.Generation {
-		return cluster.ErrStale
+		return app.ErrStale
 	}
 	o.Retention = now
 	return nil
 }
 
-func (o *observation) parent(ctx context.Context) error {
-	for _, adapter := range o.Adapters {
-		var from core.Reader = reader{o}
-		if !o.Snapshot.Settings.Reads(adapter.Name()) {
-			from = blind{}
-		}
-		if parent := adapter.Parent(ctx, from, o.Snapshot); parent != nil {
-			o.Parent = *parent
-			break
+// readApp asks the app's tool, and looks up the objects that the app, its Retention or the index names.
+func (o *observation) readApp(ctx context.Context) error {
+	records, err := o.view.Records(ctx, o.Key)
+	if err != nil {
+		return err
+	}
+	tool := o.Client.Tools.Of(o.Key)
+	if o.App, err = tool.Read(ctx, reader{o}, o.Client.Tools.History(records)); err != nil {
+		return err
+	}
+	refs := slices.Concat(o.Index.Strays(o.Key, len(records) > 0), o.Content().HookClaims)
+	for _, entry := range o.Content().Entries {
+		refs = append(refs, entry.Ref)
+	}
+	for _, remembered := range slices.Concat(o.Memory().Wishes, o.Memory().Leaks) {
+		refs = append(refs, remembered.ObjectReference)
+		for _, cause := range remembered.Causes {
+			if cause.Holder != nil {
+				refs = append(refs, *cause.Holder)
+			}
 		}
 	}
-	if head, namespace := o.Head(), o.Parent.Uninstall.Namespace; namespace != "" && head != nil && head.Status == core.StatusUninstalling {
-		return o.readHead(ctx, namespace)
+	o.look(ctx, refs...)
+	if completer, ok := tool.(app.Completer); ok {
+		return completer.Complete(ctx, reader{o}, o.Snapshot, func(refs ...object.Ref) { o.look(ctx, refs...) })
 	}
 	return nil
 }
 
 // look adds a sighting for each object that has none yet.
-func (o *observation) look(ctx context.Context, refs ...core.Ref) {
-	refs = slices.DeleteFunc(slices.Clone(refs), func(ref core.Ref) bool { _, seen := o.Sightings[ref]; return seen })
+func (o *observation) look(ctx context.Context, refs ...object.Ref) {
+	refs = slices.DeleteFunc(slices.Clone(refs), func(ref object.Ref) bool { _, seen := o.Objects[ref]; return seen })
 	if len(refs) == 0 {
 		return
 	}
-	slices.SortFunc(refs, core.CompareRefs)
+	slices.SortFunc(refs, object.CompareRefs)
 	refs = slices.Compact(refs)
 	o.follow(refs...)
 	for ref, sighting := range o.view.Look(ctx, refs) {
-		sighting.Elsewhere = sighting.Object != nil && o.Index.Elsewhere(o.Key, sighting.Object)
-		o.Sightings[ref] = sighting
+		sighting.OwnedElsewhere = sighting.Object != nil && o.Index.Elsewhere(o.Key, sighting.Object)
+		o.Objects[ref] = sighting
 	}
 }
 
 // follow comes before each read, so that no change slips between the two.
-func (o *observation) follow(refs ...core.Ref) {
+func (o *observation) follow(refs ...object.Ref) {
 	o.Index.Follow(o.Key, refs)
 	o.followed = append(o.followed, refs...)
 }
 
 // scoped drops the namespace of a cluster-scoped object.
-func (o *observation) scoped(ref core.Ref) core.Ref {
+func (o *observation) scoped(ref object.Ref) object.Ref {
 	if kind, _ := o.view.Kind(ref.GroupKind()); kind != nil && !kind.Namespaced {
 		ref.Namespace = ""
 	}
@@ -135,8 +146,8 @@ func (o *observation) scoped(ref core.Ref) core.Ref {
 
 // namespaces lists those of the record, of the release and of the objects seen so far.
 func (o *observation) namespaces() []string {
-	all := slices.Compact([]string{o.Key.Namespace, o.NamespaceOf(core.Ref{}).Name})
-	for ref := range o.Sightings {
+	all := slices.Compact([]string{o.Key.Namespace, o.NamespaceOf(object.Ref{}).Name})
+	for ref := range o.Objects {
 		if ref.Namespace != "" && !slices.Contains(all, ref.Namespace) {
 			all = append(all, ref.Namespace)
 		}

@@ -8,7 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/cache"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 )
 
 // What was undone is written again so many times at once, and from then on once in each pause.
@@ -28,27 +29,27 @@ func NewPatience() *Patience { return &Patience{budgets: cache.NewExpiring()} }
 // contest has the revision, since what a forced upgrade wipes is always put back at once.
 type contest struct {
 	object   types.UID
-	purpose  core.Purpose
-	release  core.ReleaseKey
+	purpose  object.Purpose
+	release  object.AppKey
 	revision int
 }
 
 // spent reports whether the patch has been undone too often to be made now.
-func (p *Patience) spent(s *core.Snapshot, patch core.Patch) bool {
+func (p *Patience) spent(s *app.Snapshot, patch object.Patch) bool {
 	return p != nil && patch.Again && p.budget(s, patch).Tokens() < 1
 }
 
 // spend counts a patch that took effect. One that met a conflict was not undone.
-func (p *Patience) spend(s *core.Snapshot, patch core.Patch) {
+func (p *Patience) spend(s *app.Snapshot, patch object.Patch) {
 	if p != nil && patch.Again {
 		p.budget(s, patch).Allow()
 	}
 }
 
-func (p *Patience) budget(s *core.Snapshot, patch core.Patch) *rate.Limiter {
+func (p *Patience) budget(s *app.Snapshot, patch object.Patch) *rate.Limiter {
 	key := contest{object: patch.Object.UID, purpose: patch.Purpose, release: s.Key}
 	if head := s.Head(); head != nil {
-		key.revision = head.Revision
+		key.revision = head.Number
 	}
 	budget, known := p.budgets.Get(key)
 	if !known {

@@ -4,37 +4,46 @@ import (
 	"context"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
 )
 
-// reader is the core.Reader of one observation.
+// reader is the app.Reader of one observation.
 type reader struct{ *observation }
 
-func (r reader) Look(ctx context.Context, ref core.Ref) core.Sighting {
+func (r reader) Look(ctx context.Context, ref object.Ref) app.Lookup {
 	ref = r.scoped(ref)
-	if seen, ok := r.Sightings[ref]; ok {
+	if seen, ok := r.Objects[ref]; ok {
 		return seen
 	}
 	r.follow(ref)
 	return cluster.LookAt(ctx, r.view, ref)
 }
 
-func (r reader) Read(ctx context.Context, source core.Source, about core.Ref) ([]core.Found, error) {
+func (r reader) Read(ctx context.Context, source app.Source, about object.Ref) ([]app.Found, error) {
 	r.follow(about)
 	return r.view.Read(ctx, source, about)
 }
 
-func (r reader) Fetch(ctx context.Context, ref core.Ref) (*unstructured.Unstructured, error) {
+func (r reader) Fetch(ctx context.Context, ref object.Ref) (*unstructured.Unstructured, error) {
 	return r.Client.Fetch(ctx, r.scoped(ref))
 }
 
-// blind is the core.Reader of an adapter that is turned off. It finds nothing.
-type blind struct{}
+func (r reader) ReadData(ctx context.Context, ref object.Ref, key string) (app.Data, error) {
+	return r.Client.ReadData(ctx, ref, key)
+}
 
-func (blind) Look(context.Context, core.Ref) core.Sighting { return core.Sighting{} }
+func (r reader) ListData(ctx context.Context, kind schema.GroupKind, namespace, selector, key string, visit func(app.Data)) error {
+	return r.Client.ListData(ctx, kind, namespace, selector, key, visit)
+}
 
-func (blind) Read(context.Context, core.Source, core.Ref) ([]core.Found, error) { return nil, nil }
-
-func (blind) Fetch(context.Context, core.Ref) (*unstructured.Unstructured, error) { return nil, nil }
+func (r reader) Served(gk schema.GroupKind) (*app.ServedKind, error) {
+	kind, err := r.view.Kind(gk)
+	if kind == nil {
+		return nil, err
+	}
+	return &app.ServedKind{Namespaced: kind.Namespaced, Versions: kind.Versions}, nil
+}

@@ -7,24 +7,26 @@ import (
 	"strings"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/policy"
 )
 
 // rules gathers the wishes that are about many objects at once.
 func (o *observation) rules(ctx context.Context) {
-	if o.Key.Name == core.NoRelease {
+	if o.Key.Name == object.Unmanaged {
 		return
 	}
 	memory := o.Memory()
-	o.addRule(core.ReasonRelease, core.ReleaseSource(o.Key), v1alpha1.KeepPolicySpec{Keep: memory.Keep, Reason: memory.Reason})
-	o.addRule(core.ReasonParent, o.Parent.Name, v1alpha1.KeepPolicySpec{Keep: core.ParseSelectors(o.Parent.Children)})
+	o.addRule(app.ReasonApp, app.AppKeepSource(o.Key), v1alpha1.KeepPolicySpec{Keep: memory.Keep, Reason: memory.Reason})
+	o.addRule(app.ReasonParent, o.Parent.Name, v1alpha1.KeepPolicySpec{Keep: app.ParseSelectors(o.Parent.Children)})
 	for _, namespace := range o.namespaces() {
 		o.policies(ctx, policy.Namespaced, namespace)
 	}
 	o.policies(ctx, policy.ClusterWide, "")
-	if slices.ContainsFunc(o.Rules, func(rule core.Rule) bool { return rule.Namespaces != nil }) {
+	if slices.ContainsFunc(o.Rules, func(rule app.Rule) bool { return rule.Namespaces != nil }) {
 		o.namespaceLabels(ctx)
 	}
 	o.clearing()
@@ -39,39 +41,39 @@ func (o *observation) addRule(reason, source string, spec v1alpha1.KeepPolicySpe
 	o.Rules = append(o.Rules, rule)
 }
 
-func (o *observation) compile(source string, spec v1alpha1.KeepPolicySpec) core.Rule {
-	rule, problems := core.NewRule(spec, o.Client.Kinds.Table().ResolveKind)
+func (o *observation) compile(source string, spec v1alpha1.KeepPolicySpec) app.Rule {
+	rule, problems := app.NewRule(spec, o.Client.Kinds.Table().ResolveKind)
 	for _, problem := range problems {
-		o.follow(cluster.Any(core.CRDKind, ""))
-		o.Notices = append(o.Notices, core.Noticef(core.Stalled, "WishNotUnderstood",
-			"Part of what %s asks for selects nothing: %s. The rest applies.", source, core.OneLine(problem.Error())))
+		o.follow(cluster.Any(object.CRDKind, ""))
+		o.Notices = append(o.Notices, app.Noticef(app.Stalled, "WishNotUnderstood",
+			"Part of what %s asks for selects nothing: %s. The rest applies.", source, phrase.OneLine(problem.Error())))
 	}
 	return rule
 }
 
 // policies leaves it to a policy's own status to tell of its faults.
-func (o *observation) policies(ctx context.Context, source core.Source, namespace string) {
+func (o *observation) policies(ctx context.Context, source app.Source, namespace string) {
 	found, err := o.view.Read(ctx, source, cluster.Any(source.Kind, namespace))
 	if err != nil {
-		o.RulesUnknown = fmt.Sprintf("%s cannot be read: %s", source.Kind, core.Cause(err))
+		o.RulesUnknown = fmt.Sprintf("%s cannot be read: %s", source.Kind, phrase.Cause(err))
 	}
 	for _, f := range found {
 		rule, problems := f.Value.(*policy.Policy).Rule(o.Client.Kinds.Table())
 		if len(problems) > 0 {
-			o.follow(cluster.Any(core.CRDKind, ""))
+			o.follow(cluster.Any(object.CRDKind, ""))
 		}
 		o.Rules = append(o.Rules, rule)
 	}
 }
 
 func (o *observation) namespaceLabels(ctx context.Context) {
-	refs := []core.Ref{o.NamespaceOf(core.Ref{})}
+	refs := []object.Ref{o.NamespaceOf(object.Ref{})}
 	for _, name := range o.namespaces() {
-		refs = append(refs, core.NewRef(core.NamespaceKind, "", name))
+		refs = append(refs, object.NewRef(object.NamespaceKind, "", name))
 	}
 	o.look(ctx, refs...)
 	for _, ref := range refs {
-		if why := o.Sightings[ref].Unreadable; why != "" {
+		if why := o.Objects[ref].Unreadable; why != "" {
 			o.RulesUnknown = "The labels of Namespaces cannot be read: " + why
 		}
 	}
@@ -79,24 +81,24 @@ func (o *observation) namespaceLabels(ctx context.Context) {
 
 // clearing reads the requests to clear leaked keeps.
 func (o *observation) clearing() {
-	if o.Parent.Unasked == nil {
+	if !o.Parent.MayLeak {
 		return
 	}
 	values := []string{o.Parent.ClearLeaks}
 	if o.Retention != nil {
-		values = append(values, o.Retention.Annotations[core.ClearLeaksKey])
+		values = append(values, o.Retention.Annotations[object.ClearLeaksKey])
 	}
 	all, named := parseClearing(strings.Join(values, ","))
-	o.Clearing = core.Clearing{Asked: all || o.Snapshot.Settings.ClearLeaks, Named: o.compile(core.ClearLeaksKey, named)}
+	o.Clearing = app.Clearing{Asked: all || o.Snapshot.Settings.ClearLeaks, Named: o.compile(object.ClearLeaksKey, named)}
 
 	all, named = parseClearing(o.Memory().ClearLeaks)
-	rule, _ := core.NewRule(named, o.Client.Kinds.Table().ResolveKind) // its faults were told when it was asked
-	o.LastClearing = core.Clearing{Asked: all, Named: rule}
+	rule, _ := app.NewRule(named, o.Client.Kinds.Table().ResolveKind) // its faults were told when it was asked
+	o.LastClearing = app.Clearing{Asked: all, Named: rule}
 }
 
 func parseClearing(value string) (all bool, named v1alpha1.KeepPolicySpec) {
-	entries := core.ParseSelectors(value)
-	all = core.Everything(entries)
+	entries := app.ParseSelectors(value)
+	all = app.Everything(entries)
 	named.Keep = slices.DeleteFunc(entries, func(entry v1alpha1.ObjectSelector) bool { return entry == v1alpha1.ObjectSelector{} })
 	return all, named
 }

@@ -11,7 +11,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/plan"
 )
 
 // A status lists at most this much, so that it always fits into etcd.
@@ -31,45 +32,45 @@ func (e *Engine) settle(ctx context.Context, result Result) error {
 		if e.Reporter == nil && apierrors.IsForbidden(err) {
 			return nil // it holds nothing, and the controller will remove it
 		}
-		return wrap(err, "remove Retention %s", result.Snapshot.Key)
+		return app.InStep(err, "remove Retention %s", result.Snapshot.Key)
 	case e.Reporter == nil:
 		return nil
 	case report == nil:
-		report = &core.Report{}
+		report = &plan.Report{}
 	}
 	return e.report(ctx, result.Snapshot, report)
 }
 
 // settleIgnored ends a pass over a release that the settings leave out. Its Retention stays, for when they cover it again.
-func (e *Engine) settleIgnored(ctx context.Context, s *core.Snapshot) error {
+func (e *Engine) settleIgnored(ctx context.Context, s *app.Snapshot) error {
 	if s.Retention == nil || e.Reporter == nil {
 		return nil
 	}
 	last := s.Retention.Status
-	return e.report(ctx, s, &core.Report{
-		Release: last.Release, Revision: last.Revision, Tool: last.Tool, Sealing: last.Sealing,
-		Notices: []core.Notice{core.NotCoveredNotice("release " + s.Key.String())},
+	return e.report(ctx, s, &plan.Report{
+		Status: last.Release, Revision: last.Revision, Tool: last.Tool, Sealing: last.Sealing,
+		Notices: []app.Notice{app.NotCoveredNotice(s.Key.Title())},
 	})
 }
 
 // report writes the Retention's status, if that has changed.
-func (e *Engine) report(ctx context.Context, s *core.Snapshot, report *core.Report) error {
+func (e *Engine) report(ctx context.Context, s *app.Snapshot, report *plan.Report) error {
 	old, next := s.Retention, withStatus(s.Retention, report)
 	if equality.Semantic.DeepEqual(old.Status, next.Status) {
 		return nil
 	}
 	if err := e.Client.WriteStatus(ctx, next); err != nil {
-		return wrap(err, "write the status of Retention %s", s.Key)
+		return app.InStep(err, "write the status of Retention %s", s.Key)
 	}
 	e.warn(ctx, s, report.Notices[:len(next.Status.Notices)])
 	return nil
 }
 
-func withStatus(old *v1alpha1.Retention, report *core.Report) *v1alpha1.Retention {
+func withStatus(old *v1alpha1.Retention, report *plan.Report) *v1alpha1.Retention {
 	r := old.DeepCopy()
 	r.Status = v1alpha1.RetentionStatus{
 		Conditions: r.Status.Conditions,
-		Release:    report.Release, Revision: report.Revision, Tool: report.Tool, Sealing: report.Sealing,
+		Release:    report.Status, Revision: report.Revision, Tool: report.Tool, Sealing: report.Sealing,
 		Kept: report.Kept(), Objects: report.Objects[:min(len(report.Objects), maxListedObjects)],
 		Dependencies: report.Dependencies[:min(len(report.Dependencies), maxListedObjects)], Overrides: report.Overrides,
 	}
@@ -82,16 +83,16 @@ func withStatus(old *v1alpha1.Retention, report *core.Report) *v1alpha1.Retentio
 }
 
 // setConditions makes the conditions say one thing, of the present generation.
-func setConditions(r *v1alpha1.Retention, top core.Notice) {
+func setConditions(r *v1alpha1.Retention, top app.Notice) {
 	r.Status.ObservedGeneration = r.Generation
 	switch top.Level {
-	case core.Stalled:
+	case app.Stalled:
 		conditions.MarkStalled(r, top.Reason, "%s", top.Message)
 		conditions.MarkFalse(r, meta.ReadyCondition, top.Reason, "%s", top.Message)
-	case core.Waiting:
+	case app.Waiting:
 		conditions.MarkReconciling(r, top.Reason, "%s", top.Message)
 		conditions.MarkFalse(r, meta.ReadyCondition, top.Reason, "%s", top.Message)
-	case core.Advice:
+	case app.Advice:
 		conditions.Delete(r, meta.StalledCondition)
 		conditions.Delete(r, meta.ReconcilingCondition)
 		conditions.MarkTrue(r, meta.ReadyCondition, top.Reason, "%s", top.Message)
@@ -99,13 +100,13 @@ func setConditions(r *v1alpha1.Retention, top core.Notice) {
 }
 
 // summary is the one thing that the Ready condition says.
-func summary(report *core.Report) core.Notice {
-	if len(report.Notices) > 0 && report.Notices[0].Level > core.Advice {
+func summary(report *plan.Report) app.Notice {
+	if len(report.Notices) > 0 && report.Notices[0].Level > app.Advice {
 		return report.Notices[0]
 	}
 	for _, o := range slices.Concat(report.Objects, report.Dependencies) {
 		if o.State == v1alpha1.StatePending || o.State == v1alpha1.StateUnknown {
-			return core.Noticef(core.Waiting, meta.ProgressingReason, "Keeper has yet to act on %s.", o.ObjectReference)
+			return app.Noticef(app.Waiting, meta.ProgressingReason, "Keeper has yet to act on %s.", o.ObjectReference)
 		}
 	}
 	message := fmt.Sprintf("%d objects are kept.", report.Kept())
@@ -115,5 +116,5 @@ func summary(report *core.Report) core.Notice {
 	if len(report.Notices) > 0 {
 		message += " " + report.Notices[0].Message
 	}
-	return core.Notice{Level: core.Advice, Reason: "Holding", Message: message}
+	return app.Notice{Level: app.Advice, Reason: "Holding", Message: message}
 }

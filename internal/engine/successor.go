@@ -6,51 +6,48 @@ import (
 	"maps"
 	"slices"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/cluster"
 )
 
 // successor reads the release that runs the app today, and its claims, if this one may have left a claim behind.
 func (o *observation) successor(ctx context.Context) error {
-	key := *cmp.Or(o.Parent.Successor, &o.Key)
-	records := o.Records
+	key, successor := *cmp.Or(o.Parent.Successor, &o.Key), o.App
 	if key != o.Key {
-		objects, err := o.view.Records(ctx, key)
+		records, err := o.view.Records(ctx, key)
 		if err != nil {
-			o.missSuccessor(core.Cause(err))
+			o.missSuccessor(phrase.Cause(err))
 			return nil
 		}
-		records = revisions(objects)
+		if successor, err = o.Client.Tools.Of(key).Read(ctx, reader{o}, o.Client.Tools.History(records)); err != nil {
+			return err
+		}
 	} else if !o.hasStrayClaim() {
 		return nil
 	}
-	if len(records) == 0 {
-		return nil
+	if head := successor.Head(); head != nil {
+		o.follow(head.Record.Ref)
 	}
-	head := records[len(records)-1]
-	o.follow(head.Object.Ref)
 	// An app often fails for the very reason that its volume is empty.
-	if head.Status != core.StatusDeployed && head.Status != "failed" {
-		return nil
+	if state := successor.State(); successor.Readable() && (state == app.Installed || state == app.Failed) {
+		o.Successor = &app.Successor{Content: successor.Content(), Claims: o.claimsOf(ctx, key, successor.Content())}
 	}
-	if err := o.read(ctx, &head, ""); err != nil || head.Content == nil {
-		return err
-	}
-	o.Successor, o.Parent.SuccessorClaims = head.Content, o.claimsOf(ctx, key, head.Content)
 	return nil
 }
 
 // missSuccessor tells of a failed read. It does nothing if why is empty.
 func (o *observation) missSuccessor(why string) {
 	if why != "" {
-		o.tell(core.Noticef(core.Waiting, "ClaimsUnknown", "Keeper cannot tell which claims the app of release %s uses: %s. What is kept stays kept.", o.Key, why))
+		o.tell(app.Noticef(app.Waiting, "ClaimsUnknown", "Keeper cannot tell which claims the app of release %s uses: %s. What is kept stays kept.", o.Key, why))
 	}
 }
 
 // hasStrayClaim reports whether a claim has been seen that the newest record does not account for.
 func (o *observation) hasStrayClaim() bool {
-	for ref, seen := range o.Sightings {
-		if ref.GroupKind() == core.ClaimKind && seen.Object != nil && seen.Through == nil && !o.Content().Uses(ref) {
+	for ref, seen := range o.Objects {
+		if ref.GroupKind() == object.ClaimKind && seen.Object != nil && seen.MadeFor == nil && !o.Content().Uses(ref) {
 			return true
 		}
 	}
@@ -59,15 +56,15 @@ func (o *observation) hasStrayClaim() bool {
 
 // claimsOf finds the claims that a release lists, that its StatefulSets have made, or that were traced to it.
 // They get no sighting, as they may be another release's. One that it only mounts is somebody's choice, and is left out.
-func (o *observation) claimsOf(ctx context.Context, key core.ReleaseKey, content *core.Content) []*core.Object {
-	claims := map[core.Ref]*core.Object{}
-	for ref, seen := range o.Sightings {
-		if key == o.Key && seen.Through != nil && seen.Object != nil {
+func (o *observation) claimsOf(ctx context.Context, key object.AppKey, content *app.Content) []*object.Object {
+	claims := map[object.Ref]*object.Object{}
+	for ref, seen := range o.Objects {
+		if key == o.Key && seen.MadeFor != nil && seen.Object != nil {
 			claims[ref] = seen.Object
 		}
 	}
-	for _, doc := range content.Documents {
-		if doc.Ref.GroupKind() == core.ClaimKind {
+	for _, doc := range content.Entries {
+		if doc.Ref.GroupKind() == object.ClaimKind {
 			seen := reader{o}.Look(ctx, doc.Ref)
 			if o.missSuccessor(seen.Unreadable); seen.Object != nil {
 				claims[doc.Ref] = seen.Object
@@ -78,14 +75,14 @@ func (o *observation) claimsOf(ctx context.Context, key core.ReleaseKey, content
 		if len(pods.Templates) == 0 {
 			continue
 		}
-		o.follow(cluster.Any(core.ClaimKind, pods.Namespace))
+		o.follow(cluster.Any(object.ClaimKind, pods.Namespace))
 		nearby, err := o.view.Claims(ctx, pods.Namespace, key.Name)
-		o.missSuccessor(core.Cause(err))
+		o.missSuccessor(phrase.Cause(err))
 		for _, claim := range nearby {
 			if pods.Makes(claim.Ref) {
 				claims[claim.Ref] = claim
 			}
 		}
 	}
-	return slices.SortedFunc(maps.Values(claims), func(a, b *core.Object) int { return core.CompareRefs(a.Ref, b.Ref) })
+	return slices.SortedFunc(maps.Values(claims), func(a, b *object.Object) int { return object.CompareRefs(a.Ref, b.Ref) })
 }

@@ -3,11 +3,12 @@ package engine
 import (
 	"context"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 )
 
-// Cache implements core.Caching.
-func (r reader) Cache() core.Reader {
+// Cache implements app.Caching.
+func (r reader) Cache() app.Reader {
 	if r.Known == nil {
 		return nil
 	}
@@ -17,7 +18,7 @@ func (r reader) Cache() core.Reader {
 // watched reads Sources from the controller's cache, even in a pass that reads all else afresh.
 type watched struct{ reader }
 
-func (w watched) Read(ctx context.Context, source core.Source, about core.Ref) ([]core.Found, error) {
+func (w watched) Read(ctx context.Context, source app.Source, about object.Ref) ([]app.Found, error) {
 	w.follow(about)
 	return w.Known.Read(ctx, source, about)
 }

@@ -11,7 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
 )
 
@@ -24,7 +24,7 @@ var ErrDamaged = errors.New("the annotation " + SettingsKey + " of the policy " 
 // Check returns nil if the API server refuses, for the guard's reason, to delete the canary in a dry run.
 func Check(ctx context.Context, client *cluster.Client) error {
 	// The option goes into the URL, where an audit log shows it.
-	err := client.Core.RESTClient().Delete().Namespace(core.Canary.Namespace).Resource("configmaps").Name(core.Canary.Name).
+	err := client.Core.RESTClient().Delete().Namespace(object.Canary.Namespace).Resource("configmaps").Name(object.Canary.Name).
 		Param("dryRun", metav1.DryRunAll).Do(ctx).Error()
 	switch {
 	case err == nil:
@@ -32,13 +32,13 @@ func Check(ctx context.Context, client *cluster.Client) error {
 	case apierrors.IsForbidden(err) && strings.Contains(err.Error(), refusal):
 		return nil
 	case apierrors.IsNotFound(err):
-		return fmt.Errorf("the guard cannot be checked without %s; run: keeper install", core.Canary)
+		return fmt.Errorf("the guard cannot be checked without %s; run: keeper install", object.Canary)
 	}
 	return fmt.Errorf("check the guard: %w", err)
 }
 
 // Installed returns the settings of the cluster's guard, or nil if it has none.
-func Installed(ctx context.Context, client *cluster.Client) (*core.Settings, error) {
+func Installed(ctx context.Context, client *cluster.Client) (*object.Settings, error) {
 	policy, err := client.Metadata.Resource(admissionv1.SchemeGroupVersion.WithResource("validatingadmissionpolicies")).
 		Get(ctx, Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
@@ -47,7 +47,7 @@ func Installed(ctx context.Context, client *cluster.Client) (*core.Settings, err
 	if err != nil {
 		return nil, fmt.Errorf("read the guard: %w", err)
 	}
-	var settings core.Settings
+	var settings object.Settings
 	if json.Unmarshal([]byte(policy.Annotations[SettingsKey]), &settings) != nil {
 		return nil, ErrDamaged
 	}

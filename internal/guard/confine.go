@@ -7,14 +7,14 @@ import (
 	admission "k8s.io/client-go/applyconfigurations/admissionregistration/v1"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 )
 
 // ConfinementName is the name of the policy that confines Keeper's own service account, and of its binding.
 const ConfinementName = "keeper-confinement"
 
 // User is the name under which the API server knows the controller.
-const User = "system:serviceaccount:" + core.Namespace + ":keeper"
+const User = "system:serviceaccount:" + object.Namespace + ":keeper"
 
 // SidecarNamespace has the service account of a controller that runs in helm-controller's pod.
 const SidecarNamespace = "flux-system"
@@ -61,11 +61,11 @@ func confinementVariables() []variable {
 	return []variable{
 		// Keeper can change a label, but not a name or a Secret's type.
 		{"record", fmt.Sprintf(`oldObject.metadata.name.startsWith('sh.helm.release.v1.') && oldObject.metadata.?labels.?owner.orValue('') == 'helm' &&
-(%s || %s && dyn(oldObject).?type.orValue('') == 'helm.sh/release.v1')`, isKind("ConfigMap"), isKind(core.SecretKind.Kind))},
-		{"canary", fmt.Sprintf(`request.dryRun && request.namespace == '%s' && oldObject.metadata.name == '%s'`, core.Canary.Namespace, core.Canary.Name)},
+(%s || %s && dyn(oldObject).?type.orValue('') == 'helm.sh/release.v1')`, isKind("ConfigMap"), isKind(object.SecretKind.Kind))},
+		{"canary", fmt.Sprintf(`request.dryRun && request.namespace == '%s' && oldObject.metadata.name == '%s'`, object.Canary.Namespace, object.Canary.Name)},
 		// An event that repeats is patched, to count it.
 		{"own", fmt.Sprintf(`request.kind.group == 'coordination.k8s.io' && request.namespace == '%s' ||
-%s && dyn(oldObject).?reportingComponent.orValue('') == '%s'`, core.Namespace, isKind("Event"), core.OwnName)},
+%s && dyn(oldObject).?reportingComponent.orValue('') == '%s'`, object.Namespace, isKind("Event"), object.OwnName)},
 		{"copy", `request.?subResource.orValue('') == 'status' && dyn(oldObject).?status.?deployedRelease.?manifest.hasValue() &&
 dyn(object).?status.?deployedRelease.?manifest.hasValue() &&
 ` + sameBut(".status", "deployedRelease") + " &&\n" + sameBut(".status.deployedRelease", "manifest")},

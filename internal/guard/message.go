@@ -3,7 +3,8 @@ package guard
 import (
 	"fmt"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 )
 
 // refusal is the part of the message by which Check knows the guard's own denial.
@@ -15,23 +16,23 @@ const message = `variables.ref + (variables.dependent ? variables.neededMessage 
 func messageVariables() []variable {
 	return []variable{
 		// A message with a line break or of great length would be dropped.
-		{"keptFor", fmt.Sprintf(`variables.tagged && %[1]s.matches('^[ -~]{1,400}$') ? string(%[1]s) : ''`, annotation(core.KeptForKey))},
+		{"keptFor", fmt.Sprintf(`variables.tagged && %[1]s.matches('^[ -~]{1,400}$') ? string(%[1]s) : ''`, annotation(object.KeptForKey))},
 		{"ref", `request.kind.kind.lowerAscii() + (request.kind.group == '' ? '' : '.' + request.kind.group) + '/' + oldObject.metadata.name`},
 		// Some kinds take any text for a name, and the message is there to be pasted into a shell.
 		{"target", fmt.Sprintf(`(variables.ref.matches('%s') ? variables.ref : "'" + variables.ref.replace("'", "'\\''").replace('\n', ' ') + "'") +
-(has(oldObject.metadata.namespace) ? ' -n ' + oldObject.metadata.namespace : '')`, core.PlainWord)},
-		{"dependent", `variables.mark == '' && variables.keptFor == '` + core.KeptForDependents + `'`},
-		{"container", fmt.Sprintf(`%s || request.kind.group == '%s' && request.kind.kind == '%s'`, isKind(core.NamespaceKind.Kind), core.CRDKind.Group, core.CRDKind.Kind)},
+(has(oldObject.metadata.namespace) ? ' -n ' + oldObject.metadata.namespace : '')`, phrase.PlainWord)},
+		{"dependent", `variables.mark == '' && variables.keptFor == '` + object.KeptForDependents + `'`},
+		{"container", fmt.Sprintf(`%s || request.kind.group == '%s' && request.kind.kind == '%s'`, isKind(object.NamespaceKind.Kind), object.CRDKind.Group, object.CRDKind.Kind)},
 
 		// A controller that runs puts the tag back, so the last command loses nothing by mistake.
 		{"neededMessage", `' is kept because kept objects depend on it' + (variables.container ? ', and its deletion would delete them' : '') +
 '; to see them run: keeper list -A (or: kubectl get retentions -A -o yaml); it is free once their keeps are taken back' +
-' (if Keeper is not running, and they may be lost: kubectl annotate ' + variables.target + ' ` + core.TagAnnotation + `-)'`},
+' (if Keeper is not running, and they may be lost: kubectl annotate ' + variables.target + ' ` + object.TagAnnotation + `-)'`},
 		{"keptMessage", `' is kept by ' + (variables.mark != '' ? variables.mark : variables.keptFor != '' ? variables.keptFor : 'Keeper') +
 '; ` + refusal + ` ' + variables.target +
 (variables.container ? ' (its deletion deletes all that is in it, kept or not; the way with kubectl alone is in docs/troubleshooting.md)' :
 ' (or: kubectl annotate --overwrite ' + variables.target + ' ' +
-('` + core.OverrideKey + `' in variables.annotations ? '` + core.OverrideKey + `' : '` + core.KeepKey + `') + '=false)') +
+('` + object.OverrideKey + `' in variables.annotations ? '` + object.OverrideKey + `' : '` + object.KeepKey + `') + '=false)') +
 (variables.hook ? '; it is a Helm hook, so to reuse it install with --no-hooks' : '')`},
 	}
 }

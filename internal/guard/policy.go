@@ -9,7 +9,7 @@ import (
 	admission "k8s.io/client-go/applyconfigurations/admissionregistration/v1"
 	corev1 "k8s.io/client-go/applyconfigurations/core/v1"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 )
 
 // Name is the name of the policy and of its binding.
@@ -17,8 +17,8 @@ const Name = "keeper-guard"
 
 // The policy and its binding.
 var (
-	PolicyRef  = core.Ref{Group: admissionv1.GroupName, Kind: "ValidatingAdmissionPolicy", Name: Name}
-	BindingRef = core.Ref{Group: admissionv1.GroupName, Kind: "ValidatingAdmissionPolicyBinding", Name: Name}
+	PolicyRef  = object.Ref{Group: admissionv1.GroupName, Kind: "ValidatingAdmissionPolicy", Name: Name}
+	BindingRef = object.Ref{Group: admissionv1.GroupName, Kind: "ValidatingAdmissionPolicyBinding", Name: Name}
 )
 
 // SettingsKey is the policy's annotation with the settings that it was made from, in JSON.
@@ -26,7 +26,7 @@ var (
 const SettingsKey = "keeper.dev/settings"
 
 // Policy returns the policy. It denies whoever asks, administrators and the garbage collector too.
-func Policy(settings core.Settings) *admission.ValidatingAdmissionPolicyApplyConfiguration {
+func Policy(v *object.Vocabulary, settings object.Settings) *admission.ValidatingAdmissionPolicyApplyConfiguration {
 	spec := admission.ValidatingAdmissionPolicySpec().
 		WithFailurePolicy(admissionv1.Fail).
 		WithMatchConstraints(admission.MatchResources().WithResourceRules(
@@ -34,14 +34,14 @@ func Policy(settings core.Settings) *admission.ValidatingAdmissionPolicyApplyCon
 				WithAPIGroups("*").WithAPIVersions("*").WithResources("*"),
 			admission.NamedRuleWithOperations().WithOperations(admissionv1.Update).
 				WithAPIGroups("").WithAPIVersions("*").WithResources("secrets"))).
-		WithMatchConditions(admission.MatchCondition().WithName("noteworthy").WithExpression(noteworthy())).
+		WithMatchConditions(admission.MatchCondition().WithName("noteworthy").WithExpression(noteworthy(v))).
 		WithValidations(admission.Validation().
 			WithExpression(allowed).
 			WithReason("Forbidden").
 			WithMessage("this object is kept; to allow its deletion run: keeper unkeep KIND/NAME -n NAMESPACE").
 			WithMessageExpression(message), freezeValidation())
-	for _, v := range variables(settings) {
-		spec.WithVariables(admission.Variable().WithName(v.name).WithExpression(v.expression))
+	for _, each := range variables(v, settings) {
+		spec.WithVariables(admission.Variable().WithName(each.name).WithExpression(each.expression))
 	}
 	return admission.ValidatingAdmissionPolicy(Name).
 		WithAnnotations(map[string]string{SettingsKey: toJSON(settings)}).
@@ -49,7 +49,7 @@ func Policy(settings core.Settings) *admission.ValidatingAdmissionPolicyApplyCon
 }
 
 // Binding puts the policy into force. In audit mode it only warns.
-func Binding(settings core.Settings) *admission.ValidatingAdmissionPolicyBindingApplyConfiguration {
+func Binding(settings object.Settings) *admission.ValidatingAdmissionPolicyBindingApplyConfiguration {
 	action := admissionv1.Deny
 	if settings.Audit {
 		action = admissionv1.Warn
@@ -60,8 +60,8 @@ func Binding(settings core.Settings) *admission.ValidatingAdmissionPolicyBinding
 
 // Canary returns the object on which Check tries the guard.
 func Canary() *corev1.ConfigMapApplyConfiguration {
-	return corev1.ConfigMap(core.Canary.Name, core.Canary.Namespace).
-		WithAnnotations(map[string]string{core.KeepKey: "true"}).
+	return corev1.ConfigMap(object.Canary.Name, object.Canary.Namespace).
+		WithAnnotations(map[string]string{object.KeepKey: "true"}).
 		WithData(map[string]string{"purpose": "Keeper deletes this in a dry run, to see that its guard refuses."})
 }
 

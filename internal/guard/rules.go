@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 )
 
-// This file says in CEL what core.Settings.Guards says in Go. Variables are evaluated on first use.
+// This file says in CEL what object.Settings.Guards says in Go. Variables are evaluated on first use.
 
 type variable struct{ name, expression string }
 
@@ -16,19 +16,19 @@ type variable struct{ name, expression string }
 // the provisioner wipes its disk and then deletes the volume, so a refusal would only leave an empty object.
 var allowed = `request.operation != 'DELETE' || !variables.kept || has(oldObject.metadata.deletionTimestamp) ||
 (namespaceObject != null && has(namespaceObject.metadata.deletionTimestamp)) ||
-` + isKind(core.VolumeKind.Kind) + ` && variables.dependent && dyn(oldObject).?status.?phase.orValue('') in ['Released', 'Failed']`
+` + isKind(object.VolumeKind.Kind) + ` && variables.dependent && dyn(oldObject).?status.?phase.orValue('') in ['Released', 'Failed']`
 
 // noteworthy lets an object with no tag and no marker's key past the rest of the policy. Kubernetes 1.34
 // would evaluate the message for it too, and convert the object anew for each step.
-func noteworthy() string {
+func noteworthy(v *object.Vocabulary) string {
 	has := func(section, key string) string {
 		return fmt.Sprintf("oldObject.metadata.?%s[?'%s'].hasValue()", section, key)
 	}
-	tests := []string{has("annotations", core.TagAnnotation)}
-	for _, m := range core.Markers() {
+	tests := []string{has("annotations", object.TagAnnotation)}
+	for _, m := range v.Markers() {
 		tests = append(tests, has(section(m.Label), m.Key))
 	}
-	return "oldObject != null && (request.operation == 'UPDATE' ? " + has("annotations", core.FrozenKey) + " :\n  " + strings.Join(tests, " ||\n  ") + ")"
+	return "oldObject != null && (request.operation == 'UPDATE' ? " + has("annotations", object.FrozenKey) + " :\n  " + strings.Join(tests, " ||\n  ") + ")"
 }
 
 func section(label bool) string {
@@ -38,66 +38,68 @@ func section(label bool) string {
 	return "annotations"
 }
 
-func variables(s core.Settings) []variable {
-	return slices.Concat(keepVariables(s), messageVariables(), freezeVariables())
+func variables(v *object.Vocabulary, s object.Settings) []variable {
+	return slices.Concat(keepVariables(v, s), messageVariables(), freezeVariables())
 }
 
-func keepVariables(s core.Settings) []variable {
+func keepVariables(v *object.Vocabulary, s object.Settings) []variable {
 	return []variable{
 		{"include", toJSON(append([]string{}, s.Include...))},
 		{"exclude", toJSON(append([]string{}, s.Exclude...))},
-		{"dialects", toJSON(append([]core.Dialect{}, s.Dialects...))},
+		{"dialects", toJSON(append([]object.Dialect{}, s.Dialects...))},
 
 		{"labels", `oldObject.metadata.?labels.orValue({})`},
 		{"annotations", `oldObject.metadata.?annotations.orValue({})`},
 		{"writers", `oldObject.metadata.?managedFields.orValue([])`},
-		{"claim", isKind(core.ClaimKind.Kind)},
-		{"hook", fmt.Sprintf(`'%s' in variables.annotations`, core.HookKey)},
-		{"own", fmt.Sprintf(`'%s' in variables.annotations`, core.OwnKey)},
-		{"inRelease", fmt.Sprintf(`variables.hook || '%s' in variables.annotations`, core.ReleaseNameKey)},
-		{"tagged", annotation(core.TagAnnotation) + ` == request.kind.kind + '/' + oldObject.metadata.name`},
-		{"attached", fmt.Sprintf(`variables.tagged && %s.matches('^[^/]+/.')`, annotation(core.KeptInKey))},
-		{"mark", firstMark()},
-		{"inherited", inherited()},
+		{"claim", isKind(object.ClaimKind.Kind)},
+		{"hook", fmt.Sprintf(`'%s' in variables.annotations`, object.HookKey)},
+		{"own", fmt.Sprintf(`'%s' in variables.annotations`, object.OwnKey)},
+		{"inRelease", fmt.Sprintf(`variables.hook || '%s' in variables.annotations`, object.ReleaseNameKey)},
+		{"tagged", annotation(object.TagAnnotation) + ` == request.kind.kind + '/' + oldObject.metadata.name`},
+		{"attached", fmt.Sprintf(`variables.tagged && %s.matches('^[^/]+/.')`, annotation(object.KeptInKey))},
+		{"mark", firstMark(v)},
+		{"inherited", inherited(v)},
 		{"namespaces", fmt.Sprintf("[string(%s ? oldObject.metadata.name : oldObject.metadata.?namespace.orValue('')),\nstring(%s)].filter(n, n != '')",
-			isKind(core.NamespaceKind.Kind), annotation(core.ReleaseNamespaceKey))},
+			isKind(object.NamespaceKind.Kind), annotation(object.ReleaseNamespaceKey))},
 		{"covered", `size(variables.namespaces) == 0 ? size(variables.include) == 0 :
 variables.namespaces.all(n, !(n in variables.exclude) && (size(variables.include) == 0 || n in variables.include))`},
 		{"canary", fmt.Sprintf(`oldObject.metadata.name == '%s' && %s && request.namespace == '%s'`,
-			core.Canary.Name, isKind(core.Canary.Kind), core.Canary.Namespace)},
-		{"released", saysNo(answer())},
+			object.Canary.Name, isKind(object.Canary.Kind), object.Canary.Namespace)},
+		{"released", saysNo(answer(v))},
 		{"kept", `(variables.tagged || variables.mark != '' && !variables.inherited) && !variables.released &&
 (variables.canary ? request.dryRun : variables.covered)`},
 	}
 }
 
 // answer gives the value of the first of Keeper's own markers that the object has.
-func answer() string {
+func answer(v *object.Vocabulary) string {
 	var places []string
-	for _, m := range core.Markers() {
-		if m.Dialect == core.DialectKeeper {
+	for _, m := range v.Markers() {
+		if m.Dialect == object.DialectKeeper {
 			places = append(places, fmt.Sprintf("variables.%s[?'%s']", section(m.Label), m.Key))
 		}
 	}
 	return strings.Join(places, ".or(") + strings.Repeat(")", len(places)-1) + ".orValue('')"
 }
 
-func saysNo(value string) string { return value + ".trim().lowerAscii() in " + toJSON(core.NoWords()) }
+func saysNo(value string) string {
+	return value + ".trim().lowerAscii() in " + toJSON(object.NoWords())
+}
 
 // firstMark gives the first of the object's marks, or an empty string.
-func firstMark() string {
+func firstMark(v *object.Vocabulary) string {
 	var b strings.Builder
-	for _, m := range core.Markers() {
+	for _, m := range v.Markers() {
 		shown := m.Key
 		if len(m.Values) == 1 {
 			shown += "=" + m.Values[0]
 		}
-		fmt.Fprintf(&b, "%s &&\n  %s\n  ? '%s' :\n", matches(m), counts(m), shown)
+		fmt.Fprintf(&b, "%s &&\n  %s\n  ? '%s' :\n", matches(m), counts(v, m), shown)
 	}
 	return b.String() + "''"
 }
 
-func matches(m core.Marker) string {
+func matches(m object.Marker) string {
 	from := "variables." + section(m.Label)
 	value, normal := fmt.Sprintf("%s['%s']", from, m.Key), ""
 	if m.Trim {
@@ -116,34 +118,34 @@ func matches(m core.Marker) string {
 	return fmt.Sprintf("'%s' in %s && %s", m.Key, from, test)
 }
 
-func counts(m core.Marker) string {
+func counts(v *object.Vocabulary, m object.Marker) string {
 	const keepable = "(variables.claim || !variables.hook)"
-	if m.Dialect == core.DialectKeeper {
+	if m.Counts == object.CountsAlways {
 		return keepable
 	}
 	owned := owns(m.Key, m.Label)
 	unowned := fmt.Sprintf("!variables.writers.exists(w, %s)", owned)
 	rule := fmt.Sprintf("(variables.inRelease || variables.attached) && (%s ||\n    variables.writers.exists(w, %s && %s != '%s'))",
-		unowned, owned, manager, core.TagManager)
-	if m.Dialect == core.DialectHelm {
+		unowned, owned, manager, object.TagManager)
+	if m.Counts == object.CountsUnlessRendered {
 		rule = fmt.Sprintf("(variables.inRelease && (%s ||\n    variables.writers.exists(w, %s && %s != '%s' && !%s)) ||\n"+
 			"   (variables.claim || variables.attached) && variables.writers.exists(w, %s && %s in %s))",
-			unowned, owned, manager, core.TagManager, isTool(), owned, manager, toJSON(core.HandManagers()))
+			unowned, owned, manager, object.TagManager, isTool(v), owned, manager, toJSON(object.HandManagers()))
 	}
 	return fmt.Sprintf("%s && %s && !variables.own &&\n  %s", chosen(m), keepable, rule)
 }
 
-func inherited() string {
+func inherited(v *object.Vocabulary) string {
 	var marked []string
-	for _, m := range core.Markers() {
+	for _, m := range v.Markers() {
 		marked = append(marked, chosen(m)+" && "+owns(m.Key, m.Label))
 	}
 	return fmt.Sprintf(`!variables.claim &&
 (oldObject.metadata.?ownerReferences.orValue([]).exists(o, o.?controller.orValue(false)) || %[5]s) &&
 !variables.writers.exists(w, !(%[1]s in %[2]s) &&
-  (%[1]s == '%[3]s' || !w.?fieldsV1[?'f:metadata'][?'f:ownerReferences'].hasValue()) && (
-  %[4]s))`, manager, toJSON([]string{core.TagManager, core.KubernetesManager}), core.OperatorManager,
-		strings.Join(marked, " ||\n  "), isKind(core.EndpointsKind.Kind))
+  (%[1]s in %[3]s || !w.?fieldsV1[?'f:metadata'][?'f:ownerReferences'].hasValue()) && (
+  %[4]s))`, manager, toJSON([]string{object.TagManager, object.KubernetesManager}), toJSON(v.OwningManagers()),
+		strings.Join(marked, " ||\n  "), isKind(object.EndpointsKind.Kind))
 }
 
 // manager, owns and isTool speak of w, one entry of managedFields.
@@ -153,13 +155,13 @@ func owns(key string, label bool) string {
 	return fmt.Sprintf("w.?fieldsV1[?'f:metadata'][?'f:%s'][?'f:%s'].hasValue()", section(label), key)
 }
 
-func isTool() string {
+func isTool(v *object.Vocabulary) string {
 	return fmt.Sprintf("(%[1]s in %[2]s ||\n      !%[1]s.startsWith('kubectl') && %[3]s &&\n      %[4]s &&\n      !%[5]s)",
-		manager, toJSON(core.ToolManagers()), owns(core.ReleaseNameKey, false), owns(core.ManagedByKey, true), owns(core.TagAnnotation, false))
+		manager, toJSON(v.ChartManagers()), owns(object.ReleaseNameKey, false), owns(object.ManagedByKey, true), owns(object.TagAnnotation, false))
 }
 
-func chosen(m core.Marker) string {
-	if m.Dialect == core.DialectKeeper {
+func chosen(m object.Marker) string {
+	if m.Dialect == object.DialectKeeper {
 		return "true"
 	}
 	return fmt.Sprintf("(size(variables.dialects) == 0 || '%s' in variables.dialects)", m.Dialect)

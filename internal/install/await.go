@@ -9,13 +9,13 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/guard"
 )
 
 // Await returns once Keeper's kinds are served and the guard denies, or in audit mode does not.
-func Await(ctx context.Context, client *cluster.Client, settings core.Settings) error {
+func Await(ctx context.Context, client *cluster.Client, settings object.Settings) error {
 	var pending error
 	err := wait.PollUntilContextCancel(ctx, 200*time.Millisecond, true, func(ctx context.Context) (bool, error) {
 		switch err := guard.Check(ctx, client); {

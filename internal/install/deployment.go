@@ -10,17 +10,17 @@ import (
 	corev1 "k8s.io/client-go/applyconfigurations/core/v1"
 	metav1 "k8s.io/client-go/applyconfigurations/meta/v1"
 
-	"keeper.dev/keeper/core"
-	"keeper.dev/keeper/internal/phrase"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 )
 
 // metricsPort names the container's port for /metrics.
 const metricsPort = "metrics"
 
-var deploymentRef = core.Ref{Group: "apps", Kind: "Deployment", Namespace: core.Namespace, Name: name}
+var deploymentRef = object.Ref{Group: "apps", Kind: "Deployment", Namespace: object.Namespace, Name: name}
 
 func deployment(options Options) *appsv1.DeploymentApplyConfiguration {
-	labels := map[string]string{core.OwnLabel: name}
+	labels := map[string]string{object.OwnLabel: name}
 	probe := func(path string) *corev1.ProbeApplyConfiguration {
 		return corev1.Probe().WithHTTPGet(corev1.HTTPGetAction().WithPath(path).WithPort(intstr.FromString("health")))
 	}
@@ -29,7 +29,7 @@ func deployment(options Options) *appsv1.DeploymentApplyConfiguration {
 			corev1.ContainerPort().WithName(metricsPort).WithContainerPort(8080),
 			corev1.ContainerPort().WithName("health").WithContainerPort(9440)).
 		WithLivenessProbe(probe("/healthz")).WithReadinessProbe(probe("/readyz")))
-	return appsv1.Deployment(name, core.Namespace).WithSpec(appsv1.DeploymentSpec().
+	return appsv1.Deployment(name, object.Namespace).WithSpec(appsv1.DeploymentSpec().
 		WithSelector(metav1.LabelSelector().WithMatchLabels(labels)).
 		WithTemplate(corev1.PodTemplateSpec().WithLabels(labels).WithSpec(pod)))
 }
@@ -53,7 +53,7 @@ func container(options Options) *corev1.ContainerApplyConfiguration {
 
 // arguments are the controller's. They repeat what the guard's annotation says, so that a controller which
 // starts while the guard is missing does no more than it was meant to.
-func arguments(s core.Settings) []string {
+func arguments(s object.Settings) []string {
 	args := []string{"run", "--enable-leader-election"}
 	if s.Audit {
 		args = append(args, "--mode=audit")

@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/fluxcd/cli-utils/pkg/object"
+	cliutils "github.com/fluxcd/cli-utils/pkg/object"
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"keeper.dev/keeper/adapters/flux"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/adapters/helm"
+	"keeper.dev/keeper/adapters/helm/record"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/guard"
 )
@@ -21,7 +23,7 @@ import (
 // That tool would undo a command's changes, or trip over them.
 func Unmanaged(ctx context.Context, client *cluster.Client) error {
 	// A sidecar has no Deployment, and people run the command just when the guard is gone.
-	refs, live := []core.Ref{guard.PolicyRef, deploymentRef}, client.Live()
+	refs, live := []object.Ref{guard.PolicyRef, deploymentRef}, client.Live()
 	seen := live.Look(ctx, refs)
 	for _, ref := range refs {
 		if why := seen[ref].Unreadable; why != "" {
@@ -45,10 +47,10 @@ func Unmanaged(ctx context.Context, client *cluster.Client) error {
 
 // finder names what applies the object, if that is of one kind. The object's labels do not
 // settle it: Keeper outlasts the tool that installed it, and goes on naming that tool.
-type finder func(context.Context, *cluster.Live, *core.Object) (string, error)
+type finder func(context.Context, *cluster.Live, *object.Object) (string, error)
 
-func helmReleaseOf(ctx context.Context, live *cluster.Live, o *core.Object) (string, error) {
-	ref := core.NewRef(flux.Kind, o.Labels[flux.NamespaceLabel], o.Labels[flux.NameLabel])
+func helmReleaseOf(ctx context.Context, live *cluster.Live, o *object.Object) (string, error) {
+	ref := object.NewRef(flux.Kind, o.Labels[flux.NamespaceLabel], o.Labels[flux.NameLabel])
 	if ref.Name == "" {
 		return "", nil
 	}
@@ -61,8 +63,8 @@ func helmReleaseOf(ctx context.Context, live *cluster.Live, o *core.Object) (str
 	return ref.String(), nil
 }
 
-func releaseOf(ctx context.Context, live *cluster.Live, o *core.Object) (string, error) {
-	release, named := o.Release()
+func releaseOf(ctx context.Context, live *cluster.Live, o *object.Object) (string, error) {
+	release, named := o.App()
 	if !named {
 		return "", nil
 	}
@@ -70,19 +72,19 @@ func releaseOf(ctx context.Context, live *cluster.Live, o *core.Object) (string,
 	if len(records) == 0 {
 		return "", err
 	}
-	newest := slices.MaxFunc(records, func(a, b *core.Object) int {
-		return cmp.Compare(cluster.UnreadRecord(a).Revision, cluster.UnreadRecord(b).Revision)
+	newest := slices.MaxFunc(records, func(a, b *object.Object) int {
+		return cmp.Compare(helm.UnreadRecord(a).Revision, helm.UnreadRecord(b).Revision)
 	})
-	if cluster.UnreadRecord(newest).Status == core.StatusUninstalled {
+	if helm.UnreadRecord(newest).Status == record.StatusUninstalled {
 		return "", nil
 	}
 	return "Helm release " + release.String(), nil
 }
 
 // kustomizationOf goes by the inventory, which an object leaves when a prune has skipped it.
-func kustomizationOf(ctx context.Context, live *cluster.Live, o *core.Object) (string, error) {
+func kustomizationOf(ctx context.Context, live *cluster.Live, o *object.Object) (string, error) {
 	kind := kustomizev1.GroupVersion.WithKind(kustomizev1.KustomizationKind).GroupKind()
-	ref := core.NewRef(kind, o.Labels[kind.Group+"/namespace"], o.Labels[kind.Group+"/name"])
+	ref := object.NewRef(kind, o.Labels[kind.Group+"/namespace"], o.Labels[kind.Group+"/name"])
 	if ref.Name == "" {
 		return "", nil
 	}
@@ -94,7 +96,7 @@ func kustomizationOf(ctx context.Context, live *cluster.Live, o *core.Object) (s
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(whole.Object, &kustomization); err != nil {
 		return "", err
 	}
-	id := object.ObjMetadata{Namespace: o.Ref.Namespace, Name: o.Ref.Name, GroupKind: o.Ref.GroupKind()}.String()
+	id := cliutils.ObjMetadata{Namespace: o.Ref.Namespace, Name: o.Ref.Name, GroupKind: o.Ref.GroupKind()}.String()
 	inventory := kustomization.Status.Inventory
 	if inventory != nil && !slices.ContainsFunc(inventory.Entries, func(entry kustomizev1.ResourceRef) bool { return entry.ID == id }) {
 		return "", nil

@@ -6,22 +6,19 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"keeper.dev/keeper/adapters/fleet"
-	"keeper.dev/keeper/adapters/flux"
-	"keeper.dev/keeper/adapters/helmop"
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
-	"keeper.dev/keeper/internal/engine"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 )
 
 // keep is a guarded object, and what its Retention remembers of it, if anything.
 type keep struct {
-	*core.Object
+	*object.Object
 	wish v1alpha1.Wish
 }
 
 // restsOn reports whether the object is kept only by policies and the like, each of which passes the test.
-func (k keep) restsOn(s core.Settings, test func(v1alpha1.Cause) bool) bool {
+func (k keep) restsOn(s object.Settings, test func(v1alpha1.Cause) bool) bool {
 	return len(s.Marks(k.Object)) == 0 && len(k.wish.Causes) > 0 &&
 		!slices.ContainsFunc(k.wish.Causes, func(cause v1alpha1.Cause) bool { return !test(cause) })
 }
@@ -34,35 +31,35 @@ type narrowing struct {
 }
 
 // narrowings lists the ways in which the next settings keep less than the present ones.
-func narrowings(present, next core.Settings) []narrowing {
-	lapsesSooner := func(o *core.Object) bool {
+func narrowings(tools *app.Tools, present, next object.Settings) []narrowing {
+	lapsesSooner := func(o *object.Object) bool {
 		before, lapsed := present.Lapse(o)
 		after, lapses := next.Lapse(o)
 		return lapses && (!lapsed || after < before)
 	}
 	adapterLeftOut := func(name string) bool { return present.Reads(name) && !next.Reads(name) }
-	dependencyLeftOut := func(d core.Dependency) bool { return present.Depends(d) && !next.Depends(d) }
+	dependencyLeftOut := func(d object.Dependency) bool { return present.Depends(d) && !next.Depends(d) }
 	uncovered := func(k keep) bool { return !next.Covers(k.Object) }
 
 	return slices.DeleteFunc([]narrowing{
 		{"--mode", next.Audit, func(keep) bool { return true }},
 		{"--include-namespaces", leavesOut(present.Include, next.Include), func(k keep) bool {
-			return !core.Settings{Include: next.Include}.Covers(k.Object)
+			return !object.Settings{Include: next.Include}.Covers(k.Object)
 		}},
 		{"--exclude-namespaces", slices.ContainsFunc(next.Exclude, present.CoversNamespace), uncovered},
 		// The tag would hold the object only until the controller sees that its mark no longer counts.
 		{"--dialects", leavesOut(present.Dialects, next.Dialects), func(k keep) bool {
-			return len(present.Marks(k.Object)) > 0 && len(next.Marks(k.Object)) == 0 && k.Annotations[core.KeptForKey] == ""
+			return len(present.Marks(k.Object)) > 0 && len(next.Marks(k.Object)) == 0 && k.Annotations[object.KeptForKey] == ""
 		}},
-		{"--dependencies", slices.ContainsFunc(core.Dependencies(), dependencyLeftOut), func(k keep) bool {
-			return k.Dependent() && len(next.Marks(k.Object)) == 0 && slices.ContainsFunc(broughtAlongBy[k.Ref.GroupKind()], dependencyLeftOut)
+		{"--dependencies", slices.ContainsFunc(object.Dependencies(), dependencyLeftOut), func(k keep) bool {
+			return k.KeptAsDependency() && len(next.Marks(k.Object)) == 0 && slices.ContainsFunc(broughtAlongBy[k.Ref.GroupKind()], dependencyLeftOut)
 		}},
-		{"--adapters", slices.ContainsFunc(engine.AdapterNames(), adapterLeftOut), func(k keep) bool {
+		{"--adapters", slices.ContainsFunc(tools.ParentReaders(), adapterLeftOut), func(k keep) bool {
 			return k.restsOn(next, func(c v1alpha1.Cause) bool {
-				return c.Reason == core.ReasonParent && adapterLeftOut(adapterOf(c.Source))
+				return c.Reason == app.ReasonParent && adapterLeftOut(adapterOf(tools, c.Source))
 			})
 		}},
-		{"--lapse-after", lapsesSooner(anyOf(core.ClaimKind)) || lapsesSooner(anyOf(core.SecretKind)), func(k keep) bool {
+		{"--lapse-after", lapsesSooner(anyOf(object.ClaimKind)) || lapsesSooner(anyOf(object.SecretKind)), func(k keep) bool {
 			return lapsesSooner(k.Object) && k.restsOn(next, func(c v1alpha1.Cause) bool { return c.LapsingSince != nil })
 		}},
 	}, func(n narrowing) bool { return !n.applies })
@@ -78,7 +75,9 @@ func endedBy(changes []narrowing, k keep) string {
 	return ""
 }
 
-func anyOf(kind schema.GroupKind) *core.Object { return &core.Object{Ref: core.NewRef(kind, "", "")} }
+func anyOf(kind schema.GroupKind) *object.Object {
+	return &object.Object{Ref: object.NewRef(kind, "", "")}
+}
 
 // leavesOut compares two lists in which empty means all.
 func leavesOut[T comparable](present, next []T) bool {
@@ -86,21 +85,25 @@ func leavesOut[T comparable](present, next []T) bool {
 }
 
 // broughtAlongBy has the settings on which the keep of a dependency may rest. A tag does not say whose dependency the object is.
-var broughtAlongBy = map[schema.GroupKind][]core.Dependency{
-	core.NamespaceKind: {core.DependNamespace, "chart-keeps"},
-	core.CRDKind:       {core.DependCRD, "chart-keeps"},
-	core.ClaimKind:     {core.DependVolume},
-	core.VolumeKind:    {core.DependVolume},
-	core.SecretKind:    {core.DependSecrets},
+var broughtAlongBy = map[schema.GroupKind][]object.Dependency{
+	object.NamespaceKind: {object.DependNamespace, "chart-keeps"},
+	object.CRDKind:       {object.DependCRD, "chart-keeps"},
+	object.ClaimKind:     {object.DependVolume},
+	object.VolumeKind:    {object.DependVolume},
+	object.SecretKind:    {object.DependSecrets},
 }
 
-// adapterOf takes the name of a parent, such as "HelmRelease shop/db". Those of helm-operator have any kind.
-func adapterOf(parent string) string {
-	switch kind, _, _ := strings.Cut(parent, " "); kind {
-	case flux.Kind.Kind:
-		return flux.Adapter{}.Name()
-	case "BundleDeployment":
-		return new(fleet.Adapter).Name()
+// adapterOf takes the name of a parent, such as "HelmRelease shop/db". An adapter that watches no kind of its own reads parents of any kind.
+func adapterOf(tools *app.Tools, parent string) (name string) {
+	kind, _, _ := strings.Cut(parent, " ")
+	for _, reader := range app.Each[app.ParentReader](tools) {
+		sources := reader.Sources()
+		if slices.ContainsFunc(sources, func(s app.Source) bool { return s.Kind.Kind == kind }) {
+			return reader.Name()
+		}
+		if len(sources) == 0 {
+			name = reader.Name()
+		}
 	}
-	return helmop.Adapter{}.Name()
+	return name
 }

@@ -13,12 +13,12 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"keeper.dev/keeper/charts"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/guard"
 )
 
 // name is that of the service account, the roles and the Deployment.
-const name = core.OwnName
+const name = object.OwnName
 
 // PlaceholderImage is the default image. It does not exist: none is published yet.
 const PlaceholderImage = "keeper.invalid/keeper:placeholder"
@@ -28,7 +28,7 @@ const externalKey = "keeper.dev/external-controller"
 
 // Options are the choices of an installation.
 type Options struct {
-	Settings core.Settings
+	Settings object.Settings
 	Image    string
 	// ExternalController leaves the Deployment out, for someone who runs `keeper run` elsewhere.
 	ExternalController bool
@@ -53,7 +53,7 @@ type Part struct {
 }
 
 // Parts returns all that an installation consists of, in the order in which to apply it.
-func Parts(options Options) ([]Part, error) {
+func Parts(v *object.Vocabulary, options Options) ([]Part, error) {
 	files, err := fs.Glob(charts.CRDs, "keeper/generated/crds/*.yaml")
 	if err != nil {
 		return nil, err
@@ -66,10 +66,10 @@ func Parts(options Options) ([]Part, error) {
 		}
 		definitions = append(definitions, text)
 	}
-	namespace := corev1.Namespace(core.Namespace).WithLabels(map[string]string{"pod-security.kubernetes.io/enforce": "restricted"})
-	roles, controller := rbac(account(core.Namespace)), []any{deployment(options)}
+	namespace := corev1.Namespace(object.Namespace).WithLabels(map[string]string{"pod-security.kubernetes.io/enforce": "restricted"})
+	roles, controller := rbac(account(object.Namespace)), []any{deployment(options)}
 	if options.ExternalController {
-		roles, controller = rbac(account(core.Namespace).WithAnnotations(map[string]string{externalKey: "true"})), nil
+		roles, controller = rbac(account(object.Namespace).WithAnnotations(map[string]string{externalKey: "true"})), nil
 	}
 
 	var parts []Part
@@ -80,7 +80,7 @@ func Parts(options Options) ([]Part, error) {
 		{NamespacePart, []any{namespace}},
 		{CRDPart, definitions},
 		{RBACPart, roles},
-		{GuardPart, []any{signpost(), guard.Canary(), guard.Policy(options.Settings), guard.Binding(options.Settings), guard.Confinement(), guard.ConfinementBinding()}},
+		{GuardPart, []any{signpost(), guard.Canary(), guard.Policy(v, options.Settings), guard.Binding(options.Settings), guard.Confinement(), guard.ConfinementBinding()}},
 		{ControllerPart, controller},
 	} {
 		part, err := newPart(group.name, group.sources)
@@ -95,47 +95,47 @@ func Parts(options Options) ([]Part, error) {
 func newPart(name string, sources []any) (Part, error) {
 	part := Part{Name: name}
 	for _, source := range sources {
-		object, err := toObject(source)
+		obj, err := toObject(source)
 		if err != nil {
 			return part, fmt.Errorf("make the %s manifests: %w", name, err)
 		}
-		part.Objects = append(part.Objects, object)
+		part.Objects = append(part.Objects, obj)
 	}
 	return part, nil
 }
 
 // toObject takes YAML or an apply configuration.
-func toObject(source any) (object *unstructured.Unstructured, err error) {
+func toObject(source any) (obj *unstructured.Unstructured, err error) {
 	text, isText := source.([]byte)
 	if !isText {
 		if text, err = yaml.Marshal(source); err != nil {
 			return nil, err
 		}
 	}
-	object = &unstructured.Unstructured{}
-	if err := yaml.Unmarshal(text, object); err != nil {
+	obj = &unstructured.Unstructured{}
+	if err := yaml.Unmarshal(text, obj); err != nil {
 		return nil, err
 	}
-	addKeepMarkers(object)
-	spellOutDefaults(object)
-	return object, unstructured.SetNestedField(object.Object, name, "metadata", "labels", core.OwnLabel)
+	addKeepMarkers(obj)
+	spellOutDefaults(obj)
+	return obj, unstructured.SetNestedField(obj.Object, name, "metadata", "labels", object.OwnLabel)
 }
 
 // RefOf names one of the installation's objects.
-func RefOf(object *unstructured.Unstructured) core.Ref {
-	return core.NewRef(object.GroupVersionKind().GroupKind(), object.GetNamespace(), object.GetName())
+func RefOf(obj *unstructured.Unstructured) object.Ref {
+	return object.NewRef(obj.GroupVersionKind().GroupKind(), obj.GetNamespace(), obj.GetName())
 }
 
 // Refs names all that any route installs, by part, in the order in which to apply it.
-func Refs() (map[string][]core.Ref, error) {
-	parts, err := Parts(Options{})
+func Refs() (map[string][]object.Ref, error) {
+	parts, err := Parts(object.NewVocabulary(), Options{}) // no name depends on the markers
 	if err != nil {
 		return nil, err
 	}
-	refs := map[string][]core.Ref{RBACPart: sidecarRefs()}
+	refs := map[string][]object.Ref{RBACPart: sidecarRefs()}
 	for _, part := range parts {
-		for _, object := range part.Objects {
-			refs[part.Name] = append(refs[part.Name], RefOf(object))
+		for _, obj := range part.Objects {
+			refs[part.Name] = append(refs[part.Name], RefOf(obj))
 		}
 	}
 	return refs, nil

@@ -6,7 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	corev1 "k8s.io/client-go/applyconfigurations/core/v1"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 )
 
 // The accident that removes an app often removes Keeper too, and first. The guard cannot refuse that, since
@@ -19,7 +19,7 @@ const FluxPruneKey = "kustomize.toolkit.fluxcd.io/prune"
 // Every route has them all: a chart or an export may be applied by any tool.
 func KeepMarkers() map[string]string {
 	return map[string]string{
-		core.PolicyKey:                    core.PolicyKeep,
+		object.PolicyKey:                  object.PolicyKeep,
 		FluxPruneKey:                      "disabled",
 		"argocd.argoproj.io/sync-options": "Prune=false,Delete=false",
 		// Without this, Argo CD's self-heal syncs without end over an object that it may not prune.
@@ -29,16 +29,16 @@ func KeepMarkers() map[string]string {
 	}
 }
 
-func addKeepMarkers(object *unstructured.Unstructured) {
+func addKeepMarkers(obj *unstructured.Unstructured) {
 	annotations := KeepMarkers()
-	annotations[core.OwnKey] = "Run keeper uninstall to remove Keeper."
-	maps.Copy(annotations, object.GetAnnotations())
-	object.SetAnnotations(annotations)
+	annotations[object.OwnKey] = "Run keeper uninstall to remove Keeper."
+	maps.Copy(annotations, obj.GetAnnotations())
+	obj.SetAnnotations(annotations)
 }
 
 // signpost says how to leave in its name. All that a tool prints at an uninstall is the names of what it has left.
 func signpost() *corev1.ConfigMapApplyConfiguration {
-	return corev1.ConfigMap("to-remove-keeper-run-keeper-uninstall", core.Namespace).WithData(map[string]string{
+	return corev1.ConfigMap("to-remove-keeper-run-keeper-uninstall", object.Namespace).WithData(map[string]string{
 		"README": `Keeper outlasts a prune or an uninstall, so that one accident cannot take both it and what it keeps.
 To remove it, take it out of the tool that installed it, and then run:
 

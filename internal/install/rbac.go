@@ -5,7 +5,7 @@ import (
 	rbacv1 "k8s.io/client-go/applyconfigurations/rbac/v1"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/guard"
 )
 
@@ -16,8 +16,8 @@ func account(namespace string) *corev1.ServiceAccountApplyConfiguration {
 	return corev1.ServiceAccount(name, namespace)
 }
 
-func accountRef(namespace string) core.Ref {
-	return core.Ref{Kind: "ServiceAccount", Namespace: namespace, Name: name}
+func accountRef(namespace string) object.Ref {
+	return object.Ref{Kind: "ServiceAccount", Namespace: namespace, Name: name}
 }
 
 // rbac gives the service account its rights, and people theirs.
@@ -43,8 +43,8 @@ func rbac(account *corev1.ServiceAccountApplyConfiguration) []any {
 		),
 		rbacv1.ClusterRoleBinding(name).WithSubjects(subject).
 			WithRoleRef(rbacv1.RoleRef().WithAPIGroup(rbacGroup).WithKind("ClusterRole").WithName(name)),
-		rbacv1.Role(name, core.Namespace).WithRules(rule("coordination.k8s.io", []string{"leases"}, "get", "create", "update")),
-		rbacv1.RoleBinding(name, core.Namespace).WithSubjects(subject).
+		rbacv1.Role(name, object.Namespace).WithRules(rule("coordination.k8s.io", []string{"leases"}, "get", "create", "update")),
+		rbacv1.RoleBinding(name, object.Namespace).WithSubjects(subject).
 			WithRoleRef(rbacv1.RoleRef().WithAPIGroup(rbacGroup).WithKind("Role").WithName(name)),
 		// The controller and everyone's commands have to go by the same settings, which stand on the guard.
 		rbacv1.ClusterRole(name + "-settings").

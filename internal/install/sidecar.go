@@ -4,7 +4,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	corev1 "k8s.io/client-go/applyconfigurations/core/v1"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/guard"
 )
 
@@ -45,6 +45,6 @@ func NewSidecar(options Options) (Sidecar, error) {
 }
 
 // sidecarRefs names the objects that only a sidecar has.
-func sidecarRefs() []core.Ref {
-	return []core.Ref{accountRef(guard.SidecarNamespace), core.NewRef(core.SecretKind, guard.SidecarNamespace, tokenName)}
+func sidecarRefs() []object.Ref {
+	return []object.Ref{accountRef(guard.SidecarNamespace), object.NewRef(object.SecretKind, guard.SidecarNamespace, tokenName)}
 }

@@ -5,14 +5,16 @@ import (
 	"fmt"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/cluster"
 )
 
 // Effects are what new settings do to the keeps of a cluster.
 type Effects struct {
 	// Begun are the objects that the guard does not hold now, and will.
-	Begun []*core.Object
+	Begun []*object.Object
 	// Ended are the keeps that hold now, and that the new settings put at stake.
 	Ended []EndedKeep
 	// Unread says what could not be searched.
@@ -23,21 +25,21 @@ type Effects struct {
 
 // EndedKeep is a kept object, and the flag whose new value puts it at stake.
 type EndedKeep struct {
-	Object *core.Object
+	Object *object.Object
 	Flag   string
 }
 
 // Survey finds what the next settings change. present is nil if the cluster has no guard.
-func Survey(ctx context.Context, client *cluster.Client, present *core.Settings, next core.Settings, progress cluster.Progress) Effects {
+func Survey(ctx context.Context, client *cluster.Client, present *object.Settings, next object.Settings, progress app.Progress) Effects {
 	enforced := present != nil && !present.Audit
-	holds := func(o *core.Object) bool { return enforced && present.Guards(o) }
+	holds := func(o *object.Object) bool { return enforced && present.Guards(o) }
 	var changes []narrowing
 	if enforced {
-		changes = narrowings(*present, next)
+		changes = narrowings(client.Tools, *present, next)
 	}
-	found := client.Live().Survey(ctx, progress, func(o *core.Object) bool { return next.Guards(o) || holds(o) || isRetention(o) })
+	found := client.Live().Survey(ctx, progress, func(o *object.Object) bool { return next.Guards(o) || holds(o) || isRetention(o) })
 	effects := Effects{Unread: found.Unread, Narrower: len(changes) > 0}
-	var wishes map[core.Ref]v1alpha1.Wish
+	var wishes map[object.Ref]v1alpha1.Wish
 	if effects.Narrower {
 		wishes = effects.readWishes(ctx, client, found.Objects)
 	}
@@ -53,18 +55,20 @@ func Survey(ctx context.Context, client *cluster.Client, present *core.Settings,
 	return effects
 }
 
-func isRetention(o *core.Object) bool { return o.Ref.GroupKind() == cluster.RetentionKind.GroupKind() }
+func isRetention(o *object.Object) bool {
+	return o.Ref.GroupKind() == cluster.RetentionKind.GroupKind()
+}
 
 // readWishes gathers what the Retentions among the objects remember.
-func (e *Effects) readWishes(ctx context.Context, client *cluster.Client, objects []*core.Object) map[core.Ref]v1alpha1.Wish {
-	wishes, view := map[core.Ref]v1alpha1.Wish{}, client.Listing("")
+func (e *Effects) readWishes(ctx context.Context, client *cluster.Client, objects []*object.Object) map[object.Ref]v1alpha1.Wish {
+	wishes, view := map[object.Ref]v1alpha1.Wish{}, client.Listing("")
 	for _, o := range objects {
 		if !isRetention(o) {
 			continue
 		}
-		retention, err := view.Retention(ctx, core.ReleaseKey{Namespace: o.Ref.Namespace, Name: o.Ref.Name})
+		retention, err := view.Retention(ctx, object.AppKey{Namespace: o.Ref.Namespace, Name: o.Ref.Name})
 		if err != nil {
-			e.Unread = append(e.Unread, fmt.Sprintf("%s: %s", o.Ref, core.Cause(err)))
+			e.Unread = append(e.Unread, fmt.Sprintf("%s: %s", o.Ref, phrase.Cause(err)))
 		}
 		if retention != nil {
 			for _, wish := range retention.Spec.Wishes {

@@ -3,20 +3,19 @@ package inventory
 import (
 	"slices"
 
-	"keeper.dev/keeper/adapters/flux"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 )
 
 // noteExisting finds the releases that exist, or that have records which were not read, by the names that objects give them.
 func (inv *Inventory) noteExisting() {
-	inv.existing = map[core.ReleaseKey]bool{}
+	inv.existing = map[object.AppKey]bool{}
 	for key := range inv.View.Revisions {
 		inv.existing[key] = true
 	}
-	for _, r := range inv.Releases {
+	for _, r := range inv.Apps {
 		delete(inv.existing, r.Key)
 	}
-	for _, r := range inv.Releases {
+	for _, r := range inv.Apps {
 		if r.Exists() {
 			inv.existing[r.Named()] = true
 			if r.Head().Content == nil {
@@ -28,25 +27,25 @@ func (inv *Inventory) noteExisting() {
 
 // MayExist reports whether the release that Helm's annotations name is not known to be gone.
 // It trusts any record, unlike the planner: here a doubt must count against deleting.
-func (inv *Inventory) MayExist(o *core.Object) bool {
-	if slices.ContainsFunc(inv.undecoded, func(r *Release) bool { return r.MayList(o) }) {
+func (inv *Inventory) MayExist(o *object.Object) bool {
+	if slices.ContainsFunc(inv.undecoded, func(r *App) bool { return r.MayList(o) }) {
 		return true
 	}
-	key, named := o.Release()
+	key, named := o.App()
 	// The records may be beside a HelmRelease, in a namespace that this user may not see.
-	beside := o.Labels[flux.NamespaceLabel]
+	beside := o.RecordsNamespace()
 	return named && (inv.existing[key] || !inv.allRecords && (key.Namespace != inv.Namespace || beside != "" && beside != inv.Namespace))
 }
 
 // Skipped reports whether a release of that name, wherever it is stored, was found but could not be read.
 func (inv *Inventory) Skipped(name string) bool {
-	return slices.ContainsFunc(inv.skipped, func(key core.ReleaseKey) bool { return key.Name == name })
+	return slices.ContainsFunc(inv.skipped, func(key object.AppKey) bool { return key.Name == name })
 }
 
 // Unseen reports whether the object's release may exist, and yet is not among the releases.
-func (inv *Inventory) Unseen(o *core.Object) bool {
-	key, named := o.Release()
-	if !named || slices.ContainsFunc(inv.Releases, func(r *Release) bool { return r.Exists() && r.Named() == key || r.MayList(o) }) {
+func (inv *Inventory) Unseen(o *object.Object) bool {
+	key, named := o.App()
+	if !named || slices.ContainsFunc(inv.Apps, func(r *App) bool { return r.Exists() && r.Named() == key || r.MayList(o) }) {
 		return false
 	}
 	return inv.MayExist(o) || inv.Skipped(key.Name)

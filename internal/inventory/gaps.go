@@ -4,7 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 )
 
 // noteUnread adds to Unread, once. It ignores an empty cause.
@@ -22,7 +23,7 @@ func (inv *Inventory) noteSentence(unread string) {
 
 // noteGaps notes what the engine has done without: a release reaches beyond the namespace that was scanned.
 func (inv *Inventory) noteGaps() {
-	for _, r := range inv.Releases {
+	for _, r := range inv.Apps {
 		if len(r.Unread) == 0 || !inv.concerns(r) {
 			continue
 		}
@@ -33,12 +34,12 @@ func (inv *Inventory) noteGaps() {
 		}
 	}
 	if err := inv.View.Failure(); len(inv.Unread) == 0 {
-		inv.noteUnread("a list that the result depends on", core.Cause(err))
+		inv.noteUnread("a list that the result depends on", phrase.Cause(err))
 	}
 }
 
 // concerns is false for a mere namesake in another namespace, whose record anyone could have spoiled.
-func (inv *Inventory) concerns(r *Release) bool {
+func (inv *Inventory) concerns(r *App) bool {
 	return inv.Namespace == "" || r.Key.Namespace == inv.Namespace || r.Named().Namespace == inv.Namespace ||
-		slices.ContainsFunc(inv.Objects, func(o *core.Object) bool { return inv.owners[o.Ref] == r || r.MayList(o) })
+		slices.ContainsFunc(inv.Objects, func(o *object.Object) bool { return inv.owners[o.Ref] == r || r.MayList(o) })
 }

@@ -8,7 +8,8 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/guard"
 )
@@ -19,28 +20,28 @@ type Inventory struct {
 	Namespace string
 	View      *cluster.Listing
 	// Settings are those of the guard, or the defaults, and Installed is true if there is a guard with its binding.
-	Settings  core.Settings
+	Settings  object.Settings
 	Installed bool
-	// Releases come in order. They include those of which only objects or a Retention are left.
-	Releases []*Release
+	// Apps come in order. They include those of which only objects or a Retention are left.
+	Apps []*App
 	// Objects are those of the namespace, and the cluster-scoped ones of its releases.
-	Objects []*core.Object
+	Objects []*object.Object
 	// Unread has one sentence for each thing that could not be read.
 	Unread []string
 
 	// allRecords is true if Helm's records could be listed in every namespace.
 	allRecords bool
 	// skipped are the releases that could not be read.
-	skipped []core.ReleaseKey
+	skipped []object.AppKey
 	// undecoded are the releases that exist, but whose newest record does not say where they install.
-	undecoded []*Release
-	existing  map[core.ReleaseKey]bool
-	owners    map[core.Ref]*Release
-	listers   map[core.Ref][]*Release
+	undecoded []*App
+	existing  map[object.AppKey]bool
+	owners    map[object.Ref]*App
+	listers   map[object.Ref][]*App
 }
 
 // Take reads a namespace or, if that is empty, the whole cluster.
-func Take(ctx context.Context, client *cluster.Client, namespace string, progress cluster.Progress) (*Inventory, error) {
+func Take(ctx context.Context, client *cluster.Client, namespace string, progress app.Progress) (*Inventory, error) {
 	inv := &Inventory{Namespace: namespace, View: client.Listing(namespace)}
 	if err := inv.readSettings(ctx); err != nil {
 		return nil, err
@@ -52,7 +53,7 @@ func Take(ctx context.Context, client *cluster.Client, namespace string, progres
 	scan := inv.View.Everything(ctx, progress)
 	inv.Unread = append(inv.Unread, scan.Unread...)
 	for _, o := range scan.Objects {
-		if namespace == "" || o.Ref.Namespace == namespace || core.Home(o).Namespace == namespace {
+		if namespace == "" || o.Ref.Namespace == namespace || object.OwningApp(o).Namespace == namespace {
 			inv.Objects = append(inv.Objects, o)
 		}
 	}
@@ -87,7 +88,7 @@ func (inv *Inventory) readSettings(ctx context.Context) error {
 }
 
 // findRecords looks in every namespace if it may, because a tool can store a release away from its objects.
-func (inv *Inventory) findRecords(ctx context.Context) ([]*core.Object, error) {
+func (inv *Inventory) findRecords(ctx context.Context) ([]*object.Object, error) {
 	records, err := inv.View.FindRecords(ctx, "", "")
 	if inv.allRecords = err == nil; apierrors.IsForbidden(err) && inv.Namespace != "" {
 		inv.Unread = append(inv.Unread, "Helm's records in other namespaces: access is forbidden")
@@ -100,15 +101,15 @@ func (inv *Inventory) findRecords(ctx context.Context) ([]*core.Object, error) {
 }
 
 // Covers reports whether an enforced guard reaches the object.
-func (inv *Inventory) Covers(o *core.Object) bool {
+func (inv *Inventory) Covers(o *object.Object) bool {
 	return inv.Installed && !inv.Settings.Audit && inv.Settings.Covers(o)
 }
 
 // Guards reports whether the API server refuses to delete the object.
-func (inv *Inventory) Guards(o *core.Object) bool { return inv.Covers(o) && inv.Settings.Guards(o) }
+func (inv *Inventory) Guards(o *object.Object) bool { return inv.Covers(o) && inv.Settings.Guards(o) }
 
 // Owner returns the release that answers for the object, or nil.
-func (inv *Inventory) Owner(ref core.Ref) *Release { return inv.owners[ref] }
+func (inv *Inventory) Owner(ref object.Ref) *App { return inv.owners[ref] }
 
 // Listers returns the releases, uninstalled ones aside, whose newest manifest has the object.
-func (inv *Inventory) Listers(ref core.Ref) []*Release { return inv.listers[ref] }
+func (inv *Inventory) Listers(ref object.Ref) []*App { return inv.listers[ref] }

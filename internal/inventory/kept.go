@@ -9,7 +9,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/plan"
 )
 
 // What a Retention never shows, because Keeper has no part in it.
@@ -38,44 +40,44 @@ type Kept struct {
 	// Size is that of a claim or a volume. Storage.Measure sets it.
 	Size string `json:"size,omitempty"`
 
-	Object *core.Object `json:"-"`
+	Object *object.Object `json:"-"`
 	// Of is nil for an object of no release.
-	Of *Release `json:"-"`
+	Of *App `json:"-"`
 }
 
 // Kept lists what the releases keep, release by release. Some of it may lie outside the inventory's namespace.
 func (inv *Inventory) Kept() []Kept {
 	var all []Kept
-	done := map[core.Ref]bool{}
-	add := func(of, seenBy *Release, status v1alpha1.ObjectStatus) {
+	done := map[object.Ref]bool{}
+	add := func(of, seenBy *App, status v1alpha1.ObjectStatus) {
 		ref := status.ObjectReference
-		if o := seenBy.Sightings[ref].Object; !done[ref] && o != nil && core.Keeps(status) {
+		if o := seenBy.Objects[ref].Object; !done[ref] && o != nil && plan.Keeps(status) {
 			all = append(all, inv.describe(of, o, status))
 		}
 		done[ref] = true
 	}
-	for _, r := range inv.Releases {
+	for _, r := range inv.Apps {
 		for _, status := range r.Report.Objects {
 			add(r, r, status)
 		}
 	}
-	for _, r := range inv.Releases {
+	for _, r := range inv.Apps {
 		for _, status := range r.Report.Dependencies {
-			if o := r.Sightings[status.ObjectReference].Object; o != nil && (o.Tagged() || inv.Covers(o)) {
+			if o := r.Objects[status.ObjectReference].Object; o != nil && (o.Tagged() || inv.Covers(o)) {
 				add(inv.owners[o.Ref], r, status)
 			}
 		}
 	}
-	for _, r := range inv.Releases {
+	for _, r := range inv.Apps {
 		for _, o := range r.Own() {
 			if inv.owners[o.Ref] == r && inv.chartKeeps(r, o) && !o.PartOfKeeper() {
-				add(r, r, v1alpha1.ObjectStatus{ObjectReference: o.Ref, Reason: reasonChart, Source: core.PolicyKey + "=" + core.PolicyKeep})
+				add(r, r, v1alpha1.ObjectStatus{ObjectReference: o.Ref, Reason: reasonChart, Source: object.PolicyKey + "=" + object.PolicyKeep})
 			}
 		}
 	}
 	slices.SortFunc(all, func(a, b Kept) int {
 		// Objects of no release come last.
-		return cmp.Or(cmp.Compare(cmp.Or(a.Release, "~"), cmp.Or(b.Release, "~")), core.CompareRefs(a.ObjectReference, b.ObjectReference))
+		return cmp.Or(cmp.Compare(cmp.Or(a.Release, "~"), cmp.Or(b.Release, "~")), object.CompareRefs(a.ObjectReference, b.ObjectReference))
 	})
 	return all
 }
@@ -85,7 +87,7 @@ func (k Kept) Orphaned() bool { return k.ReleaseGone && k.InUse == "" }
 
 // MarkUsed sets InUse.
 func (inv *Inventory) MarkUsed(ctx context.Context, kept []Kept, storage Storage) {
-	var left []*core.Object
+	var left []*object.Object
 	for _, k := range kept {
 		if k.ReleaseGone {
 			left = append(left, k.Object)
@@ -97,18 +99,18 @@ func (inv *Inventory) MarkUsed(ctx context.Context, kept []Kept, storage Storage
 	}
 }
 
-func (inv *Inventory) chartKeeps(r *Release, o *core.Object) bool {
-	if doc := r.Document(o.Ref); doc != nil {
+func (inv *Inventory) chartKeeps(r *App, o *object.Object) bool {
+	if doc := r.Entry(o.Ref); doc != nil {
 		return doc.Skipped() && doc.Keep && !o.Deleting
 	}
-	return inv.Settings.ChartKeeps(o) && !o.Released() && !o.Deleting
+	return inv.Settings.ChartKeeps(o) && !o.SaysNo() && !o.Deleting
 }
 
-func (inv *Inventory) describe(r *Release, o *core.Object, status v1alpha1.ObjectStatus) Kept {
+func (inv *Inventory) describe(r *App, o *object.Object, status v1alpha1.ObjectStatus) Kept {
 	k := Kept{ObjectStatus: status, Object: o, Created: o.Created, AskedBy: inv.askedBy(o, status)}
-	var doc *core.Document
-	if r != nil && r.Key.Name != core.NoRelease {
-		doc = r.Document(o.Ref)
+	var doc *app.Entry
+	if r != nil && r.Key.Name != object.Unmanaged {
+		doc = r.Entry(o.Ref)
 		k.Of, k.Release, k.ReleaseGone, k.Parent = r, r.Key.String(), !r.Exists() && !inv.MayExist(o), r.Parent.Name
 		if last := r.LastParent(); k.Parent == "" && last != nil {
 			k.Parent = last.String()
@@ -118,11 +120,11 @@ func (inv *Inventory) describe(r *Release, o *core.Object, status v1alpha1.Objec
 		return k
 	}
 	switch {
-	case doc != nil && doc.Edit.Seal != "":
+	case doc != nil && doc.Sealed:
 		k.State = v1alpha1.StateSealed
 	case doc != nil && doc.Skipped():
 		k.State = stateSpared
-	case k.ReleaseGone, k.Of != nil && doc == nil && !o.Loose() && len(r.Content().Documents) > 0 && !r.Content().Lists(o.Ref) && r.Sightings[o.Ref].Through == nil:
+	case k.ReleaseGone, k.Of != nil && doc == nil && !o.IsClaimOfNoApp() && len(r.Content().Entries) > 0 && !r.Content().Lists(o.Ref) && r.Objects[o.Ref].MadeFor == nil:
 		k.State = v1alpha1.StateOrphaned
 	case k.Reason == reasonChart:
 		k.State = stateSpared
@@ -132,13 +134,13 @@ func (inv *Inventory) describe(r *Release, o *core.Object, status v1alpha1.Objec
 	return k
 }
 
-func (inv *Inventory) askedBy(o *core.Object, status v1alpha1.ObjectStatus) string {
+func (inv *Inventory) askedBy(o *object.Object, status v1alpha1.ObjectStatus) string {
 	switch status.Reason {
-	case reasonChart, core.ReasonChartList, core.ReasonChartOwned:
+	case reasonChart, app.ReasonChartList, app.ReasonChartOwned:
 		return "the chart"
-	case core.ReasonDependency:
+	case app.ReasonDependency:
 		return strings.TrimPrefix(status.Source, "holds ")
-	case core.ReasonMarked:
+	case app.ReasonMarked:
 		var names []string
 		for _, mark := range inv.Settings.Asked(o) {
 			names = append(names, o.Askers(mark)...)

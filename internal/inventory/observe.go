@@ -10,21 +10,23 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/engine"
 )
 
-func (inv *Inventory) observe(ctx context.Context, recorded []core.ReleaseKey, progress cluster.Progress) error {
+func (inv *Inventory) observe(ctx context.Context, recorded []object.AppKey, progress app.Progress) error {
 	index := inv.findStrays()
 	keys := slices.AppendSeq(recorded, maps.Keys(index))
-	slices.SortFunc(keys, func(a, b core.ReleaseKey) int {
+	slices.SortFunc(keys, func(a, b object.AppKey) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
 	keys = slices.Compact(keys)
 	settings := inv.Settings
 	settings.Audit, settings.Include, settings.Exclude = false, nil, nil
-	e := &engine.Engine{Client: inv.View.Client, Adapters: engine.Adapters(), Settings: settings, Index: index, Thorough: true}
+	e := &engine.Engine{Client: inv.View.Client, Settings: settings, Index: index, Thorough: true}
 	progress.Add(len(keys))
 	for _, key := range keys {
 		snapshot, err := inv.observeOne(ctx, e, key)
@@ -32,14 +34,14 @@ func (inv *Inventory) observe(ctx context.Context, recorded []core.ReleaseKey, p
 			inv.skipped = append(inv.skipped, key)
 		}
 		switch {
-		case errors.Is(err, cluster.ErrStale):
+		case errors.Is(err, app.ErrStale):
 			inv.Unread = append(inv.Unread, fmt.Sprintf("release %s: it changed meanwhile", key))
 		case errors.Is(err, cluster.ErrMalformed), apierrors.IsForbidden(err) && inv.Namespace != "" && key.Namespace != inv.Namespace:
-			inv.Unread = append(inv.Unread, fmt.Sprintf("release %s: %s", key, core.Cause(err)))
+			inv.Unread = append(inv.Unread, fmt.Sprintf("release %s: %s", key, phrase.Cause(err)))
 		case err != nil:
 			return fmt.Errorf("read release %s: %w", key, err)
 		default:
-			inv.Releases = append(inv.Releases, &Release{Snapshot: snapshot})
+			inv.Apps = append(inv.Apps, &App{Snapshot: snapshot})
 		}
 		progress.Step()
 	}
@@ -47,11 +49,11 @@ func (inv *Inventory) observe(ctx context.Context, recorded []core.ReleaseKey, p
 }
 
 // observeOne lists a release's records again if they have changed since the scan began.
-func (inv *Inventory) observeOne(ctx context.Context, e *engine.Engine, key core.ReleaseKey) (*core.Snapshot, error) {
+func (inv *Inventory) observeOne(ctx context.Context, e *engine.Engine, key object.AppKey) (*app.Snapshot, error) {
 	const tries = 5
 	for try := 1; ; try++ {
 		snapshot, err := e.Observe(ctx, inv.View, key)
-		if !errors.Is(err, cluster.ErrStale) || try == tries {
+		if !errors.Is(err, app.ErrStale) || try == tries {
 			return snapshot, err
 		}
 		records, err := inv.View.Live.Records(ctx, key)
@@ -63,38 +65,38 @@ func (inv *Inventory) observeOne(ctx context.Context, e *engine.Engine, key core
 }
 
 // strays is an engine.Index of the marked objects that lead to each release.
-type strays map[core.ReleaseKey][]core.Ref
+type strays map[object.AppKey][]object.Ref
 
-func (s strays) Strays(key core.ReleaseKey, _ bool) []core.Ref { return slices.Clone(s[key]) }
-func (strays) Follow(core.ReleaseKey, []core.Ref)              {}
-func (strays) Elsewhere(core.ReleaseKey, *core.Object) bool    { return false } // plan settles that
+func (s strays) Strays(key object.AppKey, _ bool) []object.Ref { return slices.Clone(s[key]) }
+func (strays) Follow(object.AppKey, []object.Ref)              {}
+func (strays) Elsewhere(object.AppKey, *object.Object) bool    { return false } // plan settles that
 
 // findStrays has an entry for each release that an object or a Retention names.
 func (inv *Inventory) findStrays() strays {
-	found, claims := strays{}, map[string][]core.Ref{}
-	var secrets []*core.Object
+	found, claims := strays{}, map[string][]object.Ref{}
+	var secrets []*object.Object
 	for _, o := range inv.Objects {
-		if key := (core.ReleaseKey{Namespace: o.Ref.Namespace, Name: o.Ref.Name}); o.Ref.GroupKind() == cluster.RetentionKind.GroupKind() {
+		if key := (object.AppKey{Namespace: o.Ref.Namespace, Name: o.Ref.Name}); o.Ref.GroupKind() == cluster.RetentionKind.GroupKind() {
 			found[key] = slices.Clip(found[key])
 		}
-		if !o.Noteworthy() || o.Ref == core.Canary {
+		if !o.HasKeepKeys() || o.Ref == object.Canary {
 			continue
 		}
-		for _, key := range core.Homes(o) {
+		for _, key := range object.PossibleApps(o) {
 			found[key] = append(found[key], o.Ref)
 		}
 		if key, ok := o.KeptIn(); ok {
 			found[key] = slices.Clip(found[key])
 		}
-		if kind := o.Ref.GroupKind(); kind == core.ClaimKind {
+		if kind := o.Ref.GroupKind(); kind == object.ClaimKind {
 			claims[o.Ref.Namespace] = append(claims[o.Ref.Namespace], o.Ref)
-		} else if kind == core.SecretKind && o.Dependent() {
+		} else if kind == object.SecretKind && o.KeptAsDependency() {
 			secrets = append(secrets, o)
 		}
 	}
 	// Without a Retention, nothing says to which release the claim of a kept Secret has gone.
 	for _, secret := range secrets {
-		if key := core.Home(secret); !inv.Installed && !slices.ContainsFunc(found[key], func(ref core.Ref) bool { return ref.GroupKind() == core.ClaimKind }) {
+		if key := object.OwningApp(secret); !inv.Installed && !slices.ContainsFunc(found[key], func(ref object.Ref) bool { return ref.GroupKind() == object.ClaimKind }) {
 			found[key] = append(found[key], claims[secret.Ref.Namespace]...)
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 )
 
 var (
@@ -35,25 +35,25 @@ type workload struct {
 
 // podUsers has, for each claim, Secret and ConfigMap that pods use, one Pod or workload that does.
 type podUsers struct {
-	of map[core.Ref]core.Ref
+	of map[object.Ref]object.Ref
 	// complete is false if a kind could not be listed.
 	complete bool
 }
 
 func (inv *Inventory) readPodUsers(ctx context.Context) podUsers {
-	users := podUsers{of: map[core.Ref]core.Ref{}}
+	users := podUsers{of: map[object.Ref]object.Ref{}}
 	users.complete = Each(ctx, inv, schema.GroupKind{Kind: "Pod"}, inv.Namespace, func(pod *corev1.Pod) {
-		users.add(core.Ref{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name}, pod.Spec)
+		users.add(object.Ref{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name}, pod.Spec)
 	})
-	claims := map[string][]core.Ref{}
+	claims := map[string][]object.Ref{}
 	for _, o := range inv.Objects {
-		if o.Ref.GroupKind() == core.ClaimKind {
+		if o.Ref.GroupKind() == object.ClaimKind {
 			claims[o.Ref.Namespace] = append(claims[o.Ref.Namespace], o.Ref)
 		}
 	}
 	for _, kind := range workloadKinds {
 		users.complete = Each(ctx, inv, kind, inv.Namespace, func(w *workload) {
-			user, made := core.NewRef(kind, w.Namespace, w.Name), core.Pods{Namespace: w.Namespace}
+			user, made := object.NewRef(kind, w.Namespace, w.Name), object.Pods{Namespace: w.Namespace}
 			users.add(user, w.Spec.Template.Spec)
 			users.add(user, w.Spec.JobTemplate.Spec.Template.Spec)
 			for _, template := range w.Spec.VolumeClaimTemplates {
@@ -69,10 +69,10 @@ func (inv *Inventory) readPodUsers(ctx context.Context) podUsers {
 	return users
 }
 
-func (u podUsers) add(user core.Ref, spec corev1.PodSpec) {
-	uses := func(kind schema.GroupKind, name string) { u.of[core.NewRef(kind, user.Namespace, name)] = user }
+func (u podUsers) add(user object.Ref, spec corev1.PodSpec) {
+	uses := func(kind schema.GroupKind, name string) { u.of[object.NewRef(kind, user.Namespace, name)] = user }
 	for _, secret := range spec.ImagePullSecrets {
-		uses(core.SecretKind, secret.Name)
+		uses(object.SecretKind, secret.Name)
 	}
 	for _, volume := range spec.Volumes {
 		noteVolume(volume, uses)
@@ -85,15 +85,15 @@ func (u podUsers) add(user core.Ref, spec corev1.PodSpec) {
 func noteVolume(volume corev1.Volume, uses func(schema.GroupKind, string)) {
 	switch {
 	case volume.PersistentVolumeClaim != nil:
-		uses(core.ClaimKind, volume.PersistentVolumeClaim.ClaimName)
+		uses(object.ClaimKind, volume.PersistentVolumeClaim.ClaimName)
 	case volume.Secret != nil:
-		uses(core.SecretKind, volume.Secret.SecretName)
+		uses(object.SecretKind, volume.Secret.SecretName)
 	case volume.ConfigMap != nil:
 		uses(configMapKind, volume.ConfigMap.Name)
 	case volume.Projected != nil:
 		for _, source := range volume.Projected.Sources {
 			if source.Secret != nil {
-				uses(core.SecretKind, source.Secret.Name)
+				uses(object.SecretKind, source.Secret.Name)
 			}
 			if source.ConfigMap != nil {
 				uses(configMapKind, source.ConfigMap.Name)
@@ -105,7 +105,7 @@ func noteVolume(volume corev1.Volume, uses func(schema.GroupKind, string)) {
 func noteEnvironment(container corev1.Container, uses func(schema.GroupKind, string)) {
 	for _, source := range container.EnvFrom {
 		if source.SecretRef != nil {
-			uses(core.SecretKind, source.SecretRef.Name)
+			uses(object.SecretKind, source.SecretRef.Name)
 		}
 		if source.ConfigMapRef != nil {
 			uses(configMapKind, source.ConfigMapRef.Name)
@@ -113,7 +113,7 @@ func noteEnvironment(container corev1.Container, uses func(schema.GroupKind, str
 	}
 	for _, variable := range container.Env {
 		if from := variable.ValueFrom; from != nil && from.SecretKeyRef != nil {
-			uses(core.SecretKind, from.SecretKeyRef.Name)
+			uses(object.SecretKind, from.SecretKeyRef.Name)
 		} else if from != nil && from.ConfigMapKeyRef != nil {
 			uses(configMapKind, from.ConfigMapKeyRef.Name)
 		}

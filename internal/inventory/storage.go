@@ -8,36 +8,37 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 )
 
 // Storage describes claims and volumes.
-type Storage map[core.Ref]Store
+type Storage map[object.Ref]Store
 
 // Store is a claim or a volume.
 type Store struct {
 	Size string
 	// Claim is the claim that a volume is, or was, bound to. Released is true if that has gone.
-	Claim    core.Ref
+	Claim    object.Ref
 	Released bool
 }
 
 // Storage reads the claims of the inventory's namespace, and all volumes. It notes in Unread what it could not read.
 func (inv *Inventory) Storage(ctx context.Context) Storage {
 	storage := Storage{}
-	Each(ctx, inv, core.ClaimKind, inv.Namespace, func(claim *corev1.PersistentVolumeClaim) {
+	Each(ctx, inv, object.ClaimKind, inv.Namespace, func(claim *corev1.PersistentVolumeClaim) {
 		store := Store{Size: size(claim.Status.Capacity)}
 		if store.Size == "" {
 			store.Size = size(claim.Spec.Resources.Requests)
 		}
-		storage[core.NewRef(core.ClaimKind, claim.Namespace, claim.Name)] = store
+		storage[object.NewRef(object.ClaimKind, claim.Namespace, claim.Name)] = store
 	})
-	Each(ctx, inv, core.VolumeKind, "", func(volume *corev1.PersistentVolume) {
+	Each(ctx, inv, object.VolumeKind, "", func(volume *corev1.PersistentVolume) {
 		store := Store{Size: size(volume.Spec.Capacity), Released: volume.Status.Phase == corev1.VolumeReleased}
 		if claim := volume.Spec.ClaimRef; claim != nil {
-			store.Claim = core.NewRef(core.ClaimKind, claim.Namespace, claim.Name)
+			store.Claim = object.NewRef(object.ClaimKind, claim.Namespace, claim.Name)
 		}
-		storage[core.NewRef(core.VolumeKind, "", volume.Name)] = store
+		storage[object.NewRef(object.VolumeKind, "", volume.Name)] = store
 	})
 	return storage
 }
@@ -67,7 +68,7 @@ func Each[T any](ctx context.Context, inv *Inventory, kind schema.GroupKind, nam
 		}
 		visit(value)
 	})
-	why := core.Cause(err)
+	why := phrase.Cause(err)
 	if malformed {
 		why = "some have fields of other types than Keeper expects"
 	}

@@ -8,8 +8,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/decide"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
 )
 
@@ -21,27 +21,27 @@ type usage struct {
 	pods     podUsers
 	appliers map[schema.GroupKind]kindAppliers
 	// unused has the objects for which no use has been found so far.
-	unused    map[core.Ref]bool
-	claims    []*core.Object
-	standings map[*Release]map[core.Ref]core.Standing
+	unused    map[object.Ref]bool
+	claims    []*object.Object
+	standings map[*App]map[object.Ref]decide.Standing
 }
 
 type kindAppliers struct {
-	of       map[core.Ref]string
+	of       map[object.Ref]string
 	complete bool
 }
 
 // InUse says why, for each of the objects that is not to be offered for deletion: another tool applies it, pods use
 // it, it owns something in use, or something else that stays depends on it. What could not be read counts as a use, and is noted in Unread.
-func (inv *Inventory) InUse(ctx context.Context, left []*core.Object, storage Storage) map[core.Ref]string {
+func (inv *Inventory) InUse(ctx context.Context, left []*object.Object, storage Storage) map[object.Ref]string {
 	if len(left) == 0 {
 		return nil
 	}
 	u := usage{Inventory: inv, ctx: ctx, storage: storage, pods: inv.readPodUsers(ctx),
-		appliers: map[schema.GroupKind]kindAppliers{}, unused: map[core.Ref]bool{}, standings: map[*Release]map[core.Ref]core.Standing{},
-		claims: slices.DeleteFunc(slices.Clone(inv.Objects), func(o *core.Object) bool { return o.Ref.GroupKind() != core.ClaimKind || o.Deleting }),
+		appliers: map[schema.GroupKind]kindAppliers{}, unused: map[object.Ref]bool{}, standings: map[*App]map[object.Ref]decide.Standing{},
+		claims: slices.DeleteFunc(slices.Clone(inv.Objects), func(o *object.Object) bool { return o.Ref.GroupKind() != object.ClaimKind || o.Deleting }),
 	}
-	uses, owners := map[core.Ref]string{}, u.ownersOfUsed()
+	uses, owners := map[object.Ref]string{}, u.ownersOfUsed()
 	for _, o := range left {
 		if why := cmp.Or(u.direct(o), owners[o.Ref]); why != "" {
 			uses[o.Ref] = why
@@ -64,7 +64,7 @@ func (inv *Inventory) InUse(ctx context.Context, left []*core.Object, storage St
 }
 
 // direct says what uses the object itself.
-func (u usage) direct(o *core.Object) string {
+func (u usage) direct(o *object.Object) string {
 	kind := o.Ref.GroupKind()
 	if user, used := u.pods.of[o.Ref]; used {
 		return user.String() + " uses it"
@@ -75,8 +75,8 @@ func (u usage) direct(o *core.Object) string {
 	if pruners := o.Pruners(); len(pruners) > 0 {
 		return pruners[0].Name + " applies it"
 	}
-	for _, r := range u.Releases {
-		if kind == core.ClaimKind && slices.ContainsFunc(r.Content().Pods(), func(pods core.Pods) bool { return pods.Mounts(o.Ref) }) {
+	for _, r := range u.Apps {
+		if kind == object.ClaimKind && slices.ContainsFunc(r.Content().Pods(), func(pods object.Pods) bool { return pods.Mounts(o.Ref) }) {
 			return fmt.Sprintf("release %s mounts it", r.Key)
 		}
 	}
@@ -88,7 +88,7 @@ func (u usage) direct(o *core.Object) string {
 	switch {
 	case appliers.of[o.Ref] != "":
 		return appliers.of[o.Ref] + " applies it"
-	case !appliers.complete, !u.pods.complete && (kind == core.ClaimKind || kind == core.SecretKind || kind == configMapKind):
+	case !appliers.complete, !u.pods.complete && (kind == object.ClaimKind || kind == object.SecretKind || kind == configMapKind):
 		return "what may use it could not be read"
 	}
 	return ""
@@ -96,9 +96,9 @@ func (u usage) direct(o *core.Object) string {
 
 // ownersOfUsed says why, for each object whose deletion would take along something in use, or the workload that uses a claim.
 // What cannot be read of a chain of owners is in Unread since the scan.
-func (u usage) ownersOfUsed() map[core.Ref]string {
-	why := map[core.Ref]string{}
-	note := func(owned *core.Object, use string) {
+func (u usage) ownersOfUsed() map[object.Ref]string {
+	why := map[object.Ref]string{}
+	note := func(owned *object.Object, use string) {
 		owners, _ := u.View.Owners(u.ctx, owned)
 		for _, owner := range owners {
 			why[owner] = cmp.Or(why[owner], fmt.Sprintf("it owns %s, which %s", owned.Ref, use))
@@ -106,7 +106,7 @@ func (u usage) ownersOfUsed() map[core.Ref]string {
 	}
 	for _, o := range u.Objects {
 		user, used := u.pods.of[o.Ref]
-		isClaim := o.Ref.GroupKind() == core.ClaimKind
+		isClaim := o.Ref.GroupKind() == object.ClaimKind
 		if used || isClaim && len(o.Owners) > 0 && u.direct(o) != "" {
 			note(o, "is in use")
 		}
@@ -121,24 +121,24 @@ func (u usage) ownersOfUsed() map[core.Ref]string {
 }
 
 // indirect names an object that stays and depends on this one.
-func (u usage) indirect(o *core.Object) string {
+func (u usage) indirect(o *object.Object) string {
 	owner := u.Owner(o.Ref)
 	if owner != nil && u.standings[owner] == nil {
-		u.standings[owner] = owner.Standings(func(v1alpha1.Cause) bool { return false })
+		u.standings[owner] = decide.Standings(owner.Snapshot, nil)
 	}
-	for _, holder := range u.standings[owner][o.Ref].Holders {
+	for _, holder := range u.standings[owner][o.Ref].Dependents {
 		if !u.unused[holder] {
 			return holder.String() + " needs it"
 		}
 	}
 	switch o.Ref.GroupKind() {
-	case core.VolumeKind:
+	case object.VolumeKind:
 		if store, read := u.storage[o.Ref]; !read {
 			return "what may use it could not be read"
 		} else if store.Claim.Name != "" && !store.Released && !u.unused[store.Claim] {
 			return store.Claim.String() + " needs it"
 		}
-	case core.SecretKind:
+	case object.SecretKind:
 		// Any Secret that came with a claim may be the key to its data, whether or not Keeper ties the two.
 		for _, claim := range u.claims {
 			if claim.Ref.Namespace == o.Ref.Namespace && sameRelease(claim, o) && u.direct(claim) != "" {
@@ -149,6 +149,6 @@ func (u usage) indirect(o *core.Object) string {
 	return ""
 }
 
-func sameRelease(a, b *core.Object) bool {
-	return core.Home(a) == core.Home(b) && core.Home(a).Name != core.NoRelease
+func sameRelease(a, b *object.Object) bool {
+	return object.OwningApp(a) == object.OwningApp(b) && object.OwningApp(a).Name != object.Unmanaged
 }

@@ -9,7 +9,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 )
 
 var (
@@ -33,20 +34,20 @@ type Health struct{ Enforced, Audit, Blind bool }
 
 // Collector is a prometheus.Collector. Only in the leader does it learn of releases.
 type Collector struct {
-	fetcher core.Fetcher
+	fetcher app.Fetcher
 	health  func() Health
 	toSeal  prometheus.Histogram
 
 	mu       sync.Mutex
-	releases map[core.ReleaseKey]release
+	releases map[object.AppKey]release
 	// due has the time of the oldest change that no pass has dealt with.
-	due map[core.ReleaseKey]time.Time
+	due map[object.AppKey]time.Time
 }
 
 // New returns a collector that knows of no release yet.
-func New(fetcher core.Fetcher, health func() Health) *Collector {
+func New(fetcher app.Fetcher, health func() Health) *Collector {
 	return &Collector{
-		fetcher: fetcher, health: health, releases: map[core.ReleaseKey]release{}, due: map[core.ReleaseKey]time.Time{},
+		fetcher: fetcher, health: health, releases: map[object.AppKey]release{}, due: map[object.AppKey]time.Time{},
 		toSeal: prometheus.NewHistogram(prometheus.HistogramOpts{
 			Name: "keeper_seal_delay_seconds", Help: "Time from seeing a change to having sealed the record that it called for.",
 			Buckets: []float64{.025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60, 300},

@@ -12,15 +12,18 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"keeper.dev/keeper/adapters/helm/record"
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/plan"
 	"keeper.dev/keeper/internal/engine"
 )
 
 // claims answers with a claim of 1Ki, and counts the reads.
 type claims struct{ reads int }
 
-func (c *claims) Fetch(context.Context, core.Ref) (*unstructured.Unstructured, error) {
+func (c *claims) Fetch(context.Context, object.Ref) (*unstructured.Unstructured, error) {
 	c.reads++
 	u := &unstructured.Unstructured{}
 	return u, u.UnmarshalJSON([]byte(`{"kind":"PersistentVolumeClaim","metadata":{"resourceVersion":"1"},"spec":{"resources":{"requests":{"storage":"1Ki"}}}}`))
@@ -28,11 +31,11 @@ func (c *claims) Fetch(context.Context, core.Ref) (*unstructured.Unstructured, e
 
 func enforced() Health { return Health{Enforced: true} }
 
-func found(report *core.Report) engine.Result {
-	result := engine.Result{Snapshot: &core.Snapshot{Sightings: map[core.Ref]core.Sighting{}}, Plan: core.Plan{Report: report}}
+func found(report *plan.Report) engine.Result {
+	result := engine.Result{Snapshot: &app.Snapshot{Objects: map[object.Ref]app.Lookup{}}, Plan: plan.Plan{Report: report}}
 	if report != nil {
 		for _, o := range report.Objects {
-			result.Snapshot.Sightings[o.ObjectReference] = core.Sighting{Object: &core.Object{ResourceVersion: "1"}}
+			result.Snapshot.Objects[o.ObjectReference] = app.Lookup{Object: &object.Object{ResourceVersion: "1"}}
 		}
 	}
 	return result
@@ -66,30 +69,30 @@ func TestFiguresFollowThePasses(t *testing.T) {
 	const releases = 100
 	fetcher := &claims{}
 	c := New(fetcher, enforced)
-	each := func(report func(name string) *core.Report) {
+	each := func(report func(name string) *plan.Report) {
 		for i := range releases {
 			name := fmt.Sprint("db", i)
-			c.Begin(core.ReleaseKey{Namespace: "shop", Name: name})(t.Context(), found(report(name)), nil)
+			c.Begin(object.AppKey{Namespace: "shop", Name: name})(t.Context(), found(report(name)), nil)
 		}
 	}
-	troubled := func(name string) *core.Report {
-		return &core.Report{
-			Release: core.StatusUninstalling,
+	troubled := func(name string) *plan.Report {
+		return &plan.Report{
+			Status: record.StatusUninstalling,
 			Objects: []v1alpha1.ObjectStatus{
-				{ObjectReference: core.NewRef(core.ClaimKind, "shop", name), State: v1alpha1.StateOrphaned, Reason: core.ReasonMarked},
-				{ObjectReference: core.NewRef(core.SecretKind, "shop", name), State: v1alpha1.StatePending, Reason: core.ReasonPolicy},
-				{ObjectReference: core.NewRef(core.CRDKind, "", name), State: v1alpha1.StateReleased, Reason: core.ReasonKeepFalse},
+				{ObjectReference: object.NewRef(object.ClaimKind, "shop", name), State: v1alpha1.StateOrphaned, Reason: app.ReasonMarked},
+				{ObjectReference: object.NewRef(object.SecretKind, "shop", name), State: v1alpha1.StatePending, Reason: app.ReasonPolicy},
+				{ObjectReference: object.NewRef(object.CRDKind, "", name), State: v1alpha1.StateReleased, Reason: app.ReasonKeepFalse},
 			},
 			Dependencies: []v1alpha1.ObjectStatus{
-				{ObjectReference: core.NewRef(core.NamespaceKind, "", "shop"), State: v1alpha1.StateGuarded, Reason: core.ReasonDependency},
+				{ObjectReference: object.NewRef(object.NamespaceKind, "", "shop"), State: v1alpha1.StateGuarded, Reason: app.ReasonDependency},
 			},
-			Notices: []core.Notice{{Level: core.Stalled, Reason: "UninstallUnfinished", Message: name}, {Reason: "KeepStale"}, {Reason: "KeepStale"}},
+			Notices: []app.Notice{{Level: app.Stalled, Reason: "UninstallUnfinished", Message: name}, {Reason: "KeepStale"}, {Reason: "KeepStale"}},
 		}
 	}
 	each(troubled)
 	each(troubled)
-	c.Begin(core.ReleaseKey{Namespace: "shop", Name: "db0"})(t.Context(), engine.Result{}, errors.New("unreachable"))
-	c.Failed(core.ReleaseKey{Namespace: "shop", Name: "db0"}, engine.FailureNotice(errors.New("unreachable")))
+	c.Begin(object.AppKey{Namespace: "shop", Name: "db0"})(t.Context(), engine.Result{}, errors.New("unreachable"))
+	c.Failed(object.AppKey{Namespace: "shop", Name: "db0"}, engine.FailureNotice(errors.New("unreachable")))
 	if diff := cmp.Diff(map[string]float64{
 		"keeper_notices KeepStale": releases, "keeper_notices UninstallUnfinished": releases, "keeper_unready_releases PassFailed": 1,
 		"keeper_kept_objects Marked Orphaned": releases, "keeper_kept_objects Policy Pending": releases, "keeper_kept_objects Dependency Guarded": 1,
@@ -102,7 +105,7 @@ func TestFiguresFollowThePasses(t *testing.T) {
 		t.Errorf("%d claims that did not change were read %d times", releases, fetcher.reads)
 	}
 
-	each(func(string) *core.Report { return nil })
+	each(func(string) *plan.Report { return nil })
 	if diff := cmp.Diff(map[string]float64{"keeper_guard_enforced": 1}, scrape(t, c)); diff != "" {
 		t.Errorf("after the releases have gone: %s", diff)
 	}
@@ -110,9 +113,9 @@ func TestFiguresFollowThePasses(t *testing.T) {
 
 func TestSealDelayCountsTheQueueAndFailedTries(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c, key := New(&claims{}, enforced), core.ReleaseKey{Namespace: "shop", Name: "db"}
+		c, key := New(&claims{}, enforced), object.AppKey{Namespace: "shop", Name: "db"}
 		sealing := found(nil)
-		sealing.Plan.Actions = []core.Action{core.EditRecord{Reason: "Sealed"}}
+		sealing.Plan.Actions = []plan.Action{seal{}}
 
 		c.Due(key)
 		c.Begin(key)(t.Context(), found(nil), nil)
@@ -127,3 +130,8 @@ func TestSealDelayCountsTheQueueAndFailedTries(t *testing.T) {
 		}
 	})
 }
+
+// seal is an action that adds a seal.
+type seal struct{ plan.Remember }
+
+func (seal) Seals() bool { return true }

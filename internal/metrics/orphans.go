@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/engine"
 )
 
@@ -19,17 +19,17 @@ type claimSize struct {
 
 // measure sizes a release's orphaned claims. The watches hold only metadata, so it
 // reads each that has changed. One that cannot be read keeps its last size.
-func (c *Collector) measure(ctx context.Context, result engine.Result, last map[core.Ref]claimSize) map[core.Ref]claimSize {
+func (c *Collector) measure(ctx context.Context, result engine.Result, last map[object.Ref]claimSize) map[object.Ref]claimSize {
 	if result.Plan.Report == nil {
 		return nil
 	}
-	sizes := map[core.Ref]claimSize{}
+	sizes := map[object.Ref]claimSize{}
 	for _, o := range result.Plan.Report.Objects {
 		ref := o.ObjectReference
-		if o.State != v1alpha1.StateOrphaned || ref.GroupKind() != core.ClaimKind {
+		if o.State != v1alpha1.StateOrphaned || ref.GroupKind() != object.ClaimKind {
 			continue
 		}
-		if sizes[ref] = last[ref]; last[ref].resourceVersion == result.Snapshot.Sightings[ref].Object.ResourceVersion {
+		if sizes[ref] = last[ref]; last[ref].resourceVersion == result.Snapshot.Objects[ref].Object.ResourceVersion {
 			continue
 		}
 		var claim corev1.PersistentVolumeClaim

@@ -6,22 +6,24 @@ import (
 	"slices"
 	"time"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/plan"
 	"keeper.dev/keeper/internal/engine"
 )
 
 // release is what the last pass found.
 type release struct {
-	report  *core.Report
-	orphans map[core.Ref]claimSize
+	report  *plan.Report
+	orphans map[object.Ref]claimSize
 	// failure is the reason of the last pass's failure; empty if it did not fail.
 	failure string
 }
 
 // Due notes that something has changed for a release. A pass has to follow.
-func (c *Collector) Due(key core.ReleaseKey) { c.dueSince(key, time.Now()) }
+func (c *Collector) Due(key object.AppKey) { c.dueSince(key, time.Now()) }
 
-func (c *Collector) dueSince(key core.ReleaseKey, since time.Time) {
+func (c *Collector) dueSince(key object.AppKey, since time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if older, ok := c.due[key]; !ok || since.Before(older) {
@@ -30,7 +32,7 @@ func (c *Collector) dueSince(key core.ReleaseKey, since time.Time) {
 }
 
 // Begin notes the start of a pass. The function that it returns takes the outcome.
-func (c *Collector) Begin(key core.ReleaseKey) func(context.Context, engine.Result, error) {
+func (c *Collector) Begin(key object.AppKey) func(context.Context, engine.Result, error) {
 	c.Due(key)
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -52,19 +54,19 @@ func (c *Collector) Begin(key core.ReleaseKey) func(context.Context, engine.Resu
 }
 
 // Failed makes a release count as unready until a pass gets further.
-func (c *Collector) Failed(key core.ReleaseKey, notice core.Notice) {
+func (c *Collector) Failed(key object.AppKey, notice app.Notice) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	last := c.releases[key]
-	c.releases[key] = release{report: cmp.Or(last.report, &core.Report{}), orphans: last.orphans, failure: notice.Reason}
+	c.releases[key] = release{report: cmp.Or(last.report, &plan.Report{}), orphans: last.orphans, failure: notice.Reason}
 }
 
-func isSeal(action core.Action) bool {
-	edit, ok := action.(core.EditRecord)
-	return ok && edit.Reason != ""
+func isSeal(action plan.Action) bool {
+	edit, ok := action.(interface{ Seals() bool })
+	return ok && edit.Seals()
 }
 
-func (c *Collector) store(key core.ReleaseKey, r release) {
+func (c *Collector) store(key object.AppKey, r release) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.releases[key] = r; r.report == nil {

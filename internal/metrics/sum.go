@@ -5,8 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"keeper.dev/keeper/adapters/helm/record"
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/plan"
 )
 
 type verdict struct {
@@ -31,7 +34,7 @@ func (c *Collector) sum() totals {
 		sum.notices[reason] = 0
 	}
 	// Many releases may list an object as a dependency. It counts once, and as its own release has it.
-	objects := map[core.Ref]verdict{}
+	objects := map[object.Ref]verdict{}
 	for _, r := range releases {
 		for _, o := range r.report.Dependencies {
 			if _, listed := objects[o.ObjectReference]; !listed {
@@ -39,13 +42,13 @@ func (c *Collector) sum() totals {
 			}
 		}
 		for _, o := range r.report.Objects {
-			if core.Keeps(o) {
+			if plan.Keeps(o) {
 				objects[o.ObjectReference] = verdict{o.State, o.Reason}
 			}
 		}
 		if notices := r.report.Notices; r.failure != "" {
 			sum.unready[r.failure]++
-		} else if len(notices) > 0 && notices[0].Level > core.Advice {
+		} else if len(notices) > 0 && notices[0].Level > app.Advice {
 			sum.unready[notices[0].Reason]++
 		}
 		reasons := map[string]bool{}
@@ -69,8 +72,8 @@ func (c *Collector) sum() totals {
 }
 
 // heldUp is false for an uninstall that is slow for reasons of its own: that has no notice about it or its record.
-func heldUp(report *core.Report) bool {
-	return report.Release == core.StatusUninstalling && slices.ContainsFunc(report.Notices, func(n core.Notice) bool {
+func heldUp(report *plan.Report) bool {
+	return report.Status == record.StatusUninstalling && slices.ContainsFunc(report.Notices, func(n app.Notice) bool {
 		return strings.HasPrefix(n.Reason, "Uninstall") || strings.HasPrefix(n.Reason, "Record")
 	})
 }

@@ -6,12 +6,13 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 )
 
 // Laggard is a release to which policies may not have been applied in full.
 type Laggard struct {
-	Key core.ReleaseKey
+	Key object.AppKey
 	// Namespaces are those that it has objects in. Anywhere is true if they are not known yet.
 	Namespaces []Namespace
 	Anywhere   bool
@@ -23,7 +24,7 @@ type Laggard struct {
 // Namespace is a name, and the Namespace of that name if it was seen.
 type Namespace struct {
 	Name   string
-	Object *core.Object
+	Object *object.Object
 }
 
 // Lag says how far behind a release is. A greater one is worse.
@@ -43,13 +44,13 @@ const (
 // Gap is something that a pass could not read or write.
 type Gap struct {
 	// Object is set if only that one is affected, and else Kind if only its objects are.
-	Object *core.Object
+	Object *object.Object
 	Kind   schema.GroupKind
 	Why    string
 }
 
-func (l Laggard) reachedBy(rule core.Rule) bool {
-	return rule.CoversRelease(l.Key.Name) && (l.Anywhere || slices.ContainsFunc(l.Namespaces, func(n Namespace) bool {
+func (l Laggard) reachedBy(rule app.Rule) bool {
+	return rule.CoversApp(l.Key.Name) && (l.Anywhere || slices.ContainsFunc(l.Namespaces, func(n Namespace) bool {
 		if rule.Namespace != "" {
 			return n.Name == rule.Namespace
 		}
@@ -57,7 +58,7 @@ func (l Laggard) reachedBy(rule core.Rule) bool {
 	}))
 }
 
-func (g Gap) concerns(rule core.Rule) bool {
+func (g Gap) concerns(rule app.Rule) bool {
 	if g.Object != nil {
 		return rule.Matches(g.Object.Ref, g.Object.Labels)
 	}
@@ -68,13 +69,13 @@ func (g Gap) concerns(rule core.Rule) bool {
 type backlog struct {
 	// lag is the worst, and lagging the first release that has it.
 	lag     Lag
-	lagging core.ReleaseKey
+	lagging object.AppKey
 	// gap is the first that concerns the policy, and gapped its release.
 	gap    string
-	gapped core.ReleaseKey
+	gapped object.AppKey
 }
 
-func backlogOf(rule core.Rule, laggards []Laggard) (b backlog) {
+func backlogOf(rule app.Rule, laggards []Laggard) (b backlog) {
 	for _, l := range laggards {
 		if !l.reachedBy(rule) {
 			continue

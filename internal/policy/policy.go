@@ -13,14 +13,15 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/kinds"
 )
 
 // The sources of the two kinds. Their values are of type *Policy.
 var (
-	Namespaced  = core.Source{Kind: v1alpha1.GroupVersion.WithKind("KeepPolicy").GroupKind(), Digest: digest}
-	ClusterWide = core.Source{Kind: v1alpha1.GroupVersion.WithKind("ClusterKeepPolicy").GroupKind(), Digest: digest}
+	Namespaced  = app.Source{Kind: v1alpha1.GroupVersion.WithKind("KeepPolicy").GroupKind(), Digest: digest}
+	ClusterWide = app.Source{Kind: v1alpha1.GroupVersion.WithKind("ClusterKeepPolicy").GroupKind(), Digest: digest}
 )
 
 // With one of these problems, a policy selects nothing at all.
@@ -44,19 +45,19 @@ type Policy struct {
 	// mu guards the rule, which is compiled once for each table of kinds.
 	mu       sync.Mutex
 	table    *kinds.Table
-	rule     core.Rule
+	rule     app.Rule
 	problems []error
 }
 
 // digest never fails, since a policy that cannot be read must not hide the others.
-func digest(u *unstructured.Unstructured) (core.Digest, error) {
-	ref := core.NewRef(u.GroupVersionKind().GroupKind(), u.GetNamespace(), u.GetName())
+func digest(u *unstructured.Unstructured) (app.Digest, error) {
+	ref := object.NewRef(u.GroupVersionKind().GroupKind(), u.GetNamespace(), u.GetName())
 	p := &Policy{Source: ref.String(), Generation: u.GetGeneration(), namespace: ref.Namespace}
 	var ok bool
 	p.spec, ok = decode[v1alpha1.ClusterKeepPolicySpec](u, "spec") // it has all the fields of a KeepPolicy's
 	p.malformed = !ok
 	p.status, _ = decode[v1alpha1.KeepPolicyStatus](u, "status") // a bad one is written anew
-	return core.Digest{Value: p}, nil
+	return app.Digest{Value: p}, nil
 }
 
 // decode returns the zero value for a field that does not decode as a whole.
@@ -74,14 +75,14 @@ func (p *Policy) SameSpec(other *Policy) bool {
 }
 
 // Rule compiles the policy. The errors are of the parts that were not understood.
-func (p *Policy) Rule(table *kinds.Table) (core.Rule, []error) {
+func (p *Policy) Rule(table *kinds.Table) (app.Rule, []error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.table == table {
 		return p.rule, p.problems
 	}
-	rule, problems := core.NewRule(p.spec.KeepPolicySpec, table.ResolveKind)
-	rule.Reason, rule.Source, rule.Namespace = core.ReasonPolicy, p.Source, p.namespace
+	rule, problems := app.NewRule(p.spec.KeepPolicySpec, table.ResolveKind)
+	rule.Reason, rule.Source, rule.Namespace = app.ReasonPolicy, p.Source, p.namespace
 	if p.malformed {
 		rule.Incomplete, problems = true, append(problems, errMalformed)
 	}

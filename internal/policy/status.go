@@ -11,9 +11,10 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/kinds"
-	"keeper.dev/keeper/internal/phrase"
 )
 
 // Tally is what one policy keeps.
@@ -28,13 +29,13 @@ func Count(retentions []*v1alpha1.Retention) map[string]Tally {
 	tallies := map[string]Tally{}
 	for _, r := range retentions {
 		condition := apimeta.FindStatusCondition(r.Status.Conditions, meta.ReadyCondition)
-		if condition != nil && condition.Reason == core.ReasonNotCovered {
+		if condition != nil && condition.Reason == app.ReasonNotCovered {
 			continue
 		}
 		kept := map[string]int{}
 		for _, wish := range r.Spec.Wishes {
 			for _, cause := range wish.Causes {
-				if cause.Reason == core.ReasonPolicy && cause.LapsingSince == nil {
+				if cause.Reason == app.ReasonPolicy && cause.LapsingSince == nil {
 					kept[cause.Source]++
 				}
 			}
@@ -60,12 +61,12 @@ func Count(retentions []*v1alpha1.Retention) map[string]Tally {
 // Facts are what the status of each policy follows from.
 type Facts struct {
 	Kinds    *kinds.Table
-	Settings core.Settings
+	Settings object.Settings
 	// Tallies are by the Source of each policy.
 	Tallies  map[string]Tally
 	Laggards []Laggard
 	// LeftOut has the Namespaces that the settings do not cover, in order.
-	LeftOut []*core.Object
+	LeftOut []*object.Object
 	// Blind says why the controller does not see all that happens; empty if it does.
 	Blind string
 }
@@ -87,7 +88,7 @@ func (p *Policy) Status(facts Facts) (v1alpha1.KeepPolicyStatus, bool) {
 		})
 	}
 	ready := metav1.ConditionTrue
-	for kind, level := range map[string]core.Level{meta.StalledCondition: core.Stalled, meta.ReconcilingCondition: core.Waiting} {
+	for kind, level := range map[string]app.Level{meta.StalledCondition: app.Stalled, meta.ReconcilingCondition: app.Waiting} {
 		if verdict.Level == level {
 			ready = metav1.ConditionFalse
 			set(kind, metav1.ConditionTrue)
@@ -99,37 +100,37 @@ func (p *Policy) Status(facts Facts) (v1alpha1.KeepPolicyStatus, bool) {
 	return status, !equality.Semantic.DeepEqual(status, p.status)
 }
 
-func (p *Policy) summary(facts Facts, rule core.Rule, problems []error, behind backlog) core.Notice {
+func (p *Policy) summary(facts Facts, rule app.Rule, problems []error, behind backlog) app.Notice {
 	t := facts.Tallies[p.Source]
 	missed, remark := facts.outOfReach(rule)
 	switch {
 	case p.namespace != "" && !facts.Settings.CoversNamespace(p.namespace):
-		return core.NotCoveredNotice("this policy")
+		return app.NotCoveredNotice("this policy")
 	case len(problems) > 0:
 		return notUnderstood(errors.Join(problems...))
 	case len(missed) > 0:
-		return core.NotCoveredNotice("this policy in " + phrase.Some(missed, 3) + ", which its namespaceSelector matches")
+		return app.NotCoveredNotice("this policy in " + phrase.Some(missed, 3) + ", which its namespaceSelector matches")
 	case facts.Settings.Audit:
-		return core.AuditNotice()
+		return app.AuditNotice()
 	case facts.Blind != "":
-		return core.Noticef(core.Waiting, "ControllerBlind", "Keeper may be missing objects, because %s.", facts.Blind)
+		return app.Noticef(app.Waiting, "ControllerBlind", "Keeper may be missing objects, because %s.", facts.Blind)
 	case behind.gap != "":
-		return core.Noticef(core.Waiting, "NotApplied", "The policy may not hold for release %s: %s.", behind.gapped, behind.gap)
+		return app.Noticef(app.Waiting, "NotApplied", "The policy may not hold for release %s: %s.", behind.gapped, behind.gap)
 	case behind.lag == Slow:
-		return core.Noticef(core.Waiting, meta.ProgressingReason, "Keeper is still working on release %s.", behind.lagging)
+		return app.Noticef(app.Waiting, meta.ProgressingReason, "Keeper is still working on release %s.", behind.lagging)
 	case behind.lag == Queued:
-		return core.Noticef(core.Waiting, meta.ProgressingReason, "Keeper has yet to look at some of the releases that the policy reaches.")
+		return app.Noticef(app.Waiting, meta.ProgressingReason, "Keeper has yet to look at some of the releases that the policy reaches.")
 	case t.unready != "":
-		return core.Noticef(core.Waiting, "RetentionNotReady", "Not every keep holds yet; see Retention %s.", t.unready)
+		return app.Noticef(app.Waiting, "RetentionNotReady", "Not every keep holds yet; see Retention %s.", t.unready)
 	case t.objects == 0:
-		return core.Noticef(core.Advice, "NoMatch", "The policy keeps nothing: no object of a Helm release matches it.%s", remark)
+		return app.Noticef(app.Advice, "NoMatch", "The policy keeps nothing: no object of a Helm release matches it.%s", remark)
 	}
-	return core.Noticef(core.Advice, "Holding", "The policy keeps %s of %s.%s", phrase.Count(t.objects, "object"), phrase.Count(t.releases, "release"), remark)
+	return app.Noticef(app.Advice, "Holding", "The policy keeps %s of %s.%s", phrase.Count(t.objects, "object"), phrase.Count(t.releases, "release"), remark)
 }
 
 // outOfReach names the Namespaces that a cluster-wide rule selects and Keeper leaves out.
 // A rule with no selector asks for none in particular, so it only gets a sentence for its message.
-func (f Facts) outOfReach(rule core.Rule) (missed []string, remark string) {
+func (f Facts) outOfReach(rule app.Rule) (missed []string, remark string) {
 	switch {
 	case rule.Namespace != "" || len(f.Settings.Include)+len(f.Settings.Exclude) == 0:
 		return nil, ""
@@ -144,10 +145,10 @@ func (f Facts) outOfReach(rule core.Rule) (missed []string, remark string) {
 	return missed, ""
 }
 
-func notUnderstood(problems error) core.Notice {
-	why := core.OneLine(strings.ReplaceAll(problems.Error(), "\n", "; "))
+func notUnderstood(problems error) app.Notice {
+	why := phrase.OneLine(strings.ReplaceAll(problems.Error(), "\n", "; "))
 	if errors.Is(problems, errMalformed) || errors.Is(problems, errNamespaceSelector) {
-		return core.Noticef(core.Stalled, "NotUnderstood", "The policy keeps nothing new until it is corrected: %s. What it has kept stays kept.", why)
+		return app.Noticef(app.Stalled, "NotUnderstood", "The policy keeps nothing new until it is corrected: %s. What it has kept stays kept.", why)
 	}
-	return core.Noticef(core.Stalled, "NotUnderstood", "Part of the policy has no effect: %s. The rest applies.", why)
+	return app.Noticef(app.Stalled, "NotUnderstood", "Part of the policy has no effect: %s. The rest applies.", why)
 }

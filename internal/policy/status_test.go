@@ -10,16 +10,18 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/adapters"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/kinds"
 )
 
 func TestAPolicySaysHowFarItApplies(t *testing.T) {
-	facts := Facts{Kinds: &kinds.Table{}, Settings: core.Settings{Exclude: []string{"shop"}}, LeftOut: []*core.Object{
-		core.NewObject(core.NamespaceKind, &metav1.ObjectMeta{Name: "shop", Labels: map[string]string{"tier": "live"}}),
+	facts := Facts{Kinds: &kinds.Table{}, Settings: object.Settings{Exclude: []string{"shop"}}, LeftOut: []*object.Object{
+		adapters.All().Digest(object.NamespaceKind, &metav1.ObjectMeta{Name: "shop", Labels: map[string]string{"tier": "live"}}),
 	}}
 	for name, c := range map[string]struct{ spec, reason, says string }{
-		"SelectsOneLeftOut": {`{keep: [{}], namespaceSelector: {matchLabels: {tier: live}}}`, core.ReasonNotCovered, "this policy in shop"},
+		"SelectsOneLeftOut": {`{keep: [{}], namespaceSelector: {matchLabels: {tier: live}}}`, app.ReasonNotCovered, "this policy in shop"},
 		"SelectsOthers":     {`{keep: [{}], namespaceSelector: {matchLabels: {tier: test}}}`, "NoMatch", "matches it."},
 		"NoSelector":        {`{keep: [{}]}`, "NoMatch", "leave out"},
 		"EmptySelector":     {`{keep: [{}], namespaceSelector: {}}`, "NoMatch", "leave out"},

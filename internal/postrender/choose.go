@@ -5,30 +5,33 @@ import (
 	"errors"
 	"slices"
 
+	"keeper.dev/keeper/adapters/helm"
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 )
 
 // chooser gives the objects of one manifest their verdicts.
 type chooser struct {
 	Options
+	markers []object.Marker
 	// objects are those that the filter can edit, and the claim templates of their StatefulSets.
-	objects  []*object
+	objects  []*rendered
 	kinds    catalog
 	warnings *warnings
 }
 
 // wish reports whether an option selects an object.
-type wish func(*object) bool
+type wish func(*rendered) bool
 
 // choose fails if a keep that is asked for would not hold: Helm and Pulumi show no warning.
-func choose(objects []*object, options Options, w *warnings) error {
-	c := chooser{Options: options, kinds: newCatalog(objects), warnings: w}
+func choose(vocabulary *object.Vocabulary, objects []*rendered, options Options, w *warnings) error {
+	c := chooser{Options: options, markers: vocabulary.Markers(), kinds: newCatalog(objects), warnings: w}
 	wishes, err := c.wishes()
 	if err != nil {
 		return err
 	}
-	var wanted []*object
+	var wanted []*rendered
 	for _, o := range objects {
 		if o.isHook() {
 			if err := c.checkHook(o, wishes); err != nil {
@@ -40,7 +43,7 @@ func choose(objects []*object, options Options, w *warnings) error {
 	}
 	for _, o := range c.objects {
 		var bringsDependencies bool
-		if o.verdict, bringsDependencies = decide(o, wishes); bringsDependencies {
+		if o.verdict, bringsDependencies = decide(o, c.markers, wishes); bringsDependencies {
 			wanted = append(wanted, o)
 		}
 	}
@@ -51,17 +54,17 @@ func choose(objects []*object, options Options, w *warnings) error {
 }
 
 // decide reads an object's marks as the controller does.
-func decide(o *object, wishes []wish) (v verdict, bringsDependencies bool) {
-	marked := func(m core.Marker) bool { return m.Dialect != core.DialectHelm && m.In(o.Labels, o.Annotations) }
+func decide(o *rendered, markers []object.Marker, wishes []wish) (v verdict, bringsDependencies bool) {
+	marked := func(m object.Marker) bool { return m.Dialect != helm.Dialect && m.In(o.Labels, o.Annotations) }
 	selected := func(w wish) bool { return slices.ContainsFunc(o.instances(), w) }
 	switch kind := o.groupKind(); {
-	case o.metadata().Released():
+	case o.metadata().SaysNo():
 		return release, false
-	case slices.ContainsFunc(core.Markers(), marked), slices.ContainsFunc(wishes, selected):
+	case slices.ContainsFunc(markers, marked), slices.ContainsFunc(wishes, selected):
 		return keep, true
-	case core.SaysKeep(o.Annotations[core.PolicyKey]):
+	case object.SaysKeep(o.Annotations[object.PolicyKey]):
 		// The chart's own keep is made to hold, and asks for more only where there is a disk.
-		return keep, kind == core.ClaimKind || kind == core.VolumeKind
+		return keep, kind == object.ClaimKind || kind == object.VolumeKind
 	}
 	return leave, false
 }
@@ -73,7 +76,7 @@ func (c chooser) wishes() ([]wish, error) {
 	}
 	wishes := []wish{byKind}
 	if c.All {
-		everything, _ := core.NewRule(v1alpha1.KeepPolicySpec{Keep: []v1alpha1.ObjectSelector{{}}}, nil) // it has nothing to misread
+		everything, _ := app.NewRule(v1alpha1.KeepPolicySpec{Keep: []v1alpha1.ObjectSelector{{}}}, nil) // it has nothing to misread
 		wishes = append(wishes, c.byRule(everything))
 	}
 	for _, policy := range c.Policies {
@@ -86,8 +89,8 @@ func (c chooser) wishes() ([]wish, error) {
 	return wishes, nil
 }
 
-func (c chooser) byRule(rule core.Rule) wish {
-	return func(o *object) bool { return rule.MatchesRendered(c.ref(o), o.Labels, o.Expires) }
+func (c chooser) byRule(rule app.Rule) wish {
+	return func(o *rendered) bool { return rule.MatchesRendered(c.ref(o), o.Labels, o.Expires) }
 }
 
 // byKind selects every kind that answers to a name, so that a kind which a later
@@ -102,24 +105,24 @@ func (c chooser) byKind() (wish, error) {
 			chosen[k.GroupKind] = k
 		}
 	}
-	return func(o *object) bool { return chosen[o.groupKind()] != nil }, errors.Join(problems...)
+	return func(o *rendered) bool { return chosen[o.groupKind()] != nil }, errors.Join(problems...)
 }
 
 // namespace is the one that an object lands in, or for a cluster-scoped object that
 // of the release. It is empty if unknown.
-func (c chooser) namespace(o *object) string {
+func (c chooser) namespace(o *rendered) string {
 	if c.kinds[o.groupKind()].clusterScoped {
 		return c.Namespace
 	}
 	return cmp.Or(o.Namespace, c.Namespace)
 }
 
-func (c chooser) ref(o *object) core.Ref {
+func (c chooser) ref(o *rendered) object.Ref {
 	if c.kinds[o.groupKind()].clusterScoped {
-		return core.NewRef(o.groupKind(), "", o.Name)
+		return object.NewRef(o.groupKind(), "", o.Name)
 	}
-	return core.NewRef(o.groupKind(), c.namespace(o), o.Name)
+	return object.NewRef(o.groupKind(), c.namespace(o), o.Name)
 }
 
 // describe names an object in a message, and a template by its first claim.
-func (c chooser) describe(o *object) string { return describe(c.ref(o.instances()[0])) }
+func (c chooser) describe(o *rendered) string { return describe(c.ref(o.instances()[0])) }

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/adapters"
 	"keeper.dev/keeper/internal/postrender"
 )
 
@@ -163,7 +163,7 @@ func TestChoices(t *testing.T) {
 }
 
 func TestEveryMarkerIsTranslated(t *testing.T) {
-	for _, m := range core.Markers() {
+	for _, m := range adapters.All().Markers() {
 		field := map[bool]string{true: "labels", false: "annotations"}[m.Label]
 		for _, value := range m.Values {
 			if m.List {
@@ -207,7 +207,7 @@ func TestAKeepThatWouldNotHoldIsAnError(t *testing.T) {
 		"ClaimThatIsAHook": {doc("v1", "PersistentVolumeClaim", "a", "annotations: {helm.sh/hook: pre-install}"), kinds("pvc"), "because it is a hook"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			_, err := postrender.Filter(strings.NewReader(c.input), c.options)
+			_, err := postrender.Filter(adapters.All().Vocabulary, strings.NewReader(c.input), c.options)
 			wantError(t, err, c.want)
 		})
 	}

@@ -8,17 +8,17 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 )
 
 // needer returns a wanted object that needs the given one, or nil.
-type needer func(*object) *object
+type needer func(*rendered) *rendered
 
 // keepDependencies keeps what the wanted objects, or their data, would be lost without.
 // What each step keeps is wanted in the next.
-func (c chooser) keepDependencies(wanted []*object) error {
-	claimsOf, volumesOf := c.partners(core.VolumeKind, core.ClaimKind), c.partners(core.ClaimKind, core.VolumeKind)
-	for _, step := range []func([]*object) needer{claimsOf, volumesOf, secretsOf, c.containersOf} {
+func (c chooser) keepDependencies(wanted []*rendered) error {
+	claimsOf, volumesOf := c.partners(object.VolumeKind, object.ClaimKind), c.partners(object.ClaimKind, object.VolumeKind)
+	for _, step := range []func([]*rendered) needer{claimsOf, volumesOf, secretsOf, c.containersOf} {
 		neederOf := step(wanted)
 		for _, o := range c.objects {
 			switch by := neederOf(o); {
@@ -27,7 +27,7 @@ func (c chooser) keepDependencies(wanted []*object) error {
 				o.verdict, wanted = keep, append(wanted, o)
 			case takes(o, by):
 				return fmt.Errorf("%s cannot be kept, because it needs %s, which says no in %s: remove that, or say no on both",
-					c.describe(by), c.describe(o), core.KeepKey)
+					c.describe(by), c.describe(o), object.KeepKey)
 			}
 		}
 	}
@@ -35,18 +35,18 @@ func (c chooser) keepDependencies(wanted []*object) error {
 }
 
 // takes reports whether the deletion of a dependency takes the object that needs it, or its disk.
-func takes(dependency, by *object) bool {
-	if dependency.groupKind() == core.ClaimKind {
+func takes(dependency, by *rendered) bool {
+	if dependency.groupKind() == object.ClaimKind {
 		return by.wiped
 	}
-	return dependency.groupKind() != core.SecretKind
+	return dependency.groupKind() != object.SecretKind
 }
 
 // partners ties the wanted claims to their volumes, or the wanted volumes to their claims.
-func (c chooser) partners(from, to schema.GroupKind) func([]*object) needer {
-	return func(wanted []*object) needer {
+func (c chooser) partners(from, to schema.GroupKind) func([]*rendered) needer {
+	return func(wanted []*rendered) needer {
 		// A claim and its volume name each other, from one side or from both.
-		byOwnName, byPartner := map[core.Ref]*object{}, map[core.Ref]*object{}
+		byOwnName, byPartner := map[object.Ref]*rendered{}, map[object.Ref]*rendered{}
 		for _, o := range slices.Backward(wanted) {
 			if o.groupKind() == from {
 				byOwnName[c.ref(o)] = o
@@ -55,7 +55,7 @@ func (c chooser) partners(from, to schema.GroupKind) func([]*object) needer {
 				}
 			}
 		}
-		return func(o *object) (by *object) {
+		return func(o *rendered) (by *rendered) {
 			if o.groupKind() != to {
 				return nil
 			}
@@ -69,9 +69,9 @@ func (c chooser) partners(from, to schema.GroupKind) func([]*object) needer {
 }
 
 // partner lists the names under which the manifest may have a claim's volume or a volume's claim.
-func (o *object) partner() (refs []core.Ref) {
+func (o *rendered) partner() (refs []object.Ref) {
 	if o.volume != "" {
-		return []core.Ref{core.NewRef(core.VolumeKind, "", o.volume)}
+		return []object.Ref{object.NewRef(object.VolumeKind, "", o.volume)}
 	}
 	if o.claim.Name == "" {
 		return nil
@@ -79,17 +79,17 @@ func (o *object) partner() (refs []core.Ref) {
 	// The claim's namespace may be unknown, and the name of a template lacks the ordinal.
 	for _, name := range []string{o.claim.Name, strings.TrimRight(o.claim.Name, "0123456789")} {
 		if name == o.claim.Name || strings.HasSuffix(name, "-") {
-			refs = append(refs, core.NewRef(core.ClaimKind, o.claim.Namespace, name), core.NewRef(core.ClaimKind, "", name))
+			refs = append(refs, object.NewRef(object.ClaimKind, o.claim.Namespace, name), object.NewRef(object.ClaimKind, "", name))
 		}
 	}
 	return refs
 }
 
 // secretsOf gives a claim all the Secrets of the manifest: any of them may be what opens its data.
-func secretsOf(wanted []*object) needer {
-	claim := slices.IndexFunc(wanted, func(o *object) bool { return o.groupKind() == core.ClaimKind })
-	return func(o *object) *object {
-		if claim < 0 || o.groupKind() != core.SecretKind {
+func secretsOf(wanted []*rendered) needer {
+	claim := slices.IndexFunc(wanted, func(o *rendered) bool { return o.groupKind() == object.ClaimKind })
+	return func(o *rendered) *rendered {
+		if claim < 0 || o.groupKind() != object.SecretKind {
 			return nil
 		}
 		return wanted[claim]
@@ -97,8 +97,8 @@ func secretsOf(wanted []*object) needer {
 }
 
 // containersOf is for Namespaces and CRDs.
-func (c chooser) containersOf(wanted []*object) needer {
-	kinds, namespaces, unplaced := map[schema.GroupKind]*object{}, map[string]*object{}, (*object)(nil)
+func (c chooser) containersOf(wanted []*rendered) needer {
+	kinds, namespaces, unplaced := map[schema.GroupKind]*rendered{}, map[string]*rendered{}, (*rendered)(nil)
 	for _, o := range slices.Backward(wanted) {
 		kinds[o.groupKind()] = o
 		if namespace := c.ref(o).Namespace; namespace != "" {
@@ -107,11 +107,11 @@ func (c chooser) containersOf(wanted []*object) needer {
 			unplaced = o
 		}
 	}
-	return func(o *object) *object {
+	return func(o *rendered) *rendered {
 		switch o.groupKind() {
-		case core.CRDKind:
+		case object.CRDKind:
 			return kinds[o.defines.GroupKind]
-		case core.NamespaceKind:
+		case object.NamespaceKind:
 			// An object whose namespace is unknown may land in any.
 			return cmp.Or(namespaces[o.Name], unplaced)
 		}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"keeper.dev/keeper/internal/manifest"
+	"keeper.dev/keeper/adapters/helm/manifest"
 )
 
 var errUneditable = errors.New("the policy cannot be written without changing something else; write it in the chart")
@@ -16,7 +16,7 @@ type document struct {
 	manifest.Source
 	// number counts from 1, and line is that of the input on which Text starts.
 	number, line int
-	objects      []*object
+	objects      []*rendered
 	// hook is true if Helm runs the whole document as a hook.
 	hook bool
 }
@@ -68,7 +68,7 @@ func (d *document) fault(line int, err error) error {
 // render returns the document with each object's verdict written in. It tries the
 // least disturbing edit first, and takes none that Helm would read differently.
 func (d *document) render(limit int) (string, error) {
-	if !slices.ContainsFunc(d.objects, (*object).changes) {
+	if !slices.ContainsFunc(d.objects, (*rendered).changes) {
 		return d.Lead + d.Text, nil
 	}
 	root, err := parse(d.Text)
@@ -98,11 +98,11 @@ func (d *document) readsBack(text string) bool {
 	if err != nil {
 		return false
 	}
-	var got []*object
+	var got []*rendered
 	for _, edited := range documents {
 		got = append(got, edited.objects...)
 	}
-	return slices.EqualFunc(d.objects, got, (*object).becomes)
+	return slices.EqualFunc(d.objects, got, (*rendered).becomes)
 }
 
 // newline is the line ending that the text uses.

@@ -5,7 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"keeper.dev/keeper/internal/manifest"
+	"keeper.dev/keeper/adapters"
+	"keeper.dev/keeper/adapters/helm/manifest"
 	"keeper.dev/keeper/internal/postrender"
 )
 
@@ -40,7 +41,7 @@ func TestMalformedInput(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			input := before + c.text + "\n" + claim
 			for _, input := range []string{input, strings.ReplaceAll(input, "\n", "\r\n")} {
-				_, err := postrender.Filter(strings.NewReader(input), postrender.Options{})
+				_, err := postrender.Filter(adapters.All().Vocabulary, strings.NewReader(input), postrender.Options{})
 				wantError(t, err, "document 2, "+c.want)
 			}
 		})
@@ -61,7 +62,7 @@ func TestInputThatIsNoManifest(t *testing.T) {
 		"ForeignAnchor":   {secret + "metadata: &m {name: a}\n---\n" + secret + "metadata: *m\n", "document 2, line 7: malformed YAML: an alias has no anchor"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			_, err := postrender.Filter(strings.NewReader(c.input), postrender.Options{All: true})
+			_, err := postrender.Filter(adapters.All().Vocabulary, strings.NewReader(c.input), postrender.Options{All: true})
 			wantError(t, err, c.want)
 		})
 	}
@@ -73,7 +74,7 @@ type endless struct{}
 func (endless) Read(p []byte) (int, error) { return len(p), nil }
 
 func TestLimits(t *testing.T) {
-	_, err := postrender.Filter(endless{}, postrender.Options{})
+	_, err := postrender.Filter(adapters.All().Vocabulary, endless{}, postrender.Options{})
 	wantError(t, err, "larger than 32 MiB")
 
 	bomb := secret + "a0: &a0 [x]\n"
@@ -90,7 +91,7 @@ func TestLimits(t *testing.T) {
 		"output would be larger":      "{kind: SecretList, items: [{a: " + deep + ", b: " + deep + "}]}",
 	} {
 		t.Run(want, func(t *testing.T) {
-			_, err := postrender.Filter(strings.NewReader(input), postrender.Options{All: true})
+			_, err := postrender.Filter(adapters.All().Vocabulary, strings.NewReader(input), postrender.Options{All: true})
 			wantError(t, err, want)
 		})
 	}

@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 )
 
 // Limits beside those of package manifest, which also apply.
@@ -42,7 +43,7 @@ type Result struct {
 
 // Filter reads a manifest and returns it with the keeps that the options ask for.
 // Its errors never quote the text, which can hold secrets.
-func Filter(r io.Reader, options Options) (Result, error) {
+func Filter(vocabulary *object.Vocabulary, r io.Reader, options Options) (Result, error) {
 	text, err := readAtMost(r, maxInput)
 	if err != nil {
 		return Result{}, fmt.Errorf("read the manifest: %w", err)
@@ -56,7 +57,7 @@ func Filter(r io.Reader, options Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	var objects []*object
+	var objects []*rendered
 	for _, d := range documents {
 		for _, o := range d.objects {
 			o.inHook = d.hook
@@ -64,7 +65,7 @@ func Filter(r io.Reader, options Options) (Result, error) {
 		objects = append(objects, d.objects...)
 	}
 	var w warnings
-	if err := choose(objects, options, &w); err != nil {
+	if err := choose(vocabulary, objects, options, &w); err != nil {
 		return Result{}, err
 	}
 	for _, d := range documents {
@@ -95,4 +96,4 @@ func (w *warnings) add(format string, args ...any) { *w = append(*w, fmt.Sprintf
 func (w *warnings) list() []string { return slices.Compact(slices.Sorted(slices.Values(*w))) }
 
 // describe names an object in a message.
-func describe(ref core.Ref) string { return core.OneLine(ref.String()) }
+func describe(ref object.Ref) string { return phrase.OneLine(ref.String()) }

@@ -9,7 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/cli-runtime/pkg/resource"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/adapters"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/postrender"
 )
 
@@ -36,8 +37,8 @@ func (o installed) annotation(key string) (string, bool) {
 
 // kept is true if both an uninstall and an upgrade that drops the object leave it.
 func (o installed) kept() bool {
-	policy, _ := o.annotation(core.PolicyKey)
-	return o.spared && policy == core.PolicyKeep
+	policy, _ := o.annotation(object.PolicyKey)
+	return o.spared && policy == object.PolicyKeep
 }
 
 // install builds a manifest as an install does, and sorts it as an uninstall does.
@@ -56,7 +57,7 @@ func install(text string) (all []installed, err error) {
 	doomed := map[string]bool{}
 	for _, doc := range documents {
 		if doc.Head.Metadata != nil {
-			if _, spared := doc.Head.Metadata.Annotations[core.PolicyKey]; spared {
+			if _, spared := doc.Head.Metadata.Annotations[object.PolicyKey]; spared {
 				continue
 			}
 		}
@@ -80,7 +81,7 @@ func install(text string) (all []installed, err error) {
 func bodies(objects []installed) (all []map[string]any) {
 	for _, o := range objects {
 		body := o.DeepCopy().Object
-		unstructured.RemoveNestedField(body, "metadata", "annotations", core.PolicyKey)
+		unstructured.RemoveNestedField(body, "metadata", "annotations", object.PolicyKey)
 		for _, path := range [][]string{{"metadata", "annotations"}, {"metadata"}} {
 			value, _, _ := unstructured.NestedFieldNoCopy(body, path...)
 			if fields, isMap := value.(map[string]any); value == nil || isMap && len(fields) == 0 {
@@ -94,7 +95,7 @@ func bodies(objects []installed) (all []map[string]any) {
 
 func filter(t failer, input string, options postrender.Options) postrender.Result {
 	t.Helper()
-	result, err := postrender.Filter(strings.NewReader(input), options)
+	result, err := postrender.Filter(adapters.All().Vocabulary, strings.NewReader(input), options)
 	if err != nil {
 		t.Fatalf("Filter: %v\n%q", err, input)
 	}

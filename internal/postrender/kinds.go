@@ -33,7 +33,7 @@ func newKind(gk schema.GroupKind, names ...string) *kind {
 // catalog stands in for a cluster's discovery: the built-in kinds, and those that a manifest uses or defines.
 type catalog map[schema.GroupKind]*kind
 
-func newCatalog(objects []*object) catalog {
+func newCatalog(objects []*rendered) catalog {
 	c := builtIn()
 	for _, o := range objects {
 		if o.defines != nil && c[o.defines.GroupKind] == nil {

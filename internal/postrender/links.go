@@ -7,8 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"keeper.dev/keeper/core"
-	"keeper.dev/keeper/internal/manifest"
+	"keeper.dev/keeper/adapters/helm/manifest"
+	"keeper.dev/keeper/core/object"
 )
 
 // mostReplicas bounds the claims of one template that are held against a policy's names.
@@ -18,7 +18,7 @@ var statefulSetKind = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
 
 // template says how a StatefulSet treats the claims that it makes from one template.
 type template struct {
-	of *object
+	of *rendered
 	// first is the first ordinal.
 	first, replicas int64
 	// goesWhenDeleted and goesWhenScaled are its persistentVolumeClaimRetentionPolicy.
@@ -26,19 +26,19 @@ type template struct {
 }
 
 // readLinks notes what ties the object to others. A field of the wrong type is the API server's to refuse.
-func (o *object) readLinks(fields map[string]any) {
+func (o *rendered) readLinks(fields map[string]any) {
 	spec := func(path ...string) string {
 		value, _, _ := unstructured.NestedString(fields, append([]string{"spec"}, path...)...)
 		return value
 	}
 	switch o.groupKind() {
-	case core.ClaimKind:
+	case object.ClaimKind:
 		o.volume = spec("volumeName")
-	case core.VolumeKind:
-		o.claim = core.NewRef(core.ClaimKind, spec("claimRef", "namespace"), spec("claimRef", "name"))
+	case object.VolumeKind:
+		o.claim = object.NewRef(object.ClaimKind, spec("claimRef", "namespace"), spec("claimRef", "name"))
 		reclaim := spec("persistentVolumeReclaimPolicy")
 		o.wiped = reclaim != "" && reclaim != string(corev1.PersistentVolumeReclaimRetain)
-	case core.CRDKind:
+	case object.CRDKind:
 		short, _, _ := unstructured.NestedStringSlice(fields, "spec", "names", "shortNames")
 		o.defines = newKind(schema.GroupKind{Group: spec("group"), Kind: spec("names", "kind")},
 			append(short, spec("names", "plural"), spec("names", "singular"))...)
@@ -49,17 +49,17 @@ func (o *object) readLinks(fields map[string]any) {
 		t.first, _, _ = unstructured.NestedInt64(fields, "spec", "ordinals", "start")
 		t.replicas, _, _ = unstructured.NestedInt64(fields, "spec", "replicas")
 		for _, entry := range manifest.ClaimTemplates(fields) {
-			o.makes = append(o.makes, &object{Entry: entry, template: t})
+			o.makes = append(o.makes, &rendered{Entry: entry, template: t})
 		}
 	}
 }
 
 // instances lists what an object is in a cluster: itself, or the claims that are made from it.
-func (o *object) instances() []*object {
+func (o *rendered) instances() []*rendered {
 	if o.template == nil {
-		return []*object{o}
+		return []*rendered{o}
 	}
-	var claims []*object
+	var claims []*rendered
 	for i := range min(max(o.template.replicas, 1), mostReplicas) {
 		claim := *o
 		claim.Name += strconv.FormatInt(o.template.first+i, 10)

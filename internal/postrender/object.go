@@ -6,8 +6,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"keeper.dev/keeper/core"
-	"keeper.dev/keeper/internal/manifest"
+	"keeper.dev/keeper/adapters/helm/manifest"
+	"keeper.dev/keeper/core/object"
 )
 
 // filenameKey is an annotation that Helm 4 adds before it post-renders, and removes afterwards.
@@ -21,8 +21,8 @@ const (
 	release
 )
 
-// object is as much of an object as a verdict needs.
-type object struct {
+// rendered is as much of an object as a verdict needs.
+type rendered struct {
 	manifest.Entry
 	verdict verdict
 	// inHook is true if Helm runs the whole document as a hook.
@@ -33,19 +33,19 @@ type object struct {
 	defines *kind
 	// volume is the one that a claim asks for, and claim the one that a volume is reserved for.
 	volume string
-	claim  core.Ref
+	claim  object.Ref
 	// wiped is true for a volume whose disk goes with its claim.
 	wiped bool
 	// makes has the claim templates of a StatefulSet. They have a template, and are never written out.
-	makes    []*object
+	makes    []*rendered
 	template *template
 }
 
 // newObjects digests a document's objects, and consumes them in doing so.
-func newObjects(content manifest.Content) []*object {
-	objects := make([]*object, len(content.Objects))
+func newObjects(content manifest.Content) []*rendered {
+	objects := make([]*rendered, len(content.Objects))
 	for i, fields := range content.Objects {
-		o := &object{Entry: content.Entries[i]}
+		o := &rendered{Entry: content.Entries[i]}
 		o.readLinks(fields)
 		o.digest = digest(fields)
 		objects[i] = o
@@ -53,26 +53,26 @@ func newObjects(content manifest.Content) []*object {
 	return objects
 }
 
-func (o *object) groupKind() schema.GroupKind {
+func (o *rendered) groupKind() schema.GroupKind {
 	return schema.FromAPIVersionAndKind(o.APIVersion, o.Kind).GroupKind()
 }
 
-func (o *object) metadata() *core.Object {
-	return &core.Object{Ref: core.NewRef(o.groupKind(), o.Namespace, o.Name), Labels: o.Labels, Annotations: o.Annotations}
+func (o *rendered) metadata() *object.Object {
+	return &object.Object{Ref: object.NewRef(o.groupKind(), o.Namespace, o.Name), Labels: o.Labels, Annotations: o.Annotations}
 }
 
-func (o *object) isHook() bool {
-	_, hook := o.Annotations[core.HookKey]
+func (o *rendered) isHook() bool {
+	_, hook := o.Annotations[object.HookKey]
 	return hook || o.inHook
 }
 
 // changes reports whether the verdict needs an edit. An uninstall reads the policy
 // of the top-level document; an upgrade and Pulumi read the object's, spelt exactly.
-func (o *object) changes() bool {
-	policy, has := o.Annotations[core.PolicyKey]
+func (o *rendered) changes() bool {
+	policy, has := o.Annotations[object.PolicyKey]
 	switch o.verdict {
 	case keep:
-		return policy != core.PolicyKeep || !o.Spared
+		return policy != object.PolicyKeep || !o.Spared
 	case release:
 		return has || o.Spared
 	}
@@ -80,9 +80,9 @@ func (o *object) changes() bool {
 }
 
 // becomes reports whether edited is the same object with its verdict met.
-func (o *object) becomes(edited *object) bool {
+func (o *rendered) becomes(edited *rendered) bool {
 	edited.verdict = o.verdict
-	untouched := edited.Spared == o.Spared && edited.Annotations[core.PolicyKey] == o.Annotations[core.PolicyKey]
+	untouched := edited.Spared == o.Spared && edited.Annotations[object.PolicyKey] == o.Annotations[object.PolicyKey]
 	return edited.digest == o.digest && !edited.changes() && (o.verdict != leave || untouched)
 }
 
@@ -90,7 +90,7 @@ func digest(fields map[string]any) [sha256.Size]byte {
 	dropFilenames(fields)
 	metadata, _ := fields["metadata"].(map[string]any)
 	annotations, _ := metadata["annotations"].(map[string]any)
-	delete(annotations, core.PolicyKey)
+	delete(annotations, object.PolicyKey)
 	if metadata["annotations"] == nil || annotations != nil && len(annotations) == 0 {
 		delete(metadata, "annotations")
 	}

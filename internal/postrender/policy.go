@@ -13,9 +13,11 @@ import (
 	strictjson "sigs.k8s.io/json"
 	"sigs.k8s.io/yaml"
 
+	"keeper.dev/keeper/adapters/helm/manifest"
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
-	"keeper.dev/keeper/internal/manifest"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 )
 
 const (
@@ -25,7 +27,7 @@ const (
 
 // Policy is a KeepPolicy or a ClusterKeepPolicy from a file.
 type Policy struct {
-	ref        core.Ref
+	ref        object.Ref
 	spec       v1alpha1.KeepPolicySpec
 	namespaces labels.Requirements
 }
@@ -59,9 +61,9 @@ func ReadPolicies(r io.Reader) (policies []Policy, err error) {
 func newPolicy(entry manifest.Entry, fields map[string]any) (p Policy, err error) {
 	if entry.APIVersion != v1alpha1.GroupVersion.String() || entry.Kind != namespacedPolicy && entry.Kind != clusterPolicy {
 		return p, fmt.Errorf("%q of %q is not a %s or a %s of %s",
-			core.OneLine(entry.Kind), core.OneLine(entry.APIVersion), namespacedPolicy, clusterPolicy, v1alpha1.GroupVersion)
+			phrase.OneLine(entry.Kind), phrase.OneLine(entry.APIVersion), namespacedPolicy, clusterPolicy, v1alpha1.GroupVersion)
 	}
-	p.ref = core.Ref{Kind: entry.Kind, Name: entry.Name}
+	p.ref = object.Ref{Kind: entry.Kind, Name: entry.Name}
 	if entry.Kind == namespacedPolicy {
 		var typed v1alpha1.KeepPolicy
 		err = decodeStrictly(fields, &typed)
@@ -78,7 +80,7 @@ func newPolicy(entry manifest.Entry, fields map[string]any) (p Policy, err error
 		return p, err
 	case len(p.spec.Keep) == 0:
 		return p, errors.New("spec.keep has no entry; {} matches everything")
-	case core.Everything(p.spec.Except):
+	case app.Everything(p.spec.Except):
 		return p, errors.New("spec.except has an empty entry, so the policy would keep nothing")
 	}
 	return p, nil

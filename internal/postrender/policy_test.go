@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"keeper.dev/keeper/adapters"
 	"keeper.dev/keeper/internal/postrender"
 )
 
@@ -77,7 +78,7 @@ func TestBadPolicies(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			policies, err := postrender.ReadPolicies(strings.NewReader(c.policies))
 			if err == nil {
-				_, err = postrender.Filter(strings.NewReader(various), postrender.Options{Policies: policies})
+				_, err = postrender.Filter(adapters.All().Vocabulary, strings.NewReader(various), postrender.Options{Policies: policies})
 			}
 			wantError(t, err, c.want)
 		})

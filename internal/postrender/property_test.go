@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"keeper.dev/keeper/adapters"
 	"keeper.dev/keeper/internal/postrender"
 )
 
@@ -102,7 +103,7 @@ func FuzzFilter(f *testing.F) {
 	}
 	options := postrender.Options{All: true}
 	f.Fuzz(func(t *testing.T, input string) {
-		result, err := postrender.Filter(strings.NewReader(input), options)
+		result, err := postrender.Filter(adapters.All().Vocabulary, strings.NewReader(input), options)
 		if err != nil {
 			if result.Manifest != "" {
 				t.Fatalf("output in spite of %v", err)

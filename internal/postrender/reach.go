@@ -11,7 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/phrase"
 )
 
 // byPolicy selects what a policy would in a cluster. What only a cluster could
@@ -21,10 +22,10 @@ func (c chooser) byPolicy(p Policy) (wish, error) {
 	if len(p.spec.Releases) > 0 && c.Release == "" {
 		return nil, fmt.Errorf("%s covers only some releases, and a manifest does not name its own: give it with --release", name)
 	}
-	rule, problems := core.NewRule(p.spec, c.resolve)
+	rule, problems := app.NewRule(p.spec, c.resolve)
 	// A policy for other releases names the kinds of other charts.
-	if !rule.CoversRelease(c.Release) {
-		return func(*object) bool { return false }, nil
+	if !rule.CoversApp(c.Release) {
+		return func(*rendered) bool { return false }, nil
 	}
 	if len(problems) > 0 {
 		return nil, fmt.Errorf("%s: %w", name, errors.Join(problems...))
@@ -35,10 +36,10 @@ func (c chooser) byPolicy(p Policy) (wish, error) {
 		}
 	}
 	selects := c.byRule(rule)
-	return func(o *object) bool { return c.reaches(p, o) && selects(o) }, nil
+	return func(o *rendered) bool { return c.reaches(p, o) && selects(o) }, nil
 }
 
-func (c chooser) reaches(p Policy, o *object) bool {
+func (c chooser) reaches(p Policy, o *rendered) bool {
 	namespace := c.namespace(o)
 	if p.ref.Kind == namespacedPolicy {
 		own := cmp.Or(p.ref.Namespace, c.Namespace)
@@ -63,7 +64,7 @@ func (c chooser) resolve(typed string) (schema.GroupKind, error) {
 	if len(found) > 1 {
 		var choices []string
 		for _, k := range found {
-			choices = append(choices, core.OneLine(k.String()))
+			choices = append(choices, phrase.OneLine(k.String()))
 		}
 		return schema.GroupKind{}, fmt.Errorf("kind %q is ambiguous: write %s", typed, strings.Join(choices, " or "))
 	}

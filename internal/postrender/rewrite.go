@@ -6,7 +6,7 @@ import (
 
 	yaml "go.yaml.in/yaml/v3"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 )
 
 var errOutput = fmt.Errorf("the output would be larger than %d MiB", maxOutput>>20)
@@ -43,19 +43,19 @@ func (d *document) rewrite(root *yaml.Node, quote bool, limit int) (string, erro
 }
 
 // write puts a verdict on an object.
-func write(object *yaml.Node, v verdict) error {
+func write(obj *yaml.Node, v verdict) error {
 	if v == release {
-		key, annotations := entryOf(valueOf(object, "metadata"), "annotations")
-		if comments := unset(annotations, core.PolicyKey); comments != "" {
+		key, annotations := entryOf(valueOf(obj, "metadata"), "annotations")
+		if comments := unset(annotations, object.PolicyKey); comments != "" {
 			key.HeadComment = joinComments(key.HeadComment, comments)
 		}
 		return nil
 	}
-	return annotate(object, core.PolicyKey, core.PolicyKeep)
+	return annotate(obj, object.PolicyKey, object.PolicyKeep)
 }
 
-func annotate(object *yaml.Node, key, value string) error {
-	mapping := object
+func annotate(obj *yaml.Node, key, value string) error {
+	mapping := obj
 	for _, field := range []string{"metadata", "annotations"} {
 		if child := valueOf(mapping, field); child == nil || isNull(child) {
 			set(mapping, field, &yaml.Node{Kind: yaml.MappingNode})

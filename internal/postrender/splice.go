@@ -6,7 +6,7 @@ import (
 
 	yaml "go.yaml.in/yaml/v3"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 )
 
 // splice writes a verdict into the text of one object, and leaves every other byte.
@@ -19,12 +19,12 @@ func splice(text string, root *yaml.Node, v verdict) string {
 		return text
 	}
 	annotationsKey, annotations := entryOf(metadata, "annotations")
-	policyKey, policy := entryOf(annotations, core.PolicyKey)
+	policyKey, policy := entryOf(annotations, object.PolicyKey)
 	switch {
 	case policy != nil && v == release:
 		return s.remove(policyKey, policy)
 	case policy != nil:
-		return s.replace(policy, fmt.Sprintf("%[1]s%[2]s%[1]s", quoteOf(policy), core.PolicyKeep))
+		return s.replace(policy, fmt.Sprintf("%[1]s%[2]s%[1]s", quoteOf(policy), object.PolicyKeep))
 	case annotations == nil && isFlow(metadata):
 		return s.insertFlow(metadata, `"annotations": {`+flowPolicy+`}`)
 	case annotations == nil:
@@ -43,9 +43,9 @@ func splice(text string, root *yaml.Node, v verdict) string {
 }
 
 const (
-	blockPolicy = core.PolicyKey + ": " + core.PolicyKeep
+	blockPolicy = object.PolicyKey + ": " + object.PolicyKeep
 	// flowPolicy is quoted so that JSON stays JSON.
-	flowPolicy = `"` + core.PolicyKey + `": "` + core.PolicyKeep + `"`
+	flowPolicy = `"` + object.PolicyKey + `": "` + object.PolicyKeep + `"`
 )
 
 func indented(column int, line string) string { return strings.Repeat(" ", column-1) + line }

@@ -13,8 +13,8 @@ import (
 	yamlv3 "go.yaml.in/yaml/v3"
 	"sigs.k8s.io/yaml"
 
-	"keeper.dev/keeper/core"
-	"keeper.dev/keeper/internal/manifest"
+	"keeper.dev/keeper/adapters/helm/manifest"
+	"keeper.dev/keeper/core/object"
 )
 
 // maxSearched is the most bytes of a document in which an error's line is searched for.
@@ -57,7 +57,7 @@ func (d *document) decode(decoder *manifest.Decoder) (manifest.Content, error) {
 	if len(content.Objects) == 0 && len(root.Content) > 0 && valueOf(root, itemsKey) == nil {
 		return content, d.fault(1, errNoKind)
 	}
-	d.hook = valueOf(root, "metadata", "annotations", core.HookKey) != nil
+	d.hook = valueOf(root, "metadata", "annotations", object.HookKey) != nil
 	return content, nil
 }
 

@@ -3,7 +3,7 @@ package postrender
 import (
 	"fmt"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 )
 
 // Helm's keep stops only Helm's uninstall and upgrade. These claims go in other ways.
@@ -22,19 +22,19 @@ func (c chooser) checkTemplates() error {
 			continue
 		}
 		return fmt.Errorf(`%s cannot be kept, because %s says %s: Delete. Set that to Retain in its persistentVolumeClaimRetentionPolicy, or give the claim template %s: "false"`,
-			c.describe(o), c.describe(t.of), setting, core.KeepKey)
+			c.describe(o), c.describe(t.of), setting, object.KeepKey)
 	}
 	return nil
 }
 
 // checkHook fails for a wanted claim that is a hook. Only Helm 4 and `helm template` show hooks to the filter.
-func (c chooser) checkHook(o *object, wishes []wish) error {
+func (c chooser) checkHook(o *rendered, wishes []wish) error {
 	if !o.metadata().IsLastingHook() {
 		return nil
 	}
-	if v, _ := decide(o, wishes); v != keep {
+	if v, _ := decide(o, c.markers, wishes); v != keep {
 		return nil
 	}
 	return fmt.Errorf(`%s cannot be kept, because it is a hook, which Helm replaces whatever its policy. Point the chart at a claim of your own, with a value such as existingClaim, or give the claim %s: "false"`,
-		c.describe(o), core.KeepKey)
+		c.describe(o), object.KeepKey)
 }

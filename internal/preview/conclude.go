@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 )
 
 // result builds the tree, and draws the conclusions that need every fate to be settled. The target may be nil in a walk that lacks facts.
@@ -56,7 +56,7 @@ func (w *walk) result(target *Node) *Result {
 // grow gives each node its children, and returns all the nodes from the top down.
 func (w *walk) grow(target *Node) (nodes []*Node) {
 	for key, r := range w.releases {
-		if n := w.nodes[releaseRef(key)]; n != nil && r.Snapshot != nil {
+		if n := w.nodes[releaseRef(key)]; n != nil && r.Release != nil {
 			for _, record := range r.Records {
 				if own := w.nodes[record.Object.Ref]; own != nil && own.above == n {
 					own.Record = true
@@ -65,7 +65,7 @@ func (w *walk) grow(target *Node) (nodes []*Node) {
 		}
 	}
 	for _, n := range slices.SortedFunc(maps.Values(w.nodes), func(a, b *Node) int {
-		return cmp.Or(cmp.Compare(rank(a.Record), rank(b.Record)), core.CompareRefs(a.Ref, b.Ref))
+		return cmp.Or(cmp.Compare(rank(a.Record), rank(b.Record)), object.CompareRefs(a.Ref, b.Ref))
 	}) {
 		if n.above != nil {
 			n.above.Children = append(n.above.Children, n)

@@ -12,7 +12,11 @@ import (
 
 	"keeper.dev/keeper/adapters/fleet"
 	"keeper.dev/keeper/adapters/flux"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/adapters/helm"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
+	"keeper.dev/keeper/core/plan"
 	"keeper.dev/keeper/internal/kinds"
 )
 
@@ -22,13 +26,13 @@ type facts struct {
 	keeper   installation
 	listings map[place]*listing
 	bodies   map[place]*bodies
-	releases map[core.ReleaseKey]*release
+	releases map[object.AppKey]*release
 }
 
 // wants are the reads that a walk lacked.
 type wants struct {
 	listings, bodies sets.Set[place]
-	releases         sets.Set[core.ReleaseKey]
+	releases         sets.Set[object.AppKey]
 }
 
 // place is a kind in one namespace or, if that is empty, in the whole cluster.
@@ -37,19 +41,19 @@ type place struct {
 	namespace string
 }
 
-func placeOf(ref core.Ref) place { return place{ref.GroupKind(), ref.Namespace} }
+func placeOf(ref object.Ref) place { return place{ref.GroupKind(), ref.Namespace} }
 
 // listing is the metadata of the objects in a place.
 type listing struct {
-	objects     []*core.Object
-	byRef       map[core.Ref]*core.Object
-	byNamespace map[string][]*core.Object
+	objects     []*object.Object
+	byRef       map[object.Ref]*object.Object
+	byNamespace map[string][]*object.Object
 	// unread says why they are unknown.
 	unread string
 }
 
-func newListing(objects []*core.Object, err error) *listing {
-	l := &listing{objects: objects, byRef: map[core.Ref]*core.Object{}, byNamespace: map[string][]*core.Object{}, unread: core.Cause(err)}
+func newListing(objects []*object.Object, err error) *listing {
+	l := &listing{objects: objects, byRef: map[object.Ref]*object.Object{}, byNamespace: map[string][]*object.Object{}, unread: phrase.Cause(err)}
 	for _, o := range objects {
 		l.byRef[o.Ref], l.byNamespace[o.Ref.Namespace] = o, append(l.byNamespace[o.Ref.Namespace], o)
 	}
@@ -69,14 +73,14 @@ func (f *facts) listing(p place) *listing {
 
 // bodies are the whole objects in a place, of the type that decoders gives for their kind.
 type bodies struct {
-	byRef  map[core.Ref]any
+	byRef  map[object.Ref]any
 	unread string
 }
 
 // decoders has the kinds of which metadata is not enough.
-var decoders = map[schema.GroupKind]func(*unstructured.Unstructured) (core.Digest, error){
-	core.ClaimKind:       decode[corev1.PersistentVolumeClaim],
-	core.VolumeKind:      decode[corev1.PersistentVolume],
+var decoders = map[schema.GroupKind]func(*unstructured.Unstructured) (app.Digest, error){
+	object.ClaimKind:     decode[corev1.PersistentVolumeClaim],
+	object.VolumeKind:    decode[corev1.PersistentVolume],
 	statefulSetKind:      decode[appsv1.StatefulSet],
 	flux.Kind:            decode[helmv2.HelmRelease],
 	kustomizationKind:    decode[kustomizev1.Kustomization],
@@ -85,9 +89,9 @@ var decoders = map[schema.GroupKind]func(*unstructured.Unstructured) (core.Diges
 	fleet.DeploymentKind: decode[fleet.Deployment],
 }
 
-func decode[T any](u *unstructured.Unstructured) (core.Digest, error) {
+func decode[T any](u *unstructured.Unstructured) (app.Digest, error) {
 	value := new(T)
-	return core.Digest{Value: value}, runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, value)
+	return app.Digest{Value: value}, runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, value)
 }
 
 // fleetSource is a GitRepo or a Bundle.
@@ -96,18 +100,18 @@ type fleetSource struct {
 	purges string
 }
 
-func decodeSource(u *unstructured.Unstructured) (core.Digest, error) {
+func decodeSource(u *unstructured.Unstructured) (app.Digest, error) {
 	namespace, err := fleet.Purges(u)
-	return core.Digest{Value: &fleetSource{purges: namespace}}, err
+	return app.Digest{Value: &fleetSource{purges: namespace}}, err
 }
 
 // release is a release as the controller sees it.
 type release struct {
-	// Snapshot is nil if the release could not be read, and unread says why.
-	*core.Snapshot
+	// Release is nil if the release could not be read, and unread says why.
+	*helm.Release
 	unread string
 	// report is nil unless Keeper is installed and something is kept.
-	report *core.Report
+	report *plan.Report
 	// wishesUnread says why its Retention could not be read.
 	wishesUnread string
 }
@@ -117,7 +121,7 @@ type installation struct {
 	installed bool
 	// bound is true if the guard has its binding. leaving is true if it does not count, because the deletion takes it.
 	bound, leaving bool
-	settings       core.Settings
+	settings       object.Settings
 	// unread says why the above are assumed to be as after a plain `keeper install`.
 	unread string
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"keeper.dev/keeper/internal/phrase"
+	"keeper.dev/keeper/core/phrase"
 )
 
 // understood has the finalizers whose work the walk follows, or that delete nothing else.

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"keeper.dev/keeper/adapters/fleet"
-	"keeper.dev/keeper/core"
-	"keeper.dev/keeper/internal/cluster"
+	"keeper.dev/keeper/adapters/helm"
+	"keeper.dev/keeper/core/object"
 )
 
 // This file follows Fleet 0.16.
@@ -23,7 +23,7 @@ func (w *walk) finalizeHelmOp(n *Node) {
 	}
 }
 
-func (w *walk) removeBundles(n *Node, label string) (bundles []*core.Object) {
+func (w *walk) removeBundles(n *Node, label string) (bundles []*object.Object) {
 	for _, o := range w.list(fleet.BundleKind, n.Namespace) {
 		if o.Labels[label] == n.Name {
 			w.remove(n, o, attempt{cause: "made from the " + n.Kind})
@@ -34,12 +34,12 @@ func (w *walk) removeBundles(n *Node, label string) (bundles []*core.Object) {
 }
 
 // purgeNamespace carries out the setter's deleteNamespace. Fleet does so in this cluster, wherever the bundles went.
-func (w *walk) purgeNamespace(n *Node, setter core.Ref) {
+func (w *walk) purgeNamespace(n *Node, setter object.Ref) {
 	source := body[fleetSource](w, setter)
 	if source == nil || source.purges == "" {
 		return
 	}
-	switch ref := core.NewRef(core.NamespaceKind, "", source.purges); {
+	switch ref := object.NewRef(object.NamespaceKind, "", source.purges); {
 	case fleet.Exempt(ref.Name):
 		w.leave(n, ref, "Fleet exempts it from deleteNamespace")
 	default:
@@ -71,9 +71,9 @@ func (w *walk) finalizeDeployment(n *Node) {
 		w.forget(n, r, "Fleet never uninstalls its agent")
 	default:
 		w.uninstall(n, r.Key, uninstall{tool: byFleet})
-		for _, kind := range cluster.RecordKinds() {
+		for _, kind := range helm.RecordKinds() {
 			copies := w.peek(place{kind: kind})
-			w.missed(core.NewRef(kind, "", ""), copies.unread, false)
+			w.missed(object.NewRef(kind, "", ""), copies.unread, false)
 			for _, o := range copies.objects {
 				if o.Labels[fleet.CopiedForLabel] == n.Name {
 					w.remove(n, o, attempt{cause: "copied for the bundle"})
@@ -85,12 +85,12 @@ func (w *walk) finalizeDeployment(n *Node) {
 
 // releaseOf finds a BundleDeployment's release, which is nil if it has none in this cluster.
 func (w *walk) releaseOf(n *Node, d *fleet.Deployment) (found *release, known bool) {
-	var keys []core.ReleaseKey
+	var keys []object.AppKey
 	if key, _ := d.Applied(); key.Name != "" {
 		keys = append(keys, key)
 	} else { // the status is empty after some errors
-		for _, o := range w.list(core.SecretKind, d.Namespace()) {
-			if key, _, ok := cluster.RecordOf(o); ok && !slices.Contains(keys, key) {
+		for _, o := range w.list(object.SecretKind, d.Namespace()) {
+			if key, _, ok := helm.RecordOf(o); ok && !slices.Contains(keys, key) {
 				keys = append(keys, key)
 			}
 		}
@@ -98,7 +98,7 @@ func (w *walk) releaseOf(n *Node, d *fleet.Deployment) (found *release, known bo
 	known = true
 	for _, key := range keys {
 		switch r := w.release(key); {
-		case r.Snapshot == nil:
+		case r.Release == nil:
 			known = false
 		case r.Head() == nil:
 		case r.Head().Content == nil || r.Parent.Unreadable != "":

@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"keeper.dev/keeper/adapters/flux"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 )
 
 var (
@@ -40,9 +40,9 @@ func (w *walk) finalizeHelmRelease(n *Node) {
 		})
 	}
 	if namespace, name, ok := strings.Cut(hr.Status.HelmChart, "/"); ok && !hr.Spec.Suspend {
-		ref := core.NewRef(chartKind, namespace, name)
+		ref := object.NewRef(chartKind, namespace, name)
 		charts := w.peek(placeOf(ref))
-		w.missed(core.NewRef(chartKind, namespace, ""), charts.unread, false)
+		w.missed(object.NewRef(chartKind, namespace, ""), charts.unread, false)
 		if chart := charts.byRef[ref]; chart != nil {
 			w.remove(n, chart, attempt{cause: "made for the HelmRelease"})
 		}
@@ -54,14 +54,14 @@ func (w *walk) lacksAccount(n *Node, name string) bool {
 	if name == "" {
 		return false
 	}
-	ref := core.NewRef(accountKind, n.Namespace, name)
+	ref := object.NewRef(accountKind, n.Namespace, name)
 	w.accounts = append(w.accounts, account{user: n.Ref, ref: ref})
 	seen := w.find(ref)
 	return seen.Object == nil && seen.Unreadable == ""
 }
 
 // account is the ServiceAccount as which Flux acts for one of its objects.
-type account struct{ user, ref core.Ref }
+type account struct{ user, ref object.Ref }
 
 // noteRaces tells where the deletion takes away what a parent needs to finish its own part.
 func (w *walk) noteRaces(nodes []*Node) {

@@ -3,8 +3,10 @@ package preview
 import (
 	"fmt"
 
-	"keeper.dev/keeper/core"
-	"keeper.dev/keeper/internal/phrase"
+	"keeper.dev/keeper/adapters/helm/manifest"
+	"keeper.dev/keeper/adapters/helm/record"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 )
 
 // tool is what runs an uninstall.
@@ -25,9 +27,9 @@ type uninstall struct {
 	keepHistory, noHooks, orphans bool
 }
 
-func (w *walk) uninstallByHand(key core.ReleaseKey) {
+func (w *walk) uninstallByHand(key object.AppKey) {
 	w.uninstall(nil, key, uninstall{tool: byHelm})
-	if r := w.release(key); r.Snapshot != nil && r.Parent.Object != nil && !r.Parent.Leaving {
+	if r := w.release(key); r.Release != nil && r.Parent.Object != nil && !r.Parent.Leaving {
 		parent := r.Parent.Object.Ref
 		w.notes = append(w.notes, Remark{
 			Ref: releaseRef(key), Command: command("preview", parent),
@@ -37,10 +39,10 @@ func (w *walk) uninstallByHand(key core.ReleaseKey) {
 }
 
 // open adds a release to the tree. It returns nil if there is nothing more to do for it.
-func (w *walk) open(above *Node, key core.ReleaseKey, fate Fate, cause string) (*Node, *release) {
+func (w *walk) open(above *Node, key object.AppKey, fate Fate, cause string) (*Node, *release) {
 	r := w.release(key)
 	unread := r.unread
-	if r.Snapshot != nil {
+	if r.Release != nil {
 		if r.Head() == nil {
 			return nil, nil
 		}
@@ -56,18 +58,18 @@ func (w *walk) open(above *Node, key core.ReleaseKey, fate Fate, cause string) (
 }
 
 // uninstall follows Helm's uninstall, which goes by the stored manifest and never by a live mark.
-func (w *walk) uninstall(above *Node, key core.ReleaseKey, how uninstall) {
+func (w *walk) uninstall(above *Node, key object.AppKey, how uninstall) {
 	n, r := w.open(above, key, Deleted, string(how.tool)+" uninstalls it")
 	if n == nil {
 		return
 	}
 	content, refused := r.Head().Content, false
-	if r.Head().Status == core.StatusUninstalled {
+	if r.Head().Status == record.StatusUninstalled {
 		n.Cause = "uninstalled before; only its history is left"
 	} else {
 		w.noteHooks(r, how)
 		// Helm deletes a Namespace last, and a CRD after its instances.
-		for _, doc := range inTurn(content.Documents, func(doc core.Document) int { return rank(isContainer(doc.Ref)) }) {
+		for _, doc := range inTurn(content.Documents, func(doc manifest.Document) int { return rank(isContainer(doc.Ref)) }) {
 			refused = w.removeDocument(n, r, doc, how) || refused
 		}
 		for _, claim := range content.Hooks.Claims {
@@ -92,7 +94,7 @@ func (w *walk) uninstall(above *Node, key core.ReleaseKey, how uninstall) {
 	}
 }
 
-func (w *walk) removeDocument(n *Node, r *release, doc core.Document, how uninstall) (refused bool) {
+func (w *walk) removeDocument(n *Node, r *release, doc manifest.Document, how uninstall) (refused bool) {
 	o := w.find(doc.Ref).Object
 	if doc.Skipped() {
 		w.leave(n, doc.Ref, w.whySpared(doc, o))
@@ -103,15 +105,15 @@ func (w *walk) removeDocument(n *Node, r *release, doc core.Document, how uninst
 		w.mayAlso(n.Ref, "The cluster does not serve %s in version %s. Helm then fails and deletes nothing, unless its cache still has that kind.",
 			doc.Ref.GroupKind(), doc.Version)
 	}
-	by := attempt{route: uninstalled, cause: "in the manifest", tool: driver(r, how), inList: doc.Keep && !doc.Edit.Release, orphans: how.orphans}
+	by := attempt{route: uninstalled, cause: "in the manifest", tool: driver(r, how), inList: doc.Keep && !doc.Edit.Unkeep, orphans: how.orphans}
 	if how.retries {
 		by.absorbed = string(how.tool) + " fails once, and its retry skips it"
 	}
-	if doc.Edit.Release {
+	if doc.Edit.Unkeep {
 		by.cause += ", and Keeper has taken out the chart's keep"
 	}
 	if o != nil {
-		if owner, ok := o.Release(); ok && owner != (core.ReleaseKey{Namespace: r.Head().Content.Namespace, Name: r.Key.Name}) {
+		if owner, ok := o.App(); ok && owner != (object.AppKey{Namespace: r.Head().Content.Namespace, Name: r.Key.Name}) {
 			w.mayAlso(doc.Ref, "It now belongs to release %s. Helm deletes it all the same before version 4.3, and skips it from then on.", owner)
 		}
 	}
@@ -129,7 +131,7 @@ func driver(r *release, how uninstall) tool {
 	return byOperator
 }
 
-func (w *walk) whySpared(doc core.Document, o *core.Object) string {
+func (w *walk) whySpared(doc manifest.Document, o *object.Object) string {
 	switch {
 	case doc.Edit.Seal != "" && o != nil:
 		return "sealed, " + w.keptBy(o)
@@ -137,14 +139,14 @@ func (w *walk) whySpared(doc core.Document, o *core.Object) string {
 		return "sealed"
 	case doc.Keep:
 		return "the chart says keep"
-	case o != nil && o.Annotations[core.PolicyKey] != "" && !core.SaysKeep(o.Annotations[core.PolicyKey]):
-		return fmt.Sprintf("Helm skips any resource policy, even %q", core.OneLine(o.Annotations[core.PolicyKey]))
+	case o != nil && o.Annotations[object.PolicyKey] != "" && !object.SaysKeep(o.Annotations[object.PolicyKey]):
+		return fmt.Sprintf("Helm skips any resource policy, even %q", phrase.OneLine(o.Annotations[object.PolicyKey]))
 	}
 	return "Helm skips a document with any resource policy, even a List"
 }
 
 // abandon shows a release that nothing uninstalls.
-func (w *walk) abandon(above *Node, key core.ReleaseKey, cause string) {
+func (w *walk) abandon(above *Node, key object.AppKey, cause string) {
 	if n, r := w.open(above, key, Stays, cause); n != nil {
 		w.leaveDocuments(n, r)
 		w.records(n, r, "not uninstalled")

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/fluxcd/cli-utils/pkg/object"
+	cliutils "github.com/fluxcd/cli-utils/pkg/object"
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 
-	"keeper.dev/keeper/core"
-	"keeper.dev/keeper/internal/phrase"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 )
 
 const kustomizeKeys = "kustomize.toolkit.fluxcd.io/"
@@ -31,17 +31,17 @@ func (w *walk) finalizeKustomization(n *Node) {
 	if idle == "" && w.lacksAccount(n, k.Spec.ServiceAccountName) {
 		idle = "the Kustomization's ServiceAccount does not exist"
 	}
-	var refs []core.Ref
+	var refs []object.Ref
 	for _, entry := range k.Status.Inventory.Entries {
-		id, err := object.ParseObjMetadata(entry.ID)
+		id, err := cliutils.ParseObjMetadata(entry.ID)
 		if err != nil {
 			w.missed(n.Ref, "its inventory is malformed", true)
 			continue
 		}
-		refs = append(refs, core.NewRef(id.GroupKind, id.Namespace, id.Name))
+		refs = append(refs, object.NewRef(id.GroupKind, id.Namespace, id.Name))
 	}
 	refused := false
-	for _, ref := range inTurn(refs, func(ref core.Ref) int { return rank(isContainer(ref)) }) {
+	for _, ref := range inTurn(refs, func(ref object.Ref) int { return rank(isContainer(ref)) }) {
 		if why := cmp.Or(idle, whyNotPruned(w.find(ref).Object, n.Ref)); why != "" {
 			w.leave(n, ref, why)
 		} else {
@@ -67,14 +67,14 @@ func whyIdle(k *kustomizev1.Kustomization) string {
 }
 
 // whyNotPruned says why Flux skips an object of the inventory, which may be nil. It is empty if it does not.
-func whyNotPruned(o *core.Object, kustomization core.Ref) string {
+func whyNotPruned(o *object.Object, kustomization object.Ref) string {
 	if o == nil {
 		return ""
 	}
 	if o.Labels[kustomizeKeys+"name"] != kustomization.Name || o.Labels[kustomizeKeys+"namespace"] != kustomization.Namespace {
 		return "it no longer has the Kustomization's labels"
 	}
-	for _, skip := range []core.Mark{{Key: "prune", Value: "disabled"}, {Key: "reconcile", Value: "disabled"}, {Key: "ssa", Value: "ignore"}} {
+	for _, skip := range []object.Mark{{Key: "prune", Value: "disabled"}, {Key: "reconcile", Value: "disabled"}, {Key: "ssa", Value: "ignore"}} {
 		skip.Key = kustomizeKeys + skip.Key
 		if strings.EqualFold(o.Annotations[skip.Key], skip.Value) || strings.EqualFold(o.Labels[skip.Key], skip.Value) {
 			return skip.String()

@@ -6,31 +6,32 @@ import (
 	"strings"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 )
 
 // ignoredMark describes the wish to keep a deleted object, if there is one.
 func (w *walk) ignoredMark(n *Node) (IgnoredMark, bool) {
 	o := n.object
-	if o == nil || o.Released() {
+	if o == nil || o.SaysNo() {
 		return IgnoredMark{}, false
 	}
 	m := IgnoredMark{Ref: n.Ref}
 	// A marker is a wish even in a dialect that the guard was told to ignore.
-	var all core.Settings
+	var all object.Settings
 	switch written, odd := all.Written(o), all.Misspelled(o); {
 	case len(written) > 0:
 		m.Mark = written[0].String()
 	case w.wishes[n.Ref].Source != "" || o.Tagged():
 		m.Mark = w.keptBy(o)
 	case n.by.inList:
-		m.Mark = core.PolicyKey + "=" + core.PolicyKeep
+		m.Mark = object.PolicyKey + "=" + object.PolicyKeep
 	case len(odd) > 0:
 		value := o.Annotations[odd[0].Key]
 		if odd[0].Label {
 			value = o.Labels[odd[0].Key]
 		}
-		m.Mark, m.Why = odd[0].Key+"="+core.OneLine(value), fmt.Sprintf("Only %q means keep.", strings.Join(odd[0].Values, ","))
+		m.Mark, m.Why = odd[0].Key+"="+phrase.OneLine(value), fmt.Sprintf("Only %q means keep.", strings.Join(odd[0].Values, ","))
 	default:
 		return m, false
 	}
@@ -45,7 +46,7 @@ func (w *walk) ignoredMark(n *Node) (IgnoredMark, bool) {
 
 // explain says why a mark does not hold on the object's route, and what would without Keeper.
 func (w *walk) explain(n *Node) (why, remedy string) {
-	const policy = core.PolicyKey + ": " + core.PolicyKeep
+	const policy = object.PolicyKey + ": " + object.PolicyKeep
 	switch by, home := n.by, namespaceOf(n); {
 	case w.going(home):
 		return fmt.Sprintf("Nothing survives the deletion of %s.", home), "Leave that Namespace in place"
@@ -72,8 +73,8 @@ func (w *walk) fix(n *Node, remedy string) (fix, run string) {
 	keep, run := "run:", commandOn("keep", n.object)
 	switch {
 	case n.by.route == reclaimed:
-		run = core.Command("kubectl", "patch", "pv", n.Name, "-p", `{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}`)
-	case core.Unguardable(n.Ref) && n.by.route != uninstalled:
+		run = phrase.Command("kubectl", "patch", "pv", n.Name, "-p", `{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}`)
+	case object.Unguardable(n.Ref) && n.by.route != uninstalled:
 		keep, run = "limit who may delete it: Kubernetes exempts its kind from admission, so Keeper cannot guard it.", ""
 	case w.keeper.leaving:
 		keep, run = "leave Keeper out of this deletion.", ""

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 )
 
 const mermaidStyles = `  classDef deleted fill:#fdd,stroke:#c33,color:#000
@@ -20,7 +20,7 @@ const mermaidStyles = `  classDef deleted fill:#fdd,stroke:#c33,color:#000
 func (r *Result) Mermaid() string {
 	var out strings.Builder
 	out.WriteString("flowchart LR\n")
-	ids := map[core.Ref]int{}
+	ids := map[object.Ref]int{}
 	next := 0
 	var draw func(n *Node) int
 	draw = func(n *Node) int {
@@ -40,7 +40,7 @@ func (r *Result) Mermaid() string {
 		return id
 	}
 	draw(r.Target)
-	note := func(about core.Ref, words ...string) {
+	note := func(about object.Ref, words ...string) {
 		fmt.Fprintf(&out, "  n%d -.- n%d[\"%s\"]:::unknown\n", ids[about], next, escape(strings.TrimSpace(strings.Join(words, " "))))
 		next++
 	}

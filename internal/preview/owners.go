@@ -9,28 +9,28 @@ import (
 	"keeper.dev/keeper/adapters/fleet"
 	"keeper.dev/keeper/adapters/flux"
 	"keeper.dev/keeper/adapters/helmop"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 )
 
 // parentKinds are those whose controllers delete other objects in their name.
 var parentKinds = []schema.GroupKind{flux.Kind, kustomizationKind, fleet.RepoKind, fleet.HelmOpKind, fleet.BundleKind, fleet.DeploymentKind}
 
-func drives(o *core.Object) bool {
+func drives(o *object.Object) bool {
 	return slices.Contains(parentKinds, o.Ref.GroupKind()) || helmop.Drives(o)
 }
 
 // scan returns all the objects in a namespace or, if that is empty, in the whole cluster. Events are left out.
-func (w *walk) scan(namespace string) []*core.Object {
+func (w *walk) scan(namespace string) []*object.Object {
 	for _, group := range w.kinds.Failed() {
-		w.missed(core.Ref{Group: group, Kind: "*"}, "the API group does not answer", false)
+		w.missed(object.Ref{Group: group, Kind: "*"}, "the API group does not answer", false)
 	}
-	var objects []*core.Object
+	var objects []*object.Object
 	for _, kind := range w.kinds.Stored() {
 		if kind.Kind == "Event" && (kind.Group == "" || kind.Group == "events.k8s.io") || !kind.Namespaced && namespace != "" {
 			continue
 		}
 		l := w.peek(place{kind.GroupKind, namespace})
-		w.missed(core.NewRef(kind.GroupKind, namespace, ""), l.unread, holdsData(kind.GroupKind) || slices.Contains(parentKinds, kind.GroupKind))
+		w.missed(object.NewRef(kind.GroupKind, namespace, ""), l.unread, holdsData(kind.GroupKind) || slices.Contains(parentKinds, kind.GroupKind))
 		objects = append(objects, l.objects...)
 	}
 	return objects
@@ -65,7 +65,7 @@ func (w *walk) collect(n *Node) {
 			continue // such a reference is not valid
 		}
 		by := attempt{route: collected, cause: "owned", absorbed: "Keeper detaches it from its owner"}
-		if n.GroupKind() == statefulSetKind && o.Ref.GroupKind() == core.ClaimKind {
+		if n.GroupKind() == statefulSetKind && o.Ref.GroupKind() == object.ClaimKind {
 			by.cause = "its retention policy is Delete"
 		}
 		if n.by.orphans {
@@ -79,7 +79,7 @@ func (w *walk) collect(n *Node) {
 }
 
 // heldBy is the fate that an object's owners give it so far, with the cause if one of them holds it.
-func (w *walk) heldBy(o *core.Object) (Fate, string) {
+func (w *walk) heldBy(o *object.Object) (Fate, string) {
 	fate, cause := Deleted, ""
 	for _, owner := range o.Owners {
 		ref, ok := w.ownerOf(o, owner)
@@ -97,8 +97,8 @@ func (w *walk) heldBy(o *core.Object) (Fate, string) {
 }
 
 // ownerOf names an owner. It fails where the garbage collector does, which then never takes the object.
-func (w *walk) ownerOf(o *core.Object, owner metav1.OwnerReference) (core.Ref, bool) {
-	ref := core.OwnerRef(o, owner)
+func (w *walk) ownerOf(o *object.Object, owner metav1.OwnerReference) (object.Ref, bool) {
+	ref := object.OwnerRef(o, owner)
 	kind, err := w.kinds.Lookup(ref.GroupKind())
 	if kind == nil {
 		return ref, err != nil

@@ -8,20 +8,21 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/adapters/helm"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/suggest"
 	"keeper.dev/keeper/internal/terminal"
 )
 
 // OfRelease previews `helm uninstall`. The progress bar may be nil.
-func OfRelease(ctx context.Context, client *cluster.Client, key core.ReleaseKey, progress *terminal.Progress) (*Result, error) {
+func OfRelease(ctx context.Context, client *cluster.Client, key object.AppKey, progress *terminal.Progress) (*Result, error) {
 	r, target := newReader(ctx, client, progress), releaseRef(key)
 	// The first round reads the release beside the rest, so a wrong name shows only after it.
 	_, wanted := follow(r.facts, target)
 	r.serve(ctx, wanted)
 	switch found := r.facts.releases[key]; {
-	case found.Snapshot == nil:
+	case found.Release == nil:
 		return nil, fmt.Errorf("the records of %s, which are Secrets or ConfigMaps, cannot be read: %s", target, found.unread)
 	case found.Head() == nil:
 		return nil, r.noRelease(ctx, target)
@@ -30,14 +31,14 @@ func OfRelease(ctx context.Context, client *cluster.Client, key core.ReleaseKey,
 }
 
 // OfObject previews `kubectl delete`. The progress bar may be nil.
-func OfObject(ctx context.Context, client *cluster.Client, target core.Ref, progress *terminal.Progress) (*Result, error) {
+func OfObject(ctx context.Context, client *cluster.Client, target object.Ref, progress *terminal.Progress) (*Result, error) {
 	r := newReader(ctx, client, progress)
 	switch l := r.list(ctx, placeOf(target)); {
 	case l.unread != "":
 		return nil, fmt.Errorf("%s cannot be listed: %s", target, l.unread)
 	case l.byRef[target] == nil:
 		all, _ := r.live.List(ctx, target.GroupKind(), "", metav1.ListOptions{}) // only for a hint
-		var refs []core.Ref
+		var refs []object.Ref
 		for _, o := range slices.Concat(l.objects, all) {
 			refs = append(refs, o.Ref)
 		}
@@ -46,7 +47,7 @@ func OfObject(ctx context.Context, client *cluster.Client, target core.Ref, prog
 	return r.preview(ctx, target)
 }
 
-func (r *reader) preview(ctx context.Context, target core.Ref) (*Result, error) {
+func (r *reader) preview(ctx context.Context, target object.Ref) (*Result, error) {
 	for ctx.Err() == nil {
 		if result, wanted := follow(r.facts, target); !r.serve(ctx, wanted) {
 			return result, nil
@@ -55,20 +56,20 @@ func (r *reader) preview(ctx context.Context, target core.Ref) (*Result, error) 
 	return nil, ctx.Err()
 }
 
-func (r *reader) noRelease(ctx context.Context, target core.Ref) error {
+func (r *reader) noRelease(ctx context.Context, target object.Ref) error {
 	// These serve only a hint.
 	beside, _ := r.live.FindRecords(ctx, target.Namespace, "")
 	namesakes, _ := r.live.FindRecords(ctx, "", target.Name)
-	var refs []core.Ref
+	var refs []object.Ref
 	for _, record := range slices.Concat(beside, namesakes) {
-		key, _, _ := cluster.RecordOf(record)
+		key, _, _ := helm.RecordOf(record)
 		refs = append(refs, releaseRef(key))
 	}
 	return absent(target, refs)
 }
 
 // absent names the nearest matches in the target's namespace, or else the namespaces that have its name.
-func absent(target core.Ref, existing []core.Ref) error {
+func absent(target object.Ref, existing []object.Ref) error {
 	var names, namespaces []string
 	for _, ref := range existing {
 		if ref.Namespace == target.Namespace {

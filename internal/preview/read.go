@@ -8,7 +8,11 @@ import (
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/adapters/helm"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
+	"keeper.dev/keeper/core/plan"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/engine"
 	"keeper.dev/keeper/internal/guard"
@@ -31,7 +35,7 @@ type reader struct {
 func newReader(ctx context.Context, client *cluster.Client, progress *terminal.Progress) *reader {
 	return &reader{live: client.Live(), progress: progress, lists: map[place]func() *listing{}, facts: &facts{
 		kinds: client.Kinds.Table(), keeper: readInstallation(ctx, client),
-		listings: map[place]*listing{}, bodies: map[place]*bodies{}, releases: map[core.ReleaseKey]*release{},
+		listings: map[place]*listing{}, bodies: map[place]*bodies{}, releases: map[object.AppKey]*release{},
 	}}
 }
 
@@ -42,7 +46,7 @@ func readInstallation(ctx context.Context, client *cluster.Client) installation 
 		if kind, _ := client.Kinds.Table().Lookup(cluster.RetentionKind.GroupKind()); kind == nil {
 			return installation{} // Keeper's kinds come with its guard, and anyone may see them
 		}
-		return installation{installed: true, bound: true, unread: core.Cause(err) + ", so Keeper's default settings are assumed"}
+		return installation{installed: true, bound: true, unread: phrase.Cause(err) + ", so Keeper's default settings are assumed"}
 	}
 	if settings == nil {
 		return installation{}
@@ -107,8 +111,8 @@ func (r *reader) list(ctx context.Context, p place) *listing {
 }
 
 func (r *reader) readBodies(ctx context.Context, p place) *bodies {
-	found, err := r.live.Read(ctx, core.Source{Kind: p.kind, Digest: decoders[p.kind]}, cluster.Any(p.kind, p.namespace))
-	b := &bodies{byRef: make(map[core.Ref]any, len(found)), unread: core.Cause(err)}
+	found, err := r.live.Read(ctx, app.Source{Kind: p.kind, Digest: decoders[p.kind]}, cluster.Any(p.kind, p.namespace))
+	b := &bodies{byRef: make(map[object.Ref]any, len(found)), unread: phrase.Cause(err)}
 	for _, f := range found {
 		b.byRef[f.Object.Ref] = f.Value
 	}
@@ -116,24 +120,24 @@ func (r *reader) readBodies(ctx context.Context, p place) *bodies {
 }
 
 // observe reads a release as the controller does, and makes the controller's plan.
-func (r *reader) observe(ctx context.Context, key core.ReleaseKey) *release {
+func (r *reader) observe(ctx context.Context, key object.AppKey) *release {
 	const tries = 5
 	keeper := r.facts.keeper
-	e := engine.Engine{Client: r.live.Client, Adapters: engine.Adapters(), Settings: keeper.settings, Index: engine.Named{}}
+	e := engine.Engine{Client: r.live.Client, Settings: keeper.settings, Index: engine.Named{}}
 	// Parents act whether or not Keeper was told to read them, and this command follows nothing upstream.
 	e.Settings.Adapters, e.Settings.Upstream = nil, ""
 	for try := 1; ; try++ {
 		seen := &view{Live: r.live, reader: r}
 		snapshot, err := e.Observe(ctx, seen, key)
 		switch {
-		case errors.Is(err, cluster.ErrStale) && try < tries:
+		case errors.Is(err, app.ErrStale) && try < tries:
 			continue
 		case err != nil:
-			return &release{unread: core.Cause(err)}
+			return &release{unread: phrase.Cause(err)}
 		}
-		found := &release{Snapshot: snapshot, wishesUnread: seen.wishesUnread}
+		found := &release{Release: helm.ReleaseOf(snapshot), wishesUnread: seen.wishesUnread}
 		if keeper.installed {
-			found.report = core.NewPlan(snapshot).Report
+			found.report = plan.New(snapshot).Report
 		}
 		return found
 	}

@@ -5,7 +5,7 @@
 // it lacks; those are made in parallel, and it starts again until it lacks none.
 package preview
 
-import "keeper.dev/keeper/core"
+import "keeper.dev/keeper/core/object"
 
 // Fate is what becomes of an object.
 type Fate string
@@ -50,9 +50,9 @@ type Summary struct {
 
 // Node is an object or a release, below that which decides its fate.
 type Node struct {
-	core.Ref `json:",inline"`
-	Fate     Fate   `json:"fate"`
-	Cause    string `json:"cause"`
+	object.Ref `json:",inline"`
+	Fate       Fate   `json:"fate"`
+	Cause      string `json:"cause"`
 	// Size is that of a claim or a volume.
 	Size string `json:"size,omitempty"`
 	// Record is true for the Secret or ConfigMap that stores a revision of the release above it.
@@ -60,7 +60,7 @@ type Node struct {
 	Children []*Node `json:"children,omitempty"`
 
 	above  *Node
-	object *core.Object
+	object *object.Object
 	by     attempt
 }
 
@@ -78,17 +78,17 @@ func (n *Node) losesData() bool { return n.Fate == Deleted && holdsData(n.GroupK
 
 // Loss is a claim that would go, or a volume that would go without its claim.
 type Loss struct {
-	core.Ref `json:",inline"`
-	Size     string `json:"size,omitempty"`
+	object.Ref `json:",inline"`
+	Size       string `json:"size,omitempty"`
 	// Detail says what becomes of the disk.
 	Detail string `json:"detail"`
 }
 
 // IgnoredMark is a wish to keep an object that would go all the same.
 type IgnoredMark struct {
-	core.Ref `json:",inline"`
-	Mark     string `json:"mark"`
-	Why      string `json:"why"`
+	object.Ref `json:",inline"`
+	Mark       string `json:"mark"`
+	Why        string `json:"why"`
 	// Fix leads up to Command.
 	Fix     string `json:"fix"`
 	Command string `json:"command,omitempty"`
@@ -96,9 +96,9 @@ type IgnoredMark struct {
 
 // Remark is a sentence about an object or a release. It may lead up to a command.
 type Remark struct {
-	core.Ref `json:",inline"`
-	Message  string `json:"message"`
-	Command  string `json:"command,omitempty"`
+	object.Ref `json:",inline"`
+	Message    string `json:"message"`
+	Command    string `json:"command,omitempty"`
 	// OtherCluster is true if it tells of a deletion in a cluster that was not read.
 	OtherCluster bool `json:"otherCluster,omitempty"`
 }

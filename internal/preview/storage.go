@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"keeper.dev/keeper/core"
-	"keeper.dev/keeper/internal/phrase"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 )
 
 var (
@@ -19,7 +19,9 @@ var (
 	classKind       = schema.GroupKind{Group: "storage.k8s.io", Kind: "StorageClass"}
 )
 
-func holdsData(kind schema.GroupKind) bool { return kind == core.ClaimKind || kind == core.VolumeKind }
+func holdsData(kind schema.GroupKind) bool {
+	return kind == object.ClaimKind || kind == object.VolumeKind
+}
 
 // leaveClaims shows the claims that outlive a StatefulSet. Its controller carries out
 // whenDeleted: Delete by making it their owner, so those are the garbage collector's.
@@ -28,19 +30,19 @@ func (w *walk) leaveClaims(n *Node) {
 	if set == nil {
 		return
 	}
-	pods, cause := core.Pods{Namespace: n.Namespace}, "its retention policy is Retain"
+	pods, cause := object.Pods{Namespace: n.Namespace}, "its retention policy is Retain"
 	for _, template := range set.Spec.VolumeClaimTemplates {
 		pods.Templates = append(pods.Templates, template.Name+"-"+n.Name)
 	}
 	if policy := set.Spec.PersistentVolumeClaimRetentionPolicy; policy != nil && policy.WhenDeleted == appsv1.DeletePersistentVolumeClaimRetentionPolicyType {
 		cause = "its retention policy is Delete, but the StatefulSet does not own it"
 	}
-	owned := map[core.Ref]bool{}
+	owned := map[object.Ref]bool{}
 	w.search(n.Namespace)
 	for _, o := range w.dependents[n.object.UID] {
 		owned[o.Ref] = true
 	}
-	for _, claim := range w.list(core.ClaimKind, n.Namespace) {
+	for _, claim := range w.list(object.ClaimKind, n.Namespace) {
 		if pods.Makes(claim.Ref) && !owned[claim.Ref] {
 			w.leave(n, claim.Ref, cause)
 		}
@@ -48,29 +50,29 @@ func (w *walk) leaveClaims(n *Node) {
 }
 
 // volumeOf names the volume that a claim is bound to or waits for; its name is empty if there is none.
-func (w *walk) volumeOf(claim core.Ref) (core.Ref, *corev1.PersistentVolume) {
+func (w *walk) volumeOf(claim object.Ref) (object.Ref, *corev1.PersistentVolume) {
 	whole := body[corev1.PersistentVolumeClaim](w, claim)
 	if whole == nil || whole.Spec.VolumeName == "" {
-		return core.Ref{}, nil
+		return object.Ref{}, nil
 	}
-	ref := core.NewRef(core.VolumeKind, "", whole.Spec.VolumeName)
+	ref := object.NewRef(object.VolumeKind, "", whole.Spec.VolumeName)
 	volume := body[corev1.PersistentVolume](w, ref)
 	if volume == nil && w.find(ref).Unreadable != "" {
 		return ref, nil
 	}
 	if volume == nil || claimOf(volume) != claim || cmp.Or(volume.Spec.ClaimRef.UID, whole.UID) != whole.UID {
-		return core.Ref{}, nil
+		return object.Ref{}, nil
 	}
 	return ref, volume
 }
 
 // claimOf has no name for a volume that is free, or whose claim has gone.
-func claimOf(volume *corev1.PersistentVolume) core.Ref {
+func claimOf(volume *corev1.PersistentVolume) object.Ref {
 	claim := volume.Spec.ClaimRef
 	if claim == nil || volume.Status.Phase == corev1.VolumeReleased || volume.Status.Phase == corev1.VolumeFailed {
-		return core.Ref{}
+		return object.Ref{}
 	}
-	return core.NewRef(core.ClaimKind, claim.Namespace, claim.Name)
+	return object.NewRef(object.ClaimKind, claim.Namespace, claim.Name)
 }
 
 // reclaim applies the reclaim policy of a deleted claim's volume.
@@ -87,8 +89,8 @@ func (w *walk) reclaim(n *Node) {
 }
 
 // size is that of a claim or a volume, or zero if it is not known.
-func (w *walk) size(ref core.Ref) resource.Quantity {
-	if ref.GroupKind() == core.VolumeKind {
+func (w *walk) size(ref object.Ref) resource.Quantity {
+	if ref.GroupKind() == object.VolumeKind {
 		if volume := body[corev1.PersistentVolume](w, ref); volume != nil {
 			return *volume.Spec.Capacity.Storage()
 		}
@@ -104,7 +106,7 @@ func (w *walk) size(ref core.Ref) resource.Quantity {
 // loss describes a claim or a volume that goes. It is empty for a volume that its claim speaks for.
 func (w *walk) loss(n *Node) string {
 	ref, volume := n.Ref, (*corev1.PersistentVolume)(nil)
-	if n.GroupKind() == core.ClaimKind {
+	if n.GroupKind() == object.ClaimKind {
 		ref, volume = w.volumeOf(n.Ref)
 	} else if volume = body[corev1.PersistentVolume](w, ref); volume != nil && w.going(claimOf(volume)) {
 		return ""
@@ -129,7 +131,7 @@ func (w *walk) loss(n *Node) string {
 // noteDriver tells of the claims that still use a CSIDriver or a StorageClass that goes.
 func (w *walk) noteDriver(n *Node) {
 	var users []string
-	for _, o := range w.list(core.VolumeKind, "") {
+	for _, o := range w.list(object.VolumeKind, "") {
 		volume := body[corev1.PersistentVolume](w, o.Ref)
 		if volume == nil || claimOf(volume).Name == "" {
 			continue

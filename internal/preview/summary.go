@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"keeper.dev/keeper/core"
-	"keeper.dev/keeper/internal/phrase"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 )
 
 // verdict sums a preview up in one line.
@@ -32,7 +32,7 @@ func describeGaps(gaps []Gap) []string {
 	var sentences, kinds []string
 	for i, gap := range gaps {
 		if gap.Name != "" {
-			sentences = append(sentences, fmt.Sprintf("%s: %s.", core.Ref{Kind: gap.Kind, Namespace: gap.Namespace, Name: gap.Name}, gap.Why))
+			sentences = append(sentences, fmt.Sprintf("%s: %s.", object.Ref{Kind: gap.Kind, Namespace: gap.Namespace, Name: gap.Name}, gap.Why))
 			continue
 		}
 		if gap.MayHideData {

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"keeper.dev/keeper/core"
-	"keeper.dev/keeper/internal/phrase"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/terminal"
 )
 
@@ -63,7 +63,7 @@ func (p *page) tree(n *Node, namespace, lead, stem string) {
 		first = strings.Repeat(" ", column) + stem + hang
 	}
 	namespace = n.Namespace
-	if n.GroupKind() == core.NamespaceKind {
+	if n.GroupKind() == object.NamespaceKind {
 		namespace = n.Name
 	}
 	for i, child := range children {
@@ -99,7 +99,7 @@ func folded(nodes []*Node) []*Node {
 	}
 	for _, fate := range gravity {
 		if same := records[fate]; len(same) > 0 {
-			shown = append(shown, &Node{Ref: core.Ref{Kind: phrase.Count(len(same), "record")}, Fate: fate, Cause: same[0].Cause})
+			shown = append(shown, &Node{Ref: object.Ref{Kind: phrase.Count(len(same), "record")}, Fate: fate, Cause: same[0].Cause})
 		}
 	}
 	return shown

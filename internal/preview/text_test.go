@@ -7,16 +7,16 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/terminal"
 )
 
 // deep is a chain of nodes that ends in a claim.
 func deep(name string) *Result {
-	claim := core.NewRef(core.ClaimKind, "shop", name)
+	claim := object.NewRef(object.ClaimKind, "shop", name)
 	n := &Node{Ref: claim, Fate: Deleted, Cause: "its retention policy is Delete", Size: "8Gi"}
 	for _, kind := range []string{"StatefulSet", ReleaseKind, "BundleDeployment", "Bundle", "GitRepo"} {
-		n = &Node{Ref: core.Ref{Kind: kind, Namespace: "shop", Name: name}, Fate: Deleted, Cause: strings.Repeat("a long cause ", 6), Children: []*Node{n}}
+		n = &Node{Ref: object.Ref{Kind: kind, Namespace: "shop", Name: name}, Fate: Deleted, Cause: strings.Repeat("a long cause ", 6), Children: []*Node{n}}
 	}
 	return &Result{Target: n, DataLoss: []Loss{{Ref: claim, Size: "8Gi", Detail: strings.Repeat("a long detail ", 12)}}}
 }

@@ -8,7 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/kinds"
 )
@@ -22,7 +24,7 @@ type view struct {
 
 func (v *view) Kind(gk schema.GroupKind) (*kinds.Kind, error) { return v.reader.facts.kinds.Lookup(gk) }
 
-func (v *view) Look(ctx context.Context, refs []core.Ref) map[core.Ref]core.Sighting {
+func (v *view) Look(ctx context.Context, refs []object.Ref) map[object.Ref]app.Lookup {
 	var group errgroup.Group
 	group.SetLimit(parallelReads)
 	started := map[place]bool{}
@@ -33,31 +35,31 @@ func (v *view) Look(ctx context.Context, refs []core.Ref) map[core.Ref]core.Sigh
 		}
 	}
 	_ = group.Wait() // failures are in the listings
-	seen := make(map[core.Ref]core.Sighting, len(refs))
+	seen := make(map[object.Ref]app.Lookup, len(refs))
 	for _, ref := range refs {
 		l := v.reader.list(ctx, placeOf(ref))
-		seen[ref] = core.Sighting{Object: l.byRef[ref], Unreadable: l.unread}
+		seen[ref] = app.Lookup{Object: l.byRef[ref], Unreadable: l.unread}
 	}
 	return seen
 }
 
 // Claims leaves it to the walk to tell of a failure.
-func (v *view) Claims(ctx context.Context, namespace, release string) ([]*core.Object, error) {
-	claims := v.reader.list(ctx, place{core.ClaimKind, namespace}).objects
-	return slices.DeleteFunc(slices.Clone(claims), func(o *core.Object) bool { return !o.TraceableTo(release) }), nil
+func (v *view) Claims(ctx context.Context, namespace, release string) ([]*object.Object, error) {
+	claims := v.reader.list(ctx, place{object.ClaimKind, namespace}).objects
+	return slices.DeleteFunc(slices.Clone(claims), func(o *object.Object) bool { return !o.TraceableTo(release) }), nil
 }
 
 // Retention does without one that cannot be read. What it asks for holds only through tags and seals, which are seen.
-func (v *view) Retention(ctx context.Context, key core.ReleaseKey) (*v1alpha1.Retention, error) {
+func (v *view) Retention(ctx context.Context, key object.AppKey) (*v1alpha1.Retention, error) {
 	if !v.reader.facts.keeper.installed {
 		return nil, nil
 	}
 	retention, err := v.Live.Retention(ctx, key)
-	v.wishesUnread = core.Cause(err)
+	v.wishesUnread = phrase.Cause(err)
 	return retention, nil
 }
 
-func (v *view) Read(ctx context.Context, source core.Source, about core.Ref) ([]core.Found, error) {
+func (v *view) Read(ctx context.Context, source app.Source, about object.Ref) ([]app.Found, error) {
 	if kind, err := v.Kind(source.Kind); kind == nil {
 		return nil, err
 	}

@@ -11,7 +11,7 @@ import (
 	"keeper.dev/keeper/adapters/flux"
 	"keeper.dev/keeper/adapters/helmop"
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/guard"
 )
 
@@ -20,17 +20,17 @@ type walk struct {
 	*facts
 	wants wants
 
-	nodes map[core.Ref]*Node
+	nodes map[object.Ref]*Node
 	// searched has the namespaces whose objects are in dependents; the empty one stands for the whole cluster.
 	searched   sets.Set[string]
 	indexed    sets.Set[types.UID]
-	dependents map[types.UID][]*core.Object
+	dependents map[types.UID][]*object.Object
 	// wishes are what the controller's plan keeps, in the releases met so far.
-	wishes   map[core.Ref]v1alpha1.ObjectStatus
+	wishes   map[object.Ref]v1alpha1.ObjectStatus
 	accounts []account
 
 	unpredictable, notes []Remark
-	gaps                 map[core.Ref]Gap
+	gaps                 map[object.Ref]Gap
 }
 
 // route is the way in which a deletion reaches an object.
@@ -61,18 +61,18 @@ type attempt struct {
 }
 
 // follow previews the deletion of the target, which is known to exist. The result counts only if nothing is wanted.
-func follow(f *facts, target core.Ref) (*Result, wants) {
+func follow(f *facts, target object.Ref) (*Result, wants) {
 	w := &walk{
-		facts: f, wants: wants{sets.New[place](), sets.New[place](), sets.New[core.ReleaseKey]()},
-		nodes: map[core.Ref]*Node{}, gaps: map[core.Ref]Gap{}, wishes: map[core.Ref]v1alpha1.ObjectStatus{},
-		searched: sets.New[string](), indexed: sets.New[types.UID](), dependents: map[types.UID][]*core.Object{},
+		facts: f, wants: wants{sets.New[place](), sets.New[place](), sets.New[object.AppKey]()},
+		nodes: map[object.Ref]*Node{}, gaps: map[object.Ref]Gap{}, wishes: map[object.Ref]v1alpha1.ObjectStatus{},
+		searched: sets.New[string](), indexed: sets.New[types.UID](), dependents: map[types.UID][]*object.Object{},
 	}
 	w.missed(guard.PolicyRef, f.keeper.unread, false)
 	if target.Namespace != "" {
 		w.search(target.Namespace)
 	}
 	if target.Group == "" && target.Kind == ReleaseKind {
-		w.uninstallByHand(core.ReleaseKey{Namespace: target.Namespace, Name: target.Name})
+		w.uninstallByHand(object.AppKey{Namespace: target.Namespace, Name: target.Name})
 	} else if w.removeNamed(nil, target, attempt{cause: "the target"}) {
 		w.noteWayOut(w.find(target).Object)
 	}
@@ -92,7 +92,7 @@ func follow(f *facts, target core.Ref) (*Result, wants) {
 var gravity = []Fate{Stays, Unknown, Refused, Deleted}
 
 // put gives an object its fate and its place in the tree. It returns nil if the object has as grave a fate already.
-func (w *walk) put(above *Node, ref core.Ref, fate Fate, cause string) *Node {
+func (w *walk) put(above *Node, ref object.Ref, fate Fate, cause string) *Node {
 	n := w.nodes[ref]
 	if n == nil {
 		n = &Node{Ref: ref}
@@ -105,20 +105,20 @@ func (w *walk) put(above *Node, ref core.Ref, fate Fate, cause string) *Node {
 }
 
 // leave shows an object that stays unless something else takes it.
-func (w *walk) leave(above *Node, ref core.Ref, cause string) {
+func (w *walk) leave(above *Node, ref object.Ref, cause string) {
 	switch seen := w.find(ref); {
 	case seen.Unreadable != "":
 		w.put(above, ref, Unknown, "cannot be read; "+cause)
 	case seen.Object != nil && !seen.Object.Deleting:
 		w.put(above, ref, Stays, cause)
-	case seen.Object != nil && ref.GroupKind() == core.ClaimKind:
+	case seen.Object != nil && ref.GroupKind() == object.ClaimKind:
 		// Its data is there until the last pod that mounts it goes.
 		w.remove(above, seen.Object, attempt{cause: "already being deleted, and held only by its pods"})
 	}
 }
 
 // removeNamed is remove for an object that may not exist.
-func (w *walk) removeNamed(above *Node, ref core.Ref, by attempt) (refused bool) {
+func (w *walk) removeNamed(above *Node, ref object.Ref, by attempt) (refused bool) {
 	seen := w.find(ref)
 	if seen.Unreadable != "" {
 		w.put(above, ref, Unknown, "cannot be read; "+by.cause)
@@ -127,7 +127,7 @@ func (w *walk) removeNamed(above *Node, ref core.Ref, by attempt) (refused bool)
 }
 
 // remove tries to delete an object, and follows what that sets off. It reports whether the deleter gets an error.
-func (w *walk) remove(above *Node, o *core.Object, by attempt) (refused bool) {
+func (w *walk) remove(above *Node, o *object.Object, by attempt) (refused bool) {
 	if why := w.objection(o, by); why != "" {
 		if by.absorbed != "" {
 			w.put(above, o.Ref, Stays, why+"; "+by.absorbed)
@@ -147,11 +147,11 @@ func (w *walk) remove(above *Node, o *core.Object, by attempt) (refused bool) {
 // finalize follows what controllers do when an object of their kind goes.
 func (w *walk) finalize(n *Node) {
 	switch n.GroupKind() {
-	case core.NamespaceKind:
+	case object.NamespaceKind:
 		w.emptyNamespace(n)
-	case core.CRDKind:
+	case object.CRDKind:
 		w.emptyCRD(n)
-	case core.ClaimKind:
+	case object.ClaimKind:
 		w.reclaim(n)
 	case statefulSetKind:
 		w.leaveClaims(n)
@@ -177,7 +177,7 @@ func (w *walk) finalize(n *Node) {
 }
 
 // going reports whether the walk has deleted an object so far.
-func (w *walk) going(ref core.Ref) bool { return w.nodes[ref] != nil && w.nodes[ref].Fate == Deleted }
+func (w *walk) going(ref object.Ref) bool { return w.nodes[ref] != nil && w.nodes[ref].Fate == Deleted }
 
 // inTurn returns objects in the order of their turns, and within one turn as they came.
 func inTurn[T any](objects []T, turn func(T) int) []T {

@@ -9,16 +9,17 @@ import (
 
 	"keeper.dev/keeper/adapters/fleet"
 	"keeper.dev/keeper/adapters/flux"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/inventory"
 )
 
 // adoption is one `keeper adopt`.
 type adoption struct {
 	*Session
-	to core.ReleaseKey
+	to object.AppKey
 	// parent is the heir's, if that was named.
-	parent      *core.Object
+	parent      *object.Object
 	moves       []*move
 	inventories map[string]*inventory.Inventory
 }
@@ -75,7 +76,7 @@ func (a *adoption) tied(m *move) bool {
 	if !m.Derived || m.from == nil || m.from.Named() == a.to {
 		return false
 	}
-	through := m.from.Sightings[m.object.Ref].Through
+	through := m.from.Objects[m.object.Ref].MadeFor
 	if through == nil || a.moving(through.Ref) {
 		return false
 	}
@@ -83,8 +84,8 @@ func (a *adoption) tied(m *move) bool {
 	return true
 }
 
-func (a *adoption) refs() []core.Ref {
-	refs := make([]core.Ref, len(a.moves))
+func (a *adoption) refs() []object.Ref {
+	refs := make([]object.Ref, len(a.moves))
 	for i, m := range a.moves {
 		refs[i] = m.object.Ref
 	}
@@ -92,10 +93,10 @@ func (a *adoption) refs() []core.Ref {
 }
 
 // olds lists the releases that lose an object.
-func (a *adoption) olds() (olds []*inventory.Release) {
+func (a *adoption) olds() (olds []*inventory.App) {
 	for _, m := range a.moves {
 		for _, r := range append(slices.Clip(m.listers), m.from) {
-			if r != nil && r.Named() != a.to && !slices.ContainsFunc(olds, func(other *inventory.Release) bool { return other.Key == r.Key }) {
+			if r != nil && r.Named() != a.to && !slices.ContainsFunc(olds, func(other *inventory.App) bool { return other.Key == r.Key }) {
 				olds = append(olds, r)
 			}
 		}
@@ -105,11 +106,11 @@ func (a *adoption) olds() (olds []*inventory.Release) {
 
 // job adds to the objects the marked ones that the release knows. Without a Retention nothing
 // else shows the engine that a Secret's claim is still kept.
-func (a *adoption) job(key core.ReleaseKey, refs []core.Ref) job {
+func (a *adoption) job(key object.AppKey, refs []object.Ref) job {
 	for _, inv := range a.inventories {
-		if i := slices.IndexFunc(inv.Releases, func(r *inventory.Release) bool { return r.Key == key }); i >= 0 {
-			for ref, seen := range inv.Releases[i].Sightings {
-				if o := seen.Object; o != nil && o.Noteworthy() && (!seen.Elsewhere || !inv.Releases[i].LeadsBack(o)) {
+		if i := slices.IndexFunc(inv.Apps, func(r *inventory.App) bool { return r.Key == key }); i >= 0 {
+			for ref, seen := range inv.Apps[i].Objects {
+				if o := seen.Object; o != nil && o.HasKeepKeys() && (!seen.OwnedElsewhere || !inv.Apps[i].LeadsBack(o)) {
 					refs = append(refs, ref)
 				}
 			}
@@ -135,7 +136,7 @@ func (a *adoption) advise(ctx context.Context) {
 	for _, old := range a.olds() {
 		fleets = fleets || a.parent == nil && old.Parent.Tool == "Fleet"
 		switch listed := slices.ContainsFunc(a.moves, func(m *move) bool {
-			return slices.ContainsFunc(m.listers, func(r *inventory.Release) bool { return r.Key == old.Key })
+			return slices.ContainsFunc(m.listers, func(r *inventory.App) bool { return r.Key == old.Key })
 		}); {
 		case listed && uneditable(old):
 			a.Warn(fmt.Sprintf("The record of release %s cannot be edited, so %s may take the objects back until that release is removed or stops rendering them. The guard protects them meanwhile.",
@@ -149,6 +150,6 @@ func (a *adoption) advise(ctx context.Context) {
 	}
 	var hr helmv2.HelmRelease
 	if a.parent != nil && a.parent.Ref.GroupKind() == flux.Kind && a.fetchInto(ctx, a.parent.Ref, &hr) == nil && hr.Status.Failures > 0 {
-		a.Warn("Flux has failed on this release, and may have given up. To have it try again, run: " + core.Command("flux", "reconcile", "helmrelease", a.parent.Ref.Name, "-n", a.parent.Ref.Namespace, "--reset"))
+		a.Warn("Flux has failed on this release, and may have given up. To have it try again, run: " + phrase.Command("flux", "reconcile", "helmrelease", a.parent.Ref.Name, "-n", a.parent.Ref.Namespace, "--reset"))
 	}
 }

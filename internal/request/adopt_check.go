@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/adapters/helm"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/inventory"
 )
 
@@ -13,8 +14,8 @@ import (
 func (a *adoption) check(force bool) (err error) {
 	for _, m := range a.moves {
 		o, live := m.object, m.listers
-		if m.Derived && m.from != nil && m.from.Exists() && m.from.Named() != a.to && m.from.Sightings[o.Ref].Through != nil {
-			live = []*inventory.Release{m.from}
+		if m.Derived && m.from != nil && m.from.Exists() && m.from.Named() != a.to && m.from.Objects[o.Ref].MadeFor != nil {
+			live = []*inventory.App{m.from}
 		}
 		stuck := slices.IndexFunc(m.listers, uneditable)
 		if stuck >= 0 {
@@ -28,7 +29,7 @@ func (a *adoption) check(force bool) (err error) {
 				o.Ref, live[0].Key))
 		case len(live) > 0 && !force:
 			err = errors.Join(err, fmt.Errorf("%s is part of release %s, which is %s. Remove that release first, or take the object from it with --force",
-				o.Ref, live[0].Key, core.OneLine(live[0].Head().Status)))
+				o.Ref, live[0].Key, phrase.OneLine(live[0].Head().Status)))
 		case m.StillListed != nil && (a.unguarded || a.settings.Audit || !a.settings.Covers(o)):
 			err = errors.Join(err, fmt.Errorf("%s cannot be taken out of the record of release %s, and no guard stops %s from deleting it. Run: keeper install",
 				o.Ref, m.StillListed, m.listers[stuck].Parent.Tool))
@@ -40,4 +41,7 @@ func (a *adoption) check(force bool) (err error) {
 }
 
 // uneditable is true for a release whose tool would answer an edit of the record by taking the object back.
-func uneditable(r *inventory.Release) bool { return r.Parent.ChecksRecord || r.Head().Content == nil }
+func uneditable(r *inventory.App) bool {
+	release := helm.ReleaseOf(r.Snapshot)
+	return release == nil || release.Parent.ChecksRecord || !r.Readable()
+}

@@ -10,19 +10,19 @@ import (
 
 	"keeper.dev/keeper/adapters/fleet"
 	"keeper.dev/keeper/adapters/flux"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 )
 
 // Heir is the release that is to take objects over. It need not exist yet.
 type Heir struct {
 	// Release has the namespace that it installs into.
-	Release core.ReleaseKey
+	Release object.AppKey
 	// Parent, if set, asks for the release in its spec. Adopt then finds the name.
-	Parent *core.Ref
+	Parent *object.Ref
 }
 
 // findHeir returns the release that the heir's next install will make, and its parent, if one was named.
-func (s *Session) findHeir(ctx context.Context, heir Heir) (key core.ReleaseKey, parent *core.Object, err error) {
+func (s *Session) findHeir(ctx context.Context, heir Heir) (key object.AppKey, parent *object.Object, err error) {
 	if heir.Parent == nil {
 		return heir.Release, nil, nil
 	}
@@ -44,25 +44,25 @@ func (s *Session) findHeir(ctx context.Context, heir Heir) (key core.ReleaseKey,
 	return key, parent, err
 }
 
-func (s *Session) wantedByFlux(ctx context.Context, ref core.Ref) (core.ReleaseKey, error) {
+func (s *Session) wantedByFlux(ctx context.Context, ref object.Ref) (object.AppKey, error) {
 	var hr helmv2.HelmRelease
 	if err := s.fetchInto(ctx, ref, &hr); err != nil {
-		return core.ReleaseKey{}, err
+		return object.AppKey{}, err
 	}
-	key := core.ReleaseKey{Namespace: hr.GetReleaseNamespace(), Name: flux.Release(&hr).Name}
+	key := object.AppKey{Namespace: hr.GetReleaseNamespace(), Name: flux.Release(&hr).Name}
 	if hr.Spec.KubeConfig != nil {
 		return key, fmt.Errorf("%s installs into another cluster; there, give --to release/%s --to-namespace %s", ref, key.Name, key.Namespace)
 	}
 	return key, nil
 }
 
-func (s *Session) wantedByFleet(ctx context.Context, ref core.Ref) (core.ReleaseKey, error) {
+func (s *Session) wantedByFleet(ctx context.Context, ref object.Ref) (object.AppKey, error) {
 	var d fleet.Deployment
 	if err := s.fetchInto(ctx, ref, &d); err != nil {
-		return core.ReleaseKey{}, err
+		return object.AppKey{}, err
 	}
 	named := d.Spec.Options.Helm.ReleaseName
-	key := core.ReleaseKey{Namespace: d.Namespace(), Name: cmp.Or(named, ref.Name)}
+	key := object.AppKey{Namespace: d.Namespace(), Name: cmp.Or(named, ref.Name)}
 	if named == "" && (len(ref.Name) > MaxReleaseName || strings.Contains(ref.Name, ".") || strings.Contains(ref.Name, "--")) {
 		return key, fmt.Errorf("the name of %s is no release's, so Fleet changes it; set helm.releaseName, or give --to release/NAME", ref)
 	}
@@ -72,7 +72,7 @@ func (s *Session) wantedByFleet(ctx context.Context, ref core.Ref) (core.Release
 // MaxReleaseName is the longest name that Helm takes.
 const MaxReleaseName = 53
 
-func (s *Session) wantedByBundle(ctx context.Context, ref core.Ref) (key core.ReleaseKey, err error) {
+func (s *Session) wantedByBundle(ctx context.Context, ref object.Ref) (key object.AppKey, err error) {
 	deployments, err := s.deploymentsOf(ctx, ref)
 	if err != nil {
 		return key, err

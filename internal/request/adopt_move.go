@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"slices"
 
-	"keeper.dev/keeper/core"
-	"keeper.dev/keeper/internal/cluster"
+	"keeper.dev/keeper/adapters/helm"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
+	"keeper.dev/keeper/core/plan"
 )
 
 // handOver moves the objects of one stage, and returns once the new release answers for them.
@@ -16,8 +19,8 @@ func (a *adoption) handOver(ctx context.Context, moves []*move) (done []Outcome,
 	if err := a.disown(ctx, moves); err != nil {
 		return nil, err
 	}
-	var keys []core.ReleaseKey
-	outcomes := map[core.ReleaseKey][]Outcome{}
+	var keys []object.AppKey
+	outcomes := map[object.AppKey][]Outcome{}
 	for _, m := range moves {
 		outcome, err := a.patch(ctx, m)
 		if err != nil {
@@ -28,7 +31,7 @@ func (a *adoption) handOver(ctx context.Context, moves []*move) (done []Outcome,
 		}
 	}
 	for _, key := range keys {
-		verified, _, failed := a.verify(ctx, a.job(key, a.refs()), outcomes[key], func(o Outcome, report *core.Report) error {
+		verified, _, failed := a.verify(ctx, a.job(key, a.refs()), outcomes[key], func(o Outcome, report *plan.Report) error {
 			if o.Kept && o.State == "" {
 				return fmt.Errorf("%s has moved, but release %s does not keep it. Run: keeper keep.%s", o.ObjectReference, key, firstNotice(report))
 			}
@@ -42,23 +45,23 @@ func (a *adoption) handOver(ctx context.Context, moves []*move) (done []Outcome,
 func (a *adoption) patch(ctx context.Context, m *move) (outcome Outcome, err error) {
 	outcome = newOutcome(a.to, m.object.Ref, false, false)
 	outcome.Derived = m.Derived
-	if named, ok := m.object.Release(); ok && named != a.to {
+	if named, ok := m.object.App(); ok && named != a.to {
 		outcome.From = named.String()
-	} else if m.Derived && m.from != nil && m.from.Key.Name != core.NoRelease && m.from.Key != a.to {
+	} else if m.Derived && m.from != nil && m.from.Key.Name != object.Unmanaged && m.from.Key != a.to {
 		outcome.From = m.from.Key.String()
 	}
-	marked, err := a.write(ctx, m.object.Ref, func(o *core.Object) (core.Patch, error) {
-		if outcome.MarkedBecause = a.settings.NeedsMark(o, m.Handover); outcome.MarkedBecause == "" {
-			return core.Patch{}, nil
+	marked, err := a.write(ctx, m.object.Ref, func(o *object.Object) (object.Patch, error) {
+		if outcome.MarkedBecause = m.NeedsMark(a.settings, o); outcome.MarkedBecause == "" {
+			return object.Patch{}, nil
 		}
-		return core.MarkPatch(o, "")
+		return object.MarkPatch(o, "")
 	})
 	if err != nil {
 		return outcome, err
 	}
-	moved, err := a.write(ctx, m.object.Ref, func(o *core.Object) (core.Patch, error) {
-		outcome.Kept = marked || a.settings.Guards(o) && a.settings.Holds(o)
-		return a.settings.AdoptPatch(o, m.Handover), nil
+	moved, err := a.write(ctx, m.object.Ref, func(o *object.Object) (object.Patch, error) {
+		outcome.Kept = marked || a.settings.Guards(o) && a.settings.KeepsDependencies(o)
+		return m.Patch(a.settings, o), nil
 	})
 	outcome.Changed = marked || moved || len(m.listers) > 0 && m.StillListed == nil
 	return outcome, err
@@ -66,7 +69,7 @@ func (a *adoption) patch(ctx context.Context, m *move) (outcome Outcome, err err
 
 // disown takes the objects out of every revision of the old releases, so that no uninstall, upgrade or rollback touches them.
 func (a *adoption) disown(ctx context.Context, moves []*move) error {
-	var refs []core.Ref
+	var refs []object.Ref
 	for _, m := range moves {
 		refs = append(refs, m.object.Ref)
 	}
@@ -74,31 +77,31 @@ func (a *adoption) disown(ctx context.Context, moves []*move) error {
 		if a.DryRun || old.Exists() && uneditable(old) {
 			continue
 		}
-		err := cluster.ErrStale
-		for errors.Is(err, cluster.ErrStale) {
+		err := app.ErrStale
+		for errors.Is(err, app.ErrStale) {
 			err = a.disownOnce(ctx, old.Key, refs)
 		}
 		if err != nil {
-			return fmt.Errorf("take %s out of release %s: %s", inOrder(refs), old.Key, core.Cause(err))
+			return fmt.Errorf("take %s out of release %s: %s", inOrder(refs), old.Key, phrase.Cause(err))
 		}
 	}
 	return nil
 }
 
-func (a *adoption) disownOnce(ctx context.Context, key core.ReleaseKey, refs []core.Ref) error {
+func (a *adoption) disownOnce(ctx context.Context, key object.AppKey, refs []object.Ref) error {
 	records, err := a.Client.Live().Records(ctx, key)
 	if err != nil {
 		return err
 	}
 	// The newest goes last: while it lists an object, running the command again finds the release.
-	slices.SortFunc(records, func(x, y *core.Object) int {
-		return cluster.UnreadRecord(x).Revision - cluster.UnreadRecord(y).Revision
+	slices.SortFunc(records, func(x, y *object.Object) int {
+		return helm.UnreadRecord(x).Revision - helm.UnreadRecord(y).Revision
 	})
-	if len(records) > 0 && cluster.UnreadRecord(records[len(records)-1]).Pending() {
+	if len(records) > 0 && helm.UnreadRecord(records[len(records)-1]).Pending() {
 		return errors.New("an install or upgrade is under way; run this again when that is done")
 	}
 	for _, record := range records {
-		if err := a.Client.Disown(ctx, record, refs); err != nil {
+		if err := helm.Disown(ctx, a.Client, record, refs); err != nil {
 			return err
 		}
 	}

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"keeper.dev/keeper/adapters/fleet"
-	"keeper.dev/keeper/adapters/flux"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/adapters/helm"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/inventory"
 	"keeper.dev/keeper/internal/suggest"
 	"keeper.dev/keeper/internal/terminal"
@@ -16,13 +16,13 @@ import (
 
 // move is the adoption of one object.
 type move struct {
-	core.Handover
-	object *core.Object
+	helm.Handover
+	object *object.Object
 	// from answers for the object so far, and may be nil. into is the key under which the new release will.
-	from *inventory.Release
-	into core.ReleaseKey
+	from *inventory.App
+	into object.AppKey
 	// listers are the other releases whose manifests have the object, or may.
-	listers []*inventory.Release
+	listers []*inventory.App
 }
 
 // inventory reads each namespace once, and for the empty one the whole cluster.
@@ -60,14 +60,14 @@ func (a *adoption) gather(ctx context.Context, targets Targets) error {
 	return nil
 }
 
-func (a *adoption) gatherRelease(ctx context.Context, key core.ReleaseKey, filter core.Rule) error {
+func (a *adoption) gatherRelease(ctx context.Context, key object.AppKey, filter app.Rule) error {
 	inv, err := a.inventory(ctx, key.Namespace)
 	if err != nil {
 		return err
 	}
 	var names []string
-	for _, r := range inv.Releases {
-		if r.Key.Name != core.NoRelease && (r.Key.Namespace == key.Namespace || r.Named().Namespace == key.Namespace) {
+	for _, r := range inv.Apps {
+		if r.Key.Name != object.Unmanaged && (r.Key.Namespace == key.Namespace || r.Named().Namespace == key.Namespace) {
 			names = append(names, r.Key.Name)
 		}
 	}
@@ -90,12 +90,12 @@ func (a *adoption) gatherRelease(ctx context.Context, key core.ReleaseKey, filte
 	return nil
 }
 
-func unreadRelease(key core.ReleaseKey) error {
+func unreadRelease(key object.AppKey) error {
 	return fmt.Errorf("release %s may still be installed, but its records could not be read. Run this again, as someone who may read Secrets and ConfigMaps in all namespaces", key)
 }
 
 // add goes by the whole cluster for a cluster-scoped object, which a release of any namespace may list.
-func (a *adoption) add(ctx context.Context, o *core.Object) error {
+func (a *adoption) add(ctx context.Context, o *object.Object) error {
 	if a.moving(o.Ref) {
 		return nil
 	}
@@ -103,18 +103,16 @@ func (a *adoption) add(ctx context.Context, o *core.Object) error {
 	if err != nil {
 		return err
 	}
-	named, _ := o.Release()
+	named, _ := o.App()
 	if named != a.to && inv.Unseen(o) {
 		return fmt.Errorf("%s cannot move: %w", o.Ref, unreadRelease(named))
 	}
-	m := &move{object: o, from: inv.Owner(o.Ref), into: a.to, Handover: core.Handover{
-		To: a.to, Labels: []string{flux.NameLabel, flux.NamespaceLabel, fleet.HashLabel},
-	}}
+	m := &move{object: o, from: inv.Owner(o.Ref), into: a.to, Handover: helm.Handover{To: a.to}}
 	if namespace := o.Ref.Namespace; namespace != "" && namespace != a.to.Namespace {
 		// A release answers for another namespace's object only once it lists it.
-		m.into = core.ReleaseKey{Namespace: namespace, Name: core.NoRelease}
+		m.into = object.AppKey{Namespace: namespace, Name: object.Unmanaged}
 	}
-	for _, r := range inv.Releases {
+	for _, r := range inv.Apps {
 		listed := slices.Contains(inv.Listers(o.Ref), r)
 		switch {
 		case r.Named() == a.to && listed:
@@ -124,17 +122,17 @@ func (a *adoption) add(ctx context.Context, o *core.Object) error {
 			m.listers = append(m.listers, r)
 		}
 	}
-	traced := m.from != nil && m.from.Key.Name != core.NoRelease && m.from.Document(o.Ref) == nil
-	m.Derived = len(inv.Listers(o.Ref)) == 0 && (o.Templated() || traced && (o.Loose() || m.from.Sightings[o.Ref].Through != nil))
+	traced := m.from != nil && m.from.Key.Name != object.Unmanaged && m.from.Entry(o.Ref) == nil
+	m.Derived = len(inv.Listers(o.Ref)) == 0 && (o.LooksTemplated() || traced && (o.IsClaimOfNoApp() || m.from.Objects[o.Ref].MadeFor != nil))
 	a.moves = append(a.moves, m)
 	return nil
 }
 
 // stage puts workloads before their claims, and claims before the Secrets that are kept for them.
 func stage(m *move) int {
-	return slices.Index([]string{core.ClaimKind.String(), core.SecretKind.String()}, m.object.Ref.GroupKind().String())
+	return slices.Index([]string{object.ClaimKind.String(), object.SecretKind.String()}, m.object.Ref.GroupKind().String())
 }
 
-func (a *adoption) moving(ref core.Ref) bool {
+func (a *adoption) moving(ref object.Ref) bool {
 	return slices.ContainsFunc(a.moves, func(m *move) bool { return m.object.Ref == ref })
 }

@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/decide"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/inventory"
 )
 
@@ -16,13 +18,13 @@ func (a *adoption) weigh(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var wish core.Rule
+	var wish app.Rule
 	if a.parent != nil {
 		// The heir's Retention will tell of a wish that is not understood.
-		wish, _ = core.NewRule(v1alpha1.KeepPolicySpec{Keep: core.ParseSelectors(a.parent.Wish(core.ChildrenKey))}, a.Client.Kinds.Table().ResolveKind)
+		wish, _ = app.NewRule(v1alpha1.KeepPolicySpec{Keep: app.ParseSelectors(a.parent.Request(object.ChildrenKey))}, a.Client.Kinds.Table().ResolveKind)
 	}
 	for _, m := range a.moves {
-		m.Selected = heir.Selects(m.object) || heir.Takes(wish, m.object)
+		m.Selected = len(heir.Selecting(m.object)) > 0 || heir.Takes(wish, m.object)
 	}
 	for _, old := range a.olds() {
 		a.weighRelease(old)
@@ -31,34 +33,34 @@ func (a *adoption) weigh(ctx context.Context) error {
 }
 
 // arrived is true for an object that an earlier command has moved.
-func (a *adoption) arrived(o *core.Object) bool {
-	named, _ := o.Release()
+func (a *adoption) arrived(o *object.Object) bool {
+	named, _ := o.App()
 	keptIn, _ := o.KeptIn()
 	return named == a.to || keptIn == a.to
 }
 
-func (a *adoption) weighRelease(old *inventory.Release) {
-	var staying []core.Ref
+func (a *adoption) weighRelease(old *inventory.App) {
+	var staying []object.Ref
 	if parent := old.Parent.Object; parent != nil {
 		staying = append(staying, parent.Ref)
 	}
-	for _, doc := range old.Content().Documents {
+	for _, doc := range old.Content().Entries {
 		if !a.moving(doc.Ref) {
 			staying = append(staying, doc.Ref)
 		}
 	}
-	standings := old.Standings(func(v1alpha1.Cause) bool { return false })
+	standings := decide.Standings(old.Snapshot, nil)
 	for _, m := range a.moves {
 		m.Owners = append(m.Owners, staying...)
-		for _, holder := range standings[m.object.Ref].Holders {
-			if o := old.Sightings[holder].Object; !a.moving(holder) && o != nil && !a.arrived(o) {
-				m.Holder = &holder
+		for _, holder := range standings[m.object.Ref].Dependents {
+			if o := old.Objects[holder].Object; !a.moving(holder) && o != nil && !a.arrived(o) {
+				m.Dependent = &holder
 			}
 		}
 	}
 	for _, o := range old.Own() {
-		if i := slices.IndexFunc(standings[o.Ref].Holders, a.moving); i >= 0 && !a.moving(o.Ref) && o.Ref.GroupKind() != core.NamespaceKind {
-			a.Warn(fmt.Sprintf("%s is kept for %s, but stays with release %s. If the new release renders it, adopt it too.", o.Ref, standings[o.Ref].Holders[i], old.Key))
+		if i := slices.IndexFunc(standings[o.Ref].Dependents, a.moving); i >= 0 && !a.moving(o.Ref) && o.Ref.GroupKind() != object.NamespaceKind {
+			a.Warn(fmt.Sprintf("%s is kept for %s, but stays with release %s. If the new release renders it, adopt it too.", o.Ref, standings[o.Ref].Dependents[i], old.Key))
 		}
 	}
 }

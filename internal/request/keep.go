@@ -7,7 +7,8 @@ import (
 	"slices"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/plan"
 )
 
 var (
@@ -55,13 +56,13 @@ func (s *Session) Keep(ctx context.Context, targets Targets, reason string) (don
 
 // checkKeepable refuses, before any write, the objects for which the guard can do nothing.
 func (s *Session) checkKeepable(ctx context.Context, jobs []job) error {
-	var namespaces []core.Ref
+	var namespaces []object.Ref
 	for _, job := range jobs {
 		for _, ref := range job.refs {
-			if core.Unguardable(ref) && job.key.Name == core.NoRelease {
+			if object.Unguardable(ref) && job.key.Name == object.Unmanaged {
 				return fmt.Errorf("%s cannot be kept: %w", ref, errUnguardable)
 			}
-			if namespace := core.NewRef(core.NamespaceKind, "", ref.Namespace); ref.Namespace != "" && !slices.Contains(namespaces, namespace) {
+			if namespace := object.NewRef(object.NamespaceKind, "", ref.Namespace); ref.Namespace != "" && !slices.Contains(namespaces, namespace) {
 				namespaces = append(namespaces, namespace)
 			}
 		}
@@ -74,8 +75,8 @@ func (s *Session) checkKeepable(ctx context.Context, jobs []job) error {
 	return nil
 }
 
-func (s *Session) mark(o *core.Object, reason string) (core.Patch, error) {
-	patch, err := core.MarkPatch(o, reason)
+func (s *Session) mark(o *object.Object, reason string) (object.Patch, error) {
+	patch, err := object.MarkPatch(o, reason)
 	switch {
 	case s.settings.Audit:
 		err = errAudit
@@ -83,14 +84,14 @@ func (s *Session) mark(o *core.Object, reason string) (core.Patch, error) {
 		err = errUncovered
 	}
 	if err != nil {
-		return core.Patch{}, fmt.Errorf("%s cannot be kept: %w", o.Ref, err)
+		return object.Patch{}, fmt.Errorf("%s cannot be kept: %w", o.Ref, err)
 	}
 	return patch, nil
 }
 
 func (s *Session) keepObjects(ctx context.Context, job job, reason string) (outcomes []Outcome, err error) {
 	for _, ref := range job.refs {
-		changed, failed := s.write(ctx, ref, func(o *core.Object) (core.Patch, error) { return s.mark(o, reason) })
+		changed, failed := s.write(ctx, ref, func(o *object.Object) (object.Patch, error) { return s.mark(o, reason) })
 		if err = errors.Join(err, failed); failed == nil {
 			outcomes = append(outcomes, newOutcome(job.key, ref, true, changed))
 		}
@@ -100,10 +101,10 @@ func (s *Session) keepObjects(ctx context.Context, job job, reason string) (outc
 }
 
 // holds says why a keep does not hold, if so.
-func (s *Session) holds(o Outcome, report *core.Report) error {
+func (s *Session) holds(o Outcome, report *plan.Report) error {
 	switch {
 	case o.State == v1alpha1.StateSealed:
-	case core.Unguardable(o.ObjectReference):
+	case object.Unguardable(o.ObjectReference):
 		return fmt.Errorf("%s is marked but not safe: %w", o.ObjectReference, errUnguardable)
 	case o.State != v1alpha1.StateGuarded && o.State != v1alpha1.StateOrphaned:
 		return fmt.Errorf("%s is marked, but Keeper's part is not done.%s", o.ObjectReference, firstNotice(report))

@@ -8,13 +8,15 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 
+	"keeper.dev/keeper/adapters/helm/record"
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
 )
 
 // keepRelease puts the wish into the Retention, where it also covers what later upgrades add.
-func (s *Session) keepRelease(ctx context.Context, key core.ReleaseKey, found located, reason string) ([]Outcome, error) {
+func (s *Session) keepRelease(ctx context.Context, key object.AppKey, found located, reason string) ([]Outcome, error) {
 	chosen, before, err := s.choose(ctx, key, found.filter)
 	if err != nil {
 		return nil, fmt.Errorf("release %s cannot be kept: %w", key, err)
@@ -40,23 +42,23 @@ func (s *Session) keepRelease(ctx context.Context, key core.ReleaseKey, found lo
 	}
 	var outcomes []Outcome
 	for _, ref := range chosen {
-		outcomes = append(outcomes, newOutcome(key, ref, true, !s.settings.Guards(before.Sightings[ref].Object)))
+		outcomes = append(outcomes, newOutcome(key, ref, true, !s.settings.Guards(before.Objects[ref].Object)))
 	}
 	if len(chosen) == 0 {
 		s.Warn(fmt.Sprintf("No object of release %s matches yet. Those that an upgrade adds will be kept.", key))
 	}
 	outcomes, report, err := s.verify(ctx, job, outcomes, s.holds)
-	if err == nil && report != nil && len(report.Notices) > 0 && report.Notices[0].Level == core.Stalled {
+	if err == nil && report != nil && len(report.Notices) > 0 && report.Notices[0].Level == app.Stalled {
 		err = fmt.Errorf("the keep of release %s does not fully hold; see the warning above", key)
 	}
 	return outcomes, errors.Join(err, missedObjects(before))
 }
 
 // missedObjects says that the release may have more objects than could be read, if so.
-func missedObjects(snapshot *core.Snapshot) error {
+func missedObjects(snapshot *app.Snapshot) error {
 	for _, unread := range snapshot.Unread {
-		listed := slices.ContainsFunc(snapshot.Content().Documents, func(doc core.Document) bool { return doc.Ref.GroupKind() == unread.Kind })
-		if listed || unread.Kind == core.ClaimKind || unread.Kind.Kind == "StatefulSet" {
+		listed := slices.ContainsFunc(snapshot.Content().Entries, func(doc app.Entry) bool { return doc.Ref.GroupKind() == unread.Kind })
+		if listed || unread.Kind == object.ClaimKind || unread.Kind.Kind == "StatefulSet" {
 			return fmt.Errorf("it is not known whether the keep of release %s holds for all of its objects: %s", snapshot.Key, unread)
 		}
 	}
@@ -64,7 +66,7 @@ func missedObjects(snapshot *core.Snapshot) error {
 }
 
 // choose lists the objects of an installed release that the filter would keep.
-func (s *Session) choose(ctx context.Context, key core.ReleaseKey, filter core.Rule) ([]core.Ref, *core.Snapshot, error) {
+func (s *Session) choose(ctx context.Context, key object.AppKey, filter app.Rule) ([]object.Ref, *app.Snapshot, error) {
 	e := s.engine(nil)
 	e.Thorough = true
 	snapshot, err := observe(ctx, e, key)
@@ -74,20 +76,20 @@ func (s *Session) choose(ctx context.Context, key core.ReleaseKey, filter core.R
 	switch head := snapshot.Head(); {
 	case s.settings.Audit:
 		return nil, nil, errAudit
-	case head == nil || head.Status == core.StatusUninstalled:
+	case head == nil || head.Status == record.StatusUninstalled:
 		return nil, nil, errors.New("it is not installed; name its objects instead")
 	case head.Content == nil:
-		return nil, nil, fmt.Errorf("%s cannot be read: %s", head.Object.Ref, head.Unreadable)
+		return nil, nil, fmt.Errorf("%s cannot be read: %s", head.Record.Ref, head.Unreadable)
 	case !s.settings.CoversNamespace(head.Content.Namespace):
 		return nil, nil, errUncovered
 	}
-	var chosen []core.Ref
+	var chosen []object.Ref
 	for _, o := range snapshot.Own() {
 		if _, err := s.mark(o, ""); err != nil || !snapshot.Lists(o) || !snapshot.Takes(filter, o) {
 			continue
 		}
-		if o.Released() {
-			s.Warn(fmt.Sprintf("%s says %s=false, so it is not kept. To keep it, name it.", o.Ref, core.KeepKey))
+		if o.SaysNo() {
+			s.Warn(fmt.Sprintf("%s says %s=false, so it is not kept. To keep it, name it.", o.Ref, object.KeepKey))
 			continue
 		}
 		chosen = append(chosen, o.Ref)
@@ -100,7 +102,7 @@ func hasEntry(entries []v1alpha1.ObjectSelector, entry v1alpha1.ObjectSelector) 
 }
 
 // editWish changes a Retention's spec, from fresh reads, until that does not conflict.
-func (s *Session) editWish(ctx context.Context, key core.ReleaseKey, edit func(*v1alpha1.RetentionSpec)) error {
+func (s *Session) editWish(ctx context.Context, key object.AppKey, edit func(*v1alpha1.RetentionSpec)) error {
 	for !s.DryRun {
 		old, err := s.Client.Live().Retention(ctx, key)
 		if err != nil {
@@ -116,7 +118,7 @@ func (s *Session) editWish(ctx context.Context, key core.ReleaseKey, edit func(*
 		}
 		if _, err := s.Client.Remember(ctx, key, old, *spec); err == nil {
 			break
-		} else if !errors.Is(err, cluster.ErrStale) {
+		} else if !errors.Is(err, app.ErrStale) {
 			return fmt.Errorf("write Retention %s: %w", key, err)
 		}
 	}

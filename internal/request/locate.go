@@ -8,19 +8,21 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/adapters/helm"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/suggest"
 )
 
 // job is the named objects of one release.
 type job struct {
-	key  core.ReleaseKey
-	refs []core.Ref
+	key  object.AppKey
+	refs []object.Ref
 }
 
 // find reads one object.
-func (s *Session) find(ctx context.Context, ref core.Ref) (*core.Object, error) {
+func (s *Session) find(ctx context.Context, ref object.Ref) (*object.Object, error) {
 	live := s.Client.Live()
 	seen := cluster.LookAt(ctx, live, ref)
 	if seen.Unreadable != "" {
@@ -38,8 +40,8 @@ func (s *Session) find(ctx context.Context, ref core.Ref) (*core.Object, error) 
 }
 
 // findAll reads each object once. It comes before any write, so that one wrong name among many changes nothing.
-func (s *Session) findAll(ctx context.Context, refs []core.Ref) ([]*core.Object, error) {
-	var objects []*core.Object
+func (s *Session) findAll(ctx context.Context, refs []object.Ref) ([]*object.Object, error) {
+	var objects []*object.Object
 	for n, ref := range refs {
 		if slices.Contains(refs[:n], ref) {
 			continue
@@ -54,8 +56,8 @@ func (s *Session) findAll(ctx context.Context, refs []core.Ref) ([]*core.Object,
 }
 
 // sort groups objects by the releases that answer for them.
-func (s *Session) sort(ctx context.Context, objects []*core.Object) ([]job, error) {
-	l := locator{Session: s, snapshots: map[core.ReleaseKey]*core.Snapshot{}, searches: map[core.ReleaseKey][]core.ReleaseKey{}}
+func (s *Session) sort(ctx context.Context, objects []*object.Object) ([]job, error) {
+	l := locator{Session: s, snapshots: map[object.AppKey]*app.Snapshot{}, searches: map[object.AppKey][]object.AppKey{}}
 	for _, o := range objects {
 		l.refs = append(l.refs, o.Ref)
 	}
@@ -70,7 +72,7 @@ func (s *Session) sort(ctx context.Context, objects []*core.Object) ([]job, erro
 	return jobs, nil
 }
 
-func addJob(jobs []job, key core.ReleaseKey, refs ...core.Ref) []job {
+func addJob(jobs []job, key object.AppKey, refs ...object.Ref) []job {
 	i := slices.IndexFunc(jobs, func(j job) bool { return j.key == key })
 	if i < 0 {
 		i, jobs = len(jobs), append(jobs, job{key: key})
@@ -86,20 +88,20 @@ func addJob(jobs []job, key core.ReleaseKey, refs ...core.Ref) []job {
 // locator finds the releases of some objects, and reads each release at most once.
 type locator struct {
 	*Session
-	refs      []core.Ref
-	snapshots map[core.ReleaseKey]*core.Snapshot
-	searches  map[core.ReleaseKey][]core.ReleaseKey
+	refs      []object.Ref
+	snapshots map[object.AppKey]*app.Snapshot
+	searches  map[object.AppKey][]object.AppKey
 }
 
-func (l locator) releaseOf(ctx context.Context, o *core.Object) (key core.ReleaseKey, err error) {
-	var candidates []core.ReleaseKey
+func (l locator) releaseOf(ctx context.Context, o *object.Object) (key object.AppKey, err error) {
+	var candidates []object.AppKey
 	if key, ok := o.KeptIn(); ok {
 		candidates = append(candidates, key)
 	}
 	// Of the objects that name no release, only claims and an operator's can be part of one.
-	release, named := o.Release()
-	if !named && (o.Ref.GroupKind() == core.ClaimKind || len(o.Owners) > 0) {
-		release = core.ReleaseKey{Namespace: o.Ref.Namespace}
+	release, named := o.App()
+	if !named && (o.Ref.GroupKind() == object.ClaimKind || len(o.Owners) > 0) {
+		release = object.AppKey{Namespace: o.Ref.Namespace}
 	}
 	if release.Namespace != "" {
 		if _, done := l.searches[release]; !done {
@@ -119,11 +121,11 @@ func (l locator) releaseOf(ctx context.Context, o *core.Object) (key core.Releas
 			return key, nil
 		}
 	}
-	return core.Home(o), nil
+	return object.OwningApp(o), nil
 }
 
 // search lists the releases that may be meant, those with records first. An empty name stands for any.
-func (s *Session) search(ctx context.Context, release core.ReleaseKey) ([]core.ReleaseKey, error) {
+func (s *Session) search(ctx context.Context, release object.AppKey) ([]object.AppKey, error) {
 	live := s.Client.Live()
 	records, err := live.FindRecords(ctx, release.Namespace, release.Name)
 	if err != nil {
@@ -142,18 +144,18 @@ func (s *Session) search(ctx context.Context, release core.ReleaseKey) ([]core.R
 	if err != nil {
 		return nil, err
 	}
-	var keys []core.ReleaseKey
-	add := func(key core.ReleaseKey) {
-		if (release.Name == "" || key.Name == release.Name) && key.Name != core.NoRelease && !slices.Contains(keys, key) {
+	var keys []object.AppKey
+	add := func(key object.AppKey) {
+		if (release.Name == "" || key.Name == release.Name) && key.Name != object.Unmanaged && !slices.Contains(keys, key) {
 			keys = append(keys, key)
 		}
 	}
 	for _, record := range records {
-		key, _, _ := cluster.RecordOf(record)
+		key, _, _ := helm.RecordOf(record)
 		add(key)
 	}
 	for _, retention := range retentions {
-		add(core.ReleaseKey{Namespace: retention.Ref.Namespace, Name: retention.Ref.Name})
+		add(object.AppKey{Namespace: retention.Ref.Namespace, Name: retention.Ref.Name})
 	}
 	return keys, nil
 }

@@ -6,8 +6,10 @@ import (
 	"slices"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
-	"keeper.dev/keeper/internal/phrase"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
+	"keeper.dev/keeper/core/plan"
 )
 
 // Outcome is what became of one object. It is also the commands' JSON.
@@ -34,16 +36,16 @@ type Outcome struct {
 	Derived bool `json:"derived,omitempty"`
 }
 
-func newOutcome(key core.ReleaseKey, ref core.Ref, kept, changed bool) Outcome {
+func newOutcome(key object.AppKey, ref object.Ref, kept, changed bool) Outcome {
 	outcome := Outcome{ObjectReference: ref, Kept: kept, Changed: changed}
-	if key.Name != core.NoRelease {
+	if key.Name != object.Unmanaged {
 		outcome.Release = key.String()
 	}
 	return outcome
 }
 
 // verify lets the engine follow up on a change, and returns the outcomes that pass the check.
-func (s *Session) verify(ctx context.Context, job job, outcomes []Outcome, check func(Outcome, *core.Report) error) (done []Outcome, report *core.Report, err error) {
+func (s *Session) verify(ctx context.Context, job job, outcomes []Outcome, check func(Outcome, *plan.Report) error) (done []Outcome, report *plan.Report, err error) {
 	if s.DryRun {
 		return outcomes, nil, nil
 	}
@@ -55,7 +57,7 @@ func (s *Session) verify(ctx context.Context, job job, outcomes []Outcome, check
 }
 
 // judge returns the outcomes that pass the check, with their states.
-func (s *Session) judge(outcomes []Outcome, report *core.Report, check func(Outcome, *core.Report) error) (done []Outcome, err error) {
+func (s *Session) judge(outcomes []Outcome, report *plan.Report, check func(Outcome, *plan.Report) error) (done []Outcome, err error) {
 	for _, outcome := range outcomes {
 		outcome.State = report.State(outcome.ObjectReference)
 		failed := check(outcome, report)
@@ -66,7 +68,7 @@ func (s *Session) judge(outcomes []Outcome, report *core.Report, check func(Outc
 	if err == nil && report != nil {
 		for _, notice := range report.Notices {
 			// What only waits is the controller's business, or something that this user may not read.
-			if notice.Level != core.Waiting {
+			if notice.Level != app.Waiting {
 				s.Warn(notice.Message)
 			}
 		}
@@ -74,7 +76,7 @@ func (s *Session) judge(outcomes []Outcome, report *core.Report, check func(Outc
 	return done, err
 }
 
-func firstNotice(report *core.Report) string {
+func firstNotice(report *plan.Report) string {
 	if report == nil || len(report.Notices) == 0 {
 		return ""
 	}
@@ -82,7 +84,7 @@ func firstNotice(report *core.Report) string {
 }
 
 // inOrder names objects in a message.
-func inOrder(refs []core.Ref) string {
+func inOrder(refs []object.Ref) string {
 	const most = 20
-	return phrase.Some(slices.SortedFunc(slices.Values(refs), core.CompareRefs), most)
+	return phrase.Some(slices.SortedFunc(slices.Values(refs), object.CompareRefs), most)
 }

@@ -13,7 +13,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
+	"keeper.dev/keeper/core/plan"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/engine"
 	"keeper.dev/keeper/internal/guard"
@@ -30,7 +33,7 @@ type Session struct {
 	// Screen shows the progress of scans, if it is a terminal.
 	Screen io.Writer
 
-	settings core.Settings
+	settings object.Settings
 	// unguarded is true if the guard is not there, or is known not to be enforced.
 	unguarded bool
 }
@@ -50,14 +53,14 @@ func (s *Session) Open(ctx context.Context) error {
 	return nil
 }
 
-func (s *Session) engine(refs []core.Ref) *engine.Engine {
-	return &engine.Engine{Client: s.Client, Adapters: engine.Adapters(), Settings: s.settings, Index: engine.Named(refs)}
+func (s *Session) engine(refs []object.Ref) *engine.Engine {
+	return &engine.Engine{Client: s.Client, Settings: s.settings, Index: engine.Named(refs)}
 }
 
 // observe reads a release, and starts again if Helm or the controller writes meanwhile.
-func observe(ctx context.Context, e *engine.Engine, key core.ReleaseKey) (*core.Snapshot, error) {
+func observe(ctx context.Context, e *engine.Engine, key object.AppKey) (*app.Snapshot, error) {
 	for {
-		if snapshot, err := e.Observe(ctx, e.Client.Live(), key); !errors.Is(err, cluster.ErrStale) {
+		if snapshot, err := e.Observe(ctx, e.Client.Live(), key); !errors.Is(err, app.ErrStale) {
 			return snapshot, err
 		}
 	}
@@ -77,7 +80,7 @@ const (
 const ifHelmWasKilled = "Keeper's controller, or this command run again, completes the change once Helm is done. If Helm was killed, helm rollback ends that state."
 
 // converge runs passes until nothing is left to write and Helm is not at work.
-func (s *Session) converge(ctx context.Context, job job) (*core.Snapshot, *core.Report, error) {
+func (s *Session) converge(ctx context.Context, job job) (*app.Snapshot, *plan.Report, error) {
 	return s.passUntilDone(ctx, job, waitForHelm)
 }
 
@@ -91,7 +94,7 @@ func pause(ctx context.Context) bool {
 	}
 }
 
-func (s *Session) passUntilDone(ctx context.Context, job job, wait patience) (*core.Snapshot, *core.Report, error) {
+func (s *Session) passUntilDone(ctx context.Context, job job, wait patience) (*app.Snapshot, *plan.Report, error) {
 	e := s.engine(job.refs)
 	// A controller may have been told to seal late by a flag that a command cannot see.
 	if r, _ := s.Client.Live().Retention(ctx, job.key); r != nil && r.Status.Sealing == v1alpha1.SealLate {
@@ -102,7 +105,7 @@ func (s *Session) passUntilDone(ctx context.Context, job job, wait patience) (*c
 		switch {
 		case ctx.Err() != nil:
 			return nil, nil, fmt.Errorf("gave up waiting for release %s: %w", job.key, pending)
-		case errors.Is(err, cluster.ErrStale), err == nil && result.Wrote:
+		case errors.Is(err, app.ErrStale), err == nil && result.Wrote:
 			continue
 		case wait >= waitForRetention && errors.Is(err, engine.ErrRetentionForbidden):
 			pending = fmt.Errorf("%w, and no controller has written it", err)
@@ -120,7 +123,7 @@ func (s *Session) passUntilDone(ctx context.Context, job job, wait patience) (*c
 }
 
 // write applies the patch that plan makes of the object, from fresh reads, until it does not conflict.
-func (s *Session) write(ctx context.Context, ref core.Ref, plan func(*core.Object) (core.Patch, error)) (changed bool, err error) {
+func (s *Session) write(ctx context.Context, ref object.Ref, plan func(*object.Object) (object.Patch, error)) (changed bool, err error) {
 	for {
 		o, err := s.find(ctx, ref)
 		if err != nil {
@@ -132,8 +135,8 @@ func (s *Session) write(ctx context.Context, ref core.Ref, plan func(*core.Objec
 		}
 		if _, err := s.Client.Patch(ctx, patch, o.ResourceVersion); err == nil {
 			return true, nil
-		} else if !errors.Is(err, cluster.ErrStale) {
-			return false, fmt.Errorf("patch %s: %s", ref, core.Cause(err))
+		} else if !errors.Is(err, app.ErrStale) {
+			return false, fmt.Errorf("patch %s: %s", ref, phrase.Cause(err))
 		}
 	}
 }

@@ -6,14 +6,15 @@ import (
 	"slices"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/suggest"
 )
 
 // Targets is what a person has named.
 type Targets struct {
-	Objects  []core.Ref
-	Releases []core.ReleaseKey
+	Objects  []object.Ref
+	Releases []object.AppKey
 	// Itself makes a parent stand for itself, and not for its release.
 	Itself bool
 	// Only narrows releases and a Namespace to some of their objects. Empty means all.
@@ -24,10 +25,10 @@ type Targets struct {
 
 // located is Targets, found.
 type located struct {
-	objects, parents []*core.Object
-	releases         []core.ReleaseKey
+	objects, parents []*object.Object
+	releases         []object.AppKey
 	only             []v1alpha1.ObjectSelector
-	filter           core.Rule
+	filter           app.Rule
 }
 
 func (s *Session) locate(ctx context.Context, t Targets) (located, error) {
@@ -36,7 +37,7 @@ func (s *Session) locate(ctx context.Context, t Targets) (located, error) {
 		l.only = []v1alpha1.ObjectSelector{{}}
 	}
 	var problems []error
-	if l.filter, problems = core.NewRule(v1alpha1.KeepPolicySpec{Keep: l.only}, s.Client.Kinds.Table().ResolveKind); len(problems) > 0 {
+	if l.filter, problems = app.NewRule(v1alpha1.KeepPolicySpec{Keep: l.only}, s.Client.Kinds.Table().ResolveKind); len(problems) > 0 {
 		return l, problems[0]
 	}
 	objects, err := s.findAll(ctx, t.Objects)
@@ -68,8 +69,8 @@ func (s *Session) locate(ctx context.Context, t Targets) (located, error) {
 	return l, nil
 }
 
-func (s *Session) checkRelease(ctx context.Context, key core.ReleaseKey) error {
-	all, err := s.search(ctx, core.ReleaseKey{Namespace: key.Namespace})
+func (s *Session) checkRelease(ctx context.Context, key object.AppKey) error {
+	all, err := s.search(ctx, object.AppKey{Namespace: key.Namespace})
 	if err != nil || slices.Contains(all, key) {
 		return err
 	}

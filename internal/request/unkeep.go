@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/decide"
+	"keeper.dev/keeper/core/object"
 )
 
 // takeBack is one `keeper unkeep`.
@@ -18,14 +20,14 @@ type takeBack struct {
 	namespace string
 	jobs      []job
 	// standings has each object to free, and was its state before.
-	standings map[core.Ref]core.Standing
-	was       map[core.Ref]*core.Object
+	standings map[object.Ref]decide.Standing
+	was       map[object.Ref]*object.Object
 	// holding has those of them that will stay kept, with their dependencies.
-	holding map[core.Ref]bool
+	holding map[object.Ref]bool
 	// dependencies are the objects outside the releases that these have kept so far.
-	dependencies []core.Ref
+	dependencies []object.Ref
 	// volumes are those that are kept for the claims to be freed.
-	volumes []*core.Object
+	volumes []*object.Object
 }
 
 // Unkeep takes keeps back, and returns once nothing holds the objects that were named.
@@ -37,7 +39,7 @@ func (s *Session) Unkeep(ctx context.Context, targets Targets, force bool) ([]Ou
 		return nil, err
 	}
 	t := &takeBack{Session: s, located: found, force: force, namespace: targets.Namespace,
-		standings: map[core.Ref]core.Standing{}, was: map[core.Ref]*core.Object{}, holding: map[core.Ref]bool{}}
+		standings: map[object.Ref]decide.Standing{}, was: map[object.Ref]*object.Object{}, holding: map[object.Ref]bool{}}
 	if err := t.gather(ctx); err != nil {
 		return nil, err
 	}
@@ -62,17 +64,20 @@ func (s *Session) Unkeep(ctx context.Context, targets Targets, force bool) ([]Ou
 }
 
 func (t *takeBack) unwishParents(ctx context.Context) error {
+	if !app.Everything(t.only) {
+		return nil
+	}
 	for _, parent := range t.parents {
-		if _, err := t.write(ctx, parent.Ref, func(o *core.Object) (core.Patch, error) { return core.UnwishPatch(o, t.only), nil }); err != nil {
+		if _, err := t.write(ctx, parent.Ref, func(o *object.Object) (object.Patch, error) { return object.EndRequestPatch(o), nil }); err != nil {
 			return err
 		}
-		t.warnOfComebacks(core.UnwishPatch(parent, t.only), false)
+		t.warnOfComebacks(object.EndRequestPatch(parent), false)
 	}
 	return nil
 }
 
 func (t *takeBack) without(entries []v1alpha1.ObjectSelector) []v1alpha1.ObjectSelector {
-	return slices.DeleteFunc(slices.Clone(entries), func(e v1alpha1.ObjectSelector) bool { return core.Everything(t.only) || hasEntry(t.only, e) })
+	return slices.DeleteFunc(slices.Clone(entries), func(e v1alpha1.ObjectSelector) bool { return app.Everything(t.only) || hasEntry(t.only, e) })
 }
 
 func (t *takeBack) forgetReleases(ctx context.Context) error {
@@ -88,9 +93,11 @@ func (t *takeBack) forgetReleases(ctx context.Context) error {
 	return nil
 }
 
-func (t *takeBack) named(ref core.Ref) bool {
-	return slices.ContainsFunc(t.objects, func(o *core.Object) bool { return o.Ref == ref })
+func (t *takeBack) named(ref object.Ref) bool {
+	return slices.ContainsFunc(t.objects, func(o *object.Object) bool { return o.Ref == ref })
 }
 
 // overrules is true for an object that is freed whatever still asks for it.
-func (t *takeBack) overrules(ref core.Ref) bool { return t.named(ref) || t.force && t.namespace != "" }
+func (t *takeBack) overrules(ref object.Ref) bool {
+	return t.named(ref) || t.force && t.namespace != ""
+}

@@ -8,23 +8,24 @@ import (
 	"maps"
 	"slices"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/adapters/helm/record"
+	"keeper.dev/keeper/core/object"
 )
 
 // checkHolders leaves in each standing only the holders that will stay kept, and refuses to put those at risk.
 func (t *takeBack) checkHolders(ctx context.Context) (err error) {
-	refs := slices.SortedFunc(maps.Keys(t.standings), core.CompareRefs)
+	refs := slices.SortedFunc(maps.Keys(t.standings), object.CompareRefs)
 	for _, ref := range refs {
-		if kind := ref.GroupKind(); kind == core.NamespaceKind || kind == core.CRDKind {
+		if kind := ref.GroupKind(); kind == object.NamespaceKind || kind == object.CRDKind {
 			err = errors.Join(err, t.addContents(ctx, ref))
 		}
 	}
 	t.findHolding()
 	for _, ref := range refs {
 		standing := t.standings[ref]
-		standing.Holders = slices.DeleteFunc(standing.Holders, t.letsGo)
+		standing.Dependents = slices.DeleteFunc(standing.Dependents, t.letsGo)
 		t.standings[ref] = standing
-		switch risked := inOrder(standing.Holders); {
+		switch risked := inOrder(standing.Dependents); {
 		case risked == "" || !t.overrules(ref):
 		case t.force:
 			t.Warn(fmt.Sprintf("Without %s, these kept objects are at risk: %s.", ref, risked))
@@ -36,22 +37,22 @@ func (t *takeBack) checkHolders(ctx context.Context) (err error) {
 }
 
 // addContents completes the holders of a Namespace or a CRD, of which the engine needs only one.
-func (t *takeBack) addContents(ctx context.Context, container core.Ref) error {
+func (t *takeBack) addContents(ctx context.Context, container object.Ref) error {
 	standing := t.standings[container]
-	if len(standing.Holders) > 0 {
+	if len(standing.Dependents) > 0 {
 		contents, _ := t.Client.Live().Contents(ctx, container)
 		for _, o := range contents {
-			if t.settings.Holds(o) && !slices.Contains(standing.Holders, o.Ref) {
-				standing.Holders = append(standing.Holders, o.Ref)
+			if t.settings.KeepsDependencies(o) && !slices.Contains(standing.Dependents, o.Ref) {
+				standing.Dependents = append(standing.Dependents, o.Ref)
 			}
 		}
 	}
-	if standing.HoldersUnknown {
+	if standing.DependentsUnknown {
 		const unknown = "it may hold kept objects that cannot be listed"
 		if t.named(container) && !t.force {
 			return fmt.Errorf("%s stays guarded, because %s. To put those at risk, give --force", container, unknown)
 		}
-		standing.Asking, standing.AskingHolds = cmp.Or(standing.Asking, unknown), true
+		standing.Asking, standing.AskingKeepsDependencies = cmp.Or(standing.Asking, unknown), true
 	}
 	t.standings[container] = standing
 	return nil
@@ -63,8 +64,8 @@ func (t *takeBack) findHolding() {
 	for found := true; found; {
 		found = false
 		for ref, standing := range t.standings {
-			held := slices.ContainsFunc(standing.Holders, func(holder core.Ref) bool { return !t.letsGo(holder) })
-			if !t.holding[ref] && (standing.AskingHolds || held) && !t.overrules(ref) {
+			held := slices.ContainsFunc(standing.Dependents, func(holder object.Ref) bool { return !t.letsGo(holder) })
+			if !t.holding[ref] && (standing.AskingKeepsDependencies || held) && !t.overrules(ref) {
 				t.holding[ref], found = true, true
 			}
 		}
@@ -72,15 +73,15 @@ func (t *takeBack) findHolding() {
 }
 
 // letsGo reports whether an object holds no dependency once this command is done.
-func (t *takeBack) letsGo(ref core.Ref) bool {
+func (t *takeBack) letsGo(ref object.Ref) bool {
 	_, chosen := t.standings[ref]
 	return chosen && !t.holding[ref]
 }
 
 // freed reports whether this command frees an object. It overrules a chart's keep that is in nobody's way only if it is named.
-func (t *takeBack) freed(ref core.Ref) bool {
+func (t *takeBack) freed(ref object.Ref) bool {
 	standing := t.standings[ref]
-	return t.letsGo(ref) && (standing.Asking == "" || standing.AskingHolds || len(standing.Holders) > 0 || t.named(ref))
+	return t.letsGo(ref) && (standing.Asking == "" || standing.AskingKeepsDependencies || len(standing.Dependents) > 0 || t.named(ref))
 }
 
 // checkListers refuses to free an adopted object while only the guard stops its old release from deleting it.
@@ -98,7 +99,7 @@ func (t *takeBack) checkListers(ctx context.Context) (err error) {
 			if failed != nil && !t.force {
 				return fmt.Errorf("see whether release %s still lists %s: %w", key, ref, failed)
 			}
-			if failed != nil || old.Head() == nil || old.Head().Status == core.StatusUninstalled || old.Head().Content != nil && !old.Head().Content.Lists(ref) {
+			if failed != nil || old.Head() == nil || old.Head().Status == record.StatusUninstalled || old.Head().Content != nil && !old.Head().Content.Lists(ref) {
 				continue
 			}
 			if t.force {

@@ -12,7 +12,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/decide"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/deleter"
 )
 
@@ -25,15 +28,15 @@ func (t *takeBack) checkDeleters(ctx context.Context) error {
 	}
 	objects := t.losingGuard()
 	// These go unguarded too, unless something that stays kept holds them.
-	containers := t.dependents(ctx, slices.DeleteFunc(slices.Clone(t.dependencies), func(ref core.Ref) bool { return ref.GroupKind() != core.CRDKind }))
+	containers := t.dependents(ctx, slices.DeleteFunc(slices.Clone(t.dependencies), func(ref object.Ref) bool { return ref.GroupKind() != object.CRDKind }))
 	containers = append(containers, t.readNamespaces(ctx)...)
-	containers = slices.DeleteFunc(containers, func(o *core.Object) bool { return !o.Dependent() || t.was[o.Ref] != nil })
+	containers = slices.DeleteFunc(containers, func(o *object.Object) bool { return !o.KeptAsDependency() || t.was[o.Ref] != nil })
 	if len(objects)+len(containers) == 0 {
 		return nil
 	}
 	purges, err := deleter.Purges(ctx, t.Client.Live())
 	if err != nil {
-		t.Warn(fmt.Sprintf("Fleet's sources cannot be read (%s), so it is not known whether one is waiting to delete a Namespace that is freed.", core.Cause(err)))
+		t.Warn(fmt.Sprintf("Fleet's sources cannot be read (%s), so it is not known whether one is waiting to delete a Namespace that is freed.", phrase.Cause(err)))
 	}
 	var stakes, remedies []string
 	for _, o := range slices.Concat(objects, containers) {
@@ -59,19 +62,19 @@ func (t *takeBack) checkDeleters(ctx context.Context) error {
 }
 
 // losingGuard lists the guarded objects that this command frees, with their volumes.
-func (t *takeBack) losingGuard() []*core.Object {
-	objects := slices.DeleteFunc(slices.Clone(t.volumes), func(o *core.Object) bool { return t.was[o.Ref] != nil && t.freed(o.Ref) })
+func (t *takeBack) losingGuard() []*object.Object {
+	objects := slices.DeleteFunc(slices.Clone(t.volumes), func(o *object.Object) bool { return t.was[o.Ref] != nil && t.freed(o.Ref) })
 	for ref, o := range t.was {
 		if o != nil && t.freed(ref) && t.settings.Guards(o) {
 			objects = append(objects, o)
 		}
 	}
-	slices.SortFunc(objects, func(a, b *core.Object) int { return core.CompareRefs(a.Ref, b.Ref) })
+	slices.SortFunc(objects, func(a, b *object.Object) int { return object.CompareRefs(a.Ref, b.Ref) })
 	return objects
 }
 
 // readNamespaces reads the Namespaces that the objects to be freed may have held.
-func (t *takeBack) readNamespaces(ctx context.Context) (namespaces []*core.Object) {
+func (t *takeBack) readNamespaces(ctx context.Context) (namespaces []*object.Object) {
 	names := []string{t.namespace}
 	for ref := range t.standings {
 		if t.letsGo(ref) {
@@ -79,7 +82,7 @@ func (t *takeBack) readNamespaces(ctx context.Context) (namespaces []*core.Objec
 		}
 	}
 	for _, ref := range t.dependencies {
-		if ref.GroupKind() == core.NamespaceKind {
+		if ref.GroupKind() == object.NamespaceKind {
 			names = append(names, ref.Name)
 		}
 	}
@@ -90,26 +93,26 @@ func (t *takeBack) readNamespaces(ctx context.Context) (namespaces []*core.Objec
 		if namespace, err := t.readNamespace(ctx, name); err == nil {
 			namespaces = append(namespaces, namespace)
 		} else if !apierrors.IsNotFound(err) {
-			t.Warn(fmt.Sprintf("Namespace %s cannot be read (%s), so it is not known whether a tool is waiting to delete it.", name, core.Cause(err)))
+			t.Warn(fmt.Sprintf("Namespace %s cannot be read (%s), so it is not known whether a tool is waiting to delete it.", name, phrase.Cause(err)))
 		}
 	}
 	return namespaces
 }
 
 // deleterOf names what is retrying to delete the object, if anything, and says what to do about that.
-func (t *takeBack) deleterOf(ctx context.Context, o *core.Object, purges map[string]deleter.Purge) (who, remedy string) {
-	if o.Ref.GroupKind() == core.NamespaceKind {
+func (t *takeBack) deleterOf(ctx context.Context, o *object.Object, purges map[string]deleter.Purge) (who, remedy string) {
+	if o.Ref.GroupKind() == object.NamespaceKind {
 		if purge, found := purges[o.Ref.Name]; found {
 			return purge.String(), purge.Remedy()
 		}
 		if purges == nil && t.purgeNoticed(ctx, o.Ref.Name) {
-			return "Fleet", "Turn deleteNamespace off in the GitRepo that Retention " + core.NoRelease + " names"
+			return "Fleet", "Turn deleteNamespace off in the GitRepo that Retention " + object.Unmanaged + " names"
 		}
 	}
 	pruner, err := deleter.PrunedBy(ctx, t.Client.Live(), o, true)
 	if err != nil {
 		// Most tenants may not read the Kustomization that applies their Namespace.
-		t.Warn(fmt.Sprintf("%s cannot be read (%s), so it is not known whether it is waiting to prune %s.", pruner, core.Cause(err), o.Ref))
+		t.Warn(fmt.Sprintf("%s cannot be read (%s), so it is not known whether it is waiting to prune %s.", pruner, phrase.Cause(err), o.Ref))
 		pruner = ""
 	}
 	return cmp.Or(t.standingOf(ctx, o).Deleter, pruner), "Let Keeper's controller and that tool settle the deletion"
@@ -118,54 +121,56 @@ func (t *takeBack) deleterOf(ctx context.Context, o *core.Object, purges map[str
 // purgeNoticed asks the controller's report, for a user who may not read Fleet's sources.
 // The Retention of no release has that notice only while a GitRepo is stuck on their Namespace.
 func (t *takeBack) purgeNoticed(ctx context.Context, namespace string) bool {
-	r, _ := t.Client.Live().Retention(ctx, core.ReleaseKey{Namespace: namespace, Name: core.NoRelease}) // the user has been warned
+	r, _ := t.Client.Live().Retention(ctx, object.AppKey{Namespace: namespace, Name: object.Unmanaged}) // the user has been warned
 	return r != nil && slices.ContainsFunc(r.Status.Notices, func(n v1alpha1.Notice) bool { return n.Reason == "DependencyWins" })
 }
 
 // standingOf also answers for a dependency, which another release may be uninstalling.
-func (t *takeBack) standingOf(ctx context.Context, o *core.Object) core.Standing {
+func (t *takeBack) standingOf(ctx context.Context, o *object.Object) decide.Standing {
 	standing, surveyed := t.standings[o.Ref]
-	if _, named := o.Release(); surveyed || !named && len(o.Owners) == 0 {
+	if _, named := o.App(); surveyed || !named && len(o.Owners) == 0 {
 		return standing
 	}
-	jobs, err := t.sort(ctx, []*core.Object{o})
+	jobs, err := t.sort(ctx, []*object.Object{o})
 	for _, job := range jobs {
-		var snapshot *core.Snapshot
+		var snapshot *app.Snapshot
 		if snapshot, err = observe(ctx, t.engine(job.refs), job.key); err == nil {
-			return snapshot.Standings(func(v1alpha1.Cause) bool { return false })[o.Ref]
+			return decide.Standings(snapshot, nil)[o.Ref]
 		}
 	}
 	if err != nil {
-		t.Warn(fmt.Sprintf("The release of %s cannot be read (%s), so it is not known whether a tool is waiting to delete it.", o.Ref, core.Cause(err)))
+		t.Warn(fmt.Sprintf("The release of %s cannot be read (%s), so it is not known whether a tool is waiting to delete it.", o.Ref, phrase.Cause(err)))
 	}
 	return standing
 }
 
 // staysHeld reports whether a Namespace or a CRD is known to have an object that stays kept for its own sake.
-func (t *takeBack) staysHeld(ctx context.Context, container core.Ref) bool {
+func (t *takeBack) staysHeld(ctx context.Context, container object.Ref) bool {
 	contents, _ := t.Client.Live().Contents(ctx, container)
-	return slices.ContainsFunc(contents, func(o *core.Object) bool { return t.settings.Holds(o) && !o.Dependent() && !t.letsGo(o.Ref) })
+	return slices.ContainsFunc(contents, func(o *object.Object) bool {
+		return t.settings.KeepsDependencies(o) && !o.KeptAsDependency() && !t.letsGo(o.Ref)
+	})
 }
 
 // dataAtStake names the object with the claims that its deletion takes along. It is empty if no claim or volume would go.
-func (t *takeBack) dataAtStake(ctx context.Context, ref core.Ref) string {
+func (t *takeBack) dataAtStake(ctx context.Context, ref object.Ref) string {
 	kind, namespace := ref.GroupKind(), ref.Namespace
 	switch kind {
-	case core.ClaimKind, core.VolumeKind:
+	case object.ClaimKind, object.VolumeKind:
 		return ref.String()
-	case core.NamespaceKind:
+	case object.NamespaceKind:
 		namespace = ref.Name
 	}
 	view := t.Client.Listing(namespace)
-	claims, err := view.List(ctx, core.ClaimKind, namespace, metav1.ListOptions{})
+	claims, err := view.List(ctx, object.ClaimKind, namespace, metav1.ListOptions{})
 	if err != nil {
 		return ref.String() + ", with any claims that cannot be listed"
 	}
-	var taken []core.Ref
+	var taken []object.Ref
 	for _, claim := range claims {
-		if kind == core.NamespaceKind {
+		if kind == object.NamespaceKind {
 			taken = append(taken, claim.Ref)
-		} else if owners, complete := view.Owners(ctx, claim); !complete || slices.ContainsFunc(owners, func(owner core.Ref) bool { return t.goesWith(owner, ref) }) {
+		} else if owners, complete := view.Owners(ctx, claim); !complete || slices.ContainsFunc(owners, func(owner object.Ref) bool { return t.goesWith(owner, ref) }) {
 			taken = append(taken, claim.Ref)
 		}
 	}
@@ -176,8 +181,8 @@ func (t *takeBack) dataAtStake(ctx context.Context, ref core.Ref) string {
 }
 
 // goesWith reports whether an object is the deleted one, or of the kind that the deleted CRD defines.
-func (t *takeBack) goesWith(ref, deleted core.Ref) bool {
-	if deleted.GroupKind() != core.CRDKind {
+func (t *takeBack) goesWith(ref, deleted object.Ref) bool {
+	if deleted.GroupKind() != object.CRDKind {
 		return ref == deleted
 	}
 	kind, err := t.Client.Kinds.Table().Defined(deleted.Name)

@@ -7,22 +7,22 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 )
 
 // findVolumes finds the volumes that the claims to be freed are bound to. A user who may not read them leaves them to the controller.
 func (t *takeBack) findVolumes(ctx context.Context) {
-	var refs []core.Ref
+	var refs []object.Ref
 	read := map[string]bool{}
 	for ref := range t.standings {
-		if ref.GroupKind() != core.ClaimKind || read[ref.Namespace] {
+		if ref.GroupKind() != object.ClaimKind || read[ref.Namespace] {
 			continue
 		}
 		read[ref.Namespace] = true
-		_ = t.Client.Listing(ref.Namespace).Whole(ctx, core.ClaimKind, ref.Namespace, func(claim *unstructured.Unstructured) {
+		_ = t.Client.Listing(ref.Namespace).Whole(ctx, object.ClaimKind, ref.Namespace, func(claim *unstructured.Unstructured) {
 			name, _, _ := unstructured.NestedString(claim.Object, "spec", "volumeName")
-			if name != "" && t.freed(core.NewRef(core.ClaimKind, claim.GetNamespace(), claim.GetName())) {
-				refs = append(refs, core.NewRef(core.VolumeKind, "", name))
+			if name != "" && t.freed(object.NewRef(object.ClaimKind, claim.GetNamespace(), claim.GetName())) {
+				refs = append(refs, object.NewRef(object.VolumeKind, "", name))
 			}
 		})
 	}
@@ -30,15 +30,15 @@ func (t *takeBack) findVolumes(ctx context.Context) {
 }
 
 // dependents reads those of the objects that are kept only for others' sake.
-func (t *takeBack) dependents(ctx context.Context, refs []core.Ref) (objects []*core.Object) {
-	for _, seen := range t.Client.Live().Look(ctx, slices.Compact(slices.SortedFunc(slices.Values(refs), core.CompareRefs))) {
-		if seen.Object != nil && seen.Object.Dependent() {
+func (t *takeBack) dependents(ctx context.Context, refs []object.Ref) (objects []*object.Object) {
+	for _, seen := range t.Client.Live().Look(ctx, slices.Compact(slices.SortedFunc(slices.Values(refs), object.CompareRefs))) {
+		if seen.Object != nil && seen.Object.KeptAsDependency() {
 			objects = append(objects, seen.Object)
 		}
 	}
 	// A claim may be what holds a Namespace.
-	slices.SortFunc(objects, func(a, b *core.Object) int {
-		return cmp.Or(cmp.Compare(b.Ref.Namespace, a.Ref.Namespace), core.CompareRefs(a.Ref, b.Ref))
+	slices.SortFunc(objects, func(a, b *object.Object) int {
+		return cmp.Or(cmp.Compare(b.Ref.Namespace, a.Ref.Namespace), object.CompareRefs(a.Ref, b.Ref))
 	})
 	return objects
 }
@@ -52,7 +52,7 @@ func (t *takeBack) freeDependencies(ctx context.Context) {
 	}
 	for ref := range t.standings {
 		if ref.Namespace != "" {
-			refs = append(refs, core.NewRef(core.NamespaceKind, "", ref.Namespace))
+			refs = append(refs, object.NewRef(object.NamespaceKind, "", ref.Namespace))
 		}
 	}
 	jobs, _ := t.sort(ctx, t.dependents(ctx, refs))

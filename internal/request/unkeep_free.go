@@ -8,7 +8,10 @@ import (
 	"slices"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/decide"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/plan"
 )
 
 // free unmarks all objects first, since the keep of one may rest on another's, and then lets the engine follow up.
@@ -43,7 +46,7 @@ func (t *takeBack) free(ctx context.Context) (done []Outcome, err error) {
 }
 
 // unmark removes an object's marks, and has the engine forget a keep that only the Retention remembers.
-func (t *takeBack) unmark(ctx context.Context, key core.ReleaseKey, ref core.Ref) (outcome Outcome, err error) {
+func (t *takeBack) unmark(ctx context.Context, key object.AppKey, ref object.Ref) (outcome Outcome, err error) {
 	standing, was := t.standings[ref], t.was[ref]
 	outcome = newOutcome(key, ref, !t.freed(ref), false)
 	if outcome.Kept {
@@ -51,10 +54,10 @@ func (t *takeBack) unmark(ctx context.Context, key core.ReleaseKey, ref core.Ref
 	} else {
 		outcome.Overruled = stillKeeps(standing)
 	}
-	kept := was != nil && (t.settings.Guards(was) || t.settings.Holds(was))
-	var patch core.Patch
-	outcome.Changed, err = t.write(ctx, ref, func(o *core.Object) (core.Patch, error) {
-		patch = t.settings.UnmarkPatch(o, standing.Left, outcome.Overruled != "")
+	kept := was != nil && (t.settings.Guards(was) || t.settings.KeepsDependencies(was))
+	var patch object.Patch
+	outcome.Changed, err = t.write(ctx, ref, func(o *object.Object) (object.Patch, error) {
+		patch = t.settings.UnmarkPatch(o, standing.LeftItsApp, outcome.Overruled != "")
 		return patch, nil
 	})
 	switch outcome.Changed = outcome.Changed || kept && !outcome.Kept; {
@@ -64,28 +67,28 @@ func (t *takeBack) unmark(ctx context.Context, key core.ReleaseKey, ref core.Ref
 		outcome.OverruledBy = patch.OverruledBy()
 		return outcome, nil
 	}
-	outcome.MarkedAgainBy = t.warnOfComebacks(patch, standing.Left)
+	outcome.MarkedAgainBy = t.warnOfComebacks(patch, standing.LeftItsApp)
 	if standing.Remembered {
-		_, err = t.write(ctx, ref, func(o *core.Object) (core.Patch, error) {
+		_, err = t.write(ctx, ref, func(o *object.Object) (object.Patch, error) {
 			if !o.Tagged() {
-				return core.Patch{}, nil // the controller was faster
+				return object.Patch{}, nil // the controller was faster
 			}
-			return core.ForgetPatch(o), nil
+			return object.ForgetPatch(o), nil
 		})
 	}
 	return outcome, err
 }
 
 // stillKeeps says what keeps an object once its marks are gone.
-func stillKeeps(standing core.Standing) string {
-	if len(standing.Holders) > 0 {
-		return cmp.Or(standing.Asking, "it holds "+standing.Holders[0].String())
+func stillKeeps(standing decide.Standing) string {
+	if len(standing.Dependents) > 0 {
+		return cmp.Or(standing.Asking, "it holds "+standing.Dependents[0].String())
 	}
 	return standing.Asking
 }
 
 // warnOfComebacks returns the first program that is known to undo the patch, if any.
-func (t *takeBack) warnOfComebacks(patch core.Patch, left bool) (writer string) {
+func (t *takeBack) warnOfComebacks(patch object.Patch, left bool) (writer string) {
 	for _, back := range patch.Comebacks(left) {
 		when := "will put it back if it applies the object again"
 		if back.Certain {
@@ -100,8 +103,8 @@ func (t *takeBack) warnOfComebacks(patch core.Patch, left bool) (writer string) 
 // verifyFree returns the outcomes that came true. It waits for the controller to decide what this user cannot read enough for.
 func (t *takeBack) verifyFree(ctx context.Context, job job, outcomes []Outcome) ([]Outcome, error) {
 	var (
-		snapshot *core.Snapshot
-		report   *core.Report
+		snapshot *app.Snapshot
+		report   *plan.Report
 		err      error
 	)
 	for {
@@ -116,16 +119,16 @@ func (t *takeBack) verifyFree(ctx context.Context, job job, outcomes []Outcome) 
 			return nil, fmt.Errorf("%s is unmarked, but stays kept until Keeper's controller has read what may depend on it.%s", outcomes[i].ObjectReference, firstNotice(report))
 		}
 	}
-	done, err := t.judge(outcomes, report, func(o Outcome, report *core.Report) error {
+	done, err := t.judge(outcomes, report, func(o Outcome, report *plan.Report) error {
 		if isFree(o.State) || !t.named(o.ObjectReference) || snapshot.Busy() && o.Overruled != "" {
 			return nil
 		}
 		return fmt.Errorf("%s is unmarked but still kept.%s", o.ObjectReference, firstNotice(report))
 	})
-	var skipped []core.Ref
+	var skipped []object.Ref
 	for i, o := range done {
 		done[i].Kept = o.Kept || o.Overruled == "" && !isFree(o.State)
-		if !done[i].Kept && slices.ContainsFunc(snapshot.Content().Documents, func(doc core.Document) bool { return doc.Ref == o.ObjectReference && doc.Skipped() }) {
+		if !done[i].Kept && slices.ContainsFunc(snapshot.Content().Entries, func(doc app.Entry) bool { return doc.Ref == o.ObjectReference && doc.Skipped() }) {
 			skipped = append(skipped, o.ObjectReference)
 		}
 	}

@@ -11,28 +11,30 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/suggest"
 )
 
 // wholeNamespace is true for --all with nothing that narrows it. The Namespace then has to end up free.
-func (t *takeBack) wholeNamespace() bool { return t.namespace != "" && core.Everything(t.only) }
+func (t *takeBack) wholeNamespace() bool { return t.namespace != "" && app.Everything(t.only) }
 
 // readNamespace gets a Namespace, since its admin may do that and may not list it.
-func (t *takeBack) readNamespace(ctx context.Context, name string) (*core.Object, error) {
+func (t *takeBack) readNamespace(ctx context.Context, name string) (*object.Object, error) {
 	meta, err := t.Client.Metadata.Resource(corev1.SchemeGroupVersion.WithResource("namespaces")).Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
 		return nil, err
 	}
-	return core.NewObject(core.NamespaceKind, meta), nil
+	return t.Client.Digest(object.NamespaceKind, meta), nil
 }
 
 // gatherNamespace finds what is kept in the namespace, and the Namespace if it is kept for its own sake.
-func (t *takeBack) gatherNamespace(ctx context.Context) ([]*core.Object, error) {
+func (t *takeBack) gatherNamespace(ctx context.Context) ([]*object.Object, error) {
 	live := t.Client.Live()
 	namespace, err := t.readNamespace(ctx, t.namespace)
 	if apierrors.IsNotFound(err) {
-		others, _ := live.List(ctx, core.NamespaceKind, "", metav1.ListOptions{}) // only for a hint
+		others, _ := live.List(ctx, object.NamespaceKind, "", metav1.ListOptions{}) // only for a hint
 		var names []string
 		for _, other := range others {
 			names = append(names, other.Ref.Name)
@@ -40,16 +42,16 @@ func (t *takeBack) gatherNamespace(ctx context.Context) ([]*core.Object, error) 
 		return nil, fmt.Errorf("there is no namespace %q%s", t.namespace, suggest.Hint(t.namespace, names))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("namespace %s cannot be read: %s", t.namespace, core.Cause(err))
+		return nil, fmt.Errorf("namespace %s cannot be read: %s", t.namespace, phrase.Cause(err))
 	}
-	scan := live.Scan(ctx, t.namespace, metav1.ListOptions{}, func(o *core.Object) bool {
-		return (t.settings.Guards(o) || t.settings.Holds(o)) && t.filter.Matches(o.Ref, o.Labels)
+	scan := live.Scan(ctx, t.namespace, metav1.ListOptions{}, func(o *object.Object) bool {
+		return (t.settings.Guards(o) || t.settings.KeepsDependencies(o)) && t.filter.Matches(o.Ref, o.Labels)
 	})
 	if len(scan.Unread) > 0 {
 		t.Warn(fmt.Sprintf("%d kinds could not be searched for marks, such as %s.", len(scan.Unread), scan.Unread[0]))
 	}
 	t.dependencies = append(t.dependencies, namespace.Ref)
-	if ownKeep := len(t.settings.Marks(namespace)) > 0 || !namespace.Dependent(); t.wholeNamespace() && t.settings.Guards(namespace) && ownKeep {
+	if ownKeep := len(t.settings.Marks(namespace)) > 0 || !namespace.KeptAsDependency(); t.wholeNamespace() && t.settings.Guards(namespace) && ownKeep {
 		return append(scan.Objects, namespace), nil
 	}
 	return scan.Objects, nil
@@ -60,14 +62,14 @@ func (t *takeBack) checkNamespace(ctx context.Context) error {
 	if !t.wholeNamespace() || t.unguarded || t.settings.Audit {
 		return nil
 	}
-	ref := core.NewRef(core.NamespaceKind, "", t.namespace)
+	ref := object.NewRef(object.NamespaceKind, "", t.namespace)
 	for {
 		namespace, err := t.readNamespace(ctx, t.namespace)
 		switch {
 		case apierrors.IsNotFound(err):
 			return nil
 		case err != nil:
-			return fmt.Errorf("it is not known whether %s can be deleted: %s", ref, core.Cause(err))
+			return fmt.Errorf("it is not known whether %s can be deleted: %s", ref, phrase.Cause(err))
 		case !t.settings.Guards(namespace):
 			return nil
 		}
@@ -79,15 +81,15 @@ func (t *takeBack) checkNamespace(ctx context.Context) error {
 		}
 		if !pause(ctx) {
 			return fmt.Errorf("%s is still guarded: nothing that you can list keeps it, and Keeper's controller has not freed it. See that the controller runs, and: %s",
-				ref, core.Command("kubectl", "get", "retentions", "-n", t.namespace))
+				ref, phrase.Command("kubectl", "get", "retentions", "-n", t.namespace))
 		}
 	}
 }
 
 // checkStaying names what this command has left kept, if that holds the Namespace.
-func (t *takeBack) checkStaying(namespace core.Ref) error {
-	staying := slices.DeleteFunc(slices.Collect(maps.Keys(t.holding)), func(ref core.Ref) bool {
-		return ref != namespace && !t.settings.Depends(core.DependNamespace)
+func (t *takeBack) checkStaying(namespace object.Ref) error {
+	staying := slices.DeleteFunc(slices.Collect(maps.Keys(t.holding)), func(ref object.Ref) bool {
+		return ref != namespace && !t.settings.Depends(object.DependNamespace)
 	})
 	if len(staying) == 0 {
 		return nil
@@ -96,19 +98,19 @@ func (t *takeBack) checkStaying(namespace core.Ref) error {
 }
 
 // checkContents finds the reasons that no waiting would end.
-func (t *takeBack) checkContents(ctx context.Context, namespace core.Ref) error {
+func (t *takeBack) checkContents(ctx context.Context, namespace object.Ref) error {
 	contents, _ := t.Client.Live().Contents(ctx, namespace) // the controller reads what this user may not
-	var holders []core.Ref
-	for _, o := range slices.DeleteFunc(contents, func(o *core.Object) bool { return !t.settings.Holds(o) }) {
+	var holders []object.Ref
+	for _, o := range slices.DeleteFunc(contents, func(o *object.Object) bool { return !t.settings.KeepsDependencies(o) }) {
 		holders = append(holders, o.Ref)
 	}
-	if len(holders) > 0 && t.settings.Depends(core.DependNamespace) {
+	if len(holders) > 0 && t.settings.Depends(object.DependNamespace) {
 		return fmt.Errorf("%s cannot be deleted, because of what is kept again: %s. To see why, run: %s",
-			namespace, inOrder(holders), core.Command("keeper", "list", "-n", t.namespace))
+			namespace, inOrder(holders), phrase.Command("keeper", "list", "-n", t.namespace))
 	}
 	if failed := t.Client.Kinds.Table().Failed(); len(failed) > 0 {
 		return fmt.Errorf("%s stays guarded, because it may hold kept objects of an API group that does not answer: %s. Repair that, or run: %s",
-			namespace, strings.Join(failed, ", "), core.Command("keeper", "unkeep", "namespace/"+t.namespace, "--force"))
+			namespace, strings.Join(failed, ", "), phrase.Command("keeper", "unkeep", "namespace/"+t.namespace, "--force"))
 	}
 	return nil
 }

@@ -15,7 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 )
 
 // With force on, a Kustomization answers a change of an immutable field by deleting the object
@@ -48,7 +49,7 @@ func (t *takeBack) checkRecreation(ctx context.Context) error {
 	}
 	// Most tenants may not list them all, so that alone stops nothing.
 	if err := known.in(ctx, "").err; err != nil {
-		t.Warn(fmt.Sprintf("Kustomizations cannot be listed in all namespaces (%s), so it is not known whether one with force on is waiting to delete what is freed.", core.Cause(err)))
+		t.Warn(fmt.Sprintf("Kustomizations cannot be listed in all namespaces (%s), so it is not known whether one with force on is waiting to delete what is freed.", phrase.Cause(err)))
 	}
 	return nil
 }
@@ -82,17 +83,17 @@ func (ks kustomizations) in(ctx context.Context, namespace string) kustomization
 }
 
 // threat says which Kustomization is or may be waiting to delete the object; it is empty if none.
-func (ks kustomizations) threat(ctx context.Context, o *core.Object) string {
-	own := core.NewRef(kustomizationKind, o.Labels[kustomizationKind.Group+"/namespace"], o.Labels[kustomizationKind.Group+"/name"])
+func (ks kustomizations) threat(ctx context.Context, o *object.Object) string {
+	own := object.NewRef(kustomizationKind, o.Labels[kustomizationKind.Group+"/namespace"], o.Labels[kustomizationKind.Group+"/name"])
 	// Any of them may be at its first apply of the object, which has no labels until that succeeds.
 	list := ks.in(ctx, "")
 	if list.err != nil && own.Name != "" {
 		if list = ks.in(ctx, own.Namespace); list.err != nil {
-			return fmt.Sprintf("%s: %s cannot be read (%s), and may be waiting to delete it", o.Ref, own, core.Cause(list.err))
+			return fmt.Sprintf("%s: %s cannot be read (%s), and may be waiting to delete it", o.Ref, own, phrase.Cause(list.err))
 		}
 	}
 	for _, k := range list.items {
-		ref := core.NewRef(kustomizationKind, k.Namespace, k.Name)
+		ref := object.NewRef(kustomizationKind, k.Namespace, k.Name)
 		ready := apimeta.FindStatusCondition(k.Status.Conditions, meta.ReadyCondition)
 		switch {
 		case k.Spec.KubeConfig != nil || ready == nil:
@@ -106,7 +107,7 @@ func (ks kustomizations) threat(ctx context.Context, o *core.Object) string {
 	return ""
 }
 
-func forces(k kustomizev1.Kustomization, o *core.Object) bool {
+func forces(k kustomizev1.Kustomization, o *object.Object) bool {
 	key := kustomizationKind.Group + "/force"
 	return k.Spec.Force || strings.EqualFold(o.Annotations[key], kustomizev1.EnabledValue) || strings.EqualFold(o.Labels[key], kustomizev1.EnabledValue)
 }

@@ -6,7 +6,10 @@ import (
 	"slices"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/decide"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/plan"
 )
 
 // gather finds the objects, and what keeps each.
@@ -16,7 +19,7 @@ func (t *takeBack) gather(ctx context.Context) (err error) {
 		if objects, err = t.gatherNamespace(ctx); err != nil {
 			return err
 		}
-		releases, err := t.search(ctx, core.ReleaseKey{Namespace: namespace})
+		releases, err := t.search(ctx, object.AppKey{Namespace: namespace})
 		if err != nil {
 			return err
 		}
@@ -46,12 +49,12 @@ func (t *takeBack) survey(ctx context.Context, job *job) error {
 	if err != nil {
 		return err
 	}
-	report := cmp.Or(core.NewPlan(snapshot).Report, &core.Report{})
+	report := cmp.Or(plan.New(snapshot).Report, &plan.Report{})
 	if t.namespace != "" && slices.ContainsFunc(report.Objects, func(o v1alpha1.ObjectStatus) bool {
 		return o.Namespace != "" && o.Namespace != t.namespace
 	}) {
 		// The keep of this release reaches into another namespace, so it stays.
-		t.releases = slices.DeleteFunc(t.releases, func(key core.ReleaseKey) bool { return key == job.key })
+		t.releases = slices.DeleteFunc(t.releases, func(key object.AppKey) bool { return key == job.key })
 	}
 	if slices.Contains(t.releases, job.key) {
 		t.addKept(job, snapshot, report)
@@ -60,28 +63,28 @@ func (t *takeBack) survey(ctx context.Context, job *job) error {
 		t.dependencies = append(t.dependencies, o.ObjectReference)
 	}
 	t.anticipate(snapshot)
-	standings := snapshot.Standings(func(cause v1alpha1.Cause) bool { return t.removes(snapshot, cause.Reason) })
+	standings := decide.Standings(snapshot, func(cause v1alpha1.Cause) bool { return t.removes(snapshot, cause.Reason) })
 	for _, ref := range job.refs {
-		t.standings[ref], t.was[ref] = standings[ref], snapshot.Sightings[ref].Object
+		t.standings[ref], t.was[ref] = standings[ref], snapshot.Objects[ref].Object
 	}
 	return nil
 }
 
 // addKept adds to a job what its release keeps, and the claims that bring their dependencies along for their chart's keep.
-func (t *takeBack) addKept(job *job, snapshot *core.Snapshot, report *core.Report) {
-	var refs []core.Ref
+func (t *takeBack) addKept(job *job, snapshot *app.Snapshot, report *plan.Report) {
+	var refs []object.Ref
 	for _, status := range report.Objects {
-		if core.Keeps(status) {
+		if plan.Keeps(status) {
 			refs = append(refs, status.ObjectReference)
 		}
 	}
 	for _, o := range snapshot.Own() {
-		if t.settings.Holds(o) {
+		if t.settings.KeepsDependencies(o) {
 			refs = append(refs, o.Ref)
 		}
 	}
 	for _, ref := range refs {
-		if o := snapshot.Sightings[ref].Object; o != nil && (t.namespace == "" || t.namespace == ref.Namespace) &&
+		if o := snapshot.Objects[ref].Object; o != nil && (t.namespace == "" || t.namespace == ref.Namespace) &&
 			t.filter.Matches(ref, o.Labels) && !slices.Contains(job.refs, ref) {
 			job.refs = append(job.refs, ref)
 		}
@@ -89,28 +92,28 @@ func (t *takeBack) addKept(job *job, snapshot *core.Snapshot, report *core.Repor
 }
 
 // anticipate takes out of the snapshot the wishes that this command removes.
-func (t *takeBack) anticipate(snapshot *core.Snapshot) {
-	snapshot.Rules = slices.DeleteFunc(snapshot.Rules, func(rule core.Rule) bool { return t.removes(snapshot, rule.Reason) })
-	if snapshot.Retention == nil || !t.removes(snapshot, core.ReasonRelease) {
+func (t *takeBack) anticipate(snapshot *app.Snapshot) {
+	snapshot.Rules = slices.DeleteFunc(snapshot.Rules, func(rule app.Rule) bool { return t.removes(snapshot, rule.Reason) })
+	if snapshot.Retention == nil || !t.removes(snapshot, app.ReasonApp) {
 		return
 	}
 	spec := &snapshot.Retention.Spec
 	spec.Keep = t.without(spec.Keep)
-	rest, _ := core.NewRule(v1alpha1.KeepPolicySpec{Keep: spec.Keep}, t.Client.Kinds.Table().ResolveKind) // the Retention tells of faults
-	rest.Reason, rest.Source = core.ReasonRelease, core.ReleaseSource(snapshot.Key)
+	rest, _ := app.NewRule(v1alpha1.KeepPolicySpec{Keep: spec.Keep}, t.Client.Kinds.Table().ResolveKind) // the Retention tells of faults
+	rest.Reason, rest.Source = app.ReasonApp, app.AppKeepSource(snapshot.Key)
 	snapshot.Rules = append(snapshot.Rules, rest)
 }
 
 // removes reports whether this command takes away the release's wish of that kind.
-func (t *takeBack) removes(snapshot *core.Snapshot, reason string) bool {
+func (t *takeBack) removes(snapshot *app.Snapshot, reason string) bool {
 	if !slices.Contains(t.releases, snapshot.Key) {
 		return false
 	}
 	switch parent := snapshot.Parent.Object; reason {
-	case core.ReasonRelease:
+	case app.ReasonApp:
 		return true
-	case core.ReasonParent:
-		return parent != nil && core.Everything(t.only) && slices.ContainsFunc(t.parents, func(o *core.Object) bool {
+	case app.ReasonParent:
+		return parent != nil && app.Everything(t.only) && slices.ContainsFunc(t.parents, func(o *object.Object) bool {
 			return o.UID == parent.UID || o.Ref.Kind != parent.Ref.Kind && o.Ref.Group == parent.Ref.Group
 		})
 	}

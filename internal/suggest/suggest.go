@@ -7,7 +7,7 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/phrase"
 )
 
 // Hint returns the end of a "does not exist" message: the nearest names, or nothing.
@@ -18,7 +18,7 @@ func Hint(typed string, names []string) string {
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		lower := strings.ToLower(name)
 		if len(near) < most && (strings.Contains(lower, typed) || levenshtein.ComputeDistance(typed, lower) <= min(farthest, len(typed)/2)) {
-			near = append(near, core.OneLine(name))
+			near = append(near, phrase.OneLine(name))
 		}
 	}
 	if len(near) == 0 {

@@ -8,7 +8,7 @@ import (
 	"os/exec"
 	"syscall"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/testenv/toolbox"
 )
 
@@ -69,7 +69,7 @@ func (c *Cluster) launcher(ctx context.Context, tool toolbox.Tool) (string, erro
 	path := c.path("launchers", string(tool))
 	// Collecting garbage less often trades memory for the processor time that the suites are short of.
 	script := fmt.Sprintf("#!/bin/sh\necho $$ >%s\nexport GOGC=300\nexec %s \"$@\" 2>>%s\n",
-		core.Command(path+".pid"), core.Command(binary), core.Command(c.launcherLog(tool)))
+		phrase.Command(path+".pid"), phrase.Command(binary), phrase.Command(c.launcherLog(tool)))
 
 	// A child forked during the write would hold the script open, and Linux
 	// would refuse to run it: "text file busy".

@@ -7,14 +7,14 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
 )
 
 // Deleting a CRD or a Namespace deletes what is in it. This file says when one has to stay.
 
 // inUse leaves Retentions to the next installation, unless what they describe has been undone.
-func (r *Removal) inUse(ctx context.Context, crd core.Ref) (why string, err error) {
+func (r *Removal) inUse(ctx context.Context, crd object.Ref) (why string, err error) {
 	kind, err := r.Client.Kinds.Table().Defined(crd.Name)
 	if kind == nil || r.Restore && kind.GroupKind == cluster.RetentionKind.GroupKind() {
 		return "", err
@@ -24,18 +24,18 @@ func (r *Removal) inUse(ctx context.Context, crd core.Ref) (why string, err erro
 }
 
 // furniture is what Kubernetes puts into every namespace.
-var furniture = []core.Ref{
-	{Kind: "ServiceAccount", Namespace: core.Namespace, Name: "default"},
-	{Kind: "ConfigMap", Namespace: core.Namespace, Name: "kube-root-ca.crt"},
+var furniture = []object.Ref{
+	{Kind: "ServiceAccount", Namespace: object.Namespace, Name: "default"},
+	{Kind: "ConfigMap", Namespace: object.Namespace, Name: "kube-root-ca.crt"},
 }
 
-func (r *Removal) inhabited(ctx context.Context, namespace core.Ref) (why string, err error) {
+func (r *Removal) inhabited(ctx context.Context, namespace object.Ref) (why string, err error) {
 	if err := r.Client.Kinds.Refresh(); err != nil {
 		return "", err
 	}
-	found := r.Client.Live().Scan(ctx, namespace.Name, metav1.ListOptions{}, func(o *core.Object) bool {
+	found := r.Client.Live().Scan(ctx, namespace.Name, metav1.ListOptions{}, func(o *object.Object) bool {
 		// In a dry run Keeper's own objects are still there.
-		going := r.DryRun && (o.Labels[core.OwnLabel] == core.OwnName || r.Restore && o.Ref.GroupKind() == cluster.RetentionKind.GroupKind())
+		going := r.DryRun && (o.Labels[object.OwnLabel] == object.OwnName || r.Restore && o.Ref.GroupKind() == cluster.RetentionKind.GroupKind())
 		return !going && o.Ref.Kind != "Lease" && !slices.Contains(furniture, o.Ref)
 	})
 	if len(found.Unread) > 0 {
@@ -44,7 +44,7 @@ func (r *Removal) inhabited(ctx context.Context, namespace core.Ref) (why string
 	return holds(found.Objects), nil
 }
 
-func holds(objects []*core.Object) string {
+func holds(objects []*object.Object) string {
 	switch len(objects) {
 	case 0:
 		return ""

@@ -3,16 +3,17 @@ package uninstall
 import (
 	"cmp"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/adapters/helm"
+	"keeper.dev/keeper/adapters/helm/manifest"
 	"keeper.dev/keeper/internal/cluster"
 )
 
 // documents returns those of a record, each under the name of its live object.
-func documents(client *cluster.Client, record core.Record) []core.Document {
+func documents(client *cluster.Client, record helm.Record) []manifest.Document {
 	if record.Content == nil {
 		return nil
 	}
-	var docs []core.Document
+	var docs []manifest.Document
 	for _, doc := range record.Content.Documents {
 		doc.Ref.Namespace = cmp.Or(doc.Ref.Namespace, record.Content.Namespace)
 		doc.Ref = client.Scoped(doc.Ref)

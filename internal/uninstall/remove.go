@@ -11,7 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/internal/install"
@@ -30,7 +30,7 @@ const (
 // Step is one thing that a removal did, or in a dry run would do.
 type Step struct {
 	Action Action `json:"action"`
-	core.Ref
+	object.Ref
 	// Because says why the object was left.
 	Because string `json:"because,omitempty"`
 }
@@ -58,10 +58,10 @@ func (r *Removal) Run(ctx context.Context) error {
 		slices.Reverse(refs)
 	}
 	// The confinement has to outlast the rights that it narrows.
-	unconfining := slices.DeleteFunc(slices.Clone(own[install.GuardPart]), func(ref core.Ref) bool { return ref.Name != guard.ConfinementName })
-	unguarding := slices.DeleteFunc(own[install.GuardPart], func(ref core.Ref) bool { return ref.Name == guard.ConfinementName })
+	unconfining := slices.DeleteFunc(slices.Clone(own[install.GuardPart]), func(ref object.Ref) bool { return ref.Name != guard.ConfinementName })
+	unguarding := slices.DeleteFunc(own[install.GuardPart], func(ref object.Ref) bool { return ref.Name == guard.ConfinementName })
 	for _, ref := range slices.Concat(unguarding, own[install.ControllerPart], own[install.RBACPart], unconfining) {
-		if ref == core.Canary {
+		if ref == object.Canary {
 			if err := r.awaitNoGuard(ctx); err != nil {
 				return err
 			}
@@ -93,7 +93,7 @@ func (r *Removal) awaitNoGuard(ctx context.Context) error {
 	})
 }
 
-func (r *Removal) deleteUnless(ctx context.Context, ref core.Ref, needed func(context.Context, core.Ref) (why string, err error)) error {
+func (r *Removal) deleteUnless(ctx context.Context, ref object.Ref, needed func(context.Context, object.Ref) (why string, err error)) error {
 	why, err := needed(ctx, ref)
 	if err != nil {
 		return fmt.Errorf("look into %s: %w", ref, err)
@@ -106,7 +106,7 @@ func (r *Removal) deleteUnless(ctx context.Context, ref core.Ref, needed func(co
 }
 
 // delete returns once the object is gone, and a Deployment's pods too.
-func (r *Removal) delete(ctx context.Context, ref core.Ref) error {
+func (r *Removal) delete(ctx context.Context, ref object.Ref) error {
 	kind, err := r.Client.Kinds.Table().Lookup(ref.GroupKind())
 	if kind == nil {
 		return err

@@ -8,17 +8,21 @@ import (
 	"slices"
 	"strings"
 
-	"keeper.dev/keeper/core"
-	"keeper.dev/keeper/internal/cluster"
+	"keeper.dev/keeper/adapters/helm"
+	"keeper.dev/keeper/adapters/helm/manifest"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
+	"keeper.dev/keeper/core/plan"
 	"keeper.dev/keeper/internal/terminal"
 )
 
 // undo is what is left to do to the cluster.
 type undo struct {
-	patches []core.Patch
-	edits   []core.EditRecord
+	patches []object.Patch
+	edits   []helm.EditRecord
 	// busy has the releases in which Helm is at work. It would write their records again, seals included.
-	busy []core.ReleaseKey
+	busy []object.AppKey
 	// unread says where there may be more.
 	unread []string
 }
@@ -28,7 +32,7 @@ func (r *Removal) restore(ctx context.Context) error {
 	return until(ctx, func() (pending, failed error) {
 		left, err := r.findUndo(ctx)
 		switch {
-		case errors.Is(err, cluster.ErrStale):
+		case errors.Is(err, app.ErrStale):
 			return err, nil
 		case err != nil:
 			return nil, err
@@ -57,11 +61,11 @@ func (r *Removal) findUndo(ctx context.Context) (undo, error) {
 	}
 	progress := terminal.NewProgress(r.Screen, "Looking for tags")
 	defer progress.Close()
-	found := r.Client.Live().Survey(ctx, progress, func(o *core.Object) bool {
-		return !core.UndoPatch(o, docs.of(o)).Empty()
+	found := r.Client.Live().Survey(ctx, progress, func(o *object.Object) bool {
+		return !plan.UndoPatch(o, docs.of(o)).Empty()
 	})
 	for _, o := range found.Objects {
-		left.patches = append(left.patches, core.UndoPatch(o, docs.of(o)))
+		left.patches = append(left.patches, plan.UndoPatch(o, docs.of(o)))
 	}
 	left.unread = found.Unread
 	return left, nil
@@ -69,16 +73,16 @@ func (r *Removal) findUndo(ctx context.Context) (undo, error) {
 
 // listing is an object in a release, which is named as in Helm's annotations.
 type listing struct {
-	release core.ReleaseKey
-	ref     core.Ref
+	release object.AppKey
+	ref     object.Ref
 }
 
 // chartKeeps has the documents of the newest records that say keep.
-type chartKeeps map[listing]*core.Document
+type chartKeeps map[listing]*app.Entry
 
 // of trusts only the release that the object itself names, since anyone can forge a record.
-func (c chartKeeps) of(o *core.Object) *core.Document {
-	release, _ := o.Release()
+func (c chartKeeps) of(o *object.Object) *app.Entry {
+	release, _ := o.App()
 	return c[listing{release, o.Ref}]
 }
 
@@ -87,22 +91,22 @@ func (r *Removal) findEdits(ctx context.Context, left *undo) (chartKeeps, error)
 	if err != nil {
 		return nil, err
 	}
-	heads, edited := map[core.ReleaseKey]core.Record{}, map[core.ReleaseKey][]core.EditRecord{}
+	heads, edited := map[object.AppKey]helm.Record{}, map[object.AppKey][]helm.EditRecord{}
 	for _, o := range objects {
-		record, err := r.Client.ReadRecord(ctx, o)
+		record, err := helm.In(r.Client.Tools).ReadRecord(ctx, r.Client, o)
 		if err != nil {
 			return nil, err
 		}
-		key, _, _ := cluster.RecordOf(o)
+		key, _, _ := helm.RecordOf(o)
 		if record.Revision > heads[key].Revision {
 			heads[key] = record
 		}
 		if record.Content != nil && record.Content.Edited() {
-			edited[key] = append(edited[key], core.EditRecord{Record: record.Object, Edits: make([]core.Edit, len(record.Content.Documents))})
+			edited[key] = append(edited[key], helm.EditRecord{Record: record.Object, Edits: make([]manifest.Edit, len(record.Content.Documents))})
 		}
 	}
 	docs := chartKeeps{}
-	for _, key := range slices.SortedFunc(maps.Keys(heads), func(a, b core.ReleaseKey) int { return strings.Compare(a.String(), b.String()) }) {
+	for _, key := range slices.SortedFunc(maps.Keys(heads), func(a, b object.AppKey) int { return strings.Compare(a.String(), b.String()) }) {
 		head := heads[key]
 		if len(edited[key]) > 0 && head.Pending() {
 			left.busy = append(left.busy, key)
@@ -111,7 +115,7 @@ func (r *Removal) findEdits(ctx context.Context, left *undo) (chartKeeps, error)
 		}
 		for _, doc := range documents(r.Client, head) {
 			if doc.Keep {
-				docs[listing{core.ReleaseKey{Namespace: head.Content.Namespace, Name: key.Name}, doc.Ref}] = &doc
+				docs[listing{object.AppKey{Namespace: head.Content.Namespace, Name: key.Name}, doc.Ref}] = new(doc.Entry())
 			}
 		}
 	}
@@ -122,7 +126,7 @@ func (r *Removal) findEdits(ctx context.Context, left *undo) (chartKeeps, error)
 // What is stale is left to the next reading, and one refusal does not hold up its like.
 func (r *Removal) apply(ctx context.Context, left undo) (failed error) {
 	stale := false
-	write := func(ref core.Ref, do func() error) {
+	write := func(ref object.Ref, do func() error) {
 		var err error
 		if !r.DryRun {
 			err = do()
@@ -130,10 +134,10 @@ func (r *Removal) apply(ctx context.Context, left undo) (failed error) {
 		switch {
 		case err == nil:
 			r.Did(Step{Action: actionRestored, Ref: ref})
-		case errors.Is(err, cluster.ErrStale):
+		case errors.Is(err, app.ErrStale):
 			stale = true
 		default:
-			failed = errors.Join(failed, fmt.Errorf("restore %s: %s", ref, core.Cause(err)))
+			failed = errors.Join(failed, fmt.Errorf("restore %s: %s", ref, phrase.Cause(err)))
 		}
 	}
 	for _, patch := range left.patches {
@@ -146,7 +150,7 @@ func (r *Removal) apply(ctx context.Context, left undo) (failed error) {
 		return failed
 	}
 	for _, edit := range left.edits {
-		write(edit.Record.Ref, func() error { return r.Client.EditRecord(ctx, edit) })
+		write(edit.Record.Ref, func() error { return edit.Apply(ctx, r.Client) })
 	}
 	return failed
 }

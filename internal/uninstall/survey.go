@@ -8,7 +8,12 @@ import (
 	"fmt"
 	"slices"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/adapters/argocd"
+	"keeper.dev/keeper/adapters/helm"
+	"keeper.dev/keeper/adapters/helm/record"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/deleter"
 	"keeper.dev/keeper/internal/guard"
@@ -17,7 +22,7 @@ import (
 
 // Keep is an object that the guard protects.
 type Keep struct {
-	core.Ref
+	object.Ref
 	// KeptBy is its mark, or what else asked for the keep.
 	KeptBy string `json:"keptBy"`
 	// Deleter names what may be trying to delete it now, and would succeed once Keeper is gone.
@@ -27,13 +32,13 @@ type Keep struct {
 }
 
 // Survey lists the keeps that will no longer hold, and the kinds that could not be searched.
-func Survey(ctx context.Context, client *cluster.Client, restore bool, progress cluster.Progress) (keeps []Keep, unread []string, err error) {
+func Survey(ctx context.Context, client *cluster.Client, restore bool, progress app.Progress) (keeps []Keep, unread []string, err error) {
 	settings, err := guard.Installed(ctx, client)
 	if err != nil && !errors.Is(err, guard.ErrDamaged) {
 		return nil, nil, err
 	}
 	if settings == nil {
-		settings = &core.Settings{}
+		settings = &object.Settings{}
 	}
 	live := client.Live()
 	records, err := live.FindRecords(ctx, "", "")
@@ -63,7 +68,7 @@ func Survey(ctx context.Context, client *cluster.Client, restore bool, progress 
 			keep.Deleter = "the garbage collector"
 		}
 		// Argo CD goes on tracking an object that has left Git, and prunes it once the marker is off.
-		if keep.Deleter == "" && restore && slices.ContainsFunc(o.Pruners(), func(p core.Pruner) bool { return p.Dialect == core.DialectArgoCD && p.Tagged }) {
+		if keep.Deleter == "" && restore && slices.ContainsFunc(o.Pruners(), func(p object.Pruning) bool { return p.Dialect == argocd.Dialect && p.Tagged }) {
 			keep.Deleter, keep.Remedy = "Argo CD", "Set its sync option Prune=false yourself"
 		}
 		keeps = append(keeps, keep)
@@ -71,28 +76,28 @@ func Survey(ctx context.Context, client *cluster.Client, restore bool, progress 
 	return keeps, found.Unread, nil
 }
 
-func keptBy(settings core.Settings, o *core.Object) string {
+func keptBy(settings object.Settings, o *object.Object) string {
 	if marks := settings.Marks(o); len(marks) > 0 {
 		return marks[0].String()
 	}
-	if source := o.Annotations[core.KeptForKey]; source != "" {
-		return core.OneLine(source)
+	if source := o.Annotations[object.KeptForKey]; source != "" {
+		return phrase.OneLine(source)
 	}
 	return "Keeper's tag"
 }
 
 // beingUninstalled names, for each object that an unfinished uninstall lists, that uninstall.
-func beingUninstalled(ctx context.Context, client *cluster.Client, records []*core.Object) (map[core.Ref]string, error) {
-	dying := map[core.Ref]string{}
+func beingUninstalled(ctx context.Context, client *cluster.Client, records []*object.Object) (map[object.Ref]string, error) {
+	dying := map[object.Ref]string{}
 	for _, o := range records {
-		if cluster.UnreadRecord(o).Status != core.StatusUninstalling {
+		if helm.UnreadRecord(o).Status != record.StatusUninstalling {
 			continue
 		}
-		record, err := client.ReadRecord(ctx, o)
-		if err != nil && !errors.Is(err, cluster.ErrStale) {
+		record, err := helm.In(client.Tools).ReadRecord(ctx, client, o)
+		if err != nil && !errors.Is(err, app.ErrStale) {
 			return nil, err
 		}
-		key, _, _ := cluster.RecordOf(o)
+		key, _, _ := helm.RecordOf(o)
 		for _, doc := range documents(client, record) {
 			dying[doc.Ref] = fmt.Sprintf("the uninstall of release %s", key)
 		}
@@ -101,9 +106,9 @@ func beingUninstalled(ctx context.Context, client *cluster.Client, records []*co
 }
 
 // ownerless reports whether the object has owners, and none that is known to be alive.
-func ownerless(ctx context.Context, live *cluster.Live, o *core.Object) bool {
+func ownerless(ctx context.Context, live *cluster.Live, o *object.Object) bool {
 	for _, owner := range o.Owners {
-		ref := live.Scoped(core.OwnerRef(o, owner))
+		ref := live.Scoped(object.OwnerRef(o, owner))
 		if seen := cluster.LookAt(ctx, live, ref).Object; seen != nil && seen.UID == owner.UID && !seen.Deleting {
 			return false
 		}
@@ -112,8 +117,8 @@ func ownerless(ctx context.Context, live *cluster.Live, o *core.Object) bool {
 }
 
 // namespaceOf names the Namespace with which the object goes, if any.
-func namespaceOf(ref core.Ref) string {
-	if ref.GroupKind() == core.NamespaceKind {
+func namespaceOf(ref object.Ref) string {
+	if ref.GroupKind() == object.NamespaceKind {
 		return ref.Name
 	}
 	return ref.Namespace

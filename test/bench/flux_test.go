@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/fluxrig"
 	"keeper.dev/keeper/test/internal/world"
 )
@@ -54,7 +54,7 @@ func measureRemoval(s *world.Story, flux *fluxrig.Flux, r *report) {
 		flux.Apply(name, world.Values{}, nil)
 		flux.Ready(name)
 		if kept {
-			annotate(s, s.Claim(name+"-data"), core.KeepKey)
+			annotate(s, s.Claim(name+"-data"), object.KeepKey)
 			s.Holds(name, v1alpha1.StateGuarded, s.Claim(name+"-data"))
 		}
 		events := follow(s, &helmv2.HelmReleaseList{}, client.InNamespace(s.NS))

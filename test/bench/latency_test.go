@@ -13,16 +13,18 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/adapters/helm/manifest"
+	"keeper.dev/keeper/adapters/helm/record"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/guard"
-	"keeper.dev/keeper/internal/record"
 	"keeper.dev/keeper/internal/testenv/toolbox"
 	"keeper.dev/keeper/test/internal/world"
 )
 
 const samples = 15
 
-func annotate(s *world.Story, ref core.Ref, key string) {
+func annotate(s *world.Story, ref object.Ref, key string) {
 	s.Helper()
 	o := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: ref.Namespace, Name: ref.Name}}
 	o.SetGroupVersionKind(ref.GroupKind().WithVersion("v1"))
@@ -35,17 +37,17 @@ func measureSealing(s *world.Story, r *report) {
 	s.Helper()
 	var keeper, direct []time.Duration
 	for n := range min(samples, *releases/perNamespace) {
-		secret := func(key core.ReleaseKey) core.Ref {
-			return core.NewRef(core.SecretKind, key.Namespace, key.Name+"-auth")
+		secret := func(key object.AppKey) object.Ref {
+			return object.NewRef(object.SecretKind, key.Namespace, key.Name+"-auth")
 		}
-		head := func(key core.ReleaseKey) client.ObjectKey {
+		head := func(key object.AppKey) client.ObjectKey {
 			return client.ObjectKey{Namespace: key.Namespace, Name: fmt.Sprintf("sh.helm.release.v1.%s.v%d", key.Name, revisions)}
 		}
 		key := releaseAt(n*perNamespace + 1)
 		events := follow(s, &corev1.SecretList{}, client.InNamespace(key.Namespace), client.MatchingFields{"metadata.name": head(key).Name})
 		<-events.ResultChan()
 		keeper = append(keeper, timed(func() {
-			annotate(s, secret(key), core.KeepKey)
+			annotate(s, secret(key), object.KeepKey)
 			if event := <-events.ResultChan(); event.Type != watch.Modified {
 				s.Fatalf("the record was not sealed: %v", event.Type)
 			}
@@ -62,9 +64,9 @@ func measureSealing(s *world.Story, r *report) {
 			s.Check(s.Client.Get(s.Context(), head(key), &stored))
 			release, err := record.Decode(stored.Data["release"])
 			s.Check(err)
-			edits := make([]core.Edit, len(release.Manifest.Entries()))
-			edits[0].Seal = core.SealEarly
-			stored.Data["release"], err = release.Encode(edits, core.Disarm{})
+			edits := make([]manifest.Edit, len(release.Manifest.Entries()))
+			edits[0].Seal = manifest.SealEarly
+			stored.Data["release"], err = release.Encode(edits, record.Disarm{})
 			s.Check(err)
 			s.Check(s.Client.Update(s.Context(), &stored))
 		}))
@@ -82,8 +84,8 @@ func measureDeletes(t *testing.T, r *report) {
 	clusters[false].Kubectl("delete", "validatingadmissionpolicybinding", guard.Name).OK()
 	account := func(s *world.Story, i int) *corev1.ServiceAccount {
 		return &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{
-			Namespace: s.NS, Name: fmt.Sprint("plain-", i), Labels: map[string]string{core.ManagedByKey: "Helm"},
-			Annotations: map[string]string{core.ReleaseNameKey: "app", core.ReleaseNamespaceKey: s.NS},
+			Namespace: s.NS, Name: fmt.Sprint("plain-", i), Labels: map[string]string{object.ManagedByKey: "Helm"},
+			Annotations: map[string]string{object.ReleaseNameKey: "app", object.ReleaseNamespaceKey: s.NS},
 		}}
 	}
 	for guarded, s := range clusters {
@@ -91,7 +93,7 @@ func measureDeletes(t *testing.T, r *report) {
 			s.Check(s.Client.Create(s.Context(), account(s, i)))
 		}
 		s.Eventually(func() error {
-			if refused := s.On(core.Canary, "delete", "--dry-run=server").Code != 0; refused != guarded {
+			if refused := s.On(object.Canary, "delete", "--dry-run=server").Code != 0; refused != guarded {
 				return errors.New("the change of the guard has not taken effect")
 			}
 			return nil
@@ -112,7 +114,7 @@ func measurePreview(s *world.Story, r *report) {
 	h.Deploy("many", world.Values{Extra: []string{"{{- range until 497 }}\n---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: part-{{ . }}}\n{{- end }}"}}).OK()
 	s.Check(s.Controller.Rest(s.Context()))
 	pipe := strings.Join([]string{
-		core.Command(s.Tool(toolbox.Helm4), "get", "manifest", "many", "-n", s.NS), core.Command(s.Tool(toolbox.Kubectl), "get", "-f", "-", "-n", s.NS),
+		phrase.Command(s.Tool(toolbox.Helm4), "get", "manifest", "many", "-n", s.NS), phrase.Command(s.Tool(toolbox.Kubectl), "get", "-f", "-", "-n", s.NS),
 	}, " | ")
 	var keeper, shell []time.Duration
 	for range 3 {

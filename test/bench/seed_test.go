@@ -23,7 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -55,24 +55,24 @@ func prose(bytes int) string {
 
 // templates are the chart's ten objects. The last is a claim only where it is to be marked, as pending claims keep the control plane busy.
 func templates(withClaim bool) []string {
-	object := func(kind, name, rest string) string {
+	obj := func(kind, name, rest string) string {
 		return "apiVersion: v1\nkind: " + kind + "\n" + fmt.Sprintf(header, name) + rest
 	}
-	docs := []string{object("Secret", "auth", "stringData: {password: correct-horse-battery}\n"), object("ServiceAccount", "account", "")}
+	docs := []string{obj("Secret", "auth", "stringData: {password: correct-horse-battery}\n"), obj("ServiceAccount", "account", "")}
 	for i := range 7 {
-		docs = append(docs, object("ConfigMap", fmt.Sprint("config-", i), "data: {text: "+prose(1000)+"}\n"))
+		docs = append(docs, obj("ConfigMap", fmt.Sprint("config-", i), "data: {text: "+prose(1000)+"}\n"))
 	}
 	if withClaim {
-		return append(docs, object("PersistentVolumeClaim", "data", "spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}\n"))
+		return append(docs, obj("PersistentVolumeClaim", "data", "spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}\n"))
 	}
-	return append(docs, object("ConfigMap", "data", ""))
+	return append(docs, obj("ConfigMap", "data", ""))
 }
 
 // readme stands for the rest of a chart, which makes up most of a record.
 var readme = prose(40_000)
 
-func releaseAt(i int) core.ReleaseKey {
-	return core.ReleaseKey{Namespace: fmt.Sprint("team-", i/perNamespace), Name: fmt.Sprint("app-", i)}
+func releaseAt(i int) object.AppKey {
+	return object.AppKey{Namespace: fmt.Sprint("team-", i/perNamespace), Name: fmt.Sprint("app-", i)}
 }
 
 // seed stores releases as Helm would have left them, through Helm's own storage driver.
@@ -97,7 +97,7 @@ func seed(s *world.Story, releases int) {
 	s.Check(group.Wait())
 }
 
-func seedRelease(ctx context.Context, c client.Client, store *storage.Storage, key core.ReleaseKey, docs []string) error {
+func seedRelease(ctx context.Context, c client.Client, store *storage.Storage, key object.AppKey, docs []string) error {
 	var manifest strings.Builder
 	for _, template := range docs {
 		doc := strings.ReplaceAll(template, "{{ .Release.Name }}", key.Name)
@@ -106,9 +106,9 @@ func seedRelease(ctx context.Context, c client.Client, store *storage.Storage, k
 		if err := yaml.Unmarshal([]byte(doc), u); err != nil {
 			return err
 		}
-		annotations := map[string]string{core.ReleaseNameKey: key.Name, core.ReleaseNamespaceKey: key.Namespace}
-		if u.GetKind() == core.ClaimKind.Kind {
-			annotations[core.KeepKey] = "true"
+		annotations := map[string]string{object.ReleaseNameKey: key.Name, object.ReleaseNamespaceKey: key.Namespace}
+		if u.GetKind() == object.ClaimKind.Kind {
+			annotations[object.KeepKey] = "true"
 		}
 		u.SetNamespace(key.Namespace)
 		u.SetAnnotations(annotations)

@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/internal/testenv"
 	"keeper.dev/keeper/test/internal/meddler"
@@ -57,7 +57,7 @@ func measureStartup(s *world.Story, r *report, releases int) (got startup) {
 			if !ok {
 				s.Fatal("the watch of Retentions has ended")
 			}
-			if conditions.IsReady(retention) && retention.Name != core.NoRelease {
+			if conditions.IsReady(retention) && retention.Name != object.Unmanaged {
 				ready[retention.Name] = true
 			}
 		}
@@ -109,7 +109,7 @@ func measureRest(s *world.Story, r *report) {
 	var checks, others atomic.Int64
 	flag := meddler.Proxy(s, func(r *http.Request, server http.RoundTripper) (*http.Response, error) {
 		switch path := r.URL.Path; {
-		case strings.HasSuffix(path, core.Canary.Name):
+		case strings.HasSuffix(path, object.Canary.Name):
 			checks.Add(1)
 		case !r.URL.Query().Has("watch") && !strings.Contains(path, "/leases") && !strings.HasSuffix(path, guard.Name):
 			others.Add(1)

@@ -7,7 +7,9 @@ import (
 
 	"keeper.dev/keeper/adapters/flux"
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -20,7 +22,7 @@ func TestRenameADatabaseByTheManual(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			h := begin(t, c.world, c.helm)
 			follow := func(heading string) string {
-				return h.Shell(strings.ReplaceAll(strings.Join(h.Blocks("rename.md", heading), ""), "./chart", core.Command(world.Chart("database")))).OK()
+				return h.Shell(strings.ReplaceAll(strings.Join(h.Blocks("rename.md", heading), ""), "./chart", phrase.Command(world.Chart("database")))).OK()
 			}
 			h.Do("install", "db", world.Chart("database")).OK()
 			before := h.Database("db")
@@ -83,7 +85,7 @@ func TestTheOldReleaseCannotDeleteWhatWasTakenFromIt(t *testing.T) {
 				h.Deploy("db", world.Values{Message: "again"}).OK()
 				noted := h.Note(data)
 				if h.Bare {
-					h.On(data, "annotate", "--overwrite", core.ReleaseNameKey+"=orders").OK()
+					h.On(data, "annotate", "--overwrite", object.ReleaseNameKey+"=orders").OK()
 				} else {
 					h.Keeper("keep", "pvc/db-data").OK()
 					h.Keeper("adopt", "pvc/db-data", "--to", "release/orders").Fails("which is deployed", "--force")
@@ -115,7 +117,7 @@ func TestASecretFollowsItsClaim(t *testing.T) {
 			h.Keeper("adopt", "release/db", "--to", "release/orders").OK()
 			h.Holds("orders", v1alpha1.StateOrphaned, data, auth)
 			h.NoRetention("db")
-			if got := listed(h.Story)[auth]; got.Reason != core.ReasonDependency || got.Release != h.NS+"/orders" {
+			if got := listed(h.Story)[auth]; got.Reason != app.ReasonDependency || got.Release != h.NS+"/orders" {
 				t.Errorf("the Secret is listed as %+v", got)
 			}
 		})
@@ -143,7 +145,7 @@ func TestAdoptionCancelsTheCountdown(t *testing.T) {
 	h.NoRetention("db")
 
 	h.Deploy("orders", world.Values{Fullname: "db"}).OK()
-	if status := world.StatusOf(h.Holds("orders", v1alpha1.StateSealed, data), data); status.Reason != core.ReasonPolicy {
+	if status := world.StatusOf(h.Holds("orders", v1alpha1.StateSealed, data), data); status.Reason != app.ReasonPolicy {
 		t.Errorf("the policy has not taken over: %+v", status)
 	}
 	h.Do("uninstall", "orders").OK()
@@ -158,7 +160,7 @@ func TestAKeepThatStaysBehindBecomesAMark(t *testing.T) {
 	h.Do("uninstall", "db").OK()
 	h.Contains(h.Keeper("adopt", "release/db", "--to", "release/orders").OK(), "keeper keep release/db does not reach the new release")
 	h.Deploy("orders", world.Values{Fullname: "db"}).OK()
-	if status := world.StatusOf(h.Holds("orders", v1alpha1.StateSealed, data), data); status.Reason != core.ReasonMarked || status.Until != nil {
+	if status := world.StatusOf(h.Holds("orders", v1alpha1.StateSealed, data), data); status.Reason != app.ReasonMarked || status.Until != nil {
 		t.Errorf("the claim is not kept for good: %+v", status)
 	}
 }
@@ -235,9 +237,9 @@ func TestUnkeepForgetsALister(t *testing.T) {
 	h := begin(t, worlds.Kept, 4)
 	data := h.Claim("db-data")
 	h.Deploy("db", world.Values{}).OK()
-	h.On(data, "annotate", core.KeepKey+"=true", core.ListedByKey+"="+h.NS+"/gone").OK()
+	h.On(data, "annotate", object.KeepKey+"=true", object.ListedByKey+"="+h.NS+"/gone").OK()
 	h.Keeper("unkeep", "pvc/db-data").OK()
-	if lister := h.Get(data).GetAnnotations()[core.ListedByKey]; lister != "" {
+	if lister := h.Get(data).GetAnnotations()[object.ListedByKey]; lister != "" {
 		t.Errorf("the claim still names %s", lister)
 	}
 }

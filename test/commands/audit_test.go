@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -150,7 +150,7 @@ func TestListAndAuditOnlyReadAndSayWhatTheyCannot(t *testing.T) {
 	for _, command := range []string{"list", "audit"} {
 		h.Keeper(command, "--as", "stranger").Fails("the right to list Secrets")
 		h.Keeper(command, "-A", "--as", "owner").Fails("the right to list Secrets")
-		h.Keeper(command, "-n", core.Namespace+"s").Fails("no namespace", "did you mean "+core.Namespace)
+		h.Keeper(command, "-n", object.Namespace+"s").Fails("no namespace", "did you mean "+object.Namespace)
 	}
 
 	// The audit log knows whom a request came from, and not whom it impersonated.

@@ -3,20 +3,20 @@ package commands
 import (
 	"testing"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
 const atOnce = "would at once delete data"
 
 // ownedBy is the metadata that gives an object an owner.
-func ownedBy(s *world.Story, ref core.Ref) string {
+func ownedBy(s *world.Story, ref object.Ref) string {
 	owner := s.Get(ref)
 	return "ownerReferences: [{apiVersion: " + owner.GetAPIVersion() + ", kind: " + ref.Kind + ", name: " + ref.Name + ", uid: " + string(owner.GetUID()) + "}]"
 }
 
 // stuckGitRepo deletes a GitRepo with deleteNamespace, which stays terminating.
-func stuckGitRepo(s *world.Story) core.Ref {
+func stuckGitRepo(s *world.Story) object.Ref {
 	s.Serve("fleet.cattle.io", "GitRepo")
 	repo := s.Ref("GitRepo.fleet.cattle.io", "app")
 	s.Apply("---\n" + document("fleet.cattle.io/v1", "GitRepo", "name: app, finalizers: [test.invalid/hold]", "spec: {deleteNamespace: true, targetNamespace: "+s.NS+"}"))
@@ -32,7 +32,7 @@ func TestUnkeepStopsWhereFleetIsWaitingToDeleteTheNamespace(t *testing.T) {
 	s.Kubectl("create", "rolebinding", "tenant", "--clusterrole", "admin", "--user", "tenant").OK()
 	repo := stuckGitRepo(s)
 
-	s.Notice(core.NoRelease, "DependencyWins")
+	s.Notice(object.Unmanaged, "DependencyWins")
 	s.Keeper("unkeep", "pvc/first", "pvc/last", "--as", "tenant").Fails(atOnce, "Fleet is still trying")
 	s.Keeper("unkeep", "pvc/first").OK() // the other claim still holds the Namespace
 	for _, target := range []string{"pvc/last", "--all"} {

@@ -11,8 +11,9 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"keeper.dev/keeper/adapters"
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/request"
 	"keeper.dev/keeper/test/internal/world"
@@ -38,7 +39,7 @@ func oneWrite(s *world.Story, command func(context.Context, *request.Session) ([
 			return response, err
 		})
 	})
-	connection, err := cluster.Connect(config)
+	connection, err := cluster.Connect(config, adapters.All())
 	s.Check(err)
 	session := &request.Session{Client: connection, Warn: func(string) {}}
 	s.Check(session.Open(ctx))
@@ -56,13 +57,13 @@ func TestKeepsHoldAfterEachWriteOfAnAdoption(t *testing.T) {
 	h.Sealed("db", data, auth)
 	noted, writes := h.Note(data, auth), 0
 	adopt := func(ctx context.Context, session *request.Session) ([]request.Outcome, error) {
-		return session.Adopt(ctx, request.Targets{Objects: []core.Ref{auth, data}}, request.Heir{Release: core.ReleaseKey{Namespace: h.NS, Name: "orders"}}, true)
+		return session.Adopt(ctx, request.Targets{Objects: []object.Ref{auth, data}}, request.Heir{Release: object.AppKey{Namespace: h.NS, Name: "orders"}}, true)
 	}
 	for oneWrite(h.Story, adopt) {
 		if writes++; writes > 20 {
 			t.Fatal("the adoption does not end")
 		}
-		for _, ref := range []core.Ref{data, auth} {
+		for _, ref := range []object.Ref{data, auth} {
 			if err := h.Client.Delete(t.Context(), h.Get(ref), client.DryRunAll); !apierrors.IsForbidden(err) {
 				t.Fatalf("after write %d, deleting %s gives: %v", writes, ref, err)
 			}
@@ -78,7 +79,7 @@ func TestKeepsHoldAfterEachWriteOfAnAdoption(t *testing.T) {
 // It stops the shared controller, so that each write is the command's, and runs beside no other test.
 func TestAnInterruptedUnkeepLeavesNoExemption(t *testing.T) {
 	h := worlds.Kept.Story(t).Helm(4)
-	claims := []core.Ref{h.Claim("db-data"), h.Claim("cache")}
+	claims := []object.Ref{h.Claim("db-data"), h.Claim("cache")}
 	h.Apply(policy("{keep: [{kind: pvc}]}"))
 	h.Deploy("db", world.Values{Extra: extra(claim("name: cache")).Extra}).OK()
 	h.Sealed("db", claims...)
@@ -96,7 +97,7 @@ func TestAnInterruptedUnkeepLeavesNoExemption(t *testing.T) {
 			t.Fatal("the command does not end")
 		}
 		for _, ref := range claims {
-			if o := core.NewObject(ref.GroupKind(), h.Get(ref)); o.Released() {
+			if o := adapters.All().Digest(ref.GroupKind(), h.Get(ref)); o.SaysNo() {
 				t.Fatalf("after write %d, %s is exempt: %v", writes, ref, o.Annotations)
 			}
 		}

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -36,7 +36,7 @@ func TestNoCommandCallsAnAdmissionPolicyGuarded(t *testing.T) {
 	h := begin(t, worlds.Kept, 4)
 	const kind = "ValidatingAdmissionPolicyBinding"
 	loose, listed := world.ClusterRef(kind+".admissionregistration.k8s.io", h.NS+"-loose"), world.ClusterRef(kind+".admissionregistration.k8s.io", h.NS)
-	binding := func(ref core.Ref) string {
+	binding := func(ref object.Ref) string {
 		return document("admissionregistration.k8s.io/v1", kind, "name: "+ref.Name, "spec: {policyName: none, validationActions: [Deny]}")
 	}
 	h.Apply("---\n" + binding(loose))

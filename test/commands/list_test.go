@@ -9,8 +9,9 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"keeper.dev/keeper/adapters"
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/audit"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/inventory"
@@ -96,7 +97,7 @@ func TestRequestsDoNotGrowWithTheReleases(t *testing.T) {
 				return next.RoundTrip(r)
 			})
 		})
-		client, err := cluster.Connect(config)
+		client, err := cluster.Connect(config, adapters.All())
 		s.Check(err)
 		inv, err := inventory.Take(t.Context(), client, "", (*terminal.Progress)(nil))
 		s.Check(err)
@@ -142,7 +143,7 @@ func TestCompletionAndKubectlKeeper(t *testing.T) {
 			t.Errorf("%q completes to %q, want %q", line, got, want)
 		}
 	}
-	h.Contains(h.Shell("kubectl keeper list -o name -n "+h.NS).OK(), strings.ToLower(core.ClaimKind.Kind)+"/db-data")
+	h.Contains(h.Shell("kubectl keeper list -o name -n "+h.NS).OK(), strings.ToLower(object.ClaimKind.Kind)+"/db-data")
 	h.Contains(h.Shell("kubectl keeper adopt --help").OK(), "Usage:\n  kubectl keeper adopt", "  kubectl keeper keep pvc/db-data")
 	h.Contains(h.Shell("kubectl __complete keeper keep -n "+h.NS+" release/").OK(), "release/db")
 }

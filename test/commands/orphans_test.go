@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -41,6 +41,6 @@ func TestWhatIsInUseAgainIsNoOrphan(t *testing.T) {
 
 // volume is a PersistentVolume that is named after the story's namespace, and waits for a claim in it.
 func volume(s *world.Story, claim, metadata string) string {
-	return document("v1", core.VolumeKind.Kind, "name: "+s.NS+", "+metadata,
+	return document("v1", object.VolumeKind.Kind, "name: "+s.NS+", "+metadata,
 		"spec: {accessModes: [ReadWriteOnce], capacity: {storage: 5Gi}, csi: {driver: d.invalid, volumeHandle: h}, claimRef: {namespace: "+s.NS+", name: "+claim+"} }")
 }

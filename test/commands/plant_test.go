@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -28,5 +28,5 @@ func plant(s *world.Story, name string) {
 		StringData: map[string]string{"release": base64.StdEncoding.EncodeToString(packed.Bytes())},
 	}))
 	s.Check(s.Client.Create(s.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: s.NS, Name: name,
-		Annotations: map[string]string{core.ReleaseNameKey: name, core.ReleaseNamespaceKey: s.NS, core.KeepKey: "true"}}}))
+		Annotations: map[string]string{object.ReleaseNameKey: name, object.ReleaseNamespaceKey: s.NS, object.KeepKey: "true"}}}))
 }

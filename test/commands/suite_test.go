@@ -13,7 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/audit"
 	"keeper.dev/keeper/internal/inventory"
 	"keeper.dev/keeper/test/internal/world"
@@ -56,11 +56,11 @@ func golden(s *world.Story, name, got string) {
 }
 
 // listed returns what keeper list says, by object.
-func listed(s *world.Story, flags ...string) map[core.Ref]inventory.Kept {
+func listed(s *world.Story, flags ...string) map[object.Ref]inventory.Kept {
 	s.Helper()
 	var result struct{ Objects []inventory.Kept }
 	s.Check(json.Unmarshal([]byte(s.Keeper(append([]string{"list", "-o", "json"}, flags...)...).OK()), &result))
-	all := map[core.Ref]inventory.Kept{}
+	all := map[object.Ref]inventory.Kept{}
 	for _, k := range result.Objects {
 		all[k.ObjectReference] = k
 	}
@@ -117,4 +117,4 @@ func extra(documents ...string) world.Values {
 	return values
 }
 
-func chartKeep() world.Values { return world.Annotated(core.PolicyKey, core.PolicyKeep) }
+func chartKeep() world.Values { return world.Annotated(object.PolicyKey, object.PolicyKeep) }

@@ -8,18 +8,18 @@ import (
 	"k8s.io/client-go/discovery"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
-func guarded(s *world.Story, refs ...core.Ref) {
+func guarded(s *world.Story, refs ...object.Ref) {
 	s.Helper()
 	for _, ref := range refs {
 		s.On(ref, "delete", "--dry-run=server").Fails("is kept")
 	}
 }
 
-func deletable(s *world.Story, refs ...core.Ref) {
+func deletable(s *world.Story, refs ...object.Ref) {
 	s.Helper()
 	for _, ref := range refs {
 		s.On(ref, "delete", "--dry-run=server").OK()
@@ -39,7 +39,7 @@ func TestUnkeepStopsWhereAKustomizationIsWaitingToRecreate(t *testing.T) {
 			`{"status": {"lastAppliedRevision": "1", "lastAttemptedRevision": "2", "conditions": [{"type": "Ready", "status": %q, "reason": %q, "message": %q}]}}`,
 			status, reason, message)).OK()
 	}
-	refusedFor := func(ref core.Ref) {
+	refusedFor := func(ref object.Ref) {
 		report("False", "ReconciliationFailed", ref.Kind+"/"+s.NS+"/"+ref.Name+" immutable field detected, failed to delete object: forbidden")
 	}
 
@@ -107,7 +107,7 @@ func TestUnkeepAllFreesTheNamespaceOrSaysWhyNot(t *testing.T) {
 func TestUnkeepAllTakesBackTheMarkOfAnEmptyNamespace(t *testing.T) {
 	s := begin(t, worlds.Kept, 4).Story
 	namespace := world.ClusterRef("Namespace", s.NS)
-	s.On(namespace, "label", core.KeepKey+"=on").OK()
+	s.On(namespace, "label", object.KeepKey+"=on").OK()
 	s.Keeper("unkeep", "--all", "--kind", "pvc").OK()
 	guarded(s, namespace)
 	s.Contains(s.Keeper("unkeep", "--all").OK(), namespace.String()+" is no longer kept")
@@ -154,7 +154,7 @@ func TestUnkeepOfAClaimFreesItsVolume(t *testing.T) {
 
 func TestUnkeepEndsTheKeepOfAReleaseWhoseRetentionWasDeleted(t *testing.T) {
 	h := worlds.Kept.Story(t).Helm(4)
-	all := []core.Ref{h.Claim("db-data"), h.Ref("Secret", "db-auth"), h.Ref("ConfigMap", "db-config")}
+	all := []object.Ref{h.Claim("db-data"), h.Ref("Secret", "db-auth"), h.Ref("ConfigMap", "db-config")}
 	h.Deploy("db", world.Values{}).OK()
 	h.Keeper("keep", "release/db", "--kind", "All").OK()
 	h.Holds("db", v1alpha1.StateSealed, all...)

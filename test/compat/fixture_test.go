@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -107,8 +107,8 @@ func store(s *world.Story, objects ...*unstructured.Unstructured) {
 	s.Check(s.Store(s.Context(), values))
 }
 
-func refOf(o *unstructured.Unstructured) core.Ref {
-	return core.NewRef(o.GroupVersionKind().GroupKind(), o.GetNamespace(), o.GetName())
+func refOf(o *unstructured.Unstructured) object.Ref {
+	return object.NewRef(o.GroupVersionKind().GroupKind(), o.GetNamespace(), o.GetName())
 }
 
 func (f fixture) retentions(s *world.Story) (all []v1alpha1.Retention) {
@@ -124,7 +124,7 @@ func (f fixture) retentions(s *world.Story) (all []v1alpha1.Retention) {
 }
 
 // verdicts returns the objects that the release said it kept, and those that it had released against their chart.
-func (f fixture) verdicts(s *world.Story) (kept, released []core.Ref) {
+func (f fixture) verdicts(s *world.Story) (kept, released []object.Ref) {
 	s.Helper()
 	for _, r := range f.retentions(s) {
 		for _, o := range slices.Concat(r.Status.Objects, r.Status.Dependencies) {

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
+	"keeper.dev/keeper/adapters"
 	"keeper.dev/keeper/internal/cli"
 	"keeper.dev/keeper/internal/testenv"
 )
@@ -56,7 +57,7 @@ func listed(t *testing.T, folder string, kinds ...string) (surface []string) {
 
 // refused asks today's command line for a command, a flag, and a flag's word or short form.
 func refused(entry string) bool {
-	cmd, rest, err := cli.NewRoot(genericiooptions.NewTestIOStreamsDiscard()).Find(strings.Fields(entry)[1:])
+	cmd, rest, err := cli.NewRoot(adapters.All(), genericiooptions.NewTestIOStreamsDiscard()).Find(strings.Fields(entry)[1:])
 	if err != nil || len(rest) == 0 {
 		return err != nil
 	}

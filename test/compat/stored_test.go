@@ -12,9 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"keeper.dev/keeper/adapters/helm/manifest"
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
-	"keeper.dev/keeper/internal/manifest"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/helmoprig"
 	"keeper.dev/keeper/test/internal/world"
 )
@@ -148,5 +148,5 @@ func TestWhatAReleaseWroteCanBeUndone(t *testing.T) {
 
 func tagged(u *unstructured.Unstructured) bool {
 	a := u.GetAnnotations()
-	return a[core.TagAnnotation]+a[core.KeptForKey]+a[core.KeptInKey]+u.GetLabels()[core.TagLabel] != ""
+	return a[object.TagAnnotation]+a[object.KeptForKey]+a[object.KeptInKey]+u.GetLabels()[object.TagLabel] != ""
 }

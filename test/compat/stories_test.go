@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/helmoprig"
 	"keeper.dev/keeper/test/internal/world"
 )
@@ -74,7 +74,7 @@ spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`)
 	stores: []string{"# keeper.dev/original: ", "# keeper.dev/part\n", "# keeper.dev/part released\n"},
 	deploy: func(s *world.Story) { s.Helm(3).Deploy("db", world.Values{Extra: []string{chartList}}).OK() },
 	keep: func(s *world.Story) {
-		s.On(s.Ref("ConfigMap", "listed-released"), "annotate", core.KeepKey+"=false").OK()
+		s.On(s.Ref("ConfigMap", "listed-released"), "annotate", object.KeepKey+"=false").OK()
 		s.Keeper("keep", "secret/listed-auth").OK()
 	},
 }, {
@@ -160,7 +160,7 @@ keeper.dev/keep-children: pvc, helm.sdk.operatorframework.io/uninstall-wait: "tr
 	},
 }}
 
-func operatorApp(s *world.Story) core.Ref { return s.Ref("App."+operatorGroup, "db") }
+func operatorApp(s *world.Story) object.Ref { return s.Ref("App."+operatorGroup, "db") }
 
 func operatorsCopy(s *world.Story) string {
 	s.Helper()

@@ -17,7 +17,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/adapters"
+	"keeper.dev/keeper/adapters/argocd"
+	"keeper.dev/keeper/adapters/flux"
+	"keeper.dev/keeper/adapters/helm"
+	"keeper.dev/keeper/adapters/kpt"
+	"keeper.dev/keeper/adapters/werf"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/test/internal/world"
 )
@@ -36,7 +42,7 @@ func (g *guards) HandleWarningHeaderWithContext(_ context.Context, _ int, _, tex
 	}
 }
 
-func installGuards(s *world.Story, all map[string]core.Settings) *guards {
+func installGuards(s *world.Story, all map[string]object.Settings) *guards {
 	g := &guards{Story: s}
 	config := rest.CopyConfig(s.Config)
 	config.WarningHandlerWithContext = g
@@ -48,7 +54,7 @@ func installGuards(s *world.Story, all map[string]core.Settings) *guards {
 		binding := guard.Binding(settings).WithName(s.NS + "-" + name)
 		binding.Spec.WithPolicyName(*binding.Name).WithMatchResources(admission.MatchResources().
 			WithObjectSelector(metav1ac.LabelSelector().WithMatchLabels(map[string]string{sampleLabel: s.NS})))
-		s.Check(s.Client.Apply(s.Context(), guard.Policy(settings).WithName(*binding.Name), client.FieldOwner("test")))
+		s.Check(s.Client.Apply(s.Context(), guard.Policy(adapters.All().Vocabulary, settings).WithName(*binding.Name), client.FieldOwner("test")))
 		s.Check(s.Client.Apply(s.Context(), binding, client.FieldOwner("test")))
 	}
 	return g
@@ -76,18 +82,18 @@ func TestTheGuardAndThePlannerAgree(t *testing.T) {
 	s := worlds.Bare.Story(t)
 	samples := newSampler(s, rand.New(rand.NewPCG(1, 2)))
 	most, few := append(slices.Clone(samples.namespaces[:9]), s.NS), samples.namespaces[7:10]
-	all := map[string]core.Settings{
+	all := map[string]object.Settings{
 		"default":  {},
 		"include":  {Include: most},
 		"exclude":  {Exclude: few},
-		"helm":     {Dialects: []core.Dialect{core.DialectHelm}},
-		"keeper":   {Dialects: []core.Dialect{core.DialectKeeper}},
-		"together": {Include: most, Exclude: few, Dialects: []core.Dialect{core.DialectFlux, core.DialectArgoCD, core.DialectKpt, core.DialectWerf}},
+		"helm":     {Dialects: []object.Dialect{helm.Dialect}},
+		"keeper":   {Dialects: []object.Dialect{object.DialectKeeper}},
+		"together": {Include: most, Exclude: few, Dialects: []object.Dialect{flux.Dialect, argocd.Dialect, kpt.Dialect, werf.Dialect}},
 	}
 	g := installGuards(s, all)
 
 	probe := samples.blank(configMapKind, s.NS, "probe")
-	probe.SetAnnotations(map[string]string{core.KeepKey: "true"})
+	probe.SetAnnotations(map[string]string{object.KeepKey: "true"})
 	s.Check(s.Client.Create(s.Context(), probe))
 	s.Eventually(func() error {
 		if len(g.objecting(probe)) < len(all) {
@@ -99,7 +105,7 @@ func TestTheGuardAndThePlannerAgree(t *testing.T) {
 	guarded, marks := map[string]int{}, map[string]int{}
 	for i := range count {
 		u := samples.create(i)
-		o, objecting := core.NewObject(u.GroupVersionKind().GroupKind(), u), g.objecting(u)
+		o, objecting := adapters.All().Digest(u.GroupVersionKind().GroupKind(), u), g.objecting(u)
 		for name, settings := range all {
 			want := settings.Guards(o)
 			if got := slices.Contains(objecting, name); got != want {
@@ -122,7 +128,7 @@ func TestTheGuardAndThePlannerAgree(t *testing.T) {
 			t.Errorf("with the settings %q, %d of %d objects are guarded: one outcome is hardly tested", name, n, count)
 		}
 	}
-	for _, m := range core.Markers() {
+	for _, m := range adapters.All().Markers() {
 		if marks[fmt.Sprint(m.Key, m.Label)] == 0 {
 			t.Errorf("no object was guarded for %+v alone", m)
 		}

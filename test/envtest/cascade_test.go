@@ -7,19 +7,19 @@ import (
 	"testing"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
 // clearAway takes the keeps back, and asserts that no trace of Keeper is left and that everything can be deleted.
-func clearAway(s *world.Story, release string, marked []core.Ref, dependencies ...core.Ref) {
+func clearAway(s *world.Story, release string, marked []object.Ref, dependencies ...object.Ref) {
 	s.Helper()
 	for _, ref := range marked {
 		s.Keeper("unkeep", world.Arg(ref), "-n", ref.Namespace).OK()
 	}
 	s.Untouched(append(dependencies, marked...)...)
 	s.NoRetention(release)
-	s.Gone(core.Ref{Group: "keeper.dev", Kind: "Retention", Namespace: marked[0].Namespace, Name: core.NoRelease})
+	s.Gone(object.Ref{Group: "keeper.dev", Kind: "Retention", Namespace: marked[0].Namespace, Name: object.Unmanaged})
 	for _, ref := range dependencies {
 		s.On(ref, "delete", "--wait=false").OK()
 	}
@@ -31,7 +31,7 @@ func TestAReleaseWithItsOwnNamespaceCRDAndDatabase(t *testing.T) {
 		home := &world.Story{T: h.T, World: h.World, NS: h.NS + "-app"}
 		namespace, crd := world.ClusterRef("Namespace", home.NS), world.CRDRef(h.Group(), "Widget")
 		claim, password, widget := home.Claim("data-db-0"), home.Ref("Secret", "password"), home.Ref("Widget."+h.Group(), "kept")
-		rest := []core.Ref{home.Ref("Widget."+h.Group(), "other"), home.Ref("ConfigMap", "other")}
+		rest := []object.Ref{home.Ref("Widget."+h.Group(), "other"), home.Ref("ConfigMap", "other")}
 		documents := []string{bareObject(namespace), world.CRD(h.Group(), "Widget")}
 		// Helm cannot build a custom resource before its CRD is served.
 		h.Deploy("db", only(documents...)).OK()
@@ -54,7 +54,7 @@ func TestAReleaseWithItsOwnNamespaceCRDAndDatabase(t *testing.T) {
 		h.Holds("db", v1alpha1.StateOrphaned, namespace, crd, claim, password, widget)
 		shownAsHolding(h.Story, "db", claim, namespace, password)
 		shownAsHolding(h.Story, "db", widget, crd)
-		clearAway(h.Story, "db", []core.Ref{claim, widget}, password, crd, namespace)
+		clearAway(h.Story, "db", []object.Ref{claim, widget}, password, crd, namespace)
 	})
 }
 
@@ -73,7 +73,7 @@ func TestAReleaseThatContainsTheNamespaceOfItsRecords(t *testing.T) {
 		}
 		uninstall.OK()
 		s.NoRecords("db")
-		clearAway(s, "db", []core.Ref{claim}, namespace)
+		clearAway(s, "db", []object.Ref{claim}, namespace)
 	})
 }
 
@@ -107,7 +107,7 @@ func TestChartWithItsOwnNamespaceAndCRDs(t *testing.T) {
 			home.Ref("Deployment.apps", "kruise-rollout-controller-manager"), home.Ref("Service", "kruise-rollout-webhook-service"))
 		noted.Survive()
 		if !s.Bare {
-			clearAway(s, "rollout", []core.Ref{claim, resource}, crd, namespace)
+			clearAway(s, "rollout", []object.Ref{claim, resource}, crd, namespace)
 		}
 	})
 }

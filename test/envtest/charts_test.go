@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -69,7 +69,7 @@ func (c shaped) deploy(h world.Helm, flags ...string) world.Ran {
 }
 
 // upgradeAndUninstall takes the release to its end, once the Retention has the objects in the state.
-func (c shaped) upgradeAndUninstall(h world.Helm, state v1alpha1.State, refs ...core.Ref) {
+func (c shaped) upgradeAndUninstall(h world.Helm, state v1alpha1.State, refs ...object.Ref) {
 	h.Helper()
 	noted := h.Note(refs...)
 	h.Holds(h.NS, state, refs...)
@@ -130,7 +130,7 @@ func TestChartWithItsOwnKeepAndTemplateClaims(t *testing.T) {
 			if !h.Bare {
 				h.Holds(h.NS, v1alpha1.StateOrphaned, key)
 				c.deploy(h).Fails("would lose the value")
-				h.Kubectl("annotate", "secrets", "-l", core.TagLabel, "--overwrite", core.FrozenKey+"=false").OK()
+				h.Kubectl("annotate", "secrets", "-l", object.TagLabel, "--overwrite", object.FrozenKey+"=false").OK()
 			}
 			c.deploy(h).OK()
 			marked.Survive()

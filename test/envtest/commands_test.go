@@ -7,7 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/request"
 	"keeper.dev/keeper/test/internal/world"
 )
@@ -45,7 +45,7 @@ func TestKeepAndUnkeepWithNothingInstalled(t *testing.T) {
 func TestKeepSaysWhenOnlyTheGuardCouldHold(t *testing.T) {
 	t.Parallel()
 	h := worlds.Bare.Story(t).Helm(4)
-	h.Deploy("db", world.Values{}, "--labels", core.SealingKey+"=late").OK()
+	h.Deploy("db", world.Values{}, "--labels", object.SealingKey+"=late").OK()
 	h.Keeper("keep", "pvc/db-data").Fails("marked but not safe", "keeper install")
 }
 
@@ -81,7 +81,7 @@ func TestKeepAnObjectOfNoRelease(t *testing.T) {
 		s.Kubectl("create", "secret", "generic", "by-hand").OK()
 		noted := s.Note(secret)
 		s.Keeper("keep", "secret/by-hand")
-		s.Holds(core.NoRelease, v1alpha1.StateGuarded, secret)
+		s.Holds(object.Unmanaged, v1alpha1.StateGuarded, secret)
 		refused(s, s.On(secret, "delete"))
 		noted.Survive()
 	})

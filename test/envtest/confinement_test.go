@@ -9,14 +9,14 @@ import (
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
 func TestKeepersTokenIsConfined(t *testing.T) {
 	t.Parallel()
 	h := worlds.Kept.Story(t).Helm(4)
-	kubeconfig, err := h.ServiceAccountKubeconfig(h.Context(), core.Namespace, "keeper")
+	kubeconfig, err := h.ServiceAccountKubeconfig(h.Context(), object.Namespace, "keeper")
 	h.Check(err)
 	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
 	h.Check(err)
@@ -79,7 +79,7 @@ kind: RoleBinding
 metadata: {name: db}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: db}
 subjects: [{kind: ServiceAccount, name: default}]`}}).OK()
-		refs := []core.Ref{h.Ref("Role.rbac.authorization.k8s.io", "db"), h.Ref("RoleBinding.rbac.authorization.k8s.io", "db")}
+		refs := []object.Ref{h.Ref("Role.rbac.authorization.k8s.io", "db"), h.Ref("RoleBinding.rbac.authorization.k8s.io", "db")}
 		kept := h.Note(refs...)
 		h.Sealed("db", refs...)
 		h.Do("uninstall", "db").OK()

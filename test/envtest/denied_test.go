@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -30,7 +30,7 @@ func TestUninstallWhileKeeperIsStopped(t *testing.T) {
 }
 
 // late has the release sealed only once its uninstall has begun, so that the guard refuses that.
-var late = []string{"--labels", core.SealingKey + "=late"}
+var late = []string{"--labels", object.SealingKey + "=late"}
 
 func TestARefusedUninstallKeepsItsHistory(t *testing.T) {
 	withControl(t, func(h world.Helm) {
@@ -110,7 +110,7 @@ func TestFailedAtomicInstall(t *testing.T) {
 	alone(t, func(h world.Helm) {
 		claim := h.Claim("db-data")
 		h.StopKeeper()
-		values := world.Annotated(core.KeepKey, "true")
+		values := world.Annotated(object.KeepKey, "true")
 		values.Broken = true
 		h.Deploy("db", values, h.Pick([]string{"--atomic"}, []string{"--rollback-on-failure"})...).Fails()
 		if h.Bare {
@@ -130,7 +130,7 @@ func TestFailedAtomicInstall(t *testing.T) {
 
 func TestFailedAtomicInstallWhileKeeperRuns(t *testing.T) {
 	withControl(t, func(h world.Helm) {
-		claim, values := h.Claim("db-data"), world.Annotated(core.KeepKey, "true")
+		claim, values := h.Claim("db-data"), world.Annotated(object.KeepKey, "true")
 		values.Broken, values.Extra = true, []string{world.HookMap("hello", "pre-install")}
 		h.Deploy("db", values, h.Pick([]string{"--atomic"}, []string{"--rollback-on-failure"})...).Fails("db-broken")
 		h.NoRecords("db")
@@ -225,7 +225,7 @@ func TestRetryAfterTheFirstAttemptTookACRD(t *testing.T) {
 
 func TestAClaimThatIsAHookSurvivesTheNextInstall(t *testing.T) {
 	withControl(t, func(h world.Helm) {
-		claim, values := h.Claim("db-data"), world.Annotated(core.HookKey, "pre-install")
+		claim, values := h.Claim("db-data"), world.Annotated(object.HookKey, "pre-install")
 		h.Deploy("db", values).OK()
 		h.Mark(claim)
 		noted := h.Note(claim)
@@ -255,7 +255,7 @@ func TestAKeptSecretThatTheNextChartMakesAHook(t *testing.T) {
 		h.Deploy("db", chart("")).OK()
 		h.Mark(key)
 		h.Sealed("db", key)
-		noted, hooked := h.Note(key), chart(core.HookKey+": 'pre-install,pre-upgrade'")
+		noted, hooked := h.Note(key), chart(object.HookKey+": 'pre-install,pre-upgrade'")
 
 		// Under Helm 4 the failure is rolled back, so the newest revision has no such hook.
 		refused(h.Story, h.Deploy("db", hooked, h.Pick(nil, []string{"--rollback-on-failure"})...))

@@ -7,17 +7,18 @@ import (
 	"testing"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
 // shownAsHolding waits until the release's Retention gives the holder as the reason for each dependency.
-func shownAsHolding(s *world.Story, release string, holder core.Ref, dependencies ...core.Ref) {
+func shownAsHolding(s *world.Story, release string, holder object.Ref, dependencies ...object.Ref) {
 	s.Helper()
 	s.Retention(release, func(r *v1alpha1.Retention) error {
 		for _, ref := range dependencies {
 			if !slices.ContainsFunc(slices.Concat(r.Status.Objects, r.Status.Dependencies), func(o v1alpha1.ObjectStatus) bool {
-				return o.ObjectReference == ref && o.Reason == core.ReasonDependency && o.Source == "holds "+holder.String() && o.State != v1alpha1.StatePending
+				return o.ObjectReference == ref && o.Reason == app.ReasonDependency && o.Source == "holds "+holder.String() && o.State != v1alpha1.StatePending
 			}) {
 				return fmt.Errorf("%s is not shown as holding %s", ref, holder)
 			}
@@ -27,7 +28,7 @@ func shownAsHolding(s *world.Story, release string, holder core.Ref, dependencie
 }
 
 // deletionRefused asserts that the guard points to what depends on the object. In a control, the deletion begins.
-func deletionRefused(s *world.Story, dependency core.Ref) {
+func deletionRefused(s *world.Story, dependency object.Ref) {
 	s.Helper()
 	if ran := s.On(dependency, "delete", "--wait=false"); s.Bare {
 		ran.OK()
@@ -59,19 +60,19 @@ func TestANamespaceIsKeptUntilItsLastKeptObjectIsFreed(t *testing.T) {
 		noted := s.Note(namespace, inRelease, loose)
 		s.Mark(inRelease, loose)
 		shownAsHolding(s, "db", inRelease, namespace)
-		shownAsHolding(s, core.NoRelease, loose, namespace)
+		shownAsHolding(s, object.Unmanaged, loose, namespace)
 		deletionRefused(s, namespace)
 		noted.Survive()
 		if s.Bare {
 			return
 		}
 
-		s.On(inRelease, "annotate", core.PolicyKey+"-").OK()
+		s.On(inRelease, "annotate", object.PolicyKey+"-").OK()
 		s.NoRetention("db")
 		deletionRefused(s, namespace)
-		s.On(loose, "annotate", core.PolicyKey+"-").OK()
+		s.On(loose, "annotate", object.PolicyKey+"-").OK()
 		s.Untouched(namespace)
-		s.NoRetention(core.NoRelease)
+		s.NoRetention(object.Unmanaged)
 		s.On(namespace, "delete", "--wait=false").OK()
 	})
 }
@@ -115,7 +116,7 @@ func TestAKeptClaimKeepsTheVolumeThatAReleaseWouldDelete(t *testing.T) {
 		s.Apply(inNoRelease)
 		h.Deploy("disks", only(inOtherRelease)).OK()
 		h.Deploy("db", world.Values{Extra: []string{inSameRelease, plainClaim(other.Name), plainClaim(unmanaged.Name)}}).OK()
-		claims := []core.Ref{own, other, unmanaged}
+		claims := []object.Ref{own, other, unmanaged}
 		for _, claim := range claims {
 			awaitBinding(s, claim)
 		}
@@ -132,7 +133,7 @@ func TestAKeptClaimKeepsTheVolumeThatAReleaseWouldDelete(t *testing.T) {
 		if s.Bare {
 			return
 		}
-		s.Kubectl("annotate", "pvc", "--all", core.PolicyKey+"-").OK()
+		s.Kubectl("annotate", "pvc", "--all", object.PolicyKey+"-").OK()
 		s.Untouched(own, other, ownVolume, otherVolume, unmanagedVolume)
 		s.NoRetention("db")
 		s.NoRetention("disks")
@@ -149,7 +150,7 @@ func TestTheVolumeOfAKeptClaimIsGuardedWhileItIsBound(t *testing.T) {
 		s.AwaitTags(claim)
 		s.Apply(document)
 		awaitBinding(s, claim)
-		shownAsHolding(s, core.NoRelease, claim, volume)
+		shownAsHolding(s, object.Unmanaged, claim, volume)
 		deletionRefused(s, volume)
 		if s.Bare {
 			s.On(volume, "wait", "--for=jsonpath={.metadata.deletionTimestamp}").OK()
@@ -157,7 +158,7 @@ func TestTheVolumeOfAKeptClaimIsGuardedWhileItIsBound(t *testing.T) {
 		}
 		// The provisioner deletes the object after the disk, and must not have to wait for Keeper.
 		s.StopKeeper()
-		s.On(claim, "annotate", core.KeepKey+"=false").OK()
+		s.On(claim, "annotate", object.KeepKey+"=false").OK()
 		s.On(claim, "delete").OK()
 		s.On(volume, "wait", "--for=jsonpath={.status.phase}=Released", "--timeout=2m").OK()
 		s.On(volume, "delete", "--wait=false").OK()
@@ -204,7 +205,7 @@ func TestAKeptClaimKeepsAllTheSecretsOfItsApp(t *testing.T) {
         {name: c, projected: {sources: [{secret: {name: projected}}]}}]`),
 			deploymentWith("web", "containers: [{name: web, image: web.invalid/web, envFrom: [{secretRef: {name: web}}]}]"),
 		}
-		secrets := func(names ...string) (refs []core.Ref) {
+		secrets := func(names ...string) (refs []object.Ref) {
 			for _, name := range names {
 				refs, documents = append(refs, s.Ref("Secret", name)), append(documents, bareObject(s.Ref("Secret", name)))
 			}
@@ -304,7 +305,7 @@ func TestAnObjectThatTwoReleasesListIsSealedInBoth(t *testing.T) {
 		h.Sealed("new", shared)
 		awaitSeal(h, "old", true)
 
-		h.On(shared, "annotate", core.PolicyKey+"-").OK()
+		h.On(shared, "annotate", object.PolicyKey+"-").OK()
 		h.NoRetention("new")
 		awaitSeal(h, "old", false)
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/internal/testenv"
 	"keeper.dev/keeper/test/internal/world"
@@ -19,7 +19,7 @@ func writesButChecks(s *world.Story) (writes []testenv.Write) {
 	all, err := s.World.Writes(guard.User)
 	s.Check(err)
 	for _, write := range all {
-		leading := write.Namespace == core.Namespace && (write.Resource == "leases" || write.Resource == "events")
+		leading := write.Namespace == object.Namespace && (write.Resource == "leases" || write.Resource == "events")
 		if !leading && !write.DryRun {
 			writes = append(writes, write)
 		}
@@ -87,7 +87,7 @@ func TestTryingItSafely(t *testing.T) {
 	s.On(config, "annotate", "kapp.k14s.io/delete-strategy=orphan").OK()
 
 	s.Contains(s.Keeper("install", "--dry-run").OK(), claim.String()+" (helm.sh/resource-policy=keep)", config.String(), far.String())
-	if s.Find(world.ClusterRef("Namespace", core.Namespace)) != nil {
+	if s.Find(world.ClusterRef("Namespace", object.Namespace)) != nil {
 		t.Fatal("a dry run has installed something")
 	}
 
@@ -130,10 +130,10 @@ func TestTryingItSafely(t *testing.T) {
 func TestReadyOnlyWhileTheGuardIsEnforced(t *testing.T) {
 	t.Parallel()
 	s := world.Fresh(t).Story(t)
-	s.Apply(s.Keeper("install", "--export").OK(), "--server-side", "-n", core.Namespace)
+	s.Apply(s.Keeper("install", "--export").OK(), "--server-side", "-n", object.Namespace)
 	s.Bare = false
 	s.StartKeeper()
-	s.Helm(3).Deploy("db", world.Annotated(core.KeepKey, "true")).OK()
+	s.Helm(3).Deploy("db", world.Annotated(object.KeepKey, "true")).OK()
 	s.Sealed("db", s.Claim("db-data"))
 
 	unready := func(c *world.Controller) {
@@ -165,7 +165,7 @@ func TestReadyOnlyWhileTheGuardIsEnforced(t *testing.T) {
 }
 
 // awaitWarning waits for the guard of audit mode. An install cannot tell that one from a guard that is not loaded yet.
-func awaitWarning(s *world.Story, ref core.Ref) {
+func awaitWarning(s *world.Story, ref object.Ref) {
 	s.Helper()
 	s.Eventually(func() error {
 		if ran := s.On(ref, "delete", "--dry-run=server"); ran.Code != 0 || !strings.Contains(ran.Stderr, "is kept by") {

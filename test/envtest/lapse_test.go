@@ -6,12 +6,12 @@ import (
 	"time"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
 // awaitCountdown waits until the object's keep has an end, or has none, and returns the time left.
-func awaitCountdown(s *world.Story, ref core.Ref, running bool) (left time.Duration) {
+func awaitCountdown(s *world.Story, ref object.Ref, running bool) (left time.Duration) {
 	s.Helper()
 	s.Retention("db", func(r *v1alpha1.Retention) error {
 		status := world.StatusOf(r, ref)
@@ -33,7 +33,7 @@ func TestRetainForCountsFromTheRemovalUntilAReinstall(t *testing.T) {
 	values := world.Values{Extra: []string{cacheClaim}}
 	applyPolicySample(h.Story, "policy-grace-period.yaml")
 	h.Deploy("db", values).OK()
-	h.On(marked, "annotate", core.KeepKey+"=true").OK()
+	h.On(marked, "annotate", object.KeepKey+"=true").OK()
 	kept := h.Note(claim, marked)
 	h.Sealed("db", claim, marked)
 	awaitCountdown(h.Story, claim, false)

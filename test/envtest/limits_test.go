@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -60,7 +60,7 @@ func TestAnUpgradeThatDropsAnObjectBeforeItIsTagged(t *testing.T) {
 	alone(t, func(h world.Helm) {
 		claim := h.Claim("db-data")
 		h.StopKeeper()
-		h.Deploy("db", world.Annotated(core.KeepKey, "true")).OK()
+		h.Deploy("db", world.Annotated(object.KeepKey, "true")).OK()
 		noted := h.Note(claim)
 		if upgrade := h.Deploy("db", world.NoClaim()); h.Major == 4 {
 			refused(h.Story, upgrade)
@@ -80,7 +80,7 @@ func TestAnUpgradeThatDropsAnObjectBeforeItIsTagged(t *testing.T) {
 func TestAnnotatingWhatTheChartSaysMakesNoMark(t *testing.T) {
 	withKeeper(t, func(h world.Helm) {
 		claim := h.Claim("db-data")
-		h.Deploy("db", world.Annotated(core.PolicyKey, "keep")).OK()
+		h.Deploy("db", world.Annotated(object.PolicyKey, "keep")).OK()
 		h.On(claim, "annotate", "--overwrite", "helm.sh/resource-policy=keep").OK()
 		h.On(claim, "delete", "--dry-run=server").OK()
 		h.Keeper("keep", world.Arg(claim)).OK()
@@ -98,7 +98,7 @@ func TestAMarkOnAKindThatNoReleaseHas(t *testing.T) {
 	s.On(database, "delete").Fails("is kept")
 
 	s.Keeper("keep", world.Arg(database)).OK()
-	s.Holds(core.NoRelease, v1alpha1.StateGuarded, database)
+	s.Holds(object.Unmanaged, v1alpha1.StateGuarded, database)
 	s.On(database, "annotate", "keeper.dev/keep-").OK()
 	s.Untouched(database)
 }

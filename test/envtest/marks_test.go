@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -16,8 +16,8 @@ func TestALabelAndAnyYesAreMarks(t *testing.T) {
 		h, labelled, lenient := s.Helm(4), s.Claim("db-data"), s.Ref("ConfigMap", "db-config")
 		h.Deploy("db", world.Values{}).OK()
 		noted := s.Note(labelled, lenient)
-		s.On(labelled, "label", core.KeepKey+"=true").OK()
-		s.On(lenient, "annotate", core.KeepKey+"=yes").OK()
+		s.On(labelled, "label", object.KeepKey+"=true").OK()
+		s.On(lenient, "annotate", object.KeepKey+"=yes").OK()
 		refused(s, s.On(labelled, "delete", "--dry-run=server"))
 		refused(s, s.On(lenient, "delete", "--dry-run=server"))
 		s.Sealed("db", labelled, lenient)
@@ -26,14 +26,14 @@ func TestALabelAndAnyYesAreMarks(t *testing.T) {
 		if s.Bare {
 			return
 		}
-		s.On(labelled, "label", core.KeepKey+"-").OK()
-		s.On(lenient, "annotate", core.KeepKey+"-").OK()
+		s.On(labelled, "label", object.KeepKey+"-").OK()
+		s.On(lenient, "annotate", object.KeepKey+"-").OK()
 		s.Untouched(labelled, lenient)
 	})
 }
 
 // takeOver does what kustomize-controller and flux-operator do at their first apply: they take kubectl's fields, and apply without them.
-func takeOver(s *world.Story, ref core.Ref, document string) {
+func takeOver(s *world.Story, ref object.Ref, document string) {
 	s.Helper()
 	s.Eventually(func() error {
 		u := s.Get(ref)
@@ -55,8 +55,8 @@ func TestAnApplierTakesBackOnlyTheMarkThatItWrote(t *testing.T) {
 		h, byHand, inGit := s.Helm(4), s.Claim("db-data"), s.Ref("ConfigMap", "db-config")
 		h.Deploy("db", world.Values{}).OK()
 		noted := s.Note(byHand)
-		s.On(byHand, "annotate", core.KeepKey+"=true").OK()
-		takeOver(s, inGit, bareObject(inGit)+"  annotations: {"+core.KeepKey+": 'true'}\n")
+		s.On(byHand, "annotate", object.KeepKey+"=true").OK()
+		takeOver(s, inGit, bareObject(inGit)+"  annotations: {"+object.KeepKey+": 'true'}\n")
 		s.Sealed("db", byHand, inGit)
 
 		takeOver(s, byHand, plainClaim(byHand.Name))
@@ -71,15 +71,15 @@ func TestAnApplierTakesBackOnlyTheMarkThatItWrote(t *testing.T) {
 func TestAnUpgradeDoesNotPutTheChartsNoOverAPersonsYes(t *testing.T) {
 	t.Parallel()
 	worlds.Both(t, func(s *world.Story) {
-		h, claim, values := s.Helm(3), s.Claim("db-data"), world.Annotated(core.KeepKey, "false")
+		h, claim, values := s.Helm(3), s.Claim("db-data"), world.Annotated(object.KeepKey, "false")
 		h.Deploy("db", values).OK()
 		noted := s.Note(claim)
-		s.On(claim, "annotate", "--overwrite", core.KeepKey+"=true").OK()
+		s.On(claim, "annotate", "--overwrite", object.KeepKey+"=true").OK()
 		s.Sealed("db", claim)
 		h.Deploy("db", values).OK()
 		s.Sealed("db", claim)
 		if !s.Bare {
-			s.On(claim, "delete").Fails(core.OverrideKey + "=false")
+			s.On(claim, "delete").Fails(object.OverrideKey + "=false")
 		}
 		h.Do("uninstall", "db").OK()
 		noted.Survive()
@@ -106,7 +106,7 @@ func TestAKeepThatWasWipedOrDeletedWhileKeeperWasAwayComesBack(t *testing.T) {
 	h.StartKeeper()
 
 	h.Holds("db", v1alpha1.StateOrphaned, claim)
-	h.On(claim, "delete").Fails("is kept by " + core.PolicyKey)
+	h.On(claim, "delete").Fails("is kept by " + object.PolicyKey)
 	noted.Remain()
 	added := whole.Ref("ConfigMap", "added")
 	whole.Deploy("db", world.Values{Extra: []string{bareObject(added)}}).OK()
@@ -118,8 +118,8 @@ func TestAnAdmissionPolicyIsNotSaidToBeGuarded(t *testing.T) {
 	t.Parallel()
 	s := worlds.Kept.Story(t)
 	binding := world.ClusterRef("ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io", s.NS)
-	values := only(bareObject(binding) + fmt.Sprintf("  annotations: {%s: 'true'}\nspec: {policyName: absent, validationActions: [Audit]}\n", core.KeepKey))
-	s.Helm(4).Deploy("db", values, "--labels", core.SealingKey+"=late").OK()
+	values := only(bareObject(binding) + fmt.Sprintf("  annotations: {%s: 'true'}\nspec: {policyName: absent, validationActions: [Audit]}\n", object.KeepKey))
+	s.Helm(4).Deploy("db", values, "--labels", object.SealingKey+"=late").OK()
 	s.Contains(s.NotReady("db", "NotGuardable"), binding.String())
 	s.Retention("db", func(r *v1alpha1.Retention) error {
 		if state := world.StatusOf(r, binding).State; state != v1alpha1.StateUnguarded {

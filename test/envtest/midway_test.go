@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -60,12 +60,12 @@ func TestTakingBackInTheMiddleOfAnUpgradeLeavesNoSeal(t *testing.T) {
 	claim := h.Claim("db-data")
 	h.Deploy("db", world.Values{Extra: []string{world.HookJob("migrate", "post-upgrade")}}).OK()
 	unsealed := h.Do("get", "manifest", "db").OK()
-	h.On(claim, "annotate", core.KeepKey+"=true").OK()
+	h.On(claim, "annotate", object.KeepKey+"=true").OK()
 	h.Sealed("db", claim)
 
 	upgrade := h.Begin("upgrade", "db", world.Chart("app"), "--reuse-values")
 	h.Get(h.Ref("Job.batch", "migrate"))
-	h.On(claim, "annotate", core.KeepKey+"-").OK()
+	h.On(claim, "annotate", object.KeepKey+"-").OK()
 	h.Untouched(claim)
 	h.CompleteJob("migrate")
 	upgrade().OK()
@@ -81,7 +81,7 @@ func TestASealThatHelmWritesBackIsTakenOutAgain(t *testing.T) {
 	h := worlds.Kept.Story(t).Helm(4)
 	claim, first := h.Claim("db-data"), h.Ref("Secret", "sh.helm.release.v1.db.v1")
 	h.Deploy("db", world.Values{}).OK()
-	h.On(claim, "annotate", core.KeepKey+"=true").OK()
+	h.On(claim, "annotate", object.KeepKey+"=true").OK()
 	h.Sealed("db", claim)
 	sealed := h.On(first, "get", "-o", "jsonpath={.data}").OK()
 	h.Keeper("unkeep", world.Arg(claim)).OK()

@@ -3,7 +3,7 @@ package envtest
 import (
 	"testing"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/test/internal/world"
 )
@@ -24,11 +24,11 @@ func TestInstallSwitchesTheModeWhoeverSetItBefore(t *testing.T) {
 		awaitWarning(s, secret)
 	}
 
-	s.Apply(s.Keeper("install", "--export").OK(), "--server-side", "-n", core.Namespace)
+	s.Apply(s.Keeper("install", "--export").OK(), "--server-side", "-n", object.Namespace)
 	audit()
 	enforce()
 	audit()
-	s.Apply(s.Keeper("install", "--export", "--mode", "audit").OK(), "--server-side", "--force-conflicts", "-n", core.Namespace)
+	s.Apply(s.Keeper("install", "--export", "--mode", "audit").OK(), "--server-side", "--force-conflicts", "-n", object.Namespace)
 	enforce()
 	s.Kubectl("patch", "validatingadmissionpolicybinding/keeper-guard", "--type=merge", "-p", `{"spec":{"validationActions":["Warn"]}}`).OK()
 	enforce()

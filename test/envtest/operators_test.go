@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -25,9 +25,9 @@ func TestClaimsThatInheritHelmsAnnotationsArePartOfTheRelease(t *testing.T) {
 		cluster, set := s.Ref("Cluster."+s.Group(), "db"), s.Ref("StatefulSet.apps", "server")
 		direct, chained, anothers := s.Claim("primary"), s.Claim("data-server-0"), s.Claim("anothers")
 		naming := func(release string) string {
-			return fmt.Sprintf("annotations: {%s: %s, %s: %s}", core.ReleaseNameKey, release, core.ReleaseNamespaceKey, s.NS)
+			return fmt.Sprintf("annotations: {%s: %s, %s: %s}", object.ReleaseNameKey, release, object.ReleaseNamespaceKey, s.NS)
 		}
-		claim := func(ref core.Ref, release string) string {
+		claim := func(ref object.Ref, release string) string {
 			return strings.Replace(plainClaim(ref.Name), "metadata:\n", "metadata:\n  "+naming(release)+"\n", 1)
 		}
 		h.Deploy("db", only(bareObject(cluster))).OK()
@@ -62,12 +62,12 @@ func TestClaimsThatInheritHelmsAnnotationsArePartOfTheRelease(t *testing.T) {
 }
 
 // controlledBy is a line of metadata that makes a ConfigMap the object's controller.
-func controlledBy(s *world.Story, owner core.Ref) string {
+func controlledBy(s *world.Story, owner object.Ref) string {
 	return fmt.Sprintf("  ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: %s, uid: %s, controller: true}]\n", owner.Name, s.Get(owner).GetUID())
 }
 
 // operate makes a Secret that has a controller, which applies reset to it until stop is called.
-func operate(s *world.Story, secret core.Ref, reset func(*corev1.Secret) (changed bool)) (stop func()) {
+func operate(s *world.Story, secret object.Ref, reset func(*corev1.Secret) (changed bool)) (stop func()) {
 	s.Helper()
 	owner := s.Ref("ConfigMap", "operator")
 	s.Apply(bareObject(owner))
@@ -93,7 +93,7 @@ func operate(s *world.Story, secret core.Ref, reset func(*corev1.Secret) (change
 	return stop
 }
 
-func patchesOf(s *world.Story, ref core.Ref) (n int) {
+func patchesOf(s *world.Story, ref object.Ref) (n int) {
 	for _, write := range s.Writes() {
 		if write.Name == ref.Name {
 			n++
@@ -111,8 +111,8 @@ func TestKeeperLeavesTheLabelsToAnObjectsController(t *testing.T) {
 		seen.Labels = nil
 		return had
 	})
-	s.On(secret, "annotate", core.KeepKey+"=true").OK()
-	s.Holds(core.NoRelease, v1alpha1.StateGuarded, secret)
+	s.On(secret, "annotate", object.KeepKey+"=true").OK()
+	s.Holds(object.Unmanaged, v1alpha1.StateGuarded, secret)
 	s.Eventually(func() error {
 		if labels := s.Get(secret).GetLabels(); len(labels) > 0 {
 			return fmt.Errorf("the operator has yet to remove %v", labels)
@@ -122,7 +122,7 @@ func TestKeeperLeavesTheLabelsToAnObjectsController(t *testing.T) {
 
 	// Once the reason shows, Keeper has seen the Secret without its label.
 	s.On(secret, "annotate", "keeper.dev/reason=Password").OK()
-	s.Retention(core.NoRelease, func(r *v1alpha1.Retention) error {
+	s.Retention(object.Unmanaged, func(r *v1alpha1.Retention) error {
 		if note := world.StatusOf(r, secret).Note; note != "Password" {
 			return fmt.Errorf("the note is %q", note)
 		}
@@ -139,12 +139,12 @@ func TestKeeperGivesWayWhenItsTagIsUndoneAgainAndAgain(t *testing.T) {
 	s := worlds.Kept.Story(t)
 	secret := s.Ref("Secret", "user")
 	stop := operate(s, secret, func(seen *corev1.Secret) bool {
-		_, had := seen.Annotations[core.TagAnnotation]
-		delete(seen.Annotations, core.TagAnnotation)
+		_, had := seen.Annotations[object.TagAnnotation]
+		delete(seen.Annotations, object.TagAnnotation)
 		return had
 	})
-	s.On(secret, "annotate", core.KeepKey+"=true").OK()
-	s.Contains(s.NotReady(core.NoRelease, "ObjectNotWritable"), secret.String(), "another controller")
+	s.On(secret, "annotate", object.KeepKey+"=true").OK()
+	s.Contains(s.NotReady(object.Unmanaged, "ObjectNotWritable"), secret.String(), "another controller")
 	s.On(secret, "delete", "--dry-run=server").Fails("is kept")
 	if n := patchesOf(s, secret); n > 20 {
 		t.Errorf("Keeper wrote the Secret %d times", n)
@@ -152,7 +152,7 @@ func TestKeeperGivesWayWhenItsTagIsUndoneAgainAndAgain(t *testing.T) {
 
 	stop()
 	s.Keeper("unkeep", world.Arg(secret)).OK()
-	s.NoRetention(core.NoRelease)
+	s.NoRetention(object.Unmanaged)
 	s.Untouched(secret)
 }
 

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/testenv"
 	"keeper.dev/keeper/test/internal/world"
 )
@@ -33,12 +33,12 @@ func TestAnyOwnerGoesWithoutItsKeptDependent(t *testing.T) {
 		owner, claim, secret := s.Ref("ConfigMap", "owner"), s.Claim("data"), s.Ref("Secret", "key")
 		unkept := s.Ref("Secret", "unkept")
 		s.Apply(strings.Join([]string{bareObject(owner), plainClaim("data"), bareObject(secret), bareObject(unkept)}, "---\n"))
-		for _, ref := range []core.Ref{claim, secret, unkept} {
+		for _, ref := range []object.Ref{claim, secret, unkept} {
 			s.Own(owner, ref)
 		}
 		noted := s.Note(claim, secret)
 		s.Kubectl("annotate", world.Arg(claim), world.Arg(secret), "keeper.dev/keep=true").OK()
-		s.Holds(core.NoRelease, v1alpha1.StateGuarded, claim, secret)
+		s.Holds(object.Unmanaged, v1alpha1.StateGuarded, claim, secret)
 		s.OwnedBy(claim, owner)
 
 		s.BeginDeletion(owner, propagation)
@@ -64,13 +64,13 @@ func TestOnlyTheDeletedOwnerIsDetached(t *testing.T) {
 		s.Own(staying, claim)
 		noted := s.Note(claim)
 		s.Mark(claim)
-		s.Holds(core.NoRelease, v1alpha1.StateGuarded, claim)
+		s.Holds(object.Unmanaged, v1alpha1.StateGuarded, claim)
 		s.OwnedBy(claim, going, staying)
 
 		s.BeginDeletion(going, metav1.DeletePropagationBackground)
 		if !s.Bare {
 			s.OwnedBy(claim, staying)
-			s.Contains(s.Event(s.Ref("Retention.keeper.dev", core.NoRelease), "Detached"), claim.String())
+			s.Contains(s.Event(s.Ref("Retention.keeper.dev", object.Unmanaged), "Detached"), claim.String())
 		}
 		s.On(going, "patch", "--type=merge", "-p", `{"metadata":{"finalizers":null}}`).OK()
 		s.BeginDeletion(staying, metav1.DeletePropagationForeground)
@@ -185,14 +185,14 @@ func TestCopiedMarksStopNoControllerFromDeletingItsChildren(t *testing.T) {
 	var pods corev1.PodList
 	s.Eventually(func() error {
 		s.Check(s.Client.List(s.Context(), &pods, client.InNamespace(s.NS)))
-		if len(pods.Items) != 1 || pods.Items[0].Annotations[core.KeepKey] != "true" {
+		if len(pods.Items) != 1 || pods.Items[0].Annotations[object.KeepKey] != "true" {
 			return errors.New("the one pod with a copy of the mark is not there")
 		}
 		return nil
 	})
 	pod := s.Ref("Pod", pods.Items[0].Name)
 	replicaSet := s.Ref("ReplicaSet.apps", s.Get(pod).GetOwnerReferences()[0].Name)
-	if copied := s.Get(replicaSet).GetAnnotations(); copied[core.KeepKey] != "true" || copied[core.TagAnnotation] != "Deployment/web" {
+	if copied := s.Get(replicaSet).GetAnnotations(); copied[object.KeepKey] != "true" || copied[object.TagAnnotation] != "Deployment/web" {
 		t.Fatalf("the ReplicaSet has no copy of the mark and the tag: %v", copied)
 	}
 

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -118,7 +118,7 @@ func TestAChartsKeepOnAClaimBringsItsDependencies(t *testing.T) {
 		h, claim, password, namespace := s.Helm(3), s.Claim("db-data"), s.Ref("Secret", "db-auth"), world.ClusterRef("Namespace", s.NS)
 		volume, document := volumeFor(claim, "Retain")
 		s.Apply(document)
-		h.Deploy("db", world.Annotated(core.PolicyKey, core.PolicyKeep)).OK()
+		h.Deploy("db", world.Annotated(object.PolicyKey, object.PolicyKeep)).OK()
 		awaitBinding(s, claim)
 		noted := s.Note(claim, password)
 		shownAsHolding(s, "db", claim, password, namespace, volume)
@@ -154,7 +154,7 @@ func TestAPasswordOutlastsTheRetentionThatTiedItToAChartsKeep(t *testing.T) {
 func TestAnAppThatLeavesTheClaimThatItsChartKeepsIsNotReady(t *testing.T) {
 	t.Parallel()
 	h := worlds.Kept.Story(t).Helm(4)
-	values := world.Annotated(core.PolicyKey, core.PolicyKeep)
+	values := world.Annotated(object.PolicyKey, object.PolicyKeep)
 	h.Deploy("db", values).OK()
 	h.Sealed("db", h.Ref("Secret", "db-auth"))
 	values.Fullname = "renamed"

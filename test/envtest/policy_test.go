@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/testenv"
 	"keeper.dev/keeper/test/internal/world"
 )
@@ -33,7 +33,7 @@ func keepPolicy(name, spec string) string {
 	return fmt.Sprintf("apiVersion: keeper.dev/v1alpha1\nkind: KeepPolicy\nmetadata: {name: %s}\nspec: %s\n", name, spec)
 }
 
-func policyRef(s *world.Story, name string) core.Ref { return s.Ref("KeepPolicy.keeper.dev", name) }
+func policyRef(s *world.Story, name string) object.Ref { return s.Ref("KeepPolicy.keeper.dev", name) }
 
 // applyPolicy does nothing in a control, whose cluster knows no policies.
 func applyPolicy(s *world.Story, name, spec string) {
@@ -57,7 +57,7 @@ type policyState struct {
 }
 
 // awaitPolicy returns the message of the Ready condition.
-func awaitPolicy(s *world.Story, ref core.Ref, want policyState) (message string) {
+func awaitPolicy(s *world.Story, ref object.Ref, want policyState) (message string) {
 	s.Helper()
 	if s.Bare {
 		return ""
@@ -190,7 +190,7 @@ func TestAPolicySaysWhatItDoesNotUnderstand(t *testing.T) {
 
 	h.Serve("other."+h.Group(), "Gizmo")
 	applyPolicy(h.Story, "typed", `{keep: [{kind: pvc}, {kind: Gizmo.`+h.Group()+`}]}`)
-	h.On(h.Claim("db-data"), "annotate", core.KeepKey+"=false").OK()
+	h.On(h.Claim("db-data"), "annotate", object.KeepKey+"=false").OK()
 	awaitPolicy(h.Story, policy, policyState{Reason: "Holding", Objects: 2, Releases: 1, Overridden: 1})
 
 	h.Apply(keepPolicy("longest", `{keep: [{}], retainFor: 999w49999d999999h999999m999999s}`), "--dry-run=server")

@@ -13,7 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/adapters"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/postrender"
 	"keeper.dev/keeper/internal/testenv"
 	"keeper.dev/keeper/test/internal/world"
@@ -68,7 +69,7 @@ func (f filtered) deploy(values world.Values, args ...string) world.Ran {
 }
 
 // uninstall asserts that the chosen objects remain, but not in the control, and that the others go.
-func (f filtered) uninstall(chosen []core.Ref, others ...core.Ref) {
+func (f filtered) uninstall(chosen []object.Ref, others ...object.Ref) {
 	f.Helper()
 	kept, rest := f.Note(chosen...), f.Note(others...)
 	f.Do("uninstall", "app").OK()
@@ -77,7 +78,7 @@ func (f filtered) uninstall(chosen []core.Ref, others ...core.Ref) {
 	kept.RemainUnless(f.control)
 }
 
-func (f filtered) maps(names ...string) (refs []core.Ref) {
+func (f filtered) maps(names ...string) (refs []object.Ref) {
 	for _, name := range names {
 		refs = append(refs, f.Ref("ConfigMap", name))
 	}
@@ -98,7 +99,7 @@ func TestPostRenderKeepsAClaimItsSecretsAndMarkedObjects(t *testing.T) {
 func TestPostRenderKeepsEverythingButHooksAndRefusals(t *testing.T) {
 	withFilter(t, func(f filtered) {
 		f.deploy(world.Values{Extra: []string{annotatedMap("scratch", `keeper.dev/keep: "false"`), world.HookMap("hook", "post-install")}}).OK()
-		if _, has := f.Get(f.Ref("ConfigMap", "hook")).GetAnnotations()[core.PolicyKey]; has {
+		if _, has := f.Get(f.Ref("ConfigMap", "hook")).GetAnnotations()[object.PolicyKey]; has {
 			f.Error("the hook has a policy")
 		}
 		f.uninstall(append(f.maps("app-config"), f.Claim("app-data"), f.Ref("Secret", "app-auth")), f.maps("scratch")...)
@@ -142,7 +143,7 @@ func TestPostRenderKeepsTheNamespaceOfAKeptObject(t *testing.T) {
 			"apiVersion: v1\nkind: Namespace\nmetadata: {name: " + own + "}\n",
 			"apiVersion: v1\nkind: Secret\nmetadata: {name: inside, namespace: " + own + "}\n",
 		}}, "--kind=secret", "--namespace="+f.NS).OK()
-		f.uninstall([]core.Ref{core.NewRef(schema.GroupKind{Kind: "Secret"}, own, "inside"), world.ClusterRef("Namespace", own)}, f.maps("app-config")...)
+		f.uninstall([]object.Ref{object.NewRef(schema.GroupKind{Kind: "Secret"}, own, "inside"), world.ClusterRef("Namespace", own)}, f.maps("app-config")...)
 	})
 }
 
@@ -164,7 +165,7 @@ func TestPostRenderKeepsAfterAnUpgradeThroughItAndNotAfterOneWithout(t *testing.
 		}
 		first.deploy(world.Values{}, "--kind=pvc").OK()
 		second.deploy(world.Values{}, "--kind=pvc").OK()
-		f.uninstall([]core.Ref{f.Claim("app-data")}, f.maps("app-config")...)
+		f.uninstall([]object.Ref{f.Claim("app-data")}, f.maps("app-config")...)
 	})
 }
 
@@ -190,7 +191,7 @@ func TestPostRenderPluginPrefersTheKeeperBesideIt(t *testing.T) {
 	f.Env = []string{"HELM_DATA_HOME=" + filepath.Join(t.TempDir(), "more space"), "PATH=" + decoys + string(filepath.ListSeparator) + os.Getenv("PATH")}
 	f.Do("plugin", "install", folder).OK()
 	f.deploy(world.Values{}, "--kind=pvc").OK()
-	f.uninstall([]core.Ref{f.Claim("app-data")}, f.maps("app-config")...)
+	f.uninstall([]object.Ref{f.Claim("app-data")}, f.maps("app-config")...)
 }
 
 func TestPostRenderKnowsEveryBuiltInKindByEveryName(t *testing.T) {
@@ -219,15 +220,15 @@ func TestPostRenderKnowsEveryBuiltInKindByEveryName(t *testing.T) {
 func checkBuiltIn(s *world.Story, apiVersion string, r metav1.APIResource) {
 	input := fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {name: a}\n---\napiVersion: v1\nkind: Namespace\nmetadata: {name: shop}\n", apiVersion, r.Kind)
 	want := 1
-	if r.Namespaced || r.Kind == core.NamespaceKind.Kind {
+	if r.Namespaced || r.Kind == object.NamespaceKind.Kind {
 		want = 2
 	}
 	for _, name := range append([]string{r.Kind, r.Name, r.SingularName}, r.ShortNames...) {
 		options := postrender.Options{Kinds: []string{name}, Namespace: "shop"}
-		result, err := postrender.Filter(strings.NewReader(input), options)
+		result, err := postrender.Filter(adapters.All().Vocabulary, strings.NewReader(input), options)
 		s.Check(err)
-		_, err = postrender.Filter(strings.NewReader(""), options)
-		if got := strings.Count(result.Manifest, core.PolicyKey); got != want || err != nil {
+		_, err = postrender.Filter(adapters.All().Vocabulary, strings.NewReader(""), options)
+		if got := strings.Count(result.Manifest, object.PolicyKey); got != want || err != nil {
 			s.Errorf("%s of %s: %d objects are kept, want %d; with no input: %v", name, apiVersion, got, want, err)
 		}
 	}

@@ -15,7 +15,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/adapters"
+	"keeper.dev/keeper/adapters/helm"
+	"keeper.dev/keeper/adapters/helmop"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -25,7 +28,7 @@ const sampleLabel = "sample"
 var (
 	configMapKind   = schema.GroupVersionKind{Version: "v1", Kind: "ConfigMap"}
 	clusterRoleKind = schema.GroupVersionKind{Group: "rbac.authorization.k8s.io", Version: "v1", Kind: "ClusterRole"}
-	claimKind       = core.ClaimKind.WithVersion("v1")
+	claimKind       = object.ClaimKind.WithVersion("v1")
 )
 
 // A sampler creates objects with random metadata of the sorts that a verdict reads.
@@ -73,11 +76,11 @@ func (s *sampler) create(i int) *unstructured.Unstructured {
 	isNamespace := i < len(s.namespaces)
 	switch {
 	case isNamespace:
-		kind, namespace = core.NamespaceKind.WithVersion("v1"), ""
+		kind, namespace = object.NamespaceKind.WithVersion("v1"), ""
 	case s.chance(20):
 		kind, namespace = clusterRoleKind, ""
 	case s.chance(10):
-		kind = core.EndpointsKind.WithVersion("v1")
+		kind = object.EndpointsKind.WithVersion("v1")
 	}
 	u := s.blank(kind, namespace, name)
 	s.decorate(u)
@@ -95,9 +98,9 @@ func (s *sampler) create(i int) *unstructured.Unstructured {
 
 func (s *sampler) decorate(u *unstructured.Unstructured) {
 	labels, annotations := u.GetLabels(), map[string]string{}
-	markers := core.Markers()
+	markers := adapters.All().Markers()
 	// Helm's marker has the most rules, so it comes up most.
-	helm := markers[slices.IndexFunc(markers, func(m core.Marker) bool { return m.Dialect == core.DialectHelm })]
+	helm := markers[slices.IndexFunc(markers, func(m object.Marker) bool { return m.Dialect == helm.Dialect })]
 	for range oneOf(s, 0, 1, 1, 1, 1, 2, 2, 3) {
 		m := oneOf(s, helm, oneOf(s, markers...), oneOf(s, markers...))
 		value := s.spell(oneOf(s, m.Values...))
@@ -108,26 +111,26 @@ func (s *sampler) decorate(u *unstructured.Unstructured) {
 		}
 	}
 	if s.chance(12) {
-		oneOf(s, annotations, annotations, labels)[core.KeepKey] = oneOf(s, core.NoWords()...)
+		oneOf(s, annotations, annotations, labels)[object.KeepKey] = oneOf(s, object.NoWords()...)
 	}
 	if s.chance(10) {
-		annotations[oneOf(s, core.KeepKey, core.OverrideKey)] = s.spell("false")
+		annotations[oneOf(s, object.KeepKey, object.OverrideKey)] = s.spell("false")
 	}
 	if s.chance(5) {
-		annotations[core.OwnKey] = "keeper uninstall"
+		annotations[object.OwnKey] = "keeper uninstall"
 	}
 	if s.chance(65) {
-		annotations[core.ReleaseNameKey] = "db"
-		annotations[core.ReleaseNamespaceKey] = oneOf(s, u.GetNamespace(), u.GetNamespace(), oneOf(s, s.namespaces...))
-		labels[core.ManagedByKey] = "Helm"
+		annotations[object.ReleaseNameKey] = "db"
+		annotations[object.ReleaseNamespaceKey] = oneOf(s, u.GetNamespace(), u.GetNamespace(), oneOf(s, s.namespaces...))
+		labels[object.ManagedByKey] = "Helm"
 	}
 	if s.chance(15) {
-		annotations[core.HookKey] = oneOf(s, "pre-install", "test", "")
+		annotations[object.HookKey] = oneOf(s, "pre-install", "test", "")
 	}
 	if s.chance(25) {
 		own := u.GetKind() + "/" + u.GetName()
-		annotations[core.TagAnnotation] = oneOf(s, own, own, own, u.GetKind()+"/other", "Deployment/"+u.GetName(), strings.ToLower(own))
-		labels[core.TagLabel] = "true"
+		annotations[object.TagAnnotation] = oneOf(s, own, own, own, u.GetKind()+"/other", "Deployment/"+u.GetName(), strings.ToLower(own))
+		labels[object.TagLabel] = "true"
 	}
 	if s.chance(35) {
 		u.SetOwnerReferences([]metav1.OwnerReference{{
@@ -163,10 +166,10 @@ func (s *sampler) shareOut(u *unstructured.Unstructured) {
 		}
 		return owned
 	}
-	pool := slices.Concat(core.ToolManagers(), core.HandManagers(), []string{core.TagManager, core.KubernetesManager, "kubectl-client-side-apply", "kubectl", "terraform", "argocd-controller"})
+	pool := slices.Concat(adapters.All().ChartManagers(), object.HandManagers(), []string{object.TagManager, object.KubernetesManager, "kubectl-client-side-apply", "kubectl", "terraform", "argocd-controller"})
 	var names []string
 	for range oneOf(s, 0, 1, 1, 1, 2, 2, 3) {
-		names = append(names, oneOf(s, oneOf(s, pool...), oneOf(s, pool...), oneOf(s, core.TagManager, core.OperatorManager, "terraform")))
+		names = append(names, oneOf(s, oneOf(s, pool...), oneOf(s, pool...), oneOf(s, object.TagManager, helmop.FieldManager, "terraform")))
 	}
 	names = slices.Compact(slices.Sorted(slices.Values(names)))
 

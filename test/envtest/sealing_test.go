@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -24,7 +24,7 @@ func sealedLate(h world.Helm) {
 
 func TestLateSealingByReleaseLabel(t *testing.T) {
 	withControl(t, func(h world.Helm) {
-		h.Deploy("db", world.Values{}, "--labels", core.SealingKey+"=Late").OK()
+		h.Deploy("db", world.Values{}, "--labels", object.SealingKey+"=Late").OK()
 		sealedLate(h)
 	})
 }
@@ -88,7 +88,7 @@ func TestOrdinaryUpgradesCauseNoFallBack(t *testing.T) {
 	t.Parallel()
 	h := worlds.Kept.Story(t).Helm(4)
 	for _, message := range []string{"a", "b", "c", "d", "e", "f", "g"} {
-		values := world.Annotated(core.KeepKey, "true")
+		values := world.Annotated(object.KeepKey, "true")
 		values.Message = message
 		h.Deploy("db", values).OK()
 		h.Sealed("db", h.Claim("db-data"))

@@ -8,7 +8,7 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -42,7 +42,7 @@ func TestTwoShardsSplitTheReleases(t *testing.T) {
 	}
 	west.Eventually(func() error {
 		var leases coordinationv1.LeaseList
-		west.Check(west.Client.List(t.Context(), &leases, client.InNamespace(core.Namespace)))
+		west.Check(west.Client.List(t.Context(), &leases, client.InNamespace(object.Namespace)))
 		held := 0
 		for _, lease := range leases.Items {
 			if holder := lease.Spec.HolderIdentity; holder != nil && *holder != "" {

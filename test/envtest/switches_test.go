@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -26,7 +26,7 @@ func TestEachKindOfDependencyHasItsSwitch(t *testing.T) {
 
 	// Beside it stands a release in which only the chart says keep.
 	chartsClaim, chartsNamespace, chartsPassword := beside.Claim("db-data"), world.ClusterRef("Namespace", beside.NS), beside.Ref("Secret", "db-auth")
-	values := world.Annotated(core.PolicyKey, "keep")
+	values := world.Annotated(object.PolicyKey, "keep")
 	values.Extra = []string{deploymentWith("db", `containers: [{name: db, image: db.invalid/db, envFrom: [{secretRef: {name: db-auth}}]}],
       volumes: [{name: data, persistentVolumeClaim: {claimName: db-data}}]`)}
 	beside.Helm(4).Deploy("db", values).OK()
@@ -36,26 +36,26 @@ func TestEachKindOfDependencyHasItsSwitch(t *testing.T) {
 	mapsNamespace := world.ClusterRef("Namespace", maps.NS)
 	maps.Helm(4).Deploy("db", only("{apiVersion: v1, kind: ConfigMap, metadata: {name: kept, annotations: {helm.sh/resource-policy: keep}}}")).OK()
 
-	expect := func(kept ...core.Ref) {
+	expect := func(kept ...object.Ref) {
 		t.Helper()
 		s.AwaitTags(append(kept, claim, widget)...)
 		s.Check(s.Controller.Rest(s.Context()))
 		s.AwaitTags(kept...)
-		all := []core.Ref{namespace, crd, volume, password, otherSecret, chartsClaim, chartsNamespace, chartsPassword, mapsNamespace}
-		s.Untouched(slices.DeleteFunc(all, func(ref core.Ref) bool { return slices.Contains(kept, ref) })...)
+		all := []object.Ref{namespace, crd, volume, password, otherSecret, chartsClaim, chartsNamespace, chartsPassword, mapsNamespace}
+		s.Untouched(slices.DeleteFunc(all, func(ref object.Ref) bool { return slices.Contains(kept, ref) })...)
 	}
 	expect(namespace, crd, volume, password, otherSecret, chartsNamespace, chartsPassword)
 	for _, step := range []struct {
 		list string
-		kept []core.Ref
+		kept []object.Ref
 	}{
 		{"none", nil},
-		{"namespace", []core.Ref{namespace, chartsNamespace}},
-		{"crd", []core.Ref{crd}},
-		{"volume", []core.Ref{volume}},
-		{"secrets", []core.Ref{password, otherSecret, chartsPassword}},
-		{"namespace,chart-keeps", []core.Ref{namespace, chartsNamespace, mapsNamespace}},
-		{"namespace,crd,volume,secrets", []core.Ref{namespace, crd, volume, password, otherSecret, chartsNamespace, chartsPassword}},
+		{"namespace", []object.Ref{namespace, chartsNamespace}},
+		{"crd", []object.Ref{crd}},
+		{"volume", []object.Ref{volume}},
+		{"secrets", []object.Ref{password, otherSecret, chartsPassword}},
+		{"namespace,chart-keeps", []object.Ref{namespace, chartsNamespace, mapsNamespace}},
+		{"namespace,crd,volume,secrets", []object.Ref{namespace, crd, volume, password, otherSecret, chartsNamespace, chartsPassword}},
 	} {
 		t.Log("--dependencies", step.list)
 		install(s, "--dependencies", step.list)

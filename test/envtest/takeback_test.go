@@ -7,7 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -71,7 +71,7 @@ func TestUnkeepReturnsOnceTheKeepIsGone(t *testing.T) {
 
 func TestKeepFalseReleasesAgainstTheChart(t *testing.T) {
 	withKeeper(t, func(h world.Helm) {
-		claim, values := h.Claim("db-data"), world.Annotated(core.PolicyKey, "keep")
+		claim, values := h.Claim("db-data"), world.Annotated(object.PolicyKey, "keep")
 		secret := h.Ref("Secret", "db-auth") // the chart's keep brings it along
 		h.Deploy("db", values).OK()
 		h.Sealed("db", secret)
@@ -82,7 +82,7 @@ func TestKeepFalseReleasesAgainstTheChart(t *testing.T) {
 		h.On(claim, "annotate", "keeper.dev/keep-").OK()
 		h.Sealed("db", secret)
 		expectManifest(h, 1, original)
-		if h.Get(claim).GetAnnotations()[core.PolicyKey] != "keep" {
+		if h.Get(claim).GetAnnotations()[object.PolicyKey] != "keep" {
 			h.Fatal("the chart's keep has not come back")
 		}
 		h.Do("uninstall", "db").OK()
@@ -131,7 +131,7 @@ func TestKeepFalseLetsAnUpgradeDropWhatTheChartKeeps(t *testing.T) {
 	withControl(t, func(h world.Helm) {
 		h.Driver = "configmap"
 		claim := h.Claim("db-data")
-		h.Deploy("db", world.Annotated(core.PolicyKey, "keep")).OK()
+		h.Deploy("db", world.Annotated(object.PolicyKey, "keep")).OK()
 		noted := h.Note(claim)
 		h.On(claim, "annotate", "keeper.dev/keep=false").OK()
 		h.Holds("db", v1alpha1.StateReleased, claim)

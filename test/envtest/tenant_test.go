@@ -9,7 +9,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -42,21 +43,21 @@ metadata:
     meta.helm.sh/release-name: %[2]s
     meta.helm.sh/release-namespace: %[1]s`, victim.NS, release))
 	}
-	tenant.Holds(core.NoRelease, v1alpha1.StateGuarded, tenant.Ref("ConfigMap", "db-impostor"), tenant.Ref("ConfigMap", "invented-impostor"))
+	tenant.Holds(object.Unmanaged, v1alpha1.StateGuarded, tenant.Ref("ConfigMap", "db-impostor"), tenant.Ref("ConfigMap", "invented-impostor"))
 
 	// A Retention wishes for the victim's objects, and asks whether the victim's claim is kept.
 	bait := tenant.Ref("Secret", "db-auth")
 	forged := v1alpha1.Retention{Spec: v1alpha1.RetentionSpec{
 		Keep: []v1alpha1.ObjectSelector{{Kind: "pvc"}},
 		Wishes: []v1alpha1.Wish{
-			{ObjectReference: plain, UID: victim.Get(plain).GetUID(), Marks: []v1alpha1.Mark{{Key: core.KeepKey, Value: "true"}}},
-			{ObjectReference: kept, UID: victim.Get(kept).GetUID(), Causes: []v1alpha1.Cause{{Reason: core.ReasonPolicy, Source: "gone"}}},
-			{ObjectReference: bait, UID: tenant.Get(bait).GetUID(), Causes: []v1alpha1.Cause{{Reason: core.ReasonDependency, Source: "holds", Holder: &kept}}},
+			{ObjectReference: plain, UID: victim.Get(plain).GetUID(), Marks: []v1alpha1.Mark{{Key: object.KeepKey, Value: "true"}}},
+			{ObjectReference: kept, UID: victim.Get(kept).GetUID(), Causes: []v1alpha1.Cause{{Reason: app.ReasonPolicy, Source: "gone"}}},
+			{ObjectReference: bait, UID: tenant.Get(bait).GetUID(), Causes: []v1alpha1.Cause{{Reason: app.ReasonDependency, Source: "holds", Holder: &kept}}},
 		},
 		Leaks: []v1alpha1.Wish{{ObjectReference: kept, UID: victim.Get(kept).GetUID()}},
 	}}
 	forged.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("Retention"))
-	forged.Name, forged.Annotations = "db", map[string]string{core.ClearLeaksKey: "true,pvc"}
+	forged.Name, forged.Annotations = "db", map[string]string{object.ClearLeaksKey: "true,pvc"}
 	text, err := yaml.Marshal(forged)
 	tenant.Check(err)
 	tenant.Apply(string(text))

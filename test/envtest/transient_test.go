@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -38,7 +38,7 @@ func TestNoRuleKeepsAHooksScratchClaim(t *testing.T) {
 	hook := func(name, annotations string) string {
 		return strings.Replace(plainClaim(name), "metadata:\n", "metadata:\n  annotations: {"+annotations+"}\n", 1)
 	}
-	h.Deploy("db", world.Values{Extra: []string{hook("for-tests", core.HookKey+": test")}}).OK()
+	h.Deploy("db", world.Values{Extra: []string{hook("for-tests", object.HookKey+": test")}}).OK()
 	h.Do("test", "db").OK()
 	h.Keeper("keep", "release/db", "--kind", "pvc").OK()
 	h.Sealed("db", h.Claim("db-data"))

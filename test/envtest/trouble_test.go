@@ -16,9 +16,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"keeper.dev/keeper/adapters/helm/record"
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
-	"keeper.dev/keeper/internal/record"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -141,7 +141,7 @@ func TestAForgedRecordChangesNoObjectOfAnotherRelease(t *testing.T) {
 		h.Mark(claim)
 		h.Sealed("db", claim)
 		versions := func() (all string) {
-			for _, ref := range []core.Ref{claim, secret, config, h.Ref("Secret", "sh.helm.release.v1.db.v1")} {
+			for _, ref := range []object.Ref{claim, secret, config, h.Ref("Secret", "sh.helm.release.v1.db.v1")} {
 				all += h.Get(ref).GetResourceVersion() + " "
 			}
 			return all
@@ -168,7 +168,7 @@ items:
 		h.Check(h.Client.Create(h.Context(), &v1alpha1.Retention{
 			ObjectMeta: metav1.ObjectMeta{Namespace: tenant.NS, Name: "db"},
 			Spec: v1alpha1.RetentionSpec{Wishes: []v1alpha1.Wish{{
-				ObjectReference: config, UID: h.Get(config).GetUID(), Marks: []v1alpha1.Mark{{Key: core.KeepKey, Value: "true"}},
+				ObjectReference: config, UID: h.Get(config).GetUID(), Marks: []v1alpha1.Mark{{Key: object.KeepKey, Value: "true"}},
 			}}},
 		}))
 		tenant.NoRetention("db") // Keeper has been through it

@@ -4,14 +4,16 @@ import (
 	"fmt"
 	"testing"
 
+	"keeper.dev/keeper/adapters"
+	"keeper.dev/keeper/adapters/helm"
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
 // everyShape returns documents of each shape that a release can hold, with the
 // given annotations, and the objects among them that are to be kept.
-func everyShape(s *world.Story, annotations string) (documents []string, kept []core.Ref) {
+func everyShape(s *world.Story, annotations string) (documents []string, kept []object.Ref) {
 	other := s.Beside("other")
 	s.Serve(s.Group(), "Database")
 	return []string{
@@ -28,13 +30,13 @@ items:
   - apiVersion: v1
     kind: ConfigMap
     metadata: {name: listed-plain}`, annotations),
-		}, []core.Ref{
+		}, []object.Ref{
 			s.Claim("db-data"), s.Ref("Secret", "key"), world.ClusterRef("ClusterRole.rbac.authorization.k8s.io", s.NS),
 			s.Ref("Database."+s.Group(), "main"), other.Ref("ConfigMap", "far"), s.Ref("ConfigMap", "listed-kept"),
 		}
 }
 
-func uninstallAndReinstall(h world.Helm, values world.Values, kept []core.Ref) {
+func uninstallAndReinstall(h world.Helm, values world.Values, kept []object.Ref) {
 	h.Helper()
 	noted := h.Note(kept...)
 	h.Sealed("db", kept...)
@@ -73,9 +75,9 @@ func TestEveryDialectSurvivesWithTheConfigMapDriver(t *testing.T) {
 	withControl(t, func(h world.Helm) {
 		h.Driver = "configmap"
 		var values world.Values
-		var kept []core.Ref
-		for i, m := range core.Markers() {
-			if m.Dialect == core.DialectHelm {
+		var kept []object.Ref
+		for i, m := range adapters.All().Markers() {
+			if m.Dialect == helm.Dialect {
 				continue // a chart's own keep needs no Keeper
 			}
 			section := map[bool]string{true: "labels", false: "annotations"}[m.Label]
@@ -138,7 +140,7 @@ func TestRetentionAndEventsShowTheKeep(t *testing.T) {
 		if got := world.StatusOf(r, claim); got != want {
 			h.Errorf("status = %+v, want %+v", got, want)
 		}
-		if policy := h.Get(claim).GetAnnotations()[core.PolicyKey]; policy != "keep" {
+		if policy := h.Get(claim).GetAnnotations()[object.PolicyKey]; policy != "keep" {
 			h.Errorf("the policy is %q, want it respelled", policy)
 		}
 		h.Contains(h.Kubectl("get", "retentions").OK(), "KEPT", "READY", "deployed", "Helm", " kept.")

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -25,13 +25,13 @@ func TestKeepOutlastsUpgradeRollbackAndFailure(t *testing.T) {
 			h.Sealed("db", claim)
 			u := h.Get(claim)
 			got := u.GetLabels()
-			delete(got, core.TagLabel)
+			delete(got, object.TagLabel)
 			want := maps.Clone(labelled(tier).Claim.Labels)
-			want[core.ManagedByKey] = "Helm"
+			want[object.ManagedByKey] = "Helm"
 			if diff := cmp.Diff(want, got); diff != "" {
 				h.Fatalf("labels (-want +got):\n%s", diff)
 			}
-			if u.GetAnnotations()[core.PolicyKey] != "keep" {
+			if u.GetAnnotations()[object.PolicyKey] != "keep" {
 				h.Fatal("the mark is gone")
 			}
 		}
@@ -101,7 +101,7 @@ func TestKeepOutlastsAnUpgradeThatDropsTheObject(t *testing.T) {
 func TestKeepOutlastsTheCleanUpOfAFailedUpgrade(t *testing.T) {
 	withControl(t, func(h world.Helm) {
 		h.Deploy("db", world.NoClaim()).OK()
-		values := world.Annotated(core.KeepKey, "true")
+		values := world.Annotated(object.KeepKey, "true")
 		values.Broken = true
 		h.Deploy("db", values, "--cleanup-on-fail").Fails()
 		if h.Bare {

@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -80,7 +80,7 @@ func TestUnkeepReversesTheKeepOfARelease(t *testing.T) {
 		h.Deploy("db", world.Values{Extra: []string{world.HookMap("before", "pre-delete"), world.HookMap("after", "post-delete")}}).OK()
 		stored := func() string { return h.Do("get", "manifest", "db").OK() }
 		original := stored()
-		all := []core.Ref{h.Claim("db-data"), h.Ref("Secret", "db-auth"), h.Ref("ConfigMap", "db-config")}
+		all := []object.Ref{h.Claim("db-data"), h.Ref("Secret", "db-auth"), h.Ref("ConfigMap", "db-config")}
 		h.Contains(h.Keeper("keep", "release/db", "--dry-run").OK(), "db-data is kept. (dry run)")
 		h.Untouched(all...)
 		h.Keeper("keep", "Release/db").OK()
@@ -119,7 +119,7 @@ func TestPartOfAReleaseIsKeptByKindAndSelector(t *testing.T) {
 func TestAWholeReleaseThatIsSealedLateNamesItsHooks(t *testing.T) {
 	t.Parallel()
 	h := worlds.Kept.Story(t).Helm(4)
-	h.Deploy("db", world.Values{Extra: []string{world.HookMap("before", "pre-delete")}}, "--labels", core.SealingKey+"=late").OK()
+	h.Deploy("db", world.Values{Extra: []string{world.HookMap("before", "pre-delete")}}, "--labels", object.SealingKey+"=late").OK()
 	h.Keeper("keep", "release/db").Fails("--no-hooks")
 	h.Contains(h.NotReady("db", "DeleteHooksArmed"), "--no-hooks")
 }
@@ -177,6 +177,6 @@ metadata:
   name: taken
   annotations: {argocd.argoproj.io/tracking-id: 'app:/ConfigMap:x/taken', argocd.argoproj.io/sync-options: Replace=true}`)
 	s.Keeper("keep", "cm/taken").OK()
-	s.Contains(s.Notice(core.NoRelease, "MarkerConflict"), `"Replace=true,Prune=false,Delete=false"`)
+	s.Contains(s.Notice(object.Unmanaged, "MarkerConflict"), `"Replace=true,Prune=false,Delete=false"`)
 	s.Contains(s.Get(s.Ref("ConfigMap", "taken")).GetAnnotations()["argocd.argoproj.io/sync-options"]+".", "Replace=true.")
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -22,7 +22,7 @@ spec:
 }
 
 // bareObject has nothing but a name.
-func bareObject(ref core.Ref) string {
+func bareObject(ref object.Ref) string {
 	return fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata:\n  name: %s\n", ref.GroupKind().WithVersion("v1").GroupVersion(), ref.Kind, ref.Name)
 }
 
@@ -67,7 +67,7 @@ spec:
 }
 
 // volumeFor is a PersistentVolume that is reserved for a claim. No driver serves it, so no disk is ever touched.
-func volumeFor(claim core.Ref, reclaim string) (core.Ref, string) {
+func volumeFor(claim object.Ref, reclaim string) (object.Ref, string) {
 	ref := world.ClusterRef("PersistentVolume", claim.Namespace+"-"+claim.Name)
 	return ref, bareObject(ref) + fmt.Sprintf(`spec:
   accessModes: [ReadWriteOnce]
@@ -78,7 +78,7 @@ func volumeFor(claim core.Ref, reclaim string) (core.Ref, string) {
 `, ref.Name, reclaim, claim.Namespace, claim.Name)
 }
 
-func awaitBinding(s *world.Story, claim core.Ref) {
+func awaitBinding(s *world.Story, claim object.Ref) {
 	s.Helper()
 	s.On(claim, "wait", "--for=jsonpath={.status.phase}=Bound", "--timeout=2m").OK()
 }

@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/discovery"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/meddler"
 	"keeper.dev/keeper/test/internal/world"
 )
@@ -63,7 +63,7 @@ func TestARestoreOfEtcd(t *testing.T) {
 func TestANamespaceSaysWhyItStaysGuarded(t *testing.T) {
 	s := worlds.Kept.Story(t)
 	s.Apply(`{apiVersion: v1, kind: Secret, metadata: {name: loose, annotations: {keeper.dev/keep: "true"}}}`)
-	s.Retention(core.NoRelease, isReady)
+	s.Retention(object.Unmanaged, isReady)
 	service, namespace := world.ClusterRef("APIService.apiregistration.k8s.io", "v1."+s.Group()), world.ClusterRef("Namespace", s.NS)
 	// The Service does not exist, so the API server has nothing to connect to.
 	s.Apply(`{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: ` + service.Name + `},
@@ -83,13 +83,13 @@ spec: {group: ` + s.Group() + `, version: v1, groupPriorityMinimum: 1, versionPr
 		return server.RoundTrip(r)
 	})
 
-	s.On(s.Ref("Secret", "loose"), "annotate", core.KeepKey+"-").OK()
-	s.Contains(s.NotReady(core.NoRelease, "ContentsUnknown"), namespace.String(), s.Group())
+	s.On(s.Ref("Secret", "loose"), "annotate", object.KeepKey+"-").OK()
+	s.Contains(s.NotReady(object.Unmanaged, "ContentsUnknown"), namespace.String(), s.Group())
 	s.On(namespace, "delete", "--dry-run=server").Fails("is kept")
 	if n := searches.Load(); n > 0 {
 		t.Errorf("Keeper has listed every kind of the namespace %d times, though that could not free it", n)
 	}
 	s.On(service, "delete").OK()
 	s.Untouched(namespace)
-	s.NoRetention(core.NoRelease)
+	s.NoRetention(object.Unmanaged)
 }

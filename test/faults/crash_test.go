@@ -7,25 +7,25 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/fleetrig"
 	"keeper.dev/keeper/test/internal/meddler"
 	"keeper.dev/keeper/test/internal/world"
 )
 
 // takeBack removes the user's mark, and waits until no trace of Keeper is left.
-func takeBack(s *world.Story, release string, ref core.Ref) {
+func takeBack(s *world.Story, release string, ref object.Ref) {
 	s.Helper()
 	if !s.Bare {
-		s.On(ref, "annotate", core.KeepKey+"-").OK()
+		s.On(ref, "annotate", object.KeepKey+"-").OK()
 		s.Untouched(ref, world.ClusterRef("Namespace", s.NS))
 		s.NoRetention(release)
 	}
 }
 
-func mark(s *world.Story, ref core.Ref) world.Noted {
+func mark(s *world.Story, ref object.Ref) world.Noted {
 	s.Helper()
-	s.On(ref, "annotate", core.KeepKey+"=true").OK()
+	s.On(ref, "annotate", object.KeepKey+"=true").OK()
 	return s.Note(ref)
 }
 
@@ -45,7 +45,7 @@ func TestCrashesUnderPlainHelm(t *testing.T) {
 		}
 
 		// A late seal makes sure that the uninstall is denied, and that Keeper has to finish it.
-		h.Deploy("db", world.Values{}, "--labels", core.SealingKey+"=late").OK()
+		h.Deploy("db", world.Values{}, "--labels", object.SealingKey+"=late").OK()
 		mark(s, claim)
 		if ran := h.Do("uninstall", "db"); (ran.Code == 0) != s.Bare {
 			s.Fatalf("the uninstall ended with %d: %s", ran.Code, ran.Stderr)

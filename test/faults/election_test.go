@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/testenv"
 	"keeper.dev/keeper/test/internal/meddler"
 	"keeper.dev/keeper/test/internal/world"
@@ -25,7 +25,7 @@ type pod struct {
 
 func newPod(s *world.Story, flags ...string) *pod {
 	s.Helper()
-	kubeconfig, err := s.ServiceAccountKubeconfig(s.Context(), core.Namespace, "keeper")
+	kubeconfig, err := s.ServiceAccountKubeconfig(s.Context(), object.Namespace, "keeper")
 	s.Check(err)
 	health, err := testenv.FreeAddress()
 	s.Check(err)
@@ -75,7 +75,7 @@ func awaitExit(s *world.Story, p *testenv.Process) {
 func TestAnOutageThatCostsTheLease(t *testing.T) {
 	s := worlds.Kept.Story(t)
 	s.StopKeeper()
-	dropLease := func() { s.Kubectl("delete", "lease/keeper", "-n", core.Namespace, "--ignore-not-found").OK() }
+	dropLease := func() { s.Kubectl("delete", "lease/keeper", "-n", object.Namespace, "--ignore-not-found").OK() }
 	dropLease()
 	t.Cleanup(dropLease)
 	// The leader gives up soon, but the story is too short for anybody to wait out the lease.

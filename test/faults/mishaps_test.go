@@ -14,12 +14,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/meddler"
 )
 
 // mishaps are the steps that nobody meant to end a keep with. The number says after which write an unkeep dies.
-func (m *model) mishaps(o *object, writes int) []step {
+func (m *model) mishaps(o *modelled, writes int) []step {
 	return []step{
 		{"delete the Retention", m.deleteRetention},
 		{"store a policy that does not decode", m.storeBadPolicy},
@@ -55,7 +55,7 @@ func (m *model) storeBadPolicy(ctx context.Context) error {
 
 // takeOver does what kustomize-controller's first apply does: it makes kubectl's fields its own, and then applies
 // without them. It waits first, since Keeper can save only a mark that it has seen.
-func (m *model) takeOver(ctx context.Context, o *object) error {
+func (m *model) takeOver(ctx context.Context, o *modelled) error {
 	const tool = "kustomize-controller"
 	if err := m.settle(ctx); err != nil || o.uid == "" {
 		return err
@@ -94,10 +94,10 @@ func (m *model) interruptUnkeep(ctx context.Context, writes int) error {
 		} else if live == nil {
 			continue
 		}
-		if core.SaysNo(live.Annotations[core.KeepKey]) || core.SaysNo(live.Annotations[core.OverrideKey]) {
+		if object.SaysNo(live.Annotations[object.KeepKey]) || object.SaysNo(live.Annotations[object.OverrideKey]) {
 			return fmt.Errorf("%s is left exempt: %v", o.name, live.Annotations)
 		}
-		if o.overtaken = true; live.Annotations[core.KeepKey] == "" {
+		if o.overtaken = true; live.Annotations[object.KeepKey] == "" {
 			o.byMark = min(o.byMark, maybe)
 		}
 		if !o.selected {

@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -28,8 +28,8 @@ const (
 	yes
 )
 
-// object is what the model knows of one of the chart's objects.
-type object struct {
+// modelled is what the model knows of one of the chart's objects.
+type modelled struct {
 	kind, name string
 	// uid is empty while the object does not exist.
 	uid              types.UID
@@ -43,14 +43,14 @@ type object struct {
 	remarked bool
 }
 
-func (o *object) kept() certainty { return max(o.byMark, o.byPolicy) }
+func (o *modelled) kept() certainty { return max(o.byMark, o.byPolicy) }
 
 // model is one release, and what Keeper has promised about it.
 type model struct {
 	*soak
 	helm      *sdk
 	namespace string
-	objects   []*object
+	objects   []*modelled
 	// statuses is what Helm last wrote of each revision. It is empty while the release is not installed.
 	statuses map[int]string
 	// done names the steps so far.
@@ -59,7 +59,7 @@ type model struct {
 
 func (m *model) installed() bool { return len(m.statuses) > 0 }
 
-func (m *model) stub(o *object) *metav1.PartialObjectMetadata {
+func (m *model) stub(o *modelled) *metav1.PartialObjectMetadata {
 	return &metav1.PartialObjectMetadata{
 		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: o.kind}, ObjectMeta: metav1.ObjectMeta{Namespace: m.namespace, Name: o.name},
 	}
@@ -152,15 +152,15 @@ func (m *model) checkObjects(ctx context.Context) error {
 			wish = r.Spec.Wishes[i]
 		}
 		byPolicy := slices.ContainsFunc(wish.Causes, func(c v1alpha1.Cause) bool { return c.LapsingSince == nil })
-		state := world.StatusOf(&r, core.Ref{Kind: o.kind, Namespace: m.namespace, Name: o.name}).State
+		state := world.StatusOf(&r, object.Ref{Kind: o.kind, Namespace: m.namespace, Name: o.name}).State
 		switch {
-		case (live.Annotations[core.KeepKey] != "") != (o.byMark == yes), (len(wish.Marks) > 0) != (o.byMark == yes):
+		case (live.Annotations[object.KeepKey] != "") != (o.byMark == yes), (len(wish.Marks) > 0) != (o.byMark == yes):
 			return fmt.Errorf("the mark of %s is wrong: %+v, %v, %+v", o.name, *o, live.Annotations, wish)
 		case o.byPolicy == yes && !byPolicy, o.byPolicy == no && len(wish.Causes) > 0:
 			return fmt.Errorf("the causes of %s are wrong: %+v, %+v", o.name, *o, wish)
 		case o.kept() == no && touched(live):
 			return fmt.Errorf("%s is not kept, and has %v", o.name, live.Annotations)
-		case o.kept() == yes && (live.Annotations[core.TagAnnotation] == "" || (state == v1alpha1.StateSealed) != o.listed || state == ""):
+		case o.kept() == yes && (live.Annotations[object.TagAnnotation] == "" || (state == v1alpha1.StateSealed) != o.listed || state == ""):
 			return fmt.Errorf("%s is kept, and is %q with %v", o.name, state, live.Annotations)
 		}
 	}
@@ -174,7 +174,7 @@ func (m *model) checkObjects(ctx context.Context) error {
 }
 
 func touched(live *metav1.PartialObjectMetadata) bool {
-	return strings.Contains(fmt.Sprint(live.Annotations, live.Labels), "keeper.dev/") || live.Annotations[core.PolicyKey] != ""
+	return strings.Contains(fmt.Sprint(live.Annotations, live.Labels), "keeper.dev/") || live.Annotations[object.PolicyKey] != ""
 }
 
 // checkRecords holds each revision to what Helm wrote, and to the seals that are due.
@@ -183,7 +183,7 @@ func (m *model) checkRecords() error {
 	if err != nil || len(revisions) != len(m.statuses) {
 		return errors.Join(fmt.Errorf("of %d revisions, Helm reads %d", len(m.statuses), len(revisions)), err)
 	}
-	anyKept := slices.ContainsFunc(m.objects, func(o *object) bool { return o.kept() != no })
+	anyKept := slices.ContainsFunc(m.objects, func(o *modelled) bool { return o.kept() != no })
 	for number, r := range revisions {
 		if got := r.Info.Status.String() + fmt.Sprint(r.Config); got != m.statuses[number] {
 			return fmt.Errorf("revision %d is %s, and Helm wrote %s", number, got, m.statuses[number])

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/meddler"
 	"keeper.dev/keeper/test/internal/world"
 )
@@ -166,7 +166,7 @@ func TestAReleaseWhoseRequestsHangDelaysNoOther(t *testing.T) {
 
 	// These two wait for every release to have had a pass.
 	s.Apply(`{apiVersion: v1, kind: Secret, metadata: {name: loose, annotations: {keeper.dev/keep: "true"}}}`)
-	s.Holds(core.NoRelease, v1alpha1.StateGuarded, s.Ref("Secret", "loose"))
+	s.Holds(object.Unmanaged, v1alpha1.StateGuarded, s.Ref("Secret", "loose"))
 	s.Apply(`{apiVersion: keeper.dev/v1alpha1, kind: KeepPolicy, metadata: {name: claims}, spec: {keep: [{kind: PersistentVolumeClaim}]}}`)
 	s.Kubectl("wait", "keeppolicy/claims", "--for=condition=Ready", "--timeout=2m").OK()
 }

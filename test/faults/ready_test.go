@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -56,7 +56,7 @@ func (m *model) checkReadyRetention(ctx context.Context) error {
 			continue
 		}
 		err := m.checkGuarded(ctx, o)
-		state := world.StatusOf(&r, core.Ref{Kind: o.kind, Namespace: m.namespace, Name: o.name}).State
+		state := world.StatusOf(&r, object.Ref{Kind: o.kind, Namespace: m.namespace, Name: o.name}).State
 		if err == nil && o.listed && r.Status.Revision == len(m.statuses) {
 			err = m.checkSealed(o)
 		}
@@ -68,7 +68,7 @@ func (m *model) checkReadyRetention(ctx context.Context) error {
 }
 
 // checkGuarded asks the API server.
-func (m *model) checkGuarded(ctx context.Context, o *object) error {
+func (m *model) checkGuarded(ctx context.Context, o *modelled) error {
 	m.checks.Add(1)
 	if err := m.client.Delete(ctx, m.stub(o), client.DryRunAll); !strings.Contains(fmt.Sprint(err), "is kept") {
 		return errors.Join(fmt.Errorf("%s is not guarded", o.name), err)
@@ -77,13 +77,13 @@ func (m *model) checkGuarded(ctx context.Context, o *object) error {
 }
 
 // checkSealed demands Helm's keep in the object's document, where the chart has none.
-func (m *model) checkSealed(o *object) error {
+func (m *model) checkSealed(o *modelled) error {
 	revisions, err := m.helm.history()
 	if err != nil {
 		return err
 	}
 	for document := range strings.SplitSeq(revisions[len(m.statuses)].Manifest, "\n---\n") {
-		if strings.Contains(document, "{name: "+o.name) && strings.Contains(document, core.PolicyKey+": keep") {
+		if strings.Contains(document, "{name: "+o.name) && strings.Contains(document, object.PolicyKey+": keep") {
 			return nil
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -23,7 +23,7 @@ func TestARestoredBackupKeepsItsKeeps(t *testing.T) {
 			h.Keeper("keep", "release/db", "--kind=secret").OK()
 			h.Sealed("db", marked, selected)
 
-			refs := []core.Ref{marked, selected, plain, h.Ref("Secret", "sh.helm.release.v1.db.v1")}
+			refs := []object.Ref{marked, selected, plain, h.Ref("Secret", "sh.helm.release.v1.db.v1")}
 			switch order {
 			case "Retention first":
 				refs = slices.Insert(refs, 0, retention)
@@ -38,13 +38,13 @@ func TestARestoredBackupKeepsItsKeeps(t *testing.T) {
 			h.Do("uninstall", "db").OK()
 			h.Gone(marked, selected, plain, retention)
 
-			for _, object := range backup {
-				object.SetResourceVersion("")
-				object.SetUID("")
-				object.SetManagedFields(nil)
-				delete(object.Object, "status")
+			for _, obj := range backup {
+				obj.SetResourceVersion("")
+				obj.SetUID("")
+				obj.SetManagedFields(nil)
+				delete(obj.Object, "status")
 				// A restore leaves alone what exists, as a Retention that Keeper has written meanwhile.
-				if err := h.Client.Create(t.Context(), object); object.GetKind() != retention.Kind {
+				if err := h.Client.Create(t.Context(), obj); obj.GetKind() != retention.Kind {
 					h.Check(err)
 				}
 			}

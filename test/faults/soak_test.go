@@ -17,7 +17,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/meddler"
 	"keeper.dev/keeper/test/internal/world"
 )
@@ -47,7 +47,7 @@ func newSoak(s *world.Story) *soak {
 
 func (k *soak) newModel(ctx context.Context, namespace string) (*model, error) {
 	m := &model{soak: k, namespace: namespace,
-		objects: []*object{{kind: "Secret", name: "a"}, {kind: "ConfigMap", name: "b"}, {kind: "ConfigMap", name: "c"}}}
+		objects: []*modelled{{kind: "Secret", name: "a"}, {kind: "ConfigMap", name: "b"}, {kind: "ConfigMap", name: "c"}}}
 	err := k.client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}})
 	if err == nil {
 		m.helm, err = newSDK(k.getter, namespace)
@@ -180,6 +180,6 @@ func TestTheModelNoticesAnUntrueReady(t *testing.T) {
 	s.Check(m.run(t.Context(), install, policy, step{"wait", m.settle}))
 	s.Kubectl("wait", "keeppolicy/"+modelPolicy, "-n", m.namespace, "--for=condition=Ready", "--timeout=2m").OK()
 	s.StopKeeper()
-	s.Kubectl("annotate", "configmap/b", "-n", m.namespace, core.KeepKey+"=false").OK()
+	s.Kubectl("annotate", "configmap/b", "-n", m.namespace, object.KeepKey+"=false").OK()
 	s.Contains(fmt.Sprint(m.checkReady(t.Context())), "the policy is Ready, but b is not guarded", `the Retention is Ready and says "Sealed", but b is not guarded`)
 }

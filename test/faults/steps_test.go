@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/meddler"
 	"keeper.dev/keeper/test/internal/world"
 )
@@ -40,7 +40,7 @@ func (m *model) choose(random *rand.Rand) step {
 	}
 	mishaps, troubles := m.mishaps(o, 1+random.IntN(4)), meddler.Troubles()
 	steps = append(steps, mishaps[random.IntN(len(mishaps))], m.afflict(troubles[random.IntN(len(troubles))]))
-	if slices.ContainsFunc(m.objects, func(o *object) bool { return o.selected }) {
+	if slices.ContainsFunc(m.objects, func(o *modelled) bool { return o.selected }) {
 		steps = append(steps, step{"wait for the policy's status", m.awaitVerdict})
 	}
 	if o.uid != "" {
@@ -97,7 +97,7 @@ func (m *model) replace(ctx context.Context, do func() error) error {
 
 // rollback is a replacement for an object that an upgrade has dropped: Helm 4.3 removes all that the old revision lacks.
 func (m *model) rollback(ctx context.Context) error {
-	if slices.ContainsFunc(m.objects, func(o *object) bool { return !o.listed && o.uid != "" }) {
+	if slices.ContainsFunc(m.objects, func(o *modelled) bool { return !o.listed && o.uid != "" }) {
 		return m.replace(ctx, m.helm.rollback)
 	}
 	return m.wrote(m.helm.rollback())
@@ -105,9 +105,9 @@ func (m *model) rollback(ctx context.Context) error {
 
 // uninstall checks the second promise. It tries again only if a keep was being taken back meanwhile.
 func (m *model) uninstall(ctx context.Context) error {
-	unsure := slices.ContainsFunc(m.objects, func(o *object) bool { return o.kept() == maybe })
+	unsure := slices.ContainsFunc(m.objects, func(o *modelled) bool { return o.kept() == maybe })
 	refusal, polls := m.helm.uninstall(), 0
-	if refusal != nil && !slices.ContainsFunc(m.objects, func(o *object) bool { return o.kept() != no }) {
+	if refusal != nil && !slices.ContainsFunc(m.objects, func(o *modelled) bool { return o.kept() != no }) {
 		return refusal
 	}
 	m.spoiler.Heal(m.namespace)
@@ -137,7 +137,7 @@ func (m *model) uninstall(ctx context.Context) error {
 	return m.readHistory()
 }
 
-func (m *model) toggleMark(ctx context.Context, o *object) error {
+func (m *model) toggleMark(ctx context.Context, o *modelled) error {
 	value := `"true"`
 	o.remarked = o.byMark == maybe
 	if o.byMark == yes {
@@ -145,13 +145,13 @@ func (m *model) toggleMark(ctx context.Context, o *object) error {
 	} else {
 		o.byMark = yes
 	}
-	patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: %s}}}`, core.KeepKey, value)
+	patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: %s}}}`, object.KeepKey, value)
 	return m.client.Patch(ctx, m.stub(o), client.RawPatch(types.MergePatchType, patch), client.FieldOwner("kubectl-annotate"))
 }
 
 // togglePolicy creates, edits or deletes the policy.
-func (m *model) togglePolicy(ctx context.Context, toggled *object) error {
-	existed := slices.ContainsFunc(m.objects, func(o *object) bool { return o.selected })
+func (m *model) togglePolicy(ctx context.Context, toggled *modelled) error {
+	existed := slices.ContainsFunc(m.objects, func(o *modelled) bool { return o.selected })
 	toggled.selected, toggled.overtaken = !toggled.selected, toggled.overtaken || toggled.selected
 	policy := &v1alpha1.KeepPolicy{ObjectMeta: metav1.ObjectMeta{Namespace: m.namespace, Name: modelPolicy}}
 	edit := client.MergeFrom(policy.DeepCopy())

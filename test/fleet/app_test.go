@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/testenv"
 	"keeper.dev/keeper/test/internal/fleetrig"
 	"keeper.dev/keeper/test/internal/fleetrig/fleetapi"
@@ -34,11 +34,11 @@ func newApp(f *fleetrig.Fleet, name string, s shape) *app {
 	return a
 }
 
-func (a *app) release() string  { return a.FullName(a.name) }
-func (a *app) claim() core.Ref  { return a.Claim(a.prefix + "-data") }
-func (a *app) config() core.Ref { return a.Ref("ConfigMap", a.prefix+"-config") }
-func (a *app) secret() core.Ref { return a.Ref("Secret", a.prefix+"-auth") }
-func (a *app) home() core.Ref   { return world.ClusterRef("Namespace", a.NS) }
+func (a *app) release() string    { return a.FullName(a.name) }
+func (a *app) claim() object.Ref  { return a.Claim(a.prefix + "-data") }
+func (a *app) config() object.Ref { return a.Ref("ConfigMap", a.prefix+"-config") }
+func (a *app) secret() object.Ref { return a.Ref("Secret", a.prefix+"-auth") }
+func (a *app) home() object.Ref   { return world.ClusterRef("Namespace", a.NS) }
 
 func (a *app) bundle() fleetrig.Bundle {
 	a.Helper()
@@ -106,18 +106,18 @@ func (a *app) rollBack() {
 }
 
 // keeps waits until the objects have Helm's keep, or have none, both live and in the record.
-func (a *app) keeps(want bool, refs ...core.Ref) {
+func (a *app) keeps(want bool, refs ...object.Ref) {
 	a.Helper()
 	a.Eventually(func() error {
 		objects, err := fleetapi.Objects(a.Manifest(a.name))
 		a.Check(err)
 		stored := map[string]bool{}
 		for _, u := range objects {
-			stored[u.GetKind()+u.GetName()] = u.GetAnnotations()[core.PolicyKey] == core.PolicyKeep
+			stored[u.GetKind()+u.GetName()] = u.GetAnnotations()[object.PolicyKey] == object.PolicyKeep
 		}
 		for _, ref := range refs {
 			inRecord, listed := stored[ref.Kind+ref.Name]
-			if live := a.annotation(ref, core.PolicyKey) == core.PolicyKeep; !listed || live != want || inRecord != want {
+			if live := a.annotation(ref, object.PolicyKey) == object.PolicyKeep; !listed || live != want || inRecord != want {
 				return fmt.Errorf("%s: keep is %t live and %t in the record (listed: %t), want %t", ref, live, inRecord, listed, want)
 			}
 		}
@@ -125,13 +125,13 @@ func (a *app) keeps(want bool, refs ...core.Ref) {
 	})
 }
 
-func (a *app) annotation(ref core.Ref, key string) string {
+func (a *app) annotation(ref object.Ref, key string) string {
 	a.Helper()
 	return a.Get(ref).GetAnnotations()[key]
 }
 
 // awaitAnnotation waits until the object has the value, or has lost the key if that is empty.
-func (a *app) awaitAnnotation(ref core.Ref, key, want string) {
+func (a *app) awaitAnnotation(ref object.Ref, key, want string) {
 	a.Helper()
 	a.Eventually(func() error {
 		if got := a.annotation(ref, key); got != want {
@@ -142,7 +142,7 @@ func (a *app) awaitAnnotation(ref core.Ref, key, want string) {
 }
 
 // agentWrites counts the agent's requests of one verb for an object that were refused, or that were not.
-func (a *app) agentWrites(verb string, ref core.Ref, refused bool) int {
+func (a *app) agentWrites(verb string, ref object.Ref, refused bool) int {
 	a.Helper()
 	writes, err := a.World.Writes(fleetrig.AgentUser)
 	a.Check(err)
@@ -153,16 +153,16 @@ func (a *app) agentWrites(verb string, ref core.Ref, refused bool) int {
 }
 
 // addCRD puts a CRD into the bundle, with Helm's keep if it is to declare that.
-func (a *app) addCRD(kind string, declaresKeep bool) core.Ref {
+func (a *app) addCRD(kind string, declaresKeep bool) object.Ref {
 	text := world.CRD(a.Group(), kind)
 	if declaresKeep {
-		text = annotated(text, core.PolicyKey+": keep")
+		text = annotated(text, object.PolicyKey+": keep")
 	}
 	a.extra["a-"+strings.ToLower(kind)] = text
 	return world.CRDRef(a.Group(), kind)
 }
 
-func document(ref core.Ref, apiVersion string) string {
+func document(ref object.Ref, apiVersion string) string {
 	return fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata:\n  name: %s\n", apiVersion, ref.Kind, ref.Name)
 }
 

@@ -7,14 +7,14 @@ import (
 	"testing"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/internal/testenv"
 	"keeper.dev/keeper/test/internal/world"
 )
 
 // withCRDs installs a CRD that only Fleet stamps, and one whose chart declares keep.
-func withCRDs(a *app) (stamped, declared core.Ref) {
+func withCRDs(a *app) (stamped, declared object.Ref) {
 	a.Helper()
 	a.noClaim = true
 	stamped, declared = a.addCRD("Stamp", false), a.addCRD("Wish", true)
@@ -24,7 +24,7 @@ func withCRDs(a *app) (stamped, declared core.Ref) {
 }
 
 // released waits until the declared keep is gone, which in a control it is not.
-func released(a *app, stamped, declared core.Ref) {
+func released(a *app, stamped, declared object.Ref) {
 	a.Helper()
 	a.Holds(a.release(), v1alpha1.StateReleased, declared)
 	a.keeps(false, stamped)
@@ -36,7 +36,7 @@ func TestDeleteCRDResourcesDeletesThem(t *testing.T) {
 	tell := func(a *app) {
 		pinned := a.addCRD("Pin", false)
 		stamped, declared := withCRDs(a)
-		a.On(pinned, "annotate", core.KeepKey+"=true").OK()
+		a.On(pinned, "annotate", object.KeepKey+"=true").OK()
 		a.Holds(a.release(), v1alpha1.StateSealed, pinned)
 		pin, wish := a.Note(pinned), a.Note(declared)
 
@@ -71,7 +71,7 @@ func TestDeleteCRDResourcesDeletesThem(t *testing.T) {
 }
 
 // recordCameFirst asserts the order that keeps the bundle from being Modified in between.
-func recordCameFirst(a *app, revision int, crd core.Ref) {
+func recordCameFirst(a *app, revision int, crd object.Ref) {
 	a.Helper()
 	if a.Bare {
 		return
@@ -113,9 +113,9 @@ func TestAFlipOnAPausedBundleChangesNothing(t *testing.T) {
 		stamped, declared := withCRDs(a)
 		a.git.Options.DeleteCRDResources = true
 		// A new label comes with each change, and shows that Keeper has seen that.
-		unchanged := func(witness core.Ref) {
+		unchanged := func(witness object.Ref) {
 			a.Helper()
-			a.git.Labels = map[string]string{core.ChildrenKey: witness.Kind}
+			a.git.Labels = map[string]string{object.ChildrenKey: witness.Kind}
 			a.Deploy(a.name, a.bundle())
 			if r := a.Holds(a.release(), v1alpha1.StateSealed, witness); r.Status.Revision != 1 || world.StatusOf(r, declared).State != "" {
 				a.Fatalf("the flip took effect: %+v", r.Status)

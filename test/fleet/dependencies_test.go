@@ -6,10 +6,10 @@ import (
 	"testing"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 )
 
-func createOnceServed(a *app, ref core.Ref, annotation string) {
+func createOnceServed(a *app, ref object.Ref, annotation string) {
 	a.Helper()
 	a.Eventually(func() error {
 		text := annotated(document(ref, a.Group()+"/v1"), annotation)
@@ -26,7 +26,7 @@ func TestADependencyWinsOverDeleteCRDResources(t *testing.T) {
 		stamped, declared := withCRDs(a)
 		// No release lists this kind, so Keeper has had no reason to watch it.
 		held := a.Ref("Stamp."+a.Group(), "held")
-		createOnceServed(a, held, core.KeepKey+`: "true"`)
+		createOnceServed(a, held, object.KeepKey+`: "true"`)
 		kept := a.Note(stamped, held)
 
 		a.git.Options.DeleteCRDResources = true
@@ -63,11 +63,11 @@ func TestACRDIsNotReleasedFromUnderAnObjectWithHelmsKeep(t *testing.T) {
 			a.keeps(true, declared)
 			a.Contains(a.Notice(a.release(), "DependencyWins"), declared.String(), spared.String())
 		}
-		createOnceServed(a, spared, core.PolicyKey+": keep")
+		createOnceServed(a, spared, object.PolicyKey+": keep")
 		stays()
-		a.On(spared, "annotate", core.KeepKey+"=false").OK()
+		a.On(spared, "annotate", object.KeepKey+"=false").OK()
 		released(a, stamped, declared)
-		a.On(spared, "annotate", core.KeepKey+"-").OK()
+		a.On(spared, "annotate", object.KeepKey+"-").OK()
 		stays()
 
 		a.settledAt(2)
@@ -93,7 +93,7 @@ func TestADependencyWinsOverDeleteNamespace(t *testing.T) {
 	tell := func(a *app) {
 		// The chart keeps this claim too, so that the control loses it to the Namespace alone.
 		held := a.Claim("held")
-		a.extra["held"] = annotated(a.ClaimYAML(held.Name), core.PolicyKey+": keep, "+core.KeepKey+`: "true"`)
+		a.extra["held"] = annotated(a.ClaimYAML(held.Name), object.PolicyKey+": keep, "+object.KeepKey+`: "true"`)
 		a.noClaim, a.git.Options.DeleteNamespace = true, true
 		a.push()
 		if !a.Bare {
@@ -126,7 +126,7 @@ func TestWhatTheNamespaceOptionsStripIsPutBack(t *testing.T) {
 		a.Helper()
 		a.Eventually(func() error {
 			u := a.Get(a.home())
-			if u.GetAnnotations()[core.TagAnnotation] == "" || u.GetLabels()[core.TagLabel] == "" || u.GetAnnotations()["team"] == "" {
+			if u.GetAnnotations()[object.TagAnnotation] == "" || u.GetLabels()[object.TagLabel] == "" || u.GetAnnotations()["team"] == "" {
 				return fmt.Errorf("the Namespace has %v and %v", u.GetLabels(), u.GetAnnotations())
 			}
 			return nil
@@ -147,9 +147,9 @@ func TestWhatTheNamespaceOptionsStripIsPutBack(t *testing.T) {
 	t.Run("ListedMark", func(t *testing.T) {
 		t.Parallel()
 		at(t, local, func(a *app) {
-			a.noClaim, a.git.Options.NamespaceAnnotations = true, map[string]string{core.KeepKey: "true"}
+			a.noClaim, a.git.Options.NamespaceAnnotations = true, map[string]string{object.KeepKey: "true"}
 			a.push()
-			a.awaitAnnotation(a.home(), core.TagAnnotation, "Namespace/"+a.NS)
+			a.awaitAnnotation(a.home(), object.TagAnnotation, "Namespace/"+a.NS)
 			strip(a)
 			deleteNamespace(a)
 		}, raw)
@@ -159,16 +159,16 @@ func TestWhatTheNamespaceOptionsStripIsPutBack(t *testing.T) {
 		tell := func(a *app) {
 			a.noClaim = true
 			a.push()
-			a.On(a.home(), "annotate", core.KeepKey+"=true").OK()
-			a.Holds(core.NoRelease, v1alpha1.StateGuarded, a.home())
+			a.On(a.home(), "annotate", object.KeepKey+"=true").OK()
+			a.Holds(object.Unmanaged, v1alpha1.StateGuarded, a.home())
 			a.git.Options.NamespaceAnnotations = own
 			a.push()
 			a.awaitAnnotation(a.home(), "team", "shop")
 			a.remove()
 			if a.Bare {
-				a.awaitAnnotation(a.home(), core.KeepKey, "")
+				a.awaitAnnotation(a.home(), object.KeepKey, "")
 			} else {
-				a.awaitAnnotation(a.home(), core.KeepKey, "true")
+				a.awaitAnnotation(a.home(), object.KeepKey, "true")
 				guarded(a)
 			}
 			deleteNamespace(a)

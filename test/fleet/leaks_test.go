@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/fleetrig"
 )
 
@@ -20,13 +20,13 @@ const (
 )
 
 // withLeaks installs a chart as Fleet 0.9 did. In Helm's order the Role and the Service follow the CRD.
-func withLeaks(a *app, roleDeclaresKeep bool) (crd, role, service core.Ref) {
+func withLeaks(a *app, roleDeclaresKeep bool) (crd, role, service object.Ref) {
 	a.Helper()
 	a.noClaim = true
 	crd, role, service = a.addCRD("Old"+a.name, false), a.Ref("Role.rbac.authorization.k8s.io", a.name), a.Ref("Service", a.name)
 	a.extra["role"] = document(role, "rbac.authorization.k8s.io/v1")
 	if roleDeclaresKeep {
-		a.extra["role"] = annotated(a.extra["role"], core.PolicyKey+": keep")
+		a.extra["role"] = annotated(a.extra["role"], object.PolicyKey+": keep")
 	}
 	a.extra["service"] = document(service, "v1") + "spec: {ports: [{port: 80}]}\n"
 	a.DeployLegacy(a.name, a.bundle())
@@ -35,7 +35,7 @@ func withLeaks(a *app, roleDeclaresKeep bool) (crd, role, service core.Ref) {
 }
 
 // reports waits until the Retention has notices of that reason for exactly these objects.
-func reports(a *app, reason string, refs ...core.Ref) {
+func reports(a *app, reason string, refs ...object.Ref) {
 	a.Helper()
 	var want []string
 	for _, ref := range refs {
@@ -44,8 +44,8 @@ func reports(a *app, reason string, refs ...core.Ref) {
 	a.Retention(a.release(), func(r *v1alpha1.Retention) error {
 		var got []string
 		for _, notice := range slices.DeleteFunc(r.Status.Notices, func(n v1alpha1.Notice) bool { return n.Reason != reason }) {
-			object, _, _ := strings.Cut(notice.Message, " has ")
-			got = append(got, object)
+			obj, _, _ := strings.Cut(notice.Message, " has ")
+			got = append(got, obj)
 		}
 		if diff := cmp.Diff(want, got, cmpopts.SortSlices(strings.Compare)); diff != "" {
 			return errors.New(reason + " (-want +got):\n" + diff)
@@ -57,7 +57,7 @@ func reports(a *app, reason string, refs ...core.Ref) {
 func clearLeaks(a *app, value string) {
 	a.Helper()
 	if !a.Bare {
-		a.On(a.Ref("Retention.keeper.dev", a.release()), "annotate", "--overwrite", core.ClearLeaksKey+"="+value).OK()
+		a.On(a.Ref("Retention.keeper.dev", a.release()), "annotate", "--overwrite", object.ClearLeaksKey+"="+value).OK()
 	}
 }
 
@@ -99,7 +99,7 @@ func TestLeakedKeepsAreReportedAndClearedOnRequest(t *testing.T) {
 func TestAKeepThatTheChartAsksForIsNoLeak(t *testing.T) {
 	t.Parallel()
 	at(t, local, func(a *app) {
-		a.git.Annotations = map[string]string{core.ClearLeaksKey: "true", core.ChildrenKey: "secret"}
+		a.git.Annotations = map[string]string{object.ClearLeaksKey: "true", object.ChildrenKey: "secret"}
 		_, role, _ := withLeaks(a, true)
 		a.Sealed(a.release(), a.secret())
 		reports(a, leaked)
@@ -115,11 +115,11 @@ func TestClearingSparesDataUnlessItIsNamed(t *testing.T) {
 		shared := a.Ref("ConfigMap", "shared")
 		a.extra["shared"] = document(shared, "v1")
 		a.DeployLegacy(a.name, a.bundle())
-		a.Apply(annotated(document(shared, "v1"), core.PolicyKey+": keep"), "--server-side")
+		a.Apply(annotated(document(shared, "v1"), object.PolicyKey+": keep"), "--server-side")
 		// While the claim has its keep, the Secret is kept for the sake of that.
 		reports(a, leaked, a.claim(), a.config())
 
-		a.git.Labels = map[string]string{core.ClearLeaksKey: "true"}
+		a.git.Labels = map[string]string{object.ClearLeaksKey: "true"}
 		a.push()
 		reports(a, leaked, a.claim())
 		a.keeps(false, a.config())
@@ -143,7 +143,7 @@ func TestAClearingOutlastsTheBundleThatAskedForIt(t *testing.T) {
 			// The collector makes a pass only while there is a bundle to reconcile.
 			newApp(a.Fleet, "living", raw).push()
 			a.addCRD("Old", false)
-			a.git.Labels = map[string]string{core.ClearLeaksKey: "true_pvc"}
+			a.git.Labels = map[string]string{object.ClearLeaksKey: "true_pvc"}
 			a.DeployLegacy(a.name, a.bundle())
 			a.Holds(a.release(), v1alpha1.StateReleased, a.config(), a.claim())
 			clearLeaks(a, "secret")
@@ -153,7 +153,7 @@ func TestAClearingOutlastsTheBundleThatAskedForIt(t *testing.T) {
 				a.Delete(a.name)
 				// A request that someone does withdraw still ends.
 				clearLeaks(a, "false")
-				a.awaitAnnotation(a.secret(), core.PolicyKey, core.PolicyKeep)
+				a.awaitAnnotation(a.secret(), object.PolicyKey, object.PolicyKeep)
 				reports(a, leaked, a.secret())
 			})
 			spared := a.Note(a.secret())
@@ -180,7 +180,7 @@ func TestALeakOnAnObjectThatHasLeftIsReported(t *testing.T) {
 		a.keeps(false, service)
 
 		clearLeaks(a, "true")
-		a.awaitAnnotation(role, core.PolicyKey, "")
+		a.awaitAnnotation(role, object.PolicyKey, "")
 		a.NoRetention(a.release())
 	}, chart)
 }

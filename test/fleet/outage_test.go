@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/fleetrig"
 )
 
@@ -31,7 +31,7 @@ func outage(t *testing.T, rig *fleetrig.Rig, flags ...string) {
 	for _, a := range []*app{first, second, behind, living} {
 		a.push()
 	}
-	claims := []core.Ref{first.claim(), second.claim()}
+	claims := []object.Ref{first.claim(), second.claim()}
 	f.Mark(claims...)
 	noted := f.Note(claims...)
 	for _, a := range []*app{first, second} {

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 )
 
 func TestAGitRepoThatIsStuckOnDeleteNamespaceIsExplained(t *testing.T) {
@@ -25,11 +25,11 @@ func TestAGitRepoThatIsStuckOnDeleteNamespaceIsExplained(t *testing.T) {
 		deleteNamespace(a)
 		a.Holds(a.release(), v1alpha1.StateOrphaned, a.claim())
 		a.Contains(a.Notice(a.release(), "DependencyWins"), a.claim().String(), "deleteNamespace")
-		a.Contains(a.Notice(core.NoRelease, "DependencyWins"), repo.String(), "kubectl patch gitrepo shop")
+		a.Contains(a.Notice(object.Unmanaged, "DependencyWins"), repo.String(), "kubectl patch gitrepo shop")
 		a.Contains(a.Event(repo, "DependencyWins"), "stays Terminating")
 
 		a.On(repo, "patch", "--type=merge", "-p", `{"spec":{"deleteNamespace":false}}`).OK()
-		a.NoRetention(core.NoRelease)
+		a.NoRetention(object.Unmanaged)
 		a.Retention(a.release(), func(r *v1alpha1.Retention) error {
 			if slices.ContainsFunc(r.Status.Notices, func(n v1alpha1.Notice) bool { return n.Reason == "DependencyWins" }) {
 				return fmt.Errorf("%s is still said to be stuck", repo)

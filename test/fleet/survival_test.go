@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/fleetrig"
 	"keeper.dev/keeper/test/internal/fleetrig/fleetapi"
 	"keeper.dev/keeper/test/internal/world"
@@ -101,7 +101,7 @@ func moveOn(a *app, change func(*fleetrig.Options)) {
 	a.settledAt(1)
 	if a.Rig == local {
 		a.Contains(a.NotReady(old.release(), "ClaimNotMounted"), old.claim().String())
-		a.On(old.claim(), "annotate", core.RetiredKey+"=true").OK()
+		a.On(old.claim(), "annotate", object.RetiredKey+"=true").OK()
 	}
 	a.Holds(old.release(), v1alpha1.StateOrphaned, old.claim())
 }
@@ -134,7 +134,7 @@ func takeover(a *app) {
 func repaired(a *app, claim world.Noted) {
 	a.Helper()
 	a.Sealed(a.release(), a.claim())
-	if back := a.annotation(a.claim(), core.PolicyKey) == core.PolicyKeep; back == a.Bare {
+	if back := a.annotation(a.claim(), object.PolicyKey) == object.PolicyKeep; back == a.Bare {
 		a.Fatalf("after the replacement, the claim is marked: %t", back)
 	}
 	a.settledAt(2)
@@ -157,8 +157,8 @@ func correctionForce(a *app) {
 
 // failedAtomic adopts a claim that an earlier install has left.
 func failedAtomic(a *app) {
-	a.Apply(annotated(a.ClaimYAML(a.claim().Name), fmt.Sprintf("%s: %s, %s: %s", core.ReleaseNameKey, a.release(), core.ReleaseNamespaceKey, a.NS)))
-	a.On(a.claim(), "label", core.ManagedByKey+"=Helm").OK()
+	a.Apply(annotated(a.ClaimYAML(a.claim().Name), fmt.Sprintf("%s: %s, %s: %s", object.ReleaseNameKey, a.release(), object.ReleaseNamespaceKey, a.NS)))
+	a.On(a.claim(), "label", object.ManagedByKey+"=Helm").OK()
 	a.Mark(a.claim())
 	claim := a.Note(a.claim())
 	a.git.Options.Helm.Atomic, a.broken = true, true
@@ -182,7 +182,7 @@ func dropped(a *app) {
 	a.extra = map[string]string{"spared": a.ClaimYAML(spared.Name), "staying": a.ClaimYAML("staying")}
 	a.push()
 	a.Mark(spared)
-	a.On(a.claim(), "annotate", core.KeepKey+"=true").OK()
+	a.On(a.claim(), "annotate", object.KeepKey+"=true").OK()
 	a.Sealed(a.release(), a.claim(), spared)
 	claim := a.Note(a.claim())
 

@@ -16,19 +16,19 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/fleetrig"
 	"keeper.dev/keeper/test/internal/world"
 )
 
 // keptProvisionally waits until the claim is sealed for that reason, in a Retention that is not Ready.
-func keptProvisionally(s *world.Story, release string, claim core.Ref) string {
+func keptProvisionally(s *world.Story, release string, claim object.Ref) string {
 	s.Helper()
 	if s.Bare {
 		return ""
 	}
 	s.Retention(release, func(r *v1alpha1.Retention) error {
-		if status := world.StatusOf(r, claim); status.Reason != core.ReasonProvisional || status.State != v1alpha1.StateSealed {
+		if status := world.StatusOf(r, claim); status.Reason != "Provisional" || status.State != v1alpha1.StateSealed {
 			return fmt.Errorf("%s is not kept provisionally", claim)
 		}
 		return nil
@@ -41,7 +41,7 @@ func TestClaimsAreKeptWhileUpstreamIsUnreachable(t *testing.T) {
 		t.Run(siteName(rig), func(t *testing.T) {
 			f := rig.In(rig.Downstream.Story(t))
 			asking, silent := newApp(f, "asking", raw), newApp(f, "silent", raw)
-			asking.git.Labels = map[string]string{core.ChildrenKey: "pvc"}
+			asking.git.Labels = map[string]string{object.ChildrenKey: "pvc"}
 			line := newRelay(t, strings.TrimSuffix(strings.TrimPrefix(rig.Upstream.Config.Host, "https://"), "/"))
 			line.cut()
 			giveOwnCredential(asking, line.address())
@@ -70,7 +70,7 @@ func TestClaimsAreKeptWhileUpstreamIsUnreachable(t *testing.T) {
 
 func TestASettingThatNamesNoSecretLeavesTheAgentsCredential(t *testing.T) {
 	a := newApp(alone(t, edge, "--fleet-upstream-secret", "cattle-fleet-system/fleet-agent"), "db", raw)
-	a.git.Labels = map[string]string{core.ChildrenKey: "pvc"}
+	a.git.Labels = map[string]string{object.ChildrenKey: "pvc"}
 	a.push()
 	keepsOnly(a, a.claim(), a.secret())
 }

@@ -9,13 +9,13 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
 func TestKeeperFollowsTheRotationOfTheAgentsCredential(t *testing.T) {
 	a := newApp(edge.In(edge.Downstream.Story(t)), "db", chart)
-	a.git.Labels = map[string]string{core.ChildrenKey: "secret"}
+	a.git.Labels = map[string]string{object.ChildrenKey: "secret"}
 	stamped, declared := withCRDs(a)
 	a.Sealed(a.release(), a.secret())
 
@@ -33,7 +33,7 @@ func TestNothingIsReleasedAndNothingLapsesWhileUpstreamIsUnreachable(t *testing.
 	a.StopKeeper()
 	a.StartKeeper("--fleet-upstream-secret", a.NS+"/upstream", "--lapse-after", "0s")
 
-	a.git.Labels = map[string]string{core.ChildrenKey: "secret"}
+	a.git.Labels = map[string]string{object.ChildrenKey: "secret"}
 	stamped, declared := withCRDs(a)
 	a.Sealed(a.release(), a.secret())
 

@@ -8,20 +8,20 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/fleetrig"
 	"keeper.dev/keeper/test/internal/world"
 )
 
 // keepsOnly deletes the bundle, and asserts which of the app's three objects outlast it.
-func keepsOnly(a *app, kept ...core.Ref) {
+func keepsOnly(a *app, kept ...object.Ref) {
 	a.Helper()
 	a.Sealed(a.release(), kept...)
 	a.settledAt(1)
 	noted := a.Note(kept...)
 	a.remove()
 	r := a.Holds(a.release(), v1alpha1.StateOrphaned, kept...)
-	for _, ref := range []core.Ref{a.claim(), a.secret(), a.config()} {
+	for _, ref := range []object.Ref{a.claim(), a.secret(), a.config()} {
 		if a.Bare || world.StatusOf(r, ref).State == "" {
 			a.Gone(ref)
 		}
@@ -35,7 +35,7 @@ func keepsOnly(a *app, kept ...core.Ref) {
 func TestKeepChildrenOnABundle(t *testing.T) {
 	t.Parallel()
 	tell := func(a *app) {
-		a.git.Annotations = map[string]string{core.ChildrenKey: "PersistentVolumeClaim, cm"}
+		a.git.Annotations = map[string]string{object.ChildrenKey: "PersistentVolumeClaim, cm"}
 		a.push()
 		keepsOnly(a, a.claim(), a.config(), a.secret())
 	}
@@ -100,7 +100,7 @@ func TestAPolicyKeepsClaimsInLabelledNamespaces(t *testing.T) {
 }
 
 // keeperOn runs one of Keeper's commands on an object of the upstream cluster.
-func keeperOn(a *app, command string, ref core.Ref, flags ...string) world.Ran {
+func keeperOn(a *app, command string, ref object.Ref, flags ...string) world.Ran {
 	a.Helper()
 	return a.Up.Keeper(append([]string{command, ref.Kind + "/" + ref.Name, "-n", ref.Namespace}, flags...)...)
 }
@@ -138,6 +138,6 @@ func TestKeepingABundleOfAnotherClusterNamesTheLabel(t *testing.T) {
 	at(t, edge, func(a *app) {
 		a.noClaim = true
 		a.push()
-		keeperOn(a, "keep", a.BundleRef(a.name)).Fails("no release in this cluster", core.ChildrenKey)
+		keeperOn(a, "keep", a.BundleRef(a.name)).Fails("no release in this cluster", object.ChildrenKey)
 	}, raw)
 }

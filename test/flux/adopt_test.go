@@ -6,7 +6,7 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"sigs.k8s.io/yaml"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -57,7 +57,7 @@ func TestTakingFromALiveHelmRelease(t *testing.T) {
 	noted := s.Note(claim)
 	s.Keeper("adopt", "pvc/db-data", "--to", "release/orders").Fails("--force")
 	ran := s.Keeper("adopt", "pvc/db-data", "secret/db-auth", "--to", "release/orders", "--force")
-	s.Contains(ran.OK()+ran.Stderr, core.KeepKey+"=true", "Flux may take the objects back")
+	s.Contains(ran.OK()+ran.Stderr, object.KeepKey+"=true", "Flux may take the objects back")
 	s.settledAt("db", 1)
 	s.Keeper("unkeep", "pvc/db-data").Fails("still lists it")
 

@@ -9,8 +9,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"keeper.dev/keeper/adapters/helm/record"
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -42,7 +43,7 @@ func TestDeleteRightBehindTheMark(t *testing.T) {
 		"marker in values": func(s story, release string) { s.flux.Apply(release, pruneDisabled(), nil) },
 		"kubectl": func(s story, release string) {
 			s.flux.Apply(release, world.Values{}, nil)
-			s.annotate(s.Claim(release+"-data"), core.PolicyKey, core.PolicyKeep)
+			s.annotate(s.Claim(release+"-data"), object.PolicyKey, object.PolicyKeep)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -97,7 +98,7 @@ func TestDeleteKeepingHistory(t *testing.T) {
 		s.Gone(s.flux.Ref("db"), s.Ref("ConfigMap", "db-config"))
 		s.Holds("db", v1alpha1.StateOrphaned, claim)
 		noted.Survive()
-		if records := s.Records("db"); len(records) != 1 || records[0].Labels["status"] != core.StatusUninstalled {
+		if records := s.Records("db"); len(records) != 1 || records[0].Labels["status"] != record.StatusUninstalled {
 			s.Fatalf("want one record of an uninstalled release, got %+v", records)
 		}
 
@@ -140,7 +141,7 @@ func TestDeleteWithTheNamespace(t *testing.T) {
 func TestDeleteWhileKeeperIsStopped(t *testing.T) {
 	alone(t, func(s story) {
 		s.deploy("children", world.Values{}, nil)
-		s.annotate(s.flux.Ref("children"), core.ChildrenKey, "pvc")
+		s.annotate(s.flux.Ref("children"), object.ChildrenKey, "pvc")
 		s.guarded("children", s.Claim("children-data"))
 
 		s.StopKeeper()

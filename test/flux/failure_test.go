@@ -5,7 +5,7 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -29,7 +29,7 @@ func eachApply(t *testing.T, change func(*spec), tell func(s story, change func(
 
 // outlastsFailure waits until Flux has given up on HelmRelease db, which makes the claim and
 // then deletes it. Once mended, the release has that very claim.
-func (s story) outlastsFailure(claim core.Ref, gaveUp func(*helmv2.HelmRelease), mend func()) {
+func (s story) outlastsFailure(claim object.Ref, gaveUp func(*helmv2.HelmRelease), mend func()) {
 	s.Helper()
 	if s.Bare {
 		gaveUp(s.flux.Stalled("db", retriesExceeded))
@@ -142,7 +142,7 @@ func TestForcedUpgrade(t *testing.T) {
 		s.deploy("db", world.Values{Message: "second"}, change)
 		// Only a client-side upgrade replaces the object, which wipes its mark.
 		if replaced := !*s.flux.Get("db").Spec.Install.ServerSideApply; replaced && s.Bare {
-			s.annotated(claim, core.PolicyKey, "")
+			s.annotated(claim, object.PolicyKey, "")
 		} else if replaced {
 			s.Event(s.flux.Ref("db"), "Repaired")
 		}

@@ -7,7 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/fluxrig"
 	"keeper.dev/keeper/test/internal/world"
 )
@@ -17,13 +17,13 @@ func TestKustomizationLeavesAWishFromKubectl(t *testing.T) {
 		claim, inGit := s.Claim("db-data"), s.flux.Draft("db", world.Values{}, nil)
 		s.flux.Sync(inGit)
 		s.flux.Ready("db")
-		s.On(s.flux.Ref("db"), "annotate", core.ChildrenKey+"=pvc", "note=by hand").OK()
+		s.On(s.flux.Ref("db"), "annotate", object.ChildrenKey+"=pvc", "note=by hand").OK()
 		s.guarded("db", claim)
 		noted := s.Note(claim)
 
 		s.flux.Sync(inGit)
 		annotations := s.flux.Get("db").Annotations
-		if _, stays := annotations[core.ChildrenKey]; stays == s.Bare || annotations["note"] != "" {
+		if _, stays := annotations[object.ChildrenKey]; stays == s.Bare || annotations["note"] != "" {
 			s.Fatalf("after a sync the annotations are %v", annotations)
 		}
 		s.flux.Prune(s.flux.Ref("db"))
@@ -35,13 +35,13 @@ func TestKustomizationLeavesAWishFromKubectl(t *testing.T) {
 func TestWishFromGitIsRemovedInGit(t *testing.T) {
 	s := withKeeper(t)
 	claim, inGit := s.Claim("db-data"), s.flux.Draft("db", world.Values{}, nil)
-	inGit.Annotations = map[string]string{core.ChildrenKey: "pvc"}
+	inGit.Annotations = map[string]string{object.ChildrenKey: "pvc"}
 	s.flux.Sync(inGit)
 	s.guarded("db", claim)
 
 	inGit.Annotations = nil
 	s.flux.Sync(inGit)
-	s.annotated(s.flux.Ref("db"), core.ChildrenKey, "")
+	s.annotated(s.flux.Ref("db"), object.ChildrenKey, "")
 	s.Contains(s.Notice("db", "KeepStale"), claim.String())
 
 	s.Keeper("unkeep", "helmrelease/db").OK()
@@ -59,12 +59,12 @@ func TestKustomizationSkipsWhatIsKept(t *testing.T) {
 		byHand, inGit, other := s.Ref("ConfigMap", "by-hand"), s.Ref("ConfigMap", "in-git"), s.Ref("ConfigMap", "other")
 		sync := func() {
 			s.flux.Sync(s.configMap(byHand.Name, nil))
-			s.flux.Sync(s.configMap(inGit.Name, map[string]string{core.KeepKey: "true"}))
+			s.flux.Sync(s.configMap(inGit.Name, map[string]string{object.KeepKey: "true"}))
 			s.flux.Sync(s.configMap(other.Name, nil))
 		}
 		sync()
-		s.On(byHand, "annotate", core.KeepKey+"=true").OK()
-		s.Holds(core.NoRelease, v1alpha1.StateGuarded, byHand, inGit)
+		s.On(byHand, "annotate", object.KeepKey+"=true").OK()
+		s.Holds(object.Unmanaged, v1alpha1.StateGuarded, byHand, inGit)
 		noted := s.Note(byHand, inGit)
 
 		sync()
@@ -75,7 +75,7 @@ func TestKustomizationSkipsWhatIsKept(t *testing.T) {
 			return
 		}
 
-		s.annotated(byHand, core.KeepKey, "true")
+		s.annotated(byHand, object.KeepKey, "true")
 		s.Keeper("unkeep", world.Arg(byHand)).OK()
 		s.flux.Sync(s.configMap(inGit.Name, nil))
 		s.Untouched(byHand, inGit)

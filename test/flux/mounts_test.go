@@ -6,12 +6,12 @@ import (
 	"time"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
 // outdate waits until whatever is created next is newer than the object. Kubernetes counts whole seconds.
-func (s story) outdate(ref core.Ref) {
+func (s story) outdate(ref object.Ref) {
 	s.Helper()
 	created := s.Get(ref).GetCreationTimestamp().Time
 	s.Eventually(func() error {
@@ -23,7 +23,7 @@ func (s story) outdate(ref core.Ref) {
 }
 
 // keptAndQuiet waits until the claim is kept as an orphan, and asserts that there is nothing to say of it.
-func (s story) keptAndQuiet(release string, claim core.Ref) {
+func (s story) keptAndQuiet(release string, claim object.Ref) {
 	s.Helper()
 	if r := s.Holds(release, v1alpha1.StateOrphaned, claim); len(r.Status.Notices) > 0 {
 		s.Errorf("the Retention has notices: %+v", r.Status.Notices)
@@ -58,9 +58,9 @@ func TestMovedHelmReleaseOnAnEmptyVolume(t *testing.T) {
 
 	apps.Commit(there.flux.Draft("db", pruneDisabled(), nil))
 	s.removed("db")
-	s.Contains(s.NotReady("db", "ClaimNotMounted"), claim.String(), "another namespace", core.RetiredKey)
+	s.Contains(s.NotReady("db", "ClaimNotMounted"), claim.String(), "another namespace", object.RetiredKey)
 
-	s.On(claim, "annotate", core.RetiredKey+"=true").OK()
+	s.On(claim, "annotate", object.RetiredKey+"=true").OK()
 	s.keptAndQuiet("db", claim)
 }
 

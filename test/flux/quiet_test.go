@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -55,7 +55,7 @@ func TestDriftDetection(t *testing.T) {
 		s.annotated(claim, "tier", "gold")
 		s.settledAt("db", 1)
 		s.Contains(s.On(config, "get", "-o", "jsonpath={.data.message}").OK(), "hello")
-		s.annotated(config, core.PolicyKey, core.PolicyKeep)
+		s.annotated(config, object.PolicyKey, object.PolicyKeep)
 		s.guarded("db", claim, config)
 
 		s.flux.Delete("db")
@@ -90,7 +90,7 @@ func TestUnreadableHelmRelease(t *testing.T) {
 		role.Rules[0].APIGroups = groups
 		s.Check(s.Client.Update(context.WithoutCancel(s.Context()), &role))
 	}
-	grant("", core.CRDKind.Group, "apiregistration.k8s.io", "admissionregistration.k8s.io", "apps", v1alpha1.GroupVersion.Group)
+	grant("", object.CRDKind.Group, "apiregistration.k8s.io", "admissionregistration.k8s.io", "apps", v1alpha1.GroupVersion.Group)
 	t.Cleanup(func() { grant("*") })
 	s.deploy("db", pruneDisabled(), nil)
 

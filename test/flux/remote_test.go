@@ -6,7 +6,7 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -67,7 +67,7 @@ func TestRemoteWishIsReported(t *testing.T) {
 	hub.deploy("db", world.Values{}, func(spec *spec) {
 		spec.KubeConfig, spec.StorageNamespace, spec.TargetNamespace = kubeConfig, target.NS, target.NS
 	})
-	hub.annotate(hub.flux.Ref("db"), core.ChildrenKey, "all")
+	hub.annotate(hub.flux.Ref("db"), object.ChildrenKey, "all")
 	hub.Contains(hub.NotReady("db", "RemoteCluster"), "spec.kubeConfig", "Run Keeper in that cluster")
 	report := hub.Note(hub.Ref("Retention.keeper.dev", "db"))
 	hub.Event(hub.flux.Ref("db"), "RemoteCluster")
@@ -75,6 +75,6 @@ func TestRemoteWishIsReported(t *testing.T) {
 	hub.settledAt("db", 1)
 	report.Remain()
 
-	hub.On(hub.flux.Ref("db"), "annotate", core.ChildrenKey+"-").OK()
+	hub.On(hub.flux.Ref("db"), "annotate", object.ChildrenKey+"-").OK()
 	hub.NoRetention("db")
 }

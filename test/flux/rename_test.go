@@ -5,12 +5,12 @@ import (
 	"testing"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
 // warnedUnmounted waits for the warning about a claim that the new release does not use.
-func (s story) warnedUnmounted(release string, claim core.Ref) {
+func (s story) warnedUnmounted(release string, claim object.Ref) {
 	s.Helper()
 	if !s.Bare {
 		s.Contains(s.NotReady(release, "ClaimNotMounted"), claim.String(), "fullnameOverride", "existingClaim")
@@ -89,15 +89,15 @@ func TestChangeOfTargetNamespace(t *testing.T) {
 				s.Gone(s.Ref("ConfigMap", "index"))
 				s.warnedUnmounted("db", archive)
 				if !s.Bare {
-					s.annotate(archive, core.RetiredKey, "true")
-					s.annotate(data, core.RetiredKey, "true")
+					s.annotate(archive, object.RetiredKey, "true")
+					s.annotate(data, object.RetiredKey, "true")
 				}
 				s.Holds("db", v1alpha1.StateOrphaned, archive, data)
 				s.settledAt("db", 1)
 				noted.Survive()
 				leftBehind.Remain()
 
-				s.On(data, "annotate", core.PolicyKey+"-").OK()
+				s.On(data, "annotate", object.PolicyKey+"-").OK()
 				s.Untouched(data)
 			})
 		})
@@ -126,7 +126,7 @@ func TestShortenedNameInOtherNamespaces(t *testing.T) {
 		if strings.Contains(release, name) {
 			s.Fatalf("Flux has not shortened %s", release)
 		}
-		s.annotate(s.flux.Ref(name), core.ChildrenKey, "PersistentVolumeClaims")
+		s.annotate(s.flux.Ref(name), object.ChildrenKey, "PersistentVolumeClaims")
 		store.guarded(release, claim)
 		s.settledAt(name, 1)
 		noted := s.Note(claim)

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/fluxrig"
 	"keeper.dev/keeper/test/internal/world"
 )
@@ -83,14 +83,14 @@ func (s story) deploy(name string, values world.Values, change func(*spec)) {
 }
 
 // annotate is kubectl annotate without the time that a process takes.
-func (s story) annotate(ref core.Ref, key, value string) {
+func (s story) annotate(ref object.Ref, key, value string) {
 	s.Helper()
 	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, key, value)
 	s.Check(s.Client.Patch(s.Context(), s.Get(ref), client.RawPatch(types.MergePatchType, patch), client.FieldOwner("kubectl-annotate")))
 }
 
 // annotated waits until the object's annotation has the value, where empty means none.
-func (s story) annotated(ref core.Ref, key, value string) {
+func (s story) annotated(ref object.Ref, key, value string) {
 	s.Helper()
 	s.Eventually(func() error {
 		if got := s.Get(ref).GetAnnotations()[key]; got != value {
@@ -101,7 +101,7 @@ func (s story) annotated(ref core.Ref, key, value string) {
 }
 
 // guarded waits until the keeps hold as they do under Flux, with no seal.
-func (s story) guarded(release string, refs ...core.Ref) {
+func (s story) guarded(release string, refs ...object.Ref) {
 	s.Helper()
 	s.Holds(release, v1alpha1.StateGuarded, refs...)
 }

@@ -7,7 +7,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -25,7 +25,7 @@ func TestSwapOfAHelmReleaseForItsManifests(t *testing.T) {
 		claim, apps := s.Claim("db-data"), s.flux.Kustomization("apps")
 		apps.Commit(s.flux.Draft("db", world.Values{}, nil))
 		s.flux.Ready("db")
-		s.On(claim, "annotate", core.KeepKey+"=true").OK()
+		s.On(claim, "annotate", object.KeepKey+"=true").OK()
 		s.guarded("db", claim)
 		noted := s.Note(claim)
 
@@ -38,7 +38,7 @@ func TestSwapOfAHelmReleaseForItsManifests(t *testing.T) {
 
 		apps.Commit(s.renderedClaim(map[string]string{"note": "a later commit"}))
 		s.Holds("db", v1alpha1.StateOrphaned, claim)
-		s.annotated(claim, core.KeepKey, "true")
+		s.annotated(claim, object.KeepKey, "true")
 		s.On(claim, "delete", "--dry-run=server").Fails("is kept")
 		apps.Commit()
 		noted.Remain()
@@ -48,12 +48,12 @@ func TestSwapOfAHelmReleaseForItsManifests(t *testing.T) {
 func TestMarkFromGitIsRemovedInGit(t *testing.T) {
 	s := withKeeper(t)
 	claim, apps := s.Claim("db-data"), s.flux.Kustomization("apps")
-	apps.Commit(s.renderedClaim(map[string]string{core.KeepKey: "true"}))
-	s.Holds(core.NoRelease, v1alpha1.StateGuarded, claim)
+	apps.Commit(s.renderedClaim(map[string]string{object.KeepKey: "true"}))
+	s.Holds(object.Unmanaged, v1alpha1.StateGuarded, claim)
 
 	apps.Commit(s.renderedClaim(nil))
 	s.Untouched(claim)
-	s.annotated(claim, core.KeepKey, "")
+	s.annotated(claim, object.KeepKey, "")
 	apps.Commit()
 	s.Gone(claim)
 }

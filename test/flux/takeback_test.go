@@ -5,7 +5,7 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -17,11 +17,11 @@ func TestTakeBack(t *testing.T) {
 		takeBack func(story)
 		after    world.Values
 	}{
-		"by removing the mark":    {way: "kubectl", takeBack: func(s story) { s.On(s.Claim("db-data"), "annotate", core.PolicyKey+"-").OK() }},
+		"by removing the mark":    {way: "kubectl", takeBack: func(s story) { s.On(s.Claim("db-data"), "annotate", object.PolicyKey+"-").OK() }},
 		"in the values":           {way: "marker in values", takeBack: func(s story) { s.deploy("db", world.Values{}, nil) }},
 		"against the values":      {way: "marker in values", takeBack: unkeep("pvc/db-data"), after: pruneDisabled()},
 		"from the HelmRelease":    {way: "keep-children", takeBack: unkeep("helmrelease/db")},
-		"against the HelmRelease": {way: "keep-children", takeBack: func(s story) { s.annotate(s.Claim("db-data"), core.KeepKey, "false") }},
+		"against the HelmRelease": {way: "keep-children", takeBack: func(s story) { s.annotate(s.Claim("db-data"), object.KeepKey, "false") }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := withKeeper(t)
@@ -31,7 +31,7 @@ func TestTakeBack(t *testing.T) {
 			s.guarded("db", claim)
 
 			test.takeBack(s)
-			s.annotated(claim, core.TagAnnotation, "")
+			s.annotated(claim, object.TagAnnotation, "")
 			s.noDrift(test.after)
 			s.remove()
 			s.Gone(claim)
@@ -46,9 +46,9 @@ func TestTakeBack(t *testing.T) {
 
 func TestChartsKeepIsReleasedInGit(t *testing.T) {
 	s := withKeeper(t)
-	claim, values := s.Claim("db-data"), world.Annotated(core.PolicyKey, core.PolicyKeep)
+	claim, values := s.Claim("db-data"), world.Annotated(object.PolicyKey, object.PolicyKeep)
 	s.deploy("db", values, nil)
-	s.annotate(claim, core.KeepKey, "false")
+	s.annotate(claim, object.KeepKey, "false")
 	s.Contains(s.NotReady("db", "ChartKeeps"), "values", "post-renderer")
 	s.noDrift(values)
 

@@ -1,7 +1,7 @@
 package flux
 
 import (
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -12,7 +12,7 @@ type way struct {
 }
 
 // keep deploys db, and returns its claim once that is guarded.
-func (w way) keep(s story) core.Ref {
+func (w way) keep(s story) object.Ref {
 	s.Helper()
 	claim := s.Claim("db-data")
 	s.deploy("db", w.values, nil)
@@ -24,5 +24,5 @@ func (w way) keep(s story) core.Ref {
 var ways = map[string]way{
 	"marker in values": {pruneDisabled(), func(story) {}},
 	"kubectl":          {world.Values{}, func(s story) { s.Mark(s.Claim("db-data")) }},
-	"keep-children":    {world.Values{}, func(s story) { s.On(s.flux.Ref("db"), "annotate", core.ChildrenKey+"=pvc").OK() }},
+	"keep-children":    {world.Values{}, func(s story) { s.On(s.flux.Ref("db"), "annotate", object.ChildrenKey+"=pvc").OK() }},
 }

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -53,8 +53,8 @@ spec:
 }
 
 // parts are the objects of the chart.
-func (s story) parts() []core.Ref {
-	return []core.Ref{s.Claim("db-data"), s.Ref("Secret", "db-auth"), s.Ref("ConfigMap", "db-config")}
+func (s story) parts() []object.Ref {
+	return []object.Ref{s.Claim("db-data"), s.Ref("Secret", "db-auth"), s.Ref("ConfigMap", "db-config")}
 }
 
 func TestKeepWholeHelmRelease(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/helmoprig"
 	"keeper.dev/keeper/test/internal/world"
 )
@@ -23,7 +23,7 @@ type app struct {
 	*world.Story
 	operator                     *helmoprig.Operator
 	name                         string
-	ref, claim, config, password core.Ref
+	ref, claim, config, password object.Ref
 	values                       world.Values
 	annotations                  map[string]string
 }
@@ -33,7 +33,7 @@ func newApp(s *world.Story, name string) *app { return appOf(operators[s.World],
 
 func appOf(o *helmoprig.Operator, s *world.Story, name string) *app {
 	a := &app{
-		Story: s, operator: o, name: name, ref: core.NewRef(o.Kind.GroupKind(), s.NS, name), annotations: map[string]string{},
+		Story: s, operator: o, name: name, ref: object.NewRef(o.Kind.GroupKind(), s.NS, name), annotations: map[string]string{},
 		claim: s.Claim(name + "-data"), config: s.Ref("ConfigMap", name+"-config"), password: s.Ref("Secret", name+"-auth"),
 	}
 	s.Cleanup(func() {
@@ -45,7 +45,7 @@ func appOf(o *helmoprig.Operator, s *world.Story, name string) *app {
 	return a
 }
 
-func (a *app) addClaim(claim core.Ref, annotations string) {
+func (a *app) addClaim(claim object.Ref, annotations string) {
 	a.values.Extra = append(a.values.Extra, fmt.Sprintf(`apiVersion: v1
 kind: PersistentVolumeClaim
 metadata: {name: %s, annotations: %s}
@@ -54,7 +54,7 @@ spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
 }
 
 // mountClaim adds a workload that mounts the claim and reads the password.
-func (a *app) mountClaim() core.Ref {
+func (a *app) mountClaim() object.Ref {
 	a.values.Extra = append(a.values.Extra, fmt.Sprintf(`apiVersion: apps/v1
 kind: Deployment
 metadata: {name: %[1]s}
@@ -125,20 +125,20 @@ func (a *app) awaitStatus(what string, test func(appStatus) bool) {
 }
 
 // guarded waits until the keeps hold. A live release of an operator is never sealed.
-func (a *app) guarded(refs ...core.Ref) {
+func (a *app) guarded(refs ...object.Ref) {
 	a.Helper()
 	a.Holds(a.name, v1alpha1.StateGuarded, refs...)
 }
 
 // awaitRemoval waits until the resource, its records and these objects are gone.
-func (a *app) awaitRemoval(others ...core.Ref) {
+func (a *app) awaitRemoval(others ...object.Ref) {
 	a.Helper()
 	a.Gone(append(others, a.ref)...)
 	a.NoRecords(a.name)
 }
 
 // comeBack creates the resource again, and asserts that it takes the kept objects over.
-func (a *app) comeBack(kept world.Noted, refs ...core.Ref) {
+func (a *app) comeBack(kept world.Noted, refs ...object.Ref) {
 	a.Helper()
 	if a.Bare {
 		return

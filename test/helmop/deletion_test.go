@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/testenv"
 	"keeper.dev/keeper/test/internal/helmoprig"
 	"keeper.dev/keeper/test/internal/world"
@@ -30,7 +30,7 @@ var everyWay = []way{byKubectl, byMarker, byChildren}
 type trial struct {
 	*app
 	propagation metav1.DeletionPropagation
-	claims      []core.Ref
+	claims      []object.Ref
 	// kept has the claims, and unkept two objects that go with the resource.
 	kept, unkept world.Noted
 }
@@ -38,7 +38,7 @@ type trial struct {
 func newTrial(a *app, propagation metav1.DeletionPropagation, ways ...way) trial {
 	a.Helper()
 	t := trial{app: a, propagation: propagation}
-	var marked []core.Ref
+	var marked []object.Ref
 	for _, way := range ways {
 		claim, annotations := a.Claim(a.name+"-"+string(way)), "{}"
 		switch way {
@@ -47,7 +47,7 @@ func newTrial(a *app, propagation metav1.DeletionPropagation, ways ...way) trial
 		case byMarker:
 			annotations = "{argocd.argoproj.io/sync-options: Delete=false}"
 		case byChildren:
-			a.annotations[core.ChildrenKey] = "pvc/" + claim.Name
+			a.annotations[object.ChildrenKey] = "pvc/" + claim.Name
 		}
 		a.addClaim(claim, annotations)
 		t.claims = append(t.claims, claim)

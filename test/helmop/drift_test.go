@@ -6,7 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -66,8 +66,8 @@ func TestObjectsThatTheOperatorHasRecreated(t *testing.T) {
 		s.Kubectl("delete", "--wait=false", world.Arg(a.claim), world.Arg(a.config)).OK()
 		first.Lost()
 		kept := s.Note(a.claim, a.config)
-		for _, ref := range []core.Ref{a.claim, a.config} {
-			if s.Get(ref).GetAnnotations()[core.ReleaseNameKey] != "" {
+		for _, ref := range []object.Ref{a.claim, a.config} {
+			if s.Get(ref).GetAnnotations()[object.ReleaseNameKey] != "" {
 				s.Fatalf("the operator has re-created %s with Helm's metadata", ref)
 			}
 		}
@@ -84,7 +84,7 @@ func TestObjectsThatTheOperatorHasRecreated(t *testing.T) {
 func TestAChartsKeepThatAnOldOperatorOwns(t *testing.T) {
 	withControl(t, func(s *world.Story) {
 		a := newApp(s, "db")
-		a.values = world.Annotated(core.PolicyKey, "keep")
+		a.values = world.Annotated(object.PolicyKey, "keep")
 		a.deploy()
 		s.OwnedBy(a.claim)
 		// Before v1.4, the operator owned what the chart keeps too, and its finalizer had another name.

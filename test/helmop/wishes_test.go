@@ -6,7 +6,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -49,7 +49,7 @@ func TestKeepOnTheResourceKeepsItsWholeRelease(t *testing.T) {
 		if !s.Bare {
 			s.Contains(s.Keeper("keep", world.Arg(a.ref)).OK(), a.claim.String(), a.config.String(), a.password.String())
 		}
-		all := []core.Ref{a.claim, a.config, a.password, a.mountClaim()}
+		all := []object.Ref{a.claim, a.config, a.password, a.mountClaim()}
 		a.apply() // an upgrade adds the workload
 		kept := s.Note(all...)
 		a.guarded(all...)
@@ -74,16 +74,16 @@ func TestKeepChildrenCanBeAddedAndTakenBack(t *testing.T) {
 	s := worlds.Kept.Story(t)
 	a := newApp(s, "db")
 	a.deploy()
-	s.On(a.ref, "annotate", core.ChildrenKey+"=PVC, secrets").OK()
+	s.On(a.ref, "annotate", object.ChildrenKey+"=PVC, secrets").OK()
 	a.guarded(a.claim, a.password)
 	s.Untouched(a.config)
-	s.On(a.ref, "annotate", "--overwrite", core.ChildrenKey+"=all").OK()
+	s.On(a.ref, "annotate", "--overwrite", object.ChildrenKey+"=all").OK()
 	a.guarded(a.claim, a.password, a.config)
 
 	s.Keeper("unkeep", world.Arg(a.ref)).OK()
 	s.Untouched(a.claim, a.password, a.config)
-	if wish := s.Get(a.ref).GetAnnotations()[core.ChildrenKey]; wish != "" {
-		t.Fatalf("the resource still says %s=%s", core.ChildrenKey, wish)
+	if wish := s.Get(a.ref).GetAnnotations()[object.ChildrenKey]; wish != "" {
+		t.Fatalf("the resource still says %s=%s", object.ChildrenKey, wish)
 	}
 	s.BeginDeletion(a.ref, metav1.DeletePropagationBackground)
 	a.awaitRemoval(a.claim, a.password, a.config)

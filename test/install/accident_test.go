@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/fluxrig"
 	"keeper.dev/keeper/test/internal/world"
 )
@@ -42,7 +42,7 @@ func TestKeeperAndAnAppAreUninstalledTogether(t *testing.T) {
 	own, h, claim := atHome(s).Helm(4), s.Helm(4), s.Claim("db-data")
 	accident := func(flags ...string) (printed string) {
 		own.Do(append([]string{"install", "keeper", inRepo("charts/keeper"), "--create-namespace"}, flags...)...).OK()
-		guards(s, core.Canary)
+		guards(s, object.Canary)
 		if len(flags) > 0 {
 			s.Contains(audited(s), wouldGo, "An uninstall of release keeper-system/keeper would delete Keeper's "+policy.String())
 		}
@@ -62,7 +62,7 @@ func TestKeeperAndAnAppAreUninstalledTogether(t *testing.T) {
 
 	// The control, which also shows that the chart takes over what it had left.
 	accident("--set", noKeeper)
-	s.Gone(policy, deployment, core.Canary)
+	s.Gone(policy, deployment, object.Canary)
 	s.Get(retentionCRD)
 	deletable(s, claim)
 	h.Do("uninstall", "db").OK()
@@ -70,7 +70,7 @@ func TestKeeperAndAnAppAreUninstalledTogether(t *testing.T) {
 }
 
 // kustomizationOf makes the Kustomization root, and labels the object as kustomize-controller would. The function writes its status.
-func kustomizationOf(s *world.Story, ref core.Ref) func(status string) {
+func kustomizationOf(s *world.Story, ref object.Ref) func(status string) {
 	const group = "kustomize.toolkit.fluxcd.io"
 	s.Serve(group, "Kustomization")
 	s.Apply("{apiVersion: " + group + "/v1, kind: Kustomization, metadata: {name: root}, spec: {prune: true}}")

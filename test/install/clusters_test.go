@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -87,7 +87,7 @@ func borrow(ctx context.Context) (*world.World, error) {
 // clean removes Keeper and all that a story has made, so that the order of the stories does not matter.
 func clean(w *world.World) error {
 	ctx := context.Background() // the story's own has ended
-	own := client.MatchingLabels{core.OwnLabel: core.OwnName}
+	own := client.MatchingLabels{object.OwnLabel: object.OwnName}
 	return world.Poll(ctx, func() error {
 		return errors.Join(
 			remove(ctx, w, "admissionregistration.k8s.io", "ValidatingAdmissionPolicyBinding"),

@@ -4,7 +4,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/adapters"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/internal/uninstall"
@@ -41,7 +43,7 @@ func TestAnotherProductsRoleIsLeftAlone(t *testing.T) {
 	noted.Remain()
 
 	s.On(role, "delete").OK()
-	s.Apply("{apiVersion: v1, kind: Namespace, metadata: {name: " + core.Namespace + "}}")
+	s.Apply("{apiVersion: v1, kind: Namespace, metadata: {name: " + object.Namespace + "}}")
 	byCommand(s).OK()
 }
 
@@ -52,7 +54,7 @@ func (s *steps) Step()     { s.done.Add(1) }
 
 func TestASurveyTellsOfItsProgress(t *testing.T) {
 	s := begin(t)
-	client, err := cluster.Connect(s.Config)
+	client, err := cluster.Connect(s.Config, adapters.All())
 	s.Check(err)
 	var told steps
 	_, _, err = uninstall.Survey(t.Context(), client, false, &told)
@@ -69,7 +71,7 @@ func TestTheCommandLeavesAReleaseThatHasLostItsGuard(t *testing.T) {
 	s.On(policy, "delete").OK()
 	s.Keeper("install").Fails("belongs to Helm release")
 	h.Do("upgrade", "keeper", chart).OK()
-	guards(s, core.Canary)
+	guards(s, object.Canary)
 	if world.Full() {
 		works(s, s.Binary())
 	}
@@ -82,7 +84,7 @@ func TestFromTheCommandToHelm(t *testing.T) {
 	lasting := s.Note(s.Claim("db-data"), s.Ref("Retention.keeper.dev", "db"))
 
 	h := atHome(s).Helm(4)
-	h.Shell("cd " + core.Command(inRepo(".")) + "\nIMAGE=registry.invalid/keeper:v1\n" + s.Blocks("install.md", "From the command to Helm")[0]).OK()
+	h.Shell("cd " + phrase.Command(inRepo(".")) + "\nIMAGE=registry.invalid/keeper:v1\n" + s.Blocks("install.md", "From the command to Helm")[0]).OK()
 	s.Keeper("install").Fails("belongs to Helm release")
 	works(s.Beside("next"), s.Binary())
 	s.On(s.Claim("db-data"), "delete", "--dry-run=server").Fails("is kept")

@@ -13,7 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/internal/testenv/toolbox"
 	"keeper.dev/keeper/test/internal/fleetrig"
@@ -44,8 +44,8 @@ func TestRestoreLeavesOnlyMarks(t *testing.T) {
 	rendered := stored("1")
 
 	s.Mark(claim)
-	s.On(claim, "annotate", core.ListedByKey+"=old/db").OK()
-	s.On(released, "annotate", core.KeepKey+"=false").OK()
+	s.On(claim, "annotate", object.ListedByKey+"=old/db").OK()
+	s.On(released, "annotate", object.KeepKey+"=false").OK()
 	s.Apply(keepAuth)
 	s.Sealed("db", claim, secret)
 	h.Deploy("db", values).OK()
@@ -55,7 +55,7 @@ func TestRestoreLeavesOnlyMarks(t *testing.T) {
 		t.Fatal("there is nothing to undo")
 	}
 
-	var dry struct{ Keeps, Steps []core.Ref }
+	var dry struct{ Keeps, Steps []object.Ref }
 	s.Check(json.Unmarshal([]byte(s.Keeper("uninstall", "--restore", "--dry-run", "-o", "json").OK()), &dry))
 	s.Contains(fmt.Sprint(dry.Keeps), claim.String(), secret.String())
 	s.Contains(fmt.Sprint(dry.Steps), policy.String(), claim.String(), "sh.helm.release.v1.db.v1", home.String())
@@ -77,8 +77,8 @@ func TestRestoreLeavesOnlyMarks(t *testing.T) {
 			t.Errorf("revision %s is not as Helm wrote it:\n%s", revision, diff)
 		}
 	}
-	for ref, want := range map[core.Ref]string{claim: "keep,", secret: ",", released: "keep,false"} {
-		if a := s.Get(ref).GetAnnotations(); a[core.PolicyKey]+","+a[core.KeepKey]+a[core.ListedByKey]+a[core.TagAnnotation]+a[core.ReleaseKeepKey] != want {
+	for ref, want := range map[object.Ref]string{claim: "keep,", secret: ",", released: "keep,false"} {
+		if a := s.Get(ref).GetAnnotations(); a[object.PolicyKey]+","+a[object.KeepKey]+a[object.ListedByKey]+a[object.TagAnnotation]+a[object.AppKeepKey] != want {
 			t.Errorf("%s has %v", ref, a)
 		}
 	}

@@ -10,7 +10,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/test/internal/fleetrig"
 	"keeper.dev/keeper/test/internal/fluxrig"
 	"keeper.dev/keeper/test/internal/world"
@@ -44,12 +45,12 @@ func lifeOfTheRelease(s *world.Story, by tool) {
 	stop(s, c)
 	c = runPod(s, s.Binary())
 	s.Check(c.Rest(s.Context()))
-	s.Untouched(policy, deployment, core.Canary, home, retentionCRD)
+	s.Untouched(policy, deployment, object.Canary, home, retentionCRD)
 	deletable(s, deployment) // its markers are no marks
 	cannotBePruned(s)
 
 	// The accident: Keeper goes first, and then an app.
-	own := []core.Ref{policy, deployment, core.Canary, world.ClusterRef("ClusterRole.rbac.authorization.k8s.io", "keeper")}
+	own := []object.Ref{policy, deployment, object.Canary, world.ClusterRef("ClusterRole.rbac.authorization.k8s.io", "keeper")}
 	keeper := s.Note(own...)
 	lasting := s.Note(s.Claim("db-data"), s.Ref("Retention.keeper.dev", "db"), world.ClusterRef("ClusterKeepPolicy.keeper.dev", "all"))
 	remove := func() {
@@ -92,7 +93,7 @@ func releaseUnderHelm(s *world.Story, major int) {
 	guards(s, s.Claim("db-data"))
 	s.Holds("db", v1alpha1.StateOrphaned, s.Claim("db-data"))
 
-	h.Shell("cd " + core.Command(inRepo(".")) + "\n" + s.Blocks("leaving.md", "With a chart value")[0]).OK()
+	h.Shell("cd " + phrase.Command(inRepo(".")) + "\n" + s.Blocks("leaving.md", "With a chart value")[0]).OK()
 	s.Gone(policy, deployment)
 }
 

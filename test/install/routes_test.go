@@ -9,7 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -35,7 +35,7 @@ func TestSidecar(t *testing.T) {
 		t.Fatal("the sidecar comes with a Deployment of its own")
 	}
 
-	pod := podOf(s, core.Ref{Group: "apps", Kind: "Deployment", Namespace: "flux-system", Name: "helm-controller"}).Spec
+	pod := podOf(s, object.Ref{Group: "apps", Kind: "Deployment", Namespace: "flux-system", Name: "helm-controller"}).Spec
 	flux, keeper := pod.Containers[0], pod.Containers[1]
 	if flux.Name != "manager" || pod.ServiceAccountName != "helm-controller" || keeper.Image != "registry.invalid/keeper:v1" {
 		t.Fatalf("want Flux's container first, under its own account, and then Keeper's: %+v", pod)
@@ -62,7 +62,7 @@ func TestSidecar(t *testing.T) {
 	s.Apply("{apiVersion: v1, kind: Secret, metadata: {name: unkept}}")
 	s.Kubectl("delete", "secret/unkept", "--as=system:serviceaccount:flux-system:keeper").Fails("may delete only")
 	s.Keeper("uninstall").OK()
-	s.Gone(core.Ref{Kind: "ServiceAccount", Namespace: "flux-system", Name: "keeper"}, core.NewRef(core.SecretKind, "flux-system", "keeper-token"))
+	s.Gone(object.Ref{Kind: "ServiceAccount", Namespace: "flux-system", Name: "keeper"}, object.NewRef(object.SecretKind, "flux-system", "keeper-token"))
 }
 
 // accountOf names the service account whose token a container of an admitted pod finds.
@@ -73,7 +73,7 @@ func accountOf(s *world.Story, pod corev1.PodSpec, container corev1.Container) s
 			switch {
 			case mount.MountPath != "/var/run/secrets/kubernetes.io/serviceaccount" || volume.Name != mount.Name:
 			case volume.Secret != nil:
-				return s.Get(core.NewRef(core.SecretKind, "flux-system", volume.Secret.SecretName)).GetAnnotations()[corev1.ServiceAccountNameKey]
+				return s.Get(object.NewRef(object.SecretKind, "flux-system", volume.Secret.SecretName)).GetAnnotations()[corev1.ServiceAccountNameKey]
 			}
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/test/internal/world"
 )
@@ -25,7 +25,7 @@ func TestInstallStopsBeforeItEndsKeeps(t *testing.T) {
 	s.Notice("db", "KeepLapsing")
 	stop(s, c)
 
-	for flag, atStake := range map[string]core.Ref{
+	for flag, atStake := range map[string]object.Ref{
 		"--mode=audit": claim, "--include-namespaces=other": claim, "--exclude-namespaces=" + s.NS: claim,
 		"--dialects=flux": claim, "--dependencies=none": namespace, "--lapse-after=1s": config,
 	} {
@@ -34,7 +34,7 @@ func TestInstallStopsBeforeItEndsKeeps(t *testing.T) {
 		ran.Fails("--force", "Nothing has changed")
 		s.Contains(ran.Stdout, "  "+atStake.String()+" (", "because of "+name)
 	}
-	var result struct{ Dropped []core.Ref }
+	var result struct{ Dropped []object.Ref }
 	s.Check(json.Unmarshal([]byte(s.Keeper("install", "--mode=audit", "-o", "json").Stdout), &result))
 	s.Contains(fmt.Sprint(result.Dropped), claim.String(), namespace.String())
 	s.Contains(s.Keeper("install", "--mode=audit", "--dry-run").OK(), claim.String())
@@ -78,7 +78,7 @@ func TestInstallLeavesNoPodThatCannotStart(t *testing.T) {
 	s.Keeper("install").OK()
 	container := podOf(s, deployment).Spec.Containers[0]
 	s.Contains(fmt.Sprint(container.Image, container.Env), someImage, "GOMEMLIMIT", "limits.memory")
-	kubectl(s, "run", "lax", "-n", core.Namespace, "--image=lax.invalid/lax").Fails("violates PodSecurity", "restricted")
+	kubectl(s, "run", "lax", "-n", object.Namespace, "--image=lax.invalid/lax").Fails("violates PodSecurity", "restricted")
 
 	// A Deployment that is merely missing is not taken for the wish to have none.
 	s.On(deployment, "delete").OK()

@@ -13,7 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/internal/testenv"
 	"keeper.dev/keeper/internal/testenv/toolbox"
@@ -22,10 +22,10 @@ import (
 
 var (
 	policy       = world.ClusterRef("ValidatingAdmissionPolicy.admissionregistration.k8s.io", guard.Name)
-	home         = world.ClusterRef("Namespace", core.Namespace)
-	retentionCRD = core.NewRef(core.CRDKind, "", "retentions.keeper.dev")
-	signpost     = core.Ref{Kind: "ConfigMap", Namespace: core.Namespace, Name: "to-remove-keeper-run-keeper-uninstall"}
-	deployment   = core.Ref{Group: "apps", Kind: "Deployment", Namespace: core.Namespace, Name: "keeper"}
+	home         = world.ClusterRef("Namespace", object.Namespace)
+	retentionCRD = object.NewRef(object.CRDKind, "", "retentions.keeper.dev")
+	signpost     = object.Ref{Kind: "ConfigMap", Namespace: object.Namespace, Name: "to-remove-keeper-run-keeper-uninstall"}
+	deployment   = object.Ref{Group: "apps", Kind: "Deployment", Namespace: object.Namespace, Name: "keeper"}
 )
 
 func inRepo(path string) string { return filepath.Join(testenv.RepoRoot(), path) }
@@ -46,21 +46,21 @@ func failure(ran world.Ran) error {
 }
 
 // guards waits until the guard refuses to delete the object, and deletable until it does not.
-func guards(s *world.Story, ref core.Ref) {
+func guards(s *world.Story, ref object.Ref) {
 	s.Helper()
-	object := s.Get(ref)
+	obj := s.Get(ref)
 	s.Eventually(func() error {
-		if err := s.Client.Delete(s.Context(), object, client.DryRunAll); err == nil || !strings.Contains(err.Error(), "is kept") {
+		if err := s.Client.Delete(s.Context(), obj, client.DryRunAll); err == nil || !strings.Contains(err.Error(), "is kept") {
 			return errors.Join(fmt.Errorf("%s is not guarded", ref), err)
 		}
 		return nil
 	})
 }
 
-func deletable(s *world.Story, ref core.Ref) {
+func deletable(s *world.Story, ref object.Ref) {
 	s.Helper()
-	object := s.Get(ref)
-	s.Eventually(func() error { return s.Client.Delete(s.Context(), object, client.DryRunAll) })
+	obj := s.Get(ref)
+	s.Eventually(func() error { return s.Client.Delete(s.Context(), obj, client.DryRunAll) })
 }
 
 // claimSurvives is Keeper's main job. TestTheClaimIsLostWithoutKeeper is its control.
@@ -80,7 +80,7 @@ func claimSurvives(s *world.Story) {
 }
 
 // podOf waits for a pod of the Deployment's present template, which shows that Pod Security admits it.
-func podOf(s *world.Story, ref core.Ref) (pod corev1.Pod) {
+func podOf(s *world.Story, ref object.Ref) (pod corev1.Pod) {
 	s.Helper()
 	s.Eventually(func() error {
 		var d appsv1.Deployment
@@ -125,7 +125,7 @@ func stop(s *world.Story, c *world.Controller) {
 	s.Helper()
 	s.Check(c.Stop())
 	var lease coordinationv1.Lease
-	s.Check(s.Client.Get(s.Context(), client.ObjectKey{Namespace: core.Namespace, Name: "keeper"}, &lease))
+	s.Check(s.Client.Get(s.Context(), client.ObjectKey{Namespace: object.Namespace, Name: "keeper"}, &lease))
 	if holder := lease.Spec.HolderIdentity; holder != nil && *holder != "" {
 		s.Fatalf("%s still holds the lease", *holder)
 	}
@@ -147,7 +147,7 @@ func kubectl(s *world.Story, args ...string) world.Ran {
 
 // atHome is the same story in Keeper's namespace.
 func atHome(s *world.Story) *world.Story {
-	return &world.Story{T: s.T, World: s.World, NS: core.Namespace}
+	return &world.Story{T: s.T, World: s.World, NS: object.Namespace}
 }
 
 // optional returns the path of a tool that is not built from source, or skips the test.

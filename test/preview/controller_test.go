@@ -6,7 +6,7 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/preview"
 	"keeper.dev/keeper/test/internal/fluxrig"
 	"keeper.dev/keeper/test/internal/world"
@@ -37,7 +37,7 @@ func TestFluxDoesAsPreviewed(t *testing.T) {
 			flux.Apply("db", values, c.change)
 			s.Mark(s.Claim("db-data"))
 
-			fates := map[preview.Fate][]core.Ref{}
+			fates := map[preview.Fate][]object.Ref{}
 			s.result("helmrelease/db").Target.Each(func(n *preview.Node) {
 				if n.Kind != preview.ReleaseKind {
 					fates[n.Fate] = append(fates[n.Fate], n.Ref)

@@ -21,7 +21,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/adapters/helm/record"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/preview"
 	"keeper.dev/keeper/internal/terminal"
 	"keeper.dev/keeper/test/internal/world"
@@ -74,7 +75,7 @@ func (r *round) build(s scene) {
 	s.create(plain("Namespace", r.namespace))
 	args := []string{"install", "db", s.chart(join(r.manifest...)), "--disable-openapi-validation"}
 	if r.late {
-		args = append(args, "--labels", core.SealingKey+"=late")
+		args = append(args, "--labels", object.SealingKey+"=late")
 	}
 	s.Helm(r.helm).Do(args...).OK()
 	s.create(r.beside...)
@@ -106,7 +107,7 @@ func (r *round) play(s scene) {
 			s.Logf("the preview:\n%s\nmarks: %v\nowners: %v\nthe manifest:\n%s", result.Text(terminal.Screen{}), r.marks, r.owners, join(r.manifest...))
 		}
 	}()
-	fates, refused := map[core.Ref]preview.Fate{}, false
+	fates, refused := map[object.Ref]preview.Fate{}, false
 	result.Target.Each(func(n *preview.Node) {
 		refused = refused || n.Fate == preview.Refused
 		// Keeper removes Retentions as it sees fit.
@@ -127,7 +128,7 @@ func (r *round) play(s scene) {
 		if gone != (fates[ref] == preview.Deleted) {
 			s.Errorf("%s is gone: %t, but the preview says %q", ref, gone, fates[ref])
 		}
-		if gone && (ref.GroupKind() == core.ClaimKind || ref.GroupKind() == core.VolumeKind) {
+		if gone && (ref.GroupKind() == object.ClaimKind || ref.GroupKind() == object.VolumeKind) {
 			lost++
 		}
 	}
@@ -153,11 +154,11 @@ func (r *round) remove(s scene, before census) bool {
 func doomed(u *unstructured.Unstructured) bool {
 	phase, _, _ := unstructured.NestedString(u.Object, "status", "phase")
 	policy, _, _ := unstructured.NestedString(u.Object, "spec", "persistentVolumeReclaimPolicy")
-	return u.GetKind() == core.VolumeKind.Kind && (u.GetDeletionTimestamp() != nil || phase != "Bound" && policy == "Delete")
+	return u.GetKind() == object.VolumeKind.Kind && (u.GetDeletionTimestamp() != nil || phase != "Bound" && policy == "Delete")
 }
 
 // census is the objects of a round, found without the preview's help.
-type census map[core.Ref]*unstructured.Unstructured
+type census map[object.Ref]*unstructured.Unstructured
 
 func (r *round) census(s scene) census {
 	found := census{}
@@ -169,11 +170,11 @@ func (r *round) census(s scene) census {
 		}
 		for _, u := range list.Items {
 			if namespace != "" || strings.HasPrefix(u.GetName(), r.namespace+"-") {
-				found[core.NewRef(u.GroupVersionKind().GroupKind(), namespace, u.GetName())] = &u
+				found[object.NewRef(u.GroupVersionKind().GroupKind(), namespace, u.GetName())] = &u
 			}
 		}
 	}
-	containers := []core.Ref{world.ClusterRef("Namespace", r.namespace), world.ClusterRef("Namespace", r.own())}
+	containers := []object.Ref{world.ClusterRef("Namespace", r.namespace), world.ClusterRef("Namespace", r.own())}
 	if r.gadgets {
 		containers = append(containers, world.CRDRef(r.group(), "Gadget"))
 		add(r.namespace, r.group()+"/v1", "Gadget")
@@ -182,10 +183,10 @@ func (r *round) census(s scene) census {
 		if u := s.Find(ref); u != nil {
 			found[ref] = u
 		}
-		if found[ref] == nil || ref.GroupKind() == core.CRDKind {
+		if found[ref] == nil || ref.GroupKind() == object.CRDKind {
 			continue
 		}
-		for _, kind := range []string{"ConfigMap", "Secret", "ServiceAccount", "Pod", core.ClaimKind.Kind} {
+		for _, kind := range []string{"ConfigMap", "Secret", "ServiceAccount", "Pod", object.ClaimKind.Kind} {
 			add(ref.Name, "v1", kind)
 		}
 		add(ref.Name, group+"/v1", "Widget")
@@ -193,7 +194,7 @@ func (r *round) census(s scene) census {
 	add(r.namespace, "apps/v1", "StatefulSet")
 	add(r.namespace, "apps/v1", "ControllerRevision")
 	add("", "rbac.authorization.k8s.io/v1", "ClusterRole")
-	add("", "v1", core.VolumeKind.Kind)
+	add("", "v1", object.VolumeKind.Kind)
 	return found
 }
 
@@ -225,7 +226,7 @@ func (c census) busy() error {
 		switch {
 		case u.GetDeletionTimestamp() != nil && !doomed(u):
 			return fmt.Errorf("%s is terminating", ref)
-		case u.GetLabels()["status"] == core.StatusUninstalling:
+		case u.GetLabels()["status"] == record.StatusUninstalling:
 			return fmt.Errorf("%s is uninstalling", ref)
 		case claim != "" && phase == "Bound" && !alive[types.UID(claim)]:
 			return fmt.Errorf("%s has lost its claim", ref)

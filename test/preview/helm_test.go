@@ -7,7 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"sigs.k8s.io/yaml"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/preview"
 	"keeper.dev/keeper/internal/terminal"
 	"keeper.dev/keeper/test/internal/world"
@@ -45,7 +45,7 @@ func TestARelease(t *testing.T) {
 		claim("seed", "1Gi", "", "annotations: {helm.sh/hook: pre-install}"), world.HookJob("cleanup", "pre-delete"))
 	s.create(plain("Endpoints", "db"))
 	s.Check(s.Client.Delete(s.Context(), s.Get(s.Ref("ConfigMap", "vanished"))))
-	s.annotate(s.Claim("data"), core.PolicyKey, "keep")
+	s.annotate(s.Claim("data"), object.PolicyKey, "keep")
 	s.annotate(s.Ref("ConfigMap", "typo"), "kapp.k14s.io/delete-strategy", "Orphan")
 	s.bound("data", "logs")
 	s.tied("cache")
@@ -66,7 +66,7 @@ func TestFormatsCarryTheSameFacts(t *testing.T) {
 	s.install("db", claim("data", "1Gi", ""), plain("Secret", "auth", keep))
 	s.create(`{"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "Role", "metadata": {"name": "a\"]-->b<i>\u001b[2J\n#1;$(id)"}}`)
 	s.own(s.Ref("Role.rbac.authorization.k8s.io", hostile), s.Claim("data"))
-	s.annotate(s.Ref("Role.rbac.authorization.k8s.io", hostile), core.KeepKey, "yes")
+	s.annotate(s.Ref("Role.rbac.authorization.k8s.io", hostile), object.KeepKey, "yes")
 	s.golden("release/db", "release/db -o mermaid", "release/db -o json")
 	var fromYAML preview.Result
 	s.Check(yaml.Unmarshal([]byte(s.preview("release/db", "-o", "YAML").OK()), &fromYAML))
@@ -101,7 +101,7 @@ func TestAKindThatIsGone(t *testing.T) {
 func TestAnObjectThatAnotherReleaseHasTakenOver(t *testing.T) {
 	s := stage(t, worlds.Bare, "taken")
 	s.install("db", plain("ConfigMap", "shared"))
-	s.annotate(s.Ref("ConfigMap", "shared"), core.ReleaseNameKey, "other")
+	s.annotate(s.Ref("ConfigMap", "shared"), object.ReleaseNameKey, "other")
 	s.golden("release/db")
 }
 

@@ -5,16 +5,16 @@ import (
 	"testing"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/test/internal/world"
 )
 
-func (s scene) tagged(refs ...core.Ref) {
+func (s scene) tagged(refs ...object.Ref) {
 	s.Helper()
 	for _, ref := range refs {
 		s.Eventually(func() error {
-			if s.Get(ref).GetAnnotations()[core.TagAnnotation] == "" {
+			if s.Get(ref).GetAnnotations()[object.TagAnnotation] == "" {
 				return errUnsettled
 			}
 			return nil
@@ -26,12 +26,12 @@ func TestWhatKeeperKeeps(t *testing.T) {
 	s := stage(t, worlds.Kept, "kept")
 	s.install("db", claim("data", "1Gi", ""), plain("Secret", "auth"), plain("ConfigMap", "config"), statefulSet("main", "Delete"))
 	s.tied("main")
-	s.annotate(s.Claim("data"), core.PolicyKey, "keep")
-	s.annotate(s.Claim("data-main-0"), core.KeepKey, "true")
+	s.annotate(s.Claim("data"), object.PolicyKey, "keep")
+	s.annotate(s.Claim("data-main-0"), object.KeepKey, "true")
 	s.Sealed("db", s.Claim("data"), s.Ref("Secret", "auth"))
 
-	s.Helm(3).Do("install", "late", s.chart(claim("late", "1Gi", "")), "--labels", core.SealingKey+"=late").OK()
-	s.annotate(s.Claim("late"), core.KeepKey, "true")
+	s.Helm(3).Do("install", "late", s.chart(claim("late", "1Gi", "")), "--labels", object.SealingKey+"=late").OK()
+	s.annotate(s.Claim("late"), object.KeepKey, "true")
 	s.Holds("late", v1alpha1.StateGuarded, s.Claim("late"))
 
 	s.install("flux", claim("flux", "1Gi", "", labelled("helm", s.NS, "flux"), noPrune))
@@ -46,7 +46,7 @@ func TestWhatKeeperKeeps(t *testing.T) {
 func TestTheFixForAnIgnoredMarkWorksWithoutKeeperInstalled(t *testing.T) {
 	s := stage(t, worlds.Bare, "fix")
 	s.install("db", claim("data", "1Gi", ""))
-	s.annotate(s.Claim("data"), core.PolicyKey, "keep")
+	s.annotate(s.Claim("data"), object.PolicyKey, "keep")
 	s.exits(2, "marked", "release/db")
 	s.Keeper(strings.Fields(s.result("release/db").IgnoredMarks[0].Command)[1:]...).OK()
 	s.exits(0, "any", "release/db")
@@ -63,7 +63,7 @@ func TestWishesThatDoNotHoldYet(t *testing.T) {
 	_, err := w.Install(t.Context())
 	s.Check(err)
 	s.install("db", claim("data", "1Gi", ""), plain("Secret", "auth"))
-	s.annotate(s.Ref("Secret", "auth"), core.KeepKey, "true")
+	s.annotate(s.Ref("Secret", "auth"), object.KeepKey, "true")
 	s.create(document("keeper.dev/v1alpha1", "KeepPolicy", "claims", "spec: {keep: [{kind: PersistentVolumeClaim}]}"))
 	enforcing := s.preview("release/db").OK()
 	_, err = w.Install(t.Context(), "--mode", "audit")
@@ -79,7 +79,7 @@ func TestAPreviewDoesNotCountOnAGuardThatGoesToo(t *testing.T) {
 	s.Check(err)
 	owner := world.ClusterRef("ClusterRole.rbac.authorization.k8s.io", "everything")
 	s.create(clusterRole(owner.Name), claim("data", "1Gi", ""))
-	s.annotate(s.Claim("data"), core.KeepKey, "true")
+	s.annotate(s.Claim("data"), object.KeepKey, "true")
 	s.own(s.Claim("data"), owner)
 	s.exits(0, "data", world.Arg(owner))
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -18,17 +18,17 @@ type round struct {
 	// manifest is the release's, and beside has the documents that are created after it.
 	manifest, beside []string
 	// objects are those of both that may be marked, own or be owned.
-	objects []core.Ref
-	owners  map[core.Ref][]core.Ref
-	marks   map[core.Ref][2]string
+	objects []object.Ref
+	owners  map[object.Ref][]object.Ref
+	marks   map[object.Ref][2]string
 	// sets have the names of StatefulSets, with true for whenDeleted: Delete.
 	sets map[string]bool
 	// bound has the claims that have a volume.
-	bound []core.Ref
+	bound []object.Ref
 	// gadgets is true if the release has a CRD.
 	gadgets bool
 	// target has no name for the release.
-	target core.Ref
+	target object.Ref
 }
 
 // own is the Namespace that the chart may render.
@@ -55,16 +55,16 @@ func newRound(seed int) *round {
 	d := dice{rand.New(rand.NewPCG(uint64(seed), 0))}
 	r := &round{
 		namespace: fmt.Sprint("round-", seed), helm: pick(d, 3, 4), late: d.chance(25), gadgets: d.chance(20),
-		owners: map[core.Ref][]core.Ref{}, marks: map[core.Ref][2]string{}, sets: map[string]bool{},
+		owners: map[object.Ref][]object.Ref{}, marks: map[object.Ref][2]string{}, sets: map[string]bool{},
 	}
 	namespaces := []string{r.namespace}
-	containers := []core.Ref{world.ClusterRef("Namespace", r.namespace)}
+	containers := []object.Ref{world.ClusterRef("Namespace", r.namespace)}
 	if d.chance(30) {
 		namespaces, containers = append(namespaces, r.own()), append(containers, world.ClusterRef("Namespace", r.own()))
 		r.manifest = append(r.manifest, plain("Namespace", r.own(), d.policy()))
 	}
 	r.manifest = append(r.manifest, plain("Secret", "auth"))
-	r.objects = append(r.objects, core.NewRef(core.SecretKind, r.namespace, "auth"))
+	r.objects = append(r.objects, object.NewRef(object.SecretKind, r.namespace, "auth"))
 	for i := range 4 + d.IntN(8) {
 		r.addObject(d, fmt.Sprint("o", i), pick(d, namespaces...))
 	}
@@ -75,17 +75,17 @@ func newRound(seed int) *round {
 		r.manifest = append(r.manifest, strings.Replace(world.CRD(r.group(), "Gadget"), "metadata:\n", "metadata:\n  "+d.policy()+"\n", 1))
 		// The garbage collector takes up to 30 seconds to learn a kind, so these neither own nor are owned.
 		r.beside = append(r.beside, document(r.group()+"/v1", "Gadget", "one", ""))
-		markable = append(markable, core.Ref{Group: r.group(), Kind: "Gadget", Namespace: r.namespace, Name: "one"})
+		markable = append(markable, object.Ref{Group: r.group(), Kind: "Gadget", Namespace: r.namespace, Name: "one"})
 	}
 	if d.chance(35) {
 		r.sets["main"] = d.chance(60)
 		r.manifest = append(r.manifest, statefulSet("main", map[bool]string{true: "Delete", false: "Retain"}[r.sets["main"]]))
-		markable = append(markable, core.Ref{Group: "apps", Kind: "StatefulSet", Namespace: r.namespace, Name: "main"}, core.NewRef(core.ClaimKind, r.namespace, "data-main-0"))
+		markable = append(markable, object.Ref{Group: "apps", Kind: "StatefulSet", Namespace: r.namespace, Name: "main"}, object.NewRef(object.ClaimKind, r.namespace, "data-main-0"))
 	}
 	density := pick(d, 0, 10, 25)
 	for _, ref := range markable {
 		if d.chance(density) {
-			r.marks[ref] = pick(d, [2]string{core.PolicyKey, "keep"}, [2]string{core.KeepKey, "true"}, [2]string{core.KeepKey, "false"},
+			r.marks[ref] = pick(d, [2]string{object.PolicyKey, "keep"}, [2]string{object.KeepKey, "true"}, [2]string{object.KeepKey, "false"},
 				[2]string{"argocd.argoproj.io/sync-options", "Delete=false"})
 		}
 	}
@@ -99,15 +99,15 @@ func newRound(seed int) *round {
 }
 
 func (r *round) addObject(d dice, name, namespace string) {
-	ref, metadata := core.Ref{Namespace: namespace, Name: name}, []string{"namespace: " + namespace, d.policy()}
+	ref, metadata := object.Ref{Namespace: namespace, Name: name}, []string{"namespace: " + namespace, d.policy()}
 	var text string
-	switch ref.Kind = pick(d, "ConfigMap", "Secret", "Widget", "ClusterRole", core.ClaimKind.Kind, core.ClaimKind.Kind); ref.Kind {
+	switch ref.Kind = pick(d, "ConfigMap", "Secret", "Widget", "ClusterRole", object.ClaimKind.Kind, object.ClaimKind.Kind); ref.Kind {
 	case "Widget":
 		ref.Group, text = group, widget(name, metadata...)
 	case "ClusterRole":
 		ref = world.ClusterRef("ClusterRole.rbac.authorization.k8s.io", r.namespace+"-"+name)
 		text = clusterRole(ref.Name, metadata[1])
-	case core.ClaimKind.Kind:
+	case object.ClaimKind.Kind:
 		text = claim(name, "1Gi", "", metadata...)
 		if d.chance(50) {
 			disk := volume(r.namespace+"-"+name, "1Gi", pick(d, "Delete", "Retain"), namespace, name)

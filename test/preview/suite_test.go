@@ -20,7 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/preview"
 	"keeper.dev/keeper/test/internal/fleetrig"
 	"keeper.dev/keeper/test/internal/fluxrig"
@@ -95,19 +95,19 @@ func (s scene) create(documents ...string) {
 }
 
 // patch changes an object's metadata as the field manager would.
-func (s scene) patch(ref core.Ref, manager string, metadata map[string]any) {
+func (s scene) patch(ref object.Ref, manager string, metadata map[string]any) {
 	s.Helper()
 	data, err := json.Marshal(map[string]any{"metadata": metadata})
 	s.Check(err)
 	s.Check(s.Client.Patch(s.Context(), s.Get(ref), client.RawPatch(types.MergePatchType, data), client.FieldOwner(manager)))
 }
 
-func (s scene) annotate(ref core.Ref, key, value string) {
+func (s scene) annotate(ref object.Ref, key, value string) {
 	s.Helper()
 	s.patch(ref, "kubectl-annotate", map[string]any{"annotations": map[string]string{key: value}})
 }
 
-func (s scene) own(ref core.Ref, owners ...core.Ref) {
+func (s scene) own(ref object.Ref, owners ...object.Ref) {
 	s.Helper()
 	var references []map[string]any
 	for _, owner := range owners {

@@ -8,14 +8,14 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
 func TestDestroyRetainsAClaimAndItsSecrets(t *testing.T) {
 	withFilter(t, func(s stack) {
 		s.up(world.Values{}, s.filter("--kind=pvc")...).OK()
-		s.destroyKeeps([]core.Ref{s.claim(), s.secret()}, s.config())
+		s.destroyKeeps([]object.Ref{s.claim(), s.secret()}, s.config())
 	})
 }
 
@@ -23,21 +23,21 @@ func TestDestroyRetainsEverythingByDefault(t *testing.T) {
 	withFilter(t, func(s stack) {
 		scratch := "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: scratch\n  annotations: {keeper.dev/keep: 'false'}\n"
 		s.up(world.Values{Extra: []string{scratch}}, s.filter()...).OK()
-		s.destroyKeeps([]core.Ref{s.claim(), s.secret(), s.config()}, s.Ref("ConfigMap", "scratch"))
+		s.destroyKeeps([]object.Ref{s.claim(), s.secret(), s.config()}, s.Ref("ConfigMap", "scratch"))
 	})
 }
 
 func TestDestroyRetainsAnItemOfAListWithItsNamespace(t *testing.T) {
 	withFilter(t, func(s stack) {
 		own := s.NS + "-own"
-		inside := func(kind string) core.Ref { return core.NewRef(schema.GroupKind{Kind: kind}, own, "inside") }
+		inside := func(kind string) object.Ref { return object.NewRef(schema.GroupKind{Kind: kind}, own, "inside") }
 		s.up(world.Values{Extra: []string{
 			"apiVersion: v1\nkind: Namespace\nmetadata: {name: " + own + "}\n",
 			"apiVersion: v1\nkind: List\nitems:\n" +
 				"- {apiVersion: v1, kind: ConfigMap, metadata: {name: inside, namespace: " + own + "}}\n" +
 				"- {apiVersion: v1, kind: Secret, metadata: {name: inside, namespace: " + own + "}}\n",
 		}}, s.filter("--kind=secret", "--namespace="+s.NS)...).OK()
-		s.destroyKeeps([]core.Ref{inside("Secret"), world.ClusterRef("Namespace", own), s.secret()}, inside("ConfigMap"), s.claim(), s.config())
+		s.destroyKeeps([]object.Ref{inside("Secret"), world.ClusterRef("Namespace", own), s.secret()}, inside("ConfigMap"), s.claim(), s.config())
 	})
 }
 
@@ -49,7 +49,7 @@ func TestTheLastUpDecides(t *testing.T) {
 		claim := s.Note(s.claim())
 		s.up(world.Values{}, s.filter("--kind=pvc")...).OK()
 		claim.Remain()
-		s.destroyKeeps([]core.Ref{s.claim(), s.secret()}, s.config())
+		s.destroyKeeps([]object.Ref{s.claim(), s.secret()}, s.config())
 	})
 }
 

@@ -5,7 +5,7 @@ package pulumi
 import (
 	"testing"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -15,7 +15,7 @@ func TestTheGuardFailsADestroyThatTheFilterLetsFinish(t *testing.T) {
 		s := newStack(story, story.Bare)
 		s.up(world.Values{}).OK()
 		claim := s.Note(s.claim())
-		s.On(s.claim(), "annotate", core.KeepKey+"=true").OK()
+		s.On(s.claim(), "annotate", object.KeepKey+"=true").OK()
 		if s.control {
 			s.destroy().OK()
 			claim.Lost()
@@ -25,7 +25,7 @@ func TestTheGuardFailsADestroyThatTheFilterLetsFinish(t *testing.T) {
 		claim.Remain()
 
 		s.up(world.Values{}, postRender("--kind=pvc")...).OK()
-		s.destroyKeeps([]core.Ref{s.claim()}, s.secret(), s.config())
+		s.destroyKeeps([]object.Ref{s.claim()}, s.secret(), s.config())
 		claim.Remain()
 	})
 }

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -20,7 +20,7 @@ func TestReleaseKeepsThroughAScript(t *testing.T) {
 			args = append(args, script)
 		}
 		s.up(world.Values{}, args...).OK()
-		s.destroyKeeps([]core.Ref{s.claim(), s.secret()}, s.config())
+		s.destroyKeeps([]object.Ref{s.claim(), s.secret()}, s.config())
 		s.NoRecords("app")
 	})
 }

@@ -13,7 +13,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/testenv"
 	"keeper.dev/keeper/internal/testenv/toolbox"
 	"keeper.dev/keeper/test/internal/world"
@@ -86,7 +86,7 @@ func (s stack) destroy() world.Ran {
 }
 
 // destroyKeeps asserts that a destroy leaves the chosen objects, but not in the control, and takes the others.
-func (s stack) destroyKeeps(chosen []core.Ref, others ...core.Ref) {
+func (s stack) destroyKeeps(chosen []object.Ref, others ...object.Ref) {
 	s.Helper()
 	kept, rest := s.Note(chosen...), s.Note(others...)
 	s.destroy().OK()
@@ -95,6 +95,6 @@ func (s stack) destroyKeeps(chosen []core.Ref, others ...core.Ref) {
 }
 
 // The app chart's three objects.
-func (s stack) claim() core.Ref  { return s.Claim("app-data") }
-func (s stack) secret() core.Ref { return s.Ref("Secret", "app-auth") }
-func (s stack) config() core.Ref { return s.Ref("ConfigMap", "app-config") }
+func (s stack) claim() object.Ref  { return s.Claim("app-data") }
+func (s stack) secret() object.Ref { return s.Ref("Secret", "app-auth") }
+func (s stack) config() object.Ref { return s.Ref("ConfigMap", "app-config") }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
+	"keeper.dev/keeper/adapters"
 	"keeper.dev/keeper/internal/cli"
 )
 
@@ -38,7 +39,7 @@ func main() {
 }
 
 func reference() []byte {
-	root := cli.NewRoot(genericiooptions.NewTestIOStreamsDiscard())
+	root := cli.NewRoot(adapters.All(), genericiooptions.NewTestIOStreamsDiscard())
 	// kubectl's default for this is a path of whoever runs the generator.
 	root.PersistentFlags().Lookup("cache-dir").DefValue = "~/.kube/cache"
 

@@ -7,15 +7,15 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 )
 
-func (s story) setFinalizers(object string, names ...string) {
-	s.Patch(object, "test", map[string]any{"metadata": map[string]any{"finalizers": names}})
+func (s story) setFinalizers(obj string, names ...string) {
+	s.Patch(obj, "test", map[string]any{"metadata": map[string]any{"finalizers": names}})
 }
 
-func (s story) deleteWith(object string, propagation metav1.DeletionPropagation) {
-	s.Check(s.API.Delete(s.Context(), s.Address(object), metav1.DeleteOptions{PropagationPolicy: &propagation}))
+func (s story) deleteWith(obj string, propagation metav1.DeletionPropagation) {
+	s.Check(s.API.Delete(s.Context(), s.Address(obj), metav1.DeleteOptions{PropagationPolicy: &propagation}))
 }
 
 // awaitCollector returns once the garbage collector has had time for what came before.
@@ -26,8 +26,8 @@ func (s story) awaitCollector() {
 	s.awaitGone("configmap/probe")
 }
 
-func (s story) alive(object string) bool {
-	o := s.Metadata(object)
+func (s story) alive(obj string) bool {
+	o := s.Metadata(obj)
 	return o != nil && o.DeletionTimestamp == nil
 }
 
@@ -69,7 +69,7 @@ func TestTheGarbageCollectorTakesWhatHasNoLivingOwner(t *testing.T) {
 func TestAForegroundDeletionWaitsForAKeptDependent(t *testing.T) {
 	onBoth(t, func(s story) {
 		s.configMaps("owner", "kept", "plain")
-		s.Annotate("configmap/kept", core.KeepKey+"=true")
+		s.Annotate("configmap/kept", object.KeepKey+"=true")
 		s.Own("configmap/owner", "configmap/kept")
 		s.Own("configmap/owner", "configmap/plain")
 		s.awaitCollector()
@@ -90,7 +90,7 @@ func TestTheGuardRefusesUntilTheNamespaceTerminates(t *testing.T) {
 		late := s.whole("configmap/slow")
 		late.SetName("late")
 		late.SetResourceVersion("")
-		s.Annotate("configmap/kept", core.KeepKey+"=true")
+		s.Annotate("configmap/kept", object.KeepKey+"=true")
 		s.setFinalizers("configmap/slow", "example.com/wait")
 		s.fails("the deletion of a kept object", metav1.StatusReasonForbidden, s.Delete("configmap/kept"))
 		s.equal("a dry run is refused", true, s.Guarded("configmap/kept"))

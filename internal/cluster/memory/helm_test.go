@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/testenv/toolbox"
 )
 
@@ -83,17 +83,17 @@ func TestTheModelOfHelmDoesWhatHelmDoes(t *testing.T) {
 	}{
 		{"install", func(_ story, h helm) error { return h.Install(chartOf(1, all...)) }},
 		{"install again", func(_ story, h helm) error { return h.Install(chartOf(1, all...)) }},
-		{"mark one", annotate("guarded", core.KeepKey+"=true")},
+		{"mark one", annotate("guarded", object.KeepKey+"=true")},
 		{"upgrade", func(_ story, h helm) error { return h.Upgrade(chartOf(2, all...)) }},
 		{"roll back", func(_ story, h helm) error { return h.Rollback() }},
 		{"give one Helm's keep", annotate("spared", "helm.sh/resource-policy=keep")},
 		{"drop three", func(_ story, h helm) error { return h.Upgrade(chartOf(3, all[3:]...)) }},
 		{"bring them back", func(_ story, h helm) error { return h.Upgrade(chartOf(1, all...)) }},
 		{"replace", func(_ story, h helm) error { return h.Replace(chartOf(4, all...)) }},
-		{"mark one again", annotate("guarded", core.KeepKey+"=true")},
+		{"mark one again", annotate("guarded", object.KeepKey+"=true")},
 		{"uninstall", func(_ story, h helm) error { return h.Uninstall() }},
 		{"upgrade meanwhile", func(_ story, h helm) error { return h.Upgrade(chartOf(5, all...)) }},
-		{"unmark it", annotate("guarded", core.KeepKey+"-")},
+		{"unmark it", annotate("guarded", object.KeepKey+"-")},
 		{"uninstall again", func(_ story, h helm) error { return h.Uninstall() }},
 		{"reinstall", func(_ story, h helm) error { return h.Install(chartOf(6, all...)) }},
 	}

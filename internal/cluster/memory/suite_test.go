@@ -14,7 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/testenv"
 	"keeper.dev/keeper/internal/testenv/sandbox"
@@ -47,7 +47,7 @@ func onBoth(t *testing.T, tell func(story)) {
 	t.Run("real", func(t *testing.T) { tell(onRealServer(t)) })
 }
 
-func inMemory(t *testing.T) story { return story{sandbox.WithKeeper(t, core.Settings{})} }
+func inMemory(t *testing.T) story { return story{sandbox.WithKeeper(t, object.Settings{})} }
 
 func onRealServer(t *testing.T) story {
 	if testing.Short() {
@@ -59,9 +59,9 @@ func onRealServer(t *testing.T) story {
 			t.Fatal(err)
 		}
 		controlPlane = started
-		s := connect(t, core.Namespace)
-		s.InstallKeeper(core.Settings{})
-		s.eventually("the guard is enforced", func() bool { return s.Guarded("configmap/" + core.Canary.Name) })
+		s := connect(t, object.Namespace)
+		s.InstallKeeper(object.Settings{})
+		s.eventually("the guard is enforced", func() bool { return s.Guarded("configmap/" + object.Canary.Name) })
 	})
 	if controlPlane == nil {
 		t.Fatal("the control plane has failed to start")
@@ -87,8 +87,8 @@ func (s story) eventually(what string, holds func() bool) {
 
 func (s story) awaitGone(objects ...string) {
 	s.Helper()
-	for _, object := range objects {
-		s.eventually(object+" is gone", func() bool { return s.Metadata(object) == nil })
+	for _, obj := range objects {
+		s.eventually(obj+" is gone", func() bool { return s.Metadata(obj) == nil })
 	}
 }
 

@@ -8,11 +8,11 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"keeper.dev/keeper/core"
-	"keeper.dev/keeper/internal/engine"
+	"keeper.dev/keeper/adapters"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/internal/install"
-	"keeper.dev/keeper/internal/phrase"
 )
 
 const chart = "charts/keeper/"
@@ -21,9 +21,9 @@ const chart = "charts/keeper/"
 func (all files) addChartData(parts []install.Part) error {
 	specs := map[string]any{}
 	for _, part := range parts {
-		for _, object := range part.Objects {
-			if object.GetKind() == guard.PolicyRef.Kind {
-				specs[object.GetName()] = object.Object["spec"]
+		for _, obj := range part.Objects {
+			if obj.GetKind() == guard.PolicyRef.Kind {
+				specs[obj.GetName()] = obj.Object["spec"]
 			}
 		}
 	}
@@ -48,9 +48,9 @@ func (all files) addChartChoices() error {
 		return err
 	}
 	for key, words := range map[string][]string{
-		"dialects":     phrase.Names(core.Dialects()),
-		"dependencies": append(phrase.Names(core.Dependencies()), core.None),
-		"adapters":     append(engine.AdapterNames(), core.None),
+		"dialects":     phrase.Names(adapters.All().Dialects()),
+		"dependencies": append(phrase.Names(object.Dependencies()), object.None),
+		"adapters":     append(adapters.All().ParentReaders(), object.None),
 	} {
 		comment, enum := regexp.MustCompile(`# Any of: .*\n`+key+`:`), regexp.MustCompile(`("`+key+`": .*"enum": )\[.*\]`)
 		if !comment.Match(values) || !enum.Match(schema) {

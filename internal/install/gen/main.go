@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"keeper.dev/keeper/adapters"
 	"keeper.dev/keeper/internal/install"
 )
 
@@ -30,7 +31,7 @@ func generate(root string) error {
 		return err
 	}
 	options := install.Options{Image: install.PlaceholderImage}
-	parts, err := install.Parts(options)
+	parts, err := install.Parts(adapters.All().Vocabulary, options)
 	if err != nil {
 		return err
 	}

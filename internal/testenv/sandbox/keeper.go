@@ -7,7 +7,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/adapters"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster/memory"
 	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/internal/install"
@@ -17,9 +18,9 @@ import (
 var installed sync.Map
 
 // WithKeeper is New with Keeper installed. No controller runs.
-func WithKeeper(t testing.TB, settings core.Settings) *Sandbox {
+func WithKeeper(t testing.TB, settings object.Settings) *Sandbox {
 	t.Helper()
-	name := guard.Policy(settings).Annotations[guard.SettingsKey]
+	name := guard.Policy(adapters.All().Vocabulary, settings).Annotations[guard.SettingsKey]
 	server, known := installed.Load(name)
 	if !known {
 		s := New(t)
@@ -30,9 +31,9 @@ func WithKeeper(t testing.TB, settings core.Settings) *Sandbox {
 }
 
 // InstallKeeper applies all the objects of an installation.
-func (s *Sandbox) InstallKeeper(settings core.Settings) {
+func (s *Sandbox) InstallKeeper(settings object.Settings) {
 	s.Helper()
-	parts, err := install.Parts(install.Options{Settings: settings, Image: install.PlaceholderImage})
+	parts, err := install.Parts(adapters.All().Vocabulary, install.Options{Settings: settings, Image: install.PlaceholderImage})
 	s.Check(err)
 	for _, part := range parts {
 		for _, u := range part.Objects {
@@ -48,10 +49,10 @@ var errKept = errors.New("it is kept; to allow its deletion run: keeper unkeep")
 
 // guardInGo stands in for the guard's CEL, by the Go rule that test/envtest/agreement_test.go holds equal to it.
 // It does not freeze Secrets, and does not let a Released volume go.
-func guardInGo(settings core.Settings) memory.Admission {
+func guardInGo(settings object.Settings) memory.Admission {
 	return func(d memory.Deletion) error {
-		o := core.NewObject(d.Kind, d.Object)
-		if kept := settings.Guards(o) || o.Ref == core.Canary && d.DryRun; kept && !d.NamespaceTerminating && !settings.Audit {
+		o := adapters.All().Digest(d.Kind, d.Object)
+		if kept := settings.Guards(o) || o.Ref == object.Canary && d.DryRun; kept && !d.NamespaceTerminating && !settings.Audit {
 			return errKept
 		}
 		return nil

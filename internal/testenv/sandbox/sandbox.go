@@ -8,7 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/cluster/memory"
 	"keeper.dev/keeper/internal/kinds"
@@ -76,15 +76,15 @@ func (s *Sandbox) kind(word string) kinds.Kind {
 }
 
 // Ref names an object.
-func (s *Sandbox) Ref(object string) core.Ref {
-	word, _, _ := strings.Cut(object, "/")
-	at := s.Address(object)
-	return core.NewRef(s.kind(word).GroupKind, at.Namespace, at.Name)
+func (s *Sandbox) Ref(obj string) object.Ref {
+	word, _, _ := strings.Cut(obj, "/")
+	at := s.Address(obj)
+	return object.NewRef(s.kind(word).GroupKind, at.Namespace, at.Name)
 }
 
 // Address is where an object is or, for a bare kind, where its objects are.
-func (s *Sandbox) Address(object string) cluster.Address {
-	word, name, _ := strings.Cut(object, "/")
+func (s *Sandbox) Address(obj string) cluster.Address {
+	word, name, _ := strings.Cut(obj, "/")
 	kind := s.kind(word)
 	if !kind.Namespaced {
 		return cluster.Address{Resource: kind.Resource, Name: name}

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/fleetrig/fleetapi"
 	"keeper.dev/keeper/test/internal/world"
 )
@@ -64,19 +64,19 @@ func (f *Fleet) finish() {
 func (f *Fleet) FullName(name string) string { return f.NS + "-" + name }
 
 // BundleRef names the Bundle, which is in the world of Up.
-func (f *Fleet) BundleRef(name string) core.Ref {
-	return core.NewRef(fleetapi.GroupVersion.WithKind(fleetapi.BundleKind).GroupKind(), f.Rig.BundleNamespace, f.FullName(name))
+func (f *Fleet) BundleRef(name string) object.Ref {
+	return object.NewRef(fleetapi.GroupVersion.WithKind(fleetapi.BundleKind).GroupKind(), f.Rig.BundleNamespace, f.FullName(name))
 }
 
 // DeploymentRef names the BundleDeployment, which is in the world of Up.
-func (f *Fleet) DeploymentRef(name string) core.Ref {
-	return core.NewRef(fleetapi.GroupVersion.WithKind(fleetapi.DeploymentKind).GroupKind(), f.Up.NS, f.FullName(name))
+func (f *Fleet) DeploymentRef(name string) object.Ref {
+	return object.NewRef(fleetapi.GroupVersion.WithKind(fleetapi.DeploymentKind).GroupKind(), f.Up.NS, f.FullName(name))
 }
 
 // Delete deletes the Bundle and the BundleDeployment. It does not wait for the uninstall.
 func (f *Fleet) Delete(name string) {
 	f.Helper()
-	for _, ref := range []core.Ref{f.BundleRef(name), f.DeploymentRef(name)} {
+	for _, ref := range []object.Ref{f.BundleRef(name), f.DeploymentRef(name)} {
 		f.Check(f.Up.Client.Delete(f.Context(), fleetapi.Object(ref.Kind, ref.Namespace, ref.Name)))
 	}
 }

@@ -21,7 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 )
 
 // Kustomization is a Kustomization with a source of its own. The real kustomize-controller
@@ -60,8 +60,8 @@ func (k *Kustomization) Commit(objects ...client.Object) {
 	k.f.s.Helper()
 	before := k.objects
 	k.objects = nil
-	for _, object := range objects {
-		k.objects = append(k.objects, k.f.manifest(object))
+	for _, obj := range objects {
+		k.objects = append(k.objects, k.f.manifest(obj))
 	}
 	if k.f.rig.kustomize == nil {
 		k.imitate(before)
@@ -118,8 +118,8 @@ func (k *Kustomization) imitate(former []*unstructured.Unstructured) {
 	s.Check(s.Client.Status().Patch(s.Context(), ks, before))
 }
 
-func refOf(u *unstructured.Unstructured) core.Ref {
-	return core.NewRef(u.GroupVersionKind().GroupKind(), u.GetNamespace(), u.GetName())
+func refOf(u *unstructured.Unstructured) object.Ref {
+	return object.NewRef(u.GroupVersionKind().GroupKind(), u.GetNamespace(), u.GetName())
 }
 
 // publish offers the objects as the artifact of the GitRepository, and returns its revision.

@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 )
 
 // PruneKey is the label or annotation with which an object escapes a Kustomization's pruning.
@@ -27,17 +27,17 @@ const nameLabel, namespaceLabel = "kustomize.toolkit.fluxcd.io/name", "kustomize
 
 // Sync applies an object from Git as kustomize-controller does: with its labels and its
 // field manager, which first takes over the fields of kubectl so that the apply undoes them.
-func (f *Flux) Sync(object client.Object) {
+func (f *Flux) Sync(obj client.Object) {
 	f.s.Helper()
-	f.apply("apps", f.manifest(object))
+	f.apply("apps", f.manifest(obj))
 }
 
 // manifest is the object as it would stand in Git.
-func (f *Flux) manifest(object client.Object) *unstructured.Unstructured {
+func (f *Flux) manifest(obj client.Object) *unstructured.Unstructured {
 	f.s.Helper()
-	kind, err := apiutil.GVKForObject(object, f.s.Client.Scheme())
+	kind, err := apiutil.GVKForObject(obj, f.s.Client.Scheme())
 	f.s.Check(err)
-	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
 	f.s.Check(err)
 	delete(content, "status")
 	want := &unstructured.Unstructured{Object: content}
@@ -57,7 +57,7 @@ func (f *Flux) apply(kustomization string, want *unstructured.Unstructured) {
 	f.s.Check(f.s.Client.Apply(f.s.Context(), client.ApplyConfigurationFromUnstructured(want), client.FieldOwner(kustomizeManager), client.ForceOwnership))
 }
 
-func (f *Flux) takeOver(ref core.Ref) error {
+func (f *Flux) takeOver(ref object.Ref) error {
 	live := f.s.Find(ref)
 	if live == nil {
 		return nil
@@ -99,7 +99,7 @@ func unite(into, from map[string]any) {
 
 // Prune deletes the objects that have left Git as kustomize-controller does, which skips
 // those that opt out. A refusal, which would make the Kustomization unready, fails the test.
-func (f *Flux) Prune(refs ...core.Ref) {
+func (f *Flux) Prune(refs ...object.Ref) {
 	f.s.Helper()
 	for _, ref := range refs {
 		live := f.s.Get(ref)

@@ -17,7 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -43,7 +43,7 @@ func (r *Rig) In(s *world.Story) *Flux {
 }
 
 // Ref names a HelmRelease.
-func (f *Flux) Ref(name string) core.Ref {
+func (f *Flux) Ref(name string) object.Ref {
 	return f.s.Ref(helmv2.HelmReleaseKind+"."+helmv2.GroupVersion.Group, name)
 }
 

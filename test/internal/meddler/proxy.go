@@ -23,7 +23,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -46,7 +46,7 @@ func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
 // and on a watch that would bring Secrets' data.
 func Proxy(s *world.Story, meddle Meddle) (flag string) {
 	s.Helper()
-	kubeconfig, err := s.ServiceAccountKubeconfig(s.Context(), core.Namespace, "keeper")
+	kubeconfig, err := s.ServiceAccountKubeconfig(s.Context(), object.Namespace, "keeper")
 	s.Check(err)
 	return "--kubeconfig=" + Between(s, kubeconfig, func(r *http.Request, server http.RoundTripper) (*http.Response, error) {
 		if err := errors.Join(checkRecordWrite(r), checkWatch(r)); err != nil {
@@ -118,7 +118,7 @@ func checkRecordWrite(r *http.Request) error {
 	if options, ok := sent.(*metav1.DeleteOptions); ok && options.Preconditions != nil && options.Preconditions.ResourceVersion != nil {
 		return nil
 	}
-	if object, notOne := meta.Accessor(sent); notOne == nil && object.GetResourceVersion() != "" {
+	if obj, notOne := meta.Accessor(sent); notOne == nil && obj.GetResourceVersion() != "" {
 		return nil
 	}
 	return errors.Join(fmt.Errorf("%s %s names no resource version", r.Method, r.URL.Path), err)

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/internal/testenv"
 )
@@ -23,7 +23,7 @@ type Controller struct {
 
 // SpawnController starts a controller under Keeper's own service account, and does not wait for it.
 func (w *World) SpawnController(ctx context.Context, flags ...string) (*Controller, error) {
-	return w.SpawnAs(ctx, core.Namespace, "keeper", w.keeper, append([]string{"run"}, flags...)...)
+	return w.SpawnAs(ctx, object.Namespace, "keeper", w.keeper, append([]string{"run"}, flags...)...)
 }
 
 // SpawnAs is SpawnController for any service account, binary and arguments. Whatever they say, it listens on loopback.

@@ -7,7 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/adapters/helm/record"
 )
 
 // Uninstalled waits until an uninstall has ended, and reports whether it has left the release's history.
@@ -17,7 +17,7 @@ func (s *Story) Uninstalled(release string) (history bool) {
 		newest := strconv.Itoa(s.Revision(release))
 		records := s.Records(release)
 		history = slices.ContainsFunc(records, func(r metav1.PartialObjectMetadata) bool {
-			return r.Labels["version"] == newest && r.Labels["status"] == core.StatusUninstalled
+			return r.Labels["version"] == newest && r.Labels["status"] == record.StatusUninstalled
 		})
 		if !history && len(records) > 0 {
 			return fmt.Errorf("release %s is not uninstalled", release)

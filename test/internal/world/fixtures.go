@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 )
 
 // CRD returns the definition of a namespaced kind that takes any content.
@@ -28,8 +28,8 @@ spec:
 }
 
 // CRDRef names the definition that CRD returns.
-func CRDRef(group, kind string) core.Ref {
-	return core.NewRef(core.CRDKind, "", strings.ToLower(kind)+"s."+group)
+func CRDRef(group, kind string) object.Ref {
+	return object.NewRef(object.CRDKind, "", strings.ToLower(kind)+"s."+group)
 }
 
 // Serve makes the cluster serve a new kind.

@@ -5,19 +5,19 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 )
 
 // Noted is objects with the UIDs that they had.
 type Noted struct {
 	story *Story
-	uids  map[core.Ref]types.UID
+	uids  map[object.Ref]types.UID
 }
 
 // Note waits for the objects, and remembers which ones they are.
-func (s *Story) Note(refs ...core.Ref) Noted {
+func (s *Story) Note(refs ...object.Ref) Noted {
 	s.Helper()
-	n := Noted{s, map[core.Ref]types.UID{}}
+	n := Noted{s, map[object.Ref]types.UID{}}
 	for _, ref := range refs {
 		n.uids[ref] = s.Get(ref).GetUID()
 	}

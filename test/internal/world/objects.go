@@ -10,27 +10,27 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 )
 
 // Ref names an object in the story's namespace, by a kind such as "Secret" or "Deployment.apps".
-func (s *Story) Ref(kind, name string) core.Ref {
-	return core.NewRef(schema.ParseGroupKind(kind), s.NS, name)
+func (s *Story) Ref(kind, name string) object.Ref {
+	return object.NewRef(schema.ParseGroupKind(kind), s.NS, name)
 }
 
 // ClusterRef names a cluster-scoped object.
-func ClusterRef(kind, name string) core.Ref {
-	return core.NewRef(schema.ParseGroupKind(kind), "", name)
+func ClusterRef(kind, name string) object.Ref {
+	return object.NewRef(schema.ParseGroupKind(kind), "", name)
 }
 
 // Claim names a claim in the story's namespace.
-func (s *Story) Claim(name string) core.Ref { return s.Ref(core.ClaimKind.Kind, name) }
+func (s *Story) Claim(name string) object.Ref { return s.Ref(object.ClaimKind.Kind, name) }
 
 // Arg names an object for kubectl and for Keeper's commands.
-func Arg(ref core.Ref) string { return strings.ToLower(ref.GroupKind().String()) + "/" + ref.Name }
+func Arg(ref object.Ref) string { return strings.ToLower(ref.GroupKind().String()) + "/" + ref.Name }
 
 // On runs a kubectl verb on an object in any namespace.
-func (s *Story) On(ref core.Ref, verb string, args ...string) Ran {
+func (s *Story) On(ref object.Ref, verb string, args ...string) Ran {
 	s.Helper()
 	args = append([]string{verb, Arg(ref)}, args...)
 	if ref.Namespace != "" {
@@ -40,7 +40,7 @@ func (s *Story) On(ref core.Ref, verb string, args ...string) Ran {
 }
 
 // Mark puts Helm's keep on the objects with kubectl.
-func (s *Story) Mark(refs ...core.Ref) {
+func (s *Story) Mark(refs ...object.Ref) {
 	s.Helper()
 	for _, ref := range refs {
 		s.On(ref, "annotate", "helm.sh/resource-policy=keep").OK()
@@ -48,7 +48,7 @@ func (s *Story) Mark(refs ...core.Ref) {
 }
 
 // Find returns the object, or nil if it does not exist.
-func (s *Story) Find(ref core.Ref) *unstructured.Unstructured {
+func (s *Story) Find(ref object.Ref) *unstructured.Unstructured {
 	s.Helper()
 	mapping, err := s.Client.RESTMapper().RESTMapping(ref.GroupKind())
 	if meta.IsNoMatchError(err) {
@@ -66,7 +66,7 @@ func (s *Story) Find(ref core.Ref) *unstructured.Unstructured {
 }
 
 // Get waits for the object to exist.
-func (s *Story) Get(ref core.Ref) (u *unstructured.Unstructured) {
+func (s *Story) Get(ref object.Ref) (u *unstructured.Unstructured) {
 	s.Helper()
 	s.Eventually(func() error {
 		if u = s.Find(ref); u == nil {
@@ -78,7 +78,7 @@ func (s *Story) Get(ref core.Ref) (u *unstructured.Unstructured) {
 }
 
 // Gone waits until the objects no longer exist.
-func (s *Story) Gone(refs ...core.Ref) {
+func (s *Story) Gone(refs ...object.Ref) {
 	s.Helper()
 	for _, ref := range refs {
 		s.Eventually(func() error {
@@ -91,17 +91,17 @@ func (s *Story) Gone(refs ...core.Ref) {
 }
 
 // Untouched waits until nothing that Keeper writes is left on the objects.
-func (s *Story) Untouched(refs ...core.Ref) {
+func (s *Story) Untouched(refs ...object.Ref) {
 	s.Helper()
 	for _, ref := range refs {
 		s.Eventually(func() error {
 			u := s.Get(ref)
 			for _, entry := range u.GetManagedFields() {
-				if strings.HasPrefix(entry.Manager, core.TagManager) {
+				if strings.HasPrefix(entry.Manager, object.TagManager) {
 					return fmt.Errorf("%s still has fields of %s: %s", ref, entry.Manager, entry.FieldsV1)
 				}
 			}
-			if u.GetAnnotations()[core.TagAnnotation]+u.GetLabels()[core.TagLabel] != "" {
+			if u.GetAnnotations()[object.TagAnnotation]+u.GetLabels()[object.TagLabel] != "" {
 				return fmt.Errorf("%s is still tagged", ref)
 			}
 			return nil

@@ -7,7 +7,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/adapters"
+	"keeper.dev/keeper/core/object"
 )
 
 // Propagations lists the ways in which a deletion can treat what the object owns.
@@ -16,13 +17,13 @@ func Propagations() []metav1.DeletionPropagation {
 }
 
 // BeginDeletion asks for an object's deletion, and does not wait for it.
-func (s *Story) BeginDeletion(ref core.Ref, propagation metav1.DeletionPropagation) {
+func (s *Story) BeginDeletion(ref object.Ref, propagation metav1.DeletionPropagation) {
 	s.Helper()
 	s.Check(s.Client.Delete(s.Context(), s.Get(ref), client.PropagationPolicy(propagation)))
 }
 
 // Own makes one object another's owner, as an operator would. The first owner is the controller.
-func (s *Story) Own(owner, dependent core.Ref) {
+func (s *Story) Own(owner, dependent object.Ref) {
 	s.Helper()
 	parent, child := s.Get(owner), s.Get(dependent)
 	before := child.DeepCopy()
@@ -33,7 +34,7 @@ func (s *Story) Own(owner, dependent core.Ref) {
 }
 
 // OwnedBy waits until the object has exactly these owners, which may be none.
-func (s *Story) OwnedBy(dependent core.Ref, owners ...core.Ref) {
+func (s *Story) OwnedBy(dependent object.Ref, owners ...object.Ref) {
 	s.Helper()
 	var want []string
 	for _, owner := range owners {
@@ -66,11 +67,11 @@ func (n Noted) SurviveDetached() {
 }
 
 // AwaitTags waits until Keeper has tagged the objects. In a control it returns at once.
-func (s *Story) AwaitTags(refs ...core.Ref) {
+func (s *Story) AwaitTags(refs ...object.Ref) {
 	s.Helper()
 	for _, ref := range refs {
 		s.Eventually(func() error {
-			if !s.Bare && !core.NewObject(ref.GroupKind(), s.Get(ref)).Tagged() {
+			if !s.Bare && !adapters.All().Digest(ref.GroupKind(), s.Get(ref)).Tagged() {
 				return fmt.Errorf("%s is not tagged", ref)
 			}
 			return nil

@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"keeper.dev/keeper/api/v1alpha1"
-	"keeper.dev/keeper/core"
+	"keeper.dev/keeper/core/object"
 )
 
 // Retention waits until the release's Retention is up to date and passes the test.
@@ -41,7 +41,7 @@ func (s *Story) Retention(release string, test func(*v1alpha1.Retention) error) 
 }
 
 // StatusOf returns what the Retention says of the object, or the zero value if it does not list it.
-func StatusOf(r *v1alpha1.Retention, ref core.Ref) v1alpha1.ObjectStatus {
+func StatusOf(r *v1alpha1.Retention, ref object.Ref) v1alpha1.ObjectStatus {
 	for _, o := range r.Status.Objects {
 		if o.ObjectReference == ref {
 			return o
@@ -51,7 +51,7 @@ func StatusOf(r *v1alpha1.Retention, ref core.Ref) v1alpha1.ObjectStatus {
 }
 
 // Holds waits until the Retention is Ready for the newest revision, with each object in the state.
-func (s *Story) Holds(release string, state v1alpha1.State, refs ...core.Ref) *v1alpha1.Retention {
+func (s *Story) Holds(release string, state v1alpha1.State, refs ...object.Ref) *v1alpha1.Retention {
 	s.Helper()
 	return s.Retention(release, func(r *v1alpha1.Retention) error {
 		if !conditions.IsReady(r) || r.Status.Revision != s.Revision(release) {
@@ -67,7 +67,7 @@ func (s *Story) Holds(release string, state v1alpha1.State, refs ...core.Ref) *v
 }
 
 // Sealed is Holds for sealed objects.
-func (s *Story) Sealed(release string, refs ...core.Ref) {
+func (s *Story) Sealed(release string, refs ...object.Ref) {
 	s.Helper()
 	s.Holds(release, v1alpha1.StateSealed, refs...)
 }
@@ -105,7 +105,7 @@ func (s *Story) NoRetention(release string) {
 }
 
 // Event waits for an event with the reason on an object of the story's namespace, and returns its message.
-func (s *Story) Event(on core.Ref, reason string) (message string) {
+func (s *Story) Event(on object.Ref, reason string) (message string) {
 	s.Helper()
 	s.Eventually(func() error {
 		var events corev1.EventList

@@ -1,0 +1,55 @@
+package fleet
+
+import (
+	"fmt"
+
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/decide"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
+)
+
+// Explain says what the verdicts mean for Fleet's options, and for the keeps that its old agents leaked.
+func Explain(d *decide.Decision) []app.Notice {
+	notices := leakNotices(d)
+	for _, v := range d.Verdicts {
+		if message := overruledOption(d, v); message != "" {
+			notices = append(notices, app.Notice{Level: app.Advice, Reason: "DependencyWins", Message: message})
+		}
+	}
+	return notices
+}
+
+// overruledOption tells of an object that stays for another's sake, although an option asks for its deletion.
+func overruledOption(d *decide.Decision, v *decide.Verdict) string {
+	needed := v.Outcome == decide.Keep && len(v.Dependents) > 0
+	switch spared := d.SparedBy(v); {
+	case d.Parent.DeletesCRDs() && spared != nil && v.Own && v.Outcome == decide.Leave:
+		return fmt.Sprintf("%s holds %s, which has Helm's keep, so the chart's keep stays on it despite deleteCRDResources. To let both go, give that object %s=false.",
+			v.Ref, spared, object.KeepKey)
+	case d.Parent.DeletesCRDs() && needed && v.Ref.GroupKind() == object.CRDKind && v.Entry != nil:
+		return fmt.Sprintf("%s holds %s, so it stays despite deleteCRDResources. To let it go, take that keep back.", v.Ref, v.Dependents[0])
+	case d.Parent.DeleteNamespace && needed && v.Ref == d.NamespaceOf(object.Ref{}):
+		return fmt.Sprintf("%s holds %s, so its deletion will be refused despite deleteNamespace, and a deleted GitRepo will stay Terminating. Turn that option off, or take the keep back.",
+			v.Ref, v.Dependents[0])
+	}
+	return ""
+}
+
+func leakNotices(d *decide.Decision) []app.Notice {
+	optIn := phrase.Command("kubectl", "annotate", "retention", d.Key.Name, "-n", d.Key.Namespace, object.ClearLeaksKey+"=true") +
+		" (claims, volumes, Secrets and Namespaces stay unless the value names them, as in true,pvc/data)"
+	var listed, left []app.Notice
+	for _, v := range d.Verdicts {
+		switch {
+		case !v.Leaked || v.Outcome != decide.Leave:
+		case v.Entry != nil:
+			listed = append(listed, app.Noticef(app.Advice, "KeepProbablyLeaked",
+				"%s has a keep that an old agent probably wrote by mistake, so no removal deletes it. Redeploy with Fleet 0.10.4 or later, or run: %s", v.Ref, optIn))
+		default:
+			left = append(left, app.Noticef(app.Advice, "LeftoverProbablyLeaked",
+				"%s has left its release, with a keep that an old agent probably wrote by mistake. Delete it if it is not wanted; to clear only the keep, run: %s", v.Ref, optIn))
+		}
+	}
+	return append(listed, left...)
+}

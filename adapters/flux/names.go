@@ -1,0 +1,34 @@
+package flux
+
+import "keeper.dev/keeper/core/object"
+
+// Dialect is Flux's.
+const Dialect object.Dialect = "flux"
+
+// The labels that Flux puts on each object of a release.
+const (
+	NameLabel      = "helm.toolkit.fluxcd.io/name"
+	NamespaceLabel = "helm.toolkit.fluxcd.io/namespace"
+)
+
+// Names implements app.Adapter. A HelmRelease can store its release in its own namespace, away from the objects.
+func (HelmReleases) Names() object.Names {
+	return object.Names{ChartManager: "helm-controller", AppLabels: []string{NameLabel, NamespaceLabel}, RecordsLabel: NamespaceLabel}
+}
+
+// Kustomizations is the adapter for kustomize-controller.
+type Kustomizations struct{}
+
+// Names implements app.Adapter.
+func (Kustomizations) Names() object.Names {
+	group := kustomizationKind.Group
+	disabled := object.Mark{Key: group + "/prune", Value: "disabled"}
+	return object.Names{
+		Markers: []object.Marker{
+			{Dialect: Dialect, Key: disabled.Key, Values: []string{disabled.Value}, AnyCase: true},
+			{Dialect: Dialect, Key: disabled.Key, Values: []string{disabled.Value}, AnyCase: true, Label: true},
+		},
+		Pruner:           &object.Pruner{Dialect: Dialect, Name: "its Kustomization", Sign: object.Label(group + "/name"), Marker: disabled, UndoesKubectl: true},
+		AnnotationPrefix: group,
+	}
+}

@@ -1,0 +1,54 @@
+package manifest
+
+import (
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+)
+
+// Edit is what Keeper does to one document. A seal wins over Unkeep.
+type Edit struct {
+	// Seal makes an uninstall skip the object.
+	Seal Seal
+	// Unkeep takes out the chart's resource policy, so that an uninstall deletes the object.
+	Unkeep bool
+}
+
+// Seal is the cause of a seal, and is stored in it. Empty means no seal.
+type Seal string
+
+const (
+	// SealEarly was made while the release was installed.
+	SealEarly Seal = "early"
+	// SealDenied was made after an uninstall had begun without it.
+	SealDenied Seal = "denied"
+	// SealUnserved hides a document whose kind is gone, which Helm could not build.
+	SealUnserved Seal = "unserved"
+)
+
+// Document is what the planner needs of an Entry, in little memory.
+type Document struct {
+	Ref object.Ref
+	// Version is the API version that the document is written in.
+	Version string
+	// Unserved is true if the cluster does not serve the kind in that version.
+	Unserved bool
+	// These are as in app.Entry and Entry. Inside a chart's List, Keep does not lead to Spared.
+	Keep, SaysNo, Spared, Expires, Exposed bool
+	Edit                                   Edit
+	Pods                                   *object.Pods
+	// Values is nil unless the document is a Secret. It has a hash of the value of each key, which shows
+	// whether two revisions differ there. Another process has other hashes, so they are never stored.
+	Values      map[string]uint64
+	SecretNames []string
+}
+
+// Entry is the document as the core takes it.
+func (d Document) Entry() app.Entry {
+	return app.Entry{
+		Ref: d.Ref, Keep: d.Keep, SaysNo: d.SaysNo, Spared: d.Spared, Sealed: d.Edit.Seal != "", KeepRemoved: d.Edit.Unkeep,
+		Expires: d.Expires, Pods: d.Pods, SecretNames: d.SecretNames,
+	}
+}
+
+// Skipped reports whether an uninstall would skip the document as it is stored.
+func (d Document) Skipped() bool { return d.Entry().Skipped() }

@@ -1,0 +1,40 @@
+package app
+
+import "fmt"
+
+// Level says how a notice bears on the Retention's conditions.
+type Level int
+
+const (
+	// Advice leaves the Retention Ready.
+	Advice Level = iota
+	// Waiting makes it Reconciling: the matter should end by itself.
+	Waiting
+	// Stalled makes it Stalled: somebody has to act.
+	Stalled
+)
+
+// Notice is one thing to say about an app. Its message stays the same while the matter does.
+type Notice struct {
+	Level           Level
+	Reason, Message string
+}
+
+// Noticef makes a notice.
+func Noticef(level Level, reason, format string, args ...any) Notice {
+	return Notice{Level: level, Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+// AuditNotice says that nothing is kept, because of audit mode.
+func AuditNotice() Notice {
+	return Noticef(Stalled, "AuditMode", "Keeper is in audit mode, so nothing is kept. To enforce, run: keeper install --mode enforce")
+}
+
+// ReasonNotCovered is the reason of a Retention or a policy in a namespace that the settings leave out.
+const ReasonNotCovered = "NamespaceNotCovered"
+
+// NotCoveredNotice says that Keeper does nothing for something, such as "release shop/db".
+func NotCoveredNotice(what string) Notice {
+	return Noticef(Stalled, ReasonNotCovered,
+		"Keeper is installed for other namespaces, so it guards nothing for %s. To change that, see --include-namespaces and --exclude-namespaces of keeper install.", what)
+}

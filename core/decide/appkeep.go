@@ -1,0 +1,41 @@
+package decide
+
+import (
+	"encoding/json"
+
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+)
+
+// The rule: `keeper keep release/NAME` is stored in the Retention, and copied into the tag of each object
+// that it keeps. So a Retention that is deleted, or missing from a backup, comes back with it.
+
+// LostAppKeep reads the keep of an app that has no Retention from its tags. It is empty if there was none.
+func (d *Decision) LostAppKeep() v1alpha1.RetentionSpec {
+	for _, v := range d.Verdicts {
+		var copied v1alpha1.RetentionSpec
+		if d.Retention == nil && v.Kept() && v.Object.KeptFor() == app.AppKeepSource(d.Key) &&
+			json.Unmarshal([]byte(v.Object.Get(object.AppKeepField)), &copied) == nil {
+			return v1alpha1.RetentionSpec{Keep: copied.Keep, Reason: copied.Reason}
+		}
+	}
+	return v1alpha1.RetentionSpec{}
+}
+
+// AppKeepCopy is what an object's tag should have under object.AppKeepKey. It is empty if the keep of the app does not select it.
+func (d *Decision) AppKeepCopy(v *Verdict) string {
+	if d.Retention == nil {
+		return v.Object.Get(object.AppKeepField)
+	}
+	if !v.KeptBy(app.ReasonApp) {
+		return ""
+	}
+	text, _ := json.Marshal(v1alpha1.RetentionSpec{Keep: d.Memory().Keep, Reason: d.Memory().Reason}) // it holds only text
+	return string(text)
+}
+
+// KeptWhole is true if the app is kept as a whole, even while its Retention is being made again.
+func (d *Decision) KeptWhole() bool {
+	return app.Everything(d.Memory().Keep) || app.Everything(d.LostAppKeep().Keep)
+}

@@ -1,0 +1,70 @@
+package decide
+
+import (
+	"slices"
+
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+)
+
+// The rule: a kept claim depends on all the Secrets that its app has, since any of them may be the key to what is on the disk.
+
+func (d *Decision) secretNeeds() []app.Need {
+	if !d.Settings.Depends(object.DependSecrets) {
+		return nil
+	}
+	secrets := slices.DeleteFunc(slices.Clone(d.Verdicts), func(v *Verdict) bool {
+		return !v.Own || v.Ref.GroupKind() != object.SecretKind || v.Object.IsServiceAccountToken()
+	})
+	pods := slices.Concat(d.Content().Pods(), d.Pods)
+	dropped := map[object.Ref]bool{}
+	for _, secret := range secrets {
+		dropped[secret.Ref] = d.runsWithout(secret, pods)
+	}
+	var needs []app.Need
+	for _, claim := range d.Verdicts {
+		if claim.Ref.GroupKind() != object.ClaimKind || !claim.keepsDependencies() && claim.Outcome != Unknown {
+			continue
+		}
+		mounted := !d.Gone() && slices.ContainsFunc(pods, func(p object.Pods) bool { return p.Mounts(claim.Ref) })
+		neededBefore := func(secret *Verdict) bool {
+			return (claim.Own || claim.Ref.Namespace == secret.Ref.Namespace) && secret.wasKeptFor(claim.Ref)
+		}
+		// A claim that has left its app needs the Secrets of its own time, and not those that came later.
+		needsTodays := mounted || claim.Own && (claim.Listed || !slices.ContainsFunc(secrets, neededBefore))
+		for _, secret := range secrets {
+			// An app that goes on running on the claim without the Secret has no more use for it.
+			superseded := mounted && dropped[secret.Ref]
+			if secret.Listed && needsTodays || neededBefore(secret) && !superseded {
+				needs = append(needs, app.Need{Dependent: claim.Ref, Needed: secret.Ref})
+			}
+		}
+	}
+	return needs
+}
+
+// runsWithout reports whether the app is installed, and neither lists the Secret nor refers to it.
+func (d *Decision) runsWithout(secret *Verdict, pods []object.Pods) bool {
+	return !secret.Listed && d.State() == app.Installed &&
+		!slices.ContainsFunc(d.Content().Entries, func(e app.Entry) bool { return slices.Contains(e.SecretNames, secret.Ref.Name) }) &&
+		!slices.ContainsFunc(pods, func(p object.Pods) bool { return p.Reads(secret.Ref) })
+}
+
+func (v *Verdict) wasKeptFor(claim object.Ref) bool {
+	if v.Remembered == nil {
+		return v.Object.KeptAsDependency() && claim.Namespace == v.Ref.Namespace
+	}
+	return slices.ContainsFunc(v.Remembered.Causes, func(c v1alpha1.Cause) bool { return c.Holder != nil && *c.Holder == claim })
+}
+
+// SecretsOfForgottenClaims lists the Secrets that a removed app kept for a claim which no Retention remembers.
+// Any kept claim in their namespace may be that claim.
+func SecretsOfForgottenClaims(s *app.Snapshot) []*object.Object {
+	if !s.Gone() {
+		return nil
+	}
+	return slices.DeleteFunc(s.Own(), func(o *object.Object) bool {
+		return o.Ref.GroupKind() != object.SecretKind || !o.KeptAsDependency() || s.Remembered(o.Ref) != nil
+	})
+}

@@ -1,0 +1,70 @@
+package object
+
+// The tag is what Keeper writes on each object that it keeps. The guard honours it as it does a mark.
+const (
+	// TagAnnotation holds "Kind/name", so that a copy on another object means nothing.
+	TagAnnotation = "keeper.dev/guarded"
+	// TagLabel is "true". It serves to find tagged objects.
+	TagLabel = "keeper.dev/guard"
+	// KeptForKey names what asked for the keep, if no mark did: a policy, a parent, or one of the values below.
+	KeptForKey = "keeper.dev/kept-for"
+	// KeptInKey is "NAMESPACE/NAME" of the object's Retention, where the object does not name that app already.
+	KeptInKey = "keeper.dev/kept-in"
+	// AppKeepKey is a copy, in JSON, of what `keeper keep release/NAME` has asked for.
+	AppKeepKey = "keeper.dev/release-keep"
+	// FrozenKey is "true" on a Secret whose values the guard protects. A person may set it to "false".
+	FrozenKey = "keeper.dev/frozen"
+)
+
+// The same, as fields.
+var (
+	TagAnnotationField = Annotation(TagAnnotation)
+	TagLabelField      = Label(TagLabel)
+	KeptForField       = Annotation(KeptForKey)
+	KeptInField        = Annotation(KeptInKey)
+	AppKeepField       = Annotation(AppKeepKey)
+	FrozenField        = Annotation(FrozenKey)
+)
+
+// Values of KeptForKey.
+const (
+	KeptForDependents = "dependents"
+	KeptForChart      = "its chart"
+	// KeptForAdoption stands between an adoption and the install that follows it.
+	// No countdown runs meanwhile; then the policy or the parent's request takes over.
+	KeptForAdoption = "keeper adopt"
+	// keptForUnkeep asks the next pass to forget why the object was kept.
+	keptForUnkeep = "an unfinished keeper unkeep"
+)
+
+// TagValue is the value of TagAnnotation on that object.
+func TagValue(ref Ref) string { return ref.Kind + "/" + ref.Name }
+
+// Tagged reports whether the object carries a tag that was written for it.
+func (o *Object) Tagged() bool { return o.Annotations[TagAnnotation] == TagValue(o.Ref) }
+
+// KeptFor returns the tag's KeptForKey. It is empty on a copy of the tag.
+func (o *Object) KeptFor() string {
+	if !o.Tagged() {
+		return ""
+	}
+	return o.Annotations[KeptForKey]
+}
+
+// KeptAsDependency reports whether the tag says that the object is kept because others depend on it.
+func (o *Object) KeptAsDependency() bool { return o.KeptFor() == KeptForDependents }
+
+// UnkeepPending reports whether the tag was written by ForgetPatch.
+func (o *Object) UnkeepPending() bool { return o.KeptFor() == keptForUnkeep }
+
+// KeptIn returns the app that the tag names, if it names one.
+func (o *Object) KeptIn() (AppKey, bool) {
+	key, ok := parseAppKey(o.Annotations[KeptInKey])
+	return key, ok && o.Tagged()
+}
+
+// TaggedForApp reports whether the tag names an app.
+func (o *Object) TaggedForApp() bool {
+	_, ok := o.KeptIn()
+	return ok
+}

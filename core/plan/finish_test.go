@@ -1,0 +1,51 @@
+package plan_test
+
+import (
+	"testing"
+
+	"keeper.dev/keeper/adapters/helm"
+	"keeper.dev/keeper/adapters/helm/manifest"
+	"keeper.dev/keeper/adapters/helm/record"
+	"keeper.dev/keeper/api/v1alpha1"
+)
+
+// onlyKeptLeft is an uninstall that the guard has refused for the claim, after Helm deleted the Secret.
+var onlyKeptLeft = all(marked(claim), tagged(claim, ""), wished(claim, []v1alpha1.Mark{userMark}), status(record.StatusUninstalling), absent(secret))
+
+func withHooks(h record.Hooks) change { return func(s *scene) { s.Head().Content.Hooks = h } }
+
+func TestTheHistoryOfARefusedUninstall(t *testing.T) {
+	stays, goes := []string{"MarkUninstalled"}, []string{"RemoveRecords"}
+	neverStored := func(s *scene) { s.Head().Object.Labels = map[string]string{"createdAt": "1"} }
+	uneditable := func(s *scene) { s.Refused[s.Head().Object.Ref] = "it would pass 1 MiB" }
+	fleet := parent(func(p *helm.Parent) { p.TakesSeals = true })
+	checkPlans(t, map[string]planCase{
+		"PlainHelm":       {"It may have been given --keep-history.", onlyKeptLeft, stays},
+		"Fleet":           {"Its agent cannot install over an uninstalled record.", all(onlyKeptLeft, fleet), goes},
+		"Remediation":     {"Nor can Flux.", all(onlyKeptLeft, checking(helm.DenialFinish)), goes},
+		"Atomic":          {"A failed install keeps no history, and is run again.", all(onlyKeptLeft, neverStored), goes},
+		"AtomicWithHook":  {"The hook's start has dropped the label.", all(onlyKeptLeft, withHooks(record.Hooks{InstallRunning: true})), goes},
+		"KilledUpgrade":   {"Earlier revisions were deployed.", all(onlyKeptLeft, neverStored, func(s *scene) { s.Head().Revision = 2 }), stays},
+		"Uneditable":      {"A refused write is no reason to destroy it.", all(onlyKeptLeft, uneditable), nil},
+		"UneditableFleet": {"Nothing else would end it.", all(onlyKeptLeft, uneditable, fleet), goes},
+	})
+}
+
+func TestAPreDeleteHookThatMayStillRun(t *testing.T) {
+	running := all(onlyKeptLeft, withHooks(record.Hooks{PreDelete: true, PreDeleteUnfinished: true}))
+	expired := document(secret, func(d *manifest.Document) { d.Expires = true })
+	checkPlans(t, map[string]planCase{
+		"JobExpired": {"Helm has deleted nothing yet, so a retry needs the hook.", all(running, expired), []string{"record: seal data"}},
+		"SecondRun": {"It has run once, so the next attempt does without it; the records stay while it may run.", running,
+			[]string{"record: seal data disarm {Pre:true Post:false}"}},
+		"Disarmed": {"That does not stop it.", all(onlyKeptLeft, document(claim, func(d *manifest.Document) { d.Edit.Seal = manifest.SealDenied }),
+			withHooks(record.Hooks{PreDeleteUnfinished: true, Disarmed: record.Disarm{Pre: true}})), nil},
+	})
+}
+
+func TestASealThatExposesASecretIsWrittenAnew(t *testing.T) {
+	checkPlans(t, map[string]planCase{
+		"Exposed": {"The edits are the same, and their form is not.",
+			all(held, document(secret, func(d *manifest.Document) { d.Exposed = true }), absent(secret)), []string{"record: seal data"}},
+	})
+}

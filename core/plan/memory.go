@@ -1,0 +1,151 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/decide"
+	"keeper.dev/keeper/core/object"
+)
+
+// Remember writes the Retention's spec, and creates the Retention if need be.
+type Remember struct {
+	Spec  v1alpha1.RetentionSpec
+	risky bool
+}
+
+// Describe implements Action.
+func (Remember) Describe() (string, string) { return "", "" }
+
+// Risky implements Action.
+func (r Remember) Risky() bool { return r.risky }
+
+// remember plans the write of the spec, if that is due.
+func (p *planner) remember(spec v1alpha1.RetentionSpec, report *Report) []Action {
+	if p.Retention == nil && report == nil || p.Retention != nil && equality.Semantic.DeepEqual(spec, p.Memory()) {
+		return nil
+	}
+	added := map[object.Ref]v1alpha1.Wish{}
+	for _, next := range spec.Wishes {
+		added[next.ObjectReference] = next
+	}
+	risky := len(spec.Keep) < len(p.Memory().Keep)
+	for _, old := range p.Memory().Wishes {
+		risky = risky || !equality.Semantic.DeepEqual(old, added[old.ObjectReference])
+		delete(added, old.ObjectReference)
+	}
+	// An object that is tagged, and yet new to the Retention, may be one whose keep has just been taken back.
+	for ref := range added {
+		o := p.Objects[ref].Object
+		risky = risky || o != nil && o.Tagged()
+	}
+	return []Action{Remember{Spec: spec, risky: risky}}
+}
+
+// nextMemory is what the Retention should remember.
+func (p *planner) nextMemory() v1alpha1.RetentionSpec {
+	old := p.Memory()
+	if p.Retention == nil {
+		old = p.LostAppKeep()
+	}
+	spec := p.parentMemory(old)
+	spec.LastSeal = p.tool.LastSeal
+	for _, v := range p.Verdicts {
+		if next := p.objectMemory(v); next != nil {
+			spec.Wishes = append(spec.Wishes, *next)
+		}
+		if v.Leaked && v.Object != nil {
+			spec.Leaks = append(spec.Leaks, v1alpha1.Wish{ObjectReference: v.Ref, UID: v.Object.UID})
+		}
+	}
+	if slices.ContainsFunc(spec.Wishes, decide.HasRetainFor) {
+		if spec.RemovedAt = p.RemovedAt(); p.Gone() && p.Parent.Unreadable != "" {
+			spec.RemovedAt = old.RemovedAt
+		}
+	}
+	for _, leak := range old.Leaks {
+		if p.Objects[leak.ObjectReference].Unreadable != "" {
+			spec.Leaks = append(spec.Leaks, leak)
+		}
+	}
+	if !p.Gone() || len(spec.Wishes) > 0 {
+		spec.Keep, spec.Reason = old.Keep, old.Reason
+	}
+	return spec
+}
+
+// parentMemory is the part that is about the parent. What that does not show stays as it was.
+func (p *planner) parentMemory(old v1alpha1.RetentionSpec) (spec v1alpha1.RetentionSpec) {
+	switch {
+	case p.Unmanaged():
+	case p.Parent.Object != nil:
+		spec.Parent, spec.ParentDeletion, spec.ParentTraits = &p.Parent.Object.Ref, p.Parent.Deletion, p.Parent.Traits
+		if len(spec.ParentTraits) == 0 {
+			spec.ParentTraits = old.ParentTraits
+		}
+	case p.Gone() || p.Parent.Driven:
+		spec.Parent, spec.ParentDeletion, spec.ParentTraits = old.Parent, cmp.Or(p.Parent.Deletion, old.ParentDeletion), old.ParentTraits
+	}
+	spec.DeleteCRDs = *cmp.Or(p.Parent.DeleteCRDs, &old.DeleteCRDs)
+	spec.ClearLeaks = p.Parent.ClearLeaks
+	if p.Parent.MayStillAsk() {
+		spec.ClearLeaks = strings.Trim(old.ClearLeaks, ",")
+	}
+	return spec
+}
+
+// objectMemory is what to remember of one object, or nil.
+func (p *planner) objectMemory(v *decide.Verdict) *v1alpha1.Wish {
+	switch {
+	case p.OnlyADependency(v):
+		return nil
+	case p.Refused[v.Ref] != "", v.Stranded(), !v.Kept() && !v.KeptForItself && (v.Outcome == decide.Unknown || v.Outcome == decide.Uncovered):
+		return v.Remembered // nothing is known to have changed
+	case v.Kept(), v.Own && v.KeptForItself:
+		return &v1alpha1.Wish{
+			ObjectReference: v.Ref, UID: v.Object.UID, Causes: causesToRemember(v), DroppedAt: p.droppedAt(v),
+			Marks: marksToRemember(v), ByHand: markedByHand(v), InUse: v.Use.InUse, UnusedSince: v.Use.UnusedSince,
+		}
+	}
+	return nil
+}
+
+// marksToRemember leaves out the marks that the chart renders: a replacement brings those back itself.
+func marksToRemember(v *decide.Verdict) (marks []object.Mark) {
+	for _, mark := range v.Marks {
+		if slices.Contains(v.Wiped, mark) || v.Object.ByUser(object.FieldOf(mark)) {
+			marks = append(marks, mark)
+		}
+	}
+	return marks
+}
+
+func markedByHand(v *decide.Verdict) bool {
+	return slices.ContainsFunc(marksToRemember(v), func(mark object.Mark) bool {
+		return slices.Contains(v.Wiped, mark) || v.Object.ByHand(object.FieldOf(mark))
+	})
+}
+
+// causesToRemember includes the claims that a Secret is kept for, since nothing else shows them once the app is gone.
+func causesToRemember(v *decide.Verdict) []v1alpha1.Cause {
+	causes := slices.Clone(v.Causes)
+	if v.Ref.GroupKind() != object.SecretKind {
+		return causes
+	}
+	for _, claim := range v.Dependents {
+		causes = append(causes, v1alpha1.Cause{Reason: app.ReasonDependency, Source: "holds " + claim.String(), Holder: &claim})
+	}
+	if v.DependentUnreadable && v.Remembered != nil {
+		for _, cause := range v.Remembered.Causes {
+			if cause.Holder != nil && !slices.Contains(v.Dependents, *cause.Holder) {
+				causes = append(causes, cause) // the claim that cannot be read may still need it
+			}
+		}
+	}
+	return causes
+}

@@ -1,0 +1,97 @@
+package plan
+
+import (
+	"strings"
+
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/decide"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
+)
+
+// objectNotices lists what there is to say about one of the app's own objects.
+func (p *planner) objectNotices(v *decide.Verdict) []app.Notice {
+	var notices []app.Notice
+	if v.Outcome == decide.Leave {
+		for _, m := range p.Settings.Misspelled(v.Object) {
+			notices = append(notices, app.Noticef(app.Stalled, "MarkNotUnderstood", "%s is not kept: %s is %q. To keep it, write exactly %q.",
+				v.Ref, m.Key, phrase.OneLine(v.Object.Get(m.Field())), strings.Join(m.Values, ",")))
+		}
+	}
+	if v.Kept() || v.KeptForItself {
+		notices = append(notices, p.mountNotices(v)...)
+	}
+	if !v.Kept() {
+		return notices
+	}
+	if value, ok := v.Object.Lookup(object.PolicyField); ok && value != object.PolicyKeep && respell(v).Empty() {
+		notices = append(notices, app.Noticef(app.Advice, "PolicyConflict",
+			"%s has %s=%q, which Keeper does not overwrite. An upgrade that drops the object may fail on the guard; set the value to %q.",
+			v.Ref, object.PolicyKey, phrase.OneLine(value), object.PolicyKeep))
+	}
+	if object.Unguardable(v.Ref) {
+		notices = append(notices, p.unguardableNotice(v))
+	}
+	if !p.OnlyADependency(v) {
+		notices = append(notices, markerNotices(v.Object)...)
+	}
+	return notices
+}
+
+func (p *planner) unguardableNotice(v *decide.Verdict) app.Notice {
+	level, consequence := app.Stalled, "Nothing stops its deletion. Have its chart or Git give it its own tool's keep marker, and take this keep back"
+	if p.removalSkips(v) {
+		level, consequence = app.Advice, p.Parent.Tool+" skips it, but nothing else is stopped from deleting it"
+	}
+	return app.Noticef(level, "NotGuardable", "%s cannot be guarded, since Kubernetes exempts its kind from admission. %s.", v.Ref, consequence)
+}
+
+// markerNotices tells of the markers that Keeper cannot write, because someone else has set their key.
+func markerNotices(o *object.Object) []app.Notice {
+	var notices []app.Notice
+	for _, want := range o.MissingMarkers() {
+		if present, taken := o.Lookup(object.FieldOf(want)); taken {
+			notices = append(notices, app.Noticef(app.Advice, "MarkerConflict",
+				"%s has %s=%q, which Keeper does not overwrite, so the tool that manages it may fail on the guard. Set the value to %q.",
+				o.Ref, want.Key, phrase.OneLine(present), phrase.OneLine(want.Value)))
+		}
+	}
+	return notices
+}
+
+// dependencyNotices tells of an object, of whatever app, that cannot be written or is needed and in danger.
+func (p *planner) dependencyNotices(v *decide.Verdict) []app.Notice {
+	var notices []app.Notice
+	if why := p.Refused[v.Ref]; why != "" {
+		notices = append(notices, app.Noticef(app.Stalled, "ObjectNotWritable",
+			"The labels and annotations of %s cannot be changed: %s. Keeper keeps trying.", v.Ref, why))
+	}
+	if v.Stranded() {
+		notices = append(notices, app.Noticef(app.Stalled, "KeepWiped",
+			"%s is not kept: a replacement wiped its keep and Helm's annotations. To keep it run: %s. To let it go, give it %s=false.",
+			v.Ref, keepCommand(v.Ref), object.KeepKey))
+	}
+	if len(v.Dependents) == 0 {
+		return notices
+	}
+	switch dependent := v.Dependents[0]; {
+	case v.Outcome == decide.Uncovered:
+		notices = append(notices, app.Noticef(app.Advice, "DependencyNotKept",
+			"%s holds %s, but is outside the namespaces that Keeper was installed for, so nothing guards it.", v.Ref, dependent))
+	case v.Outcome == decide.Leave, v.Outcome == decide.Unkeep:
+		notices = append(notices, app.Noticef(app.Advice, "DependencyNotKept",
+			"%s holds %s, but says %s=false, so nothing guards it. Remove that annotation to keep both.", v.Ref, dependent, object.KeepKey))
+	case v.Borrowed():
+		notices = append(notices, markerNotices(v.Object)...)
+	}
+	return notices
+}
+
+// keepCommand is `keeper keep` for one object, to be pasted into a shell.
+func keepCommand(ref object.Ref) string {
+	words := []string{"keeper", "keep", strings.ToLower(ref.GroupKind().String()) + "/" + ref.Name}
+	if ref.Namespace != "" {
+		words = append(words, "-n", ref.Namespace)
+	}
+	return phrase.Command(words...)
+}

@@ -1,0 +1,121 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/decide"
+	"keeper.dev/keeper/core/object"
+)
+
+// protect plans the patches that make keeps hold.
+func (p *planner) protect() []Action {
+	actions := AppendPatches(nil, object.SharePatch(p.Parent.Object, nil))
+	for _, v := range p.Verdicts {
+		restore := p.tool.Objects[v.Ref].Restore
+		switch {
+		case v.Kept():
+			for _, patch := range []object.Patch{repair(v), respell(v), restore, p.tag(v), object.SharePatch(v.Object, v.Marks)} {
+				patch.Again = v.Remembered != nil
+				actions = AppendPatches(actions, patch)
+			}
+		case v.Own && v.Outcome != decide.Uncovered:
+			actions = AppendPatches(actions, restore)
+			if v.Object.SaysNo() {
+				actions = AppendPatches(actions, object.SharePatch(v.Object, nil))
+			}
+		case len(v.Wiped) > 0:
+			actions = AppendPatches(actions, repair(v))
+		case v.Borrowed() && !v.Object.Tagged() && slices.ContainsFunc(v.Dependents, p.visiblyKept):
+			actions = append(actions, p.tagBorrowed(v))
+		}
+	}
+	return actions
+}
+
+// visiblyKept reports whether other apps can tell that the object is kept. Until they
+// can, its dependencies are not tagged, since their own apps would take the tags back.
+func (p *planner) visiblyKept(ref object.Ref) bool {
+	return p.Settings.KeepsDependencies(p.On(ref).Object)
+}
+
+// tagBorrowed tags another app's object as a dependency. That app looks after the tag from then on.
+func (p *planner) tagBorrowed(v *decide.Verdict) object.Patch {
+	patch := baseTag(v)
+	patch.Set(object.KeptForField, object.KeptForDependents)
+	patch.Again = p.Retention != nil &&
+		slices.ContainsFunc(p.Retention.Status.Dependencies, func(d v1alpha1.ObjectStatus) bool { return d.ObjectReference == v.Ref })
+	return patch
+}
+
+// baseTag writes Helm's keep and the pruners' markers together with the tag. Without them,
+// an upgrade or a prune that drops the object would fail on the guard.
+func baseTag(v *decide.Verdict) object.Patch {
+	o := v.Object
+	patch := object.Patch{Object: o, Purpose: object.PurposeTag, Manager: object.TagManager, Message: fmt.Sprintf("%s is kept by %s.", v.Ref, v.Source)}
+	if v.Reason == app.ReasonDependency {
+		patch.Message = fmt.Sprintf("%s is kept: it %s.", v.Ref, v.Source)
+	}
+	if !o.Has(object.PolicyField) {
+		patch.Set(object.PolicyField, object.PolicyKeep)
+	}
+	patch.Want(object.TagAnnotationField, object.TagValue(o.Ref))
+	// Many operators replace the labels of their objects, and the guard goes by the annotation. So Keeper puts
+	// its label back only beside a mark that is a label, where it tells a replacement from a change of mind.
+	if !o.Tagged() || !o.Controlled() || slices.ContainsFunc(v.Marks, func(m object.Mark) bool { return m.Label }) {
+		patch.Want(object.TagLabelField, "true")
+	}
+	for _, marker := range o.MissingMarkers() {
+		if !o.Has(object.FieldOf(marker)) {
+			patch.Set(object.FieldOf(marker), marker.Value)
+		}
+	}
+	return patch
+}
+
+// tag adds what only the app that answers for the object knows.
+func (p *planner) tag(v *decide.Verdict) object.Patch {
+	o, patch := v.Object, baseTag(v)
+	if o.Tagged() && p.Objects[v.Ref].OwnedElsewhere {
+		return patch // two apps must not take turns at the rest
+	}
+	if !unkeepUnfinished(v) {
+		patch.Want(object.KeptForField, v.KeptFor())
+	}
+	patch.Want(object.AppKeepField, p.AppKeepCopy(v))
+	p.freeze(v, &patch)
+	if o.NamesApp(p.Key) && !p.Unmanaged() {
+		patch.Want(object.KeptInField, "")
+	} else if !p.Unmanaged() {
+		patch.Want(object.KeptInField, p.Key.String())
+	}
+	p.labelOrphan(v, &patch)
+	if o.Tagged() {
+		patch.Message = "" // it is kept already, so this is no news
+	}
+	return patch
+}
+
+// unkeepUnfinished is true while the tag has to go on asking for an unkeep, because the Retention still has a cause that has ended.
+func unkeepUnfinished(v *decide.Verdict) bool {
+	return v.Object.UnkeepPending() && v.Remembered != nil && slices.ContainsFunc(v.Remembered.Causes, func(c v1alpha1.Cause) bool {
+		return c.Reason != app.ReasonDependency && !v.HasCause(c.Source)
+	})
+}
+
+// labelOrphan gives the parent's OrphanLabels to an object that the app has dropped, and takes them off one that it lists again.
+func (p *planner) labelOrphan(v *decide.Verdict, patch *object.Patch) {
+	if p.Gone() || p.Content().Namespace == "" {
+		return
+	}
+	for key, value := range p.Parent.OrphanLabels {
+		switch f := object.Label(key); {
+		case !v.Listed && !v.Object.Has(f):
+			patch.Set(f, value)
+		case v.Listed && v.Object.OnlyByKeeper(f):
+			patch.Remove(f)
+		}
+	}
+}

@@ -1,0 +1,69 @@
+package plan
+
+import (
+	"fmt"
+	"strings"
+
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/decide"
+	"keeper.dev/keeper/core/object"
+)
+
+// untag plans the patches that end keeps. The early ones come before the Retention is written, and the late ones after.
+//
+// The order matters if the pass stops in between. A remembered mark on an object with no tag reads as a forced
+// replacement, and is put back. A tag that names a cause which the Retention lacks reads as a restored backup.
+func (p *planner) untag() (early, late []Action) {
+	for _, v := range p.Verdicts {
+		if !v.Own || v.Outcome != decide.Leave && v.Outcome != decide.Unkeep {
+			continue
+		}
+		patch, extra := untagPatch(v), p.tool.Objects[v.Ref]
+		patch.Message = strings.TrimSpace(patch.Message + " " + extra.UntagNote)
+		switch {
+		case v.Object.UnkeepPending():
+			late = AppendPatches(late, patch)
+		case !v.RemembersMark():
+			early = AppendPatches(early, patch)
+		default:
+			cause := object.Patch{Object: v.Object, Purpose: object.PurposeUntag, Manager: object.TagManager}
+			cause.Want(object.KeptForField, "")
+			early, late = AppendPatches(early, cause), AppendPatches(late, patch)
+		}
+		late = AppendPatches(late, extra.Unkeep)
+	}
+	return early, late
+}
+
+// untagPatch removes all that tag wrote, and nothing that others have come to own.
+func untagPatch(v *decide.Verdict) object.Patch {
+	o := v.Object
+	patch := object.Patch{Object: o, Purpose: object.PurposeUntag, Manager: object.TagManager, Message: fmt.Sprintf("%s is no longer kept.", v.Ref)}
+	if !o.Tagged() && v.Remembered == nil {
+		return patch
+	}
+	fields := append(o.FieldsOnlyByKeeper(),
+		object.TagAnnotationField, object.TagLabelField, object.KeptForField, object.KeptInField, object.AppKeepField, object.FrozenField)
+	if v.Outcome == decide.Leave && o.Restored(object.PolicyField) {
+		fields = append(fields, object.PolicyField)
+	}
+	chartKeeps := v.Entry != nil && v.Entry.Keep
+	for _, f := range fields {
+		if f != object.PolicyField || !chartKeeps {
+			patch.Want(f, "")
+		}
+	}
+	return patch
+}
+
+// UndoPatch is the write behind `keeper uninstall --restore`. It takes Keeper's tag off
+// an object, and gives back a chart's keep that Keeper took away. Marks stay.
+// entry is the object's in the newest revision of its app, or nil.
+func UndoPatch(o *object.Object, entry *app.Entry) object.Patch {
+	patch := untagPatch(&decide.Verdict{Ref: o.Ref, Object: o, Entry: entry, Outcome: decide.Leave})
+	patch.Want(object.Annotation(object.ListedByKey), "")
+	if entry != nil && entry.Keep && entry.KeepRemoved && !o.Has(object.PolicyField) {
+		patch.Set(object.PolicyField, object.PolicyKeep)
+	}
+	return patch
+}
