@@ -82,9 +82,12 @@ func (p *planner) provisionalNotices() []app.Notice {
 func (p *planner) lapseNotices() []app.Notice {
 	stale, lapsing, ends := map[string][]object.Ref{}, map[string][]object.Ref{}, map[string]time.Time{}
 	for _, v := range p.Verdicts {
+		if !v.Kept() {
+			continue
+		}
 		// A claim and its volume depend on each other, so there a dependent is no other reason.
 		otherReason := len(v.Marks) > 0 || len(v.Dependents) > 0 && !v.Object.HoldsData()
-		if !v.Kept() || len(v.Causes) == 0 || otherReason || slices.ContainsFunc(v.Causes, func(c v1alpha1.Cause) bool { return !p.Lapsing(c) }) {
+		if len(v.Causes) == 0 || otherReason || slices.ContainsFunc(v.Causes, func(c v1alpha1.Cause) bool { return !p.Lapsing(c) }) {
 			continue
 		}
 		source, until := v.Causes[0].Source, p.Until(v)
