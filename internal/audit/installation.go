@@ -44,7 +44,7 @@ func (a *auditor) keepersObjects(ctx context.Context) (objects []*object.Object)
 	}
 	refs := slices.Concat(slices.Collect(maps.Values(parts))...)
 	slices.SortFunc(refs, object.CompareRefs)
-	seen := a.View.Live.Look(ctx, refs)
+	seen := a.View.Live().Look(ctx, refs)
 	for _, ref := range refs {
 		if why := seen[ref].Unreadable; why != "" && a.Namespace == "" {
 			a.Unread = append(a.Unread, ref.String()+": "+why)

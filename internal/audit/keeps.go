@@ -33,7 +33,7 @@ func (a *auditor) checkKeeps(ctx context.Context) {
 			contents[namespace] = append(contents[namespace], ref)
 		}
 		// A group without a dot cannot be a CRD's.
-		if kind, _ := a.View.Kinds.Table().Lookup(ref.GroupKind()); kind != nil && strings.Contains(ref.Group, ".") && ref.GroupKind() != object.CRDKind {
+		if kind, _ := a.View.Kinds().Lookup(ref.GroupKind()); kind != nil && strings.Contains(ref.Group, ".") && ref.GroupKind() != object.CRDKind {
 			crd := object.NewRef(object.CRDKind, "", kind.CRDName())
 			contents[crd] = append(contents[crd], ref)
 		}

@@ -28,7 +28,7 @@ func (a *auditor) checkPoliciesOf(ctx context.Context, source app.Source, namesp
 	}
 	for _, f := range found {
 		ref := f.Object.Ref
-		rule, problems := f.Value.(*policy.Policy).Rule(a.View.Kinds.Table())
+		rule, problems := f.Value.(*policy.Policy).Rule(a.View.Kinds())
 		if len(problems) == 0 || !a.mayReach(ctx, rule) {
 			continue
 		}

@@ -26,7 +26,7 @@ func (a *auditor) sized(ref object.Ref) string {
 
 // on spells out a command of kubectl's or Keeper's for one object.
 func (a *auditor) on(ref object.Ref, program, verb string, more ...string) string {
-	words := slices.Concat([]string{program, verb, a.View.Kinds.Table().Arg(ref.GroupKind()) + "/" + ref.Name}, more)
+	words := slices.Concat([]string{program, verb, a.View.Kinds().Arg(ref.GroupKind()) + "/" + ref.Name}, more)
 	if ref.Namespace != "" {
 		words = append(words, "-n", ref.Namespace)
 	}

@@ -72,7 +72,7 @@ func parseHeir(typed string) (target, error) {
 	return heir, nil
 }
 
-func (e *env) resolveHeir(client *cluster.Client, typed target, namespace string) (request.Heir, error) {
+func (e *env) resolveHeir(client cluster.Cluster, typed target, namespace string) (request.Heir, error) {
 	found, err := e.resolve(client, []target{typed})
 	if err != nil {
 		return request.Heir{}, err

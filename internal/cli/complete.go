@@ -19,7 +19,7 @@ import (
 const completionPatience = 5 * time.Second
 
 // suggester lists what a word may be. Completion has nowhere to report a failure, so it offers what it could read.
-type suggester func(ctx context.Context, client *cluster.Client, namespace string, args []string, typed string) []string
+type suggester func(ctx context.Context, client cluster.Cluster, namespace string, args []string, typed string) []string
 
 // addCompletion teaches each command to complete its arguments and flags. A command whose usage line names arguments takes targets.
 func (e *env) addCompletion(root *cobra.Command) {
@@ -67,19 +67,19 @@ func (e *env) completeContexts(_ *cobra.Command, _ []string, typed string) ([]st
 	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, typed) }), cobra.ShellCompDirectiveNoFileComp
 }
 
-func suggestNamespaces(ctx context.Context, client *cluster.Client, _ string, _ []string, _ string) []string {
+func suggestNamespaces(ctx context.Context, client cluster.Cluster, _ string, _ []string, _ string) []string {
 	return suggestNames(ctx, client, "", object.NamespaceKind.Kind)
 }
 
-func suggestKinds(_ context.Context, client *cluster.Client, _ string, _ []string, _ string) (words []string) {
-	table := client.Kinds.Table()
+func suggestKinds(_ context.Context, client cluster.Cluster, _ string, _ []string, _ string) (words []string) {
+	table := client.Kinds()
 	for _, kind := range table.Stored() {
 		words = append(words, table.Arg(kind.GroupKind))
 	}
 	return words
 }
 
-func suggestTargets(ctx context.Context, client *cluster.Client, namespace string, args []string, typed string) []string {
+func suggestTargets(ctx context.Context, client cluster.Cluster, namespace string, args []string, typed string) []string {
 	if len(args) > 0 && !strings.Contains(args[0], "/") {
 		return suggestNames(ctx, client, namespace, args[0])
 	}
@@ -89,14 +89,14 @@ func suggestTargets(ctx context.Context, client *cluster.Client, namespace strin
 	return around("", append(suggestKinds(ctx, client, namespace, nil, typed), "release"), "/")
 }
 
-func suggestHeirs(ctx context.Context, client *cluster.Client, namespace string, _ []string, typed string) []string {
+func suggestHeirs(ctx context.Context, client cluster.Cluster, namespace string, _ []string, typed string) []string {
 	return slices.DeleteFunc(suggestTargets(ctx, client, namespace, nil, typed), func(word string) bool {
 		kind, _, _ := strings.Cut(strings.TrimSuffix(word, "/"), ".")
 		return !strings.Contains(typed, "/") && !slices.Contains([]string{"release", "helmrelease", "bundle", "bundledeployment"}, kind)
 	})
 }
 
-func suggestNames(ctx context.Context, client *cluster.Client, namespace, typedKind string) []string {
+func suggestNames(ctx context.Context, client cluster.Cluster, namespace, typedKind string) []string {
 	live := client.Live()
 	if (target{kind: typedKind}).isRelease() {
 		// Of a removed release, only the Retention may be left.
@@ -104,12 +104,12 @@ func suggestNames(ctx context.Context, client *cluster.Client, namespace, typedK
 		names := slices.DeleteFunc(namesOf(retentions), func(name string) bool { return name == object.Unmanaged })
 		records, _ := live.FindRecords(ctx, namespace, "")
 		for _, record := range records {
-			key, _, _ := client.Tools.RecordOf(record)
+			key, _, _ := client.Tools().RecordOf(record)
 			names = append(names, key.Name)
 		}
 		return names
 	}
-	kind, err := client.Kinds.Table().Resolve(typedKind)
+	kind, err := client.Kinds().Resolve(typedKind)
 	if err != nil {
 		return nil
 	}

@@ -27,7 +27,7 @@ func (e *env) config() (*rest.Config, error) {
 	return config, nil
 }
 
-func (e *env) connect() (*cluster.Client, error) {
+func (e *env) connect() (cluster.Cluster, error) {
 	config, err := e.config()
 	if err != nil {
 		return nil, err

@@ -37,7 +37,7 @@ var errNoImage = errors.New("the controller has no image, so its pod could not s
 // installer is one run of keeper install against a cluster.
 type installer struct {
 	*env
-	client *cluster.Client
+	client cluster.Cluster
 	choose func(install.Options) install.Options
 	force  bool
 	result installResult

@@ -78,7 +78,7 @@ hit namesakes in other namespaces.`,
 			e.printNames(kept)
 		default:
 			table := keptTable{screen: terminal.Of(e.Out), now: time.Now(), namespace: inv.Namespace,
-				arg: func(ref object.Ref) string { return inv.View.Kinds.Table().Arg(ref.GroupKind()) + "/" + ref.Name }}
+				arg: func(ref object.Ref) string { return inv.View.Kinds().Arg(ref.GroupKind()) + "/" + ref.Name }}
 			table.print(e.Out, kept)
 		}
 		if !inv.Installed && slices.ContainsFunc(kept, func(k inventory.Kept) bool { return k.State == inventory.StateUnprotected }) {

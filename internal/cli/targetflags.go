@@ -49,7 +49,7 @@ func (f *targetFlags) parse(args []string) ([]target, error) {
 	return nil, nil
 }
 
-func (f *targetFlags) narrow(e *env, client *cluster.Client, targets *request.Targets) (err error) {
+func (f *targetFlags) narrow(e *env, client cluster.Cluster, targets *request.Targets) (err error) {
 	targets.Itself = f.itself
 	if f.all() {
 		if targets.Namespace, err = e.namespace(); err != nil {
@@ -68,7 +68,7 @@ func (f *targetFlags) narrow(e *env, client *cluster.Client, targets *request.Ta
 			targets.Only = []v1alpha1.ObjectSelector{entry}
 			return nil
 		}
-		kind, err := client.Kinds.Table().Resolve(typed)
+		kind, err := client.Kinds().Resolve(typed)
 		if err != nil {
 			return err
 		}

@@ -47,7 +47,7 @@ func (t target) isRelease() bool {
 }
 
 // resolve turns targets into the names of objects and releases.
-func (e *env) resolve(client *cluster.Client, typed []target) (targets request.Targets, err error) {
+func (e *env) resolve(client cluster.Cluster, typed []target) (targets request.Targets, err error) {
 	namespace, err := e.namespace()
 	if err != nil {
 		return targets, err
@@ -57,7 +57,7 @@ func (e *env) resolve(client *cluster.Client, typed []target) (targets request.T
 			targets.Releases = append(targets.Releases, object.AppKey{Namespace: namespace, Name: strings.ToLower(t.name)})
 			continue
 		}
-		kind, err := client.Kinds.Table().Resolve(t.kind)
+		kind, err := client.Kinds().Resolve(t.kind)
 		if err != nil {
 			return targets, err
 		}

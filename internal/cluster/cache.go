@@ -25,9 +25,9 @@ type Listener interface {
 	KindChanged(gk schema.GroupKind)
 }
 
-// Cache is a View that answers from watches. It starts one for each kind that it is asked about.
+// Cache is a Cluster that answers from watches. It starts one for each kind that it is asked about.
 type Cache struct {
-	*Client
+	*connection
 	ctx      context.Context //nolint:containedctx // watches outlive the request that starts them
 	listener Listener
 	server   *Server
@@ -42,8 +42,8 @@ type watchKey struct {
 }
 
 // NewCache returns a cache whose watches end with ctx.
-func (c *Client) NewCache(ctx context.Context, listener Listener) *Cache {
-	return &Cache{Client: c, ctx: ctx, listener: listener, server: &Server{api: c.Core.RESTClient()}, watches: map[watchKey]*watch{}}
+func (c *connection) NewCache(ctx context.Context, listener Listener) *Cache {
+	return &Cache{connection: c, ctx: ctx, listener: listener, server: &Server{api: c.api}, watches: map[watchKey]*watch{}}
 }
 
 // Watch starts the watches of these kinds and sources, and of Retentions, where
@@ -119,12 +119,15 @@ func (c *Cache) DropUnserved() {
 	}
 }
 
-// Kind implements View.
-func (c *Cache) Kind(gk schema.GroupKind) (*kinds.Kind, error) { return c.Kinds.Table().Lookup(gk) }
+// Kind implements Cluster.
+func (c *Cache) Kind(gk schema.GroupKind) (*kinds.Kind, error) { return c.Kinds().Lookup(gk) }
 
-// Look implements View.
+// Look implements Cluster.
 func (c *Cache) Look(ctx context.Context, refs []object.Ref) map[object.Ref]app.Lookup {
-	groups := byKind(refs)
+	groups := map[schema.GroupKind][]object.Ref{}
+	for _, ref := range refs {
+		groups[ref.GroupKind()] = append(groups[ref.GroupKind()], ref)
+	}
 	for gk := range groups {
 		_, _ = c.watch(gk, nil) // start them all before waiting for one
 	}
@@ -144,10 +147,10 @@ func (c *Cache) Look(ctx context.Context, refs []object.Ref) map[object.Ref]app.
 	return seen
 }
 
-// Records implements View.
+// Records implements Cluster.
 func (c *Cache) Records(ctx context.Context, key object.AppKey) ([]*object.Object, error) {
 	var records []*object.Object
-	for _, gk := range c.Tools.Of(key).Storage().RecordKinds {
+	for _, gk := range c.tools.Of(key).Storage().RecordKinds {
 		w, err := c.readable(ctx, gk, nil)
 		if err != nil {
 			return nil, fmt.Errorf("watch %s: %w", gk, err)
@@ -159,12 +162,12 @@ func (c *Cache) Records(ctx context.Context, key object.AppKey) ([]*object.Objec
 	return records, nil
 }
 
-// Retention implements View.
+// Retention implements Cluster.
 func (c *Cache) Retention(ctx context.Context, key object.AppKey) (*v1alpha1.Retention, error) {
 	return readRetention(ctx, c, key)
 }
 
-func readRetention(ctx context.Context, view View, key object.AppKey) (*v1alpha1.Retention, error) {
+func readRetention(ctx context.Context, view Cluster, key object.AppKey) (*v1alpha1.Retention, error) {
 	found, err := view.Read(ctx, retentionSource, object.NewRef(retentionSource.Kind, key.Namespace, key.Name))
 	if err != nil {
 		return nil, fmt.Errorf("list Retentions: %w", err)

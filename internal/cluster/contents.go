@@ -9,7 +9,7 @@ import (
 	"keeper.dev/keeper/core/object"
 )
 
-// Claims implements View.
+// Claims implements Cluster.
 func (c *Cache) Claims(ctx context.Context, namespace, release string) ([]*object.Object, error) {
 	w, err := c.readable(ctx, object.ClaimKind, nil)
 	if w == nil {
@@ -18,20 +18,20 @@ func (c *Cache) Claims(ctx context.Context, namespace, release string) ([]*objec
 	return append(w.objects(claimsOf(namespace, "")), w.objects(claimsOf(namespace, release))...), nil
 }
 
-// Claims implements View.
+// Claims implements Cluster.
 func (l *Live) Claims(ctx context.Context, namespace, release string) ([]*object.Object, error) {
 	claims, err := l.List(ctx, object.ClaimKind, namespace, metav1.ListOptions{})
 	return slices.DeleteFunc(claims, func(o *object.Object) bool { return !o.TraceableTo(release) }), err
 }
 
-// Contents implements View. In a Namespace it knows only the watched kinds,
+// Contents implements Cluster. In a Namespace it knows only the watched kinds,
 // which is enough: no keep is taken back without a look at the cluster itself.
 // While an API group does not answer, that look would be in vain.
 func (c *Cache) Contents(ctx context.Context, container object.Ref) ([]*object.Object, bool) {
 	if container.GroupKind() == object.NamespaceKind {
-		return c.everywhere(markedIn(container.Name)), len(c.Kinds.Table().Failed()) == 0
+		return c.everywhere(markedIn(container.Name)), len(c.Kinds().Failed()) == 0
 	}
-	kind, err := c.Kinds.Table().Defined(container.Name)
+	kind, err := c.Kinds().Defined(container.Name)
 	if kind == nil {
 		return nil, err == nil
 	}
@@ -42,7 +42,7 @@ func (c *Cache) Contents(ctx context.Context, container object.Ref) ([]*object.O
 	return w.objects(noteworthy), true
 }
 
-// Contents implements View.
+// Contents implements Cluster.
 func (l *Live) Contents(ctx context.Context, container object.Ref) ([]*object.Object, bool) {
 	if l.rediscover() != nil {
 		return nil, false
@@ -51,7 +51,7 @@ func (l *Live) Contents(ctx context.Context, container object.Ref) ([]*object.Ob
 		scan := l.Scan(ctx, container.Name, metav1.ListOptions{}, (*object.Object).HasKeepKeys)
 		return scan.Objects, len(scan.Unread) == 0
 	}
-	kind, err := l.Kinds.Table().Defined(container.Name)
+	kind, err := l.Kinds().Defined(container.Name)
 	if kind == nil {
 		return nil, err == nil
 	}

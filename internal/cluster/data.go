@@ -2,14 +2,12 @@ package cluster
 
 import (
 	"context"
+	"encoding/base64"
 
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/tools/pager"
 
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
@@ -19,74 +17,42 @@ import (
 const dataPageSize = 100
 
 // ReadData implements app.DataReader. Its Write sends the resource version that was read.
-func (c *Client) ReadData(ctx context.Context, ref object.Ref, key string) (app.Data, error) {
-	update := metav1.UpdateOptions{FieldManager: object.TagManager}
-	if ref.GroupKind() == object.ConfigMapKind {
-		api := c.Core.ConfigMaps(ref.Namespace)
-		m, err := api.Get(ctx, ref.Name, metav1.GetOptions{})
-		if err != nil {
-			return app.Data{}, staleness(err)
-		}
-		data := c.dataOf(m, key)
-		data.Write = func(value []byte, set map[string]string) error {
-			m.Data[key], m.Labels = string(value), labels.Merge(m.Labels, set)
-			_, err := api.Update(ctx, m, update)
-			return staleness(err)
-		}
-		return data, nil
+func (c *connection) ReadData(ctx context.Context, ref object.Ref, key string) (app.Data, error) {
+	at, err := c.address(ref)
+	if err != nil {
+		return app.Data{}, err
 	}
-	api := c.Core.Secrets(ref.Namespace)
-	s, err := api.Get(ctx, ref.Name, metav1.GetOptions{})
+	whole, err := c.api.Get(ctx, at)
 	if err != nil {
 		return app.Data{}, staleness(err)
 	}
-	data := c.dataOf(s, key)
+	data := c.dataOf(ref.GroupKind(), whole, key)
 	data.Write = func(value []byte, set map[string]string) error {
-		s.Data[key], s.Labels = value, labels.Merge(s.Labels, set)
-		_, err := api.Update(ctx, s, update)
+		if ref.GroupKind() == object.SecretKind {
+			value = base64.StdEncoding.AppendEncode(nil, value)
+		}
+		whole.SetLabels(labels.Merge(whole.GetLabels(), set))
+		err := unstructured.SetNestedField(whole.Object, string(value), "data", key)
+		if err == nil {
+			_, err = c.api.Update(ctx, at, whole, object.TagManager)
+		}
 		return staleness(err)
 	}
 	return data, nil
 }
 
 // ListData implements app.DataReader.
-func (c *Client) ListData(ctx context.Context, kind schema.GroupKind, namespace, selector, key string, visit func(app.Data)) error {
-	lister := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		if kind == object.ConfigMapKind {
-			return c.Core.ConfigMaps(namespace).List(ctx, options)
-		}
-		return c.Core.Secrets(namespace).List(ctx, options)
-	})
-	lister.PageSize, lister.PageBufferSize = dataPageSize, 1
-	return lister.EachListItem(ctx, metav1.ListOptions{LabelSelector: selector}, func(item runtime.Object) error {
-		visit(c.dataOf(item, key))
-		return nil
+func (c *connection) ListData(ctx context.Context, kind schema.GroupKind, namespace, selector, key string, visit func(app.Data)) error {
+	return c.Live().eachWhole(ctx, kind, namespace, metav1.ListOptions{LabelSelector: selector, Limit: dataPageSize}, func(whole *unstructured.Unstructured) {
+		visit(c.dataOf(kind, whole, key))
 	})
 }
 
-func (c *Client) dataOf(item runtime.Object, key string) app.Data {
-	if secret, ok := item.(*corev1.Secret); ok {
-		return app.Data{Object: c.Digest(object.SecretKind, secret), Value: secret.Data[key]}
+func (c *connection) dataOf(kind schema.GroupKind, whole *unstructured.Unstructured, key string) app.Data {
+	text, _, _ := unstructured.NestedString(whole.Object, "data", key)
+	value := []byte(text)
+	if kind == object.SecretKind {
+		value, _ = base64.StdEncoding.AppendDecode(nil, value) // the API server has encoded it
 	}
-	m := item.(*corev1.ConfigMap)
-	return app.Data{Object: c.Digest(object.ConfigMapKind, m), Value: []byte(m.Data[key])}
-}
-
-// Delete implements app.Writer.
-func (c *Client) Delete(ctx context.Context, o *object.Object) error {
-	api, err := c.resource(o.Ref)
-	if err != nil {
-		return err
-	}
-	return staleness(api.Delete(ctx, o.Ref.Name, metav1.DeleteOptions{
-		Preconditions: &metav1.Preconditions{UID: &o.UID, ResourceVersion: &o.ResourceVersion},
-	}))
-}
-
-// staleness turns the API server's ways of saying "look again" into app.ErrStale.
-func staleness(err error) error {
-	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) || apierrors.IsAlreadyExists(err) {
-		return app.ErrStale
-	}
-	return err
+	return app.Data{Object: c.tools.Digest(kind, whole), Value: value}
 }

@@ -7,14 +7,6 @@ import (
 	"keeper.dev/keeper/core/object"
 )
 
-// Scoped drops the namespace from the name of a cluster-scoped object.
-func (c *Client) Scoped(ref object.Ref) object.Ref {
-	if kind, _ := c.Kinds.Table().Lookup(ref.GroupKind()); kind != nil && !kind.Namespaced {
-		ref.Namespace = ""
-	}
-	return ref
-}
-
 // Owners names the object's owners, theirs, and so on. It reports whether it could read them all.
 func (l *Listing) Owners(ctx context.Context, o *object.Object) (owners []object.Ref, complete bool) {
 	complete = true

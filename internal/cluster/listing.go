@@ -16,10 +16,10 @@ import (
 	"keeper.dev/keeper/internal/kinds"
 )
 
-// Listing is a View that lists each kind once and answers from memory, for a
+// Listing is a Cluster that lists each kind once and answers from memory, for a
 // command that looks at many releases. It never sees a later change.
 type Listing struct {
-	*Live
+	*live
 	// Revisions are the records that the view shows of each release.
 	Revisions app.Records
 
@@ -30,11 +30,12 @@ type Listing struct {
 	digested  memo[map[object.Ref][]*Entry]
 }
 
-var _ View = (*Listing)(nil)
+// live lets a Listing embed a Live, and still have the method of that name.
+type live = Live
 
 // Listing returns a view for a look at one namespace or, if that is empty, at all.
-func (c *Client) Listing(namespace string) *Listing {
-	return &Listing{Live: c.Live(), namespace: namespace}
+func (c *connection) Listing(namespace string) *Listing {
+	return &Listing{live: c.Live(), namespace: namespace}
 }
 
 // memo has the result of one list for each place: a kind and a namespace.
@@ -89,7 +90,7 @@ func (l *Listing) Everything(ctx context.Context, progress app.Progress) Scan {
 	})
 }
 
-// Look implements View.
+// Look implements Cluster.
 func (l *Listing) Look(ctx context.Context, refs []object.Ref) map[object.Ref]app.Lookup {
 	seen := make(map[object.Ref]app.Lookup, len(refs))
 	for _, ref := range refs {
@@ -107,17 +108,17 @@ func (l *Listing) Look(ctx context.Context, refs []object.Ref) map[object.Ref]ap
 	return seen
 }
 
-// Records implements View.
+// Records implements Cluster.
 func (l *Listing) Records(_ context.Context, key object.AppKey) ([]*object.Object, error) {
 	return l.Revisions[key], nil
 }
 
-// Retention implements View.
+// Retention implements Cluster.
 func (l *Listing) Retention(ctx context.Context, key object.AppKey) (*v1alpha1.Retention, error) {
 	return readRetention(ctx, l, key)
 }
 
-// Read implements View. One kind must always come with the same Source.
+// Read implements Cluster. One kind must always come with the same Source.
 func (l *Listing) Read(ctx context.Context, source app.Source, about object.Ref) ([]app.Found, error) {
 	place := l.place(source.Kind, about.Namespace)
 	if about.GroupKind() != source.Kind {
@@ -126,7 +127,7 @@ func (l *Listing) Read(ctx context.Context, source app.Source, about object.Ref)
 	index, err := l.digested.of(place, func() (map[object.Ref][]*Entry, error) {
 		index := map[object.Ref][]*Entry{}
 		return index, l.each(ctx, place, func(whole *unstructured.Unstructured) {
-			entry := digestEntry(l.Tools.Vocabulary, source, whole)
+			entry := digestEntry(l.tools.Vocabulary, source, whole)
 			for _, name := range entry.Names() {
 				index[name] = append(index[name], entry)
 			}
@@ -143,21 +144,21 @@ func (l *Listing) Whole(ctx context.Context, gk schema.GroupKind, namespace stri
 	return l.each(ctx, Any(gk, namespace), visit)
 }
 
-// Claims implements View.
+// Claims implements Cluster.
 func (l *Listing) Claims(ctx context.Context, namespace, release string) ([]*object.Object, error) {
 	return l.matching(ctx, object.ClaimKind, namespace, func(o *object.Object) bool { return o.TraceableTo(release) })
 }
 
-// Contents implements View.
+// Contents implements Cluster.
 func (l *Listing) Contents(ctx context.Context, container object.Ref) (objects []*object.Object, complete bool) {
 	if container.GroupKind() != object.NamespaceKind {
-		kind, err := l.Kinds.Table().Defined(container.Name)
+		kind, err := l.Kinds().Defined(container.Name)
 		if kind != nil {
 			objects, err = l.matching(ctx, kind.GroupKind, "", (*object.Object).HasKeepKeys)
 		}
 		return objects, err == nil
 	}
-	complete = len(l.Kinds.Table().Failed()) == 0
+	complete = len(l.Kinds().Failed()) == 0
 	for _, kind := range l.lasting() {
 		if kind.Namespaced {
 			marked, err := l.matching(ctx, kind.GroupKind, container.Name, (*object.Object).HasKeepKeys)

@@ -29,18 +29,18 @@ const (
 	pageSize, wholePageSize = 2000, 250
 )
 
-// Live is a View that asks the API server each time. It reads objects by
+// Live is a Cluster that asks the API server each time. It reads objects by
 // listing their metadata, so it needs no right to get them.
 type Live struct {
-	*Client
+	*connection
 	rediscover func() error
 	failure    atomic.Pointer[error]
 }
 
 // Live returns a view for one pass.
-func (c *Client) Live() *Live {
-	l := &Live{Client: c}
-	l.rediscover = sync.OnceValue(func() error { return l.note(c.Kinds.Refresh()) })
+func (c *connection) Live() *Live {
+	l := &Live{connection: c}
+	l.rediscover = sync.OnceValue(func() error { return l.note(c.Rediscover()) })
 	return l
 }
 
@@ -59,34 +59,42 @@ func (l *Live) note(err error) error {
 	return err
 }
 
-// Kind implements View. Before it calls a kind absent, it asks the cluster afresh.
+// Kind implements Cluster. Before it calls a kind absent, it asks the cluster afresh.
 func (l *Live) Kind(gk schema.GroupKind) (*kinds.Kind, error) {
-	if kind, _ := l.Kinds.Table().Lookup(gk); kind != nil {
+	if kind, _ := l.Kinds().Lookup(gk); kind != nil {
 		return kind, nil
 	}
 	if err := l.rediscover(); err != nil {
 		return nil, err
 	}
-	return l.Kinds.Table().Lookup(gk)
+	return l.Kinds().Lookup(gk)
 }
 
 // List returns the objects of a kind in a namespace, or in all if that is empty.
-func (l *Live) List(ctx context.Context, gk schema.GroupKind, namespace string, options metav1.ListOptions) ([]*object.Object, error) {
-	kind, err := l.Kind(gk)
-	if err != nil || kind == nil || !kind.Stored || !kind.Namespaced && namespace != "" {
+func (l *Live) List(ctx context.Context, gk schema.GroupKind, namespace string, options metav1.ListOptions) (objects []*object.Object, err error) {
+	err = l.EachMetadata(ctx, gk, namespace, options, func(meta *metav1.PartialObjectMetadata) { objects = append(objects, l.tools.Digest(gk, meta)) })
+	if err != nil {
 		return nil, err
 	}
-	var objects []*object.Object
+	return objects, nil
+}
+
+// EachMetadata is List for one who needs more of the metadata than an Object has.
+func (l *Live) EachMetadata(ctx context.Context, gk schema.GroupKind, namespace string, options metav1.ListOptions, visit func(*metav1.PartialObjectMetadata)) error {
+	kind, err := l.Kind(gk)
+	if err != nil || kind == nil || !kind.Stored || !kind.Namespaced && namespace != "" {
+		return err
+	}
 	for options.Limit = pageSize; ; {
-		page, err := l.Metadata.Resource(kind.Resource).Namespace(namespace).List(ctx, options)
+		page, err := l.api.ListMetadata(ctx, Address{Resource: kind.Resource, Namespace: namespace}, options)
 		if err != nil {
-			return nil, l.unlessGone(gk, err)
+			return l.unlessGone(gk, err)
 		}
 		for i := range page.Items {
-			objects = append(objects, l.Digest(gk, &page.Items[i]))
+			visit(&page.Items[i])
 		}
 		if options.Continue = page.Continue; page.Continue == "" {
-			return objects, nil
+			return nil
 		}
 	}
 }
@@ -94,14 +102,14 @@ func (l *Live) List(ctx context.Context, gk schema.GroupKind, namespace string, 
 // unlessGone drops the error of a request for a kind that has just been removed.
 func (l *Live) unlessGone(gk schema.GroupKind, err error) error {
 	if apierrors.IsNotFound(err) && l.rediscover() == nil {
-		if kind, unknown := l.Kinds.Table().Lookup(gk); kind == nil && unknown == nil {
+		if kind, unknown := l.Kinds().Lookup(gk); kind == nil && unknown == nil {
 			return nil
 		}
 	}
 	return l.note(err)
 }
 
-// Look implements View.
+// Look implements Cluster.
 func (l *Live) Look(ctx context.Context, refs []object.Ref) map[object.Ref]app.Lookup {
 	batches := map[object.Ref][]object.Ref{}
 	for _, ref := range refs {
@@ -142,14 +150,14 @@ func (l *Live) Look(ctx context.Context, refs []object.Ref) map[object.Ref]app.L
 	return seen
 }
 
-// Records implements View.
+// Records implements Cluster.
 func (l *Live) Records(ctx context.Context, key object.AppKey) ([]*object.Object, error) {
-	return l.recordsIn(ctx, l.Tools.Of(key).Storage(), key.Namespace, key.Name)
+	return l.recordsIn(ctx, l.tools.Of(key).Storage(), key.Namespace, key.Name)
 }
 
 // FindRecords lists the records of all tools. An empty namespace or name stands for any. The name is that of an object.AppKey.
 func (l *Live) FindRecords(ctx context.Context, namespace, name string) (records []*object.Object, err error) {
-	for _, storage := range l.Tools.Storage() {
+	for _, storage := range l.tools.Storage() {
 		found, err := l.recordsIn(ctx, storage, namespace, name)
 		if err != nil {
 			return nil, err

@@ -30,9 +30,9 @@ type patchBody struct {
 }
 
 // Patch applies the action to the object at the given resource version, and returns the new one.
-func (c *Client) Patch(ctx context.Context, patch object.Patch, resourceVersion string) (string, error) {
+func (c *connection) Patch(ctx context.Context, patch object.Patch, resourceVersion string) (string, error) {
 	ref := patch.Object.Ref
-	kind, err := c.served(ref)
+	at, err := c.address(ref)
 	if err != nil {
 		return "", err
 	}
@@ -44,7 +44,7 @@ func (c *Client) Patch(ctx context.Context, patch object.Patch, resourceVersion 
 		// With a UID, an apply cannot create the object.
 		how, meta.Name, meta.UID = types.ApplyPatchType, ref.Name, patch.Object.UID
 		options.Force = new(true) // like a merge patch, it overwrites a value that differs
-		body.SetGroupVersionKind(kind.WithVersion(kind.Resource.Version))
+		body.SetGroupVersionKind(at.Resource.GroupVersion().WithKind(ref.Kind))
 	case patch.Purpose == object.PurposeWake:
 		meta.ResourceVersion, meta.UID = "", patch.Object.UID
 	}
@@ -52,7 +52,7 @@ func (c *Client) Patch(ctx context.Context, patch object.Patch, resourceVersion 
 	if err != nil {
 		return "", err
 	}
-	patched, err := c.Metadata.Resource(kind.Resource).Namespace(ref.Namespace).Patch(ctx, ref.Name, how, data, options)
+	patched, err := c.api.Patch(ctx, at, how, data, options)
 	if apierrors.IsNotFound(err) {
 		// A webhook or an aggregated API can answer so for an object that exists, and looking again would not help.
 		if o := LookAt(ctx, c.Live(), ref).Object; o != nil && o.UID == patch.Object.UID {
@@ -69,11 +69,12 @@ func (c *Client) Patch(ctx context.Context, patch object.Patch, resourceVersion 
 }
 
 // PatchStatus implements app.Writer.
-func (c *Client) PatchStatus(ctx context.Context, o *object.Object, value any, field ...string) error {
-	api, err := c.resource(o.Ref)
+func (c *connection) PatchStatus(ctx context.Context, o *object.Object, value any, field ...string) error {
+	at, err := c.address(o.Ref)
 	if err != nil {
 		return err
 	}
+	at.Status = true
 	for i := len(field) - 1; i > 0; i-- {
 		value = map[string]any{field[i]: value}
 	}
@@ -81,7 +82,7 @@ func (c *Client) PatchStatus(ctx context.Context, o *object.Object, value any, f
 	if err != nil {
 		return err
 	}
-	_, err = api.Patch(ctx, o.Ref.Name, types.MergePatchType, data, metav1.PatchOptions{FieldManager: object.TagManager}, "status")
+	_, err = c.api.Patch(ctx, at, types.MergePatchType, data, metav1.PatchOptions{FieldManager: object.TagManager})
 	if err = staleness(err); err != nil && !errors.Is(err, app.ErrStale) {
 		// The API server's own words can quote a manifest.
 		return fmt.Errorf("write the status of %s: %s", o.Ref, phrase.Cause(err))

@@ -3,12 +3,15 @@ package cluster
 import (
 	"context"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	apiwatch "k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes/scheme"
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
@@ -67,7 +70,14 @@ func (r *remote) Ready(ctx context.Context) error {
 }
 
 func (r *remote) Get(ctx context.Context, at Address) (*unstructured.Unstructured, error) {
-	return r.whole(at).Get(ctx, at.Name, metav1.GetOptions{})
+	if !at.holdsRecords() {
+		return r.whole(at).Get(ctx, at.Name, metav1.GetOptions{})
+	}
+	typed, err := r.protobuf(at).Name(at.Name).Do(ctx).Get()
+	if err != nil {
+		return nil, err
+	}
+	return toUnstructured(typed)
 }
 
 func (r *remote) GetMetadata(ctx context.Context, at Address) (*metav1.PartialObjectMetadata, error) {
@@ -75,7 +85,35 @@ func (r *remote) GetMetadata(ctx context.Context, at Address) (*metav1.PartialOb
 }
 
 func (r *remote) List(ctx context.Context, at Address, options metav1.ListOptions) (*unstructured.UnstructuredList, error) {
-	return r.whole(at).List(ctx, options)
+	if !at.holdsRecords() {
+		return r.whole(at).List(ctx, options)
+	}
+	typed, err := r.protobuf(at).VersionedParams(&options, scheme.ParameterCodec).Do(ctx).Get()
+	if err != nil {
+		return nil, err
+	}
+	list := &unstructured.UnstructuredList{}
+	list.SetContinue(typed.(metav1.ListInterface).GetContinue())
+	list.SetResourceVersion(typed.(metav1.ListInterface).GetResourceVersion())
+	return list, meta.EachListItem(typed, func(item runtime.Object) error {
+		whole, err := toUnstructured(item)
+		list.Items = append(list.Items, *whole)
+		return err
+	})
+}
+
+// holdsRecords is true for Secrets and ConfigMaps. Keeper reads thousands of large ones, which takes several times as long in JSON.
+func (at Address) holdsRecords() bool {
+	return at.Resource.Group == "" && (at.Resource.Resource == "secrets" || at.Resource.Resource == "configmaps")
+}
+
+func (r *remote) protobuf(at Address) *rest.Request {
+	return r.rest.Get().UseProtobufAsDefault().NamespaceIfScoped(at.Namespace, at.Namespace != "").Resource(at.Resource.Resource)
+}
+
+func toUnstructured(typed runtime.Object) (*unstructured.Unstructured, error) {
+	whole := &unstructured.Unstructured{}
+	return whole, scheme.Scheme.Convert(typed, whole, nil)
 }
 
 func (r *remote) ListMetadata(ctx context.Context, at Address, options metav1.ListOptions) (*metav1.PartialObjectMetadataList, error) {

@@ -10,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/dynamic"
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/object"
@@ -22,16 +21,16 @@ var RetentionKind = v1alpha1.GroupVersion.WithKind("Retention")
 // ErrNoPlace means that a Retention cannot exist: its namespace is gone or going, or Keeper is not installed.
 var ErrNoPlace = errors.New("there is no place for a Retention")
 
-func (c *Client) retentions(namespace string) dynamic.ResourceInterface {
-	return c.Dynamic.Resource(v1alpha1.GroupVersion.WithResource("retentions")).Namespace(namespace)
+func retentionAt(namespace, name string) Address {
+	return Address{Resource: v1alpha1.GroupVersion.WithResource("retentions"), Namespace: namespace, Name: name}
 }
 
-// Retention implements View.
+// Retention implements Cluster.
 func (l *Live) Retention(ctx context.Context, key object.AppKey) (*v1alpha1.Retention, error) {
 	if kind, err := l.Kind(RetentionKind.GroupKind()); kind == nil {
 		return nil, err
 	}
-	u, err := l.retentions(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})
+	u, err := l.api.Get(ctx, retentionAt(key.Namespace, key.Name))
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	}
@@ -42,8 +41,8 @@ func (l *Live) Retention(ctx context.Context, key object.AppKey) (*v1alpha1.Rete
 }
 
 // RetentionWithoutSpec reads as much of a Retention as a change of its conditions needs. It returns nil if there is none.
-func (c *Client) RetentionWithoutSpec(ctx context.Context, key object.AppKey) (*v1alpha1.Retention, error) {
-	u, err := c.retentions(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})
+func (c *connection) RetentionWithoutSpec(ctx context.Context, key object.AppKey) (*v1alpha1.Retention, error) {
+	u, err := c.api.Get(ctx, retentionAt(key.Namespace, key.Name))
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	}
@@ -55,7 +54,7 @@ func (c *Client) RetentionWithoutSpec(ctx context.Context, key object.AppKey) (*
 }
 
 // Remember writes the spec of a release's Retention. old is nil if there is none yet.
-func (c *Client) Remember(ctx context.Context, key object.AppKey, old *v1alpha1.Retention, spec v1alpha1.RetentionSpec) (*v1alpha1.Retention, error) {
+func (c *connection) Remember(ctx context.Context, key object.AppKey, old *v1alpha1.Retention, spec v1alpha1.RetentionSpec) (*v1alpha1.Retention, error) {
 	next := &v1alpha1.Retention{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
 	if old != nil {
 		next = old.DeepCopy()
@@ -66,11 +65,11 @@ func (c *Client) Remember(ctx context.Context, key object.AppKey, old *v1alpha1.
 		return nil, err
 	}
 	if old != nil {
-		u, err = c.retentions(key.Namespace).Update(ctx, u, metav1.UpdateOptions{FieldManager: object.TagManager})
+		u, err = c.api.Update(ctx, retentionAt(key.Namespace, key.Name), u, object.TagManager)
 	} else {
-		u, err = c.retentions(key.Namespace).Create(ctx, u, metav1.CreateOptions{FieldManager: object.TagManager})
+		u, err = c.api.Create(ctx, retentionAt(key.Namespace, key.Name), u, object.TagManager)
 		// The API server checks rights before it looks for the kind.
-		kind, unknown := c.Kinds.Table().Lookup(RetentionKind.GroupKind())
+		kind, unknown := c.Kinds().Lookup(RetentionKind.GroupKind())
 		unserved := apierrors.IsForbidden(err) && kind == nil && unknown == nil
 		if unserved || apierrors.IsNotFound(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
 			return nil, ErrNoPlace
@@ -83,28 +82,28 @@ func (c *Client) Remember(ctx context.Context, key object.AppKey, old *v1alpha1.
 }
 
 // WriteStatus stores a Retention's status.
-func (c *Client) WriteStatus(ctx context.Context, r *v1alpha1.Retention) error {
+func (c *connection) WriteStatus(ctx context.Context, r *v1alpha1.Retention) error {
 	u, err := fromRetention(r)
 	if err != nil {
 		return err
 	}
-	_, err = c.retentions(r.Namespace).UpdateStatus(ctx, u, metav1.UpdateOptions{FieldManager: object.TagManager})
+	at := retentionAt(r.Namespace, r.Name)
+	at.Status = true
+	_, err = c.api.Update(ctx, at, u, object.TagManager)
 	return staleness(err)
 }
 
 // RemoveRetention deletes a Retention, provided that it has not changed.
-func (c *Client) RemoveRetention(ctx context.Context, r *v1alpha1.Retention) error {
-	return staleness(c.retentions(r.Namespace).Delete(ctx, r.Name, metav1.DeleteOptions{
-		Preconditions: &metav1.Preconditions{UID: &r.UID, ResourceVersion: &r.ResourceVersion},
-	}))
+func (c *connection) RemoveRetention(ctx context.Context, r *v1alpha1.Retention) error {
+	return staleness(c.api.Delete(ctx, retentionAt(r.Namespace, r.Name), unchanged(r.UID, r.ResourceVersion)))
 }
 
 func toRetention(u *unstructured.Unstructured) (*v1alpha1.Retention, error) {
+	unstructured.RemoveNestedField(u.Object, "metadata", "managedFields") // an update without them leaves them as they are
 	r := &v1alpha1.Retention{}
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, r); err != nil {
 		return nil, fmt.Errorf("the Retention %s/%s %w", u.GetNamespace(), u.GetName(), ErrMalformed)
 	}
-	r.ManagedFields = nil // an update without them leaves them as they are
 	return r, nil
 }
 

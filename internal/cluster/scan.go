@@ -51,7 +51,7 @@ func (l *Live) passing(ctx context.Context, namespace string, options metav1.Lis
 
 // lasting leaves out Events, which are many, and expire whatever the guard says.
 func (l *Live) lasting() []kinds.Kind {
-	return slices.DeleteFunc(l.Kinds.Table().Stored(), func(kind kinds.Kind) bool {
+	return slices.DeleteFunc(l.Kinds().Stored(), func(kind kinds.Kind) bool {
 		return kind.Kind == "Event" && (kind.Group == "" || kind.Group == "events.k8s.io")
 	})
 }
@@ -62,7 +62,7 @@ func (l *Live) scan(progress app.Progress, list lister) Scan {
 		group  errgroup.Group
 		result Scan
 	)
-	table := l.Kinds.Table()
+	table := l.Kinds()
 	for _, name := range table.Failed() {
 		_ = l.note(fmt.Errorf("the API group %s does not answer", name))
 		result.Unread = append(result.Unread, fmt.Sprintf("API group %s: it does not answer", name))

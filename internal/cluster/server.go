@@ -11,7 +11,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/apimachinery/pkg/util/wait"
-	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 )
 
@@ -24,7 +23,7 @@ const (
 // Server tells broken watches, and a controller that starts in an outage, when to try again. One that backed off by itself would stay
 // blind long after a restart, and one that asked an API server that is still starting would be refused, or told to come back in seconds.
 type Server struct {
-	api rest.Interface
+	api API
 
 	// mu lets all watches share one probe.
 	mu     sync.Mutex
@@ -34,11 +33,8 @@ type Server struct {
 
 // NewServer makes no request.
 func NewServer(config *rest.Config) (*Server, error) {
-	client, err := corev1.NewForConfig(config)
-	if err != nil {
-		return nil, err
-	}
-	return &Server{api: client.RESTClient()}, nil
+	api, err := Dial(config)
+	return &Server{api: api}, err
 }
 
 // IsOutage is true of an error that an API server gives by being down, starting or overloaded.
@@ -93,7 +89,7 @@ func (s *Server) Probe(ctx context.Context) error {
 	if time.Since(s.probed) >= probePace {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), probeTimeout)
 		defer cancel()
-		s.answer = s.api.Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error()
+		s.answer = s.api.Ready(ctx)
 		s.probed = time.Now()
 	}
 	return s.answer

@@ -45,7 +45,7 @@ func found(entries []*Entry) (all []app.Found, err error) {
 	return all, err
 }
 
-// Read implements View.
+// Read implements Cluster.
 func (c *Cache) Read(ctx context.Context, source app.Source, about object.Ref) ([]app.Found, error) {
 	w, err := c.readable(ctx, source.Kind, &source)
 	if w == nil {
@@ -54,7 +54,7 @@ func (c *Cache) Read(ctx context.Context, source app.Source, about object.Ref) (
 	return found(w.find(named(about)))
 }
 
-// Read implements View.
+// Read implements Cluster.
 func (l *Live) Read(ctx context.Context, source app.Source, about object.Ref) ([]app.Found, error) {
 	place := about
 	if about.GroupKind() != source.Kind {
@@ -62,7 +62,7 @@ func (l *Live) Read(ctx context.Context, source app.Source, about object.Ref) ([
 	}
 	var entries []*Entry
 	err := l.each(ctx, place, func(whole *unstructured.Unstructured) {
-		if e := digestEntry(l.Tools.Vocabulary, source, whole); slices.Contains(e.Names(), about) {
+		if e := digestEntry(l.tools.Vocabulary, source, whole); slices.Contains(e.Names(), about) {
 			entries = append(entries, e)
 		}
 	})
@@ -73,23 +73,27 @@ func (l *Live) Read(ctx context.Context, source app.Source, about object.Ref) ([
 }
 
 // Fetch returns a whole object, or nil. It lists, so it needs no right to get.
-func (c *Client) Fetch(ctx context.Context, ref object.Ref) (obj *unstructured.Unstructured, err error) {
+func (c *connection) Fetch(ctx context.Context, ref object.Ref) (obj *unstructured.Unstructured, err error) {
 	err = c.Live().each(ctx, ref, func(whole *unstructured.Unstructured) { obj = whole })
 	return obj, err
 }
 
 // each visits the whole objects that have the name, or all in the namespace if that is empty.
 func (l *Live) each(ctx context.Context, place object.Ref, visit func(*unstructured.Unstructured)) error {
-	kind, err := l.Kind(place.GroupKind())
-	if kind == nil {
-		return err
-	}
 	options := metav1.ListOptions{Limit: wholePageSize}
 	if place.Name != "" {
 		options.FieldSelector = fields.OneTermEqualSelector("metadata.name", place.Name).String()
 	}
+	return l.eachWhole(ctx, place.GroupKind(), place.Namespace, options, visit)
+}
+
+func (l *Live) eachWhole(ctx context.Context, gk schema.GroupKind, namespace string, options metav1.ListOptions, visit func(*unstructured.Unstructured)) error {
+	kind, err := l.Kind(gk)
+	if kind == nil {
+		return err
+	}
 	for {
-		page, err := l.Dynamic.Resource(kind.Resource).Namespace(place.Namespace).List(ctx, options)
+		page, err := l.api.List(ctx, Address{Resource: kind.Resource, Namespace: namespace}, options)
 		if err != nil {
 			return l.unlessGone(kind.GroupKind, err)
 		}

@@ -40,22 +40,26 @@ type watch struct {
 func (c *Cache) startWatch(kind *kinds.Kind, source *app.Source) *watch {
 	ctx, stop := context.WithCancel(c.ctx)
 	patience := listWait
-	if kind.GroupKind == retentionSource.Kind || slices.Contains(c.Tools.RecordKinds(), kind.GroupKind) {
+	if kind.GroupKind == retentionSource.Kind || slices.Contains(c.tools.RecordKinds(), kind.GroupKind) {
 		patience = essentialListWait
 	}
 	w := &watch{
 		resource: kind.Resource, stop: stop,
-		store:    newStore(c.Tools, func(raw any) any { return toStored(c.Tools.Vocabulary, kind.GroupKind, source, raw) }, c.listener.ObjectChanged),
+		store:    newStore(c.tools, func(raw any) any { return toStored(c.tools.Vocabulary, kind.GroupKind, source, raw) }, c.listener.ObjectChanged),
 		currency: newCurrency(patience, func() { c.listener.KindChanged(kind.GroupKind) }),
 	}
-	api := c.Metadata.Resource(kind.Resource)
-	from := newFeed(&metav1.PartialObjectMetadata{}, api.List, api.Watch)
+	at := Address{Resource: kind.Resource}
+	from := newFeed(&metav1.PartialObjectMetadata{}, about(at, c.api.ListMetadata), about(at, c.api.WatchMetadata))
 	if source != nil {
-		whole := c.Dynamic.Resource(kind.Resource)
-		from = newFeed(&unstructured.Unstructured{}, whole.List, whole.Watch)
+		from = newFeed(&unstructured.Unstructured{}, about(at, c.api.List), about(at, c.api.Watch))
 	}
 	go c.follow(ctx, kind.GroupKind, w, from)
 	return w
+}
+
+// about gives a list or a watch its address.
+func about[T any](at Address, request func(context.Context, Address, metav1.ListOptions) (T, error)) func(context.Context, metav1.ListOptions) (T, error) {
+	return func(ctx context.Context, options metav1.ListOptions) (T, error) { return request(ctx, at, options) }
 }
 
 // follow runs one stream after another, until ctx ends.
@@ -80,7 +84,7 @@ func (c *Cache) follow(ctx context.Context, gk schema.GroupKind, w *watch, from 
 			case <-time.After(wait.Jitter(pause, 0.5)):
 			}
 		}
-		for _, tool := range app.Each[app.Memoizer](c.Tools) {
+		for _, tool := range app.Each[app.Memoizer](c.tools) {
 			tool.Reread(gk)
 		}
 	}

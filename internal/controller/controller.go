@@ -22,9 +22,7 @@ import (
 
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
-	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/engine"
-	"keeper.dev/keeper/internal/metrics"
 )
 
 // identity is the controller's name in events, logs and its lease.
@@ -53,7 +51,6 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if err != nil {
 		return err
 	}
-	client := guard.client
 	lease, err := newLease(ctx, config, options)
 	if err != nil {
 		return fmt.Errorf("set up the leader election: %w", err)
@@ -67,10 +64,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		return fmt.Errorf("--events-addr: %w", err)
 	}
 	reporter := &publisher{recorder: recorder, backlog: make(chan engine.Event, eventBacklog)}
-	r := &reconciler{client: client, guard: guard, reporter: reporter, index: newIndex(options.Shard),
-		lease: lease, progress: newProgress(), patience: engine.NewPatience(),
-		policies: policies{known: map[object.Ref]*cluster.Entry{}, due: make(chan struct{}, 1)}}
-	r.metrics = metrics.New(client, r.health)
+	r := newReconciler(guard, reporter, options.Shard, lease)
 
 	loop, err := controller.NewTyped(identity, mgr, controller.TypedOptions[object.AppKey]{
 		Reconciler: r, UsePriorityQueue: new(true), MaxConcurrentReconciles: options.Concurrent, ReconciliationTimeout: 5 * time.Minute,

@@ -32,7 +32,7 @@ type guardState struct {
 
 // guardWatch checks that the guard is enforced, and takes Keeper's settings from it.
 type guardWatch struct {
-	client *cluster.Client
+	client cluster.Cluster
 	// override applies the flags that were given.
 	override func(*object.Settings)
 	poked    chan struct{}
@@ -42,7 +42,7 @@ type guardWatch struct {
 	changed func()
 }
 
-func newGuardWatch(client *cluster.Client, override func(*object.Settings)) *guardWatch {
+func newGuardWatch(client cluster.Cluster, override func(*object.Settings)) *guardWatch {
 	return &guardWatch{client: client, override: override, poked: make(chan struct{}, 1), changed: func() {}}
 }
 
@@ -84,7 +84,7 @@ func (g *guardWatch) check(ctx context.Context) error {
 		next.unready = err
 	case next.settings.Audit && (installed == nil || installed.Audit):
 		next.problem, next.unready = "", nil
-	case installed != nil && !installed.SameScope(next.settings, g.client.Tools.Vocabulary):
+	case installed != nil && !installed.SameScope(next.settings, g.client.Tools().Vocabulary):
 		next.unready = fmt.Errorf("the policy %s was installed with other settings than this controller's flags; run keeper install with them", guard.Name)
 	default:
 		if next.unready = guard.Check(ctx, g.client); next.unready == nil {

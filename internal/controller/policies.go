@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -94,13 +95,14 @@ func (r *reconciler) writePolicies(ctx context.Context, blind error) (err error)
 	if len(known) == 0 {
 		return nil
 	}
-	facts := policy.Facts{Kinds: r.client.Kinds.Table(), Settings: r.guard.state().settings, Blind: phrase.Cause(blind)}
+	facts := policy.Facts{Kinds: r.client.Kinds(), Settings: r.guard.state().settings, Blind: phrase.Cause(blind)}
 	if blind == nil {
 		facts.Laggards = r.laggards(ctx, facts.Settings)
 	}
 	facts.LeftOut = r.leftOut(facts.Settings)
 	facts.Tallies = policy.Count(r.cache.Retentions())
-	for ref, e := range known {
+	for _, ref := range slices.SortedFunc(maps.Keys(known), object.CompareRefs) {
+		e := known[ref]
 		if !r.index.shard.has(cmp.Or(ref.Namespace, object.Namespace)) {
 			continue
 		}

@@ -33,7 +33,7 @@ const (
 
 // reconciler runs the engine for each release that may have something due.
 type reconciler struct {
-	client   *cluster.Client
+	client   cluster.Cluster
 	guard    *guardWatch
 	reporter engine.Reporter
 	metrics  *metrics.Collector
@@ -53,18 +53,26 @@ type reconciler struct {
 	kindsChanged chan struct{}
 }
 
+func newReconciler(guard *guardWatch, reporter engine.Reporter, shard Shard, lease *lease) *reconciler {
+	r := &reconciler{client: guard.client, guard: guard, reporter: reporter, index: newIndex(shard),
+		lease: lease, progress: newProgress(), patience: engine.NewPatience(),
+		policies: policies{known: map[object.Ref]*cluster.Entry{}, due: make(chan struct{}, 1)}}
+	r.metrics = metrics.New(guard.client, r.health)
+	return r
+}
+
 // Reconcile implements reconcile.TypedReconciler.
 func (r *reconciler) Reconcile(ctx context.Context, key object.AppKey) (reconcile.Result, error) {
 	state := r.guard.state()
 	e := engine.Engine{
-		Client: r.client, Index: r.index, Known: r.cache, Reporter: r.reporter,
+		Cluster: r.cache, Index: r.index, Reporter: r.reporter,
 		Settings: state.settings, GuardProblem: state.problem, Patience: r.patience,
 	}
 	r.progress.begin(key)
 	defer signal(r.policies.due)
 	passed := r.metrics.Begin(key)
 	overdue := time.AfterFunc(slowPass, func() { r.enqueue(r.index.passed(key, engine.Result{})...) })
-	result, err := e.Pass(ctx, r.cache, key)
+	result, err := e.Pass(ctx, key)
 	overdue.Stop()
 	passed(ctx, result, err)
 	r.enqueue(r.index.passed(key, result)...)

@@ -14,7 +14,7 @@ import (
 
 // vitalKinds are those without which the controller is blind. Any other kind troubles only the releases that have it.
 func (r *reconciler) vitalKinds() []schema.GroupKind {
-	return append(r.client.Tools.RecordKinds(),
+	return append(r.client.Tools().RecordKinds(),
 		object.ClaimKind, object.NamespaceKind, cluster.RetentionKind.GroupKind(), policy.Namespaced.Kind, policy.ClusterWide.Kind)
 }
 

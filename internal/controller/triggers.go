@@ -41,7 +41,7 @@ func (r *reconciler) start(ctx context.Context, queue workqueue.TypedRateLimitin
 	r.started.Store(true)
 	go r.followKinds(ctx)
 	go r.reportPolicies(ctx)
-	for _, watcher := range app.Each[app.Watcher](r.client.Tools) {
+	for _, watcher := range app.Each[app.Watcher](r.client.Tools()) {
 		go watcher.Watch(ctx, r.client, func() object.Settings { return r.guard.state().settings }, r.enqueueOrAll)
 	}
 	return nil
@@ -49,13 +49,13 @@ func (r *reconciler) start(ctx context.Context, queue workqueue.TypedRateLimitin
 
 // watch starts the watches that do not wait for a release to need them.
 func (r *reconciler) watch(ctx context.Context) {
-	r.cache.Watch(ctx, slices.Concat(r.client.Tools.RecordKinds(), apiKinds, guardKinds,
+	r.cache.Watch(ctx, slices.Concat(r.client.Tools().RecordKinds(), apiKinds, guardKinds,
 		[]schema.GroupKind{object.ClaimKind, object.VolumeKind, object.NamespaceKind}), r.sources())
 }
 
 func (r *reconciler) sources() []app.Source {
 	sources := []app.Source{policy.Namespaced, policy.ClusterWide}
-	for _, adapter := range app.Each[app.ParentReader](r.client.Tools) {
+	for _, adapter := range app.Each[app.ParentReader](r.client.Tools()) {
 		if r.guard.state().settings.Reads(adapter.Name()) {
 			sources = append(sources, adapter.Sources()...)
 		}
@@ -87,9 +87,9 @@ func (r *reconciler) ObjectChanged(old, next *cluster.Entry) {
 }
 
 func (r *reconciler) metadataChanged(o *object.Object, same, deleted bool) {
-	if key, _, ok := r.client.Tools.RecordOf(o); ok {
+	if key, _, ok := r.client.Tools().RecordOf(o); ok {
 		if deleted {
-			for _, tool := range app.Each[app.Memoizer](r.client.Tools) {
+			for _, tool := range app.Each[app.Memoizer](r.client.Tools()) {
 				tool.Forget(o.Ref)
 			}
 		}
@@ -147,7 +147,7 @@ func (r *reconciler) KindChanged(gk schema.GroupKind) {
 }
 
 func (r *reconciler) kindsDiffer(differs func(schema.GroupKind) bool) {
-	if differs(cluster.RetentionKind.GroupKind()) || slices.ContainsFunc(r.client.Tools.RecordKinds(), differs) ||
+	if differs(cluster.RetentionKind.GroupKind()) || slices.ContainsFunc(r.client.Tools().RecordKinds(), differs) ||
 		slices.ContainsFunc(r.sources(), func(s app.Source) bool { return differs(s.Kind) }) {
 		r.enqueueOrAll()
 		return
@@ -159,7 +159,7 @@ func (r *reconciler) kindsDiffer(differs func(schema.GroupKind) bool) {
 // Discovery lags behind those objects, so it asks a few times, at growing intervals, and on while a group does not answer.
 func (r *reconciler) followKinds(ctx context.Context) {
 	const first, last = 100 * time.Millisecond, 10 * time.Second
-	known := r.client.Kinds.Table()
+	known := r.client.Kinds()
 	var due <-chan time.Time
 	for delay := first; ; {
 		select {
@@ -170,11 +170,11 @@ func (r *reconciler) followKinds(ctx context.Context) {
 				delay, due = first, time.After(first)
 			}
 		case <-due:
-			err := r.client.Kinds.Refresh()
+			err := r.client.Rediscover()
 			if err != nil {
 				log.FromContext(ctx).Error(err, "discovery failed")
 			}
-			now := r.client.Kinds.Table()
+			now := r.client.Kinds()
 			r.cache.DropUnserved()
 			r.kindsDiffer(func(gk schema.GroupKind) bool { return kinds.Differ(known, now, gk) })
 			if !kinds.SameKinds(known, now) {

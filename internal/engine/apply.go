@@ -86,7 +86,7 @@ func (a *application) applyOne(ctx context.Context, action plan.Action) error {
 	case object.Patch:
 		return a.patch(ctx, action)
 	case plan.Remember:
-		next, err := a.Client.Remember(ctx, a.snapshot.Key, a.retention, action.Spec)
+		next, err := a.Cluster.Remember(ctx, a.snapshot.Key, a.retention, action.Spec)
 		if err == nil {
 			a.retention = next
 		} else if apierrors.IsForbidden(err) {
@@ -94,7 +94,7 @@ func (a *application) applyOne(ctx context.Context, action plan.Action) error {
 		}
 		return app.InStep(err, "write Retention %s", a.snapshot.Key)
 	case app.Write:
-		err := action.Apply(ctx, a.Client)
+		err := action.Apply(ctx, a.Cluster)
 		if refusal, ok := errors.AsType[*app.RefusedError](err); ok {
 			a.refused[refusal.Object] = refusal
 			return errRefused
@@ -113,7 +113,7 @@ func (a *application) patch(ctx context.Context, patch object.Patch) error {
 		a.refused[ref] = errContested
 		return errRefused
 	}
-	version, err := a.Client.Patch(ctx, patch, cmp.Or(a.versions[ref], patch.Object.ResourceVersion))
+	version, err := a.Cluster.Patch(ctx, patch, cmp.Or(a.versions[ref], patch.Object.ResourceVersion))
 	if err == nil {
 		a.Patience.spend(a.snapshot, patch)
 	}

@@ -21,7 +21,7 @@ func (o *observation) dependencies(ctx context.Context) []*object.Object {
 		o.mounted(ctx)
 		o.formerHolders(ctx)
 	}
-	if settings.Depends(object.DependCRD) && o.Known != nil {
+	if settings.Depends(object.DependCRD) && o.cache != nil {
 		o.watchDefined(ctx)
 	}
 	verdicts := decide.New(o.Snapshot)
@@ -78,11 +78,11 @@ func (o *observation) watchDefined(ctx context.Context) {
 			continue
 		}
 		o.follow(cluster.Any(object.CRDKind, "")) // the kind may be served only later
-		if kind, _ := o.Client.Kinds.Table().Defined(doc.Ref.Name); kind != nil {
+		if kind, _ := o.Cluster.Kinds().Defined(doc.Ref.Name); kind != nil {
 			defined = append(defined, cluster.Any(kind.GroupKind, ""))
 		}
 	}
-	o.Known.Look(ctx, defined)
+	o.cache.Look(ctx, defined)
 }
 
 // dependents lists the release's objects that are or were kept, and the CRDs that
@@ -132,8 +132,8 @@ func (o *observation) findHolder(ctx context.Context, container object.Ref) {
 		return
 	}
 	view := o.view
-	if o.Known != nil && container.GroupKind() == object.NamespaceKind && len(o.Client.Kinds.Table().Failed()) > 0 {
-		view = o.Known // a list of every kind would not be complete either
+	if o.cache != nil && container.GroupKind() == object.NamespaceKind && len(o.Cluster.Kinds().Failed()) > 0 {
+		view = o.cache // a list of every kind would not be complete either
 	}
 	objects, complete := view.Contents(ctx, container)
 	slices.SortFunc(objects, func(a, b *object.Object) int { return object.CompareRefs(a.Ref, b.Ref) })
@@ -142,8 +142,8 @@ func (o *observation) findHolder(ctx context.Context, container object.Ref) {
 	}
 	for _, obj := range slices.DeleteFunc(objects, func(obj *object.Object) bool { return !o.Snapshot.Settings.KeepsDependencies(obj) }) {
 		o.look(ctx, obj.Ref)
-		if o.Known != nil {
-			o.Known.Look(ctx, []object.Ref{obj.Ref}) // from now on its kind is watched
+		if o.cache != nil {
+			o.cache.Look(ctx, []object.Ref{obj.Ref}) // from now on its kind is watched
 		}
 		o.Needs = append(o.Needs, app.Need{Dependent: obj.Ref, Needed: container})
 		// One of the release's own may be about to lose its keep.
@@ -158,7 +158,7 @@ func (o *observation) findHolder(ctx context.Context, container object.Ref) {
 
 // findSpared notes the first object of a CRD that has Helm's keep.
 func (o *observation) findSpared(crd object.Ref, objects []*object.Object) {
-	if kind, _ := o.Client.Kinds.Table().Defined(crd.Name); kind != nil {
+	if kind, _ := o.Cluster.Kinds().Defined(crd.Name); kind != nil {
 		o.follow(cluster.Any(kind.GroupKind, ""))
 	}
 	if i := slices.IndexFunc(objects, o.Snapshot.Settings.ReliesOnHelmKeep); i >= 0 {

@@ -30,7 +30,7 @@ func (o *observation) explainDoubts(kept []*object.Object) {
 }
 
 func (o *observation) whyContentsAreUnknown() string {
-	if groups := o.Client.Kinds.Table().Failed(); len(groups) > 0 {
+	if groups := o.Cluster.Kinds().Failed(); len(groups) > 0 {
 		return "no answer comes from the API group " + strings.Join(groups, ", ") + " (see kubectl get apiservices)"
 	}
 	return "the list of one of their kinds fails"

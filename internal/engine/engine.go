@@ -17,15 +17,14 @@ import (
 
 // Engine is the setting of a pass.
 type Engine struct {
-	Client   *cluster.Client
+	// Cluster is a *cluster.Cache in the controller. A plan that could do harm is then made again from fresh reads.
+	Cluster  cluster.Cluster
 	Settings object.Settings
 	// GuardProblem says why the guard is known not to be enforced.
 	GuardProblem string
 	Index        Index
 	// Thorough also traces the claims that nothing keeps back to the release.
 	Thorough bool
-	// Known is the controller's cache, for what is too costly to read afresh. It is nil in a command.
-	Known cluster.View
 	// Patience is nil in a command.
 	Patience *Patience
 	// Reporter is nil in a command, which leaves status and events to the controller.
@@ -68,11 +67,11 @@ type Result struct {
 
 // Pass does what is due for one release. It is safe to stop after any write. An
 // error that wraps app.ErrStale only asks for another pass.
-func (e *Engine) Pass(ctx context.Context, view cluster.View, key object.AppKey) (Result, error) {
+func (e *Engine) Pass(ctx context.Context, key object.AppKey) (Result, error) {
 	// What cannot be written must not hold up the rest, so the plan is made again without it.
 	refused := refusals{}
 	var result Result
-	for {
+	for view := e.firstView(); ; {
 		next, err := e.plan(ctx, view, key, refused)
 		if err != nil {
 			return result, app.InStep(err, "observe %s", key.Title())
@@ -88,7 +87,7 @@ func (e *Engine) Pass(ctx context.Context, view cluster.View, key object.AppKey)
 		e.announce(ctx, result.Snapshot, run.retention, run.done)
 		switch {
 		case errors.Is(err, errRefused), err == nil && len(refused) > 0 && len(run.done) > 0:
-			view = e.Client.Live()
+			view = e.Cluster.Live()
 			continue
 		case err != nil:
 			return result, fmt.Errorf("%s: %w", key.Title(), err)
@@ -99,9 +98,17 @@ func (e *Engine) Pass(ctx context.Context, view cluster.View, key object.AppKey)
 	}
 }
 
+// firstView is where a pass begins. A Live remembers what has failed, so each pass gets a new one.
+func (e *Engine) firstView() cluster.Cluster {
+	if live, ok := e.Cluster.(*cluster.Live); ok {
+		return live.Live()
+	}
+	return e.Cluster
+}
+
 // plan observes and plans. A plan that could do harm is never taken from a cache:
 // it is made again, and cached is then what the cache could not read.
-func (e *Engine) plan(ctx context.Context, view cluster.View, key object.AppKey, refused refusals, cached ...app.Unread) (Result, error) {
+func (e *Engine) plan(ctx context.Context, view cluster.Cluster, key object.AppKey, refused refusals, cached ...app.Unread) (Result, error) {
 	seen, err := e.observe(ctx, view, key)
 	if err != nil {
 		return Result{}, err
@@ -112,7 +119,7 @@ func (e *Engine) plan(ctx context.Context, view cluster.View, key object.AppKey,
 	if live, ok := view.(*cluster.Live); ok {
 		result.Unread = live.Failure()
 	} else if result.Plan.Risky() {
-		return e.plan(ctx, e.Client.Live(), key, refused, seen.Unread...)
+		return e.plan(ctx, e.Cluster.Live(), key, refused, seen.Unread...)
 	}
 	return result, nil
 }

@@ -64,12 +64,12 @@ func (e *Engine) warn(ctx context.Context, s *app.Snapshot, notices []app.Notice
 func (e *Engine) publish(s *app.Snapshot, retention *v1alpha1.Retention, event Event) {
 	on := s.Parent.Object
 	if on == nil && retention != nil {
-		on = e.Client.Digest(cluster.RetentionKind.GroupKind(), retention)
+		on = e.Cluster.Tools().Digest(cluster.RetentionKind.GroupKind(), retention)
 	}
 	if e.Reporter == nil || on == nil {
 		return
 	}
-	if kind, _ := e.Client.Kinds.Table().Lookup(on.Ref.GroupKind()); kind != nil {
+	if kind, _ := e.Cluster.Kinds().Lookup(on.Ref.GroupKind()); kind != nil {
 		event.On = &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
 			Namespace: on.Ref.Namespace, Name: on.Ref.Name, UID: on.UID, Annotations: s.Parent.EventAnnotations,
 		}}

@@ -41,7 +41,7 @@ func FailureNotice(err error) app.Notice {
 func (e *Engine) ReportFailure(ctx context.Context, key object.AppKey, failure error) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), failureTimeout)
 	defer cancel()
-	old, err := e.Client.RetentionWithoutSpec(ctx, key)
+	old, err := e.Cluster.RetentionWithoutSpec(ctx, key)
 	if old == nil {
 		return err
 	}
@@ -51,5 +51,5 @@ func (e *Engine) ReportFailure(ctx context.Context, key object.AppKey, failure e
 		return nil
 	}
 	status := map[string]any{"observedGeneration": next.Generation, "conditions": next.Status.Conditions}
-	return e.Client.PatchStatus(ctx, e.Client.Digest(cluster.RetentionKind.GroupKind(), old), status, "status")
+	return e.Cluster.PatchStatus(ctx, e.Cluster.Tools().Digest(cluster.RetentionKind.GroupKind(), old), status, "status")
 }

@@ -14,24 +14,27 @@ import (
 type observation struct {
 	*Engine
 	*app.Snapshot
-	view cluster.View
+	view cluster.Cluster
+	// cache is the controller's, for what is too costly to read afresh. It is nil in a command.
+	cache *cluster.Cache
 	// followed has all that was read. A change of any of it calls for another pass.
 	followed []object.Ref
 }
 
 // Observe reads all that a plan for the release depends on. It writes nothing.
-func (e *Engine) Observe(ctx context.Context, view cluster.View, key object.AppKey) (*app.Snapshot, error) {
-	o, err := e.observe(ctx, view, key)
+func (e *Engine) Observe(ctx context.Context, key object.AppKey) (*app.Snapshot, error) {
+	o, err := e.observe(ctx, e.firstView(), key)
 	if err != nil {
 		return nil, err
 	}
 	return o.Snapshot, nil
 }
 
-func (e *Engine) observe(ctx context.Context, view cluster.View, key object.AppKey) (*observation, error) {
+func (e *Engine) observe(ctx context.Context, view cluster.Cluster, key object.AppKey) (*observation, error) {
 	o := &observation{Engine: e, view: view, Snapshot: &app.Snapshot{
 		Key: key, Now: time.Now(), Settings: e.Settings, GuardProblem: e.GuardProblem, Objects: map[object.Ref]app.Lookup{},
 	}}
+	o.cache, _ = e.Cluster.(*cluster.Cache)
 	var err error
 	if o.Retention, err = view.Retention(ctx, key); err != nil {
 		return nil, err
@@ -92,8 +95,8 @@ func (o *observation) readApp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	tool := o.Client.Tools.Of(o.Key)
-	if o.App, err = tool.Read(ctx, reader{o}, o.Client.Tools.History(records)); err != nil {
+	tool := o.Cluster.Tools().Of(o.Key)
+	if o.App, err = tool.Read(ctx, reader{o}, o.Cluster.Tools().History(records)); err != nil {
 		return err
 	}
 	refs := slices.Concat(o.Index.Strays(o.Key, len(records) > 0), o.Content().HookClaims)

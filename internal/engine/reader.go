@@ -29,15 +29,15 @@ func (r reader) Read(ctx context.Context, source app.Source, about object.Ref) (
 }
 
 func (r reader) Fetch(ctx context.Context, ref object.Ref) (*unstructured.Unstructured, error) {
-	return r.Client.Fetch(ctx, r.scoped(ref))
+	return r.Cluster.Fetch(ctx, r.scoped(ref))
 }
 
 func (r reader) ReadData(ctx context.Context, ref object.Ref, key string) (app.Data, error) {
-	return r.Client.ReadData(ctx, ref, key)
+	return r.Cluster.ReadData(ctx, ref, key)
 }
 
 func (r reader) ListData(ctx context.Context, kind schema.GroupKind, namespace, selector, key string, visit func(app.Data)) error {
-	return r.Client.ListData(ctx, kind, namespace, selector, key, visit)
+	return r.Cluster.ListData(ctx, kind, namespace, selector, key, visit)
 }
 
 func (r reader) Served(gk schema.GroupKind) (*app.ServedKind, error) {

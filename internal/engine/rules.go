@@ -42,7 +42,7 @@ func (o *observation) addRule(reason, source string, spec v1alpha1.KeepPolicySpe
 }
 
 func (o *observation) compile(source string, spec v1alpha1.KeepPolicySpec) app.Rule {
-	rule, problems := app.NewRule(spec, o.Client.Kinds.Table().ResolveKind)
+	rule, problems := app.NewRule(spec, o.Cluster.Kinds().ResolveKind)
 	for _, problem := range problems {
 		o.follow(cluster.Any(object.CRDKind, ""))
 		o.Notices = append(o.Notices, app.Noticef(app.Stalled, "WishNotUnderstood",
@@ -58,7 +58,7 @@ func (o *observation) policies(ctx context.Context, source app.Source, namespace
 		o.RulesUnknown = fmt.Sprintf("%s cannot be read: %s", source.Kind, phrase.Cause(err))
 	}
 	for _, f := range found {
-		rule, problems := f.Value.(*policy.Policy).Rule(o.Client.Kinds.Table())
+		rule, problems := f.Value.(*policy.Policy).Rule(o.Cluster.Kinds())
 		if len(problems) > 0 {
 			o.follow(cluster.Any(object.CRDKind, ""))
 		}
@@ -92,7 +92,7 @@ func (o *observation) clearing() {
 	o.Clearing = app.Clearing{Asked: all || o.Snapshot.Settings.ClearLeaks, Named: o.compile(object.ClearLeaksKey, named)}
 
 	all, named = parseClearing(o.Memory().ClearLeaks)
-	rule, _ := app.NewRule(named, o.Client.Kinds.Table().ResolveKind) // its faults were told when it was asked
+	rule, _ := app.NewRule(named, o.Cluster.Kinds().ResolveKind) // its faults were told when it was asked
 	o.LastClearing = app.Clearing{Asked: all, Named: rule}
 }
 

@@ -28,7 +28,7 @@ func (e *Engine) settle(ctx context.Context, result Result) error {
 	case old == nil:
 		return nil
 	case report == nil && len(old.Spec.Wishes) == 0:
-		err := e.Client.RemoveRetention(ctx, old)
+		err := e.Cluster.RemoveRetention(ctx, old)
 		if e.Reporter == nil && apierrors.IsForbidden(err) {
 			return nil // it holds nothing, and the controller will remove it
 		}
@@ -59,7 +59,7 @@ func (e *Engine) report(ctx context.Context, s *app.Snapshot, report *plan.Repor
 	if equality.Semantic.DeepEqual(old.Status, next.Status) {
 		return nil
 	}
-	if err := e.Client.WriteStatus(ctx, next); err != nil {
+	if err := e.Cluster.WriteStatus(ctx, next); err != nil {
 		return app.InStep(err, "write the status of Retention %s", s.Key)
 	}
 	e.warn(ctx, s, report.Notices[:len(next.Status.Notices)])

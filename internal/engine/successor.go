@@ -21,7 +21,7 @@ func (o *observation) successor(ctx context.Context) error {
 			o.missSuccessor(phrase.Cause(err))
 			return nil
 		}
-		if successor, err = o.Client.Tools.Of(key).Read(ctx, reader{o}, o.Client.Tools.History(records)); err != nil {
+		if successor, err = o.Cluster.Tools().Of(key).Read(ctx, reader{o}, o.Cluster.Tools().History(records)); err != nil {
 			return err
 		}
 	} else if !o.hasStrayClaim() {

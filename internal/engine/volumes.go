@@ -40,8 +40,8 @@ var volumes = app.Source{Kind: object.VolumeKind, Digest: func(u *unstructured.U
 func (o *observation) volumes(ctx context.Context, objects []*object.Object) bool {
 	// A claim's volume can be found only by listing them all, and a binding hardly changes, so a cache serves.
 	view := o.view
-	if o.Known != nil {
-		view = o.Known
+	if o.cache != nil {
+		view = o.cache
 	}
 	before := len(o.Needs)
 	done := map[object.Ref]bool{}

@@ -9,7 +9,7 @@ import (
 
 // Cache implements app.Caching.
 func (r reader) Cache() app.Reader {
-	if r.Known == nil {
+	if r.cache == nil {
 		return nil
 	}
 	return watched{r}
@@ -20,5 +20,5 @@ type watched struct{ reader }
 
 func (w watched) Read(ctx context.Context, source app.Source, about object.Ref) ([]app.Found, error) {
 	w.follow(about)
-	return w.Known.Read(ctx, source, about)
+	return w.cache.Read(ctx, source, about)
 }

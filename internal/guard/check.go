@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"strings"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -22,10 +21,8 @@ var ErrNotEnforced = errors.New("the API server does not enforce the policy " + 
 var ErrDamaged = errors.New("the annotation " + SettingsKey + " of the policy " + Name + " is damaged; run: keeper install")
 
 // Check returns nil if the API server refuses, for the guard's reason, to delete the canary in a dry run.
-func Check(ctx context.Context, client *cluster.Client) error {
-	// The option goes into the URL, where an audit log shows it.
-	err := client.Core.RESTClient().Delete().Namespace(object.Canary.Namespace).Resource("configmaps").Name(object.Canary.Name).
-		Param("dryRun", metav1.DryRunAll).Do(ctx).Error()
+func Check(ctx context.Context, client cluster.Cluster) error {
+	err := client.DeleteByName(ctx, object.Canary, metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}})
 	switch {
 	case err == nil:
 		return ErrNotEnforced
@@ -38,9 +35,8 @@ func Check(ctx context.Context, client *cluster.Client) error {
 }
 
 // Installed returns the settings of the cluster's guard, or nil if it has none.
-func Installed(ctx context.Context, client *cluster.Client) (*object.Settings, error) {
-	policy, err := client.Metadata.Resource(admissionv1.SchemeGroupVersion.WithResource("validatingadmissionpolicies")).
-		Get(ctx, Name, metav1.GetOptions{})
+func Installed(ctx context.Context, client cluster.Cluster) (*object.Settings, error) {
+	policy, err := client.Get(ctx, PolicyRef)
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 // Await returns once Keeper's kinds are served and the guard denies, or in audit mode does not.
-func Await(ctx context.Context, client *cluster.Client, settings object.Settings) error {
+func Await(ctx context.Context, client cluster.Cluster, settings object.Settings) error {
 	var pending error
 	err := wait.PollUntilContextCancel(ctx, 200*time.Millisecond, true, func(ctx context.Context) (bool, error) {
 		switch err := guard.Check(ctx, client); {

@@ -7,7 +7,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"keeper.dev/keeper/core/object"
@@ -19,8 +18,8 @@ var deployments = appsv1.SchemeGroupVersion.WithResource("deployments")
 
 // Current returns the options of the cluster's installation, or the defaults if it has none, and whether it has a guard.
 // If the guard is gone or damaged, the settings are what parse makes of the controller's arguments.
-func Current(ctx context.Context, client *cluster.Client, parse func(args []string) (object.Settings, error)) (options Options, guarded bool, err error) {
-	if kind, _ := client.Kinds.Table().Lookup(guard.PolicyRef.GroupKind()); kind == nil || kind.Resource.Version != "v1" {
+func Current(ctx context.Context, client cluster.Cluster, parse func(args []string) (object.Settings, error)) (options Options, guarded bool, err error) {
+	if kind, _ := client.Kinds().Lookup(guard.PolicyRef.GroupKind()); kind == nil || kind.Resource.Version != "v1" {
 		return options, false, errors.New("this cluster has no ValidatingAdmissionPolicy: Keeper needs Kubernetes 1.30 or later")
 	}
 	settings, err := guard.Installed(ctx, client)
@@ -41,9 +40,9 @@ func Current(ctx context.Context, client *cluster.Client, parse func(args []stri
 }
 
 // currentController returns the options that say where the controller runs, and its arguments if it has a Deployment.
-func currentController(ctx context.Context, client *cluster.Client) (options Options, args []string, err error) {
+func currentController(ctx context.Context, client cluster.Cluster) (options Options, args []string, err error) {
 	options.Image = PlaceholderImage
-	u, err := client.Dynamic.Resource(deployments).Namespace(object.Namespace).Get(ctx, name, metav1.GetOptions{})
+	u, err := client.API().Get(ctx, cluster.Address{Resource: deployments, Namespace: object.Namespace, Name: name})
 	if apierrors.IsNotFound(err) {
 		account := cluster.LookAt(ctx, client.Live(), accountRef(object.Namespace))
 		if account.Unreadable != "" {

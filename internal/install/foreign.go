@@ -16,7 +16,7 @@ func Foreign(ref object.Ref, labels map[string]string) bool {
 }
 
 // Vacant returns an error that names each foreign object which the parts would overwrite.
-func Vacant(ctx context.Context, client *cluster.Client, parts []Part) (err error) {
+func Vacant(ctx context.Context, client cluster.Cluster, parts []Part) (err error) {
 	var refs []object.Ref
 	for _, part := range parts {
 		for _, obj := range part.Objects {

@@ -21,7 +21,7 @@ import (
 
 // Unmanaged returns an error that names the tool which applies Keeper, if one does.
 // That tool would undo a command's changes, or trip over them.
-func Unmanaged(ctx context.Context, client *cluster.Client) error {
+func Unmanaged(ctx context.Context, client cluster.Cluster) error {
 	// A sidecar has no Deployment, and people run the command just when the guard is gone.
 	refs, live := []object.Ref{guard.PolicyRef, deploymentRef}, client.Live()
 	seen := live.Look(ctx, refs)

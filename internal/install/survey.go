@@ -30,12 +30,12 @@ type EndedKeep struct {
 }
 
 // Survey finds what the next settings change. present is nil if the cluster has no guard.
-func Survey(ctx context.Context, client *cluster.Client, present *object.Settings, next object.Settings, progress app.Progress) Effects {
+func Survey(ctx context.Context, client cluster.Cluster, present *object.Settings, next object.Settings, progress app.Progress) Effects {
 	enforced := present != nil && !present.Audit
 	holds := func(o *object.Object) bool { return enforced && present.Guards(o) }
 	var changes []narrowing
 	if enforced {
-		changes = narrowings(client.Tools, *present, next)
+		changes = narrowings(client.Tools(), *present, next)
 	}
 	found := client.Live().Survey(ctx, progress, func(o *object.Object) bool { return next.Guards(o) || holds(o) || isRetention(o) })
 	effects := Effects{Unread: found.Unread, Narrower: len(changes) > 0}
@@ -60,7 +60,7 @@ func isRetention(o *object.Object) bool {
 }
 
 // readWishes gathers what the Retentions among the objects remember.
-func (e *Effects) readWishes(ctx context.Context, client *cluster.Client, objects []*object.Object) map[object.Ref]v1alpha1.Wish {
+func (e *Effects) readWishes(ctx context.Context, client cluster.Cluster, objects []*object.Object) map[object.Ref]v1alpha1.Wish {
 	wishes, view := map[object.Ref]v1alpha1.Wish{}, client.Listing("")
 	for _, o := range objects {
 		if !isRetention(o) {

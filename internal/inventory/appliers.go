@@ -16,7 +16,6 @@ import (
 // readAppliers finds the objects of a kind that a tool other than Helm applies, and that tool's field manager.
 // It reports whether it could list them.
 func (inv *Inventory) readAppliers(ctx context.Context, gk schema.GroupKind) (appliers map[object.Ref]string, complete bool) {
-	const pageSize = 2000
 	kind, err := inv.View.Kind(gk)
 	if kind == nil {
 		inv.noteUnread(gk.String(), phrase.Cause(err))
@@ -27,21 +26,13 @@ func (inv *Inventory) readAppliers(ctx context.Context, gk schema.GroupKind) (ap
 		namespace = inv.Namespace
 	}
 	appliers = map[object.Ref]string{}
-	for options := (metav1.ListOptions{Limit: pageSize}); ; {
-		page, err := inv.View.Metadata.Resource(kind.Resource).Namespace(namespace).List(ctx, options)
-		if err != nil {
-			inv.noteUnread(gk.String(), phrase.Cause(err))
-			return nil, false
+	err = inv.View.EachMetadata(ctx, gk, namespace, metav1.ListOptions{}, func(item *metav1.PartialObjectMetadata) {
+		if i := slices.IndexFunc(item.ManagedFields, func(e metav1.ManagedFieldsEntry) bool { return isAppliers(inv.View.Tools().Vocabulary, e) }); i >= 0 {
+			appliers[object.NewRef(gk, item.Namespace, item.Name)] = phrase.OneLine(item.ManagedFields[i].Manager)
 		}
-		for _, item := range page.Items {
-			if i := slices.IndexFunc(item.ManagedFields, func(e metav1.ManagedFieldsEntry) bool { return isAppliers(inv.View.Tools.Vocabulary, e) }); i >= 0 {
-				appliers[object.NewRef(gk, item.Namespace, item.Name)] = phrase.OneLine(item.ManagedFields[i].Manager)
-			}
-		}
-		if options.Continue = page.Continue; page.Continue == "" {
-			return appliers, true
-		}
-	}
+	})
+	inv.noteUnread(gk.String(), phrase.Cause(err))
+	return appliers, err == nil
 }
 
 // isAppliers reports whether an entry of managedFields is that of a tool which applies the object's content.

@@ -41,7 +41,7 @@ type Inventory struct {
 }
 
 // Take reads a namespace or, if that is empty, the whole cluster.
-func Take(ctx context.Context, client *cluster.Client, namespace string, progress app.Progress) (*Inventory, error) {
+func Take(ctx context.Context, client cluster.Cluster, namespace string, progress app.Progress) (*Inventory, error) {
 	inv := &Inventory{Namespace: namespace, View: client.Listing(namespace)}
 	if err := inv.readSettings(ctx); err != nil {
 		return nil, err
@@ -68,10 +68,10 @@ func Take(ctx context.Context, client *cluster.Client, namespace string, progres
 
 // readSettings does not try the guard, since even a dry run of a deletion is more than a reader should send.
 func (inv *Inventory) readSettings(ctx context.Context) error {
-	settings, err := guard.Installed(ctx, inv.View.Client)
+	settings, err := guard.Installed(ctx, inv.View)
 	switch {
 	case apierrors.IsForbidden(err):
-		kind, _ := inv.View.Kinds.Table().Lookup(cluster.RetentionKind.GroupKind())
+		kind, _ := inv.View.Kinds().Lookup(cluster.RetentionKind.GroupKind())
 		if inv.Installed = kind != nil; inv.Installed {
 			inv.Unread = append(inv.Unread, "the guard: access is forbidden, so Keeper's default settings are assumed")
 		}

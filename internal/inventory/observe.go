@@ -26,7 +26,7 @@ func (inv *Inventory) observe(ctx context.Context, recorded []object.AppKey, pro
 	keys = slices.Compact(keys)
 	settings := inv.Settings
 	settings.Audit, settings.Include, settings.Exclude = false, nil, nil
-	e := &engine.Engine{Client: inv.View.Client, Settings: settings, Index: index, Thorough: true}
+	e := &engine.Engine{Cluster: inv.View, Settings: settings, Index: index, Thorough: true}
 	progress.Add(len(keys))
 	for _, key := range keys {
 		snapshot, err := inv.observeOne(ctx, e, key)
@@ -52,11 +52,11 @@ func (inv *Inventory) observe(ctx context.Context, recorded []object.AppKey, pro
 func (inv *Inventory) observeOne(ctx context.Context, e *engine.Engine, key object.AppKey) (*app.Snapshot, error) {
 	const tries = 5
 	for try := 1; ; try++ {
-		snapshot, err := e.Observe(ctx, inv.View, key)
+		snapshot, err := e.Observe(ctx, key)
 		if !errors.Is(err, app.ErrStale) || try == tries {
 			return snapshot, err
 		}
-		records, err := inv.View.Live.Records(ctx, key)
+		records, err := inv.View.Live().Records(ctx, key)
 		if err != nil {
 			return nil, err
 		}

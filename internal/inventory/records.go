@@ -10,7 +10,7 @@ import (
 
 // chooseRecords reads the records that matter, and names their apps: those stored in the namespace, and those that its objects name.
 func (inv *Inventory) chooseRecords(ctx context.Context, records []*object.Object, progress app.Progress) []object.AppKey {
-	tools, all := inv.View.Tools, app.Records{}
+	tools, all := inv.View.Tools(), app.Records{}
 	for _, record := range records {
 		key, _, _ := tools.RecordOf(record)
 		all[key] = append(all[key], record)

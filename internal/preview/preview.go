@@ -16,7 +16,7 @@ import (
 )
 
 // OfRelease previews `helm uninstall`. The progress bar may be nil.
-func OfRelease(ctx context.Context, client *cluster.Client, key object.AppKey, progress *terminal.Progress) (*Result, error) {
+func OfRelease(ctx context.Context, client cluster.Cluster, key object.AppKey, progress *terminal.Progress) (*Result, error) {
 	r, target := newReader(ctx, client, progress), releaseRef(key)
 	// The first round reads the release beside the rest, so a wrong name shows only after it.
 	_, wanted := follow(r.facts, target)
@@ -31,7 +31,7 @@ func OfRelease(ctx context.Context, client *cluster.Client, key object.AppKey, p
 }
 
 // OfObject previews `kubectl delete`. The progress bar may be nil.
-func OfObject(ctx context.Context, client *cluster.Client, target object.Ref, progress *terminal.Progress) (*Result, error) {
+func OfObject(ctx context.Context, client cluster.Cluster, target object.Ref, progress *terminal.Progress) (*Result, error) {
 	r := newReader(ctx, client, progress)
 	switch l := r.list(ctx, placeOf(target)); {
 	case l.unread != "":

@@ -32,18 +32,18 @@ type reader struct {
 	lists map[place]func() *listing
 }
 
-func newReader(ctx context.Context, client *cluster.Client, progress *terminal.Progress) *reader {
+func newReader(ctx context.Context, client cluster.Cluster, progress *terminal.Progress) *reader {
 	return &reader{live: client.Live(), progress: progress, lists: map[place]func() *listing{}, facts: &facts{
-		kinds: client.Kinds.Table(), keeper: readInstallation(ctx, client),
+		kinds: client.Kinds(), keeper: readInstallation(ctx, client),
 		listings: map[place]*listing{}, bodies: map[place]*bodies{}, releases: map[object.AppKey]*release{},
 	}}
 }
 
 // readInstallation goes by the guard's objects. To try the guard would take a request that is no read.
-func readInstallation(ctx context.Context, client *cluster.Client) installation {
+func readInstallation(ctx context.Context, client cluster.Cluster) installation {
 	settings, err := guard.Installed(ctx, client)
 	if err != nil {
-		if kind, _ := client.Kinds.Table().Lookup(cluster.RetentionKind.GroupKind()); kind == nil {
+		if kind, _ := client.Kinds().Lookup(cluster.RetentionKind.GroupKind()); kind == nil {
 			return installation{} // Keeper's kinds come with its guard, and anyone may see them
 		}
 		return installation{installed: true, bound: true, unread: phrase.Cause(err) + ", so Keeper's default settings are assumed"}
@@ -123,12 +123,13 @@ func (r *reader) readBodies(ctx context.Context, p place) *bodies {
 func (r *reader) observe(ctx context.Context, key object.AppKey) *release {
 	const tries = 5
 	keeper := r.facts.keeper
-	e := engine.Engine{Client: r.live.Client, Settings: keeper.settings, Index: engine.Named{}}
+	e := engine.Engine{Settings: keeper.settings, Index: engine.Named{}}
 	// Parents act whether or not Keeper was told to read them, and this command follows nothing upstream.
 	e.Settings.Adapters, e.Settings.Upstream = nil, ""
 	for try := 1; ; try++ {
-		seen := &view{Live: r.live, reader: r}
-		snapshot, err := e.Observe(ctx, seen, key)
+		seen := &view{Cluster: r.live, reader: r}
+		e.Cluster = seen
+		snapshot, err := e.Observe(ctx, key)
 		switch {
 		case errors.Is(err, app.ErrStale) && try < tries:
 			continue

@@ -17,7 +17,7 @@ import (
 
 // view lets the engine share the reader's listings. It trusts the discovery that the command has just made.
 type view struct {
-	*cluster.Live
+	cluster.Cluster
 	reader       *reader
 	wishesUnread string
 }
@@ -54,7 +54,7 @@ func (v *view) Retention(ctx context.Context, key object.AppKey) (*v1alpha1.Rete
 	if !v.reader.facts.keeper.installed {
 		return nil, nil
 	}
-	retention, err := v.Live.Retention(ctx, key)
+	retention, err := v.Cluster.Retention(ctx, key)
 	v.wishesUnread = phrase.Cause(err)
 	return retention, nil
 }
@@ -63,5 +63,5 @@ func (v *view) Read(ctx context.Context, source app.Source, about object.Ref) ([
 	if kind, err := v.Kind(source.Kind); kind == nil {
 		return nil, err
 	}
-	return v.Live.Read(ctx, source, about)
+	return v.Cluster.Read(ctx, source, about)
 }

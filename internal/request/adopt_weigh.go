@@ -21,7 +21,7 @@ func (a *adoption) weigh(ctx context.Context) error {
 	var wish app.Rule
 	if a.parent != nil {
 		// The heir's Retention will tell of a wish that is not understood.
-		wish, _ = app.NewRule(v1alpha1.KeepPolicySpec{Keep: app.ParseSelectors(a.parent.Request(object.ChildrenKey))}, a.Client.Kinds.Table().ResolveKind)
+		wish, _ = app.NewRule(v1alpha1.KeepPolicySpec{Keep: app.ParseSelectors(a.parent.Request(object.ChildrenKey))}, a.Client.Kinds().ResolveKind)
 	}
 	for _, m := range a.moves {
 		m.Selected = len(heir.Selecting(m.object)) > 0 || heir.Takes(wish, m.object)

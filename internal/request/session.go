@@ -26,7 +26,7 @@ const pollInterval = 200 * time.Millisecond
 
 // Session is one command's work on a cluster.
 type Session struct {
-	Client *cluster.Client
+	Client cluster.Cluster
 	DryRun bool
 	// Warn is told of what the person should know, at once.
 	Warn func(string)
@@ -54,13 +54,13 @@ func (s *Session) Open(ctx context.Context) error {
 }
 
 func (s *Session) engine(refs []object.Ref) *engine.Engine {
-	return &engine.Engine{Client: s.Client, Settings: s.settings, Index: engine.Named(refs)}
+	return &engine.Engine{Cluster: s.Client, Settings: s.settings, Index: engine.Named(refs)}
 }
 
 // observe reads a release, and starts again if Helm or the controller writes meanwhile.
 func observe(ctx context.Context, e *engine.Engine, key object.AppKey) (*app.Snapshot, error) {
 	for {
-		if snapshot, err := e.Observe(ctx, e.Client.Live(), key); !errors.Is(err, app.ErrStale) {
+		if snapshot, err := e.Observe(ctx, key); !errors.Is(err, app.ErrStale) {
 			return snapshot, err
 		}
 	}
@@ -101,7 +101,7 @@ func (s *Session) passUntilDone(ctx context.Context, job job, wait patience) (*a
 		e.Settings.Sealing = v1alpha1.SealLate
 	}
 	for pending := errors.New("it keeps changing"); ; {
-		result, err := e.Pass(ctx, s.Client.Live(), job.key)
+		result, err := e.Pass(ctx, job.key)
 		switch {
 		case ctx.Err() != nil:
 			return nil, nil, fmt.Errorf("gave up waiting for release %s: %w", job.key, pending)

@@ -37,7 +37,7 @@ func (s *Session) locate(ctx context.Context, t Targets) (located, error) {
 		l.only = []v1alpha1.ObjectSelector{{}}
 	}
 	var problems []error
-	if l.filter, problems = app.NewRule(v1alpha1.KeepPolicySpec{Keep: l.only}, s.Client.Kinds.Table().ResolveKind); len(problems) > 0 {
+	if l.filter, problems = app.NewRule(v1alpha1.KeepPolicySpec{Keep: l.only}, s.Client.Kinds().ResolveKind); len(problems) > 0 {
 		return l, problems[0]
 	}
 	objects, err := s.findAll(ctx, t.Objects)

@@ -185,6 +185,6 @@ func (t *takeBack) goesWith(ref, deleted object.Ref) bool {
 	if deleted.GroupKind() != object.CRDKind {
 		return ref == deleted
 	}
-	kind, err := t.Client.Kinds.Table().Defined(deleted.Name)
+	kind, err := t.Client.Kinds().Defined(deleted.Name)
 	return err != nil || kind != nil && kind.GroupKind == ref.GroupKind()
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -22,11 +21,7 @@ func (t *takeBack) wholeNamespace() bool { return t.namespace != "" && app.Every
 
 // readNamespace gets a Namespace, since its admin may do that and may not list it.
 func (t *takeBack) readNamespace(ctx context.Context, name string) (*object.Object, error) {
-	meta, err := t.Client.Metadata.Resource(corev1.SchemeGroupVersion.WithResource("namespaces")).Get(ctx, name, metav1.GetOptions{})
-	if err != nil {
-		return nil, err
-	}
-	return t.Client.Digest(object.NamespaceKind, meta), nil
+	return t.Client.Get(ctx, object.NewRef(object.NamespaceKind, "", name))
 }
 
 // gatherNamespace finds what is kept in the namespace, and the Namespace if it is kept for its own sake.
@@ -108,7 +103,7 @@ func (t *takeBack) checkContents(ctx context.Context, namespace object.Ref) erro
 		return fmt.Errorf("%s cannot be deleted, because of what is kept again: %s. To see why, run: %s",
 			namespace, inOrder(holders), phrase.Command("keeper", "list", "-n", t.namespace))
 	}
-	if failed := t.Client.Kinds.Table().Failed(); len(failed) > 0 {
+	if failed := t.Client.Kinds().Failed(); len(failed) > 0 {
 		return fmt.Errorf("%s stays guarded, because it may hold kept objects of an API group that does not answer: %s. Repair that, or run: %s",
 			namespace, strings.Join(failed, ", "), phrase.Command("keeper", "unkeep", "namespace/"+t.namespace, "--force"))
 	}

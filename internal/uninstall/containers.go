@@ -15,7 +15,7 @@ import (
 
 // inUse leaves Retentions to the next installation, unless what they describe has been undone.
 func (r *Removal) inUse(ctx context.Context, crd object.Ref) (why string, err error) {
-	kind, err := r.Client.Kinds.Table().Defined(crd.Name)
+	kind, err := r.Client.Kinds().Defined(crd.Name)
 	if kind == nil || r.Restore && kind.GroupKind == cluster.RetentionKind.GroupKind() {
 		return "", err
 	}
@@ -30,7 +30,7 @@ var furniture = []object.Ref{
 }
 
 func (r *Removal) inhabited(ctx context.Context, namespace object.Ref) (why string, err error) {
-	if err := r.Client.Kinds.Refresh(); err != nil {
+	if err := r.Client.Rediscover(); err != nil {
 		return "", err
 	}
 	found := r.Client.Live().Scan(ctx, namespace.Name, metav1.ListOptions{}, func(o *object.Object) bool {

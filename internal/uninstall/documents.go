@@ -9,7 +9,7 @@ import (
 )
 
 // documents returns those of a record, each under the name of its live object.
-func documents(client *cluster.Client, record helm.Record) []manifest.Document {
+func documents(client cluster.Cluster, record helm.Record) []manifest.Document {
 	if record.Content == nil {
 		return nil
 	}

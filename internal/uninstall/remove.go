@@ -37,7 +37,7 @@ type Step struct {
 
 // Removal is one run of `keeper uninstall`.
 type Removal struct {
-	Client *cluster.Client
+	Client cluster.Cluster
 	// Restore also undoes tags and seals, and removes the Retentions.
 	Restore bool
 	DryRun  bool
@@ -107,25 +107,25 @@ func (r *Removal) deleteUnless(ctx context.Context, ref object.Ref, needed func(
 
 // delete returns once the object is gone, and a Deployment's pods too.
 func (r *Removal) delete(ctx context.Context, ref object.Ref) error {
-	kind, err := r.Client.Kinds.Table().Lookup(ref.GroupKind())
+	kind, err := r.Client.Kinds().Lookup(ref.GroupKind())
 	if kind == nil {
 		return err
 	}
-	api, options := r.Client.Metadata.Resource(kind.Resource).Namespace(ref.Namespace), metav1.DeleteOptions{}
+	var options metav1.DeleteOptions
 	if ref.Kind == "Deployment" {
 		options.PropagationPolicy = new(metav1.DeletePropagationForeground)
 	}
 	var step Step
 	err = until(ctx, func() (pending, failed error) {
-		o, err := api.Get(ctx, ref.Name, metav1.GetOptions{})
+		o, err := r.Client.Get(ctx, ref)
 		if err == nil && install.Foreign(ref, o.Labels) {
 			step = Step{Action: actionLeft, Ref: ref, Because: "it lacks Keeper's label"}
 			return nil, nil
 		}
 		if err == nil {
 			step = Step{Action: actionDeleted, Ref: ref}
-			if !r.DryRun && o.DeletionTimestamp == nil {
-				err = api.Delete(ctx, ref.Name, options)
+			if !r.DryRun && !o.Deleting {
+				err = r.Client.DeleteByName(ctx, ref, options)
 			}
 		}
 		switch {

@@ -93,7 +93,7 @@ func (r *Removal) findEdits(ctx context.Context, left *undo) (chartKeeps, error)
 	}
 	heads, edited := map[object.AppKey]helm.Record{}, map[object.AppKey][]helm.EditRecord{}
 	for _, o := range objects {
-		record, err := helm.In(r.Client.Tools).ReadRecord(ctx, r.Client, o)
+		record, err := helm.In(r.Client.Tools()).ReadRecord(ctx, r.Client, o)
 		if err != nil {
 			return nil, err
 		}

@@ -32,7 +32,7 @@ type Keep struct {
 }
 
 // Survey lists the keeps that will no longer hold, and the kinds that could not be searched.
-func Survey(ctx context.Context, client *cluster.Client, restore bool, progress app.Progress) (keeps []Keep, unread []string, err error) {
+func Survey(ctx context.Context, client cluster.Cluster, restore bool, progress app.Progress) (keeps []Keep, unread []string, err error) {
 	settings, err := guard.Installed(ctx, client)
 	if err != nil && !errors.Is(err, guard.ErrDamaged) {
 		return nil, nil, err
@@ -87,13 +87,13 @@ func keptBy(settings object.Settings, o *object.Object) string {
 }
 
 // beingUninstalled names, for each object that an unfinished uninstall lists, that uninstall.
-func beingUninstalled(ctx context.Context, client *cluster.Client, records []*object.Object) (map[object.Ref]string, error) {
+func beingUninstalled(ctx context.Context, client cluster.Cluster, records []*object.Object) (map[object.Ref]string, error) {
 	dying := map[object.Ref]string{}
 	for _, o := range records {
 		if helm.UnreadRecord(o).Status != record.StatusUninstalling {
 			continue
 		}
-		record, err := helm.In(client.Tools).ReadRecord(ctx, client, o)
+		record, err := helm.In(client.Tools()).ReadRecord(ctx, client, o)
 		if err != nil && !errors.Is(err, app.ErrStale) {
 			return nil, err
 		}

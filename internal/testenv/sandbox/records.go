@@ -27,7 +27,8 @@ type Revision struct {
 	Namespace string `json:"namespace"`
 	Number    int    `json:"version"`
 	Info      struct {
-		Status string `json:"status"`
+		Status      string `json:"status"`
+		Description string `json:"description"`
 	} `json:"info"`
 	Chart       json.RawMessage `json:"chart"`
 	Config      json.RawMessage `json:"config"`
