@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
@@ -17,7 +18,15 @@ const policyNotUnderstood Code = "PolicyNotUnderstood"
 
 // checkPolicies reports the parts of policies that have no effect.
 func (a *auditor) checkPolicies(ctx context.Context) {
-	a.checkPoliciesOf(ctx, policy.Namespaced, a.Namespace)
+	namespaces := sets.New(a.Namespace)
+	for _, o := range a.Objects {
+		if o.Ref.GroupKind() == policy.Namespaced.Kind {
+			namespaces.Insert(o.Ref.Namespace)
+		}
+	}
+	for _, namespace := range sets.List(namespaces) {
+		a.checkPoliciesOf(ctx, policy.Namespaced, namespace)
+	}
 	a.checkPoliciesOf(ctx, policy.ClusterWide, "")
 }
 
