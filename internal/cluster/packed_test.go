@@ -7,7 +7,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"keeper.dev/keeper/adapters"
 	"keeper.dev/keeper/core/object"
 )
 
@@ -38,11 +37,11 @@ func TestCachedObjectsComeBackWhole(t *testing.T) {
 				Labels: map[string]string{"app": "db", "empty": ""}, Annotations: map[string]string{object.ReleaseNameKey: "db"},
 			}}
 			tc.change(&raw.ObjectMeta)
-			stored := toStored(adapters.All().Vocabulary, object.SecretKind, nil, raw)
+			stored := toStored(tools.Vocabulary, object.SecretKind, nil, raw)
 			if _, packs := stored.(*packed); packs != tc.packs {
 				t.Errorf("%s\npacked: %t", tc.reason, packs)
 			}
-			if got, want := entry(stored).Object, adapters.All().Digest(object.SecretKind, raw); !reflect.DeepEqual(got, want) {
+			if got, want := entry(stored).Object, tools.Digest(object.SecretKind, raw); !reflect.DeepEqual(got, want) {
 				t.Errorf("%s\ngot  %+v\nwant %+v", tc.reason, got, want)
 			}
 		})

@@ -16,6 +16,8 @@ import (
 	"keeper.dev/keeper/core/object"
 )
 
+var tools = adapters.All()
+
 func claimAt(name, version, tier string) *metav1.PartialObjectMetadata {
 	return &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
 		Namespace: "shop", Name: name, ResourceVersion: version, Labels: map[string]string{"tier": tier},
@@ -23,7 +25,7 @@ func claimAt(name, version, tier string) *metav1.PartialObjectMetadata {
 }
 
 func claimStore(changed func(old, next *Entry)) *store {
-	return newStore(adapters.All(), func(raw any) any { return toStored(adapters.All().Vocabulary, object.ClaimKind, nil, raw) }, changed)
+	return newStore(tools, func(raw any) any { return toStored(tools.Vocabulary, object.ClaimKind, nil, raw) }, changed)
 }
 
 func TestAListTellsOfEachDifference(t *testing.T) {

@@ -36,9 +36,9 @@ func TestDiscoveryDescribesEachKindAlike(t *testing.T) {
 		for _, want := range modelled.Table().Stored() {
 			got, err := served.Table().Resolve(want.Resource.Resource + "." + want.Group)
 			s.Check(err)
-			s.equal(want.Kind, fmt.Sprint(want.GroupKind, want.Resource, want.Namespaced), fmt.Sprint(got.GroupKind, got.Resource, got.Namespaced))
+			s.Equal(want.Kind, fmt.Sprint(want.GroupKind, want.Resource, want.Namespaced), fmt.Sprint(got.GroupKind, got.Resource, got.Namespaced))
 		}
-		s.equal("a short name", "persistentvolumeclaims", s.Address("pvc").Resource.Resource)
+		s.Equal("a short name", "persistentvolumeclaims", s.Address("pvc").Resource.Resource)
 		s.Check(s.API.Ready(s.Context()))
 	})
 }
@@ -48,7 +48,7 @@ func TestANameIsTakenOnceAndANewObjectHasANewUID(t *testing.T) {
 		s.Create("{apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {password: abc}}")
 		var secret corev1.Secret
 		s.Get("secret/a", &secret)
-		s.equal("the data", map[string][]byte{"password": []byte("abc")}, secret.Data)
+		s.Equal("the data", map[string][]byte{"password": []byte("abc")}, secret.Data)
 
 		again := s.whole("secret/a")
 		again.SetResourceVersion("")
@@ -81,7 +81,7 @@ func TestListsSelectAndComeInPages(t *testing.T) {
 				s.Check(err)
 				whole, err := s.API.List(s.Context(), at, options)
 				s.Check(err)
-				s.equal("the number of whole objects", len(page.Items), len(whole.Items))
+				s.Equal("the number of whole objects", len(page.Items), len(whole.Items))
 				for _, item := range page.Items {
 					text += item.Name
 				}
@@ -92,10 +92,10 @@ func TestListsSelectAndComeInPages(t *testing.T) {
 			}
 		}
 		here := s.Address("secret")
-		s.equal("pages", "abc d", pages(here, metav1.ListOptions{Limit: 3}))
-		s.equal("by label", "ad", pages(here, metav1.ListOptions{LabelSelector: "tier in (ta,td)"}))
-		s.equal("by name", "b", pages(here, metav1.ListOptions{FieldSelector: "metadata.name=b"}))
-		s.equal("everywhere", "abcde", pages(cluster.Address{Resource: here.Resource}, metav1.ListOptions{LabelSelector: "test=" + s.Namespace}))
+		s.Equal("pages", "abc d", pages(here, metav1.ListOptions{Limit: 3}))
+		s.Equal("by label", "ad", pages(here, metav1.ListOptions{LabelSelector: "tier in (ta,td)"}))
+		s.Equal("by name", "b", pages(here, metav1.ListOptions{FieldSelector: "metadata.name=b"}))
+		s.Equal("everywhere", "abcde", pages(cluster.Address{Resource: here.Resource}, metav1.ListOptions{LabelSelector: "test=" + s.Namespace}))
 	})
 }
 
@@ -106,7 +106,7 @@ func TestAWriteThatNamesAnotherVersionOrUIDFails(t *testing.T) {
 		s.Label("configmap/a", "tier=db")
 		current := s.Metadata("configmap/a")
 		s.Label("configmap/a", "tier=db")
-		s.equal("the version after a write that changes nothing", current.ResourceVersion, s.Metadata("configmap/a").ResourceVersion)
+		s.Equal("the version after a write that changes nothing", current.ResourceVersion, s.Metadata("configmap/a").ResourceVersion)
 
 		const conflict = metav1.StatusReasonConflict
 		deleteIf := func(p metav1.Preconditions) error {
@@ -123,7 +123,7 @@ func TestAWriteThatNamesAnotherVersionOrUIDFails(t *testing.T) {
 
 		old.SetResourceVersion("")
 		s.Check(errorOf(s.API.Update(s.Context(), at, old, "test")))
-		s.equal("the labels after an update that names no version", 0, len(s.Metadata("configmap/a").Labels))
+		s.Equal("the labels after an update that names no version", 0, len(s.Metadata("configmap/a").Labels))
 		s.Check(deleteIf(metav1.Preconditions{UID: &current.UID}))
 	})
 }
@@ -137,18 +137,18 @@ func TestTheStatusIsWrittenApartAndMakesNoGeneration(t *testing.T) {
 			u := s.whole("retention/a")
 			return fmt.Sprint(u.GetGeneration(), " ", u.Object["spec"], u.Object["status"])
 		}
-		s.equal("at first", "1 map[reason:first] map[observedGeneration:-1]", state())
+		s.Equal("at first", "1 map[reason:first] map[observedGeneration:-1]", state())
 		const both = `{"spec": {"reason": %q}, "status": {"observedGeneration": %d}}`
 		s.Check(s.merge(status, both, "ignored", 1))
 		s.Label("retention/a", "tier=db")
-		s.equal("after a patch of the status", "1 map[reason:first] map[observedGeneration:1]", state())
+		s.Equal("after a patch of the status", "1 map[reason:first] map[observedGeneration:1]", state())
 		s.Check(s.merge(at, both, "second", 7))
-		s.equal("after a patch of the object", "2 map[reason:second] map[observedGeneration:1]", state())
+		s.Equal("after a patch of the object", "2 map[reason:second] map[observedGeneration:1]", state())
 
 		next := s.whole("retention/a")
 		next.Object["spec"], next.Object["status"] = map[string]any{"reason": "ignored"}, map[string]any{"observedGeneration": int64(2)}
 		s.Check(errorOf(s.API.Update(s.Context(), status, next, "test")))
-		s.equal("after an update of the status", "2 map[reason:second] map[observedGeneration:2]", state())
+		s.Equal("after an update of the status", "2 map[reason:second] map[observedGeneration:2]", state())
 		s.fails("the same update again", metav1.StatusReasonConflict, errorOf(s.API.Update(s.Context(), status, next, "test")))
 		next.SetResourceVersion("")
 		s.fails("an update that names no version", metav1.StatusReasonInvalid, errorOf(s.API.Update(s.Context(), at, next, "test")))
@@ -166,13 +166,13 @@ func TestAWatchTellsOfEachChangeInOrder(t *testing.T) {
 		s.configMaps("other")
 		s.Create("{apiVersion: v1, kind: Secret, metadata: {name: b}}")
 		s.Check(s.Delete("secret/a"))
-		s.equal("after the list", []string{"MODIFIED a", "ADDED b", "DELETED a"}, events(watch, 3))
+		s.Equal("after the list", []string{"MODIFIED a", "ADDED b", "DELETED a"}, events(watch, 3))
 
 		watch, err = s.API.Watch(s.Context(), s.Address("secret"), metav1.ListOptions{
 			SendInitialEvents: new(true), AllowWatchBookmarks: true, ResourceVersionMatch: metav1.ResourceVersionMatchNotOlderThan,
 		})
 		s.Check(err)
-		s.equal("with a list of its own", []string{"ADDED b", "BOOKMARK true"}, events(watch, 2))
+		s.Equal("with a list of its own", []string{"ADDED b", "BOOKMARK true"}, events(watch, 2))
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/internal/testenv/sandbox"
 )
 
 func (s story) setFinalizers(obj string, names ...string) {
@@ -34,14 +35,14 @@ func (s story) alive(obj string) bool {
 func TestAnObjectGoesWithItsLastFinalizer(t *testing.T) {
 	onBoth(t, func(s story) {
 		s.configMaps("a")
-		s.equal("an unmarked object is guarded", false, s.Guarded("configmap/a"))
-		s.equal("it outlives the dry run", true, s.alive("configmap/a"))
+		s.Equal("an unmarked object is guarded", false, s.Guarded("configmap/a"))
+		s.Equal("it outlives the dry run", true, s.alive("configmap/a"))
 		s.setFinalizers("configmap/a", "example.com/wait")
 		s.Check(s.Delete("configmap/a"))
 		s.Label("configmap/a", "still=here")
-		s.equal("it is being deleted", true, s.Metadata("configmap/a").DeletionTimestamp != nil)
+		s.Equal("it is being deleted", true, s.Metadata("configmap/a").DeletionTimestamp != nil)
 		s.setFinalizers("configmap/a")
-		s.equal("it is gone", true, s.Metadata("configmap/a") == nil)
+		s.Equal("it is gone", true, s.Metadata("configmap/a") == nil)
 	})
 }
 
@@ -62,7 +63,7 @@ func TestTheGarbageCollectorTakesWhatHasNoLivingOwner(t *testing.T) {
 		s.deleteWith("configmap/orphaning", metav1.DeletePropagationOrphan)
 		s.awaitGone("configmap/child", "configmap/grandchild", "configmap/orphaning")
 		s.eventually("the shared object has one owner left", func() bool { return len(s.Metadata("configmap/shared").OwnerReferences) == 1 })
-		s.equal("the orphan's owners", 0, len(s.Metadata("configmap/orphan").OwnerReferences))
+		s.Equal("the orphan's owners", 0, len(s.Metadata("configmap/orphan").OwnerReferences))
 	})
 }
 
@@ -76,11 +77,11 @@ func TestAForegroundDeletionWaitsForAKeptDependent(t *testing.T) {
 		s.deleteWith("configmap/owner", metav1.DeletePropagationForeground)
 		s.awaitGone("configmap/plain")
 		s.awaitCollector()
-		s.equal("the owner waits", true, s.Metadata("configmap/owner") != nil)
+		s.Equal("the owner waits", true, s.Metadata("configmap/owner") != nil)
 
 		s.Patch("configmap/kept", "test", map[string]any{"metadata": map[string]any{"ownerReferences": nil}})
 		s.awaitGone("configmap/owner")
-		s.equal("the kept object is alive", true, s.alive("configmap/kept"))
+		s.Equal("the kept object is alive", true, s.alive("configmap/kept"))
 	})
 }
 
@@ -93,12 +94,12 @@ func TestTheGuardRefusesUntilTheNamespaceTerminates(t *testing.T) {
 		s.Annotate("configmap/kept", object.KeepKey+"=true")
 		s.setFinalizers("configmap/slow", "example.com/wait")
 		s.fails("the deletion of a kept object", metav1.StatusReasonForbidden, s.Delete("configmap/kept"))
-		s.equal("a dry run is refused", true, s.Guarded("configmap/kept"))
+		s.Equal("a dry run is refused", true, s.Guarded("configmap/kept"))
 
 		namespace := "namespace/" + s.Namespace
 		s.Check(s.Delete(namespace))
 		s.awaitGone("configmap/kept")
-		s.equal("the Namespace waits", true, s.Metadata(namespace) != nil)
+		s.Equal("the Namespace waits", true, s.Metadata(namespace) != nil)
 		if _, err := s.API.Create(s.Context(), s.Address("configmap"), late, "test"); !apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
 			s.Errorf("a creation in a terminating Namespace gives %v", err)
 		}
@@ -109,12 +110,10 @@ func TestTheGuardRefusesUntilTheNamespaceTerminates(t *testing.T) {
 
 func TestACRDTakesItsObjectsPastTheGuard(t *testing.T) {
 	onBoth(t, func(s story) {
-		s.Create(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: databases.example.com}, spec: {
-  group: example.com, scope: Namespaced, names: {kind: Database, plural: databases},
-  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}`)
+		s.Create(sandbox.DatabaseCRD)
 		s.eventually("the kind is served", func() bool { return s.Serves("database") })
 		s.Create(`{apiVersion: example.com/v1, kind: Database, metadata: {name: a, annotations: {keeper.dev/keep: "true"}}}`)
-		s.equal("the object is guarded", true, s.Guarded("database/a"))
+		s.Equal("the object is guarded", true, s.Guarded("database/a"))
 
 		s.Check(s.Delete("crd/databases.example.com"))
 		s.awaitGone("database/a", "crd/databases.example.com")

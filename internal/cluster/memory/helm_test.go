@@ -108,7 +108,7 @@ func TestTheModelOfHelmDoesWhatHelmDoes(t *testing.T) {
 				if (modelErr == nil) != (realErr == nil) {
 					t.Fatalf("%s: the model gives %v, and Helm %v", step.name, modelErr, realErr)
 				}
-				actual.equal("after "+step.name, actual.release(all), modelled.release(all))
+				actual.Equal("after "+step.name, actual.release(all), modelled.release(all))
 			}
 		})
 	}

@@ -50,7 +50,7 @@ func TestAKeyBelongsToWhoeverLastChangedIt(t *testing.T) {
 		s.Annotate("configmap/a", "same=one", "changed=two", "removed-", "added=one")
 		s.configMaps("owner")
 		s.Own("configmap/owner", "configmap/a")
-		s.equal("the ownership", []string{
+		s.Equal("the ownership", []string{
 			"an owner by operator",
 			"annotations added=one by kubectl-annotate/Update",
 			"annotations changed=two by kubectl-annotate/Update",
@@ -68,13 +68,13 @@ func TestAnApplySharesOverwritesAndGivesUp(t *testing.T) {
 		s.fails("an apply without force", metav1.StatusReasonConflict, s.apply("tool", false, wanted))
 		s.fails("an apply of another version", metav1.StatusReasonConflict, s.apply("tool", true, `"resourceVersion": "1"`))
 		s.Check(s.apply("tool", true, wanted))
-		s.equal("after a forced apply", []string{
+		s.Equal("after a forced apply", []string{
 			"annotations contested=two by tool/Apply",
 			"annotations own=one by tool/Apply",
 			"annotations shared=one by kubectl-create/Update, tool/Apply",
 		}, s.ownership("configmap/a"))
 		s.Check(s.apply("tool", true, `"labels": {"tier": "db"}`))
-		s.equal("after an apply without them", []string{"annotations shared=one by kubectl-create/Update", "labels tier=db by tool/Apply"}, s.ownership("configmap/a"))
+		s.Equal("after an apply without them", []string{"annotations shared=one by kubectl-create/Update", "labels tier=db by tool/Apply"}, s.ownership("configmap/a"))
 	})
 }
 
@@ -84,7 +84,7 @@ func TestAClientCanRewriteTheManagers(t *testing.T) {
 		s.Create("{apiVersion: v1, kind: ConfigMap, metadata: {name: a, labels: {tier: db}}}")
 		s.Annotate("configmap/a", "mark=one")
 		s.TakeOver("configmap/a", "kubectl-annotate", "tool")
-		s.equal("the ownership", []string{"labels tier=db by kubectl-create/Update"}, s.ownership("configmap/a"))
+		s.Equal("the ownership", []string{"labels tier=db by kubectl-create/Update"}, s.ownership("configmap/a"))
 	})
 }
 

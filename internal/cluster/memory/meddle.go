@@ -49,7 +49,7 @@ func (r Request) String() string {
 	if r.Status {
 		what += "/status"
 	}
-	return strings.TrimSpace(string(r.Verb) + " " + what + " " + strings.Trim(r.Namespace+"/"+r.Name, "/") + " " + r.Selector)
+	return strings.Join(strings.Fields(string(r.Verb)+" "+what+" "+strings.Trim(r.Namespace+"/"+r.Name, "/")+" "+r.Selector), " ")
 }
 
 // A Meddler stands between a client and the server. It passes the request on by calling send, and its error is the client's.

@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -89,13 +88,6 @@ func (s story) awaitGone(objects ...string) {
 	s.Helper()
 	for _, obj := range objects {
 		s.eventually(obj+" is gone", func() bool { return s.Metadata(obj) == nil })
-	}
-}
-
-func (s story) equal(what string, want, got any) {
-	s.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		s.Errorf("%s (-want +got):\n%s", what, diff)
 	}
 }
 

@@ -14,13 +14,15 @@ import (
 	"keeper.dev/keeper/internal/install"
 )
 
+var vocabulary = adapters.All().Vocabulary
+
 // installed has a cluster for each of the settings so far, by their JSON. A test gets a clone.
 var installed sync.Map
 
 // WithKeeper is New with Keeper installed. No controller runs.
 func WithKeeper(t testing.TB, settings object.Settings) *Sandbox {
 	t.Helper()
-	name := guard.Policy(adapters.All().Vocabulary, settings).Annotations[guard.SettingsKey]
+	name := guard.Policy(vocabulary, settings).Annotations[guard.SettingsKey]
 	server, known := installed.Load(name)
 	if !known {
 		s := New(t)
@@ -33,7 +35,7 @@ func WithKeeper(t testing.TB, settings object.Settings) *Sandbox {
 // InstallKeeper applies all the objects of an installation.
 func (s *Sandbox) InstallKeeper(settings object.Settings) {
 	s.Helper()
-	parts, err := install.Parts(adapters.All().Vocabulary, install.Options{Settings: settings, Image: install.PlaceholderImage})
+	parts, err := install.Parts(vocabulary, install.Options{Settings: settings, Image: install.PlaceholderImage})
 	s.Check(err)
 	for _, part := range parts {
 		for _, u := range part.Objects {
@@ -51,7 +53,7 @@ var errKept = errors.New("it is kept; to allow its deletion run: keeper unkeep")
 // It does not freeze Secrets, and does not let a Released volume go.
 func guardInGo(settings object.Settings) memory.Admission {
 	return func(d memory.Deletion) error {
-		o := adapters.All().Digest(d.Kind, d.Object)
+		o := vocabulary.Digest(d.Kind, d.Object)
 		if kept := settings.Guards(o) || o.Ref == object.Canary && d.DryRun; kept && !d.NamespaceTerminating && !settings.Audit {
 			return errKept
 		}

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -123,6 +124,20 @@ func (s *Sandbox) Guarded(object string) bool {
 		s.Check(unlessGone(err))
 	}
 	return apierrors.IsForbidden(err)
+}
+
+// Traces lists the keys of the object that are Keeper's, or Helm's keep.
+func (s *Sandbox) Traces(object string) (keys []string) {
+	live := s.Metadata(object)
+	for _, section := range []map[string]string{live.Labels, live.Annotations} {
+		for key := range section {
+			if strings.HasPrefix(key, "keeper.dev/") || key == resourcePolicy {
+				keys = append(keys, key)
+			}
+		}
+	}
+	slices.Sort(keys)
+	return keys
 }
 
 func unlessGone(err error) error {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"keeper.dev/keeper/core/object"
@@ -57,6 +59,14 @@ func (s *Sandbox) Check(err error) {
 	if err != nil {
 		s.Helper()
 		s.Fatal(err)
+	}
+}
+
+// Equal fails the test, and lets it go on, if two values differ.
+func (s *Sandbox) Equal(what string, want, got any) {
+	s.Helper()
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+		s.Errorf("%s (-want +got):\n%s", what, diff)
 	}
 }
 
