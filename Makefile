@@ -21,7 +21,7 @@ BUILD_FLAGS ?= -trimpath
 DIST ?= dist
 
 .DEFAULT_GOAL := help
-.PHONY: help build test test-full test-race test-short compat soak bench test-pulumi lint generate verify dist image demo demo-up
+.PHONY: help build test test-full test-race test-short compat soak soak-memory bench test-pulumi lint generate verify dist image demo demo-up
 
 # verify would blame the generators for whatever another target wrote meanwhile.
 .NOTPARALLEL:
@@ -57,6 +57,9 @@ SEQUENCES ?= 1000
 SEED ?= $(shell date +%s)
 soak: ## Run SEQUENCES random sequences under faults, from SEED
 	go test ./test/faults -v -count 1 -timeout 0 -run RandomSequences -sequences $(SEQUENCES) -seed $(SEED)
+
+soak-memory: ## Run SEQUENCES random sequences on a cluster in memory, from SEED
+	go test ./internal/controller -v -count 1 -vet off -timeout 0 -run RandomSequencesInMemory -sequences $(SEQUENCES) -seed $(SEED)
 
 RELEASES ?= 500
 bench: ## Measure on clusters of RELEASES releases and of ten times as many

@@ -1,0 +1,135 @@
+package controller
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+
+	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/internal/testenv/sandbox"
+)
+
+// The files sequence*_test.go run the controller, with its caches, on a cluster in memory. A user takes random
+// steps while requests fail, and a model checks Keeper's promises. docs/scale.md describes them under "Faults".
+
+var (
+	sequenceCount = flag.Int("sequences", 0, "how many random sequences to run; by default 1000, or 20 with -short")
+	firstSeed     = flag.Uint64("seed", 1, "the seed of the first sequence; each later one has the next")
+)
+
+const stepsEach = 12
+
+// sequence is one story. All that is random in it comes from its dice, which only the test's own goroutine throws.
+type sequence struct {
+	*sandbox.Sandbox
+	dice *rand.Rand
+	// trace tells what has happened, and tally counts the faults and the checks among that.
+	trace []string
+	tally map[string]int
+
+	network
+	// keeper is nil while the controller is down.
+	keeper *process
+	model
+}
+
+// play runs a sequence on the clock of testing/synctest, which moves only when the test sleeps.
+func play(t *testing.T, seed uint64, story func(*sequence)) *sequence {
+	q := &sequence{dice: rand.New(rand.NewPCG(seed, 0)), tally: map[string]int{}}
+	synctest.Test(t, func(t *testing.T) {
+		defer func() {
+			q.stopKeeper()
+			if t.Failed() {
+				t.Logf("to replay, run: make soak-memory SEED=%d SEQUENCES=1\n%s", seed, strings.Join(q.trace, "\n"))
+			}
+		}()
+		q.Sandbox = sandbox.WithKeeper(t, object.Settings{LapseAfter: &metav1.Duration{}})
+		q.Server.HoldWatches()
+		q.newModel()
+		q.startKeeper()
+		story(q)
+	})
+	return q
+}
+
+func (q *sequence) atRandom() {
+	q.run(q.installing())
+	for range stepsEach {
+		q.run(q.choose())
+	}
+	q.end()
+}
+
+// run takes a step, lets Keeper work for a moment or not at all, and checks what has to hold at all times.
+func (q *sequence) run(s step) {
+	q.note("* " + s.name)
+	s.do()
+	q.checkNothingKeptIsLost()
+	q.dawdle()
+	q.checkNothingKeptIsLost()
+	q.checkReadyIsTrue()
+}
+
+func (q *sequence) note(line string) { q.trace = append(q.trace, line) }
+
+func (q *sequence) chance(percent int) bool { return q.dice.IntN(100) < percent }
+
+func oneOf[T any](q *sequence, choices ...T) T { return choices[q.dice.IntN(len(choices))] }
+
+func TestRandomSequencesInMemory(t *testing.T) {
+	count := uint64(*sequenceCount)
+	if count == 0 {
+		count = map[bool]uint64{false: 1000, true: 20}[testing.Short()]
+	}
+	defer debug.SetGCPercent(debug.SetGCPercent(1000)) // little is alive, so the collector would run all the time
+	var (
+		begun   atomic.Uint64
+		workers sync.WaitGroup
+		mu      sync.Mutex
+		total   = map[string]int{}
+	)
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			for n := begun.Add(1); n <= count && !t.Failed(); n = begun.Add(1) {
+				q := play(t, *firstSeed+n-1, (*sequence).atRandom)
+				mu.Lock()
+				for what, times := range q.tally {
+					total[what] += times
+				}
+				mu.Unlock()
+			}
+		})
+	}
+	workers.Wait()
+	var lines []string
+	for _, what := range slices.Sorted(maps.Keys(total)) {
+		lines = append(lines, fmt.Sprintf("%9d %s", total[what], what))
+	}
+	t.Logf("%d sequences from seed %d:\n%s", count, *firstSeed, strings.Join(lines, "\n"))
+	for _, what := range []string{failedRead, failedWrite, conflict, lostAnswer, vouchedByPolicy, vouchedByRetention, refusedUninstall} {
+		if total[what] == 0 && count >= 50 && !t.Failed() {
+			t.Errorf("the sequences prove little: none had any %s", what)
+		}
+	}
+}
+
+func TestASequenceIsReplayedExactly(t *testing.T) {
+	for seed := range uint64(max(10, *sequenceCount)) {
+		first, second := play(t, seed, (*sequence).atRandom), play(t, seed, (*sequence).atRandom)
+		if !slices.Equal(first.trace, second.trace) {
+			t.Fatalf("seed %d (-first +second):\n%s", seed, cmp.Diff(first.trace, second.trace))
+		}
+	}
+}
