@@ -6,7 +6,7 @@ export CGO_ENABLED := 0
 TOOL := go run ./internal/testenv/cmd/tool
 
 # Go's test cache cannot see the programs that a test builds and runs, hence the count. lint runs vet.
-GO_TEST := go test -count 1 -vet off -p 2 -parallel 4 -timeout 60m
+GO_TEST := go test -count 1 -vet off -p 4 -parallel 4 -timeout 60m
 
 # Comparing checksums, rather than asking git, lets verify work in a dirty tree.
 CHECKSUMS := find . \( -name .git -o -path ./bin -o -path ./dist \) -prune -o -type f -exec cksum {} + | sort -k 3
@@ -34,24 +34,22 @@ build: ## Build bin/keeper, with the links that make it kubectl keeper
 	ln -sf keeper bin/kubectl-keeper
 	ln -sf keeper bin/kubectl_complete-keeper
 
+# These suites spend the most time waiting, so they start first and the others fill the gaps.
+SLOWEST := ./test/faults ./test/envtest ./test/fleet ./test/helmop ./test/flux
+
 # The tools come first so that building them does not count against the timeout.
-test: ## Run the unit tests and the scenarios, on control planes of their own
+test: test-race ## Run the unit tests and the scenarios, on control planes of their own
 	$(TOOL) >/dev/null
-	$(GO_TEST) -skip '$(RACED)' ./...
-	$(MAKE) --no-print-directory test-race
-	@[ "$$KEEPER_FULL" = 1 ] || echo 'make test-full adds the repeats: the second Helm, the control of every scenario, and the long runs.'
+	KEEPER_RACE=busiest $(GO_TEST) $(SLOWEST) ./...
+	@[ "$$KEEPER_FULL" = 1 ] || echo 'Skipped, and run by make test-full: the second Helm and the control of most scenarios, most crash points and random rounds, and other repeats.'
 
 test-full: ## Run every test, with the repeats and long runs that test leaves out
 	KEEPER_FULL=1 $(MAKE) --no-print-directory test
 
-# The detector needs cgo, and so a C compiler. It slows a program several times over, so it gets
-# the unit tests, and the scenarios in which the controller does the most at once.
-RACED := ^(TestRandomSequencesUnderFaults|TestASecondReplicaTakesOver|TestACRDThatGoesAndComesBack)$$
-# These tests would have Helm and more compiled a second time, for code that starts no goroutine of the controller's.
-UNRACED := /internal/(demo|dist|docs|manifest|postrender|record)(/|$$)
-test-race: ## Run the unit tests and the busiest scenarios under the race detector; part of test
-	CGO_ENABLED=1 $(GO_TEST) -race -short $$(go list ./adapters/... ./core/... ./internal/... | grep -Ev '$(UNRACED)')
-	KEEPER_RACE=1 $(GO_TEST) -run '$(RACED)' ./test/faults
+# The detector needs cgo, and so a C compiler. It has everything compiled a second time, so it gets only the packages that start goroutines.
+RACED := $(addprefix ./internal/,cluster/... controller kinds metrics policy testenv)
+test-race: ## Run the unit tests of the concurrent packages under the race detector; part of test
+	CGO_ENABLED=1 $(GO_TEST) -race -short $(RACED)
 
 SEQUENCES ?= 1000
 SEED ?= $(shell date +%s)

@@ -117,23 +117,39 @@ func (s *session) ends(code int) {
 	}
 }
 
-func TestTheStory(t *testing.T) {
-	s := launch(t, nil)
-	s.ends(0)
+// toldTheStory asserts that the output has each step, in order.
+func (s *session) toldTheStory() {
+	s.Helper()
 	rest := s.output()
-	t.Log(rest)
+	s.Log(rest)
 	for _, phrase := range []string{
 		"$ " + mark, "$ " + preview, "DATA LOSS", "$ " + uninstall, "not found", "The volume is lost",
 		"$ keeper install", "$ " + mark, "$ " + preview, "sealed", "$ " + uninstall, "The volume is kept", "keeper unkeep", "Stopping",
 	} {
 		var found bool
 		if _, rest, found = strings.Cut(rest, phrase); !found {
-			t.Fatalf("%q is missing, or out of order", phrase)
+			s.Fatalf("%q is missing, or out of order", phrase)
 		}
 	}
 }
 
+// onlyInFull leaves make test with the one story that covers the most, as each starts a control plane.
+func onlyInFull(t *testing.T) {
+	t.Helper()
+	if !testenv.Full() {
+		t.Skip(testenv.OnlyInFull)
+	}
+}
+
+func TestTheStory(t *testing.T) {
+	onlyInFull(t)
+	s := launch(t, nil)
+	s.ends(0)
+	s.toldTheStory()
+}
+
 func TestAStoryThatGoesOtherwiseFails(t *testing.T) {
+	onlyInFull(t)
 	needControlPlane(t)
 	s, err := newStage(t.Context(), io.Discard)
 	must(t, err)
@@ -146,6 +162,7 @@ func TestAStoryThatGoesOtherwiseFails(t *testing.T) {
 }
 
 func TestCtrlC(t *testing.T) {
+	onlyInFull(t)
 	t.Run("WhileBuilding", func(t *testing.T) {
 		// With an empty cache there is something to compile.
 		s := launch(t, []string{"GOCACHE=" + t.TempDir()})
@@ -183,4 +200,5 @@ func TestStayLeavesAClusterToTryUntilCtrlC(t *testing.T) {
 	}
 	s.pressCtrlC()
 	s.ends(0)
+	s.toldTheStory()
 }

@@ -3,6 +3,8 @@ package testenv
 import (
 	"context"
 	"fmt"
+	"net"
+	"net/url"
 	"os"
 
 	"k8s.io/client-go/kubernetes"
@@ -26,12 +28,21 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 		return fmt.Errorf("write the audit policy: %w", err)
 	}
 
-	// envtest binds both to localhost, and turns on RBAC and service account tokens.
-	etcd := &envtest.Etcd{Path: etcdPath, DataDir: c.path("etcd")}
-	etcd.Configure().Set("unsafe-no-fsync", "true")
+	var etcdAddress, peerAddress, serverAddress string
+	for _, address := range []*string{&etcdAddress, &peerAddress, &serverAddress} {
+		if *address, err = FreeAddress(); err != nil {
+			return err
+		}
+	}
+	etcd := &envtest.Etcd{Path: etcdPath, DataDir: c.path("etcd"), URL: &url.URL{Scheme: "http", Host: etcdAddress}}
+	etcd.Configure().Set("unsafe-no-fsync", "true").Set("listen-peer-urls", "http://"+peerAddress)
 
 	// With a directory of our own, the certificates survive a restart.
 	server := &envtest.APIServer{Path: serverPath, CertDir: c.path("certs")}
+	if server.Address, server.Port, err = net.SplitHostPort(serverAddress); err != nil {
+		return err
+	}
+	// envtest turns on RBAC and service account tokens.
 	server.Configure().
 		// The Endpoints of the kubernetes Service may not hold a loopback address.
 		Set("advertise-address", loopback).
@@ -41,6 +52,8 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 		// Without these two, an open watch holds up a shutdown for a minute.
 		Set("shutdown-watch-termination-grace-period", "1s").
 		Set("shutdown-send-retry-after", "true").
+		// No test has a client to hold back, and sorting requests into queues is a good part of each one's cost.
+		Set("enable-priority-and-fairness", "false").
 		Set("audit-policy-file", c.path(auditPolicyFile)).
 		Set("audit-log-path", c.path(auditLogFile)).
 		Set("audit-log-mode", "blocking").

@@ -26,7 +26,7 @@ const (
 	// Generous, because a start may share two cores with a compiler.
 	startTimeout = 2 * time.Minute
 	stopTimeout  = 30 * time.Second
-	pollInterval = 50 * time.Millisecond
+	pollInterval = 100 * time.Millisecond
 )
 
 // Cluster is a running control plane.

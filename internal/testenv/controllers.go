@@ -14,11 +14,10 @@ import (
 	"keeper.dev/keeper/internal/testenv/toolbox"
 )
 
-// controllers leaves out those that need nodes, and the Job controller, which
-// would overwrite the status that a test gives a Job.
+// controllers are those that make or delete what the tests look at. The Job controller
+// is left out, since it would overwrite the status that a test gives a Job.
 var controllers = []string{
 	"clusterrole-aggregation-controller",
-	"daemonset-controller",
 	"deployment-controller",
 	"garbage-collector-controller",
 	"namespace-controller",
@@ -26,12 +25,10 @@ var controllers = []string{
 	"persistentvolume-protection-controller",
 	"persistentvolumeclaim-protection-controller",
 	"replicaset-controller",
-	"resourcequota-controller",
 	"root-ca-certificate-publisher-controller",
 	"serviceaccount-controller",
 	"statefulset-controller",
 	"ttl-after-finished-controller",
-	"validatingadmissionpolicy-status-controller",
 }
 
 func (c *Cluster) startControllers(ctx context.Context) error {
@@ -52,7 +49,7 @@ func (c *Cluster) startControllers(ctx context.Context) error {
 		return err
 	}
 
-	manager, err := c.Spawn("kube-controller-manager", c.Command(context.WithoutCancel(ctx), binary,
+	cmd := c.Command(context.WithoutCancel(ctx), binary,
 		"--kubeconfig="+kubeconfig,
 		"--controllers="+strings.Join(controllers, ","),
 		// Admission policies then see each controller under its real name.
@@ -65,7 +62,9 @@ func (c *Cluster) startControllers(ctx context.Context) error {
 		"--flex-volume-plugin-dir="+c.path("flexvolume"),
 		// The default leaves a claim that just missed its volume waiting for 15s.
 		"--pvclaimbinder-sync-period=1s",
-	))
+	)
+	cmd.Env = append(cmd.Env, LazyGC)
+	manager, err := c.Spawn("kube-controller-manager", cmd)
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,9 @@ import (
 	"time"
 )
 
+// LazyGC, in a Go program's environment, trades memory for the processor time that the suites are short of.
+const LazyGC = "GOGC=400"
+
 // Command returns a command that talks to the cluster as its admin, and neither
 // reads nor writes the user's own Helm and kubectl settings. To override a
 // variable, append to Env.

@@ -67,9 +67,8 @@ func (c *Cluster) launcher(ctx context.Context, tool toolbox.Tool) (string, erro
 		return "", err
 	}
 	path := c.path("launchers", string(tool))
-	// Collecting garbage less often trades memory for the processor time that the suites are short of.
-	script := fmt.Sprintf("#!/bin/sh\necho $$ >%s\nexport GOGC=300\nexec %s \"$@\" 2>>%s\n",
-		phrase.Command(path+".pid"), phrase.Command(binary), phrase.Command(c.launcherLog(tool)))
+	script := fmt.Sprintf("#!/bin/sh\necho $$ >%s\nexport %s\nexec %s \"$@\" 2>>%s\n",
+		phrase.Command(path+".pid"), LazyGC, phrase.Command(binary), phrase.Command(c.launcherLog(tool)))
 
 	// A child forked during the write would hold the script open, and Linux
 	// would refuse to run it: "text file busy".

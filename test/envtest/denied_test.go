@@ -10,6 +10,7 @@ import (
 )
 
 func TestUninstallWhileKeeperIsStopped(t *testing.T) {
+	world.Shows(t, world.RemovalFinishes)
 	alone(t, func(h world.Helm) {
 		claim := h.Claim("db-data")
 		h.StopKeeper()

@@ -34,6 +34,7 @@ func TestAKeepWithNothingInstalledLastsOneRevision(t *testing.T) {
 }
 
 func TestGoingBackOverADroppedObject(t *testing.T) {
+	world.AlwaysRepeat(t) // each Helm does something else
 	withControl(t, func(h world.Helm) {
 		claim := h.Claim("db-data")
 		h.Deploy("db", world.Values{}).OK()
@@ -57,6 +58,7 @@ func TestGoingBackOverADroppedObject(t *testing.T) {
 }
 
 func TestAnUpgradeThatDropsAnObjectBeforeItIsTagged(t *testing.T) {
+	world.AlwaysRepeat(t) // each Helm does something else
 	alone(t, func(h world.Helm) {
 		claim := h.Claim("db-data")
 		h.StopKeeper()

@@ -11,6 +11,7 @@ import (
 )
 
 func TestALabelAndAnyYesAreMarks(t *testing.T) {
+	world.Shows(t, world.KeepCanBeTakenBack)
 	t.Parallel()
 	worlds.Both(t, func(s *world.Story) {
 		h, labelled, lenient := s.Helm(4), s.Claim("db-data"), s.Ref("ConfigMap", "db-config")

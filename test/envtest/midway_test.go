@@ -34,6 +34,7 @@ func TestMarkInTheMiddleOfAnUninstall(t *testing.T) {
 }
 
 func TestMarkInTheMiddleOfAnUpgrade(t *testing.T) {
+	world.Shows(t, world.ReadyIsTrue)
 	withControl(t, func(h world.Helm) {
 		claim := h.Claim("db-data")
 		h.Deploy("db", world.Values{Extra: []string{world.HookJob("migrate", "post-upgrade")}}).OK()

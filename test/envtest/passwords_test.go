@@ -41,6 +41,7 @@ func offered(s *world.Story, refusal, pattern string) string {
 }
 
 func TestAReinstallDoesNotOverwriteThePasswordOfAKeptClaim(t *testing.T) {
+	world.AlwaysRepeat(t) // each Helm takes another way out
 	withControl(t, func(h world.Helm) {
 		key := h.Ref("Secret", "db-key")
 		h.Deploy("db", withKey("")).OK()

@@ -148,7 +148,9 @@ func TestAClusterPolicyKeepsCRDs(t *testing.T) {
 	for name, bare := range map[string]bool{"keeper": false, "control": true} {
 		t.Run(name, func(t *testing.T) {
 			w := worlds.Bare
-			if !bare {
+			if bare {
+				world.SkipRepeat(t)
+			} else {
 				w = world.Fresh(t)
 			}
 			h := w.Story(t).Helm(4)

@@ -32,6 +32,9 @@ func withFilter(t *testing.T, tell func(filtered)) {
 	world.EachHelm(t, func(t *testing.T, major int) {
 		for name, control := range map[string]bool{"filter": false, "control": true} {
 			t.Run(name, func(t *testing.T) {
+				if control {
+					world.SkipRepeat(t)
+				}
 				t.Parallel()
 				tell(newFiltered(t, major, control))
 			})
@@ -90,6 +93,7 @@ func annotatedMap(name, annotation string) string {
 }
 
 func TestPostRenderKeepsAClaimItsSecretsAndMarkedObjects(t *testing.T) {
+	world.AlwaysRepeat(t) // each Helm calls the filter in another way
 	withFilter(t, func(f filtered) {
 		f.deploy(world.Values{Extra: []string{annotatedMap("argo", "argocd.argoproj.io/sync-options: Delete=false")}}, "--kind=PVC").OK()
 		f.uninstall(append(f.maps("argo"), f.Claim("app-data"), f.Ref("Secret", "app-auth")), f.maps("app-config")...)
@@ -157,6 +161,7 @@ func TestPostRenderKeepHoldsThroughAnUpgradeThatDropsTheObject(t *testing.T) {
 }
 
 func TestPostRenderKeepsAfterAnUpgradeThroughItAndNotAfterOneWithout(t *testing.T) {
+	world.AlwaysRepeat(t) // the control is the second half
 	withFilter(t, func(f filtered) {
 		first, second := f, f
 		first.control = !f.control

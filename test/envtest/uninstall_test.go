@@ -52,6 +52,7 @@ func uninstallAndReinstall(h world.Helm, values world.Values, kept []object.Ref)
 }
 
 func TestMarkedWithKubectlSurvivesUninstall(t *testing.T) {
+	world.Shows(t, world.KeptObjectSurvives)
 	withControl(t, func(h world.Helm) {
 		documents, kept := everyShape(h.Story, "{}")
 		values := world.Values{Extra: documents}

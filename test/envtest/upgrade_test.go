@@ -18,6 +18,7 @@ func labelled(tier string) world.Values {
 
 // The control runs the same assertions on the labels, so sealing changes nothing that Helm does.
 func TestKeepOutlastsUpgradeRollbackAndFailure(t *testing.T) {
+	world.Shows(t, world.KeeperIsQuiet)
 	withControl(t, func(h world.Helm) {
 		claim := h.Claim("db-data")
 		expect := func(tier string) {

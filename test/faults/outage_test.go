@@ -28,12 +28,14 @@ func keepsWorking(s *world.Story, release string) {
 }
 
 func TestTheControlLosesWhatTheOutagesKeep(t *testing.T) {
+	world.OnlyInFull(t)
 	keepsWorking(worlds.Bare.Story(t), "db")
 }
 
 func TestASecondReplicaTakesOver(t *testing.T) {
 	s := worlds.Kept.Story(t)
 	s.StopKeeper()
+	s.Busiest()
 	replica := func() *world.Controller {
 		c, err := s.World.Run(t.Context(), "--enable-leader-election",
 			"--leader-election-lease-duration=12s", "--leader-election-renew-deadline=10s", "--leader-election-retry-period=1s")
@@ -70,6 +72,9 @@ func TestAnAPIServerRestart(t *testing.T) {
 
 func TestACRDThatGoesAndComesBack(t *testing.T) {
 	h := worlds.Kept.Story(t).Helm(4)
+	h.StopKeeper()
+	h.Busiest()
+	h.StartKeeper()
 	widget, crd := h.Ref("Widget."+h.Group(), "one"), world.CRDRef(h.Group(), "Widget")
 	values := world.Values{Extra: []string{"apiVersion: " + h.Group() + "/v1\nkind: Widget\nmetadata: {name: one}"}}
 	h.Serve(h.Group(), "Widget")

@@ -23,9 +23,16 @@ import (
 )
 
 var (
-	sequences = flag.Int("sequences", 24, "how many random sequences to run")
+	sequences = flag.Int("sequences", usualSequences(), "how many random sequences to run")
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first sequence; each later one has the next")
 )
+
+func usualSequences() int {
+	if world.Full() {
+		return 24
+	}
+	return 4
+}
 
 const stepsEach, sideBySide = 14, 12
 
@@ -123,6 +130,7 @@ func scripts() (all []func(*model) []step) {
 func TestRandomSequencesUnderFaults(t *testing.T) {
 	s := worlds.Kept.Story(t)
 	s.StopKeeper()
+	s.Busiest()
 	k := newSoak(s)
 	k.fuses.kubeconfig = meddler.Between(s, s.Kubeconfig, k.fuses.meddle)
 	k.keeper = &restartable{story: s, flags: []string{meddler.Proxy(s, k.spoiler.Meddle), "--lapse-after=0s"}}
@@ -164,6 +172,7 @@ func TestRandomSequencesUnderFaults(t *testing.T) {
 }
 
 func TestTheModelNoticesALossWithoutKeeper(t *testing.T) {
+	world.OnlyInFull(t)
 	s := worlds.Bare.Story(t)
 	m, err := newSoak(s).newModel(t.Context(), s.NS+"-model")
 	s.Check(err)

@@ -121,7 +121,7 @@ func (m *model) uninstall(ctx context.Context) error {
 			return m.helm.uninstall()
 		}
 		// Each attempt rewrites the record, so Keeper needs room between two.
-		if polls++; unsure && polls%60 == 0 {
+		if polls++; unsure && polls%10 == 0 {
 			refusal = m.helm.uninstall()
 		}
 		return errors.Join(errors.New("the uninstall is wedged"), refusal)

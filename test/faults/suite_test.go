@@ -11,7 +11,7 @@ import (
 	"keeper.dev/keeper/test/internal/world"
 )
 
-var worlds world.Pair
+var worlds = world.Pair{BareOnlyInFull: true}
 
 func TestMain(m *testing.M) {
 	worlds.Main(m, func(context.Context, *world.World) error { return nil })

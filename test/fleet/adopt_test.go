@@ -43,6 +43,7 @@ func TestTakingFromALiveBundleLeavesItSettled(t *testing.T) {
 }
 
 func TestAuditFindsStaleAndLeakedKeepsWithoutKeeper(t *testing.T) {
+	world.AlwaysRepeat(t) // it runs only on the cluster of the controls
 	t.Parallel()
 	t.Run("Leaked", func(t *testing.T) {
 		at(t, control, func(a *app) {

@@ -97,6 +97,7 @@ func (a *app) rollBack() {
 	a.Helper()
 	_, _, before := a.Status(a.name).Stored()
 	a.On(a.config(), "delete").OK()
+	a.AllowRollback(a.name)
 	a.Eventually(func() error {
 		if _, _, now := a.Status(a.name).Stored(); now <= before {
 			return fmt.Errorf("%s is still at revision %d", a.release(), now)

@@ -32,6 +32,7 @@ func released(a *app, stamped, declared object.Ref) {
 }
 
 func TestDeleteCRDResourcesDeletesThem(t *testing.T) {
+	world.Shows(t, world.KeeperIsQuiet)
 	t.Parallel()
 	tell := func(a *app) {
 		pinned := a.addCRD("Pin", false)

@@ -10,6 +10,7 @@ import (
 )
 
 func TestKeeperIsStoppedDuringTheDeletion(t *testing.T) {
+	world.Shows(t, world.RemovalFinishes)
 	for _, rig := range []*fleetrig.Rig{local, control, edge} {
 		t.Run(siteName(rig), func(t *testing.T) {
 			t.Parallel()

@@ -79,6 +79,9 @@ func at(t *testing.T, rig *fleetrig.Rig, tell func(*app), shapes ...shape) {
 	t.Helper()
 	for _, s := range shapes {
 		t.Run(siteName(rig)+"-"+s.String(), func(t *testing.T) {
+			if rig == control {
+				world.SkipRepeat(t)
+			}
 			t.Parallel()
 			tell(newApp(rig.In(rig.Downstream.Story(t)), "db", s))
 		})

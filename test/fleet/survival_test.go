@@ -27,9 +27,15 @@ var removals = map[string]func(*app){
 
 func TestAMarkedClaimSurvives(t *testing.T) {
 	t.Parallel()
-	for name, tell := range removals {
+	for i, name := range slices.Sorted(maps.Keys(removals)) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
+			tell := removals[name]
+			if !world.Full() {
+				// Each removal gets one shape here, and another downstream in TestWithoutUpstreamAccess.
+				at(t, local, tell, []shape{driftRaw, chart}[i%2])
+				return
+			}
 			at(t, local, tell, chart, driftRaw)
 			at(t, control, tell, chart, driftRaw)
 			at(t, edge, tell, driftChart, raw)

@@ -37,6 +37,7 @@ func keptProvisionally(s *world.Story, release string, claim object.Ref) string 
 }
 
 func TestClaimsAreKeptWhileUpstreamIsUnreachable(t *testing.T) {
+	world.Shows(t, world.ReadyIsTrue)
 	for _, rig := range []*fleetrig.Rig{edge, control} {
 		t.Run(siteName(rig), func(t *testing.T) {
 			f := rig.In(rig.Downstream.Story(t))

@@ -106,6 +106,7 @@ func keeperOn(a *app, command string, ref object.Ref, flags ...string) world.Ran
 }
 
 func TestKeepABundleDeployment(t *testing.T) {
+	world.Shows(t, world.KeptObjectSurvives)
 	t.Parallel()
 	tell := func(a *app) {
 		a.push()
@@ -119,7 +120,12 @@ func TestKeepABundleDeployment(t *testing.T) {
 }
 
 func TestKeepAndUnkeepABundle(t *testing.T) {
+	world.Shows(t, world.KeepCanBeTakenBack)
 	t.Parallel()
+	at(t, control, func(a *app) {
+		a.push()
+		keepsOnly(a, a.claim(), a.secret())
+	}, driftRaw)
 	at(t, local, func(a *app) {
 		a.push()
 		bundle := a.BundleRef(a.name)

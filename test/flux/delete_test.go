@@ -48,9 +48,11 @@ func TestDeleteRightBehindTheMark(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			withControl(t, func(s story) {
-				rounds := 20
+				rounds := 4
 				if s.Bare {
 					rounds = 1
+				} else if world.Full() {
+					rounds = 20
 				}
 				noted := map[string]world.Noted{}
 				for i := range rounds {
@@ -110,6 +112,7 @@ func TestDeleteKeepingHistory(t *testing.T) {
 }
 
 func TestDeleteInTheForeground(t *testing.T) {
+	world.Shows(t, world.KeptObjectSurvives)
 	withControl(t, func(s story) {
 		s.deploy("db", pruneDisabled(), func(spec *spec) {
 			spec.Uninstall = &helmv2.Uninstall{DeletionPropagation: new("foreground")} // and it waits for the objects to go
@@ -139,6 +142,7 @@ func TestDeleteWithTheNamespace(t *testing.T) {
 }
 
 func TestDeleteWhileKeeperIsStopped(t *testing.T) {
+	world.Shows(t, world.RemovalFinishes)
 	alone(t, func(s story) {
 		s.deploy("children", world.Values{}, nil)
 		s.annotate(s.flux.Ref("children"), object.ChildrenKey, "pvc")

@@ -39,6 +39,7 @@ func TestNothingAsked(t *testing.T) {
 }
 
 func TestDriftDetection(t *testing.T) {
+	world.Shows(t, world.KeeperIsQuiet)
 	withControl(t, func(s story) {
 		claim, config := s.Claim("db-data"), s.Ref("ConfigMap", "db-config")
 		values := pruneDisabled()

@@ -68,6 +68,7 @@ func TestChangeOfStorageNamespace(t *testing.T) {
 }
 
 func TestChangeOfTargetNamespace(t *testing.T) {
+	world.Shows(t, world.ReadyIsTrue)
 	t.Parallel()
 	// Unless the spec names the release, its name starts with the target's.
 	for name, releaseName := range map[string]string{"under a new name": "", "under the same name": "db"} {

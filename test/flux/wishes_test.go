@@ -58,6 +58,7 @@ func (s story) parts() []object.Ref {
 }
 
 func TestKeepWholeHelmRelease(t *testing.T) {
+	world.Shows(t, world.KeepCanBeTakenBack)
 	withControl(t, func(s story) {
 		store := withFlux(s.Beside("store"))
 		elsewhere := func(spec *spec) { spec.StorageNamespace = store.NS }

@@ -78,6 +78,7 @@ func (t trial) finish() {
 }
 
 func TestKeptClaimsSurviveTheirResource(t *testing.T) {
+	world.Shows(t, world.KeptObjectSurvives)
 	eachPropagation(t, func(s *world.Story, propagation metav1.DeletionPropagation) {
 		trial := newTrial(newApp(s, "db"), propagation, everyWay...)
 		trial.guarded(trial.claims...)
@@ -124,44 +125,54 @@ func TestDeletionOfAReleaseThatKeeperNeverSaw(t *testing.T) {
 	})
 }
 
-func TestKeeperCausesNoUpgrade(t *testing.T) {
-	t.Parallel()
-	s := worlds.Kept.Story(t)
-	a := newApp(s, "db")
-	a.mountClaim()
-	a.deploy()
-	record := s.Records("db")[0].ResourceVersion
-	reconcile := func(times int) {
-		for range times {
-			before := a.logged("Reconciled release")
-			s.On(a.ref, "annotate", "--overwrite", fmt.Sprint("example.com/poke=", before)).OK()
-			s.Eventually(func() error {
-				if a.logged("Reconciled release") == before {
-					return fmt.Errorf("the operator has not reconciled %s", a.ref)
-				}
-				return nil
-			})
+// reconcile has the operator go over the app again.
+func (a *app) reconcile() {
+	a.Helper()
+	before := a.logged("Reconciled release")
+	a.On(a.ref, "annotate", "--overwrite", fmt.Sprint("example.com/poke=", before)).OK()
+	a.Eventually(func() error {
+		if a.logged("Reconciled release") == before {
+			return fmt.Errorf("the operator has not reconciled %s", a.ref)
 		}
-	}
-	s.Mark(a.claim)
-	if r := s.Holds("db", v1alpha1.StateGuarded, a.claim, a.password); r.Status.Tool != "helm-operator" || r.Status.Sealing != v1alpha1.SealLate {
-		t.Fatalf("the release is taken for one of %s, to be sealed %s", r.Status.Tool, r.Status.Sealing)
-	}
-	writes := len(s.Writes())
-	reconcile(3)
-	if later := s.Writes()[writes:]; len(later) > 0 {
-		t.Errorf("Keeper answered the operator's reconciles with writes: %+v", later)
-	}
-	s.OwnedBy(a.claim, a.ref)
+		return nil
+	})
+}
 
-	s.Keeper("unkeep", world.Arg(a.claim)).OK()
-	s.Untouched(a.claim, a.password)
-	reconcile(1)
-	if records := s.Records("db"); a.logged("Upgraded release") > 0 || len(records) != 1 || records[0].ResourceVersion != record {
-		t.Fatalf("the record has changed; the release is at revision %d", s.Revision("db"))
-	}
-	s.BeginDeletion(a.ref, metav1.DeletePropagationBackground)
-	a.awaitRemoval(a.claim, a.password)
+// The control shows that the operator does the same without Keeper.
+func TestKeeperCausesNoUpgrade(t *testing.T) {
+	world.Shows(t, world.KeeperIsQuiet)
+	withControl(t, func(s *world.Story) {
+		a := newApp(s, "db")
+		a.mountClaim()
+		a.deploy()
+		record := s.Records("db")[0].ResourceVersion
+
+		s.Mark(a.claim)
+		r := s.Holds("db", v1alpha1.StateGuarded, a.claim, a.password)
+		if !s.Bare && (r.Status.Tool != "helm-operator" || r.Status.Sealing != v1alpha1.SealLate) {
+			s.Fatalf("the release is taken for one of %s, to be sealed %s", r.Status.Tool, r.Status.Sealing)
+		}
+		writes := len(s.Writes())
+		for range 3 {
+			a.reconcile()
+		}
+		if later := s.Writes()[writes:]; len(later) > 0 {
+			s.Errorf("Keeper answered the operator's reconciles with writes: %+v", later)
+		}
+		s.OwnedBy(a.claim, a.ref)
+
+		if !s.Bare {
+			s.Keeper("unkeep", world.Arg(a.claim)).OK()
+		}
+		s.Untouched(a.claim, a.password)
+		a.reconcile()
+		if records := s.Records("db"); a.logged("Upgraded release") > 0 || len(records) != 1 || records[0].ResourceVersion != record {
+			s.Fatalf("the record has changed; the release is at revision %d", s.Revision("db"))
+		}
+
+		s.BeginDeletion(a.ref, metav1.DeletePropagationBackground)
+		a.awaitRemoval(a.claim, a.password)
+	})
 }
 
 func TestAnOperatorThatIsInstalledLater(t *testing.T) {

@@ -42,6 +42,7 @@ func TestDeletionAfterAFailedUpgradeHasWipedTheMarks(t *testing.T) {
 }
 
 func TestMarksWipedWhileKeeperIsStoppedComeBack(t *testing.T) {
+	world.Shows(t, world.ReadyIsTrue)
 	worlds.Both(t, func(s *world.Story) {
 		trial := newTrial(newApp(s, "db"), metav1.DeletePropagationBackground, byKubectl, byChildren)
 		trial.guarded(trial.claims...)

@@ -12,6 +12,7 @@ import (
 )
 
 func TestAResourceThatWaitsForItsObjectsToGo(t *testing.T) {
+	world.Shows(t, world.RemovalFinishes)
 	eachPropagation(t, func(s *world.Story, propagation metav1.DeletionPropagation) {
 		a := newApp(s, "db")
 		workload := a.mountClaim()

@@ -43,6 +43,7 @@ spec:
 }
 
 func TestKeepOnTheResourceKeepsItsWholeRelease(t *testing.T) {
+	world.Shows(t, world.KeepCanBeTakenBack)
 	withControl(t, func(s *world.Story) {
 		a := newApp(s, "db")
 		a.deploy()
@@ -99,7 +100,12 @@ func TestKeepFinishesADeniedDeletionWithoutTheController(t *testing.T) {
 	kept := s.Note(a.claim)
 	s.BeginDeletion(a.ref, metav1.DeletePropagationBackground)
 	a.awaitDenial()
-	s.Keeper("keep", world.Arg(a.claim)).OK()
+	// Each attempt of the operator's writes back the record that it has read. One that overlapped
+	// the command could wipe the seal after the command has ended, and only the controller mends that.
+	a.operator.Kill()
+	ran := s.Keeper("keep", world.Arg(a.claim))
+	s.Check(a.operator.Start(s.Context()))
+	ran.OK()
 	a.awaitRemoval(a.config)
 	kept.SurviveDetached()
 }

@@ -42,8 +42,12 @@ func setting(t *testing.T, name, fallback string) int {
 func TestExact(t *testing.T) {
 	const batchSize = 20
 	first := setting(t, "PREVIEW_SEED", "1")
+	usual := "2"
+	if world.Full() {
+		usual = "8"
+	}
 	var rounds []*round
-	for i := range setting(t, "PREVIEW_ROUNDS", "8") {
+	for i := range setting(t, "PREVIEW_ROUNDS", usual) {
 		rounds = append(rounds, newRound(first+i))
 	}
 	// Rounds go in batches, since Keeper has to be at rest between building and previewing.
@@ -73,7 +77,7 @@ func together(t *testing.T, phase string, batch []*round, step func(*round, scen
 
 func (r *round) build(s scene) {
 	s.create(plain("Namespace", r.namespace))
-	args := []string{"install", "db", s.chart(join(r.manifest...)), "--disable-openapi-validation"}
+	args := []string{"install", "db", s.chart(join(r.manifest...))}
 	if r.late {
 		args = append(args, "--labels", object.SealingKey+"=late")
 	}

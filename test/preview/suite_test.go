@@ -73,7 +73,7 @@ func (s scene) chart(manifest string, metadata ...string) string {
 
 func (s scene) install(release string, documents ...string) {
 	s.Helper()
-	s.Helm(3).Do("install", release, s.chart(join(documents...)), "--disable-openapi-validation").OK()
+	s.Helm(3).Do("install", release, s.chart(join(documents...))).OK()
 }
 
 // create makes objects, with any status that their documents have. Those without a namespace get the scene's.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"sync"
 )
 
 // Found at start-up, before a test can change the working directory.
@@ -29,11 +30,21 @@ func findRepoRoot() string {
 	return "."
 }
 
+type program struct {
+	pkg  string
+	race bool
+}
+
+// built has the path of each program that this process has built. Asking go build again would take a second.
+var built sync.Map
+
 // Build compiles a main package of this repository, such as ./cmd/keeper, into
 // the cache. The file is named after the package's last element.
-// With KEEPER_RACE set, keeper gets the race detector.
-func Build(ctx context.Context, pkg string) (string, error) {
-	name, race := path.Base(pkg), pkg == "./cmd/keeper" && os.Getenv("KEEPER_RACE") != ""
+func Build(ctx context.Context, pkg string, race bool) (string, error) {
+	name, this := path.Base(pkg), program{pkg, race}
+	if file, done := built.Load(this); done {
+		return file.(string), nil
+	}
 	e, err := acquire(ctx, name, RepoRoot(), pkg, fmt.Sprint(race))
 	if err != nil {
 		return "", fmt.Errorf("build %s: %w", pkg, err)
@@ -50,5 +61,6 @@ func Build(ctx context.Context, pkg string) (string, error) {
 	if err := e.run(build); err != nil {
 		return "", fmt.Errorf("build %s: %w", pkg, err)
 	}
+	built.Store(this, file)
 	return file, nil
 }

@@ -100,7 +100,7 @@ data: {config: '{"garbageCollectionInterval": "%s"}'}
 		return err
 	}
 	cmd := r.Downstream.Command(context.WithoutCancel(ctx), r.binary, "--namespace", AgentNamespace, "--leader-elect=false")
-	cmd.Env = append(cmd.Env, "KUBECONFIG="+kubeconfig,
+	cmd.Env = append(cmd.Env, "KUBECONFIG="+kubeconfig, testenv.LazyGC,
 		// These turn off the real agent's listeners.
 		"FLEET_AGENT_METRICS_BIND_ADDRESS=0", "FLEET_AGENT_PROBE_BIND_ADDRESS=0", "FLEET_AGENT_PPROF_DISABLED=true",
 		"BUNDLEDEPLOYMENT_RECONCILER_WORKERS=8", "DRIFT_RECONCILER_WORKERS=8")

@@ -88,6 +88,18 @@ func (f *Fleet) patchStatus(name string, status Status) {
 	f.Check(f.Up.Client.Status().Patch(f.Context(), deployment, client.RawPatch(types.MergePatchType, patch)))
 }
 
+// AllowRollback lets the agent correct the drift of the revision that the status names. The real one does so
+// unasked, after five seconds. The stand-in waits for this call, so that no story depends on the machine's speed.
+func (f *Fleet) AllowRollback(name string) {
+	f.Helper()
+	if f.Rig.Real {
+		return
+	}
+	patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: %q}}}`, fleetapi.RollbackAnnotation, f.Status(name).Release)
+	deployment := fleetapi.Object(fleetapi.DeploymentKind, f.Up.NS, f.FullName(name))
+	f.Check(f.Up.Client.Patch(f.Context(), deployment, client.RawPatch(types.MergePatchType, patch)))
+}
+
 // Settled waits until the bundle is Ready, and asserts that it still is once the
 // agent has looked again, with no revision since it was applied or this call began.
 // It returns the revision, less the agent's own repeats. To allow for a rollback, wait for that first.

@@ -66,8 +66,7 @@ func (o *Operator) Start(ctx context.Context, env ...string) error {
 	// The period is so long that no story can get by on a periodic reconcile.
 	cmd := o.world.Command(ctx, binary, "run", "--watches-file", watches, "--reconcile-period", "1h",
 		"--max-concurrent-reconciles", "4", "--metrics-bind-address", "0", "--health-probe-bind-address", "0")
-	// Each reconcile leaves much garbage, so collecting it less often shortens the suite.
-	cmd.Env = slices.Concat(cmd.Env, []string{"WATCH_NAMESPACE=", "GOGC=400"}, env)
+	cmd.Env = slices.Concat(cmd.Env, []string{"WATCH_NAMESPACE=", testenv.LazyGC}, env)
 	if o.Process, err = o.world.Spawn("helm-operator", cmd); err != nil {
 		return err
 	}

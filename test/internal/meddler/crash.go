@@ -11,10 +11,14 @@ import (
 	"keeper.dev/keeper/test/internal/world"
 )
 
+// crashEvery is how many writes there are to each that `make test` crashes at.
+const crashEvery = 5
+
 var errCrashed = errors.New("the controller has been killed")
 
 // Crasher replaces the world's controller with one that is killed just before each
 // write of a story, and again just after it. It does nothing in a control.
+// Outside `make test-full`, it lets most writes pass.
 type Crasher struct {
 	story *world.Story
 	// stop asks for the running controller to be killed and another to be started.
@@ -24,6 +28,7 @@ type Crasher struct {
 	// dying is true from a crash point until the next controller starts. tried has the writes that were held back.
 	dying   bool
 	tried   map[string]bool
+	writes  int
 	crashes int
 	kept    []world.Noted
 }
@@ -68,6 +73,11 @@ func (c *Crasher) meddle(r *http.Request, server http.RoundTripper) (response *h
 		return nil, errCrashed
 	}
 	write := r.Method + " " + r.URL.Path
+	if !c.tried[write] {
+		if c.writes++; c.writes%crashEvery != 1 && !world.Full() {
+			return server.RoundTrip(r)
+		}
+	}
 	if c.tried[write] = !c.tried[write]; !c.tried[write] {
 		if response, err = server.RoundTrip(r); err == nil {
 			_ = response.Body.Close() // Keeper never sees the answer

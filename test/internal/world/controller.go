@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/guard"
@@ -91,8 +92,8 @@ func Sum(metrics, prefix string) (sum float64) {
 
 // Rest waits until the controller has started its workers, has nothing to do, and starts no pass for a while.
 func (c *Controller) Rest(ctx context.Context) error {
-	const quietPolls = 20 // longer than the controller's look back after a write
-	passes, quiet := -1.0, 0
+	const quiet = time.Second // longer than the controller's look back after a write
+	passes, since := -1.0, time.Now()
 	return Poll(ctx, func() error {
 		metrics, err := c.Metrics(ctx)
 		if err != nil {
@@ -100,10 +101,10 @@ func (c *Controller) Rest(ctx context.Context) error {
 		}
 		now := Sum(metrics, "controller_runtime_reconcile_total")
 		busy := Sum(metrics, "workqueue_depth")+Sum(metrics, "controller_runtime_active_workers") > 0
-		if quiet++; busy || now != passes || !strings.Contains(c.Log(), "Starting workers") {
-			passes, quiet = now, 0
+		if busy || now != passes || !strings.Contains(c.Log(), "Starting workers") {
+			passes, since = now, time.Now()
 		}
-		if quiet < quietPolls {
+		if time.Since(since) < quiet {
 			return errors.New("the controller does not come to rest")
 		}
 		return nil

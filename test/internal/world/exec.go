@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"keeper.dev/keeper/internal/testenv"
 	"keeper.dev/keeper/internal/testenv/toolbox"
 )
 
@@ -43,8 +44,7 @@ func (s *Story) Exec(env []string, binary string, args ...string) Ran {
 	defer cancel()
 	cmd := s.Command(ctx, binary, args...)
 	var stdout, stderr bytes.Buffer
-	// These programs end within moments, and collecting their garbage meanwhile only costs time.
-	cmd.Stdout, cmd.Stderr, cmd.Env = &stdout, &stderr, slices.Concat(cmd.Env, []string{"GOGC=400"}, env)
+	cmd.Stdout, cmd.Stderr, cmd.Env = &stdout, &stderr, slices.Concat(cmd.Env, []string{testenv.LazyGC}, env)
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		s.Fatal(err)
 	}

@@ -2,7 +2,9 @@ package world
 
 import (
 	"fmt"
+	"hash/crc32"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -53,11 +55,18 @@ type Helm struct {
 	Env []string
 }
 
-// EachHelm runs a subtest for Helm 3 and for Helm 4.
+// EachHelm runs a subtest for Helm 3 and for Helm 4. The test's name picks
+// one of them, and the other is a repeat, so `make test` gives each half the stories.
 func EachHelm(t *testing.T, test func(t *testing.T, major int)) {
 	t.Helper()
+	picked := 3 + int(crc32.ChecksumIEEE([]byte(t.Name()))%2)
 	for _, major := range []int{3, 4} {
-		t.Run(fmt.Sprintf("helm%d", major), func(t *testing.T) { test(t, major) })
+		t.Run(fmt.Sprintf("helm%d", major), func(t *testing.T) {
+			if major != picked {
+				SkipRepeat(t)
+			}
+			test(t, major)
+		})
 	}
 }
 
@@ -67,6 +76,10 @@ func (s *Story) Helm(major int) Helm { return Helm{Story: s, Major: major} }
 // Do runs Helm in the story's namespace.
 func (h Helm) Do(args ...string) Ran {
 	h.Helper()
+	// Helm parses the cluster's OpenAPI document anew for each object, which takes longer than all the rest.
+	if args[0] == "install" || args[0] == "upgrade" {
+		args = append(slices.Clip(args), "--disable-openapi-validation")
+	}
 	return h.Exec(append([]string{"HELM_DRIVER=" + h.Driver}, h.Env...), h.program(), append(args, "-n", h.NS)...)
 }
 

@@ -30,7 +30,7 @@ func (h Helm) DoCompletingJobs(args ...string) Ran {
 	defer kubelet.Wait()
 	defer close(ended)
 	kubelet.Go(func() {
-		for tick := time.Tick(2 * pollInterval); ; {
+		for tick := time.Tick(longestPause); ; {
 			select {
 			case <-ended:
 				return

@@ -10,7 +10,11 @@ import (
 )
 
 // Pair is two clusters that a suite's tests share: one where Keeper runs, and one for the controls.
-type Pair struct{ Kept, Bare *World }
+type Pair struct {
+	Kept, Bare *World
+	// BareOnlyInFull spares `make test` the second cluster, where it runs none of the suite's controls.
+	BareOnlyInFull bool
+}
 
 // Main is a suite's TestMain. It runs prepare on each cluster, the first after Keeper has started there.
 func (p *Pair) Main(m *testing.M, prepare func(context.Context, *World) error) {
@@ -29,7 +33,11 @@ func (p *Pair) Main(m *testing.M, prepare func(context.Context, *World) error) {
 
 func (p *Pair) run(m *testing.M, prepare func(context.Context, *World) error) (code int, err error) {
 	ctx := context.Background()
-	for _, w := range []**World{&p.Kept, &p.Bare} {
+	wanted := []**World{&p.Kept}
+	if Full() || !p.BareOnlyInFull {
+		wanted = append(wanted, &p.Bare)
+	}
+	for _, w := range wanted {
 		if *w, err = Start(ctx); err != nil {
 			return 0, err
 		}
@@ -41,17 +49,22 @@ func (p *Pair) run(m *testing.M, prepare func(context.Context, *World) error) (c
 	if p.Kept.Controller, err = p.Kept.Run(ctx); err != nil {
 		return 0, err
 	}
-	if err := errors.Join(prepare(ctx, p.Kept), prepare(ctx, p.Bare)); err != nil {
-		return 0, err
+	for _, w := range wanted {
+		if err := prepare(ctx, *w); err != nil {
+			return 0, err
+		}
 	}
 	return m.Run(), nil
 }
 
-// Both tells a story with Keeper, and again without it as the control.
+// Both tells a story with Keeper, and again without it as the control, which is a repeat.
 func (p *Pair) Both(t *testing.T, tell func(*Story)) {
 	t.Helper()
 	for name, w := range map[string]*World{"keeper": p.Kept, "control": p.Bare} {
 		t.Run(name, func(t *testing.T) {
+			if w != p.Kept {
+				SkipRepeat(t)
+			}
 			t.Parallel()
 			tell(w.Story(t))
 		})

@@ -3,6 +3,7 @@ package world
 import (
 	"context"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,8 +17,9 @@ import (
 
 const (
 	// patience bounds each wait. It is far above what a healthy run needs.
-	patience     = 2 * time.Minute
-	pollInterval = 50 * time.Millisecond
+	patience = 2 * time.Minute
+	// These bound the time between two polls.
+	shortestPause, longestPause = 40 * time.Millisecond, 500 * time.Millisecond
 )
 
 // Story is one test in a namespace of its own. A step that fails ends the test.
@@ -63,9 +65,13 @@ func (s *Story) Check(err error) {
 }
 
 // Poll waits until the condition returns nil, and returns its last error if it never does.
+// The longer it has waited, the less often it asks: on a busy machine, the API server would do little but answer polls.
 func Poll(ctx context.Context, condition func() error) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
 	var last error
-	if err := wait.PollUntilContextTimeout(ctx, pollInterval, patience, true, func(context.Context) (bool, error) {
+	pauses := wait.Backoff{Duration: shortestPause, Factor: 1.4, Cap: longestPause, Steps: math.MaxInt}
+	if err := pauses.DelayFunc().Until(ctx, true, true, func(context.Context) (bool, error) {
 		last = condition()
 		return last == nil, nil
 	}); err != nil {

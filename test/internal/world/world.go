@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -33,12 +32,10 @@ type World struct {
 	stories atomic.Int32
 }
 
-var buildKeeper = sync.OnceValues(func() (string, error) { return testenv.Build(context.Background(), "./cmd/keeper") })
-
 // Start starts a cluster without Keeper.
 func Start(ctx context.Context) (*World, error) {
 	log.SetLogger(logr.Discard())
-	keeper, err := buildKeeper()
+	keeper, err := buildKeeper(ctx)
 	if err != nil {
 		return nil, err
 	}

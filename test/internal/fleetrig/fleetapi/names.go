@@ -78,3 +78,6 @@ func (d *Deployment) ContentName() string {
 	name, _, _ := strings.Cut(d.Spec.DeploymentID, ":")
 	return name
 }
+
+// RollbackAnnotation is not Fleet's. On a BundleDeployment, it names the revision whose drift the stand-in may correct.
+const RollbackAnnotation = "test.invalid/roll-back"

@@ -19,9 +19,8 @@ import (
 const (
 	workers = 8
 	// The real agent waits five seconds before it looks at a changed object. The
-	// stand-in reports sooner, but leaves others as long to act before a rollback.
-	lookDelay     = 100 * time.Millisecond
-	rollbackDelay = 5 * time.Second
+	// stand-in reports sooner, and rolls back only once the story allows it.
+	lookDelay = 100 * time.Millisecond
 )
 
 type agent struct {
@@ -45,9 +44,8 @@ type task struct {
 type step int
 
 const (
-	stepDeploy   step = iota // the BundleDeployment changed
-	stepLook                 // one of its objects changed
-	stepRollBack             // it has been Modified for a while
+	stepDeploy step = iota // the BundleDeployment changed
+	stepLook               // one of its objects changed
 )
 
 func (a *agent) run(ctx context.Context) error {

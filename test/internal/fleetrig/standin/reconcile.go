@@ -59,7 +59,7 @@ func (a *agent) reconcile(ctx context.Context, t task) error {
 		setCondition(&d.Status, "Deployed", failure)
 	}
 	if d.Applied() && d.Status.Release != "" {
-		failure = errors.Join(failure, a.monitor(ctx, d, t.step))
+		failure = errors.Join(failure, a.monitor(ctx, d))
 	}
 
 	after := before.DeepCopy()
@@ -100,15 +100,14 @@ func (a *agent) ensureDeployed(ctx context.Context, d *fleetapi.Deployment) erro
 	return a.tendNamespace(ctx, d)
 }
 
-// monitor reports on the live objects, and corrects drift if it is time to.
-func (a *agent) monitor(ctx context.Context, d *fleetapi.Deployment, s step) (err error) {
+// monitor reports on the live objects, and corrects drift if the story allows it.
+func (a *agent) monitor(ctx context.Context, d *fleetapi.Deployment) (err error) {
 	err = a.inspect(ctx, d)
 	setCondition(&d.Status, "Monitored", err)
 	if err != nil || d.Status.NonModified || !d.Spec.CorrectDrift.Enabled {
 		return err
 	}
-	if s != stepRollBack {
-		a.queue.AddAfter(task{d.Name, stepRollBack}, rollbackDelay)
+	if d.Annotations[fleetapi.RollbackAnnotation] != d.Status.Release {
 		return nil
 	}
 	log.Printf("%s: rolling back %+v", d.Name, d.Status.ModifiedStatus)

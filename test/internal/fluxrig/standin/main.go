@@ -11,6 +11,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -40,6 +41,7 @@ func main() {
 
 	logger.SetLogger(logger.NewLogger(logger.Options{LogEncoding: "json", LogLevel: "info"}))
 	kube.ManagedFieldsManager = fieldManager
+	debug.SetGCPercent(400) // the suites are short of processor time, not of memory
 	err := run(ctrl.SetupSignalHandler(), controller.Options{
 		MaxConcurrentReconciles: *concurrent,
 		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](*minDelay, *maxDelay),
