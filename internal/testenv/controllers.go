@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
@@ -49,6 +51,9 @@ func (c *Cluster) startControllers(ctx context.Context) error {
 		return err
 	}
 
+	if err := c.silenceVolumeBinder(ctx); err != nil {
+		return fmt.Errorf("silence the volume binder: %w", err)
+	}
 	cmd := c.Command(context.WithoutCancel(ctx), binary,
 		"--kubeconfig="+kubeconfig,
 		"--controllers="+strings.Join(controllers, ","),
@@ -75,6 +80,19 @@ func (c *Cluster) startControllers(ctx context.Context) error {
 		return fmt.Errorf("wait for garbage collection: %w\n%s", err, tail(manager.logPath))
 	}
 	return nil
+}
+
+// silenceVolumeBinder takes away its right to write events. With no provisioner, it would
+// write one each second for each claim, and those would be a third of all writes.
+func (c *Cluster) silenceVolumeBinder(ctx context.Context) error {
+	roles := c.client.RbacV1().ClusterRoles()
+	role, err := roles.Get(ctx, "system:controller:persistent-volume-binder", metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	role.Rules = slices.DeleteFunc(role.Rules, func(rule rbacv1.PolicyRule) bool { return slices.Contains(rule.Resources, "events") })
+	_, err = roles.Update(ctx, role, metav1.UpdateOptions{})
+	return err
 }
 
 // awaitGarbageCollection creates an object whose owner does not exist, and

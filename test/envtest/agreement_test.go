@@ -78,7 +78,7 @@ func (g *guards) objecting(u *unstructured.Unstructured) (names []string) {
 
 func TestTheGuardAndThePlannerAgree(t *testing.T) {
 	t.Parallel()
-	const count = 800
+	count := world.Rounds(300, 800)
 	s := worlds.Bare.Story(t)
 	samples := newSampler(s, rand.New(rand.NewPCG(1, 2)))
 	most, few := append(slices.Clone(samples.namespaces[:9]), s.NS), samples.namespaces[7:10]

@@ -92,7 +92,7 @@ func TestRecordsStayWhileAPreDeleteHookRuns(t *testing.T) {
 func TestUninstallRightBehindTheMark(t *testing.T) {
 	withControl(t, func(h world.Helm) {
 		claim := h.Claim("db-data")
-		for range 3 {
+		for range world.Rounds(1, 3) {
 			h.Deploy("db", world.Values{}).OK()
 			noted := h.Note(claim)
 			h.Mark(claim)

@@ -144,13 +144,12 @@ func TestAKeepPolicySelectsNothingOutsideItsNamespace(t *testing.T) {
 
 // The sample reaches every release of its cluster, so it gets one of its own.
 func TestAClusterPolicyKeepsCRDs(t *testing.T) {
+	world.OnlyInFull(t)
 	t.Parallel()
 	for name, bare := range map[string]bool{"keeper": false, "control": true} {
 		t.Run(name, func(t *testing.T) {
 			w := worlds.Bare
-			if bare {
-				world.SkipRepeat(t)
-			} else {
+			if !bare {
 				w = world.Fresh(t)
 			}
 			h := w.Story(t).Helm(4)

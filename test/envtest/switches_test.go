@@ -45,18 +45,19 @@ func TestEachKindOfDependencyHasItsSwitch(t *testing.T) {
 		s.Untouched(slices.DeleteFunc(all, func(ref object.Ref) bool { return slices.Contains(kept, ref) })...)
 	}
 	expect(namespace, crd, volume, password, otherSecret, chartsNamespace, chartsPassword)
-	for _, step := range []struct {
+	steps := []struct {
 		list string
 		kept []object.Ref
 	}{
 		{"none", nil},
+		{"namespace,chart-keeps", []object.Ref{namespace, chartsNamespace, mapsNamespace}},
 		{"namespace", []object.Ref{namespace, chartsNamespace}},
 		{"crd", []object.Ref{crd}},
 		{"volume", []object.Ref{volume}},
 		{"secrets", []object.Ref{password, otherSecret, chartsPassword}},
-		{"namespace,chart-keeps", []object.Ref{namespace, chartsNamespace, mapsNamespace}},
 		{"namespace,crd,volume,secrets", []object.Ref{namespace, crd, volume, password, otherSecret, chartsNamespace, chartsPassword}},
-	} {
+	}
+	for _, step := range steps[:world.Rounds(2, len(steps))] {
 		t.Log("--dependencies", step.list)
 		install(s, "--dependencies", step.list)
 		expect(step.kept...)

@@ -23,6 +23,7 @@ func ask(s *world.Story, args ...string) {
 }
 
 func TestFiveHundredObjectsAreKeptWhole(t *testing.T) {
+	world.OnlyInFull(t)
 	withPolicies(t, func(h world.Helm) {
 		const many = 497 // the chart has three of its own
 		values := world.Values{Extra: []string{fmt.Sprintf(

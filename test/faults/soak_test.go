@@ -23,16 +23,9 @@ import (
 )
 
 var (
-	sequences = flag.Int("sequences", usualSequences(), "how many random sequences to run")
+	sequences = flag.Int("sequences", world.Rounds(4, 24), "how many random sequences to run")
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first sequence; each later one has the next")
 )
-
-func usualSequences() int {
-	if world.Full() {
-		return 24
-	}
-	return 4
-}
 
 const stepsEach, sideBySide = 14, 12
 

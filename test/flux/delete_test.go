@@ -48,11 +48,9 @@ func TestDeleteRightBehindTheMark(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			withControl(t, func(s story) {
-				rounds := 4
+				rounds := world.Rounds(3, 20)
 				if s.Bare {
 					rounds = 1
-				} else if world.Full() {
-					rounds = 20
 				}
 				noted := map[string]world.Noted{}
 				for i := range rounds {

@@ -42,12 +42,8 @@ func setting(t *testing.T, name, fallback string) int {
 func TestExact(t *testing.T) {
 	const batchSize = 20
 	first := setting(t, "PREVIEW_SEED", "1")
-	usual := "2"
-	if world.Full() {
-		usual = "8"
-	}
 	var rounds []*round
-	for i := range setting(t, "PREVIEW_ROUNDS", usual) {
+	for i := range setting(t, "PREVIEW_ROUNDS", strconv.Itoa(world.Rounds(2, 8))) {
 		rounds = append(rounds, newRound(first+i))
 	}
 	// Rounds go in batches, since Keeper has to be at rest between building and previewing.

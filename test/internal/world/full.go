@@ -19,6 +19,14 @@ func OnlyInFull(t *testing.T) {
 	}
 }
 
+// Rounds returns how often to do something: the first number in `make test`, the second in `make test-full`.
+func Rounds(quick, full int) int {
+	if Full() {
+		return full
+	}
+	return quick
+}
+
 // Promise is one of the things that Keeper promises under every tool.
 type Promise string
 
