@@ -6,7 +6,7 @@ export CGO_ENABLED := 0
 TOOL := go run ./internal/testenv/cmd/tool
 
 # Go's test cache cannot see the programs that a test builds and runs, hence the count. lint runs vet.
-GO_TEST := go test -count 1 -vet off -p 4 -parallel 4 -timeout 60m
+GO_TEST := go test -count 1 -vet off -p 3 -parallel 4 -timeout 60m
 
 # Comparing checksums, rather than asking git, lets verify work in a dirty tree.
 CHECKSUMS := find . \( -name .git -o -path ./bin -o -path ./dist \) -prune -o -type f -exec cksum {} + | sort -k 3
