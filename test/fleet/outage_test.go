@@ -7,6 +7,7 @@ import (
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/fleetrig"
+	"keeper.dev/keeper/test/internal/world"
 )
 
 func TestKeeperIsStoppedDuringTheDeletion(t *testing.T) {
