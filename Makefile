@@ -63,8 +63,9 @@ RELEASES ?= 500
 bench: ## Measure on clusters of RELEASES releases and of ten times as many
 	go test ./test/bench -v -count 1 -timeout 0 -releases $(RELEASES)
 
-test-short: ## Run the tests that need no control plane
-	$(GO_TEST) -short ./...
+# Linking the scenarios, only for them to be skipped, would take longer than all the rest.
+test-short: ## Run the unit tests, which need no control plane
+	$(GO_TEST) -short $$(go list ./... | grep -Ev '/test/|/internal/demo$$')
 
 compat: ## Add the git tag or commit RELEASE to the compatibility gate
 	@test -n '$(RELEASE)' || { echo 'Name the release, as in: make compat RELEASE=v1.0.0' >&2; exit 1; }

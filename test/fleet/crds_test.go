@@ -66,8 +66,8 @@ func TestDeleteCRDResourcesDeletesThem(t *testing.T) {
 			wish.Lost()
 		}
 	}
-	at(t, local, tell, chart, driftRaw)
-	at(t, edge, tell, driftChart, raw)
+	at(t, local, tell, driftRaw, chart)
+	again(t, edge, tell, driftChart, raw)
 	at(t, control, tell, chart)
 }
 
@@ -105,7 +105,7 @@ func TestFlippingBackKeepsTheCRDs(t *testing.T) {
 		crds.Remain()
 	}
 	at(t, local, tell, driftChart)
-	at(t, edge, tell, chart)
+	again(t, edge, tell, chart)
 }
 
 func TestAFlipOnAPausedBundleChangesNothing(t *testing.T) {
@@ -132,8 +132,8 @@ func TestAFlipOnAPausedBundleChangesNothing(t *testing.T) {
 		a.push()
 		released(a, stamped, declared)
 	}
-	at(t, local, tell, chart)
 	at(t, edge, tell, driftRaw)
+	again(t, local, tell, chart)
 }
 
 func TestTheCRDsFolderIsReported(t *testing.T) {

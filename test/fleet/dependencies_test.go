@@ -44,7 +44,7 @@ func TestADependencyWinsOverDeleteCRDResources(t *testing.T) {
 		}
 	}
 	at(t, local, tell, driftChart)
-	at(t, edge, tell, raw)
+	again(t, edge, tell, raw)
 	at(t, control, tell, raw)
 }
 

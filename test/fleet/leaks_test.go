@@ -12,6 +12,7 @@ import (
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/fleetrig"
+	"keeper.dev/keeper/test/internal/world"
 )
 
 const (
@@ -92,7 +93,7 @@ func TestLeakedKeepsAreReportedAndClearedOnRequest(t *testing.T) {
 			leaks.Lost()
 		}
 	}
-	at(t, local, tell, chart, driftChart)
+	at(t, local, tell, driftChart, chart)
 	at(t, control, tell, chart)
 }
 
@@ -139,6 +140,9 @@ func TestClearingSparesDataUnlessItIsNamed(t *testing.T) {
 func TestAClearingOutlastsTheBundleThatAskedForIt(t *testing.T) {
 	for _, rig := range []*fleetrig.Rig{local, edge} {
 		t.Run(siteName(rig), func(t *testing.T) {
+			if rig == edge {
+				world.OnlyInFull(t)
+			}
 			a := newApp(rig.In(rig.Downstream.Story(t)), "db", raw)
 			// The collector makes a pass only while there is a bundle to reconcile.
 			newApp(a.Fleet, "living", raw).push()

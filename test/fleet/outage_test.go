@@ -15,7 +15,12 @@ func TestKeeperIsStoppedDuringTheDeletion(t *testing.T) {
 	for _, rig := range []*fleetrig.Rig{local, control, edge} {
 		t.Run(siteName(rig), func(t *testing.T) {
 			t.Parallel()
-			t.Run("AsInstalled", func(t *testing.T) { outage(t, rig) })
+			t.Run("AsInstalled", func(t *testing.T) {
+				if rig == edge {
+					world.OnlyInFull(t)
+				}
+				outage(t, rig)
+			})
 			if rig == edge {
 				t.Run("WithoutUpstreamAccess", func(t *testing.T) { outage(t, rig, noUpstream) })
 			}

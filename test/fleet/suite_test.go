@@ -75,10 +75,14 @@ func (s shape) String() string {
 }
 
 // at tells a story on one cluster, once for each shape, beside other stories.
+// Only `make test-full` runs the shapes after the first.
 func at(t *testing.T, rig *fleetrig.Rig, tell func(*app), shapes ...shape) {
 	t.Helper()
-	for _, s := range shapes {
+	for i, s := range shapes {
 		t.Run(siteName(rig)+"-"+s.String(), func(t *testing.T) {
+			if i > 0 {
+				world.OnlyInFull(t)
+			}
 			if rig == control {
 				world.SkipRepeat(t)
 			}
@@ -86,6 +90,16 @@ func at(t *testing.T, rig *fleetrig.Rig, tell func(*app), shapes ...shape) {
 			tell(newApp(rig.In(rig.Downstream.Story(t)), "db", s))
 		})
 	}
+}
+
+// again is at for a story that has been told on another cluster. Only `make test-full` runs it.
+func again(t *testing.T, rig *fleetrig.Rig, tell func(*app), shapes ...shape) {
+	t.Helper()
+	t.Run("again", func(t *testing.T) {
+		world.OnlyInFull(t)
+		t.Parallel()
+		at(t, rig, tell, shapes...)
+	})
 }
 
 func siteName(rig *fleetrig.Rig) string {

@@ -31,18 +31,14 @@ func TestAMarkedClaimSurvives(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			tell := removals[name]
-			if !world.Full() {
-				// Each removal gets one shape here, and another downstream in TestWithoutUpstreamAccess.
-				at(t, local, tell, []shape{driftRaw, chart}[i%2])
-				return
-			}
-			at(t, local, tell, chart, driftRaw)
-			at(t, control, tell, chart, driftRaw)
-			at(t, edge, tell, driftChart, raw)
+			shapes := []shape{driftRaw, chart}
+			at(t, local, tell, shapes[i%2], shapes[(i+1)%2]) // they take turns at being first
+			at(t, control, tell, shapes...)
+			again(t, edge, tell, driftChart, raw)
 			// The stand-in gets each pair of circumstances, and the real agent each combination.
 			if local.Real {
-				at(t, local, tell, driftChart, raw)
-				at(t, edge, tell, chart, driftRaw)
+				again(t, local, tell, driftChart, raw)
+				again(t, edge, tell, chart, driftRaw)
 			}
 		})
 	}
@@ -53,6 +49,9 @@ func TestWithoutUpstreamAccess(t *testing.T) {
 	shapes := []shape{chart, driftRaw, driftChart, raw}
 	for i, name := range slices.Sorted(maps.Keys(removals)) {
 		t.Run(name, func(t *testing.T) {
+			if name != "Deletion" && name != "Dropped" {
+				world.OnlyInFull(t)
+			}
 			t.Parallel()
 			at(t, edge, removals[name], shapes[i%len(shapes)])
 		})

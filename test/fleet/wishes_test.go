@@ -62,9 +62,9 @@ func TestTheSampleFleetYAML(t *testing.T) {
 			a.Gone(declared)
 		}
 	}
-	for _, rig := range []*fleetrig.Rig{local, edge, control} {
-		at(t, rig, tell, chart)
-	}
+	at(t, edge, tell, chart)
+	at(t, control, tell, chart)
+	again(t, local, tell, chart)
 }
 
 func TestAPolicyKeepsClaimsInLabelledNamespaces(t *testing.T) {

@@ -9,17 +9,24 @@ import (
 	"keeper.dev/keeper/test/internal/world"
 )
 
-const retriesExceeded = "RetriesExceeded"
+const (
+	retriesExceeded        = "RetriesExceeded"
+	clientSide, serverSide = "client-side", "server-side"
+)
 
 // eachApply tells a story for client-side and for server-side apply, whose HelmRelease has the change.
-func eachApply(t *testing.T, change func(*spec), tell func(s story, change func(*spec))) {
+// Only `make test-full` runs both; `make test` runs the one that is named.
+func eachApply(t *testing.T, usual string, change func(*spec), tell func(s story, change func(*spec))) {
 	t.Helper()
 	t.Parallel()
-	for name, serverSide := range map[string]bool{"client-side": false, "server-side": true} {
+	for name, onServer := range map[string]bool{clientSide: false, serverSide: true} {
 		t.Run(name, func(t *testing.T) {
+			if name != usual {
+				world.OnlyInFull(t)
+			}
 			withControl(t, func(s story) {
 				tell(s, func(spec *spec) {
-					spec.Install.ServerSideApply = &serverSide // upgrades and rollbacks follow the install
+					spec.Install.ServerSideApply = &onServer // upgrades and rollbacks follow the install
 					change(spec)
 				})
 			})
@@ -46,7 +53,7 @@ func (s story) outlastsFailure(claim object.Ref, gaveUp func(*helmv2.HelmRelease
 }
 
 func TestFailedInstallWithRetries(t *testing.T) {
-	eachApply(t, func(spec *spec) {
+	eachApply(t, serverSide, func(spec *spec) {
 		spec.Install.Remediation = &helmv2.InstallRemediation{Retries: 2, RemediateLastFailure: new(true)}
 	}, func(s story, change func(*spec)) {
 		broken := pruneDisabled()
@@ -76,15 +83,15 @@ func failsAfterAdding(s story, change func(*spec)) {
 }
 
 func TestFailedUpgradeRolledBack(t *testing.T) {
-	eachApply(t, func(spec *spec) { spec.Upgrade.Remediation = &helmv2.UpgradeRemediation{Retries: 1} }, failsAfterAdding)
+	eachApply(t, serverSide, func(spec *spec) { spec.Upgrade.Remediation = &helmv2.UpgradeRemediation{Retries: 1} }, failsAfterAdding)
 }
 
 func TestFailedUpgradeCleanedUp(t *testing.T) {
-	eachApply(t, func(spec *spec) { spec.Upgrade.CleanupOnFail = true }, failsAfterAdding)
+	eachApply(t, clientSide, func(spec *spec) { spec.Upgrade.CleanupOnFail = true }, failsAfterAdding)
 }
 
 func TestFailedUpgradeUninstalled(t *testing.T) {
-	eachApply(t, func(spec *spec) {
+	eachApply(t, serverSide, func(spec *spec) {
 		spec.Upgrade.Remediation = &helmv2.UpgradeRemediation{Retries: 1, Strategy: new(helmv2.UninstallRemediationStrategy)}
 	}, func(s story, change func(*spec)) {
 		claim := s.Claim("db-data")
@@ -132,7 +139,7 @@ func TestARemediationWaitsForWhatIsTerminating(t *testing.T) {
 }
 
 func TestForcedUpgrade(t *testing.T) {
-	eachApply(t, func(spec *spec) { spec.Upgrade.Force = true }, func(s story, change func(*spec)) {
+	eachApply(t, clientSide, func(spec *spec) { spec.Upgrade.Force = true }, func(s story, change func(*spec)) {
 		claim := s.Claim("db-data")
 		s.deploy("db", world.Values{}, change)
 		s.Mark(claim)

@@ -22,6 +22,9 @@ func TestChangeOfReleaseName(t *testing.T) {
 	t.Parallel()
 	for name, way := range ways {
 		t.Run(name, func(t *testing.T) {
+			if name != "keep-children" {
+				world.OnlyInFull(t)
+			}
 			withControl(t, func(s story) {
 				claim := way.keep(s)
 				noted := s.Note(claim)

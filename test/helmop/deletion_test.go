@@ -58,10 +58,11 @@ func newTrial(a *app, propagation metav1.DeletionPropagation, ways ...way) trial
 	return t
 }
 
-// trials has one trial for each propagation.
+// trials has one trial for each propagation. `make test` makes do with the first.
 func trials(s *world.Story, ways ...way) (all []trial) {
 	s.Helper()
-	for _, propagation := range world.Propagations() {
+	propagations := world.Propagations()
+	for _, propagation := range propagations[:world.Rounds(1, len(propagations))] {
 		all = append(all, newTrial(newApp(s, strings.ToLower(string(propagation))), propagation, ways...))
 	}
 	return all
@@ -79,7 +80,7 @@ func (t trial) finish() {
 
 func TestKeptClaimsSurviveTheirResource(t *testing.T) {
 	world.Shows(t, world.KeptObjectSurvives)
-	eachPropagation(t, func(s *world.Story, propagation metav1.DeletionPropagation) {
+	eachPropagation(t, world.Propagations(), func(s *world.Story, propagation metav1.DeletionPropagation) {
 		trial := newTrial(newApp(s, "db"), propagation, everyWay...)
 		trial.guarded(trial.claims...)
 		for _, claim := range trial.claims {

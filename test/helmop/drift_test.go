@@ -60,7 +60,7 @@ func TestMarksWipedWhileKeeperIsStoppedComeBack(t *testing.T) {
 }
 
 func TestObjectsThatTheOperatorHasRecreated(t *testing.T) {
-	eachPropagation(t, func(s *world.Story, propagation metav1.DeletionPropagation) {
+	eachPropagation(t, background, func(s *world.Story, propagation metav1.DeletionPropagation) {
 		a := newApp(s, "db")
 		a.deploy()
 		first := s.Note(a.claim, a.config)

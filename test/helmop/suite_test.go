@@ -3,6 +3,7 @@ package helmop
 
 import (
 	"context"
+	"slices"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,6 +25,11 @@ func TestMain(m *testing.M) {
 	})
 }
 
+var (
+	background = []metav1.DeletionPropagation{metav1.DeletePropagationBackground}
+	foreground = []metav1.DeletionPropagation{metav1.DeletePropagationForeground}
+)
+
 // withControl tells a story with Keeper and without.
 func withControl(t *testing.T, tell func(*world.Story)) {
 	t.Helper()
@@ -32,11 +38,15 @@ func withControl(t *testing.T, tell func(*world.Story)) {
 }
 
 // eachPropagation is withControl for each way to delete a resource.
-func eachPropagation(t *testing.T, tell func(*world.Story, metav1.DeletionPropagation)) {
+// `make test` runs only the usual ones, as the operator's every pass is slow.
+func eachPropagation(t *testing.T, usual []metav1.DeletionPropagation, tell func(*world.Story, metav1.DeletionPropagation)) {
 	t.Helper()
 	t.Parallel()
 	for _, propagation := range world.Propagations() {
 		t.Run(string(propagation), func(t *testing.T) {
+			if !slices.Contains(usual, propagation) {
+				world.OnlyInFull(t)
+			}
 			withControl(t, func(s *world.Story) { tell(s, propagation) })
 		})
 	}

@@ -13,7 +13,7 @@ import (
 
 func TestAResourceThatWaitsForItsObjectsToGo(t *testing.T) {
 	world.Shows(t, world.RemovalFinishes)
-	eachPropagation(t, func(s *world.Story, propagation metav1.DeletionPropagation) {
+	eachPropagation(t, foreground, func(s *world.Story, propagation metav1.DeletionPropagation) {
 		a := newApp(s, "db")
 		workload := a.mountClaim()
 		a.annotations[waitKey] = "true"
