@@ -136,6 +136,9 @@ func (q *sequence) move() bool {
 	calls, keys := q.waiting, q.keeper.ready()
 	slices.SortFunc(calls, func(a, b *call) int { return cmp.Compare(a.name, b.name) })
 	watches := slices.DeleteFunc(q.Server.Lagging(), func(w *memory.Watch) bool { return trouble(w.String()) == q.trouble })
+	if len(watches) > 0 && q.chance(75) {
+		keys = nil // watches are mostly quicker than the work queue
+	}
 	choices := len(calls) + len(keys) + len(watches)
 	if choices == 0 {
 		return false

@@ -23,6 +23,8 @@ type process struct {
 	*reconciler
 	ctx  context.Context
 	kill context.CancelFunc
+	// toWorker reaches a worker that has nothing to do.
+	toWorker chan object.AppKey
 
 	mu sync.Mutex
 	// due says when each release in the queue may have its pass.
@@ -51,7 +53,7 @@ func (q *sequence) startKeeper() {
 	guard := newGuardWatch(client, func(*object.Settings) {})
 	q.Check(guard.check(ctx))
 	q.Check(guard.state().unready)
-	q.keeper = &process{reconciler: newReconciler(guard, noEvents{}, Shard{}, nil), ctx: ctx, kill: kill,
+	q.keeper = &process{reconciler: newReconciler(guard, noEvents{}, Shard{}, nil), ctx: ctx, kill: kill, toWorker: make(chan object.AppKey),
 		due: map[object.AppKey]time.Time{}, running: map[object.AppKey]bool{}}
 	q.Check(q.keeper.start(ctx, q.keeper))
 	synctest.Wait()
@@ -105,12 +107,21 @@ func (p *process) begin(t testing.TB, key object.AppKey) {
 	defer p.mu.Unlock()
 	delete(p.due, key)
 	p.running[key] = true
-	go func() {
-		defer func() {
-			if failure := recover(); failure != nil {
-				t.Errorf("the pass panics: %v\n%s", failure, debug.Stack())
-			}
-		}()
+	select {
+	case p.toWorker <- key:
+	default:
+		go p.worker(t, key)
+	}
+}
+
+// worker stays for more passes, since a new goroutine would take a while to grow its stack.
+func (p *process) worker(t testing.TB, key object.AppKey) {
+	defer func() {
+		if failure := recover(); failure != nil {
+			t.Errorf("the pass panics: %v\n%s", failure, debug.Stack())
+		}
+	}()
+	for {
 		result, err := p.Reconcile(context.WithValue(p.ctx, callerKey{}, key.String()), key)
 		if err != nil {
 			result.RequeueAfter = statusPace
@@ -119,9 +130,14 @@ func (p *process) begin(t testing.TB, key object.AppKey) {
 			p.AddWithOpts(priorityqueue.AddOpts{After: result.RequeueAfter}, key)
 		}
 		p.mu.Lock()
-		defer p.mu.Unlock()
 		delete(p.running, key)
-	}()
+		p.mu.Unlock()
+		select {
+		case key = <-p.toWorker:
+		case <-p.ctx.Done():
+			return
+		}
+	}
 }
 
 // rest ends all faults, and returns once Keeper has nothing left to do. Only its own watches and timers drive it.

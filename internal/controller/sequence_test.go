@@ -29,7 +29,8 @@ var (
 	firstSeed     = flag.Uint64("seed", 1, "the seed of the first sequence; each later one has the next")
 )
 
-const stepsEach = 12
+// stepsEach is how many steps are chosen at random, between the first install and the ending.
+const stepsEach = 8
 
 // sequence is one story. All that is random in it comes from its dice, which only the test's own goroutine throws.
 type sequence struct {

@@ -59,9 +59,19 @@ func parse(at key, fields map[string]any) (*object, error) {
 
 // fields is the reverse of parse. It shares the body.
 func (o *object) fields(managedFields bool) map[string]any {
-	meta := o.meta
-	meta.ManagedFields = nil
-	metadata, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(&meta) // it fails for no ObjectMeta
+	u := unstructured.Unstructured{Object: map[string]any{}}
+	u.SetNamespace(o.namespace)
+	u.SetName(o.name)
+	u.SetUID(o.meta.UID)
+	u.SetResourceVersion(o.meta.ResourceVersion)
+	u.SetGeneration(o.meta.Generation)
+	u.SetCreationTimestamp(o.meta.CreationTimestamp)
+	u.SetDeletionTimestamp(o.meta.DeletionTimestamp)
+	u.SetLabels(o.meta.Labels)
+	u.SetAnnotations(o.meta.Annotations)
+	u.SetOwnerReferences(o.meta.OwnerReferences)
+	u.SetFinalizers(o.meta.Finalizers)
+	metadata := u.Object["metadata"].(map[string]any)
 	if managedFields && len(o.managers) > 0 {
 		entries := make([]any, len(o.managers))
 		for i, m := range o.managers {

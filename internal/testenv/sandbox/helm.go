@@ -22,11 +22,13 @@ type Helm struct {
 	Meanwhile func()
 
 	s *Sandbox
+	// decoded has the records that were read, by their resource version.
+	decoded map[string]Revision
 }
 
 // Helm returns Helm 4 with its defaults.
 func (s *Sandbox) Helm(release string) *Helm {
-	return &Helm{Name: release, Major: 4, ServerSide: true, Driver: "secret", Meanwhile: func() {}, s: s}
+	return &Helm{Name: release, Major: 4, ServerSide: true, Driver: "secret", Meanwhile: func() {}, s: s, decoded: map[string]Revision{}}
 }
 
 // Helm's statuses.

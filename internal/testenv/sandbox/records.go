@@ -41,22 +41,32 @@ type Revision struct {
 
 // History returns the revisions, oldest first.
 func (h *Helm) History() []*Revision {
-	list, err := h.s.API.List(h.s.Context(), h.s.Address(h.Driver), metav1.ListOptions{LabelSelector: "owner=helm,name=" + h.Name})
+	list, err := h.s.API.ListMetadata(h.s.Context(), h.s.Address(h.Driver), metav1.ListOptions{LabelSelector: "owner=helm,name=" + h.Name})
 	h.s.Check(err)
 	var history []*Revision
 	for _, record := range list.Items {
-		r := &Revision{labels: record.GetLabels()}
-		value, _, _ := unstructured.NestedString(record.Object, "data", "release")
-		if err := decode(value, h.encodings(), r); err != nil {
-			h.s.Fatalf("Helm cannot read %s: %v", record.GetName(), err)
+		r, known := h.decoded[record.ResourceVersion]
+		if !known {
+			r = h.read(h.Driver + "/" + record.Name)
+			h.decoded[record.ResourceVersion] = r
 		}
-		if r.labels["status"] != r.Info.Status {
-			h.s.Fatalf("%s says %s, and its label %s", record.GetName(), r.Info.Status, r.labels["status"])
-		}
-		history = append(history, r)
+		history = append(history, &r)
 	}
 	slices.SortFunc(history, func(a, b *Revision) int { return cmp.Compare(a.Number, b.Number) })
 	return history
+}
+
+func (h *Helm) read(record string) (r Revision) {
+	whole, err := h.s.API.Get(h.s.Context(), h.s.Address(record))
+	h.s.Check(err)
+	value, _, _ := unstructured.NestedString(whole.Object, "data", "release")
+	if err := decode(value, h.encodings(), &r); err != nil {
+		h.s.Fatalf("Helm cannot read %s: %v", record, err)
+	}
+	if r.labels = whole.GetLabels(); r.labels["status"] != r.Info.Status {
+		h.s.Fatalf("%s says %s, and its label %s", record, r.Info.Status, r.labels["status"])
+	}
+	return r
 }
 
 // Record names the object that stores a revision.
