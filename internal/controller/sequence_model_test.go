@@ -206,6 +206,9 @@ func (q *sequence) checkRecords() {
 		q.Fatalf("of %d revisions, Helm reads %d", len(q.written), len(history))
 	}
 	for i, r := range history {
+		if wrote := q.helm.Statuses[r.Number]; r.Info.Status != wrote {
+			q.Fatalf("revision %d is %s, and Helm wrote %s", r.Number, r.Info.Status, wrote)
+		}
 		for _, o := range q.objects {
 			if sealed := q.helm.Skips(r, o.name); sealed && !o.kept() || !sealed && o.kept() && o.listed && i == len(history)-1 {
 				q.Fatalf("%s is kept: %t; in revision %d it is sealed: %t", o, o.kept(), r.Number, sealed)

@@ -134,3 +134,41 @@ func TestASequenceIsReplayedExactly(t *testing.T) {
 		}
 	}
 }
+
+// complaints takes the failures of a sequence in the test's place.
+type complaints struct {
+	testing.TB
+	all []string
+}
+
+func (c *complaints) Fatalf(format string, args ...any) {
+	c.all = append(c.all, fmt.Sprintf(format, args...))
+}
+
+func TestTheModelNoticesBrokenPromises(t *testing.T) {
+	for want, story := range map[string]func(*sequence){
+		"the kept object pvc/data is lost": func(q *sequence) {
+			q.Check(q.Delete("validatingadmissionpolicybinding/keeper-guard"))
+			q.toggleMark(q.claim)
+			q.run(step{"uninstall", q.uninstall})
+		},
+		"the Retention is Ready, but pvc/data is not guarded": func(q *sequence) {
+			q.toggleMark(q.claim)
+			q.startKeeper()
+			q.settle()
+			q.stopKeeper()
+			q.run(step{"exempt the claim", func() { q.Annotate("pvc/data", "keeper.dev/override=false") }})
+		},
+	} {
+		heard := &complaints{}
+		play(t, 1, func(q *sequence) {
+			q.run(q.installing())
+			q.stopKeeper()
+			heard.TB, q.TB = q.TB, heard
+			story(q)
+		})
+		if len(heard.all) == 0 || !strings.HasPrefix(heard.all[0], want) {
+			t.Errorf("the model says %q, want %q", heard.all, want)
+		}
+	}
+}

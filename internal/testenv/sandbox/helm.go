@@ -21,6 +21,9 @@ type Helm struct {
 	// Meanwhile is called before each write, and before each read that decides one. A test can let Keeper work there.
 	Meanwhile func()
 
+	// Statuses has the status that Helm last gave each revision.
+	Statuses map[int]string
+
 	s *Sandbox
 	// decoded has the records that were read, by their resource version.
 	decoded map[string]Revision
@@ -28,7 +31,8 @@ type Helm struct {
 
 // Helm returns Helm 4 with its defaults.
 func (s *Sandbox) Helm(release string) *Helm {
-	return &Helm{Name: release, Major: 4, ServerSide: true, Driver: "secret", Meanwhile: func() {}, s: s, decoded: map[string]Revision{}}
+	return &Helm{Name: release, Major: 4, ServerSide: true, Driver: "secret", Meanwhile: func() {},
+		Statuses: map[int]string{}, s: s, decoded: map[string]Revision{}}
 }
 
 // Helm's statuses.

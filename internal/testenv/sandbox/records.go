@@ -97,7 +97,7 @@ func (h *Helm) rewrite(r *Revision, status string) error {
 }
 
 func (h *Helm) toRecord(r *Revision, status, timeLabel string) *unstructured.Unstructured {
-	r.Info.Status = status
+	r.Info.Status, h.Statuses[r.Number] = status, status
 	value, err := encode(r, h.encodings())
 	h.s.Check(err)
 	record := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "ConfigMap", "data": map[string]any{"release": value}}}
