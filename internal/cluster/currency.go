@@ -26,7 +26,9 @@ type currency struct {
 }
 
 func newCurrency(patience time.Duration, changed func()) *currency {
-	return &currency{patience: patience, changed: changed, behind: errNotListed, patientUntil: time.Now().Add(patience), overdue: true, news: make(chan struct{})}
+	c := &currency{patience: patience, changed: changed, behind: errNotListed, overdue: true, news: make(chan struct{})}
+	c.renew()
+	return c
 }
 
 // problem returns nil if the store is up to date. It does not wait.
@@ -48,7 +50,6 @@ func (c *currency) readable(ctx context.Context) error {
 		select {
 		case <-news:
 		case <-ctx.Done():
-		case <-time.After(left):
 		}
 	}
 }
@@ -85,7 +86,7 @@ func (c *currency) update(change func()) {
 	was := c.overdue
 	c.overdue = c.behind != nil && (was || !time.Now().Before(c.patientUntil))
 	differs := c.overdue != was
-	close(c.news)
+	defer close(c.news) // the readers wake once the listener has been told
 	c.news = make(chan struct{})
 	c.mu.Unlock()
 	if differs {

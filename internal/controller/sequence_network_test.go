@@ -54,6 +54,10 @@ const (
 	lasting404s       trouble = "lasting 404s"
 	failedLists       trouble = "failed lists"
 	outage            trouble = "an outage"
+	// A slow write arrives when the trouble ends, long after it was planned.
+	slowPatches    trouble = "slow patches"
+	slowRecords    trouble = "slow writes of records"
+	slowRetentions trouble = "slow writes of Retentions"
 	// The watch of one resource can also fall behind, with no error to show it.
 	stuckSecrets    trouble = "secrets (metadata)"
 	stuckConfigMaps trouble = "configmaps (metadata)"
@@ -71,17 +75,32 @@ var (
 
 // failure returns nil for a request that the trouble spares. Only an outage hits the status of policies, which has to tell of the others.
 func (t trouble) failure(r memory.Request) error {
-	record, retention := strings.HasPrefix(r.Name, "sh.helm.release."), r.Resource.Resource == "retentions"
 	switch {
 	case t == outage, t == failedLists && r.Verb == memory.VerbList && r.Namespace != "":
 		return errFailed
-	case !r.Writes() || r.Resource.Resource == "keeppolicies":
-	case t == refusedPatches && !record && !retention, t == refusedRecords && record, t == refusedRetentions && retention:
+	case t.hits(r, refusedPatches, refusedRecords, refusedRetentions):
 		return apierrors.NewForbidden(schema.GroupResource{}, "", errFault)
-	case t == lasting404s:
+	case t.hits(r, lasting404s, lasting404s, lasting404s):
 		return apierrors.NewNotFound(schema.GroupResource{}, "")
 	}
 	return nil
+}
+
+func (t trouble) delays(c *call) bool {
+	return t.hits(c.Request, slowPatches, slowRecords, slowRetentions)
+}
+
+// hits reports whether the request is a write, and the trouble is the one that is given for its sort.
+func (t trouble) hits(r memory.Request, ofObjects, ofRecords, ofRetentions trouble) bool {
+	switch {
+	case !r.Writes() || r.Resource.Resource == "keeppolicies":
+		return false
+	case r.Resource.Resource == "retentions":
+		return t == ofRetentions
+	case strings.HasPrefix(r.Name, "sh.helm.release."):
+		return t == ofRecords
+	}
+	return t == ofObjects
 }
 
 // callerKey, in a context, names a pass or a command.
@@ -133,7 +152,7 @@ func (n *network) afflict(t trouble) {
 // move lets one thing happen: a request is answered, a pass begins, or a watch tells of a change. It returns false if nothing can.
 func (q *sequence) move() bool {
 	synctest.Wait()
-	calls, keys := q.waiting, q.keeper.ready()
+	calls, keys := slices.DeleteFunc(slices.Clone(q.waiting), q.trouble.delays), q.keeper.ready()
 	slices.SortFunc(calls, func(a, b *call) int { return cmp.Compare(a.name, b.name) })
 	watches := slices.DeleteFunc(q.Server.Lagging(), func(w *memory.Watch) bool { return trouble(w.String()) == q.trouble })
 	if len(watches) > 0 && q.chance(75) {
@@ -214,10 +233,19 @@ func (q *sequence) sleep(length time.Duration) {
 }
 
 // beginOutage breaks the watches. It ends before they would give up on /readyz and retry at random times.
+// Goroutines that wake at the same instant would race, so the watches break one by one, and only one pass may wait for them.
 func (q *sequence) beginOutage() {
+	if q.keeper == nil || q.keeper.blind() != nil {
+		return
+	}
+	q.afflict("")
+	for len(q.keeper.running) > 1 && q.move() {
+	}
 	q.sleep(statusPace) // so that the last answer of /readyz is out of date
 	q.afflict(outage)
 	q.outageEnds = time.Now().Add(10 * time.Second)
-	q.Server.EndWatches()
-	synctest.Wait()
+	for _, watch := range q.Server.Watches() {
+		watch.Stop()
+		q.sleep(0)
+	}
 }

@@ -56,7 +56,7 @@ func (q *sequence) startKeeper() {
 	q.keeper = &process{reconciler: newReconciler(guard, noEvents{}, Shard{}, nil), ctx: ctx, kill: kill, toWorker: make(chan object.AppKey),
 		due: map[object.AppKey]time.Time{}, running: map[object.AppKey]bool{}}
 	q.Check(q.keeper.start(ctx, q.keeper))
-	synctest.Wait()
+	q.sleep(0)
 	q.tally["start of the controller"]++
 }
 
@@ -87,6 +87,9 @@ func (p *process) ready() (keys []object.AppKey) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if len(p.running) > 0 && p.blind() != nil {
+		return nil // see beginOutage
+	}
 	for key, at := range p.due {
 		if !p.running[key] && !at.After(time.Now()) {
 			keys = append(keys, key)

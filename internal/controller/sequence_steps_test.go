@@ -52,7 +52,8 @@ func (q *sequence) choose() step {
 }
 
 func (q *sequence) fault() step {
-	t := oneOf(q, refusedPatches, refusedRecords, refusedRetentions, lasting404s, failedLists, stuckSecrets, stuckConfigMaps, stuckRetentions, stuckPolicies)
+	t := oneOf(q, refusedPatches, refusedRecords, refusedRetentions, lasting404s, failedLists,
+		slowPatches, slowRecords, slowRetentions, stuckSecrets, stuckConfigMaps, stuckRetentions, stuckPolicies)
 	begin := step{"begin a trouble: " + string(t), func() { q.afflict(t) }}
 	return oneOf(q, begin, begin, begin, begin,
 		step{"begin an outage", q.beginOutage},

@@ -127,10 +127,10 @@ func TestRandomSequencesInMemory(t *testing.T) {
 }
 
 func TestASequenceIsReplayedExactly(t *testing.T) {
-	for seed := range uint64(max(10, *sequenceCount)) {
+	for seed := *firstSeed; seed < *firstSeed+uint64(max(10, *sequenceCount)); seed++ {
 		first, second := play(t, seed, (*sequence).atRandom), play(t, seed, (*sequence).atRandom)
 		if !slices.Equal(first.trace, second.trace) {
-			t.Fatalf("seed %d (-first +second):\n%s", seed, cmp.Diff(first.trace, second.trace))
+			t.Fatalf("seed %d:\n%s\n(-first +second):\n%s", seed, strings.Join(first.trace, "\n"), cmp.Diff(first.trace, second.trace))
 		}
 	}
 }

@@ -93,7 +93,9 @@ func TestEveryClusterGivesTheSameAnswers(t *testing.T) {
 			"a policy for audits", "a Retention for taxes", "records [sh.helm.release.v1.db.v1]")
 
 		if s.Server != nil {
-			s.Server.EndWatches()
+			for _, watch := range s.Server.Watches() {
+				watch.Stop()
+			}
 		}
 		s.Check(h.Upgrade(sandbox.Claim()))
 		s.Annotate("pvc/data", "keeper.dev/keep-")

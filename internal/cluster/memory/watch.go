@@ -72,26 +72,22 @@ func (s *Server) HoldWatches() {
 	s.held = true
 }
 
-// Lagging lists the watches that have a change to tell of. Their order does not depend on which was opened first.
-func (s *Server) Lagging() (lagging []*Watch) {
+// Watches lists the open ones, in an order that does not depend on which was opened first. To stop one is to break it.
+func (s *Server) Watches() []*Watch { return s.watchesThat(func(*Watch) bool { return true }) }
+
+// Lagging lists those that have a change to tell of.
+func (s *Server) Lagging() []*Watch { return s.watchesThat((*Watch).lags) }
+
+func (s *Server) watchesThat(test func(*Watch) bool) (found []*Watch) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, w := range s.watches {
-		if w.lags() {
-			lagging = append(lagging, w)
+		if test(w) {
+			found = append(found, w)
 		}
 	}
-	slices.SortFunc(lagging, func(a, b *Watch) int { return cmp.Compare(a.String(), b.String()) })
-	return lagging
-}
-
-// EndWatches breaks every watch, as a restart of the API server does.
-func (s *Server) EndWatches() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, w := range slices.Clone(s.watches) {
-		w.end()
-	}
+	slices.SortFunc(found, func(a, b *Watch) int { return cmp.Compare(a.String(), b.String()) })
+	return found
 }
 
 func (s *Server) tellWatches() {
