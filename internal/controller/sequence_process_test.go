@@ -2,7 +2,6 @@ package controller
 
 import (
 	"context"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"testing"
@@ -119,11 +118,7 @@ func (p *process) begin(t testing.TB, key object.AppKey) {
 
 // worker stays for more passes, since a new goroutine would take a while to grow its stack.
 func (p *process) worker(t testing.TB, key object.AppKey) {
-	defer func() {
-		if failure := recover(); failure != nil {
-			t.Errorf("the pass panics: %v\n%s", failure, debug.Stack())
-		}
-	}()
+	defer func() { reportPanic(t, recover()) }()
 	for {
 		result, err := p.Reconcile(context.WithValue(p.ctx, callerKey{}, key.String()), key)
 		if err != nil {

@@ -191,11 +191,11 @@ func (q *sequence) togglePolicy(toggled *thing) {
 }
 
 func (q *sequence) takeOver(o *thing) {
-	if o.uid != "" {
-		q.wiping(func() {
+	q.wiping(func() {
+		if o.uid != "" {
 			q.TakeOver(o.String(), map[bool]string{true: "kubectl-label", false: "kubectl-annotate"}[o.marker.label], "kustomize-controller")
-		})
-	}
+		}
+	})
 }
 
 // deleteOwner sets the garbage collector on the object.

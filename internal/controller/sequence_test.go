@@ -51,6 +51,7 @@ func play(t *testing.T, seed uint64, story func(*sequence)) *sequence {
 	q := &sequence{dice: rand.New(rand.NewPCG(seed, 0)), tally: map[string]int{}}
 	synctest.Test(t, func(t *testing.T) {
 		defer func() {
+			reportPanic(t, recover())
 			q.stopKeeper()
 			if t.Failed() {
 				t.Logf("to replay, run: make soak-memory SEED=%d SEQUENCES=1\n%s", seed, strings.Join(q.trace, "\n"))
@@ -63,6 +64,13 @@ func play(t *testing.T, seed uint64, story func(*sequence)) *sequence {
 		story(q)
 	})
 	return q
+}
+
+// reportPanic makes a failure of a panic, so that the seed is printed.
+func reportPanic(t testing.TB, recovered any) {
+	if recovered != nil {
+		t.Errorf("panic: %v\n%s", recovered, debug.Stack())
+	}
 }
 
 func (q *sequence) atRandom() {
