@@ -49,7 +49,7 @@ func digest(data app.Data) Record {
 	r.Content = &Content{
 		Namespace: release.Namespace, Inputs: release.Inputs, ChartAnnotations: release.ChartAnnotations,
 		SharedLabels: sharedLabels(entries, data.Object.Vocabulary.AppLabels()), Hooks: release.HookSummary(),
-		CRDFiles: release.CRDFiles, Bare: release.Bare(),
+		CRDFiles: release.CRDFiles, Bare: release.Bare(), Leftovers: release.Leftovers(),
 	}
 	// A cache holds these for every release, and equal strings need only one copy.
 	shared := func(text string) string { return unique.Make(text).Value() }
@@ -58,6 +58,12 @@ func digest(data app.Data) Record {
 		doc := entry.Document()
 		doc.Ref.Group, doc.Ref.Kind, doc.Ref.Namespace, doc.Version = shared(doc.Ref.Group), shared(doc.Ref.Kind), shared(doc.Ref.Namespace), shared(doc.Version)
 		r.Content.Documents = append(r.Content.Documents, doc)
+	}
+	// The search costs a second reading of the record, and only the newest revision needs it.
+	if release.Status != "superseded" {
+		for i, drawn := range release.Drawn() {
+			r.Content.Documents[i].Drawn = drawn
+		}
 	}
 	return r
 }

@@ -119,7 +119,7 @@ func (p *planner) finish() []plan.Action {
 		}
 		return plan.AppendPatches([]plan.Action{action}, p.requestRetry("removed"))
 	case p.removal.onlyKeptObjectsLeft && p.Parent.Uninstall.Denial == DenialRetry && p.headEditable():
-		edit, _ := p.editRecord(*p.Head(), p.headEdit, p.disarm())
+		edit, _ := p.editRecord(*p.Head(), p.headEdit, p.disarm(), p.headLeftovers())
 		return plan.AppendPatches(nil, p.requestRetry(edit.Edits, edit.Disarm))
 	}
 	return nil

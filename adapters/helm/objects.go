@@ -22,11 +22,10 @@ func (p *planner) objects() map[object.Ref]plan.ToolObject {
 			continue
 		}
 		doc := docs[v.Ref]
-		extra := plan.ToolObject{Restore: p.restoreKeep(v, doc), Unkeep: p.removeKeep(v, doc), Adopt: p.restoreOwnership(v), Notices: p.objectNotices(v, doc)}
-		if v.Object.KeptAsDependency() && v.Ref.GroupKind() == object.SecretKind && !v.Listed && p.State() == app.Installed {
-			extra.UntagNote = "It has left its release, so no removal deletes it, and Helm 3.19 cannot roll back to it while it is there."
+		all[v.Ref] = plan.ToolObject{
+			Restore: p.restoreKeep(v, doc), Unkeep: p.removeKeep(v, doc), Adopt: p.restoreOwnership(v),
+			UntagNote: p.untagNote(v), Notices: p.objectNotices(v, doc),
 		}
-		all[v.Ref] = extra
 	}
 	return all
 }

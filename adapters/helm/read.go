@@ -29,6 +29,7 @@ func (t *Tool) Read(ctx context.Context, from app.RecordReader, records []*objec
 func (t *Tool) Complete(ctx context.Context, from app.RecordReader, s *app.Snapshot, lookUp func(...object.Ref)) error {
 	release := ReleaseOf(s)
 	release.Snapshot = s
+	lookUp(slices.Concat(release.Content().Leftovers, readUnfrozen(ctx, from, s))...)
 	release.Parent = t.findParent(ctx, from, release)
 	if namespace := release.Parent.Uninstall.Namespace; namespace != "" && s.Removing() {
 		if err := t.fill(ctx, from, release.Head(), namespace); err != nil {
@@ -51,6 +52,18 @@ func (t *Tool) Complete(ctx context.Context, from app.RecordReader, s *app.Snaps
 	return nil
 }
 
+// readUnfrozen reads the Namespace of the records, and returns the Secrets that it lists for the release as not yet frozen.
+// A command spares itself that request where nothing is kept.
+func readUnfrozen(ctx context.Context, from app.Reader, s *app.Snapshot) []object.Ref {
+	if s.Retention == nil && app.CacheOf(from) == nil {
+		return nil
+	}
+	if s.RecordNamespace = from.Look(ctx, object.NewRef(object.NamespaceKind, "", s.Key.Namespace)); s.RecordNamespace.Object == nil {
+		return nil
+	}
+	return s.RecordNamespace.Object.UnfrozenSecrets(s.Key.Name)
+}
+
 // historyMatters is true where Keeper may have edited the older records, or they may explain a leak.
 func (t *Tool) historyMatters(release *Release) bool {
 	touched := slices.ContainsFunc(slices.Collect(maps.Values(release.Objects)), func(seen app.Lookup) bool {
@@ -71,6 +84,7 @@ func (t *Tool) readHistory(ctx context.Context, from app.RecordReader, release *
 		if old.Content == nil {
 			continue
 		}
+		refs = append(refs, old.Content.Leftovers...)
 		for _, doc := range old.Content.Documents {
 			if doc.Edit != (manifest.Edit{}) {
 				refs = append(refs, doc.Ref)

@@ -60,6 +60,8 @@ type Content struct {
 	SharedLabels map[string]string
 	Documents    []manifest.Document
 	Hooks        record.Hooks
+	// Leftovers are Secrets that the chart has dropped, and that Keeper lists for Helm to delete. They are no documents.
+	Leftovers []object.Ref
 	// CRDFiles are the chart's files under crds/, whose objects no uninstall removes.
 	CRDFiles []string
 	// Bare is true for a record of Helm 3 whose manifest has been through a post-renderer that drops
@@ -77,7 +79,8 @@ func (c *Content) Document(ref object.Ref) *manifest.Document {
 
 // Edited reports whether the record holds any edit of Keeper's.
 func (c *Content) Edited() bool {
-	return c.Hooks.Disarmed != record.Disarm{} || slices.ContainsFunc(c.Documents, func(doc manifest.Document) bool { return doc.Edit != manifest.Edit{} })
+	return c.Hooks.Disarmed != record.Disarm{} || len(c.Leftovers) > 0 ||
+		slices.ContainsFunc(c.Documents, func(doc manifest.Document) bool { return doc.Edit != manifest.Edit{} })
 }
 
 // Head returns the newest record, or nil.

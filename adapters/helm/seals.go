@@ -2,6 +2,7 @@ package helm
 
 import (
 	"fmt"
+	"slices"
 
 	"keeper.dev/keeper/adapters/helm/manifest"
 	"keeper.dev/keeper/adapters/helm/record"
@@ -19,12 +20,15 @@ const mostNamed = 3
 func (p *planner) editRecords() []plan.Action {
 	var actions []plan.Action
 	if p.headEditable() && !p.endsUninstall() {
-		if edit, changed := p.editRecord(*p.Head(), p.headEdit, p.disarm()); changed {
+		if edit, changed := p.editRecord(*p.Head(), p.headEdit, p.disarm(), p.headLeftovers()); changed {
 			actions = append(actions, edit)
 		}
 	}
+	if p.Busy() {
+		return p.dropKeptLeftovers()
+	}
 	// A tool that checks records checks the one that it rolls back to as well.
-	if p.Busy() || p.Removing() || len(p.Records) == 0 || p.Parent.ChecksRecord && !p.Gone() {
+	if p.Removing() || len(p.Records) == 0 || p.Parent.ChecksRecord && !p.Gone() {
 		return actions
 	}
 	return append(actions, p.oldEdits()...)
@@ -35,7 +39,7 @@ func (p *planner) oldEdits() (actions []plan.Action) {
 		if old.Content == nil || p.uneditable(&old) != "" {
 			continue
 		}
-		if edit, changed := p.editRecord(old, p.editIfStillDue, record.Disarm{}); changed {
+		if edit, changed := p.editRecord(old, p.editIfStillDue, record.Disarm{}, nil); changed {
 			edit.reason = ""
 			actions = append(actions, edit)
 		}
@@ -51,10 +55,10 @@ func (p *planner) headEditable() bool {
 }
 
 // editRecord plans a record's edits, and reports whether they differ from those that it has.
-func (p *planner) editRecord(r Record, want func(manifest.Document) manifest.Edit, disarm record.Disarm) (EditRecord, bool) {
-	changed := disarm != r.Content.Hooks.Disarmed
+func (p *planner) editRecord(r Record, want func(manifest.Document) manifest.Edit, disarm record.Disarm, leftovers []object.Ref) (EditRecord, bool) {
+	changed := disarm != r.Content.Hooks.Disarmed || !slices.Equal(leftovers, r.Content.Leftovers)
 	// Only a new seal, in a record that no tool checks, is harmless if the snapshot turns out stale.
-	action := EditRecord{Record: r.Object, Disarm: disarm, known: p.known, risky: changed || p.Parent.ChecksRecord}
+	action := EditRecord{Record: r.Object, Disarm: disarm, Leftovers: leftovers, known: p.known, risky: changed || p.Parent.ChecksRecord}
 	var sealed []object.Ref
 	for _, doc := range r.Content.Documents {
 		edit := want(doc)

@@ -17,8 +17,9 @@ import (
 type EditRecord struct {
 	Record *object.Object
 	// Edits has one entry for each document.
-	Edits  []manifest.Edit
-	Disarm record.Disarm
+	Edits     []manifest.Edit
+	Disarm    record.Disarm
+	Leftovers []object.Ref
 
 	known           *knownRecords
 	risky           bool
@@ -40,7 +41,7 @@ func (e EditRecord) Apply(ctx context.Context, to app.Writer) error {
 		if e.known != nil {
 			e.known.noteEdit(e.Record.Ref)
 		}
-		return release.Encode(e.Edits, e.Disarm)
+		return release.Encode(e.Edits, e.Disarm, e.Leftovers...)
 	}), "edit %s", e.Record.Ref)
 }
 

@@ -72,6 +72,8 @@ type Entry struct {
 	Sealed, KeepRemoved bool
 	// Expires is true for a Job that Kubernetes deletes once it has finished.
 	Expires bool
+	// Drawn is true for a Secret that a removal skips, with a value that the next install might not give it again.
+	Drawn bool
 	// Pods is nil unless the object has a pod template that mounts a claim.
 	Pods *object.Pods
 	// SecretNames are those of the Secrets that the object may refer to.

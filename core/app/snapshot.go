@@ -26,6 +26,8 @@ type Snapshot struct {
 	// Objects has each object that the app or its Retention lists, each kept one
 	// that leads here, and their owners and dependencies.
 	Objects map[object.Ref]Lookup
+	// RecordNamespace is set by a tool whose installs the guard can hold back. It is not among Objects for that.
+	RecordNamespace Lookup
 	// Needs are the dependencies of the app's kept objects, and what depends on the app's objects.
 	Needs []Need
 	// Pods are those of StatefulSets that the app's objects own.

@@ -36,6 +36,7 @@ func (d *Decision) secretNeeds() []app.Need {
 		for _, secret := range secrets {
 			// An app that goes on running on the claim without the Secret has no more use for it.
 			superseded := mounted && dropped[secret.Ref]
+			secret.Superseded = secret.Superseded || superseded && neededBefore(secret)
 			if secret.Listed && needsTodays || neededBefore(secret) && !superseded {
 				needs = append(needs, app.Need{Dependent: claim.Ref, Needed: secret.Ref})
 			}

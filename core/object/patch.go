@@ -26,6 +26,8 @@ const (
 	PurposeShare   Purpose = "Shared"
 	// PurposeWake asks a tool to reconcile the object.
 	PurposeWake Purpose = "Nudged"
+	// PurposeListUnfrozen changes a Namespace's list of Secrets that are not frozen yet. It depends on the patches before it.
+	PurposeListUnfrozen Purpose = "ListedUnfrozen"
 )
 
 // Patch changes metadata, provided that the object has not changed since it was seen. For PurposeWake it only has to be the same object.
@@ -56,7 +58,7 @@ func (p Patch) Describe() (reason, message string) {
 // Risky reports whether the patch could do harm if it was planned from a stale cache.
 func (p Patch) Risky() bool {
 	switch p.Purpose {
-	case PurposeRespell, PurposeShare, PurposeWake:
+	case PurposeRespell, PurposeShare, PurposeWake, PurposeListUnfrozen:
 		return false
 	case PurposeTag:
 		// A tag that is missing may just have been taken back.

@@ -21,14 +21,18 @@ func (p *planner) freeze(v *decide.Verdict, patch *object.Patch) {
 	}
 }
 
+// freezable is true for a Secret that its app writes. An operator may copy the app's name onto one that it rotates.
+func freezable(v *decide.Verdict) bool {
+	_, namesAnApp := v.Object.App()
+	return v.Ref.GroupKind() == object.SecretKind && namesAnApp && len(v.Object.Pruners()) == 0 && (v.Listed || !v.Object.Controlled())
+}
+
 func (p *planner) frozen(v *decide.Verdict) bool {
 	o := v.Object
 	already := o.Has(object.FrozenField)
-	switch _, namesAnApp := o.App(); {
-	case v.Ref.GroupKind() != object.SecretKind || !namesAnApp || len(o.Pruners()) > 0:
+	switch {
+	case !freezable(v):
 		return false
-	case o.Controlled() && !v.Listed:
-		return false // its operator has copied the app's name, and may rotate it
 	case p.Gone() || p.Removing():
 		return true
 	case p.Content().Namespace == "":

@@ -35,7 +35,7 @@ func (p *planner) notices(keepsSomething bool) []app.Notice {
 	if !keepsSomething {
 		return append(notices, p.tool.NoticesIfNoneKept...)
 	}
-	return slices.Concat(p.modeNotices(), notices, p.tool.NoticesIfKept, p.readNotices(), p.Parent.NoticesIfKept)
+	return slices.Concat(p.modeNotices(), notices, p.tool.NoticesIfKept, p.readNotices(), p.unfrozenNotices(), p.Parent.NoticesIfKept)
 }
 
 func (p *planner) modeNotices() []app.Notice {

@@ -63,8 +63,7 @@ func markerNotices(o *object.Object) []app.Notice {
 func (p *planner) dependencyNotices(v *decide.Verdict) []app.Notice {
 	var notices []app.Notice
 	if why := p.Refused[v.Ref]; why != "" {
-		notices = append(notices, app.Noticef(app.Stalled, "ObjectNotWritable",
-			"The labels and annotations of %s cannot be changed: %s. Keeper keeps trying.", v.Ref, why))
+		notices = append(notices, notWritableNotice(v.Ref, why))
 	}
 	if v.Stranded() {
 		notices = append(notices, app.Noticef(app.Stalled, "KeepWiped",
@@ -94,4 +93,8 @@ func keepCommand(ref object.Ref) string {
 		words = append(words, "-n", ref.Namespace)
 	}
 	return phrase.Command(words...)
+}
+
+func notWritableNotice(ref object.Ref, why string) app.Notice {
+	return app.Noticef(app.Stalled, "ObjectNotWritable", "The labels and annotations of %s cannot be changed: %s. Keeper keeps trying.", ref, why)
 }

@@ -76,7 +76,7 @@ func (p *planner) actions(report *Report) []Action {
 		// reference may be the last thing that leads to the parent, so the Retention is written first.
 		middle = slices.Concat(untagEarly, remember, detach, p.tool.Seal)
 	}
-	return slices.Concat(p.protect(), middle, untagLate, p.tool.Finish, p.wakeUps())
+	return slices.Concat(AppendPatches(p.protect(), p.listUnfrozen()), middle, untagLate, p.tool.Finish, p.wakeUps())
 }
 
 func (p *planner) ignored() bool {

@@ -62,6 +62,7 @@ func untagPatch(v *decide.Verdict) object.Patch {
 func UndoPatch(o *object.Object, entry *app.Entry) object.Patch {
 	patch := untagPatch(&decide.Verdict{Ref: o.Ref, Object: o, Entry: entry, Outcome: decide.Leave})
 	patch.Want(object.Annotation(object.ListedByKey), "")
+	unlistUnfrozen(&patch)
 	if entry != nil && entry.Keep && entry.KeepRemoved && !o.Has(object.PolicyField) {
 		patch.Set(object.PolicyField, object.PolicyKeep)
 	}

@@ -111,6 +111,7 @@ func (r *reconciler) metadataChanged(o *object.Object, same, deleted bool) {
 		return
 	}
 	r.enqueue(r.index.followers(o.Ref)...)
+	r.enqueue(o.AppsWithUnfrozenSecrets()...)
 	if _, ok := o.Traceable(); ok {
 		nearby := r.index.followers(cluster.Any(object.ClaimKind, o.Ref.Namespace))
 		r.enqueue(slices.DeleteFunc(nearby, func(key object.AppKey) bool { return !o.TraceableTo(key.Name) })...)

@@ -64,8 +64,8 @@ func (a *application) apply(ctx context.Context, actions []plan.Action) error {
 	a.retention, a.versions = a.snapshot.Retention, map[object.Ref]string{}
 	known := len(a.refused)
 	for _, action := range actions {
-		// Patches of different objects do not depend on each other; all else depends on them.
-		if _, isPatch := action.(object.Patch); !isPatch && len(a.refused) > known {
+		// Patches of different objects do not depend on each other, but for one; all else depends on them.
+		if patch, isPatch := action.(object.Patch); (!isPatch || patch.Purpose == object.PurposeListUnfrozen) && len(a.refused) > known {
 			break
 		}
 		switch err := a.applyOne(ctx, action); {

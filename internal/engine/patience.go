@@ -26,12 +26,12 @@ type Patience struct{ budgets *cache.Expiring }
 // NewPatience returns one for all the passes of a controller.
 func NewPatience() *Patience { return &Patience{budgets: cache.NewExpiring()} }
 
-// contest has the revision, since what a forced upgrade wipes is always put back at once.
+// contest has the newest record, since what a forced upgrade or a reinstall wipes is always put back at once.
 type contest struct {
-	object   types.UID
-	purpose  object.Purpose
-	release  object.AppKey
-	revision int
+	object  types.UID
+	purpose object.Purpose
+	release object.AppKey
+	record  types.UID
 }
 
 // spent reports whether the patch has been undone too often to be made now.
@@ -49,7 +49,7 @@ func (p *Patience) spend(s *app.Snapshot, patch object.Patch) {
 func (p *Patience) budget(s *app.Snapshot, patch object.Patch) *rate.Limiter {
 	key := contest{object: patch.Object.UID, purpose: patch.Purpose, release: s.Key}
 	if head := s.Head(); head != nil {
-		key.revision = head.Number
+		key.record = head.Record.UID
 	}
 	budget, known := p.budgets.Get(key)
 	if !known {

@@ -80,7 +80,8 @@ func Parts(v *object.Vocabulary, options Options) ([]Part, error) {
 		{NamespacePart, []any{namespace}},
 		{CRDPart, definitions},
 		{RBACPart, roles},
-		{GuardPart, []any{signpost(), guard.Canary(), guard.Policy(v, options.Settings), guard.Binding(options.Settings), guard.Confinement(), guard.ConfinementBinding()}},
+		{GuardPart, []any{signpost(), guard.Canary(), guard.Policy(v, options.Settings), guard.Binding(options.Settings),
+			guard.Reinstall(options.Settings), guard.ReinstallBinding(options.Settings), guard.Confinement(), guard.ConfinementBinding()}},
 		{ControllerPart, controller},
 	} {
 		part, err := newPart(group.name, group.sources)

@@ -120,6 +120,20 @@ spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`)
 		s.Keeper("adopt", "pvc/db-data", "--to=release/orders").OK()
 	},
 }, {
+	// The first revision is sealed late, so that both are still as Helm wrote them when the controller starts.
+	name:   "passwords",
+	stores: []string{"# keeper.dev/leftover\n", "keeper.dev/leftover/passwords", object.UnfrozenPrefix + "db: passwords/db-v2"},
+	deploy: func(s *world.Story) {
+		on := func(secret string) world.Values {
+			return world.Values{Extra: []string{strings.Replace(workload, "db-auth", secret, 1),
+				"apiVersion: v1\nkind: Secret\nmetadata: {name: " + secret + "}\nstringData: {password: x{{ randAlphaNum 24 }} }"}}
+		}
+		s.Helm(3).Deploy("db", on("db-v1"), "--labels", object.SealingKey+"=late").OK()
+		s.Keeper("keep", "pvc/db-data").OK()
+		s.Helm(3).Deploy("db", on("db-v2"), "--labels", object.SealingKey+"=early").OK()
+	},
+	keep: func(s *world.Story) { s.Sealed("db", s.Claim("db-data"), s.Ref("Secret", "db-v2")) },
+}, {
 	// The post-delete hook makes Keeper leave the rest of the uninstall, and so the record, to Helm.
 	name:   "denied",
 	stores: []string{"keeper.dev/seal: denied", "keeper.dev/seal: unserved"},

@@ -35,7 +35,9 @@ type Document struct {
 	// These are as in app.Entry and Entry. Inside a chart's List, Keep does not lead to Spared.
 	Keep, SaysNo, Spared, Expires, Exposed bool
 	Edit                                   Edit
-	Pods                                   *object.Pods
+	// Drawn is as in app.Entry. Only the whole record tells it.
+	Drawn bool
+	Pods  *object.Pods
 	// Values is nil unless the document is a Secret. It has a hash of the value of each key, which shows
 	// whether two revisions differ there. Another process has other hashes, so they are never stored.
 	Values      map[string]uint64
@@ -46,7 +48,7 @@ type Document struct {
 func (d Document) Entry() app.Entry {
 	return app.Entry{
 		Ref: d.Ref, Keep: d.Keep, SaysNo: d.SaysNo, Spared: d.Spared, Sealed: d.Edit.Seal != "", KeepRemoved: d.Edit.Unkeep,
-		Expires: d.Expires, Pods: d.Pods, SecretNames: d.SecretNames,
+		Expires: d.Expires, Drawn: d.Drawn, Pods: d.Pods, SecretNames: d.SecretNames,
 	}
 }
 

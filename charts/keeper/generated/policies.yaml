@@ -326,3 +326,48 @@ keeper-guard:
       dyn(oldObject).?data.orValue({}).filter(key,
         size(dyn(oldObject).data[key]) > 0 && dyn(object).?data[?key].orValue('') != dyn(oldObject).data[key])
     name: overwritten
+keeper-reinstall:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector:
+      matchLabels:
+        keeper.dev/unfrozen: "true"
+    objectSelector:
+      matchLabels:
+        owner: helm
+        status: pending-install
+        version: "1"
+    resourceRules:
+    - apiGroups:
+      - ""
+      apiVersions:
+      - '*'
+      operations:
+      - CREATE
+      resources:
+      - secrets
+      - configmaps
+      scope: '*'
+  validations:
+  - expression: size(variables.secrets) == 0
+    message: Keeper has yet to freeze the kept Secrets of an earlier release of this
+      name, and this install could overwrite their values. Try again once its controller
+      has done that. The way with kubectl alone is in docs/dependencies.md
+    messageExpression: |-
+      'Keeper has yet to freeze the kept Secrets of an earlier release of this name, and this install could overwrite their values. Try again once its controller has done that. With kubectl alone, run: ' +
+      variables.secrets.map(s, 'kubectl annotate --overwrite secret/' + s[1] + ' -n ' + s[0] + ' keeper.dev/frozen=true && ').join() +
+      'kubectl annotate namespace/' + request.namespace + ' ' + variables.key + '-'
+    reason: Forbidden
+  variables:
+  - expression: '[]'
+    name: include
+  - expression: '[]'
+    name: exclude
+  - expression: '''keeper.dev/unfrozen.'' + object.metadata.?labels.?name.orValue('''')'
+    name: key
+  - expression: |-
+      string(dyn(namespaceObject).metadata.?annotations[?variables.key].orValue('')).split(',').
+      filter(s, s.matches('^[a-z0-9-]+/[a-z0-9.-]+$')).map(s, s.split('/')).
+      filter(s, [request.namespace, s[0]].all(n, !(n in variables.exclude) && (size(variables.include) == 0 || n in variables.include)))
+    name: secrets

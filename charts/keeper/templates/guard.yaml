@@ -1,8 +1,9 @@
-{{- /* The CEL of both policies is generated from Keeper's own rules. Three of the guard's variables are lists from the values. */}}
+{{- /* The CEL of the policies is generated from Keeper's own rules. Some of their variables are lists from the values. */}}
 {{- $policies := .Files.Get "generated/policies.yaml" | fromYaml }}
 {{- $guard := get $policies "keeper-guard" }}
+{{- $reinstall := get $policies "keeper-reinstall" }}
 {{- $lists := dict "include" .Values.includeNamespaces "exclude" .Values.excludeNamespaces "dialects" .Values.dialects }}
-{{- range $variable := $guard.variables }}
+{{- range $variable := concat $guard.variables $reinstall.variables }}
   {{- if hasKey $lists $variable.name }}
     {{- $_ := set $variable "expression" (get $lists $variable.name | toJson) }}
   {{- end }}
@@ -68,6 +69,30 @@ metadata:
     {{- include "keeper.annotations" . | nindent 4 }}
 spec:
   policyName: keeper-guard
+  validationActions: [{{ if eq .Values.mode "audit" }}Warn{{ else }}Deny{{ end }}]
+---
+# This policy holds back a reinstall until Keeper has frozen the Secrets that it could overwrite.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: keeper-reinstall
+  labels:
+    {{- include "keeper.labels" . | nindent 4 }}
+  annotations:
+    {{- include "keeper.annotations" . | nindent 4 }}
+spec:
+  {{- toYaml $reinstall | nindent 2 }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: keeper-reinstall
+  labels:
+    {{- include "keeper.labels" . | nindent 4 }}
+  annotations:
+    {{- include "keeper.annotations" . | nindent 4 }}
+spec:
+  policyName: keeper-reinstall
   validationActions: [{{ if eq .Values.mode "audit" }}Warn{{ else }}Deny{{ end }}]
 ---
 # This policy limits what Keeper's own service account may write, in every mode.

@@ -19,7 +19,7 @@ You set these. Other tools' [markers](how-it-works.md#marks) count too.
 | `keeper.dev/sealing` | a release, through Helm's `--labels` | `early` or [`late`](helm.md#late-sealing) |
 | `keeper.dev/clear-leaks` | a Retention, as an annotation; a Bundle or BundleDeployment, also as a label | `true`, and the kinds or `KIND/NAME`s to [clear as well](fleet.md#leaked-keeps) |
 
-Keeper writes these. All but the second are annotations.
+Keeper writes these. They are annotations, unless the table says otherwise.
 
 | Key | On | Value |
 |---|---|---|
@@ -28,6 +28,8 @@ Keeper writes these. All but the second are annotations.
 | `keeper.dev/kept-for` | an object that something other than a mark keeps | the policy, parent or release that asked; a provisional keep; or `dependents`, `its chart`, `keeper adopt` or `an unfinished keeper unkeep` |
 | `keeper.dev/release-keep` | an object that `keeper keep release/NAME` keeps | a copy of that request in JSON, from which a lost Retention is made again |
 | `keeper.dev/frozen` | a kept Secret that no running release lists | `"true"`: the guard [refuses new values](dependencies.md#passwords); set `"false"` to accept them |
+| `keeper.dev/unfrozen.RELEASE` | the Namespace of that release's records | `NAMESPACE/NAME` of each kept Secret that a reinstall might overwrite, separated by commas; a new install [waits for the freeze](dependencies.md#a-reinstall-before-the-freeze) |
+| `keeper.dev/unfrozen` | a Namespace with such an annotation, as a label | `"true"` |
 | `keeper.dev/kept-in` | a kept object whose Helm annotations do not name its Retention | `NAMESPACE/NAME` of that Retention |
 | `keeper.dev/listed-by` | an object [adopted by force](rename.md#taking-from-a-release-that-is-still-installed) | `NAMESPACE/NAME` of the release that still lists it |
 | `keeper.dev/retry` | a helm-operator resource that is being deleted | a token whose change wakes the operator |
@@ -59,6 +61,7 @@ into a new revision at any later time. Each edit can be undone from the record a
 | release against the chart | the comment `# keeper.dev/released: BASE64` in place of the line with the resource policy, which it holds |
 | either, in a chart's own List or in text that would change its meaning | the comment `# keeper.dev/original: BASE64` with the whole document, then one List for each object, behind `# keeper.dev/part` or `# keeper.dev/part released` |
 | the same, if the document has a Secret | the comment `# keeper.dev/original-in-secret`, then the same Lists; that of the first Secret has the whole document under `data`, as `keeper.dev-original` |
+| [leftover](dependencies.md#a-replaced-secret) | at the end of the manifest, behind `# keeper.dev/leftover`, a List like a seal's with the resource policy `leftover`, whose item is a Secret of the type `keeper.dev/leftover` with no data; and after the chart's hooks, that Secret as a hook with the path `keeper.dev/leftover/NAMESPACE`, for `pre-rollback`, `post-rollback` and `post-delete` |
 | disarmed hook | the event `keeper.dev/pre-delete` or `keeper.dev/post-delete`, which Helm carries along and never fires |
 
 Keeper also reads a Secret in a List of the kind `List`, or behind `# keeper.dev/original:`, and rewrites it in the form above.
