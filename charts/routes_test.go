@@ -28,7 +28,7 @@ const (
 
 func settingsOf(t *testing.T, all objects) (settings map[string]any) {
 	t.Helper()
-	check(t, json.Unmarshal([]byte(all[guard.PolicyRef].GetAnnotations()[guard.SettingsKey]), &settings))
+	check(t, json.Unmarshal([]byte(all[object.GuardPolicy].GetAnnotations()[guard.SettingsKey]), &settings))
 	return settings
 }
 
@@ -41,7 +41,7 @@ func shared(t *testing.T, all objects) objects {
 	for _, key := range []string{"imagePullSecrets", "nodeSelector", "tolerations"} {
 		unstructured.RemoveNestedField(all[deployment].Object, "spec", "template", "spec", key)
 	}
-	check(t, unstructured.SetNestedField(all[guard.PolicyRef].Object, settingsOf(t, all), "metadata", "annotations", guard.SettingsKey))
+	check(t, unstructured.SetNestedField(all[object.GuardPolicy].Object, settingsOf(t, all), "metadata", "annotations", guard.SettingsKey))
 	return all
 }
 
@@ -83,7 +83,7 @@ func TestKustomizeBuildsWhatTheCommandInstalls(t *testing.T) {
 // The tests above extend this to the chart and to kustomize.
 func TestEveryObjectAsksEachToolToLeaveIt(t *testing.T) {
 	all := exported(t, "")
-	if all[guard.PolicyRef] == nil || all[deployment] == nil {
+	if all[object.GuardPolicy] == nil || all[deployment] == nil {
 		t.Fatal("the guard or the controller is missing")
 	}
 	for ref, u := range all {
@@ -101,7 +101,7 @@ func TestAKustomizationLeavesAllThatTheSidecarNeeds(t *testing.T) {
 {apiVersion: v1, kind: ServiceAccount, metadata: {name: helm-controller, namespace: flux-system}}
 ---
 {apiVersion: apps/v1, kind: Deployment, metadata: {name: helm-controller, namespace: flux-system}, spec: {template: {spec: {containers: [], volumes: []}}}}`})
-	if all[guard.PolicyRef] == nil {
+	if all[object.GuardPolicy] == nil {
 		t.Fatal("the guard is missing")
 	}
 	for ref, u := range all {

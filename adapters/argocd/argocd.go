@@ -1,7 +1,12 @@
 // Package argocd is the adapter for Argo CD.
 package argocd
 
-import "keeper.dev/keeper/core/object"
+import (
+	"slices"
+
+	"keeper.dev/keeper/core/cascade"
+	"keeper.dev/keeper/core/object"
+)
 
 // Dialect is Argo CD's.
 const Dialect object.Dialect = "argocd"
@@ -20,4 +25,18 @@ func (Adapter) Names() object.Names {
 			Marker: object.Mark{Key: optionsKey, Value: "Prune=false,Delete=false"},
 		},
 	}
+}
+
+// Spares implements cascade.Sparer. Delete=false, and Helm's keep, hold only when the Application is deleted.
+func (Adapter) Spares(_ *cascade.Reading, o *object.Object, _ object.Pruning) bool {
+	noPrune := object.Marker{Key: optionsKey, Values: []string{"Prune=false"}, List: true, Trim: true}
+	return noPrune.In(o.Labels, o.Annotations)
+}
+
+// Retries implements cascade.Retrier. Argo CD goes on tracking an object that has left Git, and prunes it once the marker is off.
+func (Adapter) Retries(_ *cascade.Reading, o *object.Object, untagging bool) []cascade.Retry {
+	if untagging && slices.ContainsFunc(o.Pruners(), func(p object.Pruning) bool { return p.Dialect == Dialect && p.Tagged }) {
+		return []cascade.Retry{{Who: "Argo CD", State: cascade.RetryPaused, Remedy: "Set its sync option Prune=false yourself"}}
+	}
+	return nil
 }

@@ -98,26 +98,22 @@ type repoFields struct {
 	} `json:"spec"`
 }
 
-// Purges names the namespace that a GitRepo or a Bundle asks Fleet to delete, if any.
-func Purges(source *unstructured.Unstructured) (namespace string, err error) {
-	var bundle bundleFields
-	var repo repoFields
-	if source.GetKind() == BundleKind.Kind {
-		err = runtime.DefaultUnstructuredConverter.FromUnstructured(source.Object, &bundle)
-	} else {
-		err = runtime.DefaultUnstructuredConverter.FromUnstructured(source.Object, &repo)
+func (b bundleFields) namespaceToDelete() string {
+	if b.Spec.DeleteNamespace && !b.Spec.KeepResources {
+		return b.Spec.Namespace
 	}
-	switch {
-	case bundle.Spec.DeleteNamespace && !bundle.Spec.KeepResources:
-		namespace = bundle.Spec.Namespace
-	case repo.Spec.DeleteNamespace && !repo.Spec.KeepResources:
-		namespace = repo.Spec.TargetNamespace
-	}
-	return namespace, err
+	return ""
 }
 
-// Exempt reports whether Fleet 0.16 spares a namespace despite deleteNamespace.
-func Exempt(namespace string) bool {
+func (r repoFields) namespaceToDelete() string {
+	if r.Spec.DeleteNamespace && !r.Spec.KeepResources {
+		return r.Spec.TargetNamespace
+	}
+	return ""
+}
+
+// exempt reports whether Fleet 0.16 spares a namespace despite deleteNamespace.
+func exempt(namespace string) bool {
 	return strings.HasPrefix(namespace, "kube-") ||
 		slices.Contains([]string{"default", "fleet-default", "fleet-local", "cattle-fleet-system", "cattle-fleet-clusters-system"}, namespace)
 }

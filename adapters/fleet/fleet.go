@@ -21,7 +21,8 @@ type Agent struct {
 	upstreams upstreams
 }
 
-const adapterName = "fleet"
+// adapterName is how the settings call Fleet, and toolName how people do.
+const adapterName, toolName = "fleet", "Fleet"
 
 // Name implements helm.Driver.
 func (*Agent) Name() string { return adapterName }
@@ -46,15 +47,18 @@ func (a *Agent) Parent(ctx context.Context, from app.Reader, release *helm.Relea
 	}
 	parent := a.parent(ctx, from, release)
 	if parent != nil && len(stuckRepos(ctx, from, release.Settings, release.Key.Namespace)) > 0 {
-		parent.DeleteNamespace = true
+		parent.DeleteNamespaceOption = deleteNamespace
 	}
 	return parent
 }
 
 func (a *Agent) parent(ctx context.Context, from app.Reader, release *helm.Release) *helm.Parent {
 	parent := &helm.Parent{
-		Parent:     app.Parent{Tool: "Fleet", OrphanLabels: map[string]string{pruneLabel: "false"}, DeleteCRDsOption: "deleteCRDResources"},
+		Parent:     app.Parent{Tool: toolName, OrphanLabels: map[string]string{pruneLabel: "false"}, DeleteCRDsOption: "deleteCRDResources"},
 		TakesSeals: true, Uninstall: helm.OneAttempt(release, "turn them off in the chart's values"), Explain: Explain,
+		RenderKeep: func(on object.Ref) string {
+			return fmt.Sprintf("In Git, make the bundle render the annotation %s on %s/%s", helm.KeepAnnotation, on.Kind, on.Name)
+		},
 	}
 	head := release.Head()
 	if head == nil || head.Content == nil {
@@ -88,7 +92,7 @@ func (a *Agent) parent(ctx context.Context, from app.Reader, release *helm.Relea
 		parent.Leaving = app.CacheOf(from) != nil || release.LastParent() != nil
 	}
 	if keepsAll {
-		parent.DeleteCRDs, parent.DeleteNamespace = new(false), false
+		parent.DeleteCRDs, parent.DeleteNamespaceOption, parent.Uninstall.Never = new(false), "", true
 	}
 	noteCRDs(parent, release)
 	return parent
@@ -181,7 +185,9 @@ func describe(ctx context.Context, from app.Reader, parent *helm.Parent, found s
 	}
 	options := d.Spec.Options
 	// Fleet's controller deletes the Namespace in its own cluster, wherever the release is.
-	parent.DeleteNamespace = found.local && options.DeleteNamespace && !options.KeepResources
+	if found.local && options.DeleteNamespace && !options.KeepResources {
+		parent.DeleteNamespaceOption = deleteNamespace
+	}
 	// An option counts once the agent has applied it, which it never does on a paused bundle.
 	if d.Spec.DeploymentID == d.Status.AppliedDeploymentID && applied == release.Key && revision == release.Head().Revision {
 		parent.DeleteCRDs = new(options.DeleteCRDResources && !options.KeepResources)

@@ -41,7 +41,7 @@ func noteCRDs(parent *helm.Parent, release *helm.Release) {
 	if deletes && len(content.CRDFiles) > 0 {
 		parent.Notices = append(parent.Notices, app.Noticef(app.Advice, "CRDsFolder",
 			"The CRDs in %s will stay despite deleteCRDResources, since no uninstall removes what a chart has in crds/. Delete them by hand, or move them to the templates.",
-			phrase.OneLine(strings.Join(content.CRDFiles, ", "))))
+			phrase.OneLine(strings.Join(content.CRDFiles, ", "))).Anywhere())
 	}
 	keptCRD := slices.ContainsFunc(content.Documents, func(doc manifest.Document) bool { return isCRD(doc) && doc.Keep && !doc.Edit.Unkeep })
 	if keptCRD && !release.Settings.Reads(adapterName) && parent.DeleteCRDs == nil && release.Head().Status == record.StatusDeployed {

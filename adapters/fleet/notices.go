@@ -29,7 +29,7 @@ func overruledOption(d *decide.Decision, v *decide.Verdict) string {
 			v.Ref, spared, object.KeepKey)
 	case d.Parent.DeletesCRDs() && needed && v.Ref.GroupKind() == object.CRDKind && v.Entry != nil:
 		return fmt.Sprintf("%s holds %s, so it stays despite deleteCRDResources. To let it go, take that keep back.", v.Ref, v.Dependents[0])
-	case d.Parent.DeleteNamespace && needed && v.Ref == d.NamespaceOf(object.Ref{}):
+	case d.Parent.DeleteNamespaceOption != "" && needed && v.Ref == d.NamespaceOf(object.Ref{}):
 		return fmt.Sprintf("%s holds %s, so its deletion will be refused despite deleteNamespace, and a deleted GitRepo will stay Terminating. Turn that option off, or take the keep back.",
 			v.Ref, v.Dependents[0])
 	}
@@ -45,10 +45,10 @@ func leakNotices(d *decide.Decision) []app.Notice {
 		case !v.Leaked || v.Outcome != decide.Leave:
 		case v.Entry != nil:
 			listed = append(listed, app.Noticef(app.Advice, "KeepProbablyLeaked",
-				"%s has a keep that an old agent probably wrote by mistake, so no removal deletes it. Redeploy with Fleet 0.10.4 or later, or run: %s", v.Ref, optIn))
+				"%s has a keep that an old agent probably wrote by mistake, so no removal deletes it. Redeploy with Fleet 0.10.4 or later, or run: %s", v.Ref, optIn).Anywhere().Failing())
 		default:
 			left = append(left, app.Noticef(app.Advice, "LeftoverProbablyLeaked",
-				"%s has left its release, with a keep that an old agent probably wrote by mistake. Delete it if it is not wanted; to clear only the keep, run: %s", v.Ref, optIn))
+				"%s has left its release, with a keep that an old agent probably wrote by mistake. Delete it if it is not wanted; to clear only the keep, run: %s", v.Ref, optIn).Anywhere().Failing())
 		}
 	}
 	return append(listed, left...)

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"keeper.dev/keeper/adapters/helm"
 	"keeper.dev/keeper/core/app"
@@ -18,8 +19,10 @@ var repos = app.Source{Kind: RepoKind, Digest: func(u *unstructured.Unstructured
 	if u.GetDeletionTimestamp() == nil {
 		return app.Digest{}, nil
 	}
-	namespace, err := Purges(u)
-	if namespace == "" || Exempt(namespace) {
+	var repo repoFields
+	err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &repo)
+	namespace := repo.namespaceToDelete()
+	if namespace == "" || exempt(namespace) {
 		return app.Digest{}, err
 	}
 	return app.Digest{Concerns: []object.Ref{purgersOf(namespace)}, Apps: []object.AppKey{{Namespace: namespace, Name: object.Unmanaged}}}, nil
@@ -50,7 +53,7 @@ func explainPurge(ctx context.Context, from app.Reader, release *helm.Release) *
 	if len(stuck) == 0 {
 		return nil
 	}
-	parent := &helm.Parent{Parent: app.Parent{Tool: "Fleet", Object: stuck[0].Object}}
+	parent := &helm.Parent{Parent: app.Parent{Tool: toolName, Object: stuck[0].Object}}
 	for _, found := range stuck {
 		repo := found.Object.Ref
 		parent.Notices = append(parent.Notices, app.Noticef(app.Advice, "DependencyWins",

@@ -4,6 +4,7 @@ package flux
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/fluxcd/pkg/apis/meta"
@@ -36,6 +37,9 @@ func (HelmReleases) Parent(ctx context.Context, from app.Reader, release *helm.R
 	parent := &helm.Parent{
 		Parent: app.Parent{Tool: "Flux"}, ChecksRecord: true,
 		Uninstall: helm.OneAttempt(release, "set spec.uninstall.disableHooks in its HelmRelease"),
+	}
+	parent.RenderKeep = func(on object.Ref) string {
+		return fmt.Sprintf("In Git, give %s a patch under spec.postRenderers that adds the annotation %s to %s/%s", ref, helm.KeepAnnotation, on.Kind, on.Name)
 	}
 	found, err := from.Read(ctx, helmReleases, ref)
 	found = slices.DeleteFunc(found, func(f app.Found) bool { return f.Value.(helmRelease).remote })

@@ -59,7 +59,7 @@ func digest(u *unstructured.Unstructured) (app.Digest, error) {
 		return c != nil && c.Status == status && c.Reason == reason
 	}
 	h := helmRelease{
-		wanted: Release(&hr), stored: Stored(&hr), target: hr.GetReleaseNamespace(),
+		wanted: wantedRelease(&hr), stored: storedRelease(&hr), target: hr.GetReleaseNamespace(),
 		deletedAt: hr.DeletionTimestamp, traits: traits(&hr),
 		remote: hr.Spec.KubeConfig != nil, suspended: hr.Spec.Suspend,
 		keepHistory: hr.GetUninstall().KeepHistory, noHooks: hr.GetUninstall().DisableHooks,
@@ -85,8 +85,8 @@ func digest(u *unstructured.Unstructured) (app.Digest, error) {
 	return d, nil
 }
 
-// Release is the release that a HelmRelease's spec asks for.
-func Release(hr *helmv2.HelmRelease) object.AppKey {
+// wantedRelease is the release that a HelmRelease's spec asks for.
+func wantedRelease(hr *helmv2.HelmRelease) object.AppKey {
 	const most, kept, hashed = 53, 40, 6
 	name := hr.GetReleaseName()
 	if len(name) > most {
@@ -96,9 +96,9 @@ func Release(hr *helmv2.HelmRelease) object.AppKey {
 	return object.AppKey{Namespace: hr.GetStorageNamespace(), Name: name}
 }
 
-// Stored is the release that Flux last acted on for a HelmRelease. Its history can be empty while a record exists.
-func Stored(hr *helmv2.HelmRelease) object.AppKey {
-	key := Release(hr)
+// storedRelease is the release that Flux last acted on for a HelmRelease. Its history can be empty while a record exists.
+func storedRelease(hr *helmv2.HelmRelease) object.AppKey {
+	key := wantedRelease(hr)
 	if hr.Status.StorageNamespace != "" {
 		key.Namespace = hr.Status.StorageNamespace
 	}

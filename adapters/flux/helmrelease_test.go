@@ -41,7 +41,7 @@ func TestStored(t *testing.T) {
 		"Shortened":   {spec: helmv2.HelmReleaseSpec{TargetNamespace: strings.Repeat("n", 51)}, want: "shop/" + strings.Repeat("n", 40) + "-aabbd49adf2c"},
 	} {
 		hr := &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "db"}, Spec: test.spec, Status: test.status}
-		if got := Stored(hr).String(); got != test.want {
+		if got := storedRelease(hr).String(); got != test.want {
 			t.Errorf("%s: got %s, want %s", name, got, test.want)
 		}
 	}

@@ -27,6 +27,15 @@ type HistoryReader interface {
 	NeedsHistory(newest *Content) bool
 }
 
+// Adopter is a Driver whose parents `keeper adopt --to` takes.
+type Adopter interface {
+	app.Resolver
+	// NextRelease names the release that the parent's next install will make, by the namespace that it installs into.
+	NextRelease(ctx context.Context, from app.Asker, parent *object.Object) (object.AppKey, error)
+	// AfterAdoption says what the tool will not do by itself, if anything. The parent may be nil, or another tool's.
+	AfterAdoption(ctx context.Context, from app.Asker, parent *object.Object, olds []*app.Snapshot) string
+}
+
 // Parent is what drives a release, and how that takes Keeper's edits.
 type Parent struct {
 	app.Parent
@@ -36,12 +45,16 @@ type Parent struct {
 	Uninstall                Uninstall
 	// Leaked, if set, lists the objects of a record whose keep the tool probably wrote by mistake.
 	Leaked func(*Content) []object.Ref
+	// RenderKeep, if set, says with no full stop how to have the tool render Helm's keep on an object.
+	RenderKeep func(on object.Ref) string
 	// Explain, if set, says what the verdicts mean for the tool.
 	Explain func(*decide.Decision) []app.Notice
 }
 
 // Uninstall is how a tool removes a release.
 type Uninstall struct {
+	// Never is true if the tool leaves the release's objects when the parent goes.
+	Never  bool
 	Denial Denial
 	// KeepHistory is true if the records are to outlast it.
 	KeepHistory bool

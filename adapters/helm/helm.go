@@ -19,6 +19,9 @@ import (
 // Dialect is Helm's.
 const Dialect object.Dialect = "helm"
 
+// MaxReleaseName is the longest name that Helm takes.
+const MaxReleaseName = 53
+
 // Tool implements app.Tool.
 type Tool struct {
 	drivers []Driver

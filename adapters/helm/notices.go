@@ -63,7 +63,7 @@ func (p *planner) unservedNotices() (notices []app.Notice) {
 		if doc.Unserved && !doc.Skipped() && p.Objects[doc.Ref].Unreadable == "" {
 			notices = append(notices, app.Noticef(app.Stalled, "KindNotServed",
 				"Release %s lists kind %s in version %s, which the cluster does not serve, so an upgrade or an uninstall may fail. Install that kind again.",
-				p.Key, phrase.OneLine(doc.Ref.GroupKind().String()), phrase.OneLine(doc.Version)))
+				p.Key, phrase.OneLine(doc.Ref.GroupKind().String()), phrase.OneLine(doc.Version)).Anywhere())
 		}
 	}
 	slices.SortFunc(notices, func(a, b app.Notice) int { return cmp.Compare(a.Message, b.Message) })

@@ -103,7 +103,7 @@ func (r *Release) Content() *Content {
 func (r *Release) AsApp() app.App {
 	a := app.App{Parent: r.Parent.Parent, Detail: r}
 	a.Parent.Driven = r.Parent.ChecksRecord || r.Parent.TakesSeals
-	a.Parent.RetriesRemoval, a.Parent.MayLeak = r.Parent.Uninstall.Denial == DenialRetry, r.Parent.Leaked != nil
+	a.Parent.RemoveCommand, a.Parent.MayLeak = r.Parent.Uninstall.Command, r.Parent.Leaked != nil
 	for _, stored := range r.Records {
 		revision := app.Revision{
 			Record: stored.Object, Number: stored.Revision, State: record.StateOf(stored.Status), Status: stored.Status, Unreadable: stored.Unreadable,

@@ -24,11 +24,6 @@ const (
 	retryKey = "keeper.dev/retry"
 )
 
-// Drives reports whether the object has the finalizer of a Helm operator. Its release has the same name.
-func Drives(o *object.Object) bool {
-	return slices.Contains(o.Finalizers, "helm.sdk.operatorframework.io/uninstall-release") || slices.Contains(o.Finalizers, "uninstall-helm-release")
-}
-
 // Operators takes each release whose record has a controller, since any such may answer a seal with an upgrade.
 type Operators struct{}
 
@@ -58,7 +53,7 @@ func (Operators) Parent(ctx context.Context, from app.Reader, release *helm.Rele
 		parent.Leaving = o == nil
 	default:
 		parent.Name, parent.Object, parent.Leaving, parent.Children = o.Ref.String(), o, o.Deleting, o.Request(object.ChildrenKey)
-		if o.Deleting && Drives(o) {
+		if o.Deleting && (Operators{}).Drives(o) {
 			how := &parent.Uninstall
 			how.Denial, how.RetryKey, how.RetryValue = helm.DenialRetry, retryKey, o.Annotations[retryKey]
 			readCopy(ctx, from, parent)
@@ -93,7 +88,7 @@ func find(ctx context.Context, from app.Reader, release *helm.Release) (object.R
 	}
 	for i, ref := range candidates {
 		seen := from.Look(ctx, ref)
-		if seen.Object != nil && Drives(seen.Object) || i < remembered && (head == nil || seen.Unreadable != "") {
+		if seen.Object != nil && (Operators{}).Drives(seen.Object) || i < remembered && (head == nil || seen.Unreadable != "") {
 			return ref, seen, true
 		}
 	}

@@ -18,7 +18,17 @@ const (
 type Notice struct {
 	Level           Level
 	Reason, Message string
+	// TrueAnywhere is true if it holds where Keeper is not installed. Other notices speak of the guard or of seals.
+	TrueAnywhere bool
+	// FailsAudit is true if `keeper audit` counts it as a problem although it is only Advice.
+	FailsAudit bool
 }
+
+// Anywhere sets TrueAnywhere.
+func (n Notice) Anywhere() Notice { n.TrueAnywhere = true; return n }
+
+// Failing sets FailsAudit.
+func (n Notice) Failing() Notice { n.FailsAudit = true; return n }
 
 // Noticef makes a notice.
 func Noticef(level Level, reason, format string, args ...any) Notice {

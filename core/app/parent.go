@@ -19,8 +19,8 @@ type Parent struct {
 	Tool string
 	// Driven is true if the tool is a controller, whose parent the Retention remembers while it is out of sight.
 	Driven bool
-	// RetriesRemoval is true if the tool tries again after the guard has refused a deletion.
-	RetriesRemoval bool
+	// RemoveCommand, if the tool has one, finishes a removal that has stopped.
+	RemoveCommand string
 
 	// Name names the parent, as in "HelmRelease shop/db". It is empty if none was seen.
 	Name string
@@ -44,8 +44,8 @@ type Parent struct {
 	// DeleteCRDsOption is the tool's name for that choice.
 	DeleteCRDs       *bool
 	DeleteCRDsOption string
-	// DeleteNamespace is true if the tool deletes the app's Namespace along with the parent.
-	DeleteNamespace bool
+	// DeleteNamespaceOption is set if the tool deletes the app's Namespace along with the parent. It is the tool's name for that choice.
+	DeleteNamespaceOption string
 	// OrphanLabels go on a kept object that the app no longer lists, so that the tool forgets it.
 	OrphanLabels map[string]string
 

@@ -73,6 +73,9 @@ type RecordReader interface {
 
 // ServedKind is how a cluster serves a kind.
 type ServedKind struct {
+	schema.GroupKind
 	Namespaced bool
 	Versions   []string
+	// CRD is the name that the kind's CRD has, if it has one.
+	CRD string
 }

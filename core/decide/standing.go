@@ -3,8 +3,6 @@ package decide
 import (
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
@@ -23,8 +21,6 @@ type Standing struct {
 	// Dependents are the kept objects that depend on it. DependentsUnknown is true if it stays kept for some that could not be listed.
 	Dependents        []object.Ref
 	DependentsUnknown bool
-	// Deleter names what is retrying a deletion that only the keep holds up.
-	Deleter string
 }
 
 // Standings describes each object that the app answers for. ended, if not nil, picks the causes that are known to have stopped asking.
@@ -39,7 +35,6 @@ func Standings(s *app.Snapshot, ended func(v1alpha1.Cause) bool) map[object.Ref]
 }
 
 func (d *Decision) standing(v *Verdict, ended func(v1alpha1.Cause) bool) Standing {
-	o := v.Object
 	standing := Standing{
 		Dependents: v.Dependents, DependentsUnknown: v.Outcome == Unknown && d.Objects[v.Ref].DependentsUnknown,
 		LeftItsApp: d.LeftItsApp(v),
@@ -48,11 +43,6 @@ func (d *Decision) standing(v *Verdict, ended func(v1alpha1.Cause) bool) Standin
 		standing.AskingKeepsDependencies = true
 	} else if standing.Remembered = len(v.Causes) > 0; !standing.LeftItsApp {
 		standing.Asking, standing.AskingKeepsDependencies = d.chartAsking(v)
-	}
-	if v.Outcome == Keep && v.Entry != nil && d.Removing() && d.Parent.RetriesRemoval {
-		standing.Deleter = d.Parent.Tool
-	} else if slices.ContainsFunc(o.Owners, func(owner metav1.OwnerReference) bool { return d.OwnerDeleted(o, owner) }) {
-		standing.Deleter = "The garbage collector"
 	}
 	return standing
 }

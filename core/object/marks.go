@@ -21,7 +21,7 @@ func (s Settings) Guards(o *Object) bool { return s.MarkedOrTagged(o) && !Unguar
 
 // Unguardable is true for admission policies and their bindings, which Kubernetes exempts from admission.
 func Unguardable(ref Ref) bool {
-	return ref.Group == "admissionregistration.k8s.io" && strings.Contains(ref.Kind, "AdmissionPolicy")
+	return ref.Group == admissionGroup && strings.Contains(ref.Kind, "AdmissionPolicy")
 }
 
 // MarkedOrTagged reports whether the object has a mark or a tag that is in force.

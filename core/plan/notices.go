@@ -104,12 +104,12 @@ func (p *planner) lapseNotices() []app.Notice {
 	for _, source := range slices.Sorted(maps.Keys(lapsing)) {
 		notices = append(notices, app.Noticef(app.Advice, "KeepLapsing",
 			"%s has stopped asking for %s, so that keep ends at %s. To go on with it, have it ask again, or run keeper keep.",
-			source, phrase.Some(lapsing[source], mostNamed), ends[source].UTC().Format(time.RFC3339)))
+			source, phrase.Some(lapsing[source], mostNamed), ends[source].UTC().Format(time.RFC3339)).Failing())
 	}
 	for _, source := range slices.Sorted(maps.Keys(stale)) {
 		notices = append(notices, app.Noticef(app.Advice, "KeepStale",
 			"%s has stopped asking for %s. That keep stays, but new claims get none. Have it ask again, or end the keep with keeper unkeep.",
-			source, phrase.Some(stale[source], mostNamed)))
+			source, phrase.Some(stale[source], mostNamed)).Failing())
 	}
 	return notices
 }

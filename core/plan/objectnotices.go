@@ -15,7 +15,7 @@ func (p *planner) objectNotices(v *decide.Verdict) []app.Notice {
 	if v.Outcome == decide.Leave {
 		for _, m := range p.Settings.Misspelled(v.Object) {
 			notices = append(notices, app.Noticef(app.Stalled, "MarkNotUnderstood", "%s is not kept: %s is %q. To keep it, write exactly %q.",
-				v.Ref, m.Key, phrase.OneLine(v.Object.Get(m.Field())), strings.Join(m.Values, ",")))
+				v.Ref, m.Key, phrase.OneLine(v.Object.Get(m.Field())), strings.Join(m.Values, ",")).Anywhere())
 		}
 	}
 	if v.Kept() || v.KeptForItself {

@@ -15,6 +15,7 @@ import (
 type Report struct {
 	// Status is the tool's word for the app's state.
 	Status   string
+	Removing bool
 	Revision int
 	Tool     string
 	Sealing  v1alpha1.Sealing
@@ -55,7 +56,7 @@ func (r *Report) State(ref object.Ref) v1alpha1.State {
 }
 
 func (p *planner) report() *Report {
-	r := &Report{Status: "gone", Tool: p.Parent.Tool, Sealing: p.tool.Sealing}
+	r := &Report{Status: "gone", Removing: p.Removing(), Tool: p.Parent.Tool, Sealing: p.tool.Sealing}
 	if head := p.Head(); head != nil {
 		r.Status, r.Revision = head.Status, head.Number
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"keeper.dev/keeper/core/cascade"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/inventory"
 )
@@ -61,21 +62,28 @@ type Finding struct {
 // auditor holds what the checks share.
 type auditor struct {
 	*inventory.Inventory
-	storage  inventory.Storage
-	kept     []inventory.Kept
-	isKept   map[object.Ref]bool
-	pruning  map[object.Ref]bool
-	findings []Finding
+	storage inventory.Storage
+	kept    []inventory.Kept
+	isKept  map[object.Ref]bool
+	apps    map[object.AppKey]*inventory.App
+	// installation is Keeper's own objects, and containers the Namespaces and CRDs of the kept ones.
+	installation []*object.Object
+	containers   []object.Ref
+	threats      cascade.Threats
+	findings     []Finding
 }
 
 // Run makes every check, and returns problems first. It adds to the inventory's Unread.
 func Run(ctx context.Context, inv *inventory.Inventory) []Finding {
-	a := &auditor{Inventory: inv, storage: inv.Storage(ctx), kept: inv.Kept(), isKept: map[object.Ref]bool{}}
+	a := &auditor{Inventory: inv, storage: inv.Storage(ctx), kept: inv.Kept(), isKept: map[object.Ref]bool{}, apps: map[object.AppKey]*inventory.App{}}
 	for _, k := range a.kept {
 		a.isKept[k.ObjectReference] = true
+		a.containers = append(a.containers, cascade.Containers(k.ObjectReference, inv.View.Kinds().Served)...)
 	}
-	a.readKustomizations(ctx)
-	a.checkInstallation(ctx)
+	a.containers = slices.Compact(slices.SortedFunc(slices.Values(a.containers), object.CompareRefs))
+	a.readInstallation(ctx)
+	a.findThreats(ctx)
+	a.checkInstallation()
 	a.checkPolicies(ctx)
 	for _, o := range inv.Objects {
 		if o.HasKeepKeys() && !o.Deleting {
@@ -85,16 +93,22 @@ func Run(ctx context.Context, inv *inventory.Inventory) []Finding {
 	}
 	a.checkKeeps(ctx)
 	for _, r := range inv.Apps {
-		if inv.Namespace == "" || r.Key.Namespace == inv.Namespace || r.Named().Namespace == inv.Namespace {
-			a.checkRelease(r)
+		if a.inScope(r) {
+			a.checkApp(r)
 		}
 	}
+	a.checkClaims()
 	a.checkLeftovers(ctx)
 	a.checkVolumes(ctx)
 	slices.SortFunc(a.findings, func(x, y Finding) int {
 		return cmp.Or(cmp.Compare(y.Level, x.Level), cmp.Compare(x.Code, y.Code), cmp.Compare(x.Release, y.Release), cmp.Compare(x.Message, y.Message))
 	})
 	return slices.CompactFunc(a.findings, func(x, y Finding) bool { return x.Code == y.Code && x.Message == y.Message })
+}
+
+// inScope is false for an app of another namespace that was read only because it has the name of one here.
+func (a *auditor) inScope(r *inventory.App) bool {
+	return a.Namespace == "" || r.Key.Namespace == a.Namespace || r.Named().Namespace == a.Namespace
 }
 
 func (a *auditor) report(code Code, r *inventory.App, ref *object.Ref, remedy fix, format string, args ...any) {

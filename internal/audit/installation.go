@@ -4,24 +4,18 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 
-	"keeper.dev/keeper/adapters/argocd"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/phrase"
-	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/internal/install"
 )
 
 const keeperWouldGo Code = "KeeperWouldGo"
 
 // checkInstallation looks for a tool that would delete a part of Keeper. That concerns every namespace.
-func (a *auditor) checkInstallation(ctx context.Context) {
-	if !a.Installed {
-		return
-	}
+func (a *auditor) checkInstallation() {
 	doomed := map[string][]object.Ref{}
-	for _, o := range a.keepersObjects(ctx) {
+	for _, o := range a.installation {
 		for _, remover := range a.removersOf(o) {
 			doomed[remover] = append(doomed[remover], o.Ref)
 		}
@@ -35,9 +29,12 @@ func (a *auditor) checkInstallation(ctx context.Context) {
 	}
 }
 
-// keepersObjects finds the installation. The audit of one namespace does without what its user may not read:
+// readInstallation finds the installation. The audit of one namespace does without what its user may not read:
 // a tenant could not mend that, and the audit of the cluster tells of it.
-func (a *auditor) keepersObjects(ctx context.Context) (objects []*object.Object) {
+func (a *auditor) readInstallation(ctx context.Context) {
+	if !a.Guard.Bound {
+		return
+	}
 	parts, err := install.Refs()
 	if err != nil {
 		a.Unread = append(a.Unread, "Keeper's installation: "+err.Error())
@@ -50,23 +47,21 @@ func (a *auditor) keepersObjects(ctx context.Context) (objects []*object.Object)
 			a.Unread = append(a.Unread, ref.String()+": "+why)
 		}
 		if o := seen[ref].Object; o != nil && !install.Foreign(ref, o.Labels) {
-			objects = append(objects, o)
+			a.installation = append(a.installation, o)
 		}
 	}
-	return objects
 }
 
 // removersOf names what would delete one of Keeper's objects, as the subject of a sentence.
 func (a *auditor) removersOf(o *object.Object) (removers []string) {
-	// Helm's uninstall goes by the record. The audit of another namespace has not read that, and goes by the object.
-	if release, named := o.App(); named && (a.deleter(o) != nil || !object.SaysKeep(o.Annotations[object.PolicyKey])) {
-		removers = append(removers, "An uninstall of release "+phrase.OneLine(release.String()))
+	// An uninstall goes by the record. The audit of another namespace has not read that, and goes by the object.
+	_, removed := a.removalOf(o.Ref)
+	if key, named := o.App(); named && (removed || !object.SaysKeep(o.Annotations[object.PolicyKey])) {
+		removers = append(removers, "An uninstall of "+phrase.OneLine(key.Title()))
 	}
-	for _, p := range o.Pruners() {
-		// Argo CD takes Helm's keep for Delete=false, which does not stop a prune.
-		unprotected := p.Dialect == argocd.Dialect && !strings.Contains(o.Annotations[p.Marker.Key], "Prune=false")
-		if unprotected || slices.Contains(a.pruners(o), p) {
-			removers = append(removers, "A prune by "+p.Name)
+	for _, threat := range a.threats.Direct(o.Ref) {
+		if threat.App == nil {
+			removers = append(removers, "A prune by "+threat.Pruner.Name)
 		}
 	}
 	return removers
@@ -74,9 +69,9 @@ func (a *auditor) removersOf(o *object.Object) (removers []string) {
 
 func guardFirst(x, y object.Ref) int {
 	switch {
-	case x == guard.PolicyRef:
+	case x == object.GuardPolicy:
 		return -1
-	case y == guard.PolicyRef:
+	case y == object.GuardPolicy:
 		return 1
 	}
 	return object.CompareRefs(x, y)

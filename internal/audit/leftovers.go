@@ -44,7 +44,7 @@ func (a *auditor) reportLeftover(o *object.Object) {
 	case object.NamespaceKind, object.CRDKind:
 		remedy = fix{reuse + " Its deletion takes all that it holds; to see what:", a.on(ref, "keeper", "preview")}
 	}
-	if a.Guards(o) {
+	if a.Guard.Keeps(o) {
 		code, origin = keptLeftover, origin+", and is kept"
 		remedy = fix{reuse + " To let it be deleted:", a.on(ref, "keeper", "unkeep")}
 	}
@@ -62,7 +62,7 @@ func (a *auditor) checkVolumes(ctx context.Context) {
 			continue
 		}
 		remedy := fix{rebind + " If its data is not wanted, delete it, and then its disk if that is left:", a.deletion(ref)}
-		if volume := cluster.LookAt(ctx, a.View, ref).Object; volume != nil && a.Guards(volume) {
+		if volume := cluster.LookAt(ctx, a.View, ref).Object; volume != nil && a.Guard.Keeps(volume) {
 			remedy = fix{rebind + " To let it be deleted:", a.on(ref, "keeper", "unkeep")}
 		}
 		a.report(releasedVolume, nil, &ref, remedy, "%s is Released: %s is gone, and no other claim can bind it.", a.sized(ref), store.Claim)

@@ -1,13 +1,12 @@
 package audit
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
+	"keeper.dev/keeper/core/cascade"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/phrase"
-	"keeper.dev/keeper/internal/inventory"
 )
 
 // mostNamed bounds the objects that one finding names.
@@ -38,21 +37,23 @@ func (a *auditor) deletion(ref object.Ref) string {
 	return a.on(ref, "kubectl", "delete", "--interactive")
 }
 
-// keepFix says how to make the tool of a release keep an object.
-func (a *auditor) keepFix(r *inventory.App, o *object.Object) fix {
-	const keep = object.PolicyKey + ": " + object.PolicyKeep
-	switch {
-	case a.Covers(o):
-		return fix{"Keep it:", a.on(o.Ref, "keeper", "keep")}
-	case r.Parent.Tool == "Flux":
-		return fix{text: fmt.Sprintf("In Git, give %s a patch under spec.postRenderers that adds the annotation %s to %s/%s. Or enforce keeps with keeper install.",
-			cmp.Or(r.Parent.Name, "its HelmRelease"), keep, o.Ref.Kind, o.Ref.Name)}
-	case r.Parent.Tool == "Fleet":
-		return fix{text: fmt.Sprintf("In Git, make the bundle render the annotation %s on %s/%s. Or enforce keeps with keeper install.", keep, o.Ref.Kind, o.Ref.Name)}
-	case r.Parent.Driven:
-		return fix{text: fmt.Sprintf("Make the chart render the annotation %s on %s/%s. Or enforce keeps with keeper install.", keep, o.Ref.Kind, o.Ref.Name)}
-	case a.Installed:
-		return fix{text: "Make the chart render " + keep + " on it, or have Keeper enforce keeps in its namespace; see keeper install --help."}
+// keepFix says how to stop a threat to an object.
+func (a *auditor) keepFix(threat cascade.Threat, o *object.Object) fix {
+	remedy := threat.By.Remedy
+	if threat.By.Route == cascade.Collected {
+		remedy = "Have its owner retain it, as with a StatefulSet's persistentVolumeClaimRetentionPolicy"
 	}
-	return fix{"Make the chart render " + keep + " on it, or run this now and after each upgrade:", a.on(o.Ref, "keeper", "keep")}
+	switch {
+	case threat.By.Option != "", threat.App == nil && threat.Direct:
+		return fix{text: remedy + "."}
+	case a.Guard.Covers(o) && !threat.By.SourceKeeps:
+		return fix{"Keep it:", a.on(o.Ref, "keeper", "keep")}
+	case remedy == "":
+		return fix{text: "Keep what it goes with, or enforce keeps with keeper install."}
+	case !threat.By.SealSuffices || threat.By.SourceKeeps:
+		return fix{text: remedy + ". Or enforce keeps with keeper install."}
+	case a.Guard.Bound:
+		return fix{text: remedy + ", or have Keeper enforce keeps in its namespace; see keeper install --help."}
+	}
+	return fix{remedy + ", or run this now and after each upgrade:", a.on(o.Ref, "keeper", "keep")}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"keeper.dev/keeper/adapters/helm"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/request"
@@ -42,13 +43,13 @@ release's name from its spec. Fleet needs a forced sync afterwards.`,
 	namespace := &checked[string]{kind: "string", parse: func(name string) (string, error) { return name, checkNamespace(name) }}
 	cmd.Flags().Var(namespace, "to-namespace", "the namespace that the new release installs into, or that of its parent (default: as -n)")
 	force := cmd.Flags().Bool("force", false, "also take objects from a release that is still installed")
-	var heir target
+	var newOwner target
 	cmd.PreRunE = func(*cobra.Command, []string) (err error) {
-		heir, err = parseHeir(*to)
+		newOwner, err = parseHeir(*to)
 		return err
 	}
 	return e.asChange(cmd, func(ctx context.Context, s *request.Session, targets request.Targets) ([]request.Outcome, error) {
-		found, err := e.resolveHeir(s.Client, heir, namespace.value)
+		found, err := e.resolveHeir(s.Client, newOwner, namespace.value)
 		if err != nil {
 			return nil, err
 		}
@@ -64,29 +65,29 @@ func parseHeir(typed string) (target, error) {
 	if err != nil {
 		return target{}, fmt.Errorf("--to %q is not release/NAME; give its namespace with --to-namespace", typed)
 	}
-	heir := targets[0]
-	if name := strings.ToLower(heir.name); heir.isRelease() &&
-		(len(name) > request.MaxReleaseName || len(validation.IsDNS1123Subdomain(name)) > 0 || name == object.Unmanaged) {
-		return heir, fmt.Errorf("%q cannot name a release: Helm takes up to %d letters, digits, dashes and dots", heir.name, request.MaxReleaseName)
+	newOwner := targets[0]
+	if name := strings.ToLower(newOwner.name); newOwner.isRelease() &&
+		(len(name) > helm.MaxReleaseName || len(validation.IsDNS1123Subdomain(name)) > 0 || name == object.Unmanaged) {
+		return newOwner, fmt.Errorf("%q cannot name a release: Helm takes up to %d letters, digits, dashes and dots", newOwner.name, helm.MaxReleaseName)
 	}
-	return heir, nil
+	return newOwner, nil
 }
 
-func (e *env) resolveHeir(client cluster.Cluster, typed target, namespace string) (request.Heir, error) {
+func (e *env) resolveHeir(client cluster.Cluster, typed target, namespace string) (request.NewOwner, error) {
 	found, err := e.resolve(client, []target{typed})
 	if err != nil {
-		return request.Heir{}, err
+		return request.NewOwner{}, err
 	}
 	if typed.isRelease() {
 		key := found.Releases[0]
 		key.Namespace = cmp.Or(namespace, key.Namespace)
-		return request.Heir{Release: key}, nil
+		return request.NewOwner{Release: key}, nil
 	}
 	parent := found.Objects[0]
 	if parent.Namespace != "" {
 		parent.Namespace = cmp.Or(namespace, parent.Namespace)
 	}
-	return request.Heir{Parent: &parent}, nil
+	return request.NewOwner{Parent: &parent}, nil
 }
 
 func describeAdopted(o request.Outcome) string {

@@ -81,7 +81,7 @@ hit namesakes in other namespaces.`,
 				arg: func(ref object.Ref) string { return inv.View.Kinds().Arg(ref.GroupKind()) + "/" + ref.Name }}
 			table.print(e.Out, kept)
 		}
-		if !inv.Installed && slices.ContainsFunc(kept, func(k inventory.Kept) bool { return k.State == inventory.StateUnprotected }) {
+		if !inv.Guard.Bound && slices.ContainsFunc(kept, func(k inventory.Kept) bool { return k.State == inventory.StateUnprotected }) {
 			e.warn("Keeper's guard is not installed, so nothing enforces the Unprotected keeps. keeper audit says what to do.")
 		}
 		return unread

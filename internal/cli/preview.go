@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/yaml"
 
+	"keeper.dev/keeper/core/cascade"
 	"keeper.dev/keeper/internal/preview"
 	"keeper.dev/keeper/internal/terminal"
 )
@@ -58,7 +59,7 @@ It exits 1 if the answer may lie in what it could not read.`,
 		if err != nil {
 			return err
 		}
-		if err := e.printPreview(result, output.value); err != nil {
+		if err := e.printPreview(result.Result, output.value); err != nil {
 			return err
 		}
 		found, err := result.Finds(preview.Check(failOn.value))
@@ -71,24 +72,24 @@ It exits 1 if the answer may lie in what it could not read.`,
 	return cmd
 }
 
-func (e *env) preview(ctx context.Context, typed []target) (*preview.Result, error) {
+func (e *env) preview(ctx context.Context, typed []target) (preview.Preview, error) {
 	client, err := e.connect()
 	if err != nil {
-		return nil, err
+		return preview.Preview{}, err
 	}
 	targets, err := e.resolve(client, typed)
 	if err != nil {
-		return nil, err
+		return preview.Preview{}, err
 	}
 	progress := terminal.NewProgress(e.ErrOut, "Reading the cluster")
 	defer progress.Close()
 	if len(targets.Releases) > 0 {
-		return preview.OfRelease(ctx, client, targets.Releases[0], progress)
+		return preview.OfApp(ctx, client, targets.Releases[0], progress)
 	}
 	return preview.OfObject(ctx, client, targets.Objects[0], progress)
 }
 
-func (e *env) printPreview(result *preview.Result, format string) (err error) {
+func (e *env) printPreview(result *cascade.Result, format string) (err error) {
 	switch format {
 	case "json":
 		return printJSON(e.Out, result)
@@ -98,9 +99,9 @@ func (e *env) printPreview(result *preview.Result, format string) (err error) {
 			_, err = e.Out.Write(text)
 		}
 	case "mermaid":
-		_, err = fmt.Fprint(e.Out, result.Mermaid())
+		_, err = fmt.Fprint(e.Out, preview.Mermaid(result))
 	default:
-		_, err = fmt.Fprint(e.Out, result.Text(terminal.Of(e.Out)))
+		_, err = fmt.Fprint(e.Out, preview.Text(result, terminal.Of(e.Out)))
 	}
 	return err
 }

@@ -85,7 +85,7 @@ func (g *guardWatch) check(ctx context.Context) error {
 	case next.settings.Audit && (installed == nil || installed.Audit):
 		next.problem, next.unready = "", nil
 	case installed != nil && !installed.SameScope(next.settings, g.client.Tools().Vocabulary):
-		next.unready = fmt.Errorf("the policy %s was installed with other settings than this controller's flags; run keeper install with them", guard.Name)
+		next.unready = fmt.Errorf("the policy %s was installed with other settings than this controller's flags; run keeper install with them", object.GuardName)
 	default:
 		if next.unready = guard.Check(ctx, g.client); next.unready == nil {
 			next.problem = ""

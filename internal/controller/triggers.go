@@ -15,7 +15,6 @@ import (
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
-	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/internal/kinds"
 	"keeper.dev/keeper/internal/policy"
 )
@@ -24,7 +23,7 @@ var (
 	// apiKinds bring other kinds and take them away.
 	apiKinds = []schema.GroupKind{object.CRDKind, {Group: "apiregistration.k8s.io", Kind: "APIService"}}
 	// guardKinds make up the guard.
-	guardKinds = []schema.GroupKind{guard.PolicyRef.GroupKind(), guard.BindingRef.GroupKind()}
+	guardKinds = []schema.GroupKind{object.GuardPolicy.GroupKind(), object.GuardBinding.GroupKind()}
 )
 
 // start begins the watches, and returns when each release that they found is in the queue.

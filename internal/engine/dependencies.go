@@ -4,9 +4,9 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 
 	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/cascade"
 	"keeper.dev/keeper/core/decide"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
@@ -35,8 +35,7 @@ func (o *observation) dependencies(ctx context.Context) []*object.Object {
 	}
 	o.containers(ctx, holders)
 	for _, container := range dependents {
-		if kind := container.Ref.GroupKind(); kind == object.NamespaceKind && settings.Depends(object.DependNamespace) ||
-			kind == object.CRDKind && settings.Depends(object.DependCRD) {
+		if o.keepsContainer(container.Ref) {
 			o.findHolder(ctx, container.Ref)
 		}
 	}
@@ -109,21 +108,20 @@ func (o *observation) dependents() []*object.Object {
 // containers adds the Namespace and the CRD of each holder.
 func (o *observation) containers(ctx context.Context, holders []*object.Object) {
 	var refs []object.Ref
-	need := func(holder *object.Object, needed object.Ref) {
-		o.Needs, refs = append(o.Needs, app.Need{Dependent: holder.Ref, Needed: needed}), append(refs, needed)
-	}
 	for _, holder := range holders {
-		if holder.Ref.Namespace != "" && o.Snapshot.Settings.Depends(object.DependNamespace) {
-			need(holder, object.NewRef(object.NamespaceKind, "", holder.Ref.Namespace))
-		}
-		// A group without a dot cannot be a CRD's.
-		if strings.Contains(holder.Ref.Group, ".") && holder.Ref.GroupKind() != object.CRDKind && o.Snapshot.Settings.Depends(object.DependCRD) {
-			if kind, _ := o.view.Kind(holder.Ref.GroupKind()); kind != nil {
-				need(holder, object.NewRef(object.CRDKind, "", kind.CRDName()))
+		for _, container := range cascade.Containers(holder.Ref, reader{o}.Served) {
+			if o.keepsContainer(container) {
+				o.Needs, refs = append(o.Needs, app.Need{Dependent: holder.Ref, Needed: container}), append(refs, container)
 			}
 		}
 	}
 	o.look(ctx, refs...)
+}
+
+// keepsContainer reports whether the object is a Namespace or a CRD, and the settings have that kept for its contents.
+func (o *observation) keepsContainer(ref object.Ref) bool {
+	settings, kind := o.Snapshot.Settings, ref.GroupKind()
+	return kind == object.NamespaceKind && settings.Depends(object.DependNamespace) || kind == object.CRDKind && settings.Depends(object.DependCRD)
 }
 
 // findHolder searches the cluster for one kept object that would go with a Namespace or a CRD.

@@ -42,8 +42,5 @@ func (r reader) ListData(ctx context.Context, kind schema.GroupKind, namespace, 
 
 func (r reader) Served(gk schema.GroupKind) (*app.ServedKind, error) {
 	kind, err := r.view.Kind(gk)
-	if kind == nil {
-		return nil, err
-	}
-	return &app.ServedKind{Namespaced: kind.Namespaced, Versions: kind.Versions}, nil
+	return kind.Served(), err
 }

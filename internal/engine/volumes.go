@@ -6,34 +6,22 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 
 	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/cascade"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/phrase"
 )
 
-// binding is what ties a PersistentVolume to its claim.
-type binding struct {
-	claim    object.Ref
-	claimUID types.UID
-	// deletes is true if the disk goes with the claim.
-	deletes bool
-}
-
-// volumes have values of type binding, and concern their claims.
+// volumes have values of type cascade.Binding, and concern their claims.
 var volumes = app.Source{Kind: object.VolumeKind, Digest: func(u *unstructured.Unstructured) (app.Digest, error) {
 	var volume corev1.PersistentVolume
 	err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &volume)
-	claim := volume.Spec.ClaimRef
-	if claim == nil {
-		return app.Digest{Value: binding{}}, err
+	binding := cascade.BindingOf(&volume)
+	if binding.Claim.Name == "" {
+		return app.Digest{Value: binding}, err
 	}
-	b := binding{
-		claim: object.NewRef(object.ClaimKind, claim.Namespace, claim.Name), claimUID: claim.UID,
-		deletes: volume.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimRetain,
-	}
-	return app.Digest{Value: b, Concerns: []object.Ref{b.claim}}, err
+	return app.Digest{Value: binding, Concerns: []object.Ref{binding.Claim}}, err
 }}
 
 // volumes ties claims and their volumes together, and reports whether it has tied any.
@@ -57,24 +45,20 @@ func (o *observation) volumes(ctx context.Context, objects []*object.Object) boo
 			o.noteUnreadVolumes(err)
 		}
 		for _, volume := range found {
-			o.bind(ctx, volume.Object, volume.Value.(binding))
+			o.bind(ctx, volume.Value.(cascade.Binding))
 		}
 	}
 	return len(o.Needs) > before
 }
 
-func (o *observation) bind(ctx context.Context, volume *object.Object, b binding) {
-	o.follow(volume.Ref)
-	if b.claim.Name == "" {
+func (o *observation) bind(ctx context.Context, b cascade.Binding) {
+	o.follow(b.Volume)
+	if b.Claim.Name == "" {
 		return
 	}
-	o.look(ctx, volume.Ref, b.claim)
-	if claim := o.Objects[b.claim].Object; claim != nil && b.claimUID != "" && claim.UID != b.claimUID {
-		return
-	}
-	o.Needs = append(o.Needs, app.Need{Dependent: b.claim, Needed: volume.Ref})
-	if b.deletes {
-		o.Needs = append(o.Needs, app.Need{Dependent: volume.Ref, Needed: b.claim})
+	o.look(ctx, b.Volume, b.Claim)
+	if claim := o.Objects[b.Claim].Object; claim == nil || b.IsTo(claim.UID) {
+		o.Needs = append(o.Needs, b.Needs()...)
 	}
 }
 

@@ -15,10 +15,10 @@ import (
 )
 
 // ErrNotEnforced is returned by Check when the API server would delete a kept object.
-var ErrNotEnforced = errors.New("the API server does not enforce the policy " + Name + "; run: keeper install")
+var ErrNotEnforced = errors.New("the API server does not enforce the policy " + object.GuardName + "; run: keeper install")
 
 // ErrDamaged is returned by Installed for a policy whose settings cannot be read.
-var ErrDamaged = errors.New("the annotation " + SettingsKey + " of the policy " + Name + " is damaged; run: keeper install")
+var ErrDamaged = errors.New("the annotation " + SettingsKey + " of the policy " + object.GuardName + " is damaged; run: keeper install")
 
 // Check returns nil if the API server refuses, for the guard's reason, to delete the canary in a dry run.
 func Check(ctx context.Context, client cluster.Cluster) error {
@@ -36,7 +36,7 @@ func Check(ctx context.Context, client cluster.Cluster) error {
 
 // Installed returns the settings of the cluster's guard, or nil if it has none.
 func Installed(ctx context.Context, client cluster.Cluster) (*object.Settings, error) {
-	policy, err := client.Get(ctx, PolicyRef)
+	policy, err := client.Get(ctx, object.GuardPolicy)
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	}

@@ -12,15 +12,6 @@ import (
 	"keeper.dev/keeper/core/object"
 )
 
-// Name is the name of the policy and of its binding.
-const Name = "keeper-guard"
-
-// The policy and its binding.
-var (
-	PolicyRef  = object.Ref{Group: admissionv1.GroupName, Kind: "ValidatingAdmissionPolicy", Name: Name}
-	BindingRef = object.Ref{Group: admissionv1.GroupName, Kind: "ValidatingAdmissionPolicyBinding", Name: Name}
-)
-
 // SettingsKey is the policy's annotation with the settings that it was made from, in JSON.
 // The controller and the commands read it, so that they act on the same objects as the guard.
 const SettingsKey = "keeper.dev/settings"
@@ -43,7 +34,7 @@ func Policy(v *object.Vocabulary, settings object.Settings) *admission.Validatin
 	for _, each := range variables(v, settings) {
 		spec.WithVariables(admission.Variable().WithName(each.name).WithExpression(each.expression))
 	}
-	return admission.ValidatingAdmissionPolicy(Name).
+	return admission.ValidatingAdmissionPolicy(object.GuardName).
 		WithAnnotations(map[string]string{SettingsKey: toJSON(settings)}).
 		WithSpec(spec)
 }
@@ -54,8 +45,8 @@ func Binding(settings object.Settings) *admission.ValidatingAdmissionPolicyBindi
 	if settings.Audit {
 		action = admissionv1.Warn
 	}
-	return admission.ValidatingAdmissionPolicyBinding(Name).WithSpec(
-		admission.ValidatingAdmissionPolicyBindingSpec().WithPolicyName(Name).WithValidationActions(action))
+	return admission.ValidatingAdmissionPolicyBinding(object.GuardName).WithSpec(
+		admission.ValidatingAdmissionPolicyBindingSpec().WithPolicyName(object.GuardName).WithValidationActions(action))
 }
 
 // Canary returns the object on which Check tries the guard.

@@ -19,7 +19,7 @@ var deployments = appsv1.SchemeGroupVersion.WithResource("deployments")
 // Current returns the options of the cluster's installation, or the defaults if it has none, and whether it has a guard.
 // If the guard is gone or damaged, the settings are what parse makes of the controller's arguments.
 func Current(ctx context.Context, client cluster.Cluster, parse func(args []string) (object.Settings, error)) (options Options, guarded bool, err error) {
-	if kind, _ := client.Kinds().Lookup(guard.PolicyRef.GroupKind()); kind == nil || kind.Resource.Version != "v1" {
+	if kind, _ := client.Kinds().Lookup(object.GuardPolicy.GroupKind()); kind == nil || kind.Resource.Version != "v1" {
 		return options, false, errors.New("this cluster has no ValidatingAdmissionPolicy: Keeper needs Kubernetes 1.30 or later")
 	}
 	settings, err := guard.Installed(ctx, client)

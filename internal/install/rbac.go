@@ -6,7 +6,6 @@ import (
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/object"
-	"keeper.dev/keeper/internal/guard"
 )
 
 const rbacGroup = "rbac.authorization.k8s.io"
@@ -48,7 +47,7 @@ func rbac(account *corev1.ServiceAccountApplyConfiguration) []any {
 			WithRoleRef(rbacv1.RoleRef().WithAPIGroup(rbacGroup).WithKind("Role").WithName(name)),
 		// The controller and everyone's commands have to go by the same settings, which stand on the guard.
 		rbacv1.ClusterRole(name + "-settings").
-			WithRules(rule("admissionregistration.k8s.io", []string{"validatingadmissionpolicies"}, "get").WithResourceNames(guard.Name)),
+			WithRules(rule("admissionregistration.k8s.io", []string{"validatingadmissionpolicies"}, "get").WithResourceNames(object.GuardName)),
 		rbacv1.ClusterRoleBinding(name + "-settings").
 			WithSubjects(rbacv1.Subject().WithAPIGroup(rbacGroup).WithKind("Group").WithName("system:authenticated")).
 			WithRoleRef(rbacv1.RoleRef().WithAPIGroup(rbacGroup).WithKind("ClusterRole").WithName(name + "-settings")),

@@ -19,13 +19,13 @@ type Inventory struct {
 	// Namespace is empty for the whole cluster.
 	Namespace string
 	View      *cluster.Listing
-	// Settings are those of the guard, or the defaults, and Installed is true if there is a guard with its binding.
-	Settings  object.Settings
-	Installed bool
+	Guard     object.Guard
 	// Apps come in order. They include those of which only objects or a Retention are left.
 	Apps []*App
 	// Objects are those of the namespace, and the cluster-scoped ones of its releases.
 	Objects []*object.Object
+	// Scanned are those, and all other cluster-scoped objects.
+	Scanned []*object.Object
 	// Unread has one sentence for each thing that could not be read.
 	Unread []string
 
@@ -43,7 +43,7 @@ type Inventory struct {
 // Take reads a namespace or, if that is empty, the whole cluster.
 func Take(ctx context.Context, client cluster.Cluster, namespace string, progress app.Progress) (*Inventory, error) {
 	inv := &Inventory{Namespace: namespace, View: client.Listing(namespace)}
-	if err := inv.readSettings(ctx); err != nil {
+	if err := inv.readGuard(ctx); err != nil {
 		return nil, err
 	}
 	records, err := inv.findRecords(ctx)
@@ -51,7 +51,7 @@ func Take(ctx context.Context, client cluster.Cluster, namespace string, progres
 		return nil, err
 	}
 	scan := inv.View.Everything(ctx, progress)
-	inv.Unread = append(inv.Unread, scan.Unread...)
+	inv.Scanned, inv.Unread = scan.Objects, append(inv.Unread, scan.Unread...)
 	for _, o := range scan.Objects {
 		if namespace == "" || o.Ref.Namespace == namespace || object.OwningApp(o).Namespace == namespace {
 			inv.Objects = append(inv.Objects, o)
@@ -66,24 +66,12 @@ func Take(ctx context.Context, client cluster.Cluster, namespace string, progres
 	return inv, ctx.Err()
 }
 
-// readSettings does not try the guard, since even a dry run of a deletion is more than a reader should send.
-func (inv *Inventory) readSettings(ctx context.Context) error {
-	settings, err := guard.Installed(ctx, inv.View)
-	switch {
-	case apierrors.IsForbidden(err):
-		kind, _ := inv.View.Kinds().Lookup(cluster.RetentionKind.GroupKind())
-		if inv.Installed = kind != nil; inv.Installed {
-			inv.Unread = append(inv.Unread, "the guard: access is forbidden, so Keeper's default settings are assumed")
-		}
-	case err != nil:
+// readGuard does not try the guard, since even a dry run of a deletion is more than a reader should send.
+func (inv *Inventory) readGuard(ctx context.Context) (err error) {
+	if inv.Guard, err = guard.Read(ctx, inv.View); err != nil && !apierrors.IsForbidden(err) {
 		return err
-	case settings != nil:
-		seen := cluster.LookAt(ctx, inv.View, guard.BindingRef)
-		inv.Settings, inv.Installed = *settings, seen.Object != nil || seen.Unreadable != ""
-		if seen.Unreadable != "" {
-			inv.Unread = append(inv.Unread, "the guard's binding: "+seen.Unreadable+", so it is assumed to be enforced")
-		}
 	}
+	inv.noteUnread("the guard", inv.Guard.Assumed)
 	return nil
 }
 
@@ -99,14 +87,6 @@ func (inv *Inventory) findRecords(ctx context.Context) ([]*object.Object, error)
 	}
 	return records, err
 }
-
-// Covers reports whether an enforced guard reaches the object.
-func (inv *Inventory) Covers(o *object.Object) bool {
-	return inv.Installed && !inv.Settings.Audit && inv.Settings.Covers(o)
-}
-
-// Guards reports whether the API server refuses to delete the object.
-func (inv *Inventory) Guards(o *object.Object) bool { return inv.Covers(o) && inv.Settings.Guards(o) }
 
 // Owner returns the release that answers for the object, or nil.
 func (inv *Inventory) Owner(ref object.Ref) *App { return inv.owners[ref] }

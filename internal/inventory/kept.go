@@ -63,7 +63,7 @@ func (inv *Inventory) Kept() []Kept {
 	}
 	for _, r := range inv.Apps {
 		for _, status := range r.Report.Dependencies {
-			if o := r.Objects[status.ObjectReference].Object; o != nil && (o.Tagged() || inv.Covers(o)) {
+			if o := r.Objects[status.ObjectReference].Object; o != nil && (o.Tagged() || inv.Guard.Covers(o)) {
 				add(inv.owners[o.Ref], r, status)
 			}
 		}
@@ -103,7 +103,7 @@ func (inv *Inventory) chartKeeps(r *App, o *object.Object) bool {
 	if doc := r.Entry(o.Ref); doc != nil {
 		return doc.Skipped() && doc.Keep && !o.Deleting
 	}
-	return inv.Settings.ChartKeeps(o) && !o.SaysNo() && !o.Deleting
+	return inv.Guard.Settings.ChartKeeps(o) && !o.SaysNo() && !o.Deleting
 }
 
 func (inv *Inventory) describe(r *App, o *object.Object, status v1alpha1.ObjectStatus) Kept {
@@ -116,7 +116,7 @@ func (inv *Inventory) describe(r *App, o *object.Object, status v1alpha1.ObjectS
 			k.Parent = last.String()
 		}
 	}
-	if inv.Covers(o) && k.Reason != reasonChart {
+	if inv.Guard.Covers(o) && k.Reason != reasonChart {
 		return k
 	}
 	switch {
@@ -142,7 +142,7 @@ func (inv *Inventory) askedBy(o *object.Object, status v1alpha1.ObjectStatus) st
 		return strings.TrimPrefix(status.Source, "holds ")
 	case app.ReasonMarked:
 		var names []string
-		for _, mark := range inv.Settings.Asked(o) {
+		for _, mark := range inv.Guard.Settings.Asked(o) {
 			names = append(names, o.Askers(mark)...)
 		}
 		return cmp.Or(strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ", "), "unknown")

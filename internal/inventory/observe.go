@@ -24,7 +24,7 @@ func (inv *Inventory) observe(ctx context.Context, recorded []object.AppKey, pro
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
 	keys = slices.Compact(keys)
-	settings := inv.Settings
+	settings := inv.Guard.Settings
 	settings.Audit, settings.Include, settings.Exclude = false, nil, nil
 	e := &engine.Engine{Cluster: inv.View, Settings: settings, Index: index, Thorough: true}
 	progress.Add(len(keys))
@@ -96,7 +96,7 @@ func (inv *Inventory) findStrays() strays {
 	}
 	// Without a Retention, nothing says to which release the claim of a kept Secret has gone.
 	for _, secret := range secrets {
-		if key := object.OwningApp(secret); !inv.Installed && !slices.ContainsFunc(found[key], func(ref object.Ref) bool { return ref.GroupKind() == object.ClaimKind }) {
+		if key := object.OwningApp(secret); !inv.Guard.Bound && !slices.ContainsFunc(found[key], func(ref object.Ref) bool { return ref.GroupKind() == object.ClaimKind }) {
 			found[key] = append(found[key], claims[secret.Ref.Namespace]...)
 		}
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"keeper.dev/keeper/adapters/helm/record"
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
@@ -77,7 +76,7 @@ func TestFiguresFollowThePasses(t *testing.T) {
 	}
 	troubled := func(name string) *plan.Report {
 		return &plan.Report{
-			Status: record.StatusUninstalling,
+			Removing: true,
 			Objects: []v1alpha1.ObjectStatus{
 				{ObjectReference: object.NewRef(object.ClaimKind, "shop", name), State: v1alpha1.StateOrphaned, Reason: app.ReasonMarked},
 				{ObjectReference: object.NewRef(object.SecretKind, "shop", name), State: v1alpha1.StatePending, Reason: app.ReasonPolicy},

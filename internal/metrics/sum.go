@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"keeper.dev/keeper/adapters/helm/record"
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
@@ -73,7 +72,7 @@ func (c *Collector) sum() totals {
 
 // heldUp is false for an uninstall that is slow for reasons of its own: that has no notice about it or its record.
 func heldUp(report *plan.Report) bool {
-	return report.Status == record.StatusUninstalling && slices.ContainsFunc(report.Notices, func(n app.Notice) bool {
+	return report.Removing && slices.ContainsFunc(report.Notices, func(n app.Notice) bool {
 		return strings.HasPrefix(n.Reason, "Uninstall") || strings.HasPrefix(n.Reason, "Record")
 	})
 }

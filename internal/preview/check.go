@@ -3,6 +3,8 @@ package preview
 import (
 	"errors"
 	"slices"
+
+	"keeper.dev/keeper/core/cascade"
 )
 
 // Check is a question that a pipeline asks of a preview.
@@ -22,24 +24,24 @@ const (
 var errUndecided = errors.New("the check cannot pass, because the deletion may reach what could not be read")
 
 // Finds answers a check. An empty one finds nothing.
-func (r *Result) Finds(check Check) (bool, error) {
+func (r Preview) Finds(check Check) (bool, error) {
 	found, blind := false, len(r.Unread) > 0
 	switch check {
 	case CheckData:
 		found = len(r.DataLoss) > 0
-		blind = slices.ContainsFunc(r.Unread, func(g Gap) bool { return g.MayHideData })
+		blind = slices.ContainsFunc(r.Unread, func(g cascade.Gap) bool { return g.MayHideData })
 	case CheckMarked:
 		found = len(r.IgnoredMarks) > 0
 	case CheckAny:
 		harmless := 0
-		if target := r.Target; target.Fate == Deleted && target.object != nil && drives(target.object) {
+		if r.Target.Fate == cascade.Deleted && r.TargetIsParent {
 			harmless = 1
 		}
 		found = r.Summary.Deleted > harmless || len(r.IgnoredMarks) > 0
 	default:
 		return false, nil
 	}
-	blind = blind || slices.ContainsFunc(r.Unpredictable, func(remark Remark) bool { return remark.OtherCluster })
+	blind = blind || slices.ContainsFunc(r.Unpredictable, func(remark cascade.Remark) bool { return remark.OtherCluster })
 	if blind && !found {
 		return false, errUndecided
 	}

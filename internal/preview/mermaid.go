@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"keeper.dev/keeper/core/cascade"
 	"keeper.dev/keeper/core/object"
 )
 
@@ -17,22 +18,22 @@ const mermaidStyles = `  classDef deleted fill:#fdd,stroke:#c33,color:#000
 `
 
 // Mermaid is the preview as a flowchart. Causes are on the arrows, and the rest in notes.
-func (r *Result) Mermaid() string {
+func Mermaid(r *cascade.Result) string {
 	var out strings.Builder
 	out.WriteString("flowchart LR\n")
 	ids := map[object.Ref]int{}
 	next := 0
-	var draw func(n *Node) int
-	draw = func(n *Node) int {
+	var draw func(n *cascade.Node) int
+	draw = func(n *cascade.Node) int {
 		id, class, fate := next, string(n.Fate), string(n.Fate)
 		ids[n.Ref], next = id, next+1
-		if n.losesData() {
+		if n.LosesData() {
 			class, fate = "data", "DATA LOSS"
 		}
 		if n == r.Target {
 			fate += ": " + n.Cause
 		}
-		fmt.Fprintf(&out, "  n%d[\"%s<br>%s\"]:::%s\n", id, escape(n.label("")), escape(fate), class)
+		fmt.Fprintf(&out, "  n%d[\"%s<br>%s\"]:::%s\n", id, escape(label(n, "")), escape(fate), class)
 		for _, child := range folded(n.Children) {
 			below := draw(child)
 			fmt.Fprintf(&out, "  n%d -->|\"%s\"| n%d\n", id, escape(child.Cause), below)

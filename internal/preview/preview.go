@@ -1,3 +1,4 @@
+// Package preview is `keeper preview`: it asks the cascade what a deletion would take, and shows the answer. It only reads.
 package preview
 
 import (
@@ -8,64 +9,77 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"keeper.dev/keeper/adapters/helm"
+	"keeper.dev/keeper/core/cascade"
 	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/cluster"
+	"keeper.dev/keeper/internal/graph"
+	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/internal/suggest"
 	"keeper.dev/keeper/internal/terminal"
 )
 
-// OfRelease previews `helm uninstall`. The progress bar may be nil.
-func OfRelease(ctx context.Context, client cluster.Cluster, key object.AppKey, progress *terminal.Progress) (*Result, error) {
-	r, target := newReader(ctx, client, progress), releaseRef(key)
-	// The first round reads the release beside the rest, so a wrong name shows only after it.
-	_, wanted := follow(r.facts, target)
-	r.serve(ctx, wanted)
-	switch found := r.facts.releases[key]; {
-	case found.Release == nil:
-		return nil, fmt.Errorf("the records of %s, which are Secrets or ConfigMaps, cannot be read: %s", target, found.unread)
-	case found.Head() == nil:
-		return nil, r.noRelease(ctx, target)
+// mostNamed bounds the things that one sentence names.
+const mostNamed = 6
+
+// Preview is what one deletion would do.
+type Preview struct {
+	*cascade.Result
+	// TargetIsParent is true if the target only drives others, so that its own deletion loses nothing.
+	TargetIsParent bool
+}
+
+func newReader(ctx context.Context, client cluster.Cluster, progress *terminal.Progress) *graph.Reader {
+	state, _ := guard.Read(ctx, client.Live()) // what it assumes shows in the result
+	return graph.New(client, state, progress)
+}
+
+// OfApp previews the removal of an app with its tool's command, such as `helm uninstall`. The progress bar may be nil.
+func OfApp(ctx context.Context, client cluster.Cluster, key object.AppKey, progress *terminal.Progress) (Preview, error) {
+	result := graph.Ask(ctx, newReader(ctx, client, progress), func(g *cascade.Graph) *cascade.Result { return g.RemoveByHand(key) })
+	target := cascade.AppRef(key)
+	switch {
+	case ctx.Err() != nil:
+		return Preview{}, ctx.Err()
+	case result == nil:
+		return Preview{}, noApp(ctx, client.Live(), key)
+	case result.Target.Fate == cascade.Unknown:
+		if _, err := client.Live().Records(ctx, key); err != nil {
+			return Preview{}, fmt.Errorf("the records of %s, which are Secrets or ConfigMaps, cannot be read: %s", target, phrase.Cause(err))
+		}
 	}
-	return r.preview(ctx, target)
+	return Preview{Result: result}, nil
 }
 
 // OfObject previews `kubectl delete`. The progress bar may be nil.
-func OfObject(ctx context.Context, client cluster.Cluster, target object.Ref, progress *terminal.Progress) (*Result, error) {
-	r := newReader(ctx, client, progress)
-	switch l := r.list(ctx, placeOf(target)); {
-	case l.unread != "":
-		return nil, fmt.Errorf("%s cannot be listed: %s", target, l.unread)
-	case l.byRef[target] == nil:
-		all, _ := r.live.List(ctx, target.GroupKind(), "", metav1.ListOptions{}) // only for a hint
+func OfObject(ctx context.Context, client cluster.Cluster, target object.Ref, progress *terminal.Progress) (Preview, error) {
+	reader := newReader(ctx, client, progress)
+	beside := reader.List(ctx, cascade.PlaceOf(target))
+	o := beside.Find(target).Object
+	switch {
+	case beside.Unread != "":
+		return Preview{}, fmt.Errorf("%s cannot be listed: %s", target, beside.Unread)
+	case o == nil:
+		all, _ := client.Live().List(ctx, target.GroupKind(), "", metav1.ListOptions{}) // only for a hint
 		var refs []object.Ref
-		for _, o := range slices.Concat(l.objects, all) {
-			refs = append(refs, o.Ref)
+		for _, other := range slices.Concat(beside.Objects, all) {
+			refs = append(refs, other.Ref)
 		}
-		return nil, absent(target, refs)
+		return Preview{}, absent(target, refs)
 	}
-	return r.preview(ctx, target)
+	return graph.Ask(ctx, reader, func(g *cascade.Graph) Preview { return Preview{g.Delete(o), g.Drives(o)} }), ctx.Err()
 }
 
-func (r *reader) preview(ctx context.Context, target object.Ref) (*Result, error) {
-	for ctx.Err() == nil {
-		if result, wanted := follow(r.facts, target); !r.serve(ctx, wanted) {
-			return result, nil
-		}
-	}
-	return nil, ctx.Err()
-}
-
-func (r *reader) noRelease(ctx context.Context, target object.Ref) error {
+func noApp(ctx context.Context, live *cluster.Live, key object.AppKey) error {
 	// These serve only a hint.
-	beside, _ := r.live.FindRecords(ctx, target.Namespace, "")
-	namesakes, _ := r.live.FindRecords(ctx, "", target.Name)
+	beside, _ := live.FindRecords(ctx, key.Namespace, "")
+	namesakes, _ := live.FindRecords(ctx, "", key.Name)
 	var refs []object.Ref
 	for _, record := range slices.Concat(beside, namesakes) {
-		key, _, _ := helm.RecordOf(record)
-		refs = append(refs, releaseRef(key))
+		other, _, _ := live.Tools().RecordOf(record)
+		refs = append(refs, cascade.AppRef(other))
 	}
-	return absent(target, refs)
+	return absent(cascade.AppRef(key), refs)
 }
 
 // absent names the nearest matches in the target's namespace, or else the namespaces that have its name.

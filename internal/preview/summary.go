@@ -5,12 +5,13 @@ import (
 	"slices"
 	"strings"
 
+	"keeper.dev/keeper/core/cascade"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/phrase"
 )
 
 // verdict sums a preview up in one line.
-func (r *Result) verdict() string {
+func verdict(r *cascade.Result) string {
 	s := r.Summary
 	parts := []string{phrase.Count(s.Deleted, "object") + " would be deleted"}
 	if s.Deleted == 0 {
@@ -28,7 +29,7 @@ func (r *Result) verdict() string {
 }
 
 // describeGaps gives one sentence for the kinds that share a namespace and a cause. The gaps are in that order.
-func describeGaps(gaps []Gap) []string {
+func describeGaps(gaps []cascade.Gap) []string {
 	var sentences, kinds []string
 	for i, gap := range gaps {
 		if gap.Name != "" {

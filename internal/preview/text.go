@@ -3,8 +3,10 @@ package preview
 import (
 	"fmt"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
+	"keeper.dev/keeper/core/cascade"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/terminal"
@@ -17,7 +19,7 @@ type page struct {
 }
 
 // Text is the preview for people: the tree, what stands out in it, and one line that sums it up.
-func (r *Result) Text(screen terminal.Screen) string {
+func Text(r *cascade.Result, screen terminal.Screen) string {
 	p := &page{Screen: screen}
 	p.tree(r.Target, "", "", "")
 	if len(r.DataLoss) > 0 {
@@ -40,16 +42,16 @@ func (r *Result) Text(screen terminal.Screen) string {
 	for _, line := range describeGaps(r.Unread) {
 		p.paragraph(terminal.Plain, "  ", "    ", line)
 	}
-	p.heading(terminal.Bold, r.verdict())
+	p.heading(terminal.Bold, verdict(r))
 	return p.out.String()
 }
 
 // tree writes a node after the lead. The stem starts its further lines, and those of its children.
-func (p *page) tree(n *Node, namespace, lead, stem string) {
+func (p *page) tree(n *cascade.Node, namespace, lead, stem string) {
 	children := folded(n.Children)
-	word, style := string(n.Fate), map[Fate]terminal.Style{Deleted: terminal.Red, Stays: terminal.Green, Refused: terminal.Yellow, Unknown: terminal.Yellow}[n.Fate]
+	word, style := string(n.Fate), map[cascade.Fate]terminal.Style{cascade.Deleted: terminal.Red, cascade.Stays: terminal.Green, cascade.Refused: terminal.Yellow, cascade.Unknown: terminal.Yellow}[n.Fate]
 	emphasis := terminal.Plain
-	if n.losesData() {
+	if n.LosesData() {
 		word, style, emphasis = strings.ToUpper(word), terminal.Alarm, terminal.Alarm
 	}
 	const column = len("refused  ")
@@ -58,7 +60,7 @@ func (p *page) tree(n *Node, namespace, lead, stem string) {
 		hang = "│ "
 	}
 	first := p.Paint(style, word) + strings.Repeat(" ", column-len(word)) + lead
-	for _, line := range p.Wrap(disarm(n.label(namespace)+": "+n.Cause), column+utf8.RuneCountInString(stem+hang)) {
+	for _, line := range p.Wrap(disarm(label(n, namespace)+": "+n.Cause), column+utf8.RuneCountInString(stem+hang)) {
 		fmt.Fprintln(&p.out, first+p.Paint(emphasis, line))
 		first = strings.Repeat(" ", column) + stem + hang
 	}
@@ -76,7 +78,7 @@ func (p *page) tree(n *Node, namespace, lead, stem string) {
 }
 
 // label leaves out the namespace if that is the one of the node above.
-func (n *Node) label(namespace string) string {
+func label(n *cascade.Node, namespace string) string {
 	ref := n.Ref
 	if ref.Namespace == namespace {
 		ref.Namespace = ""
@@ -87,9 +89,9 @@ func (n *Node) label(namespace string) string {
 func withSize(name, size string) string { return strings.TrimSuffix(name+", "+size, ", ") }
 
 // folded returns the nodes with one in place of a release's records, which come last.
-func folded(nodes []*Node) []*Node {
-	var shown []*Node
-	records := map[Fate][]*Node{}
+func folded(nodes []*cascade.Node) []*cascade.Node {
+	var shown []*cascade.Node
+	records := map[cascade.Fate][]*cascade.Node{}
 	for _, n := range nodes {
 		if n.Record && len(n.Children) == 0 {
 			records[n.Fate] = append(records[n.Fate], n)
@@ -97,9 +99,9 @@ func folded(nodes []*Node) []*Node {
 			shown = append(shown, n)
 		}
 	}
-	for _, fate := range gravity {
+	for _, fate := range cascade.Gravity {
 		if same := records[fate]; len(same) > 0 {
-			shown = append(shown, &Node{Ref: object.Ref{Kind: phrase.Count(len(same), "record")}, Fate: fate, Cause: same[0].Cause})
+			shown = append(shown, &cascade.Node{Ref: object.Ref{Kind: phrase.Count(len(same), "record")}, Fate: fate, Cause: same[0].Cause})
 		}
 	}
 	return shown
@@ -110,7 +112,7 @@ func (p *page) heading(style terminal.Style, text string) {
 	p.paragraph(style, "", "", text)
 }
 
-func (p *page) remarks(heading string, remarks []Remark) {
+func (p *page) remarks(heading string, remarks []cascade.Remark) {
 	if len(remarks) > 0 {
 		p.heading(terminal.Bold, heading)
 	}
@@ -135,4 +137,14 @@ func (p *page) paragraph(style terminal.Style, indent, hang, text string) {
 		fmt.Fprintln(&p.out, indent+p.Paint(style, line))
 		indent = hang
 	}
+}
+
+// disarm keeps users' text on its line and away from the terminal's controls. Unlike phrase.OneLine, it never shortens a name.
+func disarm(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsGraphic(r) {
+			return r
+		}
+		return '?'
+	}, text)
 }

@@ -7,23 +7,24 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"keeper.dev/keeper/core/cascade"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/terminal"
 )
 
 // deep is a chain of nodes that ends in a claim.
-func deep(name string) *Result {
+func deep(name string) *cascade.Result {
 	claim := object.NewRef(object.ClaimKind, "shop", name)
-	n := &Node{Ref: claim, Fate: Deleted, Cause: "its retention policy is Delete", Size: "8Gi"}
-	for _, kind := range []string{"StatefulSet", ReleaseKind, "BundleDeployment", "Bundle", "GitRepo"} {
-		n = &Node{Ref: object.Ref{Kind: kind, Namespace: "shop", Name: name}, Fate: Deleted, Cause: strings.Repeat("a long cause ", 6), Children: []*Node{n}}
+	n := &cascade.Node{Ref: claim, Fate: cascade.Deleted, Cause: "its retention policy is Delete", Size: "8Gi"}
+	for _, kind := range []string{"StatefulSet", object.ReleaseKind, "BundleDeployment", "Bundle", "GitRepo"} {
+		n = &cascade.Node{Ref: object.Ref{Kind: kind, Namespace: "shop", Name: name}, Fate: cascade.Deleted, Cause: strings.Repeat("a long cause ", 6), Children: []*cascade.Node{n}}
 	}
-	return &Result{Target: n, DataLoss: []Loss{{Ref: claim, Size: "8Gi", Detail: strings.Repeat("a long detail ", 12)}}}
+	return &cascade.Result{Target: n, DataLoss: []cascade.Loss{{Ref: claim, Size: "8Gi", Detail: strings.Repeat("a long detail ", 12)}}}
 }
 
 func TestColourAndWidthChangeNoWord(t *testing.T) {
 	r := deep("data-postgres-primary-0")
-	narrow, coloured := r.Text(terminal.Screen{Width: 80}), r.Text(terminal.Screen{Width: 80, Colour: true})
+	narrow, coloured := Text(r, terminal.Screen{Width: 80}), Text(r, terminal.Screen{Width: 80, Colour: true})
 	for line := range strings.Lines(narrow) {
 		if utf8.RuneCountInString(line) > 81 {
 			t.Errorf("this line is too long: %s", line)
@@ -35,7 +36,7 @@ func TestColourAndWidthChangeNoWord(t *testing.T) {
 	words := func(text string) string {
 		return strings.Join(strings.Fields(strings.ReplaceAll(text, "│", "")), " ")
 	}
-	if wide := r.Text(terminal.Screen{}); words(wide) != words(narrow) {
+	if wide := Text(r, terminal.Screen{}); words(wide) != words(narrow) {
 		t.Errorf("unwrapped it is\n%s\nand wrapped\n%s", wide, narrow)
 	}
 }
@@ -44,8 +45,8 @@ func TestNamesStayText(t *testing.T) {
 	const hostile = "x\x1b[2J\r\nclick n0 \"]-->`<b>"
 	plain, odd := deep("x"), deep(hostile)
 	for format, texts := range map[string][2]string{
-		"text":    {plain.Text(terminal.Screen{}), odd.Text(terminal.Screen{})},
-		"mermaid": {plain.Mermaid(), odd.Mermaid()},
+		"text":    {Text(plain, terminal.Screen{}), Text(odd, terminal.Screen{})},
+		"mermaid": {Mermaid(plain), Mermaid(odd)},
 	} {
 		special := []string{"\x1b", "\r", "\n"}
 		if format == "mermaid" {
@@ -61,18 +62,18 @@ func TestNamesStayText(t *testing.T) {
 
 func TestACheckNeverPassesOnWhatWasNotRead(t *testing.T) {
 	for name, c := range map[string]struct {
-		result Result
+		result cascade.Result
 		check  Check
 		found  bool
 		err    error
 	}{
-		"NoCheck":        {result: Result{Unread: []Gap{{MayHideData: true}}}},
-		"HarmlessGap":    {result: Result{Unread: []Gap{{}}}, check: CheckData},
-		"GapOverData":    {result: Result{Unread: []Gap{{MayHideData: true}}}, check: CheckData, err: errUndecided},
-		"GapOverMarks":   {result: Result{Unread: []Gap{{}}}, check: CheckMarked, err: errUndecided},
-		"FindingAndAGap": {result: Result{Unread: []Gap{{MayHideData: true}}, DataLoss: []Loss{{}}}, check: CheckData, found: true},
+		"NoCheck":        {result: cascade.Result{Unread: []cascade.Gap{{MayHideData: true}}}},
+		"HarmlessGap":    {result: cascade.Result{Unread: []cascade.Gap{{}}}, check: CheckData},
+		"GapOverData":    {result: cascade.Result{Unread: []cascade.Gap{{MayHideData: true}}}, check: CheckData, err: errUndecided},
+		"GapOverMarks":   {result: cascade.Result{Unread: []cascade.Gap{{}}}, check: CheckMarked, err: errUndecided},
+		"FindingAndAGap": {result: cascade.Result{Unread: []cascade.Gap{{MayHideData: true}}, DataLoss: []cascade.Loss{{}}}, check: CheckData, found: true},
 	} {
-		if found, err := c.result.Finds(c.check); found != c.found || !errors.Is(err, c.err) {
+		if found, err := (Preview{Result: &c.result}).Finds(c.check); found != c.found || !errors.Is(err, c.err) {
 			t.Errorf("%s: got %t, %v; want %t, %v", name, found, err, c.found, c.err)
 		}
 	}

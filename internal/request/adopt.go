@@ -5,12 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-
-	"keeper.dev/keeper/adapters/fleet"
-	"keeper.dev/keeper/adapters/flux"
+	"keeper.dev/keeper/adapters/helm"
+	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
-	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/inventory"
 )
 
@@ -18,7 +15,7 @@ import (
 type adoption struct {
 	*Session
 	to object.AppKey
-	// parent is the heir's, if that was named.
+	// parent is the newOwner's, if that was named.
 	parent      *object.Object
 	moves       []*move
 	inventories map[string]*inventory.Inventory
@@ -26,9 +23,9 @@ type adoption struct {
 
 // Adopt hands objects to another release. What is kept stays kept after each single
 // write, and after an interruption the same command does the rest.
-func (s *Session) Adopt(ctx context.Context, targets Targets, heir Heir, force bool) (done []Outcome, err error) {
+func (s *Session) Adopt(ctx context.Context, targets Targets, newOwner NewOwner, force bool) (done []Outcome, err error) {
 	a := &adoption{Session: s.warningOnce(), inventories: map[string]*inventory.Inventory{}}
-	if a.to, a.parent, err = s.findHeir(ctx, heir); err != nil {
+	if a.to, a.parent, err = s.findNewOwner(ctx, newOwner); err != nil {
 		return nil, err
 	}
 	if err := a.gather(ctx, targets); err != nil {
@@ -132,9 +129,9 @@ func (a *adoption) settleOlds(ctx context.Context) error {
 
 // advise tells of what the tools will not do by themselves.
 func (a *adoption) advise(ctx context.Context) {
-	fleets := a.parent != nil && a.parent.Ref.Group == fleet.Group
+	var olds []*app.Snapshot
 	for _, old := range a.olds() {
-		fleets = fleets || a.parent == nil && old.Parent.Tool == "Fleet"
+		olds = append(olds, old.Snapshot)
 		switch listed := slices.ContainsFunc(a.moves, func(m *move) bool {
 			return slices.ContainsFunc(m.listers, func(r *inventory.App) bool { return r.Key == old.Key })
 		}); {
@@ -145,11 +142,9 @@ func (a *adoption) advise(ctx context.Context) {
 			a.Warn(fmt.Sprintf("Release %s no longer lists what was adopted. An upgrade of it that still renders that will fail on ownership.", old.Key))
 		}
 	}
-	if fleets {
-		a.Warn("Fleet does not retry an install that has failed on ownership. Force a sync: raise spec.forceSyncGeneration of the GitRepo, or use Force Update in Rancher.")
-	}
-	var hr helmv2.HelmRelease
-	if a.parent != nil && a.parent.Ref.GroupKind() == flux.Kind && a.fetchInto(ctx, a.parent.Ref, &hr) == nil && hr.Status.Failures > 0 {
-		a.Warn("Flux has failed on this release, and may have given up. To have it try again, run: " + phrase.Command("flux", "reconcile", "helmrelease", a.parent.Ref.Name, "-n", a.parent.Ref.Namespace, "--reset"))
+	for _, adopter := range app.Each[helm.Adopter](a.Client.Tools()) {
+		if advice := adopter.AfterAdoption(ctx, asker{a.Session}, a.parent, olds); advice != "" {
+			a.Warn(advice)
+		}
 	}
 }

@@ -30,10 +30,10 @@ func (a *adoption) check(force bool) (err error) {
 		case len(live) > 0 && !force:
 			err = errors.Join(err, fmt.Errorf("%s is part of release %s, which is %s. Remove that release first, or take the object from it with --force",
 				o.Ref, live[0].Key, phrase.OneLine(live[0].Head().Status)))
-		case m.StillListed != nil && (a.unguarded || a.settings.Audit || !a.settings.Covers(o)):
+		case m.StillListed != nil && (!a.guard.Enforced() || !a.guard.Settings.Covers(o)):
 			err = errors.Join(err, fmt.Errorf("%s cannot be taken out of the record of release %s, and no guard stops %s from deleting it. Run: keeper install",
 				o.Ref, m.StillListed, m.listers[stuck].Parent.Tool))
-		case !a.unguarded && a.settings.Guards(o) && !a.settings.CoversNamespace(a.to.Namespace):
+		case a.guard.Enforced() && a.guard.Settings.Guards(o) && !a.guard.Settings.CoversNamespace(a.to.Namespace):
 			err = errors.Join(err, fmt.Errorf("%s would no longer be kept: Keeper was not installed for namespace %s; see keeper install --help", o.Ref, a.to.Namespace))
 		}
 	}

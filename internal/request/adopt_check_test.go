@@ -15,7 +15,7 @@ func TestARefusalNamesTheToolOfTheReleaseThatStillLists(t *testing.T) {
 		release := &helm.Release{Parent: parent, Records: []helm.Record{{Content: &helm.Content{}}}}
 		return &inventory.App{Snapshot: &app.Snapshot{Key: object.AppKey{Namespace: "shop", Name: name}, App: release.AsApp()}}
 	}
-	a := adoption{Session: &Session{unguarded: true}, moves: []*move{{
+	a := adoption{Session: &Session{}, moves: []*move{{
 		object: &object.Object{Ref: object.NewRef(object.ClaimKind, "shop", "data")},
 		listers: []*inventory.App{
 			lister("app", helm.Parent{Parent: app.Parent{Tool: "Helm"}}),

@@ -51,7 +51,7 @@ func (a *adoption) patch(ctx context.Context, m *move) (outcome Outcome, err err
 		outcome.From = m.from.Key.String()
 	}
 	marked, err := a.write(ctx, m.object.Ref, func(o *object.Object) (object.Patch, error) {
-		if outcome.MarkedBecause = m.NeedsMark(a.settings, o); outcome.MarkedBecause == "" {
+		if outcome.MarkedBecause = m.NeedsMark(a.guard.Settings, o); outcome.MarkedBecause == "" {
 			return object.Patch{}, nil
 		}
 		return object.MarkPatch(o, "")
@@ -60,8 +60,8 @@ func (a *adoption) patch(ctx context.Context, m *move) (outcome Outcome, err err
 		return outcome, err
 	}
 	moved, err := a.write(ctx, m.object.Ref, func(o *object.Object) (object.Patch, error) {
-		outcome.Kept = marked || a.settings.Guards(o) && a.settings.KeepsDependencies(o)
-		return m.Patch(a.settings, o), nil
+		outcome.Kept = marked || a.guard.Settings.Guards(o) && a.guard.Settings.KeepsDependencies(o)
+		return m.Patch(a.guard.Settings, o), nil
 	})
 	outcome.Changed = marked || moved || len(m.listers) > 0 && m.StillListed == nil
 	return outcome, err

@@ -14,17 +14,17 @@ import (
 
 // weigh finds out which keeps move along by themselves.
 func (a *adoption) weigh(ctx context.Context) error {
-	heir, err := observe(ctx, a.engine(a.refs()), a.to)
+	newOwner, err := observe(ctx, a.engine(a.refs()), a.to)
 	if err != nil {
 		return err
 	}
 	var wish app.Rule
 	if a.parent != nil {
-		// The heir's Retention will tell of a wish that is not understood.
+		// The newOwner's Retention will tell of a wish that is not understood.
 		wish, _ = app.NewRule(v1alpha1.KeepPolicySpec{Keep: app.ParseSelectors(a.parent.Request(object.ChildrenKey))}, a.Client.Kinds().ResolveKind)
 	}
 	for _, m := range a.moves {
-		m.Selected = len(heir.Selecting(m.object)) > 0 || heir.Takes(wish, m.object)
+		m.Selected = len(newOwner.Selecting(m.object)) > 0 || newOwner.Takes(wish, m.object)
 	}
 	for _, old := range a.olds() {
 		a.weighRelease(old)

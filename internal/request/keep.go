@@ -44,7 +44,7 @@ func (s *Session) Keep(ctx context.Context, targets Targets, reason string) (don
 		outcomes, failed := s.keepObjects(ctx, job, reason)
 		done, err = append(done, outcomes...), errors.Join(err, failed)
 	}
-	if s.unguarded && !s.DryRun && len(done) > 0 {
+	if !s.guard.Enforced() && !s.DryRun && len(done) > 0 {
 		what, it := done[0].String(), "it"
 		if len(done) > 1 {
 			what, it = "these objects", "them"
@@ -78,9 +78,9 @@ func (s *Session) checkKeepable(ctx context.Context, jobs []job) error {
 func (s *Session) mark(o *object.Object, reason string) (object.Patch, error) {
 	patch, err := object.MarkPatch(o, reason)
 	switch {
-	case s.settings.Audit:
+	case s.guard.Settings.Audit:
 		err = errAudit
-	case !s.settings.Covers(o):
+	case !s.guard.Settings.Covers(o):
 		err = errUncovered
 	}
 	if err != nil {
@@ -108,7 +108,7 @@ func (s *Session) holds(o Outcome, report *plan.Report) error {
 		return fmt.Errorf("%s is marked but not safe: %w", o.ObjectReference, errUnguardable)
 	case o.State != v1alpha1.StateGuarded && o.State != v1alpha1.StateOrphaned:
 		return fmt.Errorf("%s is marked, but Keeper's part is not done.%s", o.ObjectReference, firstNotice(report))
-	case s.unguarded && o.State == v1alpha1.StateGuarded:
+	case !s.guard.Enforced() && o.State == v1alpha1.StateGuarded:
 		return fmt.Errorf("%s is marked but not safe: only the guard can hold it, and that is not enforced. Run: keeper install.%s",
 			o.ObjectReference, firstNotice(report))
 	}

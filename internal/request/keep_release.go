@@ -8,7 +8,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 
-	"keeper.dev/keeper/adapters/helm/record"
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
@@ -42,7 +41,7 @@ func (s *Session) keepRelease(ctx context.Context, key object.AppKey, found loca
 	}
 	var outcomes []Outcome
 	for _, ref := range chosen {
-		outcomes = append(outcomes, newOutcome(key, ref, true, !s.settings.Guards(before.Objects[ref].Object)))
+		outcomes = append(outcomes, newOutcome(key, ref, true, !s.guard.Settings.Guards(before.Objects[ref].Object)))
 	}
 	if len(chosen) == 0 {
 		s.Warn(fmt.Sprintf("No object of release %s matches yet. Those that an upgrade adds will be kept.", key))
@@ -74,13 +73,13 @@ func (s *Session) choose(ctx context.Context, key object.AppKey, filter app.Rule
 		return nil, nil, err
 	}
 	switch head := snapshot.Head(); {
-	case s.settings.Audit:
+	case s.guard.Settings.Audit:
 		return nil, nil, errAudit
-	case head == nil || head.Status == record.StatusUninstalled:
+	case snapshot.Gone():
 		return nil, nil, errors.New("it is not installed; name its objects instead")
 	case head.Content == nil:
 		return nil, nil, fmt.Errorf("%s cannot be read: %s", head.Record.Ref, head.Unreadable)
-	case !s.settings.CoversNamespace(head.Content.Namespace):
+	case !s.guard.Settings.CoversNamespace(head.Content.Namespace):
 		return nil, nil, errUncovered
 	}
 	var chosen []object.Ref

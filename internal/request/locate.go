@@ -8,7 +8,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"keeper.dev/keeper/adapters/helm"
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
@@ -151,7 +150,7 @@ func (s *Session) search(ctx context.Context, release object.AppKey) ([]object.A
 		}
 	}
 	for _, record := range records {
-		key, _, _ := helm.RecordOf(record)
+		key, _, _ := s.Client.Tools().RecordOf(record)
 		add(key)
 	}
 	for _, retention := range retentions {

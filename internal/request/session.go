@@ -10,8 +10,6 @@ import (
 	"io"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
@@ -33,28 +31,17 @@ type Session struct {
 	// Screen shows the progress of scans, if it is a terminal.
 	Screen io.Writer
 
-	settings object.Settings
-	// unguarded is true if the guard is not there, or is known not to be enforced.
-	unguarded bool
+	guard object.Guard
 }
 
-// Open learns the cluster's settings. An installation lets everyone read them, so a refusal means that there is none.
-func (s *Session) Open(ctx context.Context) error {
-	installed, err := guard.Installed(ctx, s.Client)
-	switch {
-	case err != nil && !apierrors.IsForbidden(err):
-		return err
-	case installed == nil:
-		s.unguarded = true
-	default:
-		s.settings = *installed
-		s.unguarded = errors.Is(guard.Check(ctx, s.Client), guard.ErrNotEnforced)
-	}
-	return nil
+// Open learns whether the guard is on, and its settings.
+func (s *Session) Open(ctx context.Context) (err error) {
+	s.guard, err = guard.Try(ctx, s.Client.Live())
+	return err
 }
 
 func (s *Session) engine(refs []object.Ref) *engine.Engine {
-	return &engine.Engine{Cluster: s.Client, Settings: s.settings, Index: engine.Named(refs)}
+	return &engine.Engine{Cluster: s.Client, Settings: s.guard.Settings, Index: engine.Named(refs)}
 }
 
 // observe reads a release, and starts again if Helm or the controller writes meanwhile.

@@ -45,13 +45,17 @@ func (s *Session) locate(ctx context.Context, t Targets) (located, error) {
 		return l, err
 	}
 	for _, o := range objects {
-		if t.Itself || !isParent(o) {
+		if t.Itself {
 			l.objects = append(l.objects, o)
 			continue
 		}
-		key, err := s.drivenBy(ctx, o)
+		key, isParent, err := s.appOf(ctx, o)
 		if err != nil {
 			return l, err
+		}
+		if !isParent {
+			l.objects = append(l.objects, o)
+			continue
 		}
 		l.parents, t.Releases = append(l.parents, o), append(slices.Clip(t.Releases), key)
 	}

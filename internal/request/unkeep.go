@@ -47,7 +47,7 @@ func (s *Session) Unkeep(ctx context.Context, targets Targets, force bool) ([]Ou
 		return nil, err
 	}
 	t.findVolumes(ctx)
-	if err := errors.Join(t.checkRecreation(ctx), t.checkDeleters(ctx)); err != nil {
+	if err := t.checkRetries(ctx); err != nil {
 		return nil, err
 	}
 	if err := t.unwishParents(ctx); err != nil {

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 
-	"keeper.dev/keeper/adapters/helm/record"
 	"keeper.dev/keeper/core/object"
 )
 
@@ -42,7 +41,7 @@ func (t *takeBack) addContents(ctx context.Context, container object.Ref) error 
 	if len(standing.Dependents) > 0 {
 		contents, _ := t.Client.Live().Contents(ctx, container)
 		for _, o := range contents {
-			if t.settings.KeepsDependencies(o) && !slices.Contains(standing.Dependents, o.Ref) {
+			if t.guard.Settings.KeepsDependencies(o) && !slices.Contains(standing.Dependents, o.Ref) {
 				standing.Dependents = append(standing.Dependents, o.Ref)
 			}
 		}
@@ -99,7 +98,7 @@ func (t *takeBack) checkListers(ctx context.Context) (err error) {
 			if failed != nil && !t.force {
 				return fmt.Errorf("see whether release %s still lists %s: %w", key, ref, failed)
 			}
-			if failed != nil || old.Head() == nil || old.Head().Status == record.StatusUninstalled || old.Head().Content != nil && !old.Head().Content.Lists(ref) {
+			if failed != nil || old.Gone() || old.Readable() && !old.Content().Lists(ref) {
 				continue
 			}
 			if t.force {

@@ -26,11 +26,11 @@ func (t *takeBack) findVolumes(ctx context.Context) {
 			}
 		})
 	}
-	t.volumes = t.dependents(ctx, refs)
+	t.volumes = t.readDependencies(ctx, refs)
 }
 
-// dependents reads those of the objects that are kept only for others' sake.
-func (t *takeBack) dependents(ctx context.Context, refs []object.Ref) (objects []*object.Object) {
+// readDependencies reads those of the objects that are kept only for others' sake.
+func (t *takeBack) readDependencies(ctx context.Context, refs []object.Ref) (objects []*object.Object) {
 	for _, seen := range t.Client.Live().Look(ctx, slices.Compact(slices.SortedFunc(slices.Values(refs), object.CompareRefs))) {
 		if seen.Object != nil && seen.Object.KeptAsDependency() {
 			objects = append(objects, seen.Object)
@@ -55,7 +55,7 @@ func (t *takeBack) freeDependencies(ctx context.Context) {
 			refs = append(refs, object.NewRef(object.NamespaceKind, "", ref.Namespace))
 		}
 	}
-	jobs, _ := t.sort(ctx, t.dependents(ctx, refs))
+	jobs, _ := t.sort(ctx, t.readDependencies(ctx, refs))
 	for _, job := range jobs {
 		_, _, _ = t.passUntilDone(ctx, job, waitForNothing)
 	}

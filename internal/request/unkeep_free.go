@@ -54,10 +54,10 @@ func (t *takeBack) unmark(ctx context.Context, key object.AppKey, ref object.Ref
 	} else {
 		outcome.Overruled = stillKeeps(standing)
 	}
-	kept := was != nil && (t.settings.Guards(was) || t.settings.KeepsDependencies(was))
+	kept := was != nil && (t.guard.Settings.Guards(was) || t.guard.Settings.KeepsDependencies(was))
 	var patch object.Patch
 	outcome.Changed, err = t.write(ctx, ref, func(o *object.Object) (object.Patch, error) {
-		patch = t.settings.UnmarkPatch(o, standing.LeftItsApp, outcome.Overruled != "")
+		patch = t.guard.Settings.UnmarkPatch(o, standing.LeftItsApp, outcome.Overruled != "")
 		return patch, nil
 	})
 	switch outcome.Changed = outcome.Changed || kept && !outcome.Kept; {
@@ -115,7 +115,7 @@ func (t *takeBack) verifyFree(ctx context.Context, job job, outcomes []Outcome) 
 		if i < 0 {
 			break
 		}
-		if t.unguarded || !pause(ctx) {
+		if !t.guard.Enforced() || !pause(ctx) {
 			return nil, fmt.Errorf("%s is unmarked, but stays kept until Keeper's controller has read what may depend on it.%s", outcomes[i].ObjectReference, firstNotice(report))
 		}
 	}

@@ -40,13 +40,13 @@ func (t *takeBack) gatherNamespace(ctx context.Context) ([]*object.Object, error
 		return nil, fmt.Errorf("namespace %s cannot be read: %s", t.namespace, phrase.Cause(err))
 	}
 	scan := live.Scan(ctx, t.namespace, metav1.ListOptions{}, func(o *object.Object) bool {
-		return (t.settings.Guards(o) || t.settings.KeepsDependencies(o)) && t.filter.Matches(o.Ref, o.Labels)
+		return (t.guard.Settings.Guards(o) || t.guard.Settings.KeepsDependencies(o)) && t.filter.Matches(o.Ref, o.Labels)
 	})
 	if len(scan.Unread) > 0 {
 		t.Warn(fmt.Sprintf("%d kinds could not be searched for marks, such as %s.", len(scan.Unread), scan.Unread[0]))
 	}
 	t.dependencies = append(t.dependencies, namespace.Ref)
-	if ownKeep := len(t.settings.Marks(namespace)) > 0 || !namespace.KeptAsDependency(); t.wholeNamespace() && t.settings.Guards(namespace) && ownKeep {
+	if ownKeep := len(t.guard.Settings.Marks(namespace)) > 0 || !namespace.KeptAsDependency(); t.wholeNamespace() && t.guard.Settings.Guards(namespace) && ownKeep {
 		return append(scan.Objects, namespace), nil
 	}
 	return scan.Objects, nil
@@ -54,7 +54,7 @@ func (t *takeBack) gatherNamespace(ctx context.Context) ([]*object.Object, error
 
 // checkNamespace returns nil once the guard lets the Namespace be deleted, and otherwise why it does not.
 func (t *takeBack) checkNamespace(ctx context.Context) error {
-	if !t.wholeNamespace() || t.unguarded || t.settings.Audit {
+	if !t.wholeNamespace() || !t.guard.Enforced() {
 		return nil
 	}
 	ref := object.NewRef(object.NamespaceKind, "", t.namespace)
@@ -65,7 +65,7 @@ func (t *takeBack) checkNamespace(ctx context.Context) error {
 			return nil
 		case err != nil:
 			return fmt.Errorf("it is not known whether %s can be deleted: %s", ref, phrase.Cause(err))
-		case !t.settings.Guards(namespace):
+		case !t.guard.Settings.Guards(namespace):
 			return nil
 		}
 		if err := t.checkStaying(ref); err != nil || t.DryRun {
@@ -84,7 +84,7 @@ func (t *takeBack) checkNamespace(ctx context.Context) error {
 // checkStaying names what this command has left kept, if that holds the Namespace.
 func (t *takeBack) checkStaying(namespace object.Ref) error {
 	staying := slices.DeleteFunc(slices.Collect(maps.Keys(t.holding)), func(ref object.Ref) bool {
-		return ref != namespace && !t.settings.Depends(object.DependNamespace)
+		return ref != namespace && !t.guard.Settings.Depends(object.DependNamespace)
 	})
 	if len(staying) == 0 {
 		return nil
@@ -96,10 +96,10 @@ func (t *takeBack) checkStaying(namespace object.Ref) error {
 func (t *takeBack) checkContents(ctx context.Context, namespace object.Ref) error {
 	contents, _ := t.Client.Live().Contents(ctx, namespace) // the controller reads what this user may not
 	var holders []object.Ref
-	for _, o := range slices.DeleteFunc(contents, func(o *object.Object) bool { return !t.settings.KeepsDependencies(o) }) {
+	for _, o := range slices.DeleteFunc(contents, func(o *object.Object) bool { return !t.guard.Settings.KeepsDependencies(o) }) {
 		holders = append(holders, o.Ref)
 	}
-	if len(holders) > 0 && t.settings.Depends(object.DependNamespace) {
+	if len(holders) > 0 && t.guard.Settings.Depends(object.DependNamespace) {
 		return fmt.Errorf("%s cannot be deleted, because of what is kept again: %s. To see why, run: %s",
 			namespace, inOrder(holders), phrase.Command("keeper", "list", "-n", t.namespace))
 	}

@@ -79,7 +79,7 @@ func (t *takeBack) addKept(job *job, snapshot *app.Snapshot, report *plan.Report
 		}
 	}
 	for _, o := range snapshot.Own() {
-		if t.settings.KeepsDependencies(o) {
+		if t.guard.Settings.KeepsDependencies(o) {
 			refs = append(refs, o.Ref)
 		}
 	}

@@ -2,22 +2,16 @@
 package uninstall
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 
-	"keeper.dev/keeper/adapters/argocd"
-	"keeper.dev/keeper/adapters/helm"
-	"keeper.dev/keeper/adapters/helm/record"
 	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/cascade"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/cluster"
-	"keeper.dev/keeper/internal/deleter"
+	"keeper.dev/keeper/internal/graph"
 	"keeper.dev/keeper/internal/guard"
-	"keeper.dev/keeper/internal/request"
 )
 
 // Keep is an object that the guard protects.
@@ -33,47 +27,32 @@ type Keep struct {
 
 // Survey lists the keeps that will no longer hold, and the kinds that could not be searched.
 func Survey(ctx context.Context, client cluster.Cluster, restore bool, progress app.Progress) (keeps []Keep, unread []string, err error) {
-	settings, err := guard.Installed(ctx, client)
+	state, err := guard.Read(ctx, client.Live())
 	if err != nil && !errors.Is(err, guard.ErrDamaged) {
 		return nil, nil, err
 	}
-	if settings == nil {
-		settings = &object.Settings{}
-	}
-	live := client.Live()
-	records, err := live.FindRecords(ctx, "", "")
-	if err != nil {
-		return nil, nil, err
-	}
-	dying, err := beingUninstalled(ctx, client, records)
-	if err != nil {
-		return nil, nil, err
-	}
-	purged, err := deleter.Purges(ctx, live)
-	if err != nil {
-		return nil, nil, err
-	}
-	found := live.Survey(ctx, progress, settings.Guards)
-	awaitedByForce := request.AwaitedByForce(client)
-	for _, o := range found.Objects {
-		pruner, _ := deleter.PrunedBy(ctx, live, o, restore) // one that cannot be read counts
-		keep := Keep{Ref: o.Ref, KeptBy: keptBy(*settings, o), Deleter: cmp.Or(dying[o.Ref], pruner)}
-		if awaitedByForce(ctx, o) {
-			keep.Deleter, keep.Remedy = "a Kustomization with force on", "Turn force off or undo the change in Git"
+	found := client.Live().Survey(ctx, progress, state.Settings.Guards)
+	retries := graph.Ask(ctx, graph.New(client, state, nil).WholeCluster(), func(g *cascade.Graph) (all [][]cascade.Retry) {
+		for _, o := range found.Objects {
+			all = append(all, g.RetriesAround(o, restore))
 		}
-		if p, doomed := purged[namespaceOf(o.Ref)]; doomed {
-			keep.Deleter, keep.Remedy = p.String(), p.Remedy()
-		}
-		if keep.Deleter == "" && ownerless(ctx, live, o) {
-			keep.Deleter = "the garbage collector"
-		}
-		// Argo CD goes on tracking an object that has left Git, and prunes it once the marker is off.
-		if keep.Deleter == "" && restore && slices.ContainsFunc(o.Pruners(), func(p object.Pruning) bool { return p.Dialect == argocd.Dialect && p.Tagged }) {
-			keep.Deleter, keep.Remedy = "Argo CD", "Set its sync option Prune=false yourself"
+		return all
+	})
+	unread = found.Unread
+	for i, o := range found.Objects {
+		keep := Keep{Ref: o.Ref, KeptBy: keptBy(state.Settings, o)}
+		for _, retry := range retries[i] {
+			if retry.Who == "" && len(unread) == 0 {
+				unread = []string{retry.Detail}
+			}
+			// A deleter that has paused, or cannot be read, counts too.
+			if keep.Deleter == "" {
+				keep.Deleter, keep.Remedy = retry.Who, retry.Remedy
+			}
 		}
 		keeps = append(keeps, keep)
 	}
-	return keeps, found.Unread, nil
+	return keeps, unread, nil
 }
 
 func keptBy(settings object.Settings, o *object.Object) string {
@@ -84,42 +63,4 @@ func keptBy(settings object.Settings, o *object.Object) string {
 		return phrase.OneLine(source)
 	}
 	return "Keeper's tag"
-}
-
-// beingUninstalled names, for each object that an unfinished uninstall lists, that uninstall.
-func beingUninstalled(ctx context.Context, client cluster.Cluster, records []*object.Object) (map[object.Ref]string, error) {
-	dying := map[object.Ref]string{}
-	for _, o := range records {
-		if helm.UnreadRecord(o).Status != record.StatusUninstalling {
-			continue
-		}
-		record, err := helm.In(client.Tools()).ReadRecord(ctx, client, o)
-		if err != nil && !errors.Is(err, app.ErrStale) {
-			return nil, err
-		}
-		key, _, _ := helm.RecordOf(o)
-		for _, doc := range documents(client, record) {
-			dying[doc.Ref] = fmt.Sprintf("the uninstall of release %s", key)
-		}
-	}
-	return dying, nil
-}
-
-// ownerless reports whether the object has owners, and none that is known to be alive.
-func ownerless(ctx context.Context, live *cluster.Live, o *object.Object) bool {
-	for _, owner := range o.Owners {
-		ref := live.Scoped(object.OwnerRef(o, owner))
-		if seen := cluster.LookAt(ctx, live, ref).Object; seen != nil && seen.UID == owner.UID && !seen.Deleting {
-			return false
-		}
-	}
-	return len(o.Owners) > 0
-}
-
-// namespaceOf names the Namespace with which the object goes, if any.
-func namespaceOf(ref object.Ref) string {
-	if ref.GroupKind() == object.NamespaceKind {
-		return ref.Name
-	}
-	return ref.Namespace
 }

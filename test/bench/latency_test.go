@@ -17,7 +17,6 @@ import (
 	"keeper.dev/keeper/adapters/helm/record"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/phrase"
-	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/internal/testenv/toolbox"
 	"keeper.dev/keeper/test/internal/world"
 )
@@ -81,7 +80,7 @@ func measureDeletes(t *testing.T, r *report) {
 	t.Helper()
 	const each = 1000
 	clusters := map[bool]*world.Story{true: installed(t, 0), false: installed(t, 0)}
-	clusters[false].Kubectl("delete", "validatingadmissionpolicybinding", guard.Name).OK()
+	clusters[false].Kubectl("delete", "validatingadmissionpolicybinding", object.GuardName).OK()
 	account := func(s *world.Story, i int) *corev1.ServiceAccount {
 		return &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{
 			Namespace: s.NS, Name: fmt.Sprint("plain-", i), Labels: map[string]string{object.ManagedByKey: "Helm"},

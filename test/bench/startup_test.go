@@ -15,7 +15,6 @@ import (
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/object"
-	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/internal/testenv"
 	"keeper.dev/keeper/test/internal/meddler"
 	"keeper.dev/keeper/test/internal/world"
@@ -111,7 +110,7 @@ func measureRest(s *world.Story, r *report) {
 		switch path := r.URL.Path; {
 		case strings.HasSuffix(path, object.Canary.Name):
 			checks.Add(1)
-		case !r.URL.Query().Has("watch") && !strings.Contains(path, "/leases") && !strings.HasSuffix(path, guard.Name):
+		case !r.URL.Query().Has("watch") && !strings.Contains(path, "/leases") && !strings.HasSuffix(path, object.GuardName):
 			others.Add(1)
 		}
 		return server.RoundTrip(r)

@@ -57,7 +57,7 @@ func TestKeepsHoldAfterEachWriteOfAnAdoption(t *testing.T) {
 	h.Sealed("db", data, auth)
 	noted, writes := h.Note(data, auth), 0
 	adopt := func(ctx context.Context, session *request.Session) ([]request.Outcome, error) {
-		return session.Adopt(ctx, request.Targets{Objects: []object.Ref{auth, data}}, request.Heir{Release: object.AppKey{Namespace: h.NS, Name: "orders"}}, true)
+		return session.Adopt(ctx, request.Targets{Objects: []object.Ref{auth, data}}, request.NewOwner{Release: object.AppKey{Namespace: h.NS, Name: "orders"}}, true)
 	}
 	for oneWrite(h.Story, adopt) {
 		if writes++; writes > 20 {

@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
-	"keeper.dev/keeper/internal/guard"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -44,7 +44,7 @@ func TestCapture(t *testing.T) {
 	}
 	s.Check(s.Controller.Rest(t.Context()))
 
-	files := map[string]string{"guard.yaml": encode(s, unversioned(s.Get(guard.PolicyRef)))}
+	files := map[string]string{"guard.yaml": encode(s, unversioned(s.Get(object.GuardPolicy)))}
 	for _, story := range stories {
 		s := in(s, story.name)
 		text := encode(s, fixture{Namespace: s.NS, Rendered: rendered[s.NS], Objects: objectsOf(s)})

@@ -28,7 +28,7 @@ func TestABrokenGuardIsNoticedAndMended(t *testing.T) {
 
 	s.Apply(`{apiVersion: v1, kind: Secret, metadata: {name: key, annotations: {keeper.dev/keep: "true"}}}`)
 	s.Contains(s.Keeper("list").OK(), "Pending") // no controller runs
-	s.Kubectl("delete", "validatingadmissionpolicybinding", guard.Name).OK()
+	s.Kubectl("delete", "validatingadmissionpolicybinding", object.GuardName).OK()
 	s.Contains(s.Keeper("list").OK(), "Unprotected")
 }
 

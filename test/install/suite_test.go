@@ -14,14 +14,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"keeper.dev/keeper/core/object"
-	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/internal/testenv"
 	"keeper.dev/keeper/internal/testenv/toolbox"
 	"keeper.dev/keeper/test/internal/world"
 )
 
 var (
-	policy       = world.ClusterRef("ValidatingAdmissionPolicy.admissionregistration.k8s.io", guard.Name)
+	policy       = world.ClusterRef("ValidatingAdmissionPolicy.admissionregistration.k8s.io", object.GuardName)
 	home         = world.ClusterRef("Namespace", object.Namespace)
 	retentionCRD = object.NewRef(object.CRDKind, "", "retentions.keeper.dev")
 	signpost     = object.Ref{Kind: "ConfigMap", Namespace: object.Namespace, Name: "to-remove-keeper-run-keeper-uninstall"}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"keeper.dev/keeper/internal/preview"
+	"keeper.dev/keeper/core/cascade"
 )
 
 // grant lets a user read the resources in the scene's namespace, and returns the flag to act as that user.
@@ -38,7 +38,7 @@ func TestWhatCannotBeReadIsNotTakenForEmpty(t *testing.T) {
 	s.exits(0, "data", "release/tiny", all)
 
 	result := s.result("release/db", few)
-	if result.Summary.Unknown != 1 || !slices.Contains(result.Unread, preview.Gap{Kind: "PersistentVolumeClaim", Namespace: s.NS, Why: "access is forbidden", MayHideData: true}) {
+	if result.Summary.Unknown != 1 || !slices.Contains(result.Unread, cascade.Gap{Kind: "PersistentVolumeClaim", Namespace: s.NS, Why: "access is forbidden", MayHideData: true}) {
 		t.Errorf("the claim is not reported as unknown: %+v", result)
 	}
 	s.exits(1, "data", "release/db", few)

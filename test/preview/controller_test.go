@@ -6,8 +6,8 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
+	"keeper.dev/keeper/core/cascade"
 	"keeper.dev/keeper/core/object"
-	"keeper.dev/keeper/internal/preview"
 	"keeper.dev/keeper/test/internal/fluxrig"
 	"keeper.dev/keeper/test/internal/world"
 )
@@ -22,11 +22,11 @@ func TestFluxDoesAsPreviewed(t *testing.T) {
 	}
 	for name, c := range map[string]struct {
 		change func(*helmv2.HelmReleaseSpec)
-		claim  preview.Fate
+		claim  cascade.Fate
 	}{
-		"Plain":       {func(*helmv2.HelmReleaseSpec) {}, preview.Deleted},
-		"Suspended":   {func(spec *helmv2.HelmReleaseSpec) { spec.Suspend = true }, preview.Stays},
-		"KeepHistory": {func(spec *helmv2.HelmReleaseSpec) { spec.Uninstall = &helmv2.Uninstall{KeepHistory: true} }, preview.Deleted},
+		"Plain":       {func(*helmv2.HelmReleaseSpec) {}, cascade.Deleted},
+		"Suspended":   {func(spec *helmv2.HelmReleaseSpec) { spec.Suspend = true }, cascade.Stays},
+		"KeepHistory": {func(spec *helmv2.HelmReleaseSpec) { spec.Uninstall = &helmv2.Uninstall{KeepHistory: true} }, cascade.Deleted},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := scene{w.Story(t)}
@@ -37,16 +37,16 @@ func TestFluxDoesAsPreviewed(t *testing.T) {
 			flux.Apply("db", values, c.change)
 			s.Mark(s.Claim("db-data"))
 
-			fates := map[preview.Fate][]object.Ref{}
-			s.result("helmrelease/db").Target.Each(func(n *preview.Node) {
-				if n.Kind != preview.ReleaseKind {
+			fates := map[cascade.Fate][]object.Ref{}
+			s.result("helmrelease/db").Target.Each(func(n *cascade.Node) {
+				if !n.IsApp() {
 					fates[n.Fate] = append(fates[n.Fate], n.Ref)
 				}
 			})
-			if !slices.Contains(fates[c.claim], s.Claim("db-data")) || !slices.Contains(fates[preview.Stays], s.Ref("ConfigMap", "spared")) {
+			if !slices.Contains(fates[c.claim], s.Claim("db-data")) || !slices.Contains(fates[cascade.Stays], s.Ref("ConfigMap", "spared")) {
 				t.Fatalf("the preview says %v", fates)
 			}
-			going, staying := s.Note(fates[preview.Deleted]...), s.Note(fates[preview.Stays]...)
+			going, staying := s.Note(fates[cascade.Deleted]...), s.Note(fates[cascade.Stays]...)
 			flux.Delete("db")
 			going.Lost()
 			staying.Remain()

@@ -22,6 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"keeper.dev/keeper/adapters/helm/record"
+	"keeper.dev/keeper/core/cascade"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/preview"
 	"keeper.dev/keeper/internal/terminal"
@@ -104,14 +105,14 @@ func (r *round) play(s scene) {
 	result := s.result(args...)
 	defer func() {
 		if s.Failed() {
-			s.Logf("the preview:\n%s\nmarks: %v\nowners: %v\nthe manifest:\n%s", result.Text(terminal.Screen{}), r.marks, r.owners, join(r.manifest...))
+			s.Logf("the preview:\n%s\nmarks: %v\nowners: %v\nthe manifest:\n%s", preview.Text(result, terminal.Screen{}), r.marks, r.owners, join(r.manifest...))
 		}
 	}()
-	fates, refused := map[object.Ref]preview.Fate{}, false
-	result.Target.Each(func(n *preview.Node) {
-		refused = refused || n.Fate == preview.Refused
+	fates, refused := map[object.Ref]cascade.Fate{}, false
+	result.Target.Each(func(n *cascade.Node) {
+		refused = refused || n.Fate == cascade.Refused
 		// Keeper removes Retentions as it sees fit.
-		if n.Kind == preview.ReleaseKind || n.Kind == "Retention" {
+		if n.IsApp() || n.Kind == "Retention" {
 			return
 		}
 		if fates[n.Ref] = n.Fate; before[n.Ref] == nil {
@@ -125,7 +126,7 @@ func (r *round) play(s scene) {
 	after, lost := r.settle(s), 0
 	for ref, was := range before {
 		gone := after[ref] == nil || after[ref].GetUID() != was.GetUID() || doomed(after[ref])
-		if gone != (fates[ref] == preview.Deleted) {
+		if gone != (fates[ref] == cascade.Deleted) {
 			s.Errorf("%s is gone: %t, but the preview says %q", ref, gone, fates[ref])
 		}
 		if gone && (ref.GroupKind() == object.ClaimKind || ref.GroupKind() == object.VolumeKind) {

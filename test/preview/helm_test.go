@@ -7,6 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"sigs.k8s.io/yaml"
 
+	"keeper.dev/keeper/core/cascade"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/preview"
 	"keeper.dev/keeper/internal/terminal"
@@ -51,7 +52,7 @@ func TestARelease(t *testing.T) {
 	s.tied("cache")
 	s.running("main")
 	s.golden("release/db", "sts main", "pv/helm-data")
-	s.pin("helm-80.txt", s.result("release/db").Text(terminal.Screen{Width: 80}))
+	s.pin("helm-80.txt", preview.Text(s.result("release/db"), terminal.Screen{Width: 80}))
 	s.exits(2, "data", "release/db")
 	s.exits(2, "marked", "release/db")
 	s.exits(0, "data", "statefulset/main")
@@ -68,9 +69,9 @@ func TestFormatsCarryTheSameFacts(t *testing.T) {
 	s.own(s.Ref("Role.rbac.authorization.k8s.io", hostile), s.Claim("data"))
 	s.annotate(s.Ref("Role.rbac.authorization.k8s.io", hostile), object.KeepKey, "yes")
 	s.golden("release/db", "release/db -o mermaid", "release/db -o json")
-	var fromYAML preview.Result
+	var fromYAML cascade.Result
 	s.Check(yaml.Unmarshal([]byte(s.preview("release/db", "-o", "YAML").OK()), &fromYAML))
-	if diff := cmp.Diff(s.result("release/db"), &fromYAML, cmpopts.IgnoreUnexported(preview.Node{})); diff != "" {
+	if diff := cmp.Diff(s.result("release/db"), &fromYAML, cmpopts.IgnoreUnexported(cascade.Node{})); diff != "" {
 		t.Error(diff)
 	}
 	s.exits(2, "data", "release/db")

@@ -6,7 +6,6 @@ import (
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/object"
-	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -83,7 +82,7 @@ func TestAPreviewDoesNotCountOnAGuardThatGoesToo(t *testing.T) {
 	s.own(s.Claim("data"), owner)
 	s.exits(0, "data", world.Arg(owner))
 
-	s.own(guard.BindingRef, owner)
+	s.own(object.GuardBinding, owner)
 	s.exits(2, "data", world.Arg(owner))
 	s.Contains(s.preview(world.Arg(owner)).OK(), "also removes Keeper's guard")
 }

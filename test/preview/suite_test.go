@@ -20,8 +20,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	"keeper.dev/keeper/core/cascade"
 	"keeper.dev/keeper/core/object"
-	"keeper.dev/keeper/internal/preview"
 	"keeper.dev/keeper/test/internal/fleetrig"
 	"keeper.dev/keeper/test/internal/fluxrig"
 	"keeper.dev/keeper/test/internal/world"
@@ -135,9 +135,9 @@ func (s scene) preview(args ...string) world.Ran {
 	return s.Keeper(append([]string{"preview"}, args...)...)
 }
 
-func (s scene) result(args ...string) *preview.Result {
+func (s scene) result(args ...string) *cascade.Result {
 	s.Helper()
-	var result preview.Result
+	var result cascade.Result
 	s.Check(json.Unmarshal([]byte(s.preview(append(args, "-o", "json")...).OK()), &result))
 	return &result
 }

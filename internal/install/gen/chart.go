@@ -11,7 +11,6 @@ import (
 	"keeper.dev/keeper/adapters"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/phrase"
-	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/internal/install"
 )
 
@@ -22,7 +21,7 @@ func (all files) addChartData(parts []install.Part) error {
 	specs := map[string]any{}
 	for _, part := range parts {
 		for _, obj := range part.Objects {
-			if obj.GetKind() == guard.PolicyRef.Kind {
+			if obj.GetKind() == object.GuardPolicy.Kind {
 				specs[obj.GetName()] = obj.Object["spec"]
 			}
 		}

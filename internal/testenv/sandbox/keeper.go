@@ -43,7 +43,7 @@ func (s *Sandbox) InstallKeeper(settings object.Settings) {
 		}
 	}
 	if s.Server != nil {
-		s.Server.Admit(guard.Name, guardInGo(settings))
+		s.Server.Admit(object.GuardName, guardInGo(settings))
 	}
 }
 

@@ -1,0 +1,93 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"keeper.dev/keeper/adapters/helm"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+)
+
+// StandsForApp implements app.Resolver.
+func (*Agent) StandsForApp(o *object.Object) bool {
+	return o.Ref.GroupKind() == DeploymentKind || o.Ref.GroupKind() == BundleKind
+}
+
+// deploymentsOf lists a Bundle's BundleDeployments, one for each cluster that it targets. A BundleDeployment is its own.
+func deploymentsOf(ctx context.Context, from app.Asker, parent *object.Object) ([]*object.Object, error) {
+	if parent.Ref.GroupKind() == DeploymentKind {
+		return []*object.Object{parent}, nil
+	}
+	return from.Select(ctx, DeploymentKind, labels.Set{BundleNameLabel: parent.Ref.Name, BundleNamespaceLabel: parent.Ref.Namespace})
+}
+
+// AppOf implements app.Resolver. Of the BundleDeployments for several clusters, it picks the one whose release is in this cluster.
+func (*Agent) AppOf(ctx context.Context, from app.Asker, parent *object.Object) (object.AppKey, error) {
+	all, err := deploymentsOf(ctx, from, parent)
+	if err != nil {
+		return object.AppKey{}, err
+	}
+	tried := sets.New[object.AppKey]()
+	for _, o := range all {
+		d, err := app.FetchAs[Deployment](ctx, from, o.Ref)
+		if err != nil {
+			return object.AppKey{}, err
+		}
+		key, _ := d.Applied()
+		if key.Name == "" || tried.Has(key) {
+			continue
+		}
+		tried.Insert(key)
+		release, err := from.Observe(ctx, key)
+		if err != nil {
+			return key, err
+		}
+		if driver := release.Parent.Object; driver != nil && slices.ContainsFunc(all, func(o *object.Object) bool { return o.UID == driver.UID }) {
+			return key, nil
+		}
+	}
+	return object.AppKey{}, fmt.Errorf("%s has no release in this cluster. For other clusters, give the bundle the label %s; see docs/fleet.md", parent.Ref, object.ChildrenKey)
+}
+
+// NextRelease implements helm.Adopter.
+func (*Agent) NextRelease(ctx context.Context, from app.Asker, parent *object.Object) (key object.AppKey, err error) {
+	all, err := deploymentsOf(ctx, from, parent)
+	if err != nil {
+		return key, err
+	}
+	if len(all) == 0 {
+		return key, fmt.Errorf("%s targets no cluster yet; give --to release/NAME", parent.Ref)
+	}
+	for i, o := range all {
+		d, err := app.FetchAs[Deployment](ctx, from, o.Ref)
+		if err != nil {
+			return key, err
+		}
+		name, named := o.Ref.Name, d.Spec.Options.Helm.ReleaseName
+		if named == "" && (len(name) > helm.MaxReleaseName || strings.Contains(name, ".") || strings.Contains(name, "--")) {
+			return key, fmt.Errorf("the name of %s is no release's, so Fleet changes it; set helm.releaseName, or give --to release/NAME", o.Ref)
+		}
+		wanted := object.AppKey{Namespace: d.Namespace(), Name: cmp.Or(named, name)}
+		if i > 0 && wanted != key {
+			return key, fmt.Errorf("%s installs release %s on one cluster and %s on another; give --to release/NAME", parent.Ref, key, wanted)
+		}
+		key = wanted
+	}
+	return key, nil
+}
+
+// AfterAdoption implements helm.Adopter. With no parent named, the new release is probably Fleet's if an old one was.
+func (*Agent) AfterAdoption(_ context.Context, _ app.Asker, parent *object.Object, olds []*app.Snapshot) string {
+	wasFleets := slices.ContainsFunc(olds, func(old *app.Snapshot) bool { return old.Parent.Tool == toolName })
+	if parent != nil && parent.Ref.Group == Group || parent == nil && wasFleets {
+		return "Fleet does not retry an install that has failed on ownership. Force a sync: raise spec.forceSyncGeneration of the GitRepo, or use Force Update in Rancher."
+	}
+	return ""
+}

@@ -1,0 +1,68 @@
+package cascade
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
+)
+
+// objection says why the API server refuses the attempt. It is empty if it does not.
+func (w *Walk) objection(o *object.Object, by Attempt) string {
+	switch {
+	case immortal(o):
+		return "Kubernetes never deletes this Namespace"
+	case by.Route == Emptied, by.Route == Reclaimed, !w.guard.Keeps(o), w.inTerminatingNamespace(o), w.outlivedItsClaim(o):
+		return ""
+	}
+	w.Missed(object.GuardPolicy, w.guard.Assumed, true)
+	return "guarded, " + w.KeptBy(o)
+}
+
+func (w *Walk) inTerminatingNamespace(o *object.Object) bool {
+	if o.Ref.Namespace == "" {
+		return false
+	}
+	ref := namespaceOf(o.Ref)
+	seen := w.Peek(PlaceOf(ref)).Find(ref)
+	w.Missed(object.NewRef(object.NamespaceKind, "", ""), seen.Unreadable, false)
+	return w.Going(ref) || seen.Object != nil && seen.Object.Deleting
+}
+
+// outlivedItsClaim is true for a volume that was kept only for a claim which has gone. The guard lets that go.
+func (w *Walk) outlivedItsClaim(o *object.Object) bool {
+	if o.Ref.GroupKind() != object.VolumeKind || !o.KeptAsDependency() || len(w.guard.Settings.Marks(o)) > 0 {
+		return false
+	}
+	volume := Body[corev1.PersistentVolume](w.Reading, o.Ref)
+	return volume != nil && (volume.Status.Phase == corev1.VolumeReleased || volume.Status.Phase == corev1.VolumeFailed)
+}
+
+// noteWayOut says how to delete a target that the guard keeps.
+func (w *Walk) noteWayOut(o *object.Object) {
+	if w.guard.Keeps(o) && !immortal(o) {
+		w.Suggest(o.Ref, "To take the keep back, run:", w.commandOn("unkeep", o))
+	}
+}
+
+func immortal(o *object.Object) bool {
+	return o.Ref.GroupKind() == object.NamespaceKind && slices.Contains([]string{"default", "kube-system", "kube-public"}, o.Ref.Name)
+}
+
+// KeptBy says what asks for an object to be kept.
+func (w *Walk) KeptBy(o *object.Object) string {
+	source := cmp.Or(w.planned[o.Ref].Source, phrase.OneLine(o.Annotations[object.KeptForKey]), "Keeper")
+	switch marks := w.guard.Settings.Marks(o); {
+	case len(marks) > 0:
+		source = marks[0].String()
+	case w.planned[o.Ref].Reason == app.ReasonDependency:
+		return "kept because it " + source
+	case o.KeptAsDependency():
+		return "kept because kept objects depend on it"
+	}
+	return "kept by " + source
+}

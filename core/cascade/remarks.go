@@ -1,0 +1,56 @@
+package cascade
+
+import (
+	"fmt"
+	"strings"
+
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
+)
+
+// mostNamed bounds the things that one sentence names.
+const mostNamed = 6
+
+// MayAlso adds an effect that cannot be predicted.
+func (w *Walk) MayAlso(about object.Ref, format string, args ...any) {
+	w.unpredictable = append(w.unpredictable, Remark{Ref: about, Message: fmt.Sprintf(format, args...)})
+}
+
+// Note adds something that is certain.
+func (w *Walk) Note(about object.Ref, format string, args ...any) {
+	w.Suggest(about, fmt.Sprintf(format, args...), "")
+}
+
+// Suggest adds a note that leads up to a command.
+func (w *Walk) Suggest(about object.Ref, message, command string) {
+	w.notes = append(w.notes, Remark{Ref: about, Message: message, Command: command})
+}
+
+// Elsewhere adds a deletion in another cluster. The command may be empty.
+func (w *Walk) Elsewhere(about object.Ref, message, command string) {
+	w.unpredictable = append(w.unpredictable, Remark{Ref: about, Message: message, Command: command, OtherCluster: true})
+}
+
+// AtTheEnd has a function called once every fate is settled, to add remarks.
+func (w *Walk) AtTheEnd(conclude func()) { w.conclusions = append(w.conclusions, conclude) }
+
+// Command is one of Keeper's, about an object or an app.
+func Command(verb string, ref object.Ref) string {
+	kind := strings.ToLower(ref.GroupKind().String())
+	if ref.GroupKind() == object.ClaimKind {
+		kind = "pvc"
+	}
+	words := []string{"keeper", verb, kind + "/" + ref.Name}
+	if ref.Namespace != "" {
+		words = append(words, "-n", ref.Namespace)
+	}
+	return phrase.Command(words...)
+}
+
+// commandOn is for keep and unkeep, which take a parent for its app unless told otherwise.
+func (w *Walk) commandOn(verb string, o *object.Object) string {
+	if w.Drives(o) {
+		return Command(verb, o.Ref) + " --itself"
+	}
+	return Command(verb, o.Ref)
+}

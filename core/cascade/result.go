@@ -1,0 +1,122 @@
+package cascade
+
+import (
+	"strings"
+
+	"keeper.dev/keeper/core/object"
+)
+
+// Fate is what becomes of an object.
+type Fate string
+
+// The fates.
+const (
+	// Deleted means that the object goes, or starts to.
+	Deleted Fate = "deleted"
+	// Stays means that the object is left, and the deletion ends well.
+	Stays Fate = "stays"
+	// Refused means that the object is left, and whatever tried to delete it gets an error.
+	Refused Fate = "refused"
+	// Unknown means that the object could not be read.
+	Unknown Fate = "unknown"
+)
+
+// Result is what one deletion would do. It is also the JSON of `keeper preview`.
+type Result struct {
+	Summary Summary `json:"summary"`
+	// Target is the root of the tree, which has each object once.
+	Target       *Node         `json:"target"`
+	DataLoss     []Loss        `json:"dataLoss"`
+	IgnoredMarks []IgnoredMark `json:"ignoredMarks"`
+	// Unpredictable lists what may delete more, or less, than the tree says.
+	Unpredictable []Remark `json:"unpredictable"`
+	Notes         []Remark `json:"notes"`
+	Unread        []Gap    `json:"unread"`
+}
+
+// Summary counts objects by their fate. It leaves out apps and their records.
+type Summary struct {
+	Deleted int `json:"deleted"`
+	Stays   int `json:"stays"`
+	Refused int `json:"refused"`
+	Unknown int `json:"unknown"`
+	// DataSize adds up the sizes of the data loss.
+	DataSize string `json:"dataSize,omitempty"`
+}
+
+// Node is an object or an app, below that which decides its fate.
+type Node struct {
+	object.Ref `json:",inline"`
+	Fate       Fate   `json:"fate"`
+	Cause      string `json:"cause"`
+	// Size is that of a claim or a volume.
+	Size string `json:"size,omitempty"`
+	// Record is true for an object that stores a revision of the app above it.
+	Record   bool    `json:"record,omitempty"`
+	Children []*Node `json:"children,omitempty"`
+
+	// Above is nil for the target.
+	Above *Node `json:"-"`
+	// Object is set for an object that is deleted.
+	Object *object.Object `json:"-"`
+	by     Attempt
+}
+
+// Each visits the node and all below it, from the top down.
+func (n *Node) Each(visit func(*Node)) {
+	visit(n)
+	for _, child := range n.Children {
+		child.Each(visit)
+	}
+}
+
+// AppRef is the name of an app's node. Its kind is in lower case, as that of no object is.
+func AppRef(key object.AppKey) object.Ref {
+	kind, name := key.Split()
+	return object.Ref{Kind: kind, Namespace: key.Namespace, Name: name}
+}
+
+// IsApp tells an app from an object.
+func (n *Node) IsApp() bool { return n.Group == "" && n.Kind == strings.ToLower(n.Kind) }
+
+// LosesData is true for a claim or a volume that is deleted.
+func (n *Node) LosesData() bool { return n.Fate == Deleted && holdsData(n.GroupKind()) }
+
+// Loss is a claim that would go, or a volume that would go without its claim.
+type Loss struct {
+	object.Ref `json:",inline"`
+	Size       string `json:"size,omitempty"`
+	// Detail says what becomes of the disk.
+	Detail string `json:"detail"`
+}
+
+// IgnoredMark is a request to keep an object that would go all the same.
+type IgnoredMark struct {
+	object.Ref `json:",inline"`
+	Mark       string `json:"mark"`
+	Why        string `json:"why"`
+	// Fix leads up to Command.
+	Fix     string `json:"fix"`
+	Command string `json:"command,omitempty"`
+}
+
+// Remark is a sentence about an object or an app. It may lead up to a command.
+type Remark struct {
+	object.Ref `json:",inline"`
+	Message    string `json:"message"`
+	Command    string `json:"command,omitempty"`
+	// OtherCluster is true if it tells of a deletion in a cluster that was not read.
+	OtherCluster bool `json:"otherCluster,omitempty"`
+}
+
+// Gap is something that could not be read, and so is not known to be empty.
+type Gap struct {
+	// Kind has its group, as in "Deployment.apps".
+	Kind string `json:"kind"`
+	// Namespace is empty for the whole cluster, and Name for all objects of the kind.
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name,omitempty"`
+	Why       string `json:"why"`
+	// MayHideData is true if a claim or a volume could go because of what is there.
+	MayHideData bool `json:"mayHideData"`
+}

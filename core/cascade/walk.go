@@ -1,0 +1,217 @@
+package cascade
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core/object"
+)
+
+// Walk follows one deletion through the graph. Adapters call its methods to say what their tools do.
+type Walk struct {
+	*Reading
+	// guard is the graph's, unless this deletion has to do without.
+	guard object.Guard
+	// guardGoes is true if that is because the deletion takes the guard.
+	guardGoes bool
+
+	nodes map[object.Ref]*Node
+	// deletions has each attempt that went through, even on an object that another had taken already.
+	deletions []deletion
+	// planned is what the controller's plans keep, in the apps met so far.
+	planned map[object.Ref]v1alpha1.ObjectStatus
+	// searched has the namespaces whose gaps in the index of owners have been noted.
+	searched sets.Set[string]
+
+	unpredictable, notes []Remark
+	conclusions          []func()
+}
+
+type deletion struct {
+	node, above *Node
+	by          Attempt
+}
+
+// Route is the way in which a deletion reaches an object.
+type Route int
+
+const (
+	// Named is a DELETE by a person, or by a controller that reads no mark.
+	Named Route = iota
+	// Listed is a tool's removal of an object that it has applied.
+	Listed
+	// Collected is the garbage collector's.
+	Collected
+	// Emptied is the teardown of a Namespace or a CRD, and Reclaimed that of a disk. The guard stops neither.
+	Emptied
+	Reclaimed
+)
+
+// Attempt is one try at deleting an object.
+type Attempt struct {
+	Route Route
+	Cause string
+	// Orphans is true if the objects that it owns are left.
+	Orphans bool
+	// Absorbed says how the deletion gets past a refusal by the guard. If it is empty, a refusal is an error.
+	Absorbed string
+	// Option names the tool's setting that asks for the deletion, if one does.
+	Option string
+
+	// The rest is for the route Listed. IgnoresMarks is a sentence on why the tool does not go by
+	// the object's mark. Remedy, with no full stop, says what would make it skip the object without Keeper.
+	IgnoresMarks, Remedy string
+	// SourceKeeps is true if the object's source says keep, in a way that the tool overlooks.
+	SourceKeeps bool
+	// Sealable is true if Keeper can make the tool skip the object by an edit of its record, and SealSuffices if it can with no guard.
+	Sealable, SealSuffices bool
+}
+
+func (g *Graph) walk(guard object.Guard) *Walk {
+	w := &Walk{
+		Reading: g.read(), guard: guard, searched: sets.New[string](),
+		nodes: map[object.Ref]*Node{}, planned: map[object.Ref]v1alpha1.ObjectStatus{},
+	}
+	w.Missed(object.GuardPolicy, guard.Assumed, false)
+	return w
+}
+
+// Delete works out `kubectl delete` of an object.
+func (g *Graph) Delete(o *object.Object) *Result {
+	return g.preview(o.Ref, g.Guard, func(w *Walk) {
+		if w.Remove(nil, o, Attempt{Cause: "the target"}) {
+			w.noteWayOut(o)
+		}
+	})
+}
+
+// DeleteUnguarded is Delete as it would go if nothing were kept.
+func (g *Graph) DeleteUnguarded(o *object.Object) *Result {
+	return g.preview(o.Ref, object.Guard{}, func(w *Walk) { w.Remove(nil, o, Attempt{Cause: "the target"}) })
+}
+
+// RemoveByHand works out the removal of an app with its tool's own command. It returns nil if there is no such app.
+func (g *Graph) RemoveByHand(key object.AppKey) *Result {
+	return g.preview(AppRef(key), g.Guard, func(w *Walk) { w.removeApp(nil, key, true) })
+}
+
+func (g *Graph) preview(target object.Ref, guard object.Guard, start func(*Walk)) *Result {
+	run := func(w *Walk) *Walk {
+		if target.Namespace != "" {
+			w.ownedIn(target.Namespace) // asked for first, so that it is read beside the target
+		}
+		start(w)
+		return w
+	}
+	w := run(g.walk(guard))
+	if guard.Enforced() && (w.Going(object.GuardPolicy) || w.Going(object.GuardBinding)) {
+		// Nothing says that the guard goes last.
+		guard.Bound = false
+		w = g.walk(guard)
+		w.guardGoes = true
+		run(w).Note(object.GuardPolicy, "This deletion also removes Keeper's guard, so the preview does not count on it.")
+	}
+	return w.result(w.nodes[target])
+}
+
+// Gravity orders the fates. An object may be reached in several ways, and the last of these that applies is its fate.
+var Gravity = []Fate{Stays, Unknown, Refused, Deleted}
+
+// Put gives an object its fate and its place in the tree. It returns nil if the object has as grave a fate already.
+func (w *Walk) Put(above *Node, ref object.Ref, fate Fate, cause string) *Node {
+	n := w.nodes[ref]
+	if n == nil {
+		n = &Node{Ref: ref}
+		w.nodes[ref] = n
+	} else if slices.Index(Gravity, n.Fate) >= slices.Index(Gravity, fate) {
+		return nil
+	}
+	n.Above, n.Fate, n.Cause = above, fate, cause
+	return n
+}
+
+// Leave shows an object that stays unless something else takes it.
+func (w *Walk) Leave(above *Node, ref object.Ref, cause string) {
+	switch seen := w.Find(ref); {
+	case seen.Unreadable != "":
+		w.Put(above, ref, Unknown, "cannot be read; "+cause)
+	case seen.Object != nil && !seen.Object.Deleting:
+		w.Put(above, ref, Stays, cause)
+	case seen.Object != nil && seen.Object.IsClaim():
+		// Its data is there until the last pod that mounts it goes.
+		w.Remove(above, seen.Object, Attempt{Cause: "already being deleted, and held only by its pods"})
+	}
+}
+
+// RemoveNamed is Remove for an object that may not exist.
+func (w *Walk) RemoveNamed(above *Node, ref object.Ref, by Attempt) (refused bool) {
+	seen := w.Find(ref)
+	if seen.Unreadable != "" {
+		w.Put(above, ref, Unknown, "cannot be read; "+by.Cause)
+	}
+	return seen.Object != nil && w.Remove(above, seen.Object, by)
+}
+
+// Remove tries to delete an object, and follows what that sets off. It reports whether the deleter gets an error.
+func (w *Walk) Remove(above *Node, o *object.Object, by Attempt) (refused bool) {
+	if why := w.objection(o, by); why != "" {
+		if by.Absorbed != "" {
+			w.Put(above, o.Ref, Stays, why+"; "+by.Absorbed)
+			return false
+		}
+		w.Put(above, o.Ref, Refused, why)
+		return true
+	}
+	n := w.Put(above, o.Ref, Deleted, by.Cause)
+	w.deletions = append(w.deletions, deletion{w.nodes[o.Ref], above, by})
+	if n != nil {
+		n.Object, n.by = o, by
+		w.follow(n)
+		w.collect(n)
+	}
+	return false
+}
+
+// follow does what controllers do when an object of their kind goes.
+func (w *Walk) follow(n *Node) {
+	switch n.GroupKind() {
+	case object.NamespaceKind, object.CRDKind:
+		w.empty(n)
+	case object.ClaimKind:
+		w.reclaim(n)
+	case statefulSetKind:
+		w.leaveClaims(n)
+	case serviceKind:
+		w.dropEndpoints(n)
+	default:
+		if i := slices.IndexFunc(w.controllers, func(c Controller) bool { return c.Drives(n.Object) }); i >= 0 {
+			w.controllers[i].Follow(w, n)
+		} else if w.isOnlyRecord(n.Object) {
+			key, _, _ := w.Tools.RecordOf(n.Object)
+			w.removeApp(n, key, false)
+		}
+	}
+}
+
+// Going reports whether the walk has deleted an object so far.
+func (w *Walk) Going(ref object.Ref) bool { return w.nodes[ref] != nil && w.nodes[ref].Fate == Deleted }
+
+// ContainersLast orders objects as tools delete them: Namespaces and CRDs after all else, which stays as it came.
+func ContainersLast[T any](items []T, ref func(T) object.Ref) []T {
+	return inTurn(items, func(item T) int { return last(isContainer(ref(item))) })
+}
+
+// inTurn returns items in the order of their turns, and within one turn as they came.
+func inTurn[T any](items []T, turn func(T) int) []T {
+	return slices.SortedStableFunc(slices.Values(items), func(a, b T) int { return cmp.Compare(turn(a), turn(b)) })
+}
+
+func last(is bool) int {
+	if is {
+		return 1
+	}
+	return 0
+}
