@@ -32,9 +32,6 @@ type Tool struct {
 // that of the CLI, or of a program such as Terraform that runs Helm once and does not watch the record.
 func New(drivers ...Driver) *Tool { return &Tool{drivers: drivers} }
 
-// In finds the adapter among the tools.
-func In(tools *app.Tools) *Tool { return app.Each[*Tool](tools)[0] }
-
 // Names implements app.Adapter.
 func (*Tool) Names() object.Names {
 	return object.Names{

@@ -50,12 +50,12 @@ type Memoizer interface {
 	Forget(record object.Ref)
 	// Reread is told of a kind whose resource versions may repeat with other content, as after a restore of etcd.
 	Reread(kind schema.GroupKind)
-	// Preload reads ahead for a look at many apps, and returns those of each app's records that the look needs.
+	// Preload reads ahead for a look at many apps, and returns those of each app's records that the look needs. They come oldest first.
 	// The namespace is one in which the user may list, if not in all.
 	Preload(ctx context.Context, from DataReader, namespace string, records Records, progress Progress) Records
 }
 
-// Records has the records of some apps, oldest first.
+// Records has the records of some apps.
 type Records map[object.AppKey][]*object.Object
 
 // Progress is told of the steps of a long reading.

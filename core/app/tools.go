@@ -80,6 +80,16 @@ func (t *Tools) RecordOf(o *object.Object) (key object.AppKey, revision int, ok 
 	return object.AppKey{}, 0, false
 }
 
+// ByApp groups records, which stay in their order.
+func (t *Tools) ByApp(records []*object.Object) Records {
+	all := Records{}
+	for _, record := range records {
+		key, _, _ := t.RecordOf(record)
+		all[key] = append(all[key], record)
+	}
+	return all
+}
+
 // History orders the records of one app, oldest first. If they are of several kinds, they
 // are several apps of one name, and only the one that was written last counts.
 func (t *Tools) History(records []*object.Object) []*object.Object {

@@ -76,7 +76,7 @@ func (w *Walk) fix(n *Node, remedy string) (fix, run string) {
 		keep = "install Keeper and run:"
 	}
 	if remedy == "" {
-		return capitalized(keep), run
+		return phrase.Capitalized(keep), run
 	}
 	return remedy + ", or " + keep, run
 }

@@ -2,12 +2,12 @@ package cascade
 
 import (
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 )
 
 // These are the interfaces through which an adapter says what its tool deletes. Where it has none of them,
@@ -93,9 +93,7 @@ func (r *Reading) Pruners(o *object.Object) []object.Pruning {
 // PrunedBy is the attempt of such a tool.
 func PrunedBy(p object.Pruner, cause string) Attempt {
 	return Attempt{
-		Route: Listed, Cause: cause, IgnoresMarks: capitalized(p.Name) + " reads only its own marker.",
+		Route: Listed, Cause: cause, IgnoresMarks: phrase.Capitalized(p.Name) + " reads only its own marker.",
 		Remedy: "In its source, add the annotation " + p.Marker.Key + ": " + p.Marker.Value,
 	}
 }
-
-func capitalized(text string) string { return strings.ToUpper(text[:1]) + text[1:] }

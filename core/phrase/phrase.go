@@ -14,6 +14,9 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
+// Capitalized makes one of Keeper's own phrases the start of a sentence.
+func Capitalized(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
+
 // Some names the first few items and counts the rest, as in "a, b and 2 more".
 func Some[T any](items []T, most int) string {
 	named := strings.Join(Names(items[:min(most, len(items))]), ", ")

@@ -34,7 +34,7 @@ func (a *auditor) reportLeftover(o *object.Object) {
 	origin, code := "is from a StatefulSet that no longer exists", leftoverClaim
 	reuse := "A StatefulSet of the same name would mount it again."
 	if named {
-		origin, code = "names release "+phrase.OneLine(key.String())+", which does not exist", leftover
+		origin, code = "names "+phrase.OneLine(key.Title())+", which does not exist", leftover
 		reuse = "An install under that name takes it over, and keeper adopt hands it to another."
 	}
 	remedy := fix{reuse + " If it is not wanted:", a.deletion(ref)}

@@ -25,7 +25,7 @@ type suggester func(ctx context.Context, client cluster.Cluster, namespace strin
 func (e *env) addCompletion(root *cobra.Command) {
 	flags := map[string]cobra.CompletionFunc{
 		"namespace": e.completer(suggestNamespaces), "to-namespace": e.completer(suggestNamespaces),
-		"to": e.completer(suggestHeirs), "kind": e.completer(suggestKinds), "context": e.completeContexts,
+		"to": e.completer(suggestNewOwners), "kind": e.completer(suggestKinds), "context": e.completeContexts,
 	}
 	for _, cmd := range append(root.Commands(), root) {
 		if cmd != root && cmd.ValidArgsFunction == nil {
@@ -89,7 +89,7 @@ func suggestTargets(ctx context.Context, client cluster.Cluster, namespace strin
 	return around("", append(suggestKinds(ctx, client, namespace, nil, typed), "release"), "/")
 }
 
-func suggestHeirs(ctx context.Context, client cluster.Cluster, namespace string, _ []string, typed string) []string {
+func suggestNewOwners(ctx context.Context, client cluster.Cluster, namespace string, _ []string, typed string) []string {
 	return slices.DeleteFunc(suggestTargets(ctx, client, namespace, nil, typed), func(word string) bool {
 		kind, _, _ := strings.Cut(strings.TrimSuffix(word, "/"), ".")
 		return !strings.Contains(typed, "/") && !slices.Contains([]string{"release", "helmrelease", "bundle", "bundledeployment"}, kind)
@@ -103,11 +103,14 @@ func suggestNames(ctx context.Context, client cluster.Cluster, namespace, typedK
 		retentions, _ := live.List(ctx, cluster.RetentionKind.GroupKind(), namespace, metav1.ListOptions{})
 		names := slices.DeleteFunc(namesOf(retentions), func(name string) bool { return name == object.Unmanaged })
 		records, _ := live.FindRecords(ctx, namespace, "")
-		for _, record := range records {
-			key, _, _ := client.Tools().RecordOf(record)
+		for key := range client.Tools().ByApp(records) {
 			names = append(names, key.Name)
 		}
-		return names
+		slices.Sort(names)
+		return slices.DeleteFunc(names, func(name string) bool {
+			kind, _ := object.AppKey{Name: name}.Split()
+			return kind != object.ReleaseKind
+		})
 	}
 	kind, err := client.Kinds().Resolve(typedKind)
 	if err != nil {

@@ -61,10 +61,10 @@ func (t keptTable) print(w io.Writer, kept []inventory.Kept) {
 }
 
 func heading(k inventory.Kept) string {
-	if k.Release == "" {
+	if k.Of == nil {
 		return "No release"
 	}
-	text := "Release " + k.Release
+	text := phrase.Capitalized(k.Of.Key.Title())
 	if k.ReleaseGone {
 		text += " (gone)"
 	}

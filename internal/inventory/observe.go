@@ -35,11 +35,11 @@ func (inv *Inventory) observe(ctx context.Context, recorded []object.AppKey, pro
 		}
 		switch {
 		case errors.Is(err, app.ErrStale):
-			inv.Unread = append(inv.Unread, fmt.Sprintf("release %s: it changed meanwhile", key))
+			inv.Unread = append(inv.Unread, fmt.Sprintf("%s: it changed meanwhile", key.Title()))
 		case errors.Is(err, cluster.ErrMalformed), apierrors.IsForbidden(err) && inv.Namespace != "" && key.Namespace != inv.Namespace:
-			inv.Unread = append(inv.Unread, fmt.Sprintf("release %s: %s", key, phrase.Cause(err)))
+			inv.Unread = append(inv.Unread, fmt.Sprintf("%s: %s", key.Title(), phrase.Cause(err)))
 		case err != nil:
-			return fmt.Errorf("read release %s: %w", key, err)
+			return fmt.Errorf("read %s: %w", key.Title(), err)
 		default:
 			inv.Apps = append(inv.Apps, &App{Snapshot: snapshot})
 		}

@@ -10,11 +10,8 @@ import (
 
 // chooseRecords reads the records that matter, and names their apps: those stored in the namespace, and those that its objects name.
 func (inv *Inventory) chooseRecords(ctx context.Context, records []*object.Object, progress app.Progress) []object.AppKey {
-	tools, all := inv.View.Tools(), app.Records{}
-	for _, record := range records {
-		key, _, _ := tools.RecordOf(record)
-		all[key] = append(all[key], record)
-	}
+	tools := inv.View.Tools()
+	all := tools.ByApp(records)
 	storedElsewhere := map[string]bool{}
 	for _, o := range inv.Objects {
 		if key, named := o.App(); named && (all[key] == nil || key.Namespace != inv.Namespace) {

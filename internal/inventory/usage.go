@@ -70,14 +70,14 @@ func (u usage) direct(o *object.Object) string {
 		return user.String() + " uses it"
 	}
 	if listers := u.Listers(o.Ref); len(listers) > 0 {
-		return fmt.Sprintf("release %s lists it", listers[0].Key)
+		return fmt.Sprintf("%s lists it", listers[0].Key.Title())
 	}
 	if pruners := o.Pruners(); len(pruners) > 0 {
 		return pruners[0].Name + " applies it"
 	}
 	for _, r := range u.Apps {
 		if kind == object.ClaimKind && slices.ContainsFunc(r.Content().Pods(), func(pods object.Pods) bool { return pods.Mounts(o.Ref) }) {
-			return fmt.Sprintf("release %s mounts it", r.Key)
+			return fmt.Sprintf("%s mounts it", r.Key.Title())
 		}
 	}
 	appliers, read := u.appliers[kind]

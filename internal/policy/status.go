@@ -117,7 +117,7 @@ func (p *Policy) summary(facts Facts, rule app.Rule, problems []error, behind ba
 	case behind.gap != "":
 		return app.Noticef(app.Waiting, "NotApplied", "The policy may not hold for release %s: %s.", behind.gapped, behind.gap)
 	case behind.lag == Slow:
-		return app.Noticef(app.Waiting, meta.ProgressingReason, "Keeper is still working on release %s.", behind.lagging)
+		return app.Noticef(app.Waiting, meta.ProgressingReason, "Keeper is still working on %s.", behind.lagging.Title())
 	case behind.lag == Queued:
 		return app.Noticef(app.Waiting, meta.ProgressingReason, "Keeper has yet to look at some of the releases that the policy reaches.")
 	case t.unready != "":

@@ -18,11 +18,11 @@ import (
 func (s *Session) keepRelease(ctx context.Context, key object.AppKey, found located, reason string) ([]Outcome, error) {
 	chosen, before, err := s.choose(ctx, key, found.filter)
 	if err != nil {
-		return nil, fmt.Errorf("release %s cannot be kept: %w", key, err)
+		return nil, fmt.Errorf("%s cannot be kept: %w", key.Title(), err)
 	}
 	job := job{key: key}
 	if kind, _ := s.Client.Live().Kind(cluster.RetentionKind.GroupKind()); kind == nil {
-		s.Warn(fmt.Sprintf("Keeper is not installed, so each object of release %s is marked instead. That covers nothing that an upgrade adds, and stops no delete hook.", key))
+		s.Warn(fmt.Sprintf("Keeper is not installed, so each object of %s is marked instead. That covers nothing that an upgrade adds, and stops no delete hook.", key.Title()))
 		job.refs = chosen
 		outcomes, err := s.keepObjects(ctx, job, reason)
 		return outcomes, errors.Join(err, missedObjects(before))
@@ -44,11 +44,11 @@ func (s *Session) keepRelease(ctx context.Context, key object.AppKey, found loca
 		outcomes = append(outcomes, newOutcome(key, ref, true, !s.guard.Settings.Guards(before.Objects[ref].Object)))
 	}
 	if len(chosen) == 0 {
-		s.Warn(fmt.Sprintf("No object of release %s matches yet. Those that an upgrade adds will be kept.", key))
+		s.Warn(fmt.Sprintf("No object of %s matches yet. Those that an upgrade adds will be kept.", key.Title()))
 	}
 	outcomes, report, err := s.verify(ctx, job, outcomes, s.holds)
 	if err == nil && report != nil && len(report.Notices) > 0 && report.Notices[0].Level == app.Stalled {
-		err = fmt.Errorf("the keep of release %s does not fully hold; see the warning above", key)
+		err = fmt.Errorf("the keep of %s does not fully hold; see the warning above", key.Title())
 	}
 	return outcomes, errors.Join(err, missedObjects(before))
 }
@@ -58,7 +58,7 @@ func missedObjects(snapshot *app.Snapshot) error {
 	for _, unread := range snapshot.Unread {
 		listed := slices.ContainsFunc(snapshot.Content().Entries, func(doc app.Entry) bool { return doc.Ref.GroupKind() == unread.Kind })
 		if listed || unread.Kind == object.ClaimKind || unread.Kind.Kind == "StatefulSet" {
-			return fmt.Errorf("it is not known whether the keep of release %s holds for all of its objects: %s", snapshot.Key, unread)
+			return fmt.Errorf("it is not known whether the keep of %s holds for all of its objects: %s", snapshot.Key.Title(), unread)
 		}
 	}
 	return nil

@@ -153,7 +153,9 @@ func (s *Session) search(ctx context.Context, release object.AppKey) ([]object.A
 		key, _, _ := s.Client.Tools().RecordOf(record)
 		add(key)
 	}
-	for _, retention := range retentions {
+	// Each is read until one lists the object, so the likeliest comes first.
+	beside := slices.DeleteFunc(slices.Clone(retentions), func(o *object.Object) bool { return o.Ref.Namespace != release.Namespace })
+	for _, retention := range append(beside, retentions...) {
 		add(object.AppKey{Namespace: retention.Ref.Namespace, Name: retention.Ref.Name})
 	}
 	return keys, nil

@@ -91,7 +91,7 @@ func (s *Session) passUntilDone(ctx context.Context, job job, wait patience) (*a
 		result, err := e.Pass(ctx, job.key)
 		switch {
 		case ctx.Err() != nil:
-			return nil, nil, fmt.Errorf("gave up waiting for release %s: %w", job.key, pending)
+			return nil, nil, fmt.Errorf("gave up waiting for %s: %w", job.key.Title(), pending)
 		case errors.Is(err, app.ErrStale), err == nil && result.Wrote:
 			continue
 		case wait >= waitForRetention && errors.Is(err, engine.ErrRetentionForbidden):

@@ -82,5 +82,5 @@ func (s *Session) checkRelease(ctx context.Context, key object.AppKey) error {
 	for _, other := range all {
 		names = append(names, other.Name)
 	}
-	return fmt.Errorf("there is no release %s%s", key, suggest.Hint(key.Name, names))
+	return fmt.Errorf("there is no %s%s", key.Title(), suggest.Hint(key.Name, names))
 }

@@ -96,7 +96,7 @@ func (t *takeBack) checkListers(ctx context.Context) (err error) {
 			}
 			old, failed := observe(ctx, t.engine(nil), key)
 			if failed != nil && !t.force {
-				return fmt.Errorf("see whether release %s still lists %s: %w", key, ref, failed)
+				return fmt.Errorf("see whether %s still lists %s: %w", key.Title(), ref, failed)
 			}
 			if failed != nil || old.Gone() || old.Readable() && !old.Content().Lists(ref) {
 				continue
@@ -104,7 +104,7 @@ func (t *takeBack) checkListers(ctx context.Context) (err error) {
 			if t.force {
 				t.Warn(fmt.Sprintf("Release %s still lists %s, and can now delete it.", key, ref))
 			} else {
-				err = errors.Join(err, fmt.Errorf("%s was adopted from release %s, which still lists it and could delete it. Remove that release first, or give --force", ref, key))
+				err = errors.Join(err, fmt.Errorf("%s was adopted from %s, which still lists it and could delete it. Remove that release first, or give --force", ref, key.Title()))
 			}
 		}
 	}

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"keeper.dev/keeper/adapters/helm"
-	"keeper.dev/keeper/adapters/helm/manifest"
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/phrase"
@@ -20,8 +18,8 @@ import (
 // undo is what is left to do to the cluster.
 type undo struct {
 	patches []object.Patch
-	edits   []helm.EditRecord
-	// busy has the releases in which Helm is at work. It would write their records again, seals included.
+	edits   []app.RecordWrite
+	// busy has the apps whose tool is at work. It would write their records again, seals included.
 	busy []object.AppKey
 	// unread says where there may be more.
 	unread []string
@@ -45,7 +43,7 @@ func (r *Removal) restore(ctx context.Context) error {
 		case len(left.patches)+len(left.edits) > 0:
 			return errors.New("tags or seals keep coming back: stop every `keeper run` outside the cluster"), nil
 		case len(left.busy) > 0:
-			return fmt.Errorf("release %s has an operation pending: let that finish, or roll it back", left.busy[0]), nil
+			return fmt.Errorf("%s has an operation pending: let that finish, or roll it back", left.busy[0].Title()), nil
 		case len(left.unread) > 0:
 			return nil, fmt.Errorf("tags may be left on %s", strings.Join(left.unread, "; "))
 		}
@@ -55,71 +53,64 @@ func (r *Removal) restore(ctx context.Context) error {
 
 func (r *Removal) findUndo(ctx context.Context) (undo, error) {
 	var left undo
-	docs, err := r.findEdits(ctx, &left)
+	entries, err := r.findEdits(ctx, &left)
 	if err != nil {
 		return left, err
 	}
 	progress := terminal.NewProgress(r.Screen, "Looking for tags")
 	defer progress.Close()
 	found := r.Client.Live().Survey(ctx, progress, func(o *object.Object) bool {
-		return !plan.UndoPatch(o, docs.of(o)).Empty()
+		return !plan.UndoPatch(o, entries.of(o)).Empty()
 	})
 	for _, o := range found.Objects {
-		left.patches = append(left.patches, plan.UndoPatch(o, docs.of(o)))
+		left.patches = append(left.patches, plan.UndoPatch(o, entries.of(o)))
 	}
 	left.unread = found.Unread
 	return left, nil
 }
 
-// listing is an object in a release, which is named as in Helm's annotations.
-type listing struct {
-	release object.AppKey
-	ref     object.Ref
+// listed is an object in an app, which is named as the object would name it.
+type listed struct {
+	app object.AppKey
+	ref object.Ref
 }
 
-// chartKeeps has the documents of the newest records that say keep.
-type chartKeeps map[listing]*app.Entry
+// chartKeeps has the entries of the newest records that say keep.
+type chartKeeps map[listed]*app.Entry
 
-// of trusts only the release that the object itself names, since anyone can forge a record.
+// of trusts only the app that the object itself names, since anyone can forge a record.
 func (c chartKeeps) of(o *object.Object) *app.Entry {
-	release, _ := o.App()
-	return c[listing{release, o.Ref}]
+	key, _ := o.App()
+	return c[listed{key, o.Ref}]
 }
 
 func (r *Removal) findEdits(ctx context.Context, left *undo) (chartKeeps, error) {
-	objects, err := r.Client.Live().FindRecords(ctx, "", "")
+	all, err := r.Client.Live().FindRecords(ctx, "", "")
 	if err != nil {
 		return nil, err
 	}
-	heads, edited := map[object.AppKey]helm.Record{}, map[object.AppKey][]helm.EditRecord{}
-	for _, o := range objects {
-		record, err := helm.In(r.Client.Tools()).ReadRecord(ctx, r.Client, o)
-		if err != nil {
+	records, entries := r.Client.Tools().ByApp(all), chartKeeps{}
+	for _, key := range slices.SortedFunc(maps.Keys(records), object.CompareAppKeys) {
+		tool, edits := r.Client.Tools().Of(key).(app.Undoer)
+		if !edits {
+			continue
+		}
+		found, err := tool.Undo(ctx, r.Client, r.Client.Scoped, records[key])
+		switch {
+		case err != nil:
 			return nil, err
-		}
-		key, _, _ := helm.RecordOf(o)
-		if record.Revision > heads[key].Revision {
-			heads[key] = record
-		}
-		if record.Content != nil && record.Content.Edited() {
-			edited[key] = append(edited[key], helm.EditRecord{Record: record.Object, Edits: make([]manifest.Edit, len(record.Content.Documents))})
-		}
-	}
-	docs := chartKeeps{}
-	for _, key := range slices.SortedFunc(maps.Keys(heads), func(a, b object.AppKey) int { return strings.Compare(a.String(), b.String()) }) {
-		head := heads[key]
-		if len(edited[key]) > 0 && head.Pending() {
+		case found.Busy && len(found.Records) > 0:
 			left.busy = append(left.busy, key)
-		} else {
-			left.edits = append(left.edits, edited[key]...)
+		default:
+			left.edits = append(left.edits, found.Records...)
 		}
-		for _, doc := range documents(r.Client, head) {
-			if doc.Keep {
-				docs[listing{object.AppKey{Namespace: head.Content.Namespace, Name: key.Name}, doc.Ref}] = new(doc.Entry())
+		for _, entry := range found.Newest.Entries {
+			if entry.Keep {
+				entries[listed{object.AppKey{Namespace: found.Newest.Namespace, Name: key.Name}, entry.Ref}] = &entry
 			}
 		}
 	}
-	return docs, nil
+	return entries, nil
 }
 
 // apply patches first: only its record shows that an object has lost its chart's keep.
@@ -150,7 +141,7 @@ func (r *Removal) apply(ctx context.Context, left undo) (failed error) {
 		return failed
 	}
 	for _, edit := range left.edits {
-		write(edit.Record.Ref, func() error { return edit.Apply(ctx, r.Client) })
+		write(edit.Record, func() error { return edit.Apply(ctx, r.Client) })
 	}
 	return failed
 }
