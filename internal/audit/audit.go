@@ -49,7 +49,7 @@ const (
 type Finding struct {
 	Code  Code  `json:"code"`
 	Level Level `json:"level"`
-	// Object is nil if the finding is about a release as a whole.
+	// Object is nil if the finding is about an app as a whole.
 	Object *object.Ref `json:"object,omitempty"`
 	// Release is "NAMESPACE/NAME", or empty.
 	Release string `json:"release,omitempty"`

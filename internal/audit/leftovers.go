@@ -11,7 +11,7 @@ import (
 func (a *auditor) checkLeftovers(ctx context.Context) {
 	var suspects []*object.Object
 	for _, o := range a.Objects {
-		// What has an owner is looked after, and Keeper outlasts its own release on purpose.
+		// What has an owner is looked after, and Keeper outlasts its own app on purpose.
 		if o.Deleting || len(o.Owners) > 0 || o.PartOfKeeper() {
 			continue
 		}

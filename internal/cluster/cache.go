@@ -206,7 +206,7 @@ func (c *Cache) Namespaces() []*object.Object {
 	return all
 }
 
-// Marked lists the watched objects that have a tag or a marker's key, and that lead to the release.
+// Marked lists the watched objects that have a tag or a marker's key, and that lead to the app.
 func (c *Cache) Marked(key object.AppKey) []object.Ref {
 	var refs []object.Ref
 	for _, o := range c.everywhere(markedOf(key)) {
@@ -215,7 +215,7 @@ func (c *Cache) Marked(key object.AppKey) []object.Ref {
 	return refs
 }
 
-// ClaimsNaming lists the claims of all namespaces whose annotation names a release of that name.
+// ClaimsNaming lists the claims of all namespaces whose annotation names an app of that name.
 func (c *Cache) ClaimsNaming(release string) []*object.Object {
 	return c.everywhere(claimsOf("", release))
 }

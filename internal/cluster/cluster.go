@@ -28,7 +28,7 @@ type Cluster interface {
 	Retention(ctx context.Context, key object.AppKey) (*v1alpha1.Retention, error)
 	// Read is as in app.Reader. It also takes the names that Any makes.
 	Read(ctx context.Context, source app.Source, about object.Ref) ([]app.Found, error)
-	// Claims lists the claims of a namespace that may have been made for a release of that name.
+	// Claims lists the claims of a namespace that may have been made for an app of that name.
 	Claims(ctx context.Context, namespace, release string) ([]*object.Object, error)
 	// Contents lists the objects with a tag or a marker's key that would go with a Namespace or a CRD.
 	Contents(ctx context.Context, container object.Ref) (objects []*object.Object, complete bool)

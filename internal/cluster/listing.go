@@ -17,10 +17,10 @@ import (
 )
 
 // Listing is a Cluster that lists each kind once and answers from memory, for a
-// command that looks at many releases. It never sees a later change.
+// command that looks at many apps. It never sees a later change.
 type Listing struct {
 	*live
-	// Revisions are the records that the view shows of each release.
+	// Revisions are the records that the view shows of each app.
 	Revisions app.Records
 
 	// namespace is empty if each list covers the cluster.

@@ -146,7 +146,7 @@ func (l *Live) Look(ctx context.Context, refs []object.Ref) map[object.Ref]app.L
 			look(metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", ref.Name).String()}, ref)
 		}
 	}
-	_ = group.Wait() // failures are in the sightings
+	_ = group.Wait() // failures are in the lookups
 	return seen
 }
 

@@ -16,7 +16,7 @@ import (
 )
 
 // packed is an object in less than half the memory. Most of what a watch holds is
-// never marked and seldom read, and the objects of a release differ in little but their names.
+// never marked and seldom read, and the objects of an app differ in little but their names.
 type packed struct {
 	// own is the name, the resource version, the UID and the time of creation.
 	own string

@@ -53,7 +53,7 @@ func (c *connection) RetentionWithoutSpec(ctx context.Context, key object.AppKey
 	return toRetention(u)
 }
 
-// Remember writes the spec of a release's Retention. old is nil if there is none yet.
+// Remember writes the spec of an app's Retention. old is nil if there is none yet.
 func (c *connection) Remember(ctx context.Context, key object.AppKey, old *v1alpha1.Retention, spec v1alpha1.RetentionSpec) (*v1alpha1.Retention, error) {
 	next := &v1alpha1.Retention{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
 	if old != nil {

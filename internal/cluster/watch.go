@@ -18,7 +18,7 @@ import (
 
 const (
 	// A reader waits this long for a watch to catch up. The longer wait is for
-	// the kinds without which no release can have a pass.
+	// the kinds without which no app can have a pass.
 	listWait, essentialListWait = 5 * time.Second, time.Minute
 	// While the API server is up, a watch that keeps failing waits twice as long each time, within these bounds.
 	firstRetry, lastRetry = 100 * time.Millisecond, 20 * time.Second

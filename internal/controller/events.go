@@ -13,7 +13,7 @@ import (
 const eventBacklog = 1000
 
 // publisher sends events in the background, because Flux's recorder waits for
-// notification-controller and no release may wait for that.
+// notification-controller and no app may wait for that.
 type publisher struct {
 	recorder events.Recorder
 	backlog  chan engine.Event

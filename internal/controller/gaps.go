@@ -13,10 +13,10 @@ import (
 	"keeper.dev/keeper/internal/policy"
 )
 
-// failed is true if a pass has ended without writing the release's status.
+// failed is true if a pass has ended without writing the app's status.
 func failed(err error) bool { return err != nil && !errors.Is(err, engine.ErrIncomplete) }
 
-// unrecorded is true if a finished pass keeps objects of an installed release, and has found no place for its Retention.
+// unrecorded is true if a finished pass keeps objects of an installed app, and has found no place for its Retention.
 func unrecorded(result engine.Result) bool {
 	report := result.Plan.Report
 	return report != nil && report.Kept() > 0 && result.Snapshot.Retention == nil && result.Snapshot.Head() != nil
@@ -53,9 +53,9 @@ func (r *reconciler) leftOut(settings object.Settings) []*object.Object {
 	return all
 }
 
-// laggards lists, in order, the releases that are not known to be in line, and where their objects are.
-func (r *reconciler) laggards(ctx context.Context, settings object.Settings) []policy.Laggard {
-	all := r.progress.laggards()
+// lagging lists, in order, the apps that are not known to be in line, and where their objects are.
+func (r *reconciler) lagging(ctx context.Context, settings object.Settings) []policy.LaggingApp {
+	all := r.progress.lagging()
 	for i := range all {
 		l := &all[i]
 		names, passed := r.index.namespaces(l.Key)
@@ -65,7 +65,7 @@ func (r *reconciler) laggards(ctx context.Context, settings object.Settings) []p
 		if len(names) == 0 {
 			// Its record could not be read. It must not hold up the policies of all namespaces, so its claims stand in.
 			for _, claim := range r.cache.ClaimsNaming(l.Key.Name) {
-				if !r.index.Elsewhere(l.Key, claim) {
+				if !r.index.OwnedElsewhere(l.Key, claim) {
 					names = append(names, claim.Ref.Namespace)
 				}
 			}
@@ -77,7 +77,7 @@ func (r *reconciler) laggards(ctx context.Context, settings object.Settings) []p
 			}
 		}
 	}
-	slices.SortFunc(all, func(a, b policy.Laggard) int {
+	slices.SortFunc(all, func(a, b policy.LaggingApp) int {
 		return cmp.Or(cmp.Compare(a.Key.Namespace, b.Key.Namespace), cmp.Compare(a.Key.Name, b.Key.Name))
 	})
 	return all

@@ -11,17 +11,17 @@ import (
 	"keeper.dev/keeper/internal/engine"
 )
 
-// index remembers which releases look at which objects, and which answer for them.
+// index remembers which apps look at which objects, and which answer for them.
 type index struct {
 	shard Shard
-	// marked finds the marked objects that lead to a release.
+	// marked finds the marked objects that lead to an app.
 	marked func(object.AppKey) []object.Ref
 
 	mu               sync.Mutex
 	follows, members relation
-	// seen has each release with a record or a Retention, and whether it has had a pass.
+	// seen has each app with a record or a Retention, and whether it has had a pass.
 	seen map[object.AppKey]bool
-	// unseen counts those that have not, and waiting has the releases that wait for them.
+	// unseen counts those that have not, and waiting has the apps that wait for them.
 	unseen  int
 	waiting map[object.AppKey]bool
 }
@@ -33,7 +33,7 @@ func newIndex(shard Shard) *index {
 	}
 }
 
-// expect notes that a release exists, and reports whether that is news.
+// expect notes that an app exists, and reports whether that is news.
 func (x *index) expect(key object.AppKey) bool {
 	x.mu.Lock()
 	defer x.mu.Unlock()
@@ -45,9 +45,9 @@ func (x *index) expect(key object.AppKey) bool {
 	return true
 }
 
-// Strays implements engine.Index. A release without records gets them only when
+// Unlisted implements engine.Index. An app without records gets them only when
 // all others have had a pass, since one of those may list the object.
-func (x *index) Strays(key object.AppKey, hasRecords bool) []object.Ref {
+func (x *index) Unlisted(key object.AppKey, hasRecords bool) []object.Ref {
 	refs := x.marked(key)
 	x.mu.Lock()
 	defer x.mu.Unlock()
@@ -65,15 +65,15 @@ func (x *index) Follow(key object.AppKey, refs []object.Ref) {
 	x.follows.add(key, refs)
 }
 
-// Elsewhere implements engine.Index.
-func (x *index) Elsewhere(key object.AppKey, o *object.Object) bool {
+// OwnedElsewhere implements engine.Index.
+func (x *index) OwnedElsewhere(key object.AppKey, o *object.Object) bool {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	return x.shard.foreign(o) || slices.ContainsFunc(x.members.releasesOf(idOf(o.Ref)), func(other object.AppKey) bool { return other != key })
+	return x.shard.foreign(o) || slices.ContainsFunc(x.members.appsOf(idOf(o.Ref)), func(other object.AppKey) bool { return other != key })
 }
 
 // passed takes in what a pass found; the snapshot is nil if it found nothing out.
-// It returns the other releases that are now due.
+// It returns the other apps that are now due.
 func (x *index) passed(key object.AppKey, result engine.Result) []object.AppKey {
 	x.mu.Lock()
 	defer x.mu.Unlock()
@@ -88,7 +88,7 @@ func (x *index) passed(key object.AppKey, result engine.Result) []object.AppKey 
 		}
 		x.follows.set(key, result.Followed)
 		for _, id := range x.members.set(key, result.Plan.Members) {
-			due = append(due, x.follows.releasesOf(id)...)
+			due = append(due, x.follows.appsOf(id)...)
 		}
 		due = slices.DeleteFunc(due, func(other object.AppKey) bool { return other == key })
 		if len(s.Revisions) == 0 && s.Retention == nil {
@@ -105,10 +105,10 @@ func (x *index) passed(key object.AppKey, result engine.Result) []object.AppKey 
 func (x *index) followers(ref object.Ref) []object.AppKey {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	return x.follows.releasesOf(idOf(ref))
+	return x.follows.appsOf(idOf(ref))
 }
 
-// followersOfKinds lists the releases that look at an object of a kind that passes the test.
+// followersOfKinds lists the apps that look at an object of a kind that passes the test.
 func (x *index) followersOfKinds(test func(schema.GroupKind) bool) []object.AppKey {
 	x.mu.Lock()
 	defer x.mu.Unlock()
@@ -127,7 +127,7 @@ func (x *index) all() []object.AppKey {
 	return slices.AppendSeq(slices.Collect(maps.Keys(x.seen)), maps.Keys(x.follows.objects))
 }
 
-// near lists the releases that a policy of the namespace may reach; all if that is empty.
+// near lists the apps that a policy of the namespace may reach; all if that is empty.
 func (x *index) near(namespace string) []object.AppKey {
 	x.mu.Lock()
 	defer x.mu.Unlock()
@@ -141,7 +141,7 @@ func (x *index) near(namespace string) []object.AppKey {
 	return keys
 }
 
-// namespaces lists those in which a release looks at objects. They are known once it has had a pass.
+// namespaces lists those in which an app looks at objects. They are known once it has had a pass.
 func (x *index) namespaces(key object.AppKey) (names []string, passed bool) {
 	x.mu.Lock()
 	defer x.mu.Unlock()

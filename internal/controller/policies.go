@@ -21,7 +21,7 @@ import (
 // The status of policies is written at most this often, and again this long after a failure.
 const statusPace, statusRetry = 200 * time.Millisecond, 10 * time.Second
 
-// policies are those that the releases have been told of.
+// policies are those that the apps have been told of.
 type policies struct {
 	mu    sync.Mutex
 	known map[object.Ref]*cluster.Entry
@@ -33,7 +33,7 @@ func isPolicy(ref object.Ref) bool {
 	return ref.GroupKind() == policy.Namespaced.Kind || ref.GroupKind() == policy.ClusterWide.Kind
 }
 
-// policyChanged gives a pass to each release that a new or changed policy may reach.
+// policyChanged gives a pass to each app that a new or changed policy may reach.
 func (r *reconciler) policyChanged(ref object.Ref, old, next *cluster.Entry) {
 	if old == nil || next == nil || old.Object.UID != next.Object.UID || !old.Digest.Value.(*policy.Policy).SameSpec(next.Digest.Value.(*policy.Policy)) {
 		reached := r.index.near(ref.Namespace)
@@ -97,7 +97,7 @@ func (r *reconciler) writePolicies(ctx context.Context, blind error) (err error)
 	}
 	facts := policy.Facts{Kinds: r.client.Kinds(), Settings: r.guard.state().settings, Blind: phrase.Cause(blind)}
 	if blind == nil {
-		facts.Laggards = r.laggards(ctx, facts.Settings)
+		facts.Lagging = r.lagging(ctx, facts.Settings)
 	}
 	facts.LeftOut = r.leftOut(facts.Settings)
 	facts.Tallies = policy.Count(r.cache.Retentions())

@@ -9,16 +9,16 @@ import (
 	"keeper.dev/keeper/internal/policy"
 )
 
-// grace is how long a release may have work due before the policies that reach it say so. Most work is done far sooner.
+// grace is how long an app may have work due before the policies that reach it say so. Most work is done far sooner.
 const grace = 2 * time.Second
 
-// progress knows the releases that are not known to be in line: those with work due, and those whose last pass left gaps.
+// progress knows the apps that are not known to be in line: those with work due, and those whose last pass left gaps.
 type progress struct {
-	mu       sync.Mutex
-	releases map[object.AppKey]standing
+	mu   sync.Mutex
+	apps map[object.AppKey]workState
 }
 
-type standing struct {
+type workState struct {
 	// due is the work that no pass has begun, and begun the work that none has finished.
 	due, begun work
 	// firstPass is when the first pass over the begun work started.
@@ -31,7 +31,7 @@ type standing struct {
 // work is zero if there is none.
 type work struct {
 	since time.Time
-	// unchecked is true if it includes a new release or a changed policy. No policy turns Ready before that is done.
+	// unchecked is true if it includes a new app or a changed policy. No policy turns Ready before that is done.
 	unchecked bool
 }
 
@@ -39,26 +39,26 @@ func (w work) and(later work) work {
 	return work{since: cmp.Or(w.since, later.since), unchecked: w.unchecked || later.unchecked}
 }
 
-func newProgress() *progress { return &progress{releases: map[object.AppKey]standing{}} }
+func newProgress() *progress { return &progress{apps: map[object.AppKey]workState{}} }
 
-func (p *progress) change(key object.AppKey, change func(*standing)) {
+func (p *progress) change(key object.AppKey, change func(*workState)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	s := p.releases[key]
+	s := p.apps[key]
 	change(&s)
-	if p.releases[key] = s; s.due.and(s.begun) == (work{}) && s.fruitlessSince.IsZero() && len(s.gaps) == 0 {
-		delete(p.releases, key)
+	if p.apps[key] = s; s.due.and(s.begun) == (work{}) && s.fruitlessSince.IsZero() && len(s.gaps) == 0 {
+		delete(p.apps, key)
 	}
 }
 
-// due notes that a release needs a pass. One has to follow.
+// due notes that an app needs a pass. One has to follow.
 func (p *progress) due(key object.AppKey, unchecked bool) {
-	p.change(key, func(s *standing) { s.due = s.due.and(work{time.Now(), unchecked}) })
+	p.change(key, func(s *workState) { s.due = s.due.and(work{time.Now(), unchecked}) })
 }
 
 // begin notes the start of a pass, which takes on all that is due.
 func (p *progress) begin(key object.AppKey) {
-	p.change(key, func(s *standing) {
+	p.change(key, func(s *workState) {
 		s.firstPass = cmp.Or(s.firstPass, time.Now())
 		s.begun, s.due = s.begun.and(s.due).and(work{since: time.Now()}), work{}
 	})
@@ -66,12 +66,12 @@ func (p *progress) begin(key object.AppKey) {
 
 // finish notes that a pass has found nothing more that it can do.
 func (p *progress) finish(key object.AppKey, gaps []policy.Gap) {
-	p.change(key, func(s *standing) { s.begun, s.firstPass, s.gaps = work{}, time.Time{}, gaps })
+	p.change(key, func(s *workState) { s.begun, s.firstPass, s.gaps = work{}, time.Time{}, gaps })
 }
 
 // fruitlessFor takes in whether a pass was fruitless, and returns for how long all have been.
 func (p *progress) fruitlessFor(key object.AppKey, fruitless bool) (length time.Duration) {
-	p.change(key, func(s *standing) {
+	p.change(key, func(s *workState) {
 		if !fruitless {
 			s.fruitlessSince = time.Time{}
 			return
@@ -82,11 +82,11 @@ func (p *progress) fruitlessFor(key object.AppKey, fruitless bool) (length time.
 	return length
 }
 
-// busy reports whether any release has work, and so may become overdue with no further event.
+// busy reports whether any app has work, and so may become overdue with no further event.
 func (p *progress) busy() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for _, s := range p.releases {
+	for _, s := range p.apps {
 		if s.due.and(s.begun) != (work{}) {
 			return true
 		}
@@ -94,14 +94,14 @@ func (p *progress) busy() bool {
 	return false
 }
 
-// laggards lists the releases that bear on the status of policies, without their namespaces.
-func (p *progress) laggards() []policy.Laggard {
+// lagging lists the apps that bear on the status of policies, without their namespaces.
+func (p *progress) lagging() []policy.LaggingApp {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	late := func(since time.Time) bool { return !since.IsZero() && time.Since(since) >= grace }
-	var all []policy.Laggard
-	for key, s := range p.releases {
-		l := policy.Laggard{Key: key, Gaps: s.gaps}
+	var all []policy.LaggingApp
+	for key, s := range p.apps {
+		l := policy.LaggingApp{Key: key, Gaps: s.gaps}
 		switch open := s.begun.and(s.due); {
 		case late(s.firstPass):
 			l.Lag = policy.Slow

@@ -27,7 +27,7 @@ func TestAReleaseLagsUntilAPassHasCoveredAllThatIsDue(t *testing.T) {
 		} {
 			step.do()
 			got := policy.NoLag
-			for _, l := range p.laggards() {
+			for _, l := range p.lagging() {
 				got = l.Lag
 			}
 			if got != step.want {

@@ -22,16 +22,16 @@ import (
 const (
 	// lookAgain is the wait after a write or a conflict. The watch's event normally comes sooner.
 	lookAgain = 500 * time.Millisecond
-	// longestWait is the most that a release in trouble waits for its next pass.
+	// longestWait is the most that an app in trouble waits for its next pass.
 	longestWait = 2 * time.Minute
 	// lastingConflict is how long passes may end in nothing but conflicts before that counts as a failure.
 	lastingConflict = 5 * time.Second
-	// slowPass is how long a release's first pass may hold up those who only may depend on it: the
-	// objects of no release, and the policies of other namespaces.
+	// slowPass is how long an app's first pass may hold up those who only may depend on it: the
+	// objects of no app, and the policies of other namespaces.
 	slowPass = 10 * time.Second
 )
 
-// reconciler runs the engine for each release that may have something due.
+// reconciler runs the engine for each app that may have something due.
 type reconciler struct {
 	client   cluster.Cluster
 	guard    *guardWatch
@@ -131,7 +131,7 @@ func (r *reconciler) conclude(ctx context.Context, e *engine.Engine, key object.
 	return retry, nil
 }
 
-// A release that only may have something due, as each one after a start, yields to those with news.
+// An app that only may have something due, as each one after a start, yields to those with news.
 const (
 	urgent  = 0
 	routine = -1

@@ -32,7 +32,7 @@ func TestRelationAgreesWithASetOfPairs(t *testing.T) {
 		want[key] = after
 		changed, reaches := change(key, given), false
 		for _, ref := range refs {
-			tied := slices.DeleteFunc(r.releasesOf(idOf(ref)), func(other object.AppKey) bool { return other != key })
+			tied := slices.DeleteFunc(r.appsOf(idOf(ref)), func(other object.AppKey) bool { return other != key })
 			if len(tied) > 1 || len(tied) == 1 != after[ref] || slices.Contains(changed, idOf(ref)) != (before[ref] != after[ref]) {
 				t.Fatalf("step %d: %s was %t and is to be %t, but is tied %d times; changed: %v", step, ref, before[ref], after[ref], len(tied), changed)
 			}

@@ -8,8 +8,8 @@ import (
 	"keeper.dev/keeper/core/object"
 )
 
-// Shard is the namespaces whose releases one instance works on. The zero value is all.
-// A release belongs to the namespace of its records, wherever its objects are.
+// Shard is the namespaces whose apps one instance works on. The zero value is all.
+// An app belongs to the namespace of its records, wherever its objects are.
 type Shard struct{ Only, Except []string }
 
 func (s Shard) has(namespace string) bool {
@@ -25,7 +25,7 @@ func (s Shard) lease() string {
 	return fmt.Sprintf("%s-%08x", identity, sum)
 }
 
-// foreign reports whether the object's tag gives it to a release of another shard.
+// foreign reports whether the object's tag gives it to an app of another shard.
 func (s Shard) foreign(o *object.Object) bool {
 	key, ok := o.KeptIn()
 	return ok && !s.has(key.Namespace)

@@ -12,7 +12,7 @@ import (
 	"keeper.dev/keeper/internal/policy"
 )
 
-// vitalKinds are those without which the controller is blind. Any other kind troubles only the releases that have it.
+// vitalKinds are those without which the controller is blind. Any other kind troubles only the apps that have it.
 func (r *reconciler) vitalKinds() []schema.GroupKind {
 	return append(r.client.Tools().RecordKinds(),
 		object.ClaimKind, object.NamespaceKind, cluster.RetentionKind.GroupKind(), policy.Namespaced.Kind, policy.ClusterWide.Kind)

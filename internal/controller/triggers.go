@@ -26,7 +26,7 @@ var (
 	guardKinds = []schema.GroupKind{object.GuardPolicy.GroupKind(), object.GuardBinding.GroupKind()}
 )
 
-// start begins the watches, and returns when each release that they found is in the queue.
+// start begins the watches, and returns when each app that they found is in the queue.
 func (r *reconciler) start(ctx context.Context, queue workqueue.TypedRateLimitingInterface[object.AppKey]) error {
 	r.elected.Store(true)
 	r.queue = queue.(priorityqueue.PriorityQueue[object.AppKey])
@@ -46,7 +46,7 @@ func (r *reconciler) start(ctx context.Context, queue workqueue.TypedRateLimitin
 	return nil
 }
 
-// watch starts the watches that do not wait for a release to need them.
+// watch starts the watches that do not wait for an app to need them.
 func (r *reconciler) watch(ctx context.Context) {
 	r.cache.Watch(ctx, slices.Concat(r.client.Tools().RecordKinds(), apiKinds, guardKinds,
 		[]schema.GroupKind{object.ClaimKind, object.VolumeKind, object.NamespaceKind}), r.sources())
@@ -131,7 +131,7 @@ func (r *reconciler) enqueueOrAll(keys ...object.AppKey) {
 	r.enqueue(keys...)
 }
 
-// expect enqueues releases that are known to exist.
+// expect enqueues apps that are known to exist.
 func (r *reconciler) expect(priority int, keys ...object.AppKey) {
 	for _, key := range keys {
 		if r.index.expect(key) {
@@ -178,7 +178,7 @@ func (r *reconciler) followKinds(ctx context.Context) {
 			r.cache.DropUnserved()
 			r.kindsDiffer(func(gk schema.GroupKind) bool { return kinds.Differ(known, now, gk) })
 			if !kinds.SameKinds(known, now) {
-				// These have a wish with a kind that was unknown or ambiguous, or wait for a group to answer.
+				// These have a request with a kind that was unknown or ambiguous, or wait for a group to answer.
 				r.enqueue(r.index.followers(cluster.Any(object.CRDKind, ""))...)
 			}
 			r.watch(ctx)

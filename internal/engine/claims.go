@@ -15,7 +15,7 @@ import (
 	"keeper.dev/keeper/internal/cluster"
 )
 
-// maxOwners is the longest chain of owners that leads from a claim to its release.
+// maxOwners is the longest chain of owners that leads from a claim to its app.
 const maxOwners = 6
 
 var (
@@ -29,7 +29,7 @@ var (
 	}
 )
 
-// claims finds the claims that were made for the release's objects, as far as anything could keep them.
+// claims finds the claims that were made for the app's objects, as far as anything could keep them.
 // A failed read loses no keep: a claim that has one is in the Retention, and its tag leads here.
 // It may hide a claim that is due a keep, and so is noted.
 func (o *observation) claims(ctx context.Context) {
@@ -41,7 +41,7 @@ func (o *observation) claims(ctx context.Context) {
 	for _, namespace := range o.namespaces() {
 		o.follow(cluster.Any(object.ClaimKind, namespace))
 		claims, err := o.view.Claims(ctx, namespace, o.Key.Name)
-		o.missClaims(object.ClaimKind, phrase.Cause(err))
+		o.noteUnreadClaims(object.ClaimKind, phrase.Cause(err))
 		claims = slices.DeleteFunc(claims, func(claim *object.Object) bool {
 			_, seen := o.Objects[claim.Ref]
 			return !o.Thorough && len(o.Rules) == 0 && !seen && !claim.HasKeepKeys() || !claim.IsClaimOfNoApp() && o.Content().Lists(claim.Ref)
@@ -58,13 +58,13 @@ func (o *observation) claims(ctx context.Context) {
 	}
 	o.look(ctx, refs...)
 	for ref, origin := range through {
-		sighting := o.Objects[ref]
-		sighting.MadeFor = origin
-		o.Objects[ref] = sighting
+		found := o.Objects[ref]
+		found.MadeFor = origin
+		o.Objects[ref] = found
 	}
 }
 
-// tracer follows the claims of one namespace back to the release.
+// tracer follows the claims of one namespace back to the app.
 type tracer struct {
 	reader
 	namespace string
@@ -89,14 +89,14 @@ func (t *tracer) origin(ctx context.Context, claim *object.Object) *object.Objec
 	if !t.setsRead {
 		sets, err := t.Read(ctx, statefulSets, cluster.Any(statefulSets.Kind, t.namespace))
 		t.sets, t.setsRead = sets, true
-		t.missClaims(statefulSets.Kind, phrase.Cause(err))
+		t.noteUnreadClaims(statefulSets.Kind, phrase.Cause(err))
 	}
 	for _, set := range t.sets {
 		pods := set.Value.(*object.Pods)
 		if pods == nil || !pods.Mounts(claim.Ref) {
 			continue
 		}
-		if owner := cmp.Or(t.ancestor(ctx, set.Object, maxOwners), t.namesake(set.Object)); owner != nil {
+		if owner := cmp.Or(t.ancestor(ctx, set.Object, maxOwners), t.resourceOfSameName(set.Object)); owner != nil {
 			if !t.noted[set.Object.Ref] {
 				t.noted[set.Object.Ref], t.Pods = true, append(t.Pods, *pods)
 			}
@@ -108,9 +108,9 @@ func (t *tracer) origin(ctx context.Context, claim *object.Object) *object.Objec
 	return origin
 }
 
-// namesake finds the custom resource that an operator has made a StatefulSet for without owning it.
+// resourceOfSameName finds the custom resource that an operator has made a StatefulSet for without owning it.
 // Zalando's postgres-operator does so by default, gives both one name, and deletes the claims itself.
-func (t *tracer) namesake(set *object.Object) *object.Object {
+func (t *tracer) resourceOfSameName(set *object.Object) *object.Object {
 	if named, ok := set.App(); len(set.Owners) > 0 || ok && named.Name != t.Key.Name {
 		return nil
 	}
@@ -123,7 +123,7 @@ func (t *tracer) namesake(set *object.Object) *object.Object {
 	return nil
 }
 
-// ancestor walks up the owners. It stops at a Pod, whose ephemeral claims are no release's.
+// ancestor walks up the owners. It stops at a Pod, whose ephemeral claims are no app's.
 func (t *tracer) ancestor(ctx context.Context, child *object.Object, steps int) *object.Object {
 	for _, reference := range child.Owners {
 		ref := t.scoped(object.OwnerRef(child, reference))
@@ -137,7 +137,7 @@ func (t *tracer) ancestor(ctx context.Context, child *object.Object, steps int) 
 		if !known {
 			seen := t.Look(ctx, ref)
 			owner, t.owners[ref] = seen.Object, seen.Object
-			t.missClaims(ref.GroupKind(), seen.Unreadable)
+			t.noteUnreadClaims(ref.GroupKind(), seen.Unreadable)
 		}
 		if owner == nil || owner.UID != reference.UID {
 			continue

@@ -13,36 +13,36 @@ import (
 )
 
 // dependencies reads what the kept objects depend on, and what depends on the
-// release's objects. It returns the objects that the release keeps.
+// app's objects. It returns the objects that the app keeps.
 func (o *observation) dependencies(ctx context.Context) []*object.Object {
 	settings := o.Snapshot.Settings
 	o.users(ctx)
 	if settings.Depends(object.DependSecrets) {
 		o.mounted(ctx)
-		o.formerHolders(ctx)
+		o.formerDependents(ctx)
 	}
 	if settings.Depends(object.DependCRD) && o.cache != nil {
 		o.watchDefined(ctx)
 	}
 	verdicts := decide.New(o.Snapshot)
-	holders := verdicts.WithDependencies()
-	dependents := o.dependents()
-	if len(holders)+len(dependents) == 0 {
+	dependents := verdicts.WithDependencies()
+	needed := o.possiblyNeeded()
+	if len(dependents)+len(needed) == 0 {
 		return verdicts.Kept()
 	}
-	if settings.Depends(object.DependVolume) && o.volumes(ctx, slices.Concat(holders, dependents)) {
-		holders = decide.New(o.Snapshot).WithDependencies()
+	if settings.Depends(object.DependVolume) && o.volumes(ctx, slices.Concat(dependents, needed)) {
+		dependents = decide.New(o.Snapshot).WithDependencies()
 	}
-	o.containers(ctx, holders)
-	for _, container := range dependents {
+	o.containers(ctx, dependents)
+	for _, container := range needed {
 		if o.keepsContainer(container.Ref) {
-			o.findHolder(ctx, container.Ref)
+			o.findDependent(ctx, container.Ref)
 		}
 	}
 	return decide.New(o.Snapshot).Kept()
 }
 
-// mounted looks at the claims that the release's pods use, whoever installed them.
+// mounted looks at the claims that the app's pods use, whoever installed them.
 func (o *observation) mounted(ctx context.Context) {
 	var refs []object.Ref
 	for _, pods := range o.Content().Pods() {
@@ -53,12 +53,12 @@ func (o *observation) mounted(ctx context.Context) {
 	o.look(ctx, refs...)
 }
 
-// formerHolders looks at the claims that a Secret may have been kept for, once its Retention is lost.
-func (o *observation) formerHolders(ctx context.Context) {
+// formerDependents looks at the claims that a Secret may have been kept for, once its Retention is lost.
+func (o *observation) formerDependents(ctx context.Context) {
 	for _, secret := range decide.SecretsOfForgottenClaims(o.Snapshot) {
 		claims, err := o.view.Claims(ctx, secret.Ref.Namespace, o.Key.Name)
 		if err != nil {
-			o.doubt(secret.Ref)
+			o.noteDependentsUnknown(secret.Ref)
 		}
 		for _, claim := range claims {
 			if o.Snapshot.Settings.KeepsDependencies(claim) {
@@ -68,7 +68,7 @@ func (o *observation) formerHolders(ctx context.Context) {
 	}
 }
 
-// watchDefined has the controller watch the kinds that the release's CRDs define. An uninstall
+// watchDefined has the controller watch the kinds that the app's CRDs define. An uninstall
 // would take their objects past the guard, so a mark on one has to be seen although nothing lists it.
 func (o *observation) watchDefined(ctx context.Context) {
 	var defined []object.Ref
@@ -84,12 +84,12 @@ func (o *observation) watchDefined(ctx context.Context) {
 	o.cache.Look(ctx, defined)
 }
 
-// dependents lists the release's objects that are or were kept, and the CRDs that
-// its parent wants deleted: something outside the release may depend on them.
-func (o *observation) dependents() []*object.Object {
+// possiblyNeeded lists the app's objects that are or were kept, and the CRDs that
+// its parent wants deleted: something outside the app may depend on them.
+func (o *observation) possiblyNeeded() []*object.Object {
 	chosen := map[object.Ref]bool{}
-	for _, wish := range o.Memory().Wishes {
-		chosen[wish.ObjectReference] = true
+	for _, remembered := range o.Memory().Wishes {
+		chosen[remembered.ObjectReference] = true
 	}
 	for _, doc := range o.Content().Entries {
 		if o.Parent.DeletesCRDs() && doc.Ref.GroupKind() == object.CRDKind {
@@ -105,13 +105,13 @@ func (o *observation) dependents() []*object.Object {
 	return objects
 }
 
-// containers adds the Namespace and the CRD of each holder.
-func (o *observation) containers(ctx context.Context, holders []*object.Object) {
+// containers adds the Namespace and the CRD of each dependent.
+func (o *observation) containers(ctx context.Context, dependents []*object.Object) {
 	var refs []object.Ref
-	for _, holder := range holders {
-		for _, container := range cascade.Containers(holder.Ref, reader{o}.Served) {
+	for _, dependent := range dependents {
+		for _, container := range cascade.Containers(dependent.Ref, reader{o}.Served) {
 			if o.keepsContainer(container) {
-				o.Needs, refs = append(o.Needs, app.Need{Dependent: holder.Ref, Needed: container}), append(refs, container)
+				o.Needs, refs = append(o.Needs, app.Need{Dependent: dependent.Ref, Needed: container}), append(refs, container)
 			}
 		}
 	}
@@ -124,8 +124,8 @@ func (o *observation) keepsContainer(ref object.Ref) bool {
 	return kind == object.NamespaceKind && settings.Depends(object.DependNamespace) || kind == object.CRDKind && settings.Depends(object.DependCRD)
 }
 
-// findHolder searches the cluster for one kept object that would go with a Namespace or a CRD.
-func (o *observation) findHolder(ctx context.Context, container object.Ref) {
+// findDependent searches the cluster for one kept object that would go with a Namespace or a CRD.
+func (o *observation) findDependent(ctx context.Context, container object.Ref) {
 	if slices.ContainsFunc(o.Needs, func(need app.Need) bool { return need.Needed == container }) {
 		return
 	}
@@ -144,13 +144,13 @@ func (o *observation) findHolder(ctx context.Context, container object.Ref) {
 			o.cache.Look(ctx, []object.Ref{obj.Ref}) // from now on its kind is watched
 		}
 		o.Needs = append(o.Needs, app.Need{Dependent: obj.Ref, Needed: container})
-		// One of the release's own may be about to lose its keep.
-		if holder := o.Objects[obj.Ref].Object; holder != nil && (o.Objects[obj.Ref].OwnedElsewhere || !o.LeadsBack(holder)) {
+		// One of the app's own may be about to lose its keep.
+		if dependent := o.Objects[obj.Ref].Object; dependent != nil && (o.Objects[obj.Ref].OwnedElsewhere || !o.LeadsBack(dependent)) {
 			return
 		}
 	}
 	if !complete {
-		o.doubt(container)
+		o.noteDependentsUnknown(container)
 	}
 }
 
@@ -160,16 +160,16 @@ func (o *observation) findSpared(crd object.Ref, objects []*object.Object) {
 		o.follow(cluster.Any(kind.GroupKind, ""))
 	}
 	if i := slices.IndexFunc(objects, o.Snapshot.Settings.ReliesOnHelmKeep); i >= 0 {
-		sighting := o.Objects[crd]
-		sighting.Spared = &objects[i].Ref
-		o.Objects[crd] = sighting
+		found := o.Objects[crd]
+		found.Spared = &objects[i].Ref
+		o.Objects[crd] = found
 	}
 }
 
-func (o *observation) doubt(ref object.Ref) {
-	sighting := o.Objects[ref]
-	sighting.DependentsUnknown = true
-	o.Objects[ref] = sighting
+func (o *observation) noteDependentsUnknown(ref object.Ref) {
+	found := o.Objects[ref]
+	found.DependentsUnknown = true
+	o.Objects[ref] = found
 }
 
 // owners looks at the owners of kept objects.

@@ -23,7 +23,7 @@ type Engine struct {
 	// GuardProblem says why the guard is known not to be enforced.
 	GuardProblem string
 	Index        Index
-	// Thorough also traces the claims that nothing keeps back to the release.
+	// Thorough also traces the claims that nothing keeps back to the app.
 	Thorough bool
 	// Patience is nil in a command.
 	Patience *Patience
@@ -31,27 +31,27 @@ type Engine struct {
 	Reporter Reporter
 }
 
-// Index knows what one release's records do not tell.
+// Index knows what one app's records do not tell.
 type Index interface {
-	// Strays lists objects that may be the release's although nothing lists them.
-	Strays(key object.AppKey, hasRecords bool) []object.Ref
-	// Follow is told of objects before they are read for the release.
+	// Unlisted lists objects that may be the app's although nothing lists them.
+	Unlisted(key object.AppKey, hasRecords bool) []object.Ref
+	// Follow is told of objects before they are read for the app.
 	Follow(key object.AppKey, refs []object.Ref)
-	// Elsewhere reports whether another release answers for the object.
-	Elsewhere(key object.AppKey, o *object.Object) bool
+	// OwnedElsewhere reports whether another app answers for the object.
+	OwnedElsewhere(key object.AppKey, o *object.Object) bool
 }
 
 // Named is the Index of a command: it knows only the objects that the user has named.
 type Named []object.Ref
 
-// Strays implements Index.
-func (n Named) Strays(object.AppKey, bool) []object.Ref { return slices.Clone(n) }
+// Unlisted implements Index.
+func (n Named) Unlisted(object.AppKey, bool) []object.Ref { return slices.Clone(n) }
 
 // Follow implements Index.
 func (Named) Follow(object.AppKey, []object.Ref) {}
 
-// Elsewhere implements Index.
-func (Named) Elsewhere(object.AppKey, *object.Object) bool { return false }
+// OwnedElsewhere implements Index.
+func (Named) OwnedElsewhere(object.AppKey, *object.Object) bool { return false }
 
 // Result is what a pass saw and did.
 type Result struct {
@@ -65,7 +65,7 @@ type Result struct {
 	Wrote bool
 }
 
-// Pass does what is due for one release. It is safe to stop after any write. An
+// Pass does what is due for one app. It is safe to stop after any write. An
 // error that wraps app.ErrStale only asks for another pass.
 func (e *Engine) Pass(ctx context.Context, key object.AppKey) (Result, error) {
 	// What cannot be written must not hold up the rest, so the plan is made again without it.

@@ -21,7 +21,7 @@ type Reporter interface {
 
 // Event is one thing that has changed or failed.
 type Event struct {
-	// On is the release's parent, or its Retention if it has none.
+	// On is the app's parent, or its Retention if it has none.
 	On              *metav1.PartialObjectMetadata
 	Warning         bool
 	Reason, Message string

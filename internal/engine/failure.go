@@ -31,12 +31,12 @@ func Explain(err error) string {
 	return phrase.Cause(err)
 }
 
-// FailureNotice is what a failed pass means for its release.
+// FailureNotice is what a failed pass means for its app.
 func FailureNotice(err error) app.Notice {
 	return app.Noticef(app.Waiting, "PassFailed", "%s. What is kept stays kept, and Keeper tries again.", Explain(err))
 }
 
-// ReportFailure makes the release's Retention, if it has one, unready for a failed pass.
+// ReportFailure makes the app's Retention, if it has one, unready for a failed pass.
 // It changes only the conditions, and so works on a Retention whose spec does not decode.
 func (e *Engine) ReportFailure(ctx context.Context, key object.AppKey, failure error) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), failureTimeout)

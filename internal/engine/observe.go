@@ -10,7 +10,7 @@ import (
 	"keeper.dev/keeper/internal/cluster"
 )
 
-// observation is one reading of a release.
+// observation is one reading of an app.
 type observation struct {
 	*Engine
 	*app.Snapshot
@@ -21,7 +21,7 @@ type observation struct {
 	followed []object.Ref
 }
 
-// Observe reads all that a plan for the release depends on. It writes nothing.
+// Observe reads all that a plan for the app depends on. It writes nothing.
 func (e *Engine) Observe(ctx context.Context, key object.AppKey) (*app.Snapshot, error) {
 	o, err := e.observe(ctx, e.firstView(), key)
 	if err != nil {
@@ -49,7 +49,7 @@ func (e *Engine) observe(ctx context.Context, view cluster.Cluster, key object.A
 	}
 	o.claims(ctx)
 	kept := o.dependencies(ctx)
-	o.explainDoubts(kept)
+	o.explainUnknownDependents(kept)
 	o.owners(ctx, kept)
 	if len(kept)+len(o.Memory().Wishes) > 0 {
 		if err := o.successor(ctx); err != nil {
@@ -61,19 +61,18 @@ func (e *Engine) observe(ctx context.Context, view cluster.Cluster, key object.A
 	return o, o.retentionAgain(ctx)
 }
 
-// leftOut tells of a kept object in a namespace that the settings no longer cover, though they cover its release.
+// leftOut tells of a kept object in a namespace that the settings no longer cover, though they cover its app.
 func (o *observation) leftOut() {
-	for _, wish := range o.Memory().Wishes {
-		if obj := o.Objects[wish.ObjectReference].Object; obj != nil && obj.UID == wish.UID && !o.Snapshot.Settings.Covers(obj) {
-			o.tell(app.Noticef(app.Stalled, "ObjectNotCovered",
+	for _, remembered := range o.Memory().Wishes {
+		if obj := o.Objects[remembered.ObjectReference].Object; obj != nil && obj.UID == remembered.UID && !o.Snapshot.Settings.Covers(obj) {
+			o.notify(app.Noticef(app.Stalled, "ObjectNotCovered",
 				"%s was kept, but Keeper is installed for other namespaces, so nothing guards it. To change that, see --include-namespaces and --exclude-namespaces of keeper install.", obj.Ref))
 		}
 	}
 }
 
-// retentionAgain makes sure that the wishes are no older than the objects. A wish
-// that was forgotten meanwhile, beside an object that has lost its tag since, would
-// read as a forced replacement.
+// retentionAgain makes sure that the Retention is no older than the objects. Otherwise a mark that it has
+// forgotten meanwhile, on an object that has lost its tag since, would read as wiped by a forced replacement.
 func (o *observation) retentionAgain(ctx context.Context) error {
 	if o.Retention == nil {
 		return nil
@@ -99,7 +98,7 @@ func (o *observation) readApp(ctx context.Context) error {
 	if o.App, err = tool.Read(ctx, reader{o}, o.Cluster.Tools().History(records)); err != nil {
 		return err
 	}
-	refs := slices.Concat(o.Index.Strays(o.Key, len(records) > 0), o.Content().HookClaims)
+	refs := slices.Concat(o.Index.Unlisted(o.Key, len(records) > 0), o.Content().HookClaims)
 	for _, entry := range o.Content().Entries {
 		refs = append(refs, entry.Ref)
 	}
@@ -118,7 +117,7 @@ func (o *observation) readApp(ctx context.Context) error {
 	return nil
 }
 
-// look adds a sighting for each object that has none yet.
+// look adds a lookup for each object that has none yet.
 func (o *observation) look(ctx context.Context, refs ...object.Ref) {
 	refs = slices.DeleteFunc(slices.Clone(refs), func(ref object.Ref) bool { _, seen := o.Objects[ref]; return seen })
 	if len(refs) == 0 {
@@ -127,9 +126,9 @@ func (o *observation) look(ctx context.Context, refs ...object.Ref) {
 	slices.SortFunc(refs, object.CompareRefs)
 	refs = slices.Compact(refs)
 	o.follow(refs...)
-	for ref, sighting := range o.view.Look(ctx, refs) {
-		sighting.OwnedElsewhere = sighting.Object != nil && o.Index.Elsewhere(o.Key, sighting.Object)
-		o.Objects[ref] = sighting
+	for ref, found := range o.view.Look(ctx, refs) {
+		found.OwnedElsewhere = found.Object != nil && o.Index.OwnedElsewhere(o.Key, found.Object)
+		o.Objects[ref] = found
 	}
 }
 
@@ -147,7 +146,7 @@ func (o *observation) scoped(ref object.Ref) object.Ref {
 	return ref
 }
 
-// namespaces lists those of the record, of the release and of the objects seen so far.
+// namespaces lists those of the record, of the app and of the objects seen so far.
 func (o *observation) namespaces() []string {
 	all := slices.Compact([]string{o.Key.Namespace, o.NamespaceOf(object.Ref{}).Name})
 	for ref := range o.Objects {

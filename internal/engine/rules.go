@@ -14,7 +14,7 @@ import (
 	"keeper.dev/keeper/internal/policy"
 )
 
-// rules gathers the wishes that are about many objects at once.
+// rules gathers the requests that are about many objects at once.
 func (o *observation) rules(ctx context.Context) {
 	if o.Key.Name == object.Unmanaged {
 		return

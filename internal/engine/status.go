@@ -41,7 +41,7 @@ func (e *Engine) settle(ctx context.Context, result Result) error {
 	return e.report(ctx, result.Snapshot, report)
 }
 
-// settleIgnored ends a pass over a release that the settings leave out. Its Retention stays, for when they cover it again.
+// settleIgnored ends a pass over an app that the settings leave out. Its Retention stays, for when they cover it again.
 func (e *Engine) settleIgnored(ctx context.Context, s *app.Snapshot) error {
 	if s.Retention == nil || e.Reporter == nil {
 		return nil

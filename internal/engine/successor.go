@@ -12,19 +12,19 @@ import (
 	"keeper.dev/keeper/internal/cluster"
 )
 
-// successor reads the release that runs the app today, and its claims, if this one may have left a claim behind.
+// successor reads the app that does this one's job today, and its claims, if this one may have left a claim behind.
 func (o *observation) successor(ctx context.Context) error {
 	key, successor := *cmp.Or(o.Parent.Successor, &o.Key), o.App
 	if key != o.Key {
 		records, err := o.view.Records(ctx, key)
 		if err != nil {
-			o.missSuccessor(phrase.Cause(err))
+			o.noteUnreadSuccessor(phrase.Cause(err))
 			return nil
 		}
 		if successor, err = o.Cluster.Tools().Of(key).Read(ctx, reader{o}, o.Cluster.Tools().History(records)); err != nil {
 			return err
 		}
-	} else if !o.hasStrayClaim() {
+	} else if !o.hasUnlistedClaim() {
 		return nil
 	}
 	if head := successor.Head(); head != nil {
@@ -37,15 +37,15 @@ func (o *observation) successor(ctx context.Context) error {
 	return nil
 }
 
-// missSuccessor tells of a failed read. It does nothing if why is empty.
-func (o *observation) missSuccessor(why string) {
+// noteUnreadSuccessor tells of a failed read. It does nothing if why is empty.
+func (o *observation) noteUnreadSuccessor(why string) {
 	if why != "" {
-		o.tell(app.Noticef(app.Waiting, "ClaimsUnknown", "Keeper cannot tell which claims the app of release %s uses: %s. What is kept stays kept.", o.Key, why))
+		o.notify(app.Noticef(app.Waiting, "ClaimsUnknown", "Keeper cannot tell which claims the app of release %s uses: %s. What is kept stays kept.", o.Key, why))
 	}
 }
 
-// hasStrayClaim reports whether a claim has been seen that the newest record does not account for.
-func (o *observation) hasStrayClaim() bool {
+// hasUnlistedClaim reports whether a claim has been seen that the newest record does not account for.
+func (o *observation) hasUnlistedClaim() bool {
 	for ref, seen := range o.Objects {
 		if ref.GroupKind() == object.ClaimKind && seen.Object != nil && seen.MadeFor == nil && !o.Content().Uses(ref) {
 			return true
@@ -54,8 +54,8 @@ func (o *observation) hasStrayClaim() bool {
 	return false
 }
 
-// claimsOf finds the claims that a release lists, that its StatefulSets have made, or that were traced to it.
-// They get no sighting, as they may be another release's. One that it only mounts is somebody's choice, and is left out.
+// claimsOf finds the claims that an app lists, that its StatefulSets have made, or that were traced to it.
+// They get no lookup, as they may be another app's. One that it only mounts is somebody's choice, and is left out.
 func (o *observation) claimsOf(ctx context.Context, key object.AppKey, content *app.Content) []*object.Object {
 	claims := map[object.Ref]*object.Object{}
 	for ref, seen := range o.Objects {
@@ -66,7 +66,7 @@ func (o *observation) claimsOf(ctx context.Context, key object.AppKey, content *
 	for _, doc := range content.Entries {
 		if doc.Ref.GroupKind() == object.ClaimKind {
 			seen := reader{o}.Look(ctx, doc.Ref)
-			if o.missSuccessor(seen.Unreadable); seen.Object != nil {
+			if o.noteUnreadSuccessor(seen.Unreadable); seen.Object != nil {
 				claims[doc.Ref] = seen.Object
 			}
 		}
@@ -77,7 +77,7 @@ func (o *observation) claimsOf(ctx context.Context, key object.AppKey, content *
 		}
 		o.follow(cluster.Any(object.ClaimKind, pods.Namespace))
 		nearby, err := o.view.Claims(ctx, pods.Namespace, key.Name)
-		o.missSuccessor(phrase.Cause(err))
+		o.noteUnreadSuccessor(phrase.Cause(err))
 		for _, claim := range nearby {
 			if pods.Makes(claim.Ref) {
 				claims[claim.Ref] = claim

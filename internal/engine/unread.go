@@ -11,26 +11,26 @@ import (
 	"keeper.dev/keeper/core/object"
 )
 
-// miss notes that a read has failed, and so may have hidden objects of a kind. It does nothing if why is empty.
-func (o *observation) miss(hidden schema.GroupKind, what fmt.Stringer, why string) {
+// noteUnread notes that a read has failed, and so may have hidden objects of a kind. It does nothing if why is empty.
+func (o *observation) noteUnread(hidden schema.GroupKind, what fmt.Stringer, why string) {
 	if why != "" {
 		o.Unread = append(o.Unread, app.Unread{Kind: hidden, Text: fmt.Sprintf("%s cannot be read: %s", what, why)})
 	}
 }
 
-// missClaims is miss for a kind that leads to the release's claims. Where nobody asked for anything, it
+// noteUnreadClaims is noteUnread for a kind that leads to the app's claims. Where nobody asked for anything, it
 // makes no notice, since that would make a Retention. A policy tells of it in its own status.
-func (o *observation) missClaims(unread schema.GroupKind, why string) {
-	o.miss(object.ClaimKind, unread, why)
+func (o *observation) noteUnreadClaims(unread schema.GroupKind, why string) {
+	o.noteUnread(object.ClaimKind, unread, why)
 	parentAsks := slices.ContainsFunc(o.Rules, func(rule app.Rule) bool { return rule.Reason == app.ReasonParent })
 	if why != "" && (o.Retention != nil || parentAsks) {
-		o.tell(app.Noticef(app.Waiting, "ClaimsUnknown",
+		o.notify(app.Noticef(app.Waiting, "ClaimsUnknown",
 			"%s cannot be read: %s. Release %s may have claims that are not kept yet. What is kept stays kept.", unread, why, o.Key))
 	}
 }
 
-// tell adds a notice, once. A command gets none, since its user need not be allowed to read all that the controller does.
-func (o *observation) tell(notice app.Notice) {
+// notify adds a notice, once. A command gets none, since its user need not be allowed to read all that the controller does.
+func (o *observation) notify(notice app.Notice) {
 	if o.Reporter != nil && !slices.Contains(o.Notices, notice) {
 		o.Notices = append(o.Notices, notice)
 	}
@@ -43,7 +43,7 @@ func (o *observation) unwatched(cached []app.Unread) {
 			continue
 		}
 		if o.Unread = append(o.Unread, unread); o.Retention != nil {
-			o.tell(app.Noticef(app.Waiting, "WatchBroken", "Keeper may miss a change, because %s. What is kept stays kept.", unread))
+			o.notify(app.Noticef(app.Waiting, "WatchBroken", "Keeper may miss a change, because %s. What is kept stays kept.", unread))
 		}
 	}
 }
@@ -51,10 +51,10 @@ func (o *observation) unwatched(cached []app.Unread) {
 // gatherUnread completes the snapshot's Unread with the failures that stand in its other fields.
 func (o *observation) gatherUnread() {
 	if head := o.Head(); head != nil {
-		o.miss(schema.GroupKind{}, head.Record.Ref, head.Unreadable)
+		o.noteUnread(schema.GroupKind{}, head.Record.Ref, head.Unreadable)
 	}
 	for ref, seen := range o.Objects {
-		o.miss(ref.GroupKind(), ref.GroupKind(), seen.Unreadable)
+		o.noteUnread(ref.GroupKind(), ref.GroupKind(), seen.Unreadable)
 	}
 	if o.RulesUnknown != "" {
 		o.Unread = append(o.Unread, app.Unread{Text: o.RulesUnknown})

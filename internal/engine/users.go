@@ -46,7 +46,7 @@ func (o *observation) users(ctx context.Context) {
 			}
 		}
 		if err != nil {
-			o.doubt(claim)
+			o.noteDependentsUnknown(claim)
 		}
 	}
 }

@@ -41,7 +41,7 @@ func (o *observation) volumes(ctx context.Context, objects []*object.Object) boo
 		done[ref] = true
 		found, err := view.Read(ctx, volumes, ref)
 		if err != nil {
-			o.doubt(ref)
+			o.noteDependentsUnknown(ref)
 			o.noteUnreadVolumes(err)
 		}
 		for _, volume := range found {

@@ -17,10 +17,10 @@ type App struct {
 	entries map[object.Ref]*app.Entry
 }
 
-// Exists is false once the release has been uninstalled, and for object.Unmanaged.
+// Exists is false once the app has been uninstalled, and for object.Unmanaged.
 func (r *App) Exists() bool { return !r.Gone() }
 
-// Content is what the newest record of an existing release says. It is empty if there is none to read.
+// Content is what the newest record of an existing app says. It is empty if there is none to read.
 func (r *App) Content() *app.Content {
 	if r.Exists() {
 		return r.Snapshot.Content()
@@ -36,7 +36,7 @@ func (r *App) Named() object.AppKey {
 	return object.AppKey{Namespace: cmp.Or(r.Content().Namespace, r.Key.Namespace), Name: r.Key.Name}
 }
 
-// plan gives each object to one release, as the controller's index comes to, and then asks the planner.
+// plan gives each object to one app, as the controller's index comes to, and then asks the planner.
 func (inv *Inventory) plan() {
 	inv.owners, inv.listers = map[object.Ref]*App{}, map[object.Ref][]*App{}
 	for _, r := range inv.Apps {
@@ -49,7 +49,7 @@ func (inv *Inventory) plan() {
 			r.entries[doc.Ref] = &entries[i]
 		}
 		for ref, seen := range r.Objects {
-			if seen.Object != nil && r.LeadsBack(seen.Object) && (inv.owners[ref] == nil || r.title(seen.Object) > inv.owners[ref].title(seen.Object)) {
+			if seen.Object != nil && r.LeadsBack(seen.Object) && (inv.owners[ref] == nil || r.rightTo(seen.Object) > inv.owners[ref].rightTo(seen.Object)) {
 				inv.owners[ref] = r
 			}
 		}
@@ -63,8 +63,8 @@ func (inv *Inventory) plan() {
 	}
 }
 
-// title ranks the releases that an object leads back to.
-func (r *App) title(o *object.Object) int {
+// rightTo ranks the apps that an object leads back to.
+func (r *App) rightTo(o *object.Object) int {
 	switch {
 	case r.Key.Name == object.Unmanaged:
 		return 0

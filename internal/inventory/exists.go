@@ -6,7 +6,7 @@ import (
 	"keeper.dev/keeper/core/object"
 )
 
-// noteExisting finds the releases that exist, or that have records which were not read, by the names that objects give them.
+// noteExisting finds the apps that exist, or that have records which were not read, by the names that objects give them.
 func (inv *Inventory) noteExisting() {
 	inv.existing = map[object.AppKey]bool{}
 	for key := range inv.View.Revisions {
@@ -37,12 +37,12 @@ func (inv *Inventory) MayExist(o *object.Object) bool {
 	return named && (inv.existing[key] || !inv.allRecords && (key.Namespace != inv.Namespace || beside != "" && beside != inv.Namespace))
 }
 
-// Skipped reports whether a release of that name, wherever it is stored, was found but could not be read.
+// Skipped reports whether an app of that name, wherever it is stored, was found but could not be read.
 func (inv *Inventory) Skipped(name string) bool {
 	return slices.ContainsFunc(inv.skipped, func(key object.AppKey) bool { return key.Name == name })
 }
 
-// Unseen reports whether the object's release may exist, and yet is not among the releases.
+// Unseen reports whether the object's app may exist, and yet is not among the apps.
 func (inv *Inventory) Unseen(o *object.Object) bool {
 	key, named := o.App()
 	if !named || slices.ContainsFunc(inv.Apps, func(r *App) bool { return r.Exists() && r.Named() == key || r.MayList(o) }) {

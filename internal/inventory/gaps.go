@@ -21,7 +21,7 @@ func (inv *Inventory) noteSentence(unread string) {
 	}
 }
 
-// noteGaps notes what the engine has done without: a release reaches beyond the namespace that was scanned.
+// noteGaps notes what the engine has done without: an app reaches beyond the namespace that was scanned.
 func (inv *Inventory) noteGaps() {
 	for _, r := range inv.Apps {
 		if len(r.Unread) == 0 || !inv.concerns(r) {

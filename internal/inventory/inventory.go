@@ -1,4 +1,4 @@
-// Package inventory looks at every release of a namespace or a cluster at once, through
+// Package inventory looks at every app of a namespace or a cluster at once, through
 // the controller's own engine. It only reads, and needs nothing installed.
 package inventory
 
@@ -22,7 +22,7 @@ type Inventory struct {
 	Guard     object.Guard
 	// Apps come in order. They include those of which only objects or a Retention are left.
 	Apps []*App
-	// Objects are those of the namespace, and the cluster-scoped ones of its releases.
+	// Objects are those of the namespace, and the cluster-scoped ones of its apps.
 	Objects []*object.Object
 	// Scanned are those, and all other cluster-scoped objects.
 	Scanned []*object.Object
@@ -31,9 +31,9 @@ type Inventory struct {
 
 	// allRecords is true if Helm's records could be listed in every namespace.
 	allRecords bool
-	// skipped are the releases that could not be read.
+	// skipped are the apps that could not be read.
 	skipped []object.AppKey
-	// undecoded are the releases that exist, but whose newest record does not say where they install.
+	// undecoded are the apps that exist, but whose newest record does not say where they install.
 	undecoded []*App
 	existing  map[object.AppKey]bool
 	owners    map[object.Ref]*App
@@ -75,7 +75,7 @@ func (inv *Inventory) readGuard(ctx context.Context) (err error) {
 	return nil
 }
 
-// findRecords looks in every namespace if it may, because a tool can store a release away from its objects.
+// findRecords looks in every namespace if it may, because a tool can store an app away from its objects.
 func (inv *Inventory) findRecords(ctx context.Context) ([]*object.Object, error) {
 	records, err := inv.View.FindRecords(ctx, "", "")
 	if inv.allRecords = err == nil; apierrors.IsForbidden(err) && inv.Namespace != "" {
@@ -88,8 +88,8 @@ func (inv *Inventory) findRecords(ctx context.Context) ([]*object.Object, error)
 	return records, err
 }
 
-// Owner returns the release that answers for the object, or nil.
+// Owner returns the app that answers for the object, or nil.
 func (inv *Inventory) Owner(ref object.Ref) *App { return inv.owners[ref] }
 
-// Listers returns the releases, uninstalled ones aside, whose newest manifest has the object.
+// Listers returns the apps, uninstalled ones aside, whose newest manifest has the object.
 func (inv *Inventory) Listers(ref object.Ref) []*App { return inv.listers[ref] }

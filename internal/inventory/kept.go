@@ -30,9 +30,9 @@ type Kept struct {
 	// Release is "NAMESPACE/NAME", or empty for an object of no release.
 	Release     string `json:"release,omitempty"`
 	ReleaseGone bool   `json:"releaseGone"`
-	// InUse says why an object whose release is gone is no orphan. MarkUsed sets it.
+	// InUse says why an object whose app is gone is no orphan. MarkUsed sets it.
 	InUse string `json:"inUse,omitempty"`
-	// Parent is what drives the release, or drove it last.
+	// Parent is what drives the app, or drove it last.
 	Parent string `json:"parent,omitempty"`
 	// AskedBy is the policy, the parent, the dependent object, or whoever wrote the mark.
 	AskedBy string      `json:"askedBy"`
@@ -41,11 +41,11 @@ type Kept struct {
 	Size string `json:"size,omitempty"`
 
 	Object *object.Object `json:"-"`
-	// Of is nil for an object of no release.
+	// Of is nil for an object of no app.
 	Of *App `json:"-"`
 }
 
-// Kept lists what the releases keep, release by release. Some of it may lie outside the inventory's namespace.
+// Kept lists what the apps keep, app by app. Some of it may lie outside the inventory's namespace.
 func (inv *Inventory) Kept() []Kept {
 	var all []Kept
 	done := map[object.Ref]bool{}
@@ -76,13 +76,13 @@ func (inv *Inventory) Kept() []Kept {
 		}
 	}
 	slices.SortFunc(all, func(a, b Kept) int {
-		// Objects of no release come last.
+		// Objects of no app come last.
 		return cmp.Or(cmp.Compare(cmp.Or(a.Release, "~"), cmp.Or(b.Release, "~")), object.CompareRefs(a.ObjectReference, b.ObjectReference))
 	})
 	return all
 }
 
-// Orphaned is true if the object's release is gone, and nothing else is known to need it.
+// Orphaned is true if the object's app is gone, and nothing else is known to need it.
 func (k Kept) Orphaned() bool { return k.ReleaseGone && k.InUse == "" }
 
 // MarkUsed sets InUse.

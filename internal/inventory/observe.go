@@ -18,7 +18,7 @@ import (
 )
 
 func (inv *Inventory) observe(ctx context.Context, recorded []object.AppKey, progress app.Progress) error {
-	index := inv.findStrays()
+	index := inv.findUnlisted()
 	keys := slices.AppendSeq(recorded, maps.Keys(index))
 	slices.SortFunc(keys, func(a, b object.AppKey) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
@@ -48,7 +48,7 @@ func (inv *Inventory) observe(ctx context.Context, recorded []object.AppKey, pro
 	return nil
 }
 
-// observeOne lists a release's records again if they have changed since the scan began.
+// observeOne lists an app's records again if they have changed since the scan began.
 func (inv *Inventory) observeOne(ctx context.Context, e *engine.Engine, key object.AppKey) (*app.Snapshot, error) {
 	const tries = 5
 	for try := 1; ; try++ {
@@ -64,16 +64,16 @@ func (inv *Inventory) observeOne(ctx context.Context, e *engine.Engine, key obje
 	}
 }
 
-// strays is an engine.Index of the marked objects that lead to each release.
-type strays map[object.AppKey][]object.Ref
+// unlisted is an engine.Index of the marked objects that lead to each app.
+type unlisted map[object.AppKey][]object.Ref
 
-func (s strays) Strays(key object.AppKey, _ bool) []object.Ref { return slices.Clone(s[key]) }
-func (strays) Follow(object.AppKey, []object.Ref)              {}
-func (strays) Elsewhere(object.AppKey, *object.Object) bool    { return false } // plan settles that
+func (s unlisted) Unlisted(key object.AppKey, _ bool) []object.Ref { return slices.Clone(s[key]) }
+func (unlisted) Follow(object.AppKey, []object.Ref)                {}
+func (unlisted) OwnedElsewhere(object.AppKey, *object.Object) bool { return false } // plan settles that
 
-// findStrays has an entry for each release that an object or a Retention names.
-func (inv *Inventory) findStrays() strays {
-	found, claims := strays{}, map[string][]object.Ref{}
+// findUnlisted has an entry for each app that an object or a Retention names.
+func (inv *Inventory) findUnlisted() unlisted {
+	found, claims := unlisted{}, map[string][]object.Ref{}
 	var secrets []*object.Object
 	for _, o := range inv.Objects {
 		if key := (object.AppKey{Namespace: o.Ref.Namespace, Name: o.Ref.Name}); o.Ref.GroupKind() == cluster.RetentionKind.GroupKind() {
@@ -94,7 +94,7 @@ func (inv *Inventory) findStrays() strays {
 			secrets = append(secrets, o)
 		}
 	}
-	// Without a Retention, nothing says to which release the claim of a kept Secret has gone.
+	// Without a Retention, nothing says to which app the claim of a kept Secret has gone.
 	for _, secret := range secrets {
 		if key := object.OwningApp(secret); !inv.Guard.Bound && !slices.ContainsFunc(found[key], func(ref object.Ref) bool { return ref.GroupKind() == object.ClaimKind }) {
 			found[key] = append(found[key], claims[secret.Ref.Namespace]...)

@@ -13,7 +13,7 @@ import (
 	"keeper.dev/keeper/internal/cluster"
 )
 
-// usage finds out which of the objects that a removed release has left are still needed.
+// usage finds out which of the objects that a removed app has left are still needed.
 type usage struct {
 	*Inventory
 	ctx      context.Context
@@ -126,9 +126,9 @@ func (u usage) indirect(o *object.Object) string {
 	if owner != nil && u.standings[owner] == nil {
 		u.standings[owner] = decide.Standings(owner.Snapshot, nil)
 	}
-	for _, holder := range u.standings[owner][o.Ref].Dependents {
-		if !u.unused[holder] {
-			return holder.String() + " needs it"
+	for _, dependent := range u.standings[owner][o.Ref].Dependents {
+		if !u.unused[dependent] {
+			return dependent.String() + " needs it"
 		}
 	}
 	switch o.Ref.GroupKind() {
@@ -141,7 +141,7 @@ func (u usage) indirect(o *object.Object) string {
 	case object.SecretKind:
 		// Any Secret that came with a claim may be the key to its data, whether or not Keeper ties the two.
 		for _, claim := range u.claims {
-			if claim.Ref.Namespace == o.Ref.Namespace && sameRelease(claim, o) && u.direct(claim) != "" {
+			if claim.Ref.Namespace == o.Ref.Namespace && sameApp(claim, o) && u.direct(claim) != "" {
 				return claim.Ref.String() + " needs it"
 			}
 		}
@@ -149,6 +149,6 @@ func (u usage) indirect(o *object.Object) string {
 	return ""
 }
 
-func sameRelease(a, b *object.Object) bool {
+func sameApp(a, b *object.Object) bool {
 	return object.OwningApp(a) == object.OwningApp(b) && object.OwningApp(a).Name != object.Unmanaged
 }

@@ -32,22 +32,22 @@ var alerting = []string{"KeepLapsing", "KeepStale", "KeptProvisionally"}
 // Health is the state of the guard and of the controller's watches.
 type Health struct{ Enforced, Audit, Blind bool }
 
-// Collector is a prometheus.Collector. Only in the leader does it learn of releases.
+// Collector is a prometheus.Collector. Only in the leader does it learn of apps.
 type Collector struct {
 	fetcher app.Fetcher
 	health  func() Health
 	toSeal  prometheus.Histogram
 
 	mu       sync.Mutex
-	releases map[object.AppKey]release
+	apps map[object.AppKey]appState
 	// due has the time of the oldest change that no pass has dealt with.
 	due map[object.AppKey]time.Time
 }
 
-// New returns a collector that knows of no release yet.
+// New returns a collector that knows of no app yet.
 func New(fetcher app.Fetcher, health func() Health) *Collector {
 	return &Collector{
-		fetcher: fetcher, health: health, releases: map[object.AppKey]release{}, due: map[object.AppKey]time.Time{},
+		fetcher: fetcher, health: health, apps: map[object.AppKey]appState{}, due: map[object.AppKey]time.Time{},
 		toSeal: prometheus.NewHistogram(prometheus.HistogramOpts{
 			Name: "keeper_seal_delay_seconds", Help: "Time from seeing a change to having sealed the record that it called for.",
 			Buckets: []float64{.025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60, 300},

@@ -17,7 +17,7 @@ type claimSize struct {
 	bytes           int64
 }
 
-// measure sizes a release's orphaned claims. The watches hold only metadata, so it
+// measure sizes an app's orphaned claims. The watches hold only metadata, so it
 // reads each that has changed. One that cannot be read keeps its last size.
 func (c *Collector) measure(ctx context.Context, result engine.Result, last map[object.Ref]claimSize) map[object.Ref]claimSize {
 	if result.Plan.Report == nil {

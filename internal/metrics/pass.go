@@ -12,15 +12,15 @@ import (
 	"keeper.dev/keeper/internal/engine"
 )
 
-// release is what the last pass found.
-type release struct {
+// appState is what the last pass found.
+type appState struct {
 	report  *plan.Report
 	orphans map[object.Ref]claimSize
 	// failure is the reason of the last pass's failure; empty if it did not fail.
 	failure string
 }
 
-// Due notes that something has changed for a release. A pass has to follow.
+// Due notes that something has changed for an app. A pass has to follow.
 func (c *Collector) Due(key object.AppKey) { c.dueSince(key, time.Now()) }
 
 func (c *Collector) dueSince(key object.AppKey, since time.Time) {
@@ -36,7 +36,7 @@ func (c *Collector) Begin(key object.AppKey) func(context.Context, engine.Result
 	c.Due(key)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	since, last := c.due[key], c.releases[key]
+	since, last := c.due[key], c.apps[key]
 	delete(c.due, key)
 
 	return func(ctx context.Context, result engine.Result, err error) {
@@ -48,17 +48,17 @@ func (c *Collector) Begin(key object.AppKey) func(context.Context, engine.Result
 		}
 		// After a write the report is out of date, and another pass follows.
 		if result.Snapshot != nil && (!result.Wrote || err != nil) {
-			c.store(key, release{report: result.Plan.Report, orphans: c.measure(ctx, result, last.orphans)})
+			c.store(key, appState{report: result.Plan.Report, orphans: c.measure(ctx, result, last.orphans)})
 		}
 	}
 }
 
-// Failed makes a release count as unready until a pass gets further.
+// Failed makes an app count as unready until a pass gets further.
 func (c *Collector) Failed(key object.AppKey, notice app.Notice) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	last := c.releases[key]
-	c.releases[key] = release{report: cmp.Or(last.report, &plan.Report{}), orphans: last.orphans, failure: notice.Reason}
+	last := c.apps[key]
+	c.apps[key] = appState{report: cmp.Or(last.report, &plan.Report{}), orphans: last.orphans, failure: notice.Reason}
 }
 
 func isSeal(action plan.Action) bool {
@@ -66,10 +66,10 @@ func isSeal(action plan.Action) bool {
 	return ok && edit.Seals()
 }
 
-func (c *Collector) store(key object.AppKey, r release) {
+func (c *Collector) store(key object.AppKey, r appState) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.releases[key] = r; r.report == nil {
-		delete(c.releases, key)
+	if c.apps[key] = r; r.report == nil {
+		delete(c.apps, key)
 	}
 }

@@ -16,7 +16,7 @@ type verdict struct {
 	reason string
 }
 
-// totals are the figures of all releases.
+// totals are the figures of all apps.
 type totals struct {
 	kept                 map[verdict]int64
 	unready, notices     map[string]int64
@@ -25,16 +25,16 @@ type totals struct {
 
 func (c *Collector) sum() totals {
 	c.mu.Lock()
-	releases := slices.Collect(maps.Values(c.releases))
+	apps := slices.Collect(maps.Values(c.apps))
 	c.mu.Unlock()
 
 	sum := totals{kept: map[verdict]int64{}, unready: map[string]int64{}, notices: map[string]int64{}}
 	for _, reason := range alerting {
 		sum.notices[reason] = 0
 	}
-	// Many releases may list an object as a dependency. It counts once, and as its own release has it.
+	// Many apps may list an object as a dependency. It counts once, and as its own app has it.
 	objects := map[object.Ref]verdict{}
-	for _, r := range releases {
+	for _, r := range apps {
 		for _, o := range r.report.Dependencies {
 			if _, listed := objects[o.ObjectReference]; !listed {
 				objects[o.ObjectReference] = verdict{o.State, o.Reason}

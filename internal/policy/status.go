@@ -20,7 +20,7 @@ import (
 // Tally is what one policy keeps.
 type Tally struct {
 	objects, releases, overridden int
-	// unready names the first release with such objects whose Retention is not Ready.
+	// unready names the first app with such objects whose Retention is not Ready.
 	unready string
 }
 
@@ -63,8 +63,8 @@ type Facts struct {
 	Kinds    *kinds.Table
 	Settings object.Settings
 	// Tallies are by the Source of each policy.
-	Tallies  map[string]Tally
-	Laggards []Laggard
+	Tallies map[string]Tally
+	Lagging []LaggingApp
 	// LeftOut has the Namespaces that the settings do not cover, in order.
 	LeftOut []*object.Object
 	// Blind says why the controller does not see all that happens; empty if it does.
@@ -75,7 +75,7 @@ type Facts struct {
 // Nothing is written while a pass that is about to end could still change it.
 func (p *Policy) Status(facts Facts) (v1alpha1.KeepPolicyStatus, bool) {
 	rule, problems := p.Rule(facts.Kinds)
-	t, behind := facts.Tallies[p.Source], backlogOf(rule, facts.Laggards)
+	t, behind := facts.Tallies[p.Source], backlogOf(rule, facts.Lagging)
 	status := *p.status.DeepCopy()
 	if behind.lag == Unchecked && behind.gap == "" && facts.Blind == "" {
 		return status, false

@@ -34,12 +34,12 @@ func (s *Session) Adopt(ctx context.Context, targets Targets, newOwner NewOwner,
 	if err := a.check(force); err != nil {
 		return nil, err
 	}
-	a.moves = slices.DeleteFunc(a.moves, a.tied)
-	if err := a.weigh(ctx); err != nil {
+	a.moves = slices.DeleteFunc(a.moves, a.cannotLeave)
+	if err := a.findWhatMovesAlong(ctx); err != nil {
 		return nil, err
 	}
 	// Tags carry the keeps across, so they have to be up to date: wiped marks put back, and policies applied.
-	if err := a.settleOlds(ctx); err != nil {
+	if err := a.settleOldReleases(ctx); err != nil {
 		return nil, err
 	}
 	for len(done) < len(a.moves) {
@@ -53,7 +53,7 @@ func (s *Session) Adopt(ctx context.Context, targets Targets, newOwner NewOwner,
 		}
 	}
 	a.advise(ctx)
-	return done, a.settleOlds(ctx)
+	return done, a.settleOldReleases(ctx)
 }
 
 // warningOnce returns a session that does not repeat itself, since each stage looks at the same releases.
@@ -68,8 +68,8 @@ func (s *Session) warningOnce() *Session {
 	return &next
 }
 
-// tied is true for a claim that cannot leave, because what it was made for stays.
-func (a *adoption) tied(m *move) bool {
+// cannotLeave is true for a claim that cannot leave, because what it was made for stays.
+func (a *adoption) cannotLeave(m *move) bool {
 	if !m.Derived || m.from == nil || m.from.Named() == a.to {
 		return false
 	}
@@ -89,16 +89,16 @@ func (a *adoption) refs() []object.Ref {
 	return refs
 }
 
-// olds lists the releases that lose an object.
-func (a *adoption) olds() (olds []*inventory.App) {
+// oldReleases lists the releases that lose an object.
+func (a *adoption) oldReleases() (oldReleases []*inventory.App) {
 	for _, m := range a.moves {
 		for _, r := range append(slices.Clip(m.listers), m.from) {
-			if r != nil && r.Named() != a.to && !slices.ContainsFunc(olds, func(other *inventory.App) bool { return other.Key == r.Key }) {
-				olds = append(olds, r)
+			if r != nil && r.Named() != a.to && !slices.ContainsFunc(oldReleases, func(other *inventory.App) bool { return other.Key == r.Key }) {
+				oldReleases = append(oldReleases, r)
 			}
 		}
 	}
-	return olds
+	return oldReleases
 }
 
 // job adds to the objects the marked ones that the release knows. Without a Retention nothing
@@ -116,8 +116,8 @@ func (a *adoption) job(key object.AppKey, refs []object.Ref) job {
 	return job{key: key, refs: refs}
 }
 
-func (a *adoption) settleOlds(ctx context.Context) error {
-	for _, old := range a.olds() {
+func (a *adoption) settleOldReleases(ctx context.Context) error {
+	for _, old := range a.oldReleases() {
 		if !a.DryRun {
 			if _, _, err := a.converge(ctx, a.job(old.Key, nil)); err != nil {
 				return err
@@ -129,9 +129,9 @@ func (a *adoption) settleOlds(ctx context.Context) error {
 
 // advise tells of what the tools will not do by themselves.
 func (a *adoption) advise(ctx context.Context) {
-	var olds []*app.Snapshot
-	for _, old := range a.olds() {
-		olds = append(olds, old.Snapshot)
+	var oldReleases []*app.Snapshot
+	for _, old := range a.oldReleases() {
+		oldReleases = append(oldReleases, old.Snapshot)
 		switch listed := slices.ContainsFunc(a.moves, func(m *move) bool {
 			return slices.ContainsFunc(m.listers, func(r *inventory.App) bool { return r.Key == old.Key })
 		}); {
@@ -143,7 +143,7 @@ func (a *adoption) advise(ctx context.Context) {
 		}
 	}
 	for _, adopter := range app.Each[helm.Adopter](a.Client.Tools()) {
-		if advice := adopter.AfterAdoption(ctx, asker{a.Session}, a.parent, olds); advice != "" {
+		if advice := adopter.AfterAdoption(ctx, asker{a.Session}, a.parent, oldReleases); advice != "" {
 			a.Warn(advice)
 		}
 	}

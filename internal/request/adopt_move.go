@@ -73,7 +73,7 @@ func (a *adoption) disown(ctx context.Context, moves []*move) error {
 	for _, m := range moves {
 		refs = append(refs, m.object.Ref)
 	}
-	for _, old := range a.olds() {
+	for _, old := range a.oldReleases() {
 		if a.DryRun || old.Exists() && uneditable(old) {
 			continue
 		}

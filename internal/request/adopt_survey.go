@@ -40,7 +40,7 @@ func (a *adoption) inventory(ctx context.Context, namespace string) (inv *invent
 
 // gather finds the objects: those named, and the kept ones of the releases named.
 func (a *adoption) gather(ctx context.Context, targets Targets) error {
-	releases := targets.Releases
+	apps := targets.Releases
 	targets.Releases = nil // of a release that is gone, locate may find no trace
 	found, err := a.locate(ctx, targets)
 	if err != nil {
@@ -51,7 +51,7 @@ func (a *adoption) gather(ctx context.Context, targets Targets) error {
 			return err
 		}
 	}
-	for _, key := range slices.Concat(releases, found.releases) {
+	for _, key := range slices.Concat(apps, found.apps) {
 		if err := a.gatherRelease(ctx, key, found.filter); err != nil {
 			return err
 		}

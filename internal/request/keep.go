@@ -36,8 +36,8 @@ func (s *Session) Keep(ctx context.Context, targets Targets, reason string) (don
 	if err := s.checkKeepable(ctx, jobs); err != nil {
 		return nil, err
 	}
-	for _, key := range found.releases {
-		outcomes, failed := s.keepRelease(ctx, key, found, reason)
+	for _, key := range found.apps {
+		outcomes, failed := s.keepApp(ctx, key, found, reason)
 		done, err = append(done, outcomes...), errors.Join(err, failed)
 	}
 	for _, job := range jobs {
@@ -96,12 +96,12 @@ func (s *Session) keepObjects(ctx context.Context, job job, reason string) (outc
 			outcomes = append(outcomes, newOutcome(job.key, ref, true, changed))
 		}
 	}
-	outcomes, _, failed := s.verify(ctx, job, outcomes, s.holds)
+	outcomes, _, failed := s.verify(ctx, job, outcomes, s.checkHolds)
 	return outcomes, errors.Join(err, failed)
 }
 
-// holds says why a keep does not hold, if so.
-func (s *Session) holds(o Outcome, report *plan.Report) error {
+// checkHolds says why a keep does not hold, if so.
+func (s *Session) checkHolds(o Outcome, report *plan.Report) error {
 	switch {
 	case o.State == v1alpha1.StateSealed:
 	case object.Unguardable(o.ObjectReference):

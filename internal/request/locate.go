@@ -14,7 +14,7 @@ import (
 	"keeper.dev/keeper/internal/suggest"
 )
 
-// job is the named objects of one release.
+// job is the named objects of one app.
 type job struct {
 	key  object.AppKey
 	refs []object.Ref
@@ -54,7 +54,7 @@ func (s *Session) findAll(ctx context.Context, refs []object.Ref) ([]*object.Obj
 	return objects, nil
 }
 
-// sort groups objects by the releases that answer for them.
+// sort groups objects by the apps that answer for them.
 func (s *Session) sort(ctx context.Context, objects []*object.Object) ([]job, error) {
 	l := locator{Session: s, snapshots: map[object.AppKey]*app.Snapshot{}, searches: map[object.AppKey][]object.AppKey{}}
 	for _, o := range objects {
@@ -62,7 +62,7 @@ func (s *Session) sort(ctx context.Context, objects []*object.Object) ([]job, er
 	}
 	var jobs []job
 	for _, o := range objects {
-		key, err := l.releaseOf(ctx, o)
+		key, err := l.appOfObject(ctx, o)
 		if err != nil {
 			return nil, fmt.Errorf("find the release of %s: %w", o.Ref, err)
 		}
@@ -84,7 +84,7 @@ func addJob(jobs []job, key object.AppKey, refs ...object.Ref) []job {
 	return jobs
 }
 
-// locator finds the releases of some objects, and reads each release at most once.
+// locator finds the apps of some objects, and reads each app at most once.
 type locator struct {
 	*Session
 	refs      []object.Ref
@@ -92,12 +92,12 @@ type locator struct {
 	searches  map[object.AppKey][]object.AppKey
 }
 
-func (l locator) releaseOf(ctx context.Context, o *object.Object) (key object.AppKey, err error) {
+func (l locator) appOfObject(ctx context.Context, o *object.Object) (key object.AppKey, err error) {
 	var candidates []object.AppKey
 	if key, ok := o.KeptIn(); ok {
 		candidates = append(candidates, key)
 	}
-	// Of the objects that name no release, only claims and an operator's can be part of one.
+	// Of the objects that name no app, only claims and an operator's can be part of one.
 	release, named := o.App()
 	if !named && (o.Ref.GroupKind() == object.ClaimKind || len(o.Owners) > 0) {
 		release = object.AppKey{Namespace: o.Ref.Namespace}
@@ -123,7 +123,7 @@ func (l locator) releaseOf(ctx context.Context, o *object.Object) (key object.Ap
 	return object.OwningApp(o), nil
 }
 
-// search lists the releases that may be meant, those with records first. An empty name stands for any.
+// search lists the apps that may be meant, those with records first. An empty name stands for any.
 func (s *Session) search(ctx context.Context, release object.AppKey) ([]object.AppKey, error) {
 	live := s.Client.Live()
 	records, err := live.FindRecords(ctx, release.Namespace, release.Name)

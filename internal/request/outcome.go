@@ -27,9 +27,9 @@ type Outcome struct {
 	OverruledBy string `json:"overruledBy,omitempty"`
 	// MarkedAgainBy is the field manager of a tool that will put back a mark which was removed.
 	MarkedAgainBy string `json:"markedAgainBy,omitempty"`
-	// KeptBecause names what still keeps an object of a release or a namespace whose keeps were taken back.
+	// KeptBecause names what still keeps an object of an app or a namespace whose keeps were taken back.
 	KeptBecause string `json:"keptBecause,omitempty"`
-	// From is the release that an adopted object named before, and MarkedBecause says why it had to be marked.
+	// From is the app that an adopted object named before, and MarkedBecause says why it had to be marked.
 	From          string `json:"from,omitempty"`
 	MarkedBecause string `json:"markedBecause,omitempty"`
 	// Derived is true for an adopted claim of a StatefulSet or an operator, which gets no ownership metadata.

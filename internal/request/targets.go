@@ -15,9 +15,9 @@ import (
 type Targets struct {
 	Objects  []object.Ref
 	Releases []object.AppKey
-	// Itself makes a parent stand for itself, and not for its release.
+	// Itself makes a parent stand for itself, and not for its app.
 	Itself bool
-	// Only narrows releases and a Namespace to some of their objects. Empty means all.
+	// Only narrows apps and a Namespace to some of their objects. Empty means all.
 	Only []v1alpha1.ObjectSelector
 	// Namespace, if set, stands for all that is kept in it.
 	Namespace string
@@ -26,7 +26,7 @@ type Targets struct {
 // located is Targets, found.
 type located struct {
 	objects, parents []*object.Object
-	releases         []object.AppKey
+	apps             []object.AppKey
 	only             []v1alpha1.ObjectSelector
 	filter           app.Rule
 }
@@ -60,11 +60,11 @@ func (s *Session) locate(ctx context.Context, t Targets) (located, error) {
 		l.parents, t.Releases = append(l.parents, o), append(slices.Clip(t.Releases), key)
 	}
 	for _, key := range t.Releases {
-		if err := s.checkRelease(ctx, key); err != nil {
+		if err := s.checkApp(ctx, key); err != nil {
 			return l, err
 		}
-		if !slices.Contains(l.releases, key) {
-			l.releases = append(l.releases, key)
+		if !slices.Contains(l.apps, key) {
+			l.apps = append(l.apps, key)
 		}
 	}
 	if len(t.Only) > 0 && len(l.objects) > 0 {
@@ -73,7 +73,7 @@ func (s *Session) locate(ctx context.Context, t Targets) (located, error) {
 	return l, nil
 }
 
-func (s *Session) checkRelease(ctx context.Context, key object.AppKey) error {
+func (s *Session) checkApp(ctx context.Context, key object.AppKey) error {
 	all, err := s.search(ctx, object.AppKey{Namespace: key.Namespace})
 	if err != nil || slices.Contains(all, key) {
 		return err

@@ -11,8 +11,8 @@ import (
 	"keeper.dev/keeper/core/object"
 )
 
-// takeBack is one `keeper unkeep`.
-type takeBack struct {
+// unkeeping is one `keeper unkeep`.
+type unkeeping struct {
 	*Session
 	located
 	force bool
@@ -22,38 +22,38 @@ type takeBack struct {
 	// standings has each object to free, and was its state before.
 	standings map[object.Ref]decide.Standing
 	was       map[object.Ref]*object.Object
-	// holding has those of them that will stay kept, with their dependencies.
-	holding map[object.Ref]bool
-	// dependencies are the objects outside the releases that these have kept so far.
+	// stayingKept has those of them that will stay kept, with their dependencies.
+	stayingKept map[object.Ref]bool
+	// dependencies are the objects outside the apps that these have kept so far.
 	dependencies []object.Ref
 	// volumes are those that are kept for the claims to be freed.
 	volumes []*object.Object
 }
 
 // Unkeep takes keeps back, and returns once nothing holds the objects that were named.
-// Of a release or a namespace it frees what nothing else asks for, and tells of the rest.
+// Of an app or a namespace it frees what nothing else asks for, and tells of the rest.
 // For a whole namespace it fails unless the Namespace can then be deleted. It does not wait for Helm, which may have been killed.
 func (s *Session) Unkeep(ctx context.Context, targets Targets, force bool) ([]Outcome, error) {
 	found, err := s.locate(ctx, targets)
 	if err != nil {
 		return nil, err
 	}
-	t := &takeBack{Session: s, located: found, force: force, namespace: targets.Namespace,
-		standings: map[object.Ref]decide.Standing{}, was: map[object.Ref]*object.Object{}, holding: map[object.Ref]bool{}}
+	t := &unkeeping{Session: s, located: found, force: force, namespace: targets.Namespace,
+		standings: map[object.Ref]decide.Standing{}, was: map[object.Ref]*object.Object{}, stayingKept: map[object.Ref]bool{}}
 	if err := t.gather(ctx); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(t.checkHolders(ctx), t.checkListers(ctx)); err != nil {
+	if err := errors.Join(t.checkDependents(ctx), t.checkListers(ctx)); err != nil {
 		return nil, err
 	}
 	t.findVolumes(ctx)
 	if err := t.checkRetries(ctx); err != nil {
 		return nil, err
 	}
-	if err := t.unwishParents(ctx); err != nil {
+	if err := t.endParentsRequests(ctx); err != nil {
 		return nil, err
 	}
-	if err := t.forgetReleases(ctx); err != nil {
+	if err := t.endAppKeeps(ctx); err != nil {
 		return nil, err
 	}
 	done, err := t.free(ctx)
@@ -63,7 +63,7 @@ func (s *Session) Unkeep(ctx context.Context, targets Targets, force bool) ([]Ou
 	return done, t.checkNamespace(ctx)
 }
 
-func (t *takeBack) unwishParents(ctx context.Context) error {
+func (t *unkeeping) endParentsRequests(ctx context.Context) error {
 	if !app.Everything(t.only) {
 		return nil
 	}
@@ -76,13 +76,13 @@ func (t *takeBack) unwishParents(ctx context.Context) error {
 	return nil
 }
 
-func (t *takeBack) without(entries []v1alpha1.ObjectSelector) []v1alpha1.ObjectSelector {
+func (t *unkeeping) without(entries []v1alpha1.ObjectSelector) []v1alpha1.ObjectSelector {
 	return slices.DeleteFunc(slices.Clone(entries), func(e v1alpha1.ObjectSelector) bool { return app.Everything(t.only) || hasEntry(t.only, e) })
 }
 
-func (t *takeBack) forgetReleases(ctx context.Context) error {
-	for _, key := range t.releases {
-		if err := t.editWish(ctx, key, func(spec *v1alpha1.RetentionSpec) {
+func (t *unkeeping) endAppKeeps(ctx context.Context) error {
+	for _, key := range t.apps {
+		if err := t.editRetention(ctx, key, func(spec *v1alpha1.RetentionSpec) {
 			if spec.Keep = t.without(spec.Keep); len(spec.Keep) == 0 {
 				spec.Reason = ""
 			}
@@ -93,11 +93,11 @@ func (t *takeBack) forgetReleases(ctx context.Context) error {
 	return nil
 }
 
-func (t *takeBack) named(ref object.Ref) bool {
+func (t *unkeeping) named(ref object.Ref) bool {
 	return slices.ContainsFunc(t.objects, func(o *object.Object) bool { return o.Ref == ref })
 }
 
 // overrules is true for an object that is freed whatever still asks for it.
-func (t *takeBack) overrules(ref object.Ref) bool {
+func (t *unkeeping) overrules(ref object.Ref) bool {
 	return t.named(ref) || t.force && t.namespace != ""
 }

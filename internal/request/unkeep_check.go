@@ -11,15 +11,15 @@ import (
 	"keeper.dev/keeper/core/object"
 )
 
-// checkHolders leaves in each standing only the holders that will stay kept, and refuses to put those at risk.
-func (t *takeBack) checkHolders(ctx context.Context) (err error) {
+// checkDependents leaves in each standing only the dependents that will stay kept, and refuses to put those at risk.
+func (t *unkeeping) checkDependents(ctx context.Context) (err error) {
 	refs := slices.SortedFunc(maps.Keys(t.standings), object.CompareRefs)
 	for _, ref := range refs {
 		if kind := ref.GroupKind(); kind == object.NamespaceKind || kind == object.CRDKind {
 			err = errors.Join(err, t.addContents(ctx, ref))
 		}
 	}
-	t.findHolding()
+	t.findStayingKept()
 	for _, ref := range refs {
 		standing := t.standings[ref]
 		standing.Dependents = slices.DeleteFunc(standing.Dependents, t.letsGo)
@@ -35,8 +35,8 @@ func (t *takeBack) checkHolders(ctx context.Context) (err error) {
 	return err
 }
 
-// addContents completes the holders of a Namespace or a CRD, of which the engine needs only one.
-func (t *takeBack) addContents(ctx context.Context, container object.Ref) error {
+// addContents completes the dependents of a Namespace or a CRD, of which the engine needs only one.
+func (t *unkeeping) addContents(ctx context.Context, container object.Ref) error {
 	standing := t.standings[container]
 	if len(standing.Dependents) > 0 {
 		contents, _ := t.Client.Live().Contents(ctx, container)
@@ -57,34 +57,34 @@ func (t *takeBack) addContents(ctx context.Context, container object.Ref) error 
 	return nil
 }
 
-// findHolding finds the chosen objects that will go on holding their dependencies: something
+// findStayingKept finds the chosen objects that will go on holding their dependencies: something
 // goes on asking for them, or another object that stays depends on them.
-func (t *takeBack) findHolding() {
+func (t *unkeeping) findStayingKept() {
 	for found := true; found; {
 		found = false
 		for ref, standing := range t.standings {
-			held := slices.ContainsFunc(standing.Dependents, func(holder object.Ref) bool { return !t.letsGo(holder) })
-			if !t.holding[ref] && (standing.AskingKeepsDependencies || held) && !t.overrules(ref) {
-				t.holding[ref], found = true, true
+			needed := slices.ContainsFunc(standing.Dependents, func(dependent object.Ref) bool { return !t.letsGo(dependent) })
+			if !t.stayingKept[ref] && (standing.AskingKeepsDependencies || needed) && !t.overrules(ref) {
+				t.stayingKept[ref], found = true, true
 			}
 		}
 	}
 }
 
 // letsGo reports whether an object holds no dependency once this command is done.
-func (t *takeBack) letsGo(ref object.Ref) bool {
+func (t *unkeeping) letsGo(ref object.Ref) bool {
 	_, chosen := t.standings[ref]
-	return chosen && !t.holding[ref]
+	return chosen && !t.stayingKept[ref]
 }
 
 // freed reports whether this command frees an object. It overrules a chart's keep that is in nobody's way only if it is named.
-func (t *takeBack) freed(ref object.Ref) bool {
+func (t *unkeeping) freed(ref object.Ref) bool {
 	standing := t.standings[ref]
 	return t.letsGo(ref) && (standing.Asking == "" || standing.AskingKeepsDependencies || len(standing.Dependents) > 0 || t.named(ref))
 }
 
-// checkListers refuses to free an adopted object while only the guard stops its old release from deleting it.
-func (t *takeBack) checkListers(ctx context.Context) (err error) {
+// checkListers refuses to free an adopted object while only the guard stops its old app from deleting it.
+func (t *unkeeping) checkListers(ctx context.Context) (err error) {
 	for _, job := range t.jobs {
 		for _, ref := range job.refs {
 			if t.was[ref] == nil {

@@ -11,7 +11,7 @@ import (
 )
 
 // findVolumes finds the volumes that the claims to be freed are bound to. A user who may not read them leaves them to the controller.
-func (t *takeBack) findVolumes(ctx context.Context) {
+func (t *unkeeping) findVolumes(ctx context.Context) {
 	var refs []object.Ref
 	read := map[string]bool{}
 	for ref := range t.standings {
@@ -30,7 +30,7 @@ func (t *takeBack) findVolumes(ctx context.Context) {
 }
 
 // readDependencies reads those of the objects that are kept only for others' sake.
-func (t *takeBack) readDependencies(ctx context.Context, refs []object.Ref) (objects []*object.Object) {
+func (t *unkeeping) readDependencies(ctx context.Context, refs []object.Ref) (objects []*object.Object) {
 	for _, seen := range t.Client.Live().Look(ctx, slices.Compact(slices.SortedFunc(slices.Values(refs), object.CompareRefs))) {
 		if seen.Object != nil && seen.Object.KeptAsDependency() {
 			objects = append(objects, seen.Object)
@@ -45,7 +45,7 @@ func (t *takeBack) readDependencies(ctx context.Context, refs []object.Ref) (obj
 
 // freeDependencies does what the controller would do a moment later, so it does not mind a refusal.
 // It goes by the objects too, since a command that was interrupted may have taken their Retention.
-func (t *takeBack) freeDependencies(ctx context.Context) {
+func (t *unkeeping) freeDependencies(ctx context.Context) {
 	refs := slices.Clone(t.dependencies)
 	for _, volume := range t.volumes {
 		refs = append(refs, volume.Ref)

@@ -16,7 +16,7 @@ import (
 
 // free unmarks all objects first, since the keep of one may rest on another's, and then lets the engine follow up.
 // No write is undone by a later one, so an interruption leaves at most a keep behind.
-func (t *takeBack) free(ctx context.Context) (done []Outcome, err error) {
+func (t *unkeeping) free(ctx context.Context) (done []Outcome, err error) {
 	outcomes := make([][]Outcome, len(t.jobs))
 	for i, job := range t.jobs {
 		for _, ref := range job.refs {
@@ -46,7 +46,7 @@ func (t *takeBack) free(ctx context.Context) (done []Outcome, err error) {
 }
 
 // unmark removes an object's marks, and has the engine forget a keep that only the Retention remembers.
-func (t *takeBack) unmark(ctx context.Context, key object.AppKey, ref object.Ref) (outcome Outcome, err error) {
+func (t *unkeeping) unmark(ctx context.Context, key object.AppKey, ref object.Ref) (outcome Outcome, err error) {
 	standing, was := t.standings[ref], t.was[ref]
 	outcome = newOutcome(key, ref, !t.freed(ref), false)
 	if outcome.Kept {
@@ -88,7 +88,7 @@ func stillKeeps(standing decide.Standing) string {
 }
 
 // warnOfComebacks returns the first program that is known to undo the patch, if any.
-func (t *takeBack) warnOfComebacks(patch object.Patch, left bool) (writer string) {
+func (t *unkeeping) warnOfComebacks(patch object.Patch, left bool) (writer string) {
 	for _, back := range patch.Comebacks(left) {
 		when := "will put it back if it applies the object again"
 		if back.Certain {
@@ -101,7 +101,7 @@ func (t *takeBack) warnOfComebacks(patch object.Patch, left bool) (writer string
 }
 
 // verifyFree returns the outcomes that came true. It waits for the controller to decide what this user cannot read enough for.
-func (t *takeBack) verifyFree(ctx context.Context, job job, outcomes []Outcome) ([]Outcome, error) {
+func (t *unkeeping) verifyFree(ctx context.Context, job job, outcomes []Outcome) ([]Outcome, error) {
 	var (
 		snapshot *app.Snapshot
 		report   *plan.Report

@@ -17,15 +17,15 @@ import (
 )
 
 // wholeNamespace is true for --all with nothing that narrows it. The Namespace then has to end up free.
-func (t *takeBack) wholeNamespace() bool { return t.namespace != "" && app.Everything(t.only) }
+func (t *unkeeping) wholeNamespace() bool { return t.namespace != "" && app.Everything(t.only) }
 
 // readNamespace gets a Namespace, since its admin may do that and may not list it.
-func (t *takeBack) readNamespace(ctx context.Context, name string) (*object.Object, error) {
+func (t *unkeeping) readNamespace(ctx context.Context, name string) (*object.Object, error) {
 	return t.Client.Get(ctx, object.NewRef(object.NamespaceKind, "", name))
 }
 
 // gatherNamespace finds what is kept in the namespace, and the Namespace if it is kept for its own sake.
-func (t *takeBack) gatherNamespace(ctx context.Context) ([]*object.Object, error) {
+func (t *unkeeping) gatherNamespace(ctx context.Context) ([]*object.Object, error) {
 	live := t.Client.Live()
 	namespace, err := t.readNamespace(ctx, t.namespace)
 	if apierrors.IsNotFound(err) {
@@ -53,7 +53,7 @@ func (t *takeBack) gatherNamespace(ctx context.Context) ([]*object.Object, error
 }
 
 // checkNamespace returns nil once the guard lets the Namespace be deleted, and otherwise why it does not.
-func (t *takeBack) checkNamespace(ctx context.Context) error {
+func (t *unkeeping) checkNamespace(ctx context.Context) error {
 	if !t.wholeNamespace() || !t.guard.Enforced() {
 		return nil
 	}
@@ -82,8 +82,8 @@ func (t *takeBack) checkNamespace(ctx context.Context) error {
 }
 
 // checkStaying names what this command has left kept, if that holds the Namespace.
-func (t *takeBack) checkStaying(namespace object.Ref) error {
-	staying := slices.DeleteFunc(slices.Collect(maps.Keys(t.holding)), func(ref object.Ref) bool {
+func (t *unkeeping) checkStaying(namespace object.Ref) error {
+	staying := slices.DeleteFunc(slices.Collect(maps.Keys(t.stayingKept)), func(ref object.Ref) bool {
 		return ref != namespace && !t.guard.Settings.Depends(object.DependNamespace)
 	})
 	if len(staying) == 0 {
@@ -93,15 +93,15 @@ func (t *takeBack) checkStaying(namespace object.Ref) error {
 }
 
 // checkContents finds the reasons that no waiting would end.
-func (t *takeBack) checkContents(ctx context.Context, namespace object.Ref) error {
+func (t *unkeeping) checkContents(ctx context.Context, namespace object.Ref) error {
 	contents, _ := t.Client.Live().Contents(ctx, namespace) // the controller reads what this user may not
-	var holders []object.Ref
+	var dependents []object.Ref
 	for _, o := range slices.DeleteFunc(contents, func(o *object.Object) bool { return !t.guard.Settings.KeepsDependencies(o) }) {
-		holders = append(holders, o.Ref)
+		dependents = append(dependents, o.Ref)
 	}
-	if len(holders) > 0 && t.guard.Settings.Depends(object.DependNamespace) {
+	if len(dependents) > 0 && t.guard.Settings.Depends(object.DependNamespace) {
 		return fmt.Errorf("%s cannot be deleted, because of what is kept again: %s. To see why, run: %s",
-			namespace, inOrder(holders), phrase.Command("keeper", "list", "-n", t.namespace))
+			namespace, inOrder(dependents), phrase.Command("keeper", "list", "-n", t.namespace))
 	}
 	if failed := t.Client.Kinds().Failed(); len(failed) > 0 {
 		return fmt.Errorf("%s stays guarded, because it may hold kept objects of an API group that does not answer: %s. Repair that, or run: %s",

@@ -27,7 +27,7 @@ type stake struct {
 }
 
 // checkRetries refuses to let such a deletion take a claim or a volume, or replace anything, and warns of any other that will go through.
-func (t *takeBack) checkRetries(ctx context.Context) error {
+func (t *unkeeping) checkRetries(ctx context.Context) error {
 	if !t.guard.Enforced() {
 		return nil
 	}
@@ -63,7 +63,7 @@ func (t *takeBack) checkRetries(ctx context.Context) error {
 }
 
 // stakes asks the cascade about each object that loses its guard. It warns, once, of each deleter that cannot be read.
-func (t *takeBack) stakes(ctx context.Context) (all []stake) {
+func (t *unkeeping) stakes(ctx context.Context) (all []stake) {
 	containers := t.containersLosingGuard(ctx)
 	objects, reader := slices.Concat(t.losingGuard(), containers), graph.New(t.Client, t.guard, nil)
 	retries := graph.Ask(ctx, reader, func(g *cascade.Graph) (found [][]cascade.Retry) {
@@ -106,7 +106,7 @@ func dataAtStake(ctx context.Context, reader *graph.Reader, o *object.Object) st
 }
 
 // losingGuard lists the guarded objects that this command frees, with their volumes.
-func (t *takeBack) losingGuard() []*object.Object {
+func (t *unkeeping) losingGuard() []*object.Object {
 	objects := slices.DeleteFunc(slices.Clone(t.volumes), func(o *object.Object) bool { return t.was[o.Ref] != nil && t.freed(o.Ref) })
 	for ref, o := range t.was {
 		if o != nil && t.freed(ref) && t.guard.Keeps(o) {
@@ -118,13 +118,13 @@ func (t *takeBack) losingGuard() []*object.Object {
 }
 
 // containersLosingGuard lists the CRDs and Namespaces that are kept only as dependencies, of those objects and perhaps of others.
-func (t *takeBack) containersLosingGuard(ctx context.Context) []*object.Object {
+func (t *unkeeping) containersLosingGuard(ctx context.Context) []*object.Object {
 	crds := t.readDependencies(ctx, slices.DeleteFunc(slices.Clone(t.dependencies), func(ref object.Ref) bool { return ref.GroupKind() != object.CRDKind }))
 	return slices.DeleteFunc(append(crds, t.readNamespaces(ctx)...), func(o *object.Object) bool { return !o.KeptAsDependency() || t.was[o.Ref] != nil })
 }
 
 // readNamespaces reads the Namespaces that the objects to be freed may have kept.
-func (t *takeBack) readNamespaces(ctx context.Context) (namespaces []*object.Object) {
+func (t *unkeeping) readNamespaces(ctx context.Context) (namespaces []*object.Object) {
 	names := sets.New(t.namespace)
 	for ref := range t.standings {
 		if t.letsGo(ref) {
@@ -147,7 +147,7 @@ func (t *takeBack) readNamespaces(ctx context.Context) (namespaces []*object.Obj
 }
 
 // staysKept reports whether a Namespace or a CRD is known to have an object that stays kept for its own sake.
-func (t *takeBack) staysKept(ctx context.Context, container object.Ref) bool {
+func (t *unkeeping) staysKept(ctx context.Context, container object.Ref) bool {
 	contents, _ := t.Client.Live().Contents(ctx, container)
 	return slices.ContainsFunc(contents, func(o *object.Object) bool {
 		return t.guard.Settings.KeepsDependencies(o) && !o.KeptAsDependency() && !t.letsGo(o.Ref)

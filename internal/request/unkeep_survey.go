@@ -13,22 +13,22 @@ import (
 )
 
 // gather finds the objects, and what keeps each.
-func (t *takeBack) gather(ctx context.Context) (err error) {
+func (t *unkeeping) gather(ctx context.Context) (err error) {
 	objects := t.objects
 	if namespace := t.namespace; namespace != "" {
 		if objects, err = t.gatherNamespace(ctx); err != nil {
 			return err
 		}
-		releases, err := t.search(ctx, object.AppKey{Namespace: namespace})
+		apps, err := t.search(ctx, object.AppKey{Namespace: namespace})
 		if err != nil {
 			return err
 		}
-		t.releases = append(t.releases, releases...)
+		t.apps = append(t.apps, apps...)
 	}
 	if t.jobs, err = t.sort(ctx, objects); err != nil {
 		return err
 	}
-	for _, key := range t.releases {
+	for _, key := range t.apps {
 		t.jobs = addJob(t.jobs, key)
 	}
 	for i := range t.jobs {
@@ -39,9 +39,9 @@ func (t *takeBack) gather(ctx context.Context) (err error) {
 	return nil
 }
 
-// survey brings the release up to date first. A mark that a replacement has
+// survey brings the app up to date first. A mark that a replacement has
 // wiped is then there to be removed, and is not put back afterwards.
-func (t *takeBack) survey(ctx context.Context, job *job) error {
+func (t *unkeeping) survey(ctx context.Context, job *job) error {
 	snapshot, err := observe(ctx, t.engine(job.refs), job.key)
 	if err == nil && !t.DryRun {
 		snapshot, _, err = t.passUntilDone(ctx, *job, waitForRetention)
@@ -53,10 +53,10 @@ func (t *takeBack) survey(ctx context.Context, job *job) error {
 	if t.namespace != "" && slices.ContainsFunc(report.Objects, func(o v1alpha1.ObjectStatus) bool {
 		return o.Namespace != "" && o.Namespace != t.namespace
 	}) {
-		// The keep of this release reaches into another namespace, so it stays.
-		t.releases = slices.DeleteFunc(t.releases, func(key object.AppKey) bool { return key == job.key })
+		// The keep of this app reaches into another namespace, so it stays.
+		t.apps = slices.DeleteFunc(t.apps, func(key object.AppKey) bool { return key == job.key })
 	}
-	if slices.Contains(t.releases, job.key) {
+	if slices.Contains(t.apps, job.key) {
 		t.addKept(job, snapshot, report)
 	}
 	for _, o := range report.Dependencies {
@@ -70,8 +70,8 @@ func (t *takeBack) survey(ctx context.Context, job *job) error {
 	return nil
 }
 
-// addKept adds to a job what its release keeps, and the claims that bring their dependencies along for their chart's keep.
-func (t *takeBack) addKept(job *job, snapshot *app.Snapshot, report *plan.Report) {
+// addKept adds to a job what its app keeps, and the claims that bring their dependencies along for their chart's keep.
+func (t *unkeeping) addKept(job *job, snapshot *app.Snapshot, report *plan.Report) {
 	var refs []object.Ref
 	for _, status := range report.Objects {
 		if plan.Keeps(status) {
@@ -91,8 +91,8 @@ func (t *takeBack) addKept(job *job, snapshot *app.Snapshot, report *plan.Report
 	}
 }
 
-// anticipate takes out of the snapshot the wishes that this command removes.
-func (t *takeBack) anticipate(snapshot *app.Snapshot) {
+// anticipate takes out of the snapshot the requests that this command removes.
+func (t *unkeeping) anticipate(snapshot *app.Snapshot) {
 	snapshot.Rules = slices.DeleteFunc(snapshot.Rules, func(rule app.Rule) bool { return t.removes(snapshot, rule.Reason) })
 	if snapshot.Retention == nil || !t.removes(snapshot, app.ReasonApp) {
 		return
@@ -104,9 +104,9 @@ func (t *takeBack) anticipate(snapshot *app.Snapshot) {
 	snapshot.Rules = append(snapshot.Rules, rest)
 }
 
-// removes reports whether this command takes away the release's wish of that kind.
-func (t *takeBack) removes(snapshot *app.Snapshot, reason string) bool {
-	if !slices.Contains(t.releases, snapshot.Key) {
+// removes reports whether this command takes away the app's request of that kind.
+func (t *unkeeping) removes(snapshot *app.Snapshot, reason string) bool {
+	if !slices.Contains(t.apps, snapshot.Key) {
 		return false
 	}
 	switch parent := snapshot.Parent.Object; reason {

@@ -11,8 +11,8 @@ import (
 	"keeper.dev/keeper/internal/cluster"
 )
 
-// explainDoubts tells of each object that stays guarded only because its holders could not be searched for.
-func (o *observation) explainDoubts(kept []*object.Object) {
+// explainUnknownDependents tells of each object that stays guarded only because its dependents could not be searched for.
+func (o *observation) explainUnknownDependents(kept []*object.Object) {
 	for _, ref := range slices.SortedFunc(maps.Keys(o.Objects), object.CompareRefs) {
 		seen, kind := o.Objects[ref], ref.GroupKind()
 		switch {
@@ -23,7 +23,7 @@ func (o *observation) explainDoubts(kept []*object.Object) {
 			o.follow(cluster.Any(object.CRDKind, "")) // discovery tells when a group answers again
 			why := o.whyContentsAreUnknown()
 			o.Unread = append(o.Unread, app.Unread{Kind: kind, Text: fmt.Sprintf("the contents of %s cannot be read: %s", ref, why)})
-			o.tell(app.Noticef(app.Waiting, "ContentsUnknown",
+			o.notify(app.Noticef(app.Waiting, "ContentsUnknown",
 				"%s stays guarded, because it may hold kept objects that Keeper cannot see: %s. It is freed once they can be listed.", ref, why))
 		}
 	}

@@ -12,22 +12,22 @@ import (
 	"keeper.dev/keeper/internal/inventory"
 )
 
-// weigh finds out which keeps move along by themselves.
-func (a *adoption) weigh(ctx context.Context) error {
+// findWhatMovesAlong finds out which keeps move along by themselves.
+func (a *adoption) findWhatMovesAlong(ctx context.Context) error {
 	newOwner, err := observe(ctx, a.engine(a.refs()), a.to)
 	if err != nil {
 		return err
 	}
-	var wish app.Rule
+	var request app.Rule
 	if a.parent != nil {
-		// The newOwner's Retention will tell of a wish that is not understood.
-		wish, _ = app.NewRule(v1alpha1.KeepPolicySpec{Keep: app.ParseSelectors(a.parent.Request(object.ChildrenKey))}, a.Client.Kinds().ResolveKind)
+		// The new owner's Retention will tell of a request that is not understood.
+		request, _ = app.NewRule(v1alpha1.KeepPolicySpec{Keep: app.ParseSelectors(a.parent.Request(object.ChildrenKey))}, a.Client.Kinds().ResolveKind)
 	}
 	for _, m := range a.moves {
-		m.Selected = len(newOwner.Selecting(m.object)) > 0 || newOwner.Takes(wish, m.object)
+		m.Selected = len(newOwner.Selecting(m.object)) > 0 || newOwner.Takes(request, m.object)
 	}
-	for _, old := range a.olds() {
-		a.weighRelease(old)
+	for _, old := range a.oldReleases() {
+		a.noteWhatStays(old)
 	}
 	return nil
 }
@@ -39,7 +39,7 @@ func (a *adoption) arrived(o *object.Object) bool {
 	return named == a.to || keptIn == a.to
 }
 
-func (a *adoption) weighRelease(old *inventory.App) {
+func (a *adoption) noteWhatStays(old *inventory.App) {
 	var staying []object.Ref
 	if parent := old.Parent.Object; parent != nil {
 		staying = append(staying, parent.Ref)
@@ -52,9 +52,9 @@ func (a *adoption) weighRelease(old *inventory.App) {
 	standings := decide.Standings(old.Snapshot, nil)
 	for _, m := range a.moves {
 		m.Owners = append(m.Owners, staying...)
-		for _, holder := range standings[m.object.Ref].Dependents {
-			if o := old.Objects[holder].Object; !a.moving(holder) && o != nil && !a.arrived(o) {
-				m.Dependent = &holder
+		for _, dependent := range standings[m.object.Ref].Dependents {
+			if o := old.Objects[dependent].Object; !a.moving(dependent) && o != nil && !a.arrived(o) {
+				m.Dependent = &dependent
 			}
 		}
 	}

@@ -10,8 +10,8 @@ import (
 	"keeper.dev/keeper/core/object"
 )
 
-// Laggard is a release to which policies may not have been applied in full.
-type Laggard struct {
+// LaggingApp is an app to which policies may not have been applied in full.
+type LaggingApp struct {
 	Key object.AppKey
 	// Namespaces are those that it has objects in. Anywhere is true if they are not known yet.
 	Namespaces []Namespace
@@ -27,13 +27,13 @@ type Namespace struct {
 	Object *object.Object
 }
 
-// Lag says how far behind a release is. A greater one is worse.
+// Lag says how far behind an app is. A greater one is worse.
 type Lag int
 
 const (
 	// NoLag means that no work is due, or only for a moment.
 	NoLag Lag = iota
-	// Unchecked means that a new release or a changed policy is about to have its pass.
+	// Unchecked means that a new app or a changed policy is about to have its pass.
 	Unchecked
 	// Queued means that work has been waiting for a while.
 	Queued
@@ -49,7 +49,7 @@ type Gap struct {
 	Why    string
 }
 
-func (l Laggard) reachedBy(rule app.Rule) bool {
+func (l LaggingApp) reachedBy(rule app.Rule) bool {
 	return rule.CoversApp(l.Key.Name) && (l.Anywhere || slices.ContainsFunc(l.Namespaces, func(n Namespace) bool {
 		if rule.Namespace != "" {
 			return n.Name == rule.Namespace
@@ -67,16 +67,16 @@ func (g Gap) concerns(rule app.Rule) bool {
 
 // backlog is what the laggards mean for one policy.
 type backlog struct {
-	// lag is the worst, and lagging the first release that has it.
+	// lag is the worst, and lagging the first app that has it.
 	lag     Lag
 	lagging object.AppKey
-	// gap is the first that concerns the policy, and gapped its release.
+	// gap is the first that concerns the policy, and gapped its app.
 	gap    string
 	gapped object.AppKey
 }
 
-func backlogOf(rule app.Rule, laggards []Laggard) (b backlog) {
-	for _, l := range laggards {
+func backlogOf(rule app.Rule, lagging []LaggingApp) (b backlog) {
+	for _, l := range lagging {
 		if !l.reachedBy(rule) {
 			continue
 		}

@@ -14,8 +14,8 @@ import (
 	"keeper.dev/keeper/internal/cluster"
 )
 
-// keepRelease puts the wish into the Retention, where it also covers what later upgrades add.
-func (s *Session) keepRelease(ctx context.Context, key object.AppKey, found located, reason string) ([]Outcome, error) {
+// keepApp puts the request into the Retention, where it also covers what later upgrades add.
+func (s *Session) keepApp(ctx context.Context, key object.AppKey, found located, reason string) ([]Outcome, error) {
 	chosen, before, err := s.choose(ctx, key, found.filter)
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be kept: %w", key.Title(), err)
@@ -27,7 +27,7 @@ func (s *Session) keepRelease(ctx context.Context, key object.AppKey, found loca
 		outcomes, err := s.keepObjects(ctx, job, reason)
 		return outcomes, errors.Join(err, missedObjects(before))
 	}
-	if err := s.editWish(ctx, key, func(spec *v1alpha1.RetentionSpec) {
+	if err := s.editRetention(ctx, key, func(spec *v1alpha1.RetentionSpec) {
 		for _, entry := range found.only {
 			if !hasEntry(spec.Keep, entry) {
 				spec.Keep = append(spec.Keep, entry)
@@ -46,14 +46,14 @@ func (s *Session) keepRelease(ctx context.Context, key object.AppKey, found loca
 	if len(chosen) == 0 {
 		s.Warn(fmt.Sprintf("No object of %s matches yet. Those that an upgrade adds will be kept.", key.Title()))
 	}
-	outcomes, report, err := s.verify(ctx, job, outcomes, s.holds)
+	outcomes, report, err := s.verify(ctx, job, outcomes, s.checkHolds)
 	if err == nil && report != nil && len(report.Notices) > 0 && report.Notices[0].Level == app.Stalled {
 		err = fmt.Errorf("the keep of %s does not fully hold; see the warning above", key.Title())
 	}
 	return outcomes, errors.Join(err, missedObjects(before))
 }
 
-// missedObjects says that the release may have more objects than could be read, if so.
+// missedObjects says that the app may have more objects than could be read, if so.
 func missedObjects(snapshot *app.Snapshot) error {
 	for _, unread := range snapshot.Unread {
 		listed := slices.ContainsFunc(snapshot.Content().Entries, func(doc app.Entry) bool { return doc.Ref.GroupKind() == unread.Kind })
@@ -64,7 +64,7 @@ func missedObjects(snapshot *app.Snapshot) error {
 	return nil
 }
 
-// choose lists the objects of an installed release that the filter would keep.
+// choose lists the objects of an installed app that the filter would keep.
 func (s *Session) choose(ctx context.Context, key object.AppKey, filter app.Rule) ([]object.Ref, *app.Snapshot, error) {
 	e := s.engine(nil)
 	e.Thorough = true
@@ -100,8 +100,8 @@ func hasEntry(entries []v1alpha1.ObjectSelector, entry v1alpha1.ObjectSelector) 
 	return slices.ContainsFunc(entries, func(e v1alpha1.ObjectSelector) bool { return equality.Semantic.DeepEqual(e, entry) })
 }
 
-// editWish changes a Retention's spec, from fresh reads, until that does not conflict.
-func (s *Session) editWish(ctx context.Context, key object.AppKey, edit func(*v1alpha1.RetentionSpec)) error {
+// editRetention changes a Retention's spec, from fresh reads, until that does not conflict.
+func (s *Session) editRetention(ctx context.Context, key object.AppKey, edit func(*v1alpha1.RetentionSpec)) error {
 	for !s.DryRun {
 		old, err := s.Client.Live().Retention(ctx, key)
 		if err != nil {
