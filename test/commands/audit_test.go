@@ -70,7 +70,7 @@ func TestAuditFindsLeftovers(t *testing.T) {
 	// What merely has a chart's labels is no leftover.
 	const labels = "labels: {app.kubernetes.io/managed-by: Helm, app.kubernetes.io/instance: other, helm.sh/chart: app-1.0.0}"
 	h.Apply("# Pulumi\n"+claim("name: pulumi-0, "+labels), "--server-side", "--field-manager", "pulumi-kubernetes-1234")
-	h.Apply("# Argo CD\n"+claim("name: argo-0, "+labels+", "+keep), "--server-side", "--field-manager", "argocd-controller")
+	h.Apply("# Argo CD\n"+claim("name: argo-0, "+labels+", annotations: {argocd.argoproj.io/sync-options: Prune=false}"), "--server-side", "--field-manager", "argocd-controller")
 
 	// Nor is a claim with such a name that no pod mounts just now.
 	h.Apply("# idle\n" + claim("name: backups-2030, labels: {app: backup}") + "---\n" + document("batch/v1", "CronJob", "name: backup",
