@@ -76,7 +76,7 @@ func (a *Agent) parent(ctx context.Context, from app.Reader, release *helm.Relea
 	}
 	keepsAll := chart[KeepResourcesKey] == "true"
 	if !keepsAll {
-		parent.Leaked = leaked
+		parent.Leaked, parent.LeakRemedy = leaked, "Redeploy with Fleet 0.10.4 or later"
 	}
 	found, err := a.deployment(ctx, from, release, chart)
 	switch {

@@ -6,12 +6,10 @@ import (
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/decide"
 	"keeper.dev/keeper/core/object"
-	"keeper.dev/keeper/core/phrase"
 )
 
-// Explain says what the verdicts mean for Fleet's options, and for the keeps that its old agents leaked.
-func Explain(d *decide.Decision) []app.Notice {
-	notices := leakNotices(d)
+// Explain says what the verdicts mean for Fleet's options.
+func Explain(d *decide.Decision) (notices []app.Notice) {
 	for _, v := range d.Verdicts {
 		if message := overruledOption(d, v); message != "" {
 			notices = append(notices, app.Notice{Level: app.Advice, Reason: "DependencyWins", Message: message})
@@ -34,22 +32,4 @@ func overruledOption(d *decide.Decision, v *decide.Verdict) string {
 			v.Ref, v.Dependents[0])
 	}
 	return ""
-}
-
-func leakNotices(d *decide.Decision) []app.Notice {
-	optIn := phrase.Command("kubectl", "annotate", "retention", d.Key.Name, "-n", d.Key.Namespace, object.ClearLeaksKey+"=true") +
-		" (claims, volumes, Secrets and Namespaces stay unless the value names them, as in true,pvc/data)"
-	var listed, left []app.Notice
-	for _, v := range d.Verdicts {
-		switch {
-		case !v.Leaked || v.Outcome != decide.Leave:
-		case v.Entry != nil:
-			listed = append(listed, app.Noticef(app.Advice, "KeepProbablyLeaked",
-				"%s has a keep that an old agent probably wrote by mistake, so no removal deletes it. Redeploy with Fleet 0.10.4 or later, or run: %s", v.Ref, optIn).Anywhere().Failing())
-		default:
-			left = append(left, app.Noticef(app.Advice, "LeftoverProbablyLeaked",
-				"%s has left its release, with a keep that an old agent probably wrote by mistake. Delete it if it is not wanted; to clear only the keep, run: %s", v.Ref, optIn).Anywhere().Failing())
-		}
-	}
-	return append(listed, left...)
 }

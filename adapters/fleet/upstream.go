@@ -108,12 +108,15 @@ func connect(ctx context.Context, from app.Fetcher, secret object.Ref) (dynamic.
 	return client.Resource(deploymentResource).Namespace(c.namespace), nil
 }
 
+// keepersKeys is enough for a BundleDeployment upstream, of which only its requests are read.
+var keepersKeys = object.NewVocabulary()
+
 func toFound(whole *unstructured.Unstructured) (app.Found, error) {
 	d, err := ReadDeployment(whole)
 	if err != nil {
 		return app.Found{}, fmt.Errorf("BundleDeployment %s has fields of other types than Keeper expects", whole.GetName())
 	}
-	return app.Found{Object: object.NewVocabulary().Digest(DeploymentKind, whole), Value: d}, nil
+	return app.Found{Object: keepersKeys.Digest(DeploymentKind, whole), Value: d}, nil
 }
 
 // replace swaps the mirror, and tells of the releases for which that changes something.

@@ -38,8 +38,9 @@ type Parent struct {
 
 	// Children is the parent's keeper.dev/keep-children, and ClearLeaks its keeper.dev/clear-leaks.
 	Children, ClearLeaks string
-	// MayLeak is true if the tool fills in Content.Leaked.
-	MayLeak bool
+	// MayLeak is true if the tool fills in Content.Leaked. LeakRemedy says, with no full stop, how to have it stop.
+	MayLeak    bool
+	LeakRemedy string
 	// DeleteCRDs says whether the app's CRDs are to go with it. It is nil if that is not known.
 	// DeleteCRDsOption is the tool's name for that choice.
 	DeleteCRDs       *bool

@@ -23,9 +23,11 @@ func (s *Snapshot) LeadsBack(o *object.Object) bool {
 		confirmedByParent := (target == "" || target == named.Namespace) && s.Parent.labelsAreOn(o)
 		return named.Name == s.Key.Name && (named.Namespace == s.Key.Namespace || taggedHere || s.MadeForApp(o) || confirmedByParent)
 	}
-	// These name no app, so they count only in the namespace of the records.
-	besideRecords := o.Ref.Namespace == s.Key.Namespace && (o.IsHook() && o.IsClaim() || s.Parent.Owns(o) || s.wasReplaced(o))
-	return taggedHere || s.MadeForApp(o) || besideRecords
+	if taggedHere || s.MadeForApp(o) {
+		return true
+	}
+	// Nothing on these names the app, so they count only in the namespace of its records.
+	return o.Ref.Namespace == s.Key.Namespace && (o.IsHook() && o.IsClaim() || s.Parent.Owns(o) || !o.Tagged() && s.remembers(o))
 }
 
 // Own lists, in order, the objects seen so far that lead back to the app.
@@ -71,10 +73,10 @@ func (s *Snapshot) MadeForApp(claim *object.Object) bool {
 	return origin.Ref != claim.Ref && s.Objects[origin.Ref].MadeFor == nil && s.LeadsBack(origin)
 }
 
-// wasReplaced reports whether a forced replacement has wiped the app's name from an object that the app keeps.
-func (s *Snapshot) wasReplaced(o *object.Object) bool {
+// remembers reports whether the app keeps this very object. If that has no tag, a forced replacement has wiped it, and the app's name with it.
+func (s *Snapshot) remembers(o *object.Object) bool {
 	remembered := s.Remembered(o.Ref)
-	return !o.Tagged() && remembered != nil && remembered.UID == o.UID
+	return remembered != nil && remembered.UID == o.UID
 }
 
 func (p *Parent) labelsAreOn(o *object.Object) bool {

@@ -1,6 +1,8 @@
 package decide
 
 import (
+	"cmp"
+
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
 )
@@ -15,7 +17,7 @@ func (d *Decision) unkeepForParent() {
 		}
 		switch {
 		case v.Ref.GroupKind() == object.CRDKind && v.Entry != nil && d.deletesCRD(v):
-			v.set(Unkeep, app.ReasonDeleteCRDs, d.Parent.DeleteCRDsOption)
+			v.set(Unkeep, app.ReasonDeleteCRDs, cmp.Or(d.Parent.DeleteCRDsOption, "its former parent"))
 		case v.Leaked && d.clearsLeak(v):
 			v.set(Unkeep, app.ReasonLeakCleared, object.ClearLeaksKey)
 		}

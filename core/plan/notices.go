@@ -25,7 +25,7 @@ func (p *planner) notices(keepsSomething bool) []app.Notice {
 		notices = append(notices, app.Noticef(app.Stalled, "RecordUnreadable", "%s cannot be read: %s. %s",
 			head.Record.Ref, head.Unreadable, cmp.Or(p.tool.IfUnreadable, "What is kept stays kept.")))
 	}
-	notices = slices.Concat(notices, p.Parent.Notices, p.Notices, p.tool.Notices)
+	notices = slices.Concat(notices, p.tool.Notices, p.Parent.Notices, p.Notices, p.leakNotices())
 	for _, v := range p.Verdicts {
 		if v.Own && v.Outcome != decide.Uncovered {
 			notices = append(notices, p.objectNotices(v)...)

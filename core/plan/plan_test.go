@@ -158,7 +158,6 @@ func TestClearingLeaks(t *testing.T) {
 	leaked := func(ref object.Ref) change {
 		return all(listed(ref), chartKeeps(ref), func(s *scene) {
 			s.Clearing.Asked, s.Parent.Leaked = true, func(*helm.Content) []object.Ref { return []object.Ref{ref} }
-			s.Parent.Explain = fleet.Explain
 		})
 	}
 	askedOnce := all(leaked(owner), remembered(func(spec *v1alpha1.RetentionSpec) {

@@ -66,6 +66,15 @@ func TestFindingsWithoutKeeper(t *testing.T) {
 			s.Install("db", sandbox.Config())
 			s.Annotate("configmap/config", "helm.sh/resource-policy=keep")
 		}, []string{"problem MarkIgnored config"}},
+		"HelmsKeepUnderArgoCD": {func(s *sandbox.Sandbox) {
+			s.Apply("argocd-controller", sandbox.Claim(sandbox.HelmKeep))
+		}, []string{"problem MarkIgnored data"}},
+		"ArgoCDsOwnMarker": {story: func(s *sandbox.Sandbox) {
+			s.Apply("argocd-controller", sandbox.Claim("annotations: {argocd.argoproj.io/sync-options: Prune=false}"))
+		}},
+		"AClaimThatKappWouldPrune": {func(s *sandbox.Sandbox) {
+			s.Create(sandbox.Claim("labels: {kapp.k14s.io/app: one}"))
+		}, []string{"note ClaimWouldGo data"}},
 		"AKeptHook": {func(s *sandbox.Sandbox) {
 			s.Apply("helm", sandbox.Claim("annotations: {helm.sh/hook: pre-install, helm.sh/resource-policy: keep}"))
 		}, []string{"problem HookDefeatsKeep data"}},

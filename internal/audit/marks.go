@@ -32,6 +32,11 @@ func (a *auditor) checkMarks(o *object.Object) {
 			a.sized(o.Ref), mark, r.Parent.Tool, threat.When(), threat.By.IgnoresMarks)
 		return
 	}
+	// What takes a kept object along has a finding of its own.
+	if threats := a.threats[o.Ref]; len(threats) > 0 && !threats[0].Direct && !a.isKept[o.Ref] {
+		a.report(markIgnored, a.appOf(threats[0]), &o.Ref, a.keepFix(threats[0], o), "%s says %s, but is deleted %s.", a.sized(o.Ref), mark, threats[0].When())
+		return
+	}
 	if mark.Key == object.KeepKey && !a.Guard.Bound && len(a.Listers(o.Ref))+len(o.Pruners()) == 0 && !o.Tagged() {
 		a.report(markIgnored, nil, &o.Ref, fix{"Install Keeper; to see what it would enforce:", "keeper install --dry-run"},
 			"%s says %s, but Keeper is not installed, and nothing else reads that.", a.sized(o.Ref), mark)

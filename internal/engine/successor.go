@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/phrase"
@@ -21,14 +23,16 @@ func (o *observation) successor(ctx context.Context) error {
 			o.noteUnreadSuccessor(phrase.Cause(err))
 			return nil
 		}
-		if successor, err = o.Cluster.Tools().Of(key).Read(ctx, reader{o}, o.Cluster.Tools().History(records)); err != nil {
+		history := o.Cluster.Tools().History(records)
+		if len(history) > 0 {
+			o.follow(history[len(history)-1].Ref)
+		}
+		if successor, err = o.Cluster.Tools().Of(key).Read(ctx, reader{o}, history); err != nil && !apierrors.IsForbidden(err) {
 			return err
 		}
+		o.noteUnreadSuccessor(phrase.Cause(err))
 	} else if !o.hasUnlistedClaim() {
 		return nil
-	}
-	if head := successor.Head(); head != nil {
-		o.follow(head.Record.Ref)
 	}
 	// An app often fails for the very reason that its volume is empty.
 	if state := successor.State(); successor.Readable() && (state == app.Installed || state == app.Failed) {

@@ -3,8 +3,11 @@ package adapter
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
+
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/object"
@@ -47,6 +50,18 @@ func (a applied) remove() {
 	}
 }
 
+// holds waits until the Retention is Ready, and has each of the objects in that state.
+func (a applied) holds(state v1alpha1.State, refs ...object.Ref) {
+	a.Helper()
+	a.Retention(stack.Key(a.NS, "db").Name, func(r *v1alpha1.Retention) error {
+		other := func(ref object.Ref) bool { return world.StatusOf(r, ref).State != state }
+		if !apimeta.IsStatusConditionTrue(r.Status.Conditions, "Ready") || r.Status.Tool != "Stack" || slices.ContainsFunc(refs, other) {
+			return fmt.Errorf("not all of %v are %s: %+v", refs, state, r.Status)
+		}
+		return nil
+	})
+}
+
 func TestANewToolNeedsOnlyItsAdapter(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it needs a control plane")
@@ -79,11 +94,8 @@ func TestANewToolNeedsOnlyItsAdapter(t *testing.T) {
 	s.StartKeeper()
 	t.Cleanup(func() { s.Check(w.Controller.Stop()) })
 	a = apply(s)
-	retention := stack.Key(s.NS, "db").Name
 	a.On(a.data, "annotate", object.KeepKey+"=true").OK()
-	if r := s.Holds(retention, v1alpha1.StateGuarded, a.data, a.password); r.Status.Tool != "Stack" {
-		t.Errorf("the Retention names the tool %q", r.Status.Tool)
-	}
+	a.holds(v1alpha1.StateGuarded, a.data, a.password)
 	s.On(a.password, "delete", "--dry-run=server").Fails("is kept")
 	s.Contains(s.Keeper("list").OK(), "Stack "+s.NS+"/db", "pvc/data", "secret/password")
 	s.Contains(s.Keeper("audit").OK(), "0 problems")
@@ -92,18 +104,18 @@ func TestANewToolNeedsOnlyItsAdapter(t *testing.T) {
 	t.Log("A Stack stands for its app, and the tool's marker is a mark.")
 	s.Keeper("keep", "stack/db", "--kind", "configmap").OK()
 	s.On(a.cache, "annotate", stack.SkipKey+"=true").OK()
-	s.Holds(retention, v1alpha1.StateGuarded, a.objects()...)
+	a.holds(v1alpha1.StateGuarded, a.objects()...)
 	s.Keeper("unkeep", "stack/db", "--kind", "configmap").OK()
 	s.Keeper("unkeep", "pvc/cache").OK()
 
 	kept, freed := s.Note(a.data, a.password), s.Note(a.cache, a.config)
 	a.remove()
 	freed.Lost()
-	s.Holds(retention, v1alpha1.StateOrphaned, a.data, a.password)
+	a.holds(v1alpha1.StateOrphaned, a.data, a.password)
 	kept.Remain()
 
 	t.Log("The keep can be taken back, completely.")
 	s.Keeper("unkeep", "pvc/data").OK()
-	s.NoRetention(retention)
+	s.NoRetention(stack.Key(s.NS, "db").Name)
 	s.Untouched(a.data, a.password)
 }

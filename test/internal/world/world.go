@@ -81,6 +81,3 @@ func (w *World) Install(ctx context.Context, flags ...string) (string, error) {
 
 // Binary returns the path of the keeper that the world runs, for tools that start it themselves.
 func (w *World) Binary() string { return w.keeper }
-
-// UseBinary makes the world run another build of keeper.
-func (w *World) UseBinary(path string) { w.keeper = path }
