@@ -3,7 +3,8 @@ package helm
 import (
 	"cmp"
 	"fmt"
-	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"keeper.dev/keeper/adapters/helm/record"
 	"keeper.dev/keeper/core/cascade"
@@ -16,33 +17,46 @@ func (*Tool) Retries(r *cascade.Reading, o *object.Object, _ bool) (all []cascad
 		all = append(all, cascade.Retry{Detail: fmt.Sprintf("The release of %s cannot be read (%s), so it is not known whether a tool is waiting to delete it.", o.Ref, why)})
 	}
 	for _, namespace := range recordNamespaces(r, o) {
-		for _, kind := range RecordKinds() {
-			records := r.Peek(cascade.Place{Kind: kind, Namespace: namespace})
-			if records.Unread != "" {
-				unknown(records.Unread)
-			}
-			for _, stored := range records.Objects {
-				if stored.Labels["status"] != record.StatusUninstalling {
-					continue
+		found := cascade.Derive(r.Graph, uninstallsIn(namespace), func() uninstalls { return findUninstalls(r, namespace) })
+		if found.unread != "" {
+			unknown(found.unread)
+		}
+		for _, key := range found.releases {
+			switch a := r.App(key); {
+			case a.Snapshot == nil:
+				unknown(a.Unread)
+			case a.Removing() && a.Content().Entry(o.Ref) != nil:
+				retry := cascade.Retry{Who: "the uninstall of " + key.Title(), State: cascade.RetryPaused}
+				if ReleaseOf(a.Snapshot).Parent.Uninstall.Denial == DenialRetry {
+					retry.State = cascade.RetryUnderWay
 				}
-				key, _, isRecord := RecordOf(stored)
-				if !isRecord {
-					continue
-				}
-				switch a := r.App(key); {
-				case a.Snapshot == nil:
-					unknown(a.Unread)
-				case a.Removing() && a.Content().Entry(o.Ref) != nil:
-					retry := cascade.Retry{Who: "the uninstall of " + key.Title(), State: cascade.RetryPaused}
-					if ReleaseOf(a.Snapshot).Parent.Uninstall.Denial == DenialRetry {
-						retry.State = cascade.RetryUnderWay
-					}
-					all = append(all, retry)
-				}
+				all = append(all, retry)
 			}
 		}
 	}
 	return all
+}
+
+// uninstalls are the releases of a namespace that have a record with the status uninstalling.
+type uninstalls struct {
+	releases []object.AppKey
+	unread   string
+}
+
+// uninstallsIn is the key under which the graph caches them.
+type uninstallsIn string
+
+func findUninstalls(r *cascade.Reading, namespace string) (found uninstalls) {
+	for _, kind := range RecordKinds() {
+		records := r.Peek(cascade.Place{Kind: kind, Namespace: namespace})
+		found.unread = cmp.Or(found.unread, records.Unread)
+		for _, stored := range records.Objects {
+			if key, _, isRecord := RecordOf(stored); isRecord && UnreadRecord(stored).Status == record.StatusUninstalling {
+				found.releases = append(found.releases, key)
+			}
+		}
+	}
+	return found
 }
 
 // recordNamespaces lists the namespaces in which to look for releases that list the object; the empty one stands for all.
@@ -51,15 +65,16 @@ func recordNamespaces(r *cascade.Reading, o *object.Object) []string {
 		return []string{""}
 	}
 	named, namesAnApp := o.App()
-	if !namesAnApp && len(o.Owners) == 0 {
+	keptIn, taggedForApp := o.KeptIn()
+	if !namesAnApp && !taggedForApp && !o.IsClaim() && len(o.Owners) == 0 {
 		return nil
 	}
-	keptIn, _ := o.KeptIn()
-	// The tag names the namespace of the records where Helm's annotations do not.
-	if namespace := cmp.Or(keptIn.Namespace, named.Namespace, o.Ref.Namespace); namespace != "" {
-		return slices.Compact([]string{namespace, cmp.Or(named.Namespace, namespace)})
+	// The tag names the namespace of the records where Helm's annotations do not. Without a tag, a label may.
+	namespaces := sets.New(keptIn.Namespace, cmp.Or(named.Namespace, o.Ref.Namespace))
+	if !o.Tagged() {
+		namespaces.Insert(o.RecordsNamespace())
 	}
-	return nil
+	return sets.List(namespaces.Delete(""))
 }
 
 // Applies implements cascade.Applier.

@@ -31,9 +31,9 @@ type Graph struct {
 	listings    map[Place]*Listing
 	bodies      map[bodyKey]*bodies
 	apps        map[object.AppKey]*App
-	// owned caches an index of listings, by namespace.
-	owned map[string]*ownership
-	wants Wants
+	// derived has what Derive has worked out since the last call of Wanted.
+	derived map[any]any
+	wants   Wants
 }
 
 // NewGraph returns a graph in which nothing has been read yet.
@@ -90,8 +90,18 @@ func (w Wants) Empty() bool { return len(w.Listings)+len(w.Apps)+len(w.bodies) =
 func (g *Graph) Wanted() Wants {
 	wants := g.wants
 	g.wants = Wants{Listings: sets.New[Place](), Apps: sets.New[object.AppKey](), bodies: map[bodyKey]BodyWant{}}
-	g.owned = map[string]*ownership{}
+	g.derived = map[any]any{}
 	return wants
+}
+
+// Derive works a value out of the graph only once, for as long as that does not grow. The key is of a type of the caller's own.
+func Derive[K comparable, V any](g *Graph, key K, derive func() V) V {
+	value, known := g.derived[key]
+	if !known {
+		value = derive()
+		g.derived[key] = value
+	}
+	return value.(V)
 }
 
 // Listing is the metadata of the objects in a place.
@@ -152,6 +162,9 @@ type App struct {
 	// RetentionUnread says why its Retention could not be read.
 	RetentionUnread string
 }
+
+// Added returns an app that AddApp was given, or nil.
+func (g *Graph) Added(key object.AppKey) *App { return g.apps[key] }
 
 // AddApp serves a want.
 func (g *Graph) AddApp(key object.AppKey, a *App) { g.apps[key] = a }

@@ -19,12 +19,15 @@ type ownership struct {
 	ownerPlaces sets.Set[Place]
 }
 
+// The keys under which the graph caches those indexes, and the kinds that they cover.
+type (
+	ownershipIn  string
+	lastingKinds struct{}
+)
+
 func (r *Reading) index(namespace string) *ownership {
-	if r.owned[namespace] != nil {
-		return r.owned[namespace]
-	}
 	index := &ownership{byOwner: map[types.UID][]*object.Object{}, unread: map[Place]string{}, ownerPlaces: sets.New[Place]()}
-	for _, kind := range r.Kinds.Lasting() {
+	for _, kind := range Derive(r.Graph, lastingKinds{}, r.Kinds.Lasting) {
 		if kind.Namespaced || namespace == "" {
 			l := r.Peek(Place{kind.GroupKind, namespace})
 			if index.objects = append(index.objects, l.Objects...); l.Unread != "" {
@@ -39,13 +42,12 @@ func (r *Reading) index(namespace string) *ownership {
 			index.ownerPlaces.Insert(PlaceOf(ref))
 		}
 	}
-	r.owned[namespace] = index
 	return index
 }
 
 // ownedIn returns the index, and notes its gaps.
 func (w *Walk) ownedIn(namespace string) *ownership {
-	index := w.index(namespace)
+	index := Derive(w.Graph, ownershipIn(namespace), func() *ownership { return w.index(namespace) })
 	if w.searched.Has(namespace) {
 		return index
 	}
@@ -57,7 +59,9 @@ func (w *Walk) ownedIn(namespace string) *ownership {
 		// An owner or a parent of that kind may be going unseen, and take more along.
 		isParentKind := slices.ContainsFunc(w.controllers, func(c Controller) bool { return slices.Contains(c.ParentKinds(), p.Kind) })
 		hasOwners := index.ownerPlaces.Has(p) || namespace == "" && slices.ContainsFunc(index.ownerPlaces.UnsortedList(), func(o Place) bool { return o.Kind == p.Kind })
-		w.Missed(object.NewRef(p.Kind, p.Namespace, ""), why, holdsData(p.Kind) || isParentKind || hasOwners)
+		ref := object.NewRef(p.Kind, p.Namespace, "")
+		w.Missed(ref, why, holdsData(p.Kind) || isParentKind || hasOwners)
+		w.hiddenOwners = w.hiddenOwners || hasOwners
 	}
 	return index
 }

@@ -37,32 +37,54 @@ const (
 // Retries lists the deletions that are waiting for the object itself, those under way first.
 // untagging is true if the markers that only Keeper's tag has written are about to go.
 func (g *Graph) Retries(o *object.Object, untagging bool) []Retry {
-	w := g.walk(object.Guard{})
+	r := g.read()
 	var all []Retry
 	for _, retrier := range app.Each[Retrier](g.Tools) {
-		all = append(all, retrier.Retries(w.Reading, o, untagging)...)
+		all = append(all, retrier.Retries(r, o, untagging)...)
 	}
-	if len(o.Owners) > 0 {
-		const collector = "the garbage collector"
-		switch fate, _ := w.fateByOwners(o); fate {
-		case Deleted:
-			all = append(all, Retry{Who: collector, State: RetryUnderWay})
-		case Unknown:
-			all = append(all, Retry{Who: collector, Detail: fmt.Sprintf("The owner of %s cannot be read, so it is not known whether %s is waiting to delete it.", o.Ref, collector)})
-		}
-	}
+	all = append(all, r.collection(o)...)
 	slices.SortStableFunc(all, func(a, b Retry) int {
 		return cmp.Or(cmp.Compare(b.State, a.State), cmp.Compare(last(!a.Recreates), last(!b.Recreates)))
 	})
 	return all
 }
 
+// collection finds the garbage collector waiting for an object that has owners, and none that is known to be alive.
+// An owner whose kind is not served counts as gone: the collector may have seen it go, and acts when the kind is back.
+func (r *Reading) collection(o *object.Object) []Retry {
+	retry := Retry{Who: "the garbage collector", State: RetryUnderWay}
+	for _, owner := range o.Owners {
+		ref, _ := r.ownerOf(o, owner)
+		switch seen := r.Find(ref); {
+		case seen.Unreadable != "":
+			retry.State = RetryUnknown
+			retry.Detail = fmt.Sprintf("The owner of %s cannot be read (%s), so it is not known whether %s is waiting to delete it.", o.Ref, seen.Unreadable, retry.Who)
+		case seen.Object != nil && seen.Object.UID == owner.UID && !seen.Object.Deleting:
+			return nil
+		}
+	}
+	if len(o.Owners) == 0 {
+		return nil
+	}
+	return []Retry{retry}
+}
+
 // RetriesAround also lists those that are waiting for the object's Namespace or CRD, which would take it along.
 func (g *Graph) RetriesAround(o *object.Object, untagging bool) (all []Retry) {
+	type retriesOn struct {
+		container object.Ref
+		untagging bool
+	}
 	for _, ref := range Containers(o.Ref, g.Kinds.Served) {
-		if container := g.read().Find(ref).Object; container != nil {
-			all = append(all, g.Retries(container, untagging)...)
-		}
+		all = append(all, Derive(g, retriesOn{ref, untagging}, func() []Retry {
+			switch seen := g.read().Find(ref); {
+			case seen.Unreadable != "":
+				return []Retry{{Detail: fmt.Sprintf("%s cannot be read (%s), so it is not known whether a tool is waiting to delete it.", ref, seen.Unreadable)}}
+			case seen.Object != nil:
+				return g.Retries(seen.Object, untagging)
+			}
+			return nil
+		})...)
 	}
 	return append(all, g.Retries(o, untagging)...)
 }

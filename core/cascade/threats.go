@@ -54,17 +54,6 @@ func (t Threats) Direct(ref object.Ref) []Threat {
 	return slices.DeleteFunc(slices.Clone(t[ref]), func(threat Threat) bool { return !threat.Direct })
 }
 
-// TakenBy lists, in order, the objects that an app's removal would delete.
-func (t Threats) TakenBy(key object.AppKey) (refs []object.Ref) {
-	for ref, threats := range t {
-		if slices.ContainsFunc(threats, func(threat Threat) bool { return threat.App != nil && *threat.App == key }) {
-			refs = append(refs, ref)
-		}
-	}
-	slices.SortFunc(refs, object.CompareRefs)
-	return refs
-}
-
 // When completes "it is deleted".
 func (t Threat) When() string {
 	switch {

@@ -25,6 +25,8 @@ type Walk struct {
 	planned map[object.Ref]v1alpha1.ObjectStatus
 	// searched has the namespaces whose gaps in the index of owners have been noted.
 	searched sets.Set[string]
+	// hiddenOwners is true if one of those gaps is a kind that owns something.
+	hiddenOwners bool
 
 	unpredictable, notes []Remark
 	conclusions          []func()
@@ -81,24 +83,39 @@ func (g *Graph) walk(guard object.Guard) *Walk {
 
 // Delete works out `kubectl delete` of an object.
 func (g *Graph) Delete(o *object.Object) *Result {
-	return g.preview(o.Ref, g.Guard, func(w *Walk) {
+	return g.preview(o.Ref, func(w *Walk) {
 		if w.Remove(nil, o, Attempt{Cause: "the target"}) {
 			w.noteWayOut(o)
 		}
 	})
 }
 
-// DeleteUnguarded is Delete as it would go if nothing were kept.
-func (g *Graph) DeleteUnguarded(o *object.Object) *Result {
-	return g.preview(o.Ref, object.Guard{}, func(w *Walk) { w.Remove(nil, o, Attempt{Cause: "the target"}) })
+// DataAtStake lists the claims and volumes that the deletion of an object would take if nothing were kept.
+// It reports whether that is certain, as far as the object's own namespace goes.
+func (g *Graph) DataAtStake(o *object.Object) (lost []object.Ref, certain bool) {
+	w := g.walk(object.Guard{})
+	w.Remove(nil, o, Attempt{})
+	result := w.result(w.nodes[o.Ref])
+	for _, loss := range result.DataLoss {
+		lost = append(lost, loss.Ref)
+	}
+	namespace := o.Ref.Namespace
+	if o.Ref.GroupKind() == object.NamespaceKind {
+		namespace = o.Ref.Name
+	}
+	_, claimsHidden := w.gaps[object.NewRef(object.ClaimKind, namespace, "")]
+	parentMet := slices.ContainsFunc(w.deletions, func(d deletion) bool { return w.Drives(d.node.Object) })
+	mayHideData := slices.ContainsFunc(result.Unread, func(gap Gap) bool { return gap.MayHideData })
+	return lost, !claimsHidden && !w.hiddenOwners && (!parentMet || !mayHideData)
 }
 
 // RemoveByHand works out the removal of an app with its tool's own command. It returns nil if there is no such app.
 func (g *Graph) RemoveByHand(key object.AppKey) *Result {
-	return g.preview(AppRef(key), g.Guard, func(w *Walk) { w.removeApp(nil, key, true) })
+	return g.preview(AppRef(key), func(w *Walk) { w.removeApp(nil, key, true) })
 }
 
-func (g *Graph) preview(target object.Ref, guard object.Guard, start func(*Walk)) *Result {
+func (g *Graph) preview(target object.Ref, start func(*Walk)) *Result {
+	guard := g.Guard
 	run := func(w *Walk) *Walk {
 		if target.Namespace != "" {
 			w.ownedIn(target.Namespace) // asked for first, so that it is read beside the target

@@ -8,7 +8,7 @@ const (
 	TagLabel = "keeper.dev/guard"
 	// KeptForKey names what asked for the keep, if no mark did: a policy, a parent, or one of the values below.
 	KeptForKey = "keeper.dev/kept-for"
-	// KeptInKey is "NAMESPACE/NAME" of the object's Retention, where the object does not name that app already.
+	// KeptInKey is "NAMESPACE/NAME" of the object's Retention, where a release's annotations do not say that.
 	KeptInKey = "keeper.dev/kept-in"
 	// AppKeepKey is a copy, in JSON, of what `keeper keep release/NAME` has asked for.
 	AppKeepKey = "keeper.dev/release-keep"

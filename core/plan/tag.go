@@ -86,9 +86,12 @@ func (p *planner) tag(v *decide.Verdict) object.Patch {
 	}
 	patch.Want(object.AppKeepField, p.AppKeepCopy(v))
 	p.freeze(v, &patch)
-	if o.NamesApp(p.Key) && !p.Unmanaged() {
+	// The guard can tell a release's object by its annotations. Of any other app it learns from the tag.
+	switch kind, _ := p.Key.Split(); {
+	case p.Unmanaged():
+	case kind == object.ReleaseKind && o.NamesApp(p.Key):
 		patch.Want(object.KeptInField, "")
-	} else if !p.Unmanaged() {
+	default:
 		patch.Want(object.KeptInField, p.Key.String())
 	}
 	p.labelOrphan(v, &patch)

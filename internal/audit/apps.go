@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -8,8 +9,10 @@ import (
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/cascade"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/phrase"
+	"keeper.dev/keeper/internal/graph"
 	"keeper.dev/keeper/internal/inventory"
 )
 
@@ -20,7 +23,7 @@ var (
 	dataKinds = []schema.GroupKind{object.ClaimKind, object.VolumeKind, object.NamespaceKind, object.CRDKind}
 )
 
-func (a *auditor) checkApp(r *inventory.App) {
+func (a *auditor) checkApp(ctx context.Context, r *inventory.App) {
 	a.passOnNotices(r)
 	if !r.Exists() {
 		return
@@ -30,7 +33,7 @@ func (a *auditor) checkApp(r *inventory.App) {
 			"%s cannot be read: %s. Release %s was not audited.", head.Record.Ref, head.Unreadable, r.Key)
 	}
 	if r.Removing() && r.Parent.RemoveCommand != "" {
-		a.reportStuck(r)
+		a.reportStuck(ctx, r)
 	}
 	for _, status := range r.Report.Objects {
 		if status.Reason == app.ReasonDeleteCRDs && status.State != v1alpha1.StateReleased {
@@ -47,15 +50,19 @@ func (a *auditor) checkApp(r *inventory.App) {
 	}
 }
 
-func (a *auditor) reportStuck(r *inventory.App) {
+func (a *auditor) reportStuck(ctx context.Context, r *inventory.App) {
 	var held []object.Ref
 	for _, entry := range r.Content().Entries {
 		if o := r.Objects[entry.Ref].Object; o != nil && !entry.Skipped() && a.Guard.Keeps(o) {
 			held = append(held, entry.Ref)
 		}
 	}
-	data := slices.DeleteFunc(a.threats.TakenBy(r.Key), func(ref object.Ref) bool {
-		return !slices.Contains(dataKinds, ref.GroupKind()) || a.threats[ref][0].Object.Deleting
+	// The command in the finding is a removal by hand, whatever the app's own tool would do.
+	var data []object.Ref
+	graph.Ask(ctx, a.graph, func(g *cascade.Graph) *cascade.Result { return g.RemoveByHand(r.Key) }).Target.Each(func(n *cascade.Node) {
+		if n.Fate == cascade.Deleted && slices.Contains(dataKinds, n.GroupKind()) && !n.Object.Deleting {
+			data = append(data, n.Ref)
+		}
 	})
 	if len(held) > 0 {
 		a.report(stuckUninstalling, r, nil, fix{"See that Keeper's controller runs, or do its work once:", a.on(held[0], "keeper", "keep")},

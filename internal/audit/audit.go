@@ -9,6 +9,7 @@ import (
 
 	"keeper.dev/keeper/core/cascade"
 	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/internal/graph"
 	"keeper.dev/keeper/internal/inventory"
 )
 
@@ -69,6 +70,7 @@ type auditor struct {
 	// installation is Keeper's own objects, and containers the Namespaces and CRDs of the kept ones.
 	installation []*object.Object
 	containers   []object.Ref
+	graph        *graph.Reader
 	threats      cascade.Threats
 	findings     []Finding
 }
@@ -94,7 +96,7 @@ func Run(ctx context.Context, inv *inventory.Inventory) []Finding {
 	a.checkKeeps(ctx)
 	for _, r := range inv.Apps {
 		if a.inScope(r) {
-			a.checkApp(r)
+			a.checkApp(ctx, r)
 		}
 	}
 	a.checkClaims()

@@ -30,17 +30,17 @@ func (a *auditor) findThreats(ctx context.Context) {
 		seen[o.Ref] = o
 	}
 	objects := slices.SortedFunc(slices.Values(slices.DeleteFunc(slices.Collect(maps.Values(seen)), func(o *object.Object) bool { return o == nil })), object.Compare)
-	reader := graph.New(a.View, a.Guard, nil).Within(objects, apps)
+	a.graph = graph.New(a.View, a.Guard, nil).Within(objects, apps)
 	if a.Namespace == "" {
-		reader.WholeCluster()
+		a.graph.WholeCluster()
 	}
 	// A prune of what lies outside the audit matters only if it takes something inside: its Namespace or a CRD.
 	inside := sets.New(slices.Concat(a.Objects, a.installation)...)
 	prunable := slices.DeleteFunc(slices.Clone(objects), func(o *object.Object) bool {
 		return !inside.Has(o) && a.Owner(o.Ref) == nil && !slices.Contains(a.containers, o.Ref) && o.Ref != object.NewRef(object.NamespaceKind, "", a.Namespace)
 	})
-	a.threats = graph.Ask(ctx, reader, func(g *cascade.Graph) cascade.Threats { return g.Threats(keys, prunable) })
-	for _, unread := range reader.Unread() {
+	a.threats = graph.Ask(ctx, a.graph, func(g *cascade.Graph) cascade.Threats { return g.Threats(keys, prunable) })
+	for _, unread := range a.graph.Unread() {
 		if !slices.Contains(a.Unread, unread) {
 			a.Unread = append(a.Unread, unread)
 		}

@@ -34,8 +34,8 @@ func TestAReleaseLagsUntilAPassHasCoveredAllThatIsDue(t *testing.T) {
 				t.Errorf("%s Got lag %d, want %d", step.reason, got, step.want)
 			}
 		}
-		if len(p.releases) > 0 {
-			t.Errorf("a release that is in line is still remembered: %+v", p.releases)
+		if len(p.apps) > 0 {
+			t.Errorf("a release that is in line is still remembered: %+v", p.apps)
 		}
 	})
 }

@@ -45,7 +45,7 @@ func TestRelationAgreesWithASetOfPairs(t *testing.T) {
 	for key := range want {
 		r.set(key, nil)
 	}
-	if len(r.objects)+len(r.releases) > 0 {
+	if len(r.objects)+len(r.apps) > 0 {
 		t.Errorf("with no ties left it still holds %+v", r)
 	}
 }

@@ -11,7 +11,6 @@ import (
 
 	"keeper.dev/keeper/core/cascade"
 	"keeper.dev/keeper/core/object"
-	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/graph"
 	"keeper.dev/keeper/internal/guard"
@@ -36,17 +35,20 @@ func newReader(ctx context.Context, client cluster.Cluster, progress *terminal.P
 
 // OfApp previews the removal of an app with its tool's command, such as `helm uninstall`. The progress bar may be nil.
 func OfApp(ctx context.Context, client cluster.Cluster, key object.AppKey, progress *terminal.Progress) (Preview, error) {
-	result := graph.Ask(ctx, newReader(ctx, client, progress), func(g *cascade.Graph) *cascade.Result { return g.RemoveByHand(key) })
-	target := cascade.AppRef(key)
+	var unread string
+	result := graph.Ask(ctx, newReader(ctx, client, progress), func(g *cascade.Graph) *cascade.Result {
+		if a := g.Added(key); a != nil {
+			unread = a.Unread
+		}
+		return g.RemoveByHand(key)
+	})
 	switch {
 	case ctx.Err() != nil:
 		return Preview{}, ctx.Err()
+	case unread != "":
+		return Preview{}, fmt.Errorf("the records of %s, which are Secrets or ConfigMaps, cannot be read: %s", cascade.AppRef(key), unread)
 	case result == nil:
 		return Preview{}, noApp(ctx, client.Live(), key)
-	case result.Target.Fate == cascade.Unknown:
-		if _, err := client.Live().Records(ctx, key); err != nil {
-			return Preview{}, fmt.Errorf("the records of %s, which are Secrets or ConfigMaps, cannot be read: %s", target, phrase.Cause(err))
-		}
 	}
 	return Preview{Result: result}, nil
 }

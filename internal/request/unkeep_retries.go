@@ -79,10 +79,12 @@ func (t *unkeeping) stakes(ctx context.Context) (all []stake) {
 				warn(retry.Detail)
 			}
 		}
-		if len(retries[i]) == 0 || retries[i][0].State != cascade.RetryUnderWay || slices.Contains(containers, o) && t.staysKept(ctx, o.Ref) {
-			continue
+		// A tenant can seldom read what applies their Namespace, and no tool replaces one. So only its deletion counts.
+		isContainer := slices.Contains(containers, o)
+		first := slices.IndexFunc(retries[i], func(r cascade.Retry) bool { return r.State == cascade.RetryUnderWay && (!r.Recreates || !isContainer) })
+		if first >= 0 && (!isContainer || !t.staysKept(ctx, o.Ref)) {
+			all = append(all, stake{Retry: retries[i][first], ref: o.Ref, data: dataAtStake(ctx, reader, o)})
 		}
-		all = append(all, stake{Retry: retries[i][0], ref: o.Ref, data: dataAtStake(ctx, reader, o)})
 	}
 	return all
 }
@@ -91,18 +93,15 @@ func dataAtStake(ctx context.Context, reader *graph.Reader, o *object.Object) st
 	if o.HoldsData() {
 		return o.Ref.String()
 	}
-	result := graph.Ask(ctx, reader, func(g *cascade.Graph) *cascade.Result { return g.DeleteUnguarded(o) })
-	var lost []object.Ref
-	for _, loss := range result.DataLoss {
-		lost = append(lost, loss.Ref)
-	}
-	switch {
-	case len(lost) > 0:
-		return fmt.Sprintf("%s, with %s", o.Ref, inOrder(lost))
-	case slices.ContainsFunc(result.Unread, func(gap cascade.Gap) bool { return gap.MayHideData }):
-		return o.Ref.String() + ", with any claims that cannot be traced"
-	}
-	return ""
+	return graph.Ask(ctx, reader, func(g *cascade.Graph) string {
+		switch lost, certain := g.DataAtStake(o); {
+		case len(lost) > 0:
+			return fmt.Sprintf("%s, with %s", o.Ref, inOrder(lost))
+		case !certain:
+			return o.Ref.String() + ", with any claims that cannot be traced"
+		}
+		return ""
+	})
 }
 
 // losingGuard lists the guarded objects that this command frees, with their volumes.

@@ -88,6 +88,17 @@ func TestUnkeepStopsWhereAKustomizationIsRetryingItsPrune(t *testing.T) {
 	s.Contains(blind.OK()+blind.Stderr, "no longer kept", "Kustomizations cannot be listed")
 }
 
+func TestATenantFreesTheLastKeepInANamespaceThatFluxApplies(t *testing.T) {
+	s := begin(t, worlds.Kept, 4).Story
+	s.Serve("kustomize.toolkit.fluxcd.io", "Kustomization")
+	s.On(world.ClusterRef("Namespace", s.NS), "label", "kustomize.toolkit.fluxcd.io/name=tenants", "kustomize.toolkit.fluxcd.io/namespace=flux-system").OK()
+	s.Apply("---\n" + claim("name: data"))
+	s.Keeper("keep", "pvc/data").OK()
+	s.Kubectl("create", "rolebinding", "tenant", "--clusterrole", "admin", "--user", "tenant").OK()
+	freed := s.Keeper("unkeep", "pvc/data", "--as", "tenant")
+	s.Contains(freed.OK()+freed.Stderr, "no longer kept", "Kustomization flux-system/tenants cannot be read")
+}
+
 func TestAnOwnerOfWhatIsInUseIsNoOrphan(t *testing.T) {
 	h := begin(t, worlds.Bare, 4)
 	h.Serve(h.Group(), "Database")
