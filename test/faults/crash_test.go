@@ -58,6 +58,7 @@ func TestCrashesUnderPlainHelm(t *testing.T) {
 }
 
 func TestCrashesUnderFlux(t *testing.T) {
+	world.OnlyInFull(t)
 	worlds.Both(t, func(s *world.Story) {
 		flux, crasher, claim := startFlux(s), meddler.Crash(s), s.Claim("db-data")
 		flux.Apply("db", world.Values{Extra: []string{world.HookMap("before", "pre-delete")}}, nil)
@@ -87,6 +88,7 @@ func TestCrashesUnderFlux(t *testing.T) {
 }
 
 func TestCrashesUnderFleet(t *testing.T) {
+	world.OnlyInFull(t)
 	worlds.Both(t, func(s *world.Story) {
 		fleet, crasher, claim := startFleet(s), meddler.Crash(s), s.Claim("db-data")
 		release, crd := fleet.FullName("db"), world.CRDRef(s.Group(), "Widget")
