@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// LazyGC, in a Go program's environment, trades memory for the processor time that the suites are short of.
+// LazyGC is for a Go program's environment. It trades memory for the processor time that the suites are short of.
 const LazyGC = "GOGC=400"
 
 // Command returns a command that talks to the cluster as its admin, and neither
