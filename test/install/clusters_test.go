@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -52,7 +53,10 @@ func begin(t *testing.T) *world.Story {
 	}
 	t.Cleanup(func() {
 		if err := clean(w); err != nil {
-			t.Errorf("clean the cluster: %v", errors.Join(err, w.Stop()))
+			t.Logf("the cluster is not used again: %v", err)
+			if err := w.Stop(); err != nil {
+				t.Error(err)
+			}
 			return
 		}
 		idle.Lock()
@@ -88,29 +92,45 @@ func borrow(ctx context.Context) (*world.World, error) {
 func clean(w *world.World) error {
 	ctx := context.Background() // the story's own has ended
 	own := client.MatchingLabels{object.OwnLabel: object.OwnName}
-	return world.Poll(ctx, func() error {
-		return errors.Join(
-			remove(ctx, w, "admissionregistration.k8s.io", "ValidatingAdmissionPolicyBinding"),
-			remove(ctx, w, "admissionregistration.k8s.io", "ValidatingAdmissionPolicy"),
-			remove(ctx, w, "rbac.authorization.k8s.io", "ClusterRoleBinding", own),
-			remove(ctx, w, "rbac.authorization.k8s.io", "ClusterRole", own),
-			remove(ctx, w, "apiextensions.k8s.io", "CustomResourceDefinition"),
-			remove(ctx, w, "", "PersistentVolume"),
-			remove(ctx, w, "", "Namespace"),
-		)
+	left := []selection{
+		{"admissionregistration.k8s.io", "ValidatingAdmissionPolicyBinding", nil},
+		{"admissionregistration.k8s.io", "ValidatingAdmissionPolicy", nil},
+		{"rbac.authorization.k8s.io", "ClusterRoleBinding", own},
+		{"rbac.authorization.k8s.io", "ClusterRole", own},
+		{"apiextensions.k8s.io", "CustomResourceDefinition", nil},
+		{"", "PersistentVolume", nil},
+		{"", "Namespace", nil},
+		// If the namespace controller finds a pod or a claim, it comes back only after many seconds.
+		{"apps", "Deployment", nil},
+		{"", "Pod", nil},
+		{"", "PersistentVolumeClaim", nil},
+	}
+	return world.Poll(ctx, func() (all error) {
+		left = slices.DeleteFunc(left, func(s selection) bool {
+			err := s.remove(ctx, w)
+			all = errors.Join(all, err)
+			return err == nil
+		})
+		return all
 	})
 }
 
-// remove deletes the objects of a cluster-scoped kind, but for Kubernetes' own namespaces. It returns nil if there were none.
-func remove(ctx context.Context, w *world.World, group, kind string, which ...client.ListOption) error {
+// selection is the objects of a kind that have the labels, in all namespaces.
+type selection struct {
+	group, kind string
+	labels      client.MatchingLabels
+}
+
+// remove deletes the objects, but for Kubernetes' own namespaces. It returns nil if there were none.
+func (s selection) remove(ctx context.Context, w *world.World) error {
 	var list metav1.PartialObjectMetadataList
-	list.SetGroupVersionKind(schema.GroupVersionKind{Group: group, Version: "v1", Kind: kind + "List"})
-	err := w.Client.List(ctx, &list, which...)
+	list.SetGroupVersionKind(schema.GroupVersionKind{Group: s.group, Version: "v1", Kind: s.kind + "List"})
+	err := w.Client.List(ctx, &list, s.labels)
 	for _, o := range list.Items {
 		if o.Name == metav1.NamespaceDefault || strings.HasPrefix(o.Name, "kube-") {
 			continue
 		}
-		err = errors.Join(err, fmt.Errorf("%s %s is still there", kind, o.Name))
+		err = errors.Join(err, fmt.Errorf("%s %s is still there", s.kind, o.Name))
 		if o.DeletionTimestamp == nil {
 			err = errors.Join(err, w.Client.Delete(ctx, &o))
 		}
