@@ -32,15 +32,17 @@ type Kind struct {
 
 // Table is the result of one discovery. It never changes.
 type Table struct {
-	kinds map[schema.GroupKind]Kind
+	kinds map[schema.GroupKind]*Kind
+	// stored has those whose objects can be listed, in order.
+	stored []Kind
 	// failed has the groups that did not answer. Their kinds are unknown, not absent.
 	failed map[string]bool
 }
 
-// Lookup finds a kind. It returns nil if the kind is not served, and an error if that is not known.
+// Lookup finds a kind, which must not be changed. It returns nil if the kind is not served, and an error if that is not known.
 func (t *Table) Lookup(gk schema.GroupKind) (*Kind, error) {
 	if kind, ok := t.kinds[gk]; ok {
-		return &kind, nil
+		return kind, nil
 	}
 	if t.failed[gk.Group] {
 		return nil, fmt.Errorf("the API group %s does not answer", gk.Group)
@@ -55,7 +57,7 @@ func (k Kind) CRDName() string { return k.Resource.GroupResource().String() }
 func (t *Table) Defined(crd string) (*Kind, error) {
 	for _, kind := range t.kinds {
 		if kind.CRDName() == crd {
-			return &kind, nil
+			return kind, nil
 		}
 	}
 	_, group, _ := strings.Cut(crd, ".")
@@ -63,12 +65,7 @@ func (t *Table) Defined(crd string) (*Kind, error) {
 }
 
 // Stored lists the kinds whose objects can be listed, in order.
-func (t *Table) Stored() []Kind {
-	all := slices.SortedFunc(maps.Values(t.kinds), func(a, b Kind) int {
-		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Kind, b.Kind))
-	})
-	return slices.DeleteFunc(all, func(k Kind) bool { return !k.Stored })
-}
+func (t *Table) Stored() []Kind { return slices.Clone(t.stored) }
 
 // Failed lists the API groups that did not answer.
 func (t *Table) Failed() []string { return slices.Sorted(maps.Keys(t.failed)) }
@@ -100,7 +97,7 @@ func (c *Catalog) Refresh() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	groups, lists, err := c.client.ServerGroupsAndResources()
-	table := &Table{kinds: map[schema.GroupKind]Kind{}, failed: map[string]bool{}}
+	table := &Table{kinds: map[schema.GroupKind]*Kind{}, failed: map[string]bool{}}
 	if partial, ok := errors.AsType[*discovery.ErrGroupDiscoveryFailed](err); ok {
 		for version := range partial.Groups {
 			table.failed[version.Group] = true
@@ -120,7 +117,7 @@ func (c *Catalog) Refresh() error {
 			gk := version.WithKind(r.Kind).GroupKind()
 			kind, known := table.kinds[gk]
 			if !known {
-				kind = Kind{
+				kind = &Kind{
 					GroupKind: gk, Resource: version.WithResource(r.Name), Namespaced: r.Namespaced,
 					Stored: slices.Contains(r.Verbs, "list") && slices.Contains(r.Verbs, "watch"),
 					names:  append([]string{strings.ToLower(r.Kind), r.Name, r.SingularName}, r.ShortNames...),
@@ -130,6 +127,12 @@ func (c *Catalog) Refresh() error {
 			table.kinds[gk] = kind
 		}
 	}
+	for _, kind := range table.kinds {
+		if kind.Stored {
+			table.stored = append(table.stored, *kind)
+		}
+	}
+	slices.SortFunc(table.stored, func(a, b Kind) int { return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Kind, b.Kind)) })
 	c.table.Store(table)
 	return nil
 }
@@ -155,5 +158,5 @@ func Differ(a, b *Table, gk schema.GroupKind) bool {
 
 // SameKinds reports whether no kind has come or gone between two tables, and the same groups fail to answer.
 func SameKinds(a, b *Table) bool {
-	return maps.Equal(a.failed, b.failed) && maps.EqualFunc(a.kinds, b.kinds, func(Kind, Kind) bool { return true })
+	return maps.Equal(a.failed, b.failed) && maps.EqualFunc(a.kinds, b.kinds, func(*Kind, *Kind) bool { return true })
 }

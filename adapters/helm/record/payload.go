@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 )
 
 const (
@@ -24,6 +25,12 @@ var (
 	ErrWouldNotFit = fmt.Errorf("it would pass %d MiB", MaxStored>>20)
 )
 
+// A gzip reader or writer costs more to make than to use on a small record.
+var (
+	readers = sync.Pool{New: func() any { return new(gzip.Reader) }}
+	writers = sync.Pool{New: func() any { w, _ := gzip.NewWriterLevel(nil, gzip.BestCompression); return w }} // it fails only for a bad level
+)
+
 // inflate turns the stored value, base64 of gzip, into JSON. Like Helm, it also takes
 // base64 of plain JSON, which is how records were stored before compression.
 func inflate(stored []byte) ([]byte, error) {
@@ -34,8 +41,9 @@ func inflate(stored []byte) ([]byte, error) {
 	if !bytes.HasPrefix(raw, []byte(gzipMagic)) {
 		return raw, nil
 	}
-	source, err := gzip.NewReader(bytes.NewReader(raw))
-	if err != nil {
+	source := readers.Get().(*gzip.Reader)
+	defer readers.Put(source)
+	if source.Reset(bytes.NewReader(raw)) != nil {
 		return nil, errNotGzip
 	}
 	// A gzip stream ends with its size. Taking that as a hint spares a start a tenth of its garbage.
@@ -60,10 +68,9 @@ func deflate(data []byte) ([]byte, error) {
 		return nil, ErrInflated
 	}
 	var zipped bytes.Buffer
-	w, err := gzip.NewWriterLevel(&zipped, gzip.BestCompression)
-	if err != nil {
-		return nil, err
-	}
+	w := writers.Get().(*gzip.Writer)
+	defer writers.Put(w)
+	w.Reset(&zipped)
 	if _, err := w.Write(data); err != nil {
 		return nil, err
 	}
