@@ -135,13 +135,13 @@ func (c *Cache) Look(ctx context.Context, refs []object.Ref) map[object.Ref]app.
 	for gk, group := range groups {
 		w, err := c.readable(ctx, gk, nil)
 		for _, ref := range group {
-			sighting := app.Lookup{Unreadable: phrase.Cause(err)}
+			lookup := app.Lookup{Unreadable: phrase.Cause(err)}
 			if w != nil {
 				if e := w.get(ref.Namespace, ref.Name); e != nil {
-					sighting.Object = e.Object
+					lookup.Object = e.Object
 				}
 			}
-			seen[ref] = sighting
+			seen[ref] = lookup
 		}
 	}
 	return seen
@@ -167,8 +167,8 @@ func (c *Cache) Retention(ctx context.Context, key object.AppKey) (*v1alpha1.Ret
 	return readRetention(ctx, c, key)
 }
 
-func readRetention(ctx context.Context, view Cluster, key object.AppKey) (*v1alpha1.Retention, error) {
-	found, err := view.Read(ctx, retentionSource, object.NewRef(retentionSource.Kind, key.Namespace, key.Name))
+func readRetention(ctx context.Context, from Cluster, key object.AppKey) (*v1alpha1.Retention, error) {
+	found, err := from.Read(ctx, retentionSource, object.NewRef(retentionSource.Kind, key.Namespace, key.Name))
 	if err != nil {
 		return nil, fmt.Errorf("list Retentions: %w", err)
 	}

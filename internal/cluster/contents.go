@@ -39,7 +39,7 @@ func (c *Cache) Contents(ctx context.Context, container object.Ref) ([]*object.O
 	if w == nil {
 		return nil, err == nil
 	}
-	return w.objects(noteworthy), true
+	return w.objects(withKeepKeys), true
 }
 
 // Contents implements Cluster.

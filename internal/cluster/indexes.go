@@ -8,8 +8,8 @@ import (
 // Each watch has one index, in which an object stands under every question that it answers.
 const indexName = "keeper"
 
-// noteworthy has the objects with a tag or a marker's key.
-const noteworthy = "noteworthy"
+// withKeepKeys has the objects with a tag or a marker's key.
+const withKeepKeys = "with keep keys"
 
 func recordsOf(key object.AppKey) string        { return "records " + key.String() }
 func markedOf(key object.AppKey) string         { return "marked " + key.String() }
@@ -37,7 +37,7 @@ func indexKeys(tools *app.Tools, stored any) []string {
 		}
 	}
 	if o.HasKeepKeys() {
-		keys = append(keys, noteworthy, markedIn(o.Ref.Namespace))
+		keys = append(keys, withKeepKeys, markedIn(o.Ref.Namespace))
 		for _, key := range object.PossibleApps(o) {
 			keys = append(keys, markedOf(key))
 		}

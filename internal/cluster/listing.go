@@ -20,7 +20,7 @@ import (
 // command that looks at many apps. It never sees a later change.
 type Listing struct {
 	*live
-	// Revisions are the records that the view shows of each app.
+	// Revisions are the records that Records gives for each app. The caller fills them in.
 	Revisions app.Records
 
 	// namespace is empty if each list covers the cluster.
@@ -33,7 +33,7 @@ type Listing struct {
 // live lets a Listing embed a Live, and still have the method of that name.
 type live = Live
 
-// Listing returns a view for a look at one namespace or, if that is empty, at all.
+// Listing is for a look at one namespace or, if that is empty, at all.
 func (c *connection) Listing(namespace string) *Listing {
 	return &Listing{live: c.Live(), namespace: namespace}
 }
@@ -54,23 +54,23 @@ func (l *Listing) place(gk schema.GroupKind, namespace string) object.Ref {
 	return Any(gk, namespace)
 }
 
-// shelf has the objects of a place under their namespaces, and all of them under the empty one.
-func (l *Listing) shelf(ctx context.Context, place object.Ref) (map[string][]*object.Object, error) {
+// byNamespace has the objects of a place under their namespaces, and all of them under the empty one.
+func (l *Listing) byNamespace(ctx context.Context, place object.Ref) (map[string][]*object.Object, error) {
 	return l.metadata.of(place, func() (map[string][]*object.Object, error) {
 		objects, err := l.List(ctx, place.GroupKind(), place.Namespace, metav1.ListOptions{})
-		shelf := map[string][]*object.Object{"": objects}
+		byNamespace := map[string][]*object.Object{"": objects}
 		for _, o := range objects {
 			if o.Ref.Namespace != "" {
-				shelf[o.Ref.Namespace] = append(shelf[o.Ref.Namespace], o)
+				byNamespace[o.Ref.Namespace] = append(byNamespace[o.Ref.Namespace], o)
 			}
 		}
-		return shelf, err
+		return byNamespace, err
 	})
 }
 
 func (l *Listing) matching(ctx context.Context, gk schema.GroupKind, namespace string, test func(*object.Object) bool) (objects []*object.Object, err error) {
-	shelf, err := l.shelf(ctx, l.place(gk, namespace))
-	for _, o := range shelf[namespace] {
+	byNamespace, err := l.byNamespace(ctx, l.place(gk, namespace))
+	for _, o := range byNamespace[namespace] {
 		if test(o) {
 			objects = append(objects, o)
 		}
@@ -78,15 +78,15 @@ func (l *Listing) matching(ctx context.Context, gk schema.GroupKind, namespace s
 	return objects, err
 }
 
-// Everything lists the view's namespace and the cluster-scoped objects.
+// Everything lists the Listing's namespace and the cluster-scoped objects.
 func (l *Listing) Everything(ctx context.Context, progress app.Progress) Scan {
 	return l.scan(progress, func(kind kinds.Kind) ([]*object.Object, error) {
 		place := Any(kind.GroupKind, "")
 		if kind.Namespaced {
 			place.Namespace = l.namespace
 		}
-		shelf, err := l.shelf(ctx, place)
-		return shelf[""], err
+		byNamespace, err := l.byNamespace(ctx, place)
+		return byNamespace[""], err
 	})
 }
 
@@ -96,9 +96,9 @@ func (l *Listing) Look(ctx context.Context, refs []object.Ref) map[object.Ref]ap
 	for _, ref := range refs {
 		place := l.place(ref.GroupKind(), ref.Namespace)
 		index, err := l.byRef.of(place, func() (map[object.Ref]*object.Object, error) {
-			shelf, err := l.shelf(ctx, place)
-			index := make(map[object.Ref]*object.Object, len(shelf[""]))
-			for _, o := range shelf[""] {
+			byNamespace, err := l.byNamespace(ctx, place)
+			index := make(map[object.Ref]*object.Object, len(byNamespace[""]))
+			for _, o := range byNamespace[""] {
 				index[o.Ref] = o
 			}
 			return index, err
@@ -159,7 +159,7 @@ func (l *Listing) Contents(ctx context.Context, container object.Ref) (objects [
 		return objects, err == nil
 	}
 	complete = len(l.Kinds().Failed()) == 0
-	for _, kind := range l.lasting() {
+	for _, kind := range l.scannedKinds() {
 		if kind.Namespaced {
 			marked, err := l.matching(ctx, kind.GroupKind, container.Name, (*object.Object).HasKeepKeys)
 			objects, complete = append(objects, marked...), complete && err == nil

@@ -23,7 +23,7 @@ import (
 const (
 	// fewObjects is how many objects of one kind and namespace are read one by one; more take one list.
 	fewObjects = 8
-	// parallelReads bounds the requests that one view has under way.
+	// parallelReads bounds the requests that one Look has under way.
 	parallelReads = 16
 	// A page of metadata, and one of whole objects, has at most this many.
 	pageSize, wholePageSize = 2000, 250
@@ -37,14 +37,14 @@ type Live struct {
 	failure    atomic.Pointer[error]
 }
 
-// Live returns a view for one pass.
+// Live returns a Cluster that asks afresh. It repeats discovery at most once and remembers a failed read, so each pass takes a new one.
 func (c *connection) Live() *Live {
 	l := &Live{connection: c}
 	l.rediscover = sync.OnceValue(func() error { return l.note(c.Rediscover()) })
 	return l
 }
 
-// Failure is why one of the view's reads has failed, if any has. No watch tells when it would succeed.
+// Failure is why one of its reads has failed, if any has. No watch tells when it would succeed.
 func (l *Live) Failure() error {
 	if err := l.failure.Load(); err != nil {
 		return *err

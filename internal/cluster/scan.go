@@ -26,7 +26,7 @@ type Scan struct {
 
 // Scan lists the objects that pass the test, in a namespace or, if that is empty, in the whole cluster.
 func (l *Live) Scan(ctx context.Context, namespace string, options metav1.ListOptions, test func(*object.Object) bool) Scan {
-	return l.scan(unwatched{}, l.passing(ctx, namespace, options, test))
+	return l.scan(noProgress{}, l.passing(ctx, namespace, options, test))
 }
 
 // Survey is a Scan of the whole cluster that someone waits for.
@@ -34,10 +34,10 @@ func (l *Live) Survey(ctx context.Context, progress app.Progress, test func(*obj
 	return l.scan(progress, l.passing(ctx, "", metav1.ListOptions{}, test))
 }
 
-type unwatched struct{}
+type noProgress struct{}
 
-func (unwatched) Add(int) {}
-func (unwatched) Step()   {}
+func (noProgress) Add(int) {}
+func (noProgress) Step()   {}
 
 // lister gives a scan the objects of one kind.
 type lister func(kinds.Kind) ([]*object.Object, error)
@@ -49,8 +49,8 @@ func (l *Live) passing(ctx context.Context, namespace string, options metav1.Lis
 	}
 }
 
-// lasting leaves out Events, which are many, and expire whatever the guard says.
-func (l *Live) lasting() []kinds.Kind {
+// scannedKinds leaves out Events, which are many, and expire whatever the guard says.
+func (l *Live) scannedKinds() []kinds.Kind {
 	return slices.DeleteFunc(l.Kinds().Stored(), func(kind kinds.Kind) bool {
 		return kind.Kind == "Event" && (kind.Group == "" || kind.Group == "events.k8s.io")
 	})
@@ -68,7 +68,7 @@ func (l *Live) scan(progress app.Progress, list lister) Scan {
 		result.Unread = append(result.Unread, fmt.Sprintf("API group %s: it does not answer", name))
 	}
 	group.SetLimit(parallelLists)
-	all := l.lasting()
+	all := l.scannedKinds()
 	progress.Add(len(all))
 	for _, kind := range all {
 		group.Go(func() error {

@@ -15,7 +15,7 @@ import (
 	"keeper.dev/keeper/core/object"
 )
 
-// Any is the name under which a view finds all objects of a kind in a namespace.
+// Any is the name under which Read finds all objects of a kind in a namespace.
 func Any(gk schema.GroupKind, namespace string) object.Ref { return object.NewRef(gk, namespace, "") }
 
 // Names lists the names under which an object of a Source is read.

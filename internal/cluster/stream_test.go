@@ -78,7 +78,7 @@ func TestAStreamResumesOnlyAWatchThatHasTimedOut(t *testing.T) {
 func TestReadersWaitForABrokenWatchButNotForEver(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		changes := make(chan struct{}, 10)
-		c := newCurrency(listWait, func() { changes <- struct{}{} })
+		c := newFreshness(listWait, func() { changes <- struct{}{} })
 		c.caughtUp()
 		<-changes
 
@@ -90,7 +90,7 @@ func TestReadersWaitForABrokenWatchButNotForEver(t *testing.T) {
 
 		c.fellBehind(apierrors.NewInternalError(errors.New("a conversion webhook fails")))
 		if err := c.readable(t.Context()); !apierrors.IsInternalError(err) {
-			t.Errorf("a lasting failure gives %v", err)
+			t.Errorf("a scannedKinds failure gives %v", err)
 		}
 		<-changes
 		c.caughtUp()

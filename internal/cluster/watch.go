@@ -31,7 +31,7 @@ var errNotListed = errors.New("its first list has not arrived")
 // watch follows one kind in all namespaces.
 type watch struct {
 	*store
-	*currency
+	*freshness
 	resource schema.GroupVersionResource
 	stop     context.CancelFunc
 }
@@ -39,14 +39,14 @@ type watch struct {
 // startWatch watches metadata only, unless there is a source to digest whole objects.
 func (c *Cache) startWatch(kind *kinds.Kind, source *app.Source) *watch {
 	ctx, stop := context.WithCancel(c.ctx)
-	patience := listWait
+	longestWait := listWait
 	if kind.GroupKind == retentionSource.Kind || slices.Contains(c.tools.RecordKinds(), kind.GroupKind) {
-		patience = essentialListWait
+		longestWait = essentialListWait
 	}
 	w := &watch{
 		resource: kind.Resource, stop: stop,
-		store:    newStore(c.tools, func(raw any) any { return toStored(c.tools.Vocabulary, kind.GroupKind, source, raw) }, c.listener.ObjectChanged),
-		currency: newCurrency(patience, func() { c.listener.KindChanged(kind.GroupKind) }),
+		store:     newStore(c.tools, func(raw any) any { return toStored(c.tools.Vocabulary, kind.GroupKind, source, raw) }, c.listener.ObjectChanged),
+		freshness: newFreshness(longestWait, func() { c.listener.KindChanged(kind.GroupKind) }),
 	}
 	at := Address{Resource: kind.Resource}
 	from := newFeed(&metav1.PartialObjectMetadata{}, about(at, c.api.ListMetadata), about(at, c.api.WatchMetadata))
