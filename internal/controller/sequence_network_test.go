@@ -137,6 +137,15 @@ func (n *network) meddler(life context.Context) memory.Meddler {
 	}
 }
 
+// answerable lists, in order, the calls that no trouble delays.
+func (n *network) answerable() []*call {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	calls := slices.DeleteFunc(slices.Clone(n.waiting), n.trouble.delays)
+	slices.SortFunc(calls, func(a, b *call) int { return cmp.Compare(a.name, b.name) })
+	return calls
+}
+
 func (n *network) remove(c *call) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -152,8 +161,7 @@ func (n *network) afflict(t trouble) {
 // move lets one thing happen: a request is answered, a pass begins, or a watch tells of a change. It returns false if nothing can.
 func (q *sequence) move() bool {
 	synctest.Wait()
-	calls, keys := slices.DeleteFunc(slices.Clone(q.waiting), q.trouble.delays), q.keeper.ready()
-	slices.SortFunc(calls, func(a, b *call) int { return cmp.Compare(a.name, b.name) })
+	calls, keys := q.answerable(), q.keeper.ready()
 	watches := slices.DeleteFunc(q.Server.Lagging(), func(w *memory.Watch) bool { return trouble(w.String()) == q.trouble })
 	if len(watches) > 0 && q.chance(75) {
 		keys = nil // watches are mostly quicker than the work queue
@@ -239,7 +247,7 @@ func (q *sequence) beginOutage() {
 		return
 	}
 	q.afflict("")
-	for len(q.keeper.running) > 1 && q.move() {
+	for q.keeper.passes() > 1 && q.move() {
 	}
 	q.sleep(statusPace) // so that the last answer of /readyz is out of date
 	q.afflict(outage)

@@ -98,6 +98,13 @@ func (p *process) ready() (keys []object.AppKey) {
 	return keys
 }
 
+// passes counts those that are under way.
+func (p *process) passes() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.running)
+}
+
 func (p *process) idle() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -155,7 +162,7 @@ func (q *sequence) rest() {
 			return
 		}
 		if idleBefore = q.keeper.idle(); moves == mostMoves || time.Now().After(deadline) {
-			q.Fatalf("Keeper does not come to rest; still due: %v", q.keeper.due)
+			q.Fatal("Keeper does not come to rest")
 		}
 	}
 }
