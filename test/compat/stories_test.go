@@ -35,7 +35,8 @@ items:
 - {apiVersion: v1, kind: Secret, metadata: {name: listed-auth}, stringData: {password: in-a-list}}
 - {apiVersion: v1, kind: ConfigMap, metadata: {name: listed-plain}}
 - {apiVersion: v1, kind: ConfigMap, metadata: {name: listed-released, annotations: {helm.sh/resource-policy: keep}}}`
-	workload = `apiVersion: apps/v1
+	plainList = "apiVersion: v1\nkind: List\nitems: [{apiVersion: v1, kind: ConfigMap, metadata: {name: listed-alone}}]"
+	workload  = `apiVersion: apps/v1
 kind: StatefulSet
 metadata: {name: db}
 spec:
@@ -71,11 +72,11 @@ spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`)
 	},
 }, {
 	name:   "list",
-	stores: []string{"# keeper.dev/original: ", "# keeper.dev/part\n", "# keeper.dev/part released\n"},
-	deploy: func(s *world.Story) { s.Helm(3).Deploy("db", world.Values{Extra: []string{chartList}}).OK() },
+	stores: []string{"# keeper.dev/original: ", "# keeper.dev/original-in-secret\n", "# keeper.dev/part\n", "# keeper.dev/part released\n"},
+	deploy: func(s *world.Story) { s.Helm(3).Deploy("db", world.Values{Extra: []string{chartList, plainList}}).OK() },
 	keep: func(s *world.Story) {
 		s.On(s.Ref("ConfigMap", "listed-released"), "annotate", object.KeepKey+"=false").OK()
-		s.Keeper("keep", "secret/listed-auth").OK()
+		s.Keeper("keep", "secret/listed-auth", "cm/listed-alone").OK()
 	},
 }, {
 	name:   "whole",
@@ -122,7 +123,7 @@ spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`)
 }, {
 	// The first revision is sealed late, so that both are still as Helm wrote them when the controller starts.
 	name:   "passwords",
-	stores: []string{"# keeper.dev/leftover\n", "keeper.dev/leftover/passwords", object.UnfrozenPrefix + "db: passwords/db-v2"},
+	stores: []string{"# keeper.dev/leftover\n", "pre-rollback", object.UnfrozenPrefix + "db: passwords/db-v2"},
 	deploy: func(s *world.Story) {
 		on := func(secret string) world.Values {
 			return world.Values{Extra: []string{strings.Replace(workload, "db-auth", secret, 1),
