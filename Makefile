@@ -81,8 +81,9 @@ test-pulumi: ## Test the post-renderer under the real Pulumi; not part of test
 	$(TOOL) pulumi >/dev/null
 	go test -tags pulumi -count 1 -parallel 4 -timeout 60m ./test/pulumi
 
-lint: ## Run golangci-lint, which includes go vet
+lint: ## Run golangci-lint and go vet
 	lint=$$($(TOOL) golangci-lint) && "$$lint" run ./...
+	go vet ./...
 
 generate: ## Regenerate code, CRDs and whatever go generate makes
 	gen=$$($(TOOL) controller-gen) && "$$gen" object crd paths=./api/... output:crd:dir=charts/keeper/generated/crds

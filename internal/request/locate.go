@@ -94,8 +94,9 @@ type locator struct {
 
 func (l locator) appOfObject(ctx context.Context, o *object.Object) (key object.AppKey, err error) {
 	var candidates []object.AppKey
-	if key, ok := o.KeptIn(); ok {
-		candidates = append(candidates, key)
+	keptIn, tagged := o.KeptIn()
+	if tagged {
+		candidates = append(candidates, keptIn)
 	}
 	// Of the objects that name no app, only claims and an operator's can be part of one.
 	release, named := o.App()
@@ -109,6 +110,10 @@ func (l locator) appOfObject(ctx context.Context, o *object.Object) (key object.
 			}
 		}
 		candidates = slices.Concat(l.searches[release], candidates)
+	}
+	if tagged && o.RecordsNamespace() == "" {
+		// Nothing on the object points further. A cluster may have hundreds of apps of that name, and each is costly to read.
+		candidates = slices.DeleteFunc(candidates, func(key object.AppKey) bool { return key != keptIn && key.Namespace != release.Namespace })
 	}
 	for _, key := range candidates {
 		if l.snapshots[key] == nil {
