@@ -168,18 +168,18 @@ func describe(ctx context.Context, from app.Reader, parent *helm.Parent, found s
 		return
 	}
 	parent.Name, parent.Leaving = "BundleDeployment "+o.Ref.Name, o.Deleting || release.Key.Namespace != d.Namespace()
-	wishers := []*object.Object{o}
+	askers := []*object.Object{o}
 	if found.local {
 		parent.Object = o
 		if bundle := object.NewRef(BundleKind, o.Labels[BundleNamespaceLabel], o.Labels[BundleNameLabel]); bundle.Name != "" {
 			if seen := from.Look(ctx, bundle); seen.Unreadable != "" {
 				parent.Unreadable = bundle.String() + " cannot be read: " + seen.Unreadable
 			} else if seen.Object != nil {
-				wishers = append(wishers, seen.Object)
+				askers = append(askers, seen.Object)
 			}
 		}
 	}
-	parent.Children, parent.ClearLeaks = wish(wishers, object.ChildrenKey), wish(wishers, object.ClearLeaksKey)
+	parent.Children, parent.ClearLeaks = requestOf(askers, object.ChildrenKey), requestOf(askers, object.ClearLeaksKey)
 	if applied != (object.AppKey{}) && applied != release.Key {
 		parent.Leaving, parent.Successor = true, &applied
 	}
@@ -194,7 +194,7 @@ func describe(ctx context.Context, from app.Reader, parent *helm.Parent, found s
 	}
 }
 
-func wish(objects []*object.Object, key string) string {
+func requestOf(objects []*object.Object, key string) string {
 	var values []string
 	for _, o := range objects {
 		values = append(values, o.Request(key))

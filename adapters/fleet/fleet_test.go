@@ -61,7 +61,7 @@ func TestParent(t *testing.T) {
 			func(_ *management, s *helm.Release) { s.Head().Revision++ }, view{Children: "pvc"}},
 		"KeepResources": {"Fleet's own keep wins.",
 			func(m *management, _ *helm.Release) { m.deployment.Spec.Options.KeepResources = true }, view{Children: "pvc", DeleteCRDs: new(false)}},
-		"Renamed": {"The wish holds for the old release until it is collected.",
+		"Renamed": {"The request holds for the old release until it is collected.",
 			func(m *management, _ *helm.Release) { m.deployment.Status.Release = "shop/next:1" },
 			view{Children: "pvc", Leaving: true, Successor: &object.AppKey{Namespace: "shop", Name: "next"}}},
 		"Forged": {"A record in another namespace gets nothing from the BundleDeployment that it names.",

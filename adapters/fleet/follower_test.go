@@ -37,7 +37,7 @@ func TestTheMirrorIsGivenUpWhenItCannotBeCurrent(t *testing.T) {
 		"WatchEnds": {"The next list has to tell that the cluster is away.", func(http.ResponseWriter) {}, 1, true},
 		"MayOnlyList": {"Without a watch, a list would be stale at once.",
 			func(w http.ResponseWriter) { w.WriteHeader(http.StatusForbidden) }, 0, false},
-		"Malformed": {"To pass over a change would leave the old wishes in force.",
+		"Malformed": {"To pass over a change would leave the old requests in force.",
 			func(w http.ResponseWriter) {
 				fmt.Fprintf(w, `{"type":"MODIFIED","object":`+deployment+`}`, `{"options":1}`)
 			}, 0, true},

@@ -2,10 +2,10 @@ package flux
 
 import (
 	"cmp"
-	cliutils "github.com/fluxcd/cli-utils/pkg/object"
 	"slices"
 	"strings"
 
+	cliutils "github.com/fluxcd/cli-utils/pkg/object"
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 

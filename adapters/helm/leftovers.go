@@ -39,7 +39,8 @@ func (p *planner) helmMayDelete(v *decide.Verdict) bool {
 	o := v.Object
 	inUse := slices.ContainsFunc(p.Content().Documents, func(doc manifest.Document) bool { return slices.Contains(doc.SecretNames, o.Ref.Name) })
 	// The policy in Keeper's tag goes with the tag. Any other asks Helm to spare the Secret.
-	spared := o.Has(object.PolicyField) && !(o.Tagged() && o.OnlyByKeeper(object.PolicyField))
+	fromTag := o.Tagged() && o.OnlyByKeeper(object.PolicyField)
+	spared := o.Has(object.PolicyField) && !fromTag
 	managed := o.IsHook() || len(o.Pruners())+len(o.Owners) > 0
 	return o.NamesApp(object.AppKey{Namespace: p.Content().Namespace, Name: p.Key.Name}) && !inUse && !spared && !managed
 }

@@ -16,14 +16,14 @@ type RetentionSpec struct {
 	// Reason is the note that was given with Keep.
 	// +optional
 	Reason string `json:"reason,omitempty"`
-	// Wishes has one entry for each kept object.
+	// What Keeper remembers of each kept object.
 	// +listType=atomic
 	// +optional
-	Wishes []Wish `json:"wishes,omitempty"`
+	Kept []RememberedKeep `json:"wishes,omitempty"`
 	// Leaks lists the objects with a keep that their tool probably wrote by mistake.
 	// +listType=atomic
 	// +optional
-	Leaks []Wish `json:"leaks,omitempty"`
+	Leaks []RememberedKeep `json:"leaks,omitempty"`
 	// Parent is what drives the release, or drove it last.
 	// +optional
 	Parent *ObjectReference `json:"parent,omitempty"`
@@ -59,8 +59,8 @@ type Deletion struct {
 	Ended *metav1.MicroTime `json:"ended,omitempty"`
 }
 
-// Wish remembers that an object is to be kept.
-type Wish struct {
+// RememberedKeep says why an object is to be kept.
+type RememberedKeep struct {
 	ObjectReference `json:",inline"`
 	// UID tells the object from a later one of the same name, which inherits nothing.
 	UID types.UID `json:"uid"`

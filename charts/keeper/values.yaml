@@ -22,7 +22,7 @@ dependencies: []
 # Any of: flux, fleet, helm-operator, none
 adapters: []
 
-# How long a keep outlasts the policy or the parent's wish behind it, such as 48h, 30d or 2w.
+# How long a keep outlasts the policy or the parent's request behind it, such as 48h, 30d or 2w.
 # Empty means that claims and volumes stay kept, and other kinds for a day.
 lapseAfter: ""
 

@@ -34,8 +34,8 @@ type Rule struct {
 	keep, except []selector
 }
 
-// AppKeepSource is the Source of the rule that `keeper keep release/NAME` makes.
-func AppKeepSource(key object.AppKey) string {
+// KeepSource is the Source of the rule that `keeper keep release/NAME` makes.
+func KeepSource(key object.AppKey) string {
 	kind, name := key.Split()
 	return "keeper keep " + kind + "/" + name
 }

@@ -111,9 +111,9 @@ func (s *Snapshot) Memory() v1alpha1.RetentionSpec {
 }
 
 // Remembered returns what the Retention remembers of a kept object, or nil.
-func (s *Snapshot) Remembered(ref object.Ref) *v1alpha1.Wish {
-	all := s.Memory().Wishes
-	if i := slices.IndexFunc(all, func(w v1alpha1.Wish) bool { return w.ObjectReference == ref }); i >= 0 {
+func (s *Snapshot) Remembered(ref object.Ref) *v1alpha1.RememberedKeep {
+	all := s.Memory().Kept
+	if i := slices.IndexFunc(all, func(w v1alpha1.RememberedKeep) bool { return w.ObjectReference == ref }); i >= 0 {
 		return &all[i]
 	}
 	return nil

@@ -47,8 +47,9 @@ const (
 	Listed
 	// Collected is the garbage collector's.
 	Collected
-	// Emptied is the teardown of a Namespace or a CRD, and Reclaimed that of a disk. The guard stops neither.
+	// Emptied is the teardown of a Namespace or a CRD, which the guard does not stop.
 	Emptied
+	// Reclaimed is the deletion of a disk with its claim, which the guard does not stop either.
 	Reclaimed
 )
 

@@ -15,7 +15,7 @@ import (
 func (d *Decision) LostAppKeep() v1alpha1.RetentionSpec {
 	for _, v := range d.Verdicts {
 		var copied v1alpha1.RetentionSpec
-		if d.Retention == nil && v.Kept() && v.Object.KeptFor() == app.AppKeepSource(d.Key) &&
+		if d.Retention == nil && v.Kept() && v.Object.KeptFor() == app.KeepSource(d.Key) &&
 			json.Unmarshal([]byte(v.Object.Get(object.AppKeepField)), &copied) == nil {
 			return v1alpha1.RetentionSpec{Keep: copied.Keep, Reason: copied.Reason}
 		}

@@ -92,14 +92,14 @@ func (d *Decision) useOf(v *Verdict) Use {
 }
 
 // HasRetainFor reports whether one of the remembered causes has a time limit.
-func HasRetainFor(remembered v1alpha1.Wish) bool {
+func HasRetainFor(remembered v1alpha1.RememberedKeep) bool {
 	return slices.ContainsFunc(remembered.Causes, func(c v1alpha1.Cause) bool { return c.RetainFor != nil })
 }
 
 // TimedClaims lists the claims that a removed app has left behind with a retainFor. The snapshot has to have their Pods.
 func TimedClaims(s *app.Snapshot) []object.Ref {
 	var claims []object.Ref
-	for _, remembered := range s.Memory().Wishes {
+	for _, remembered := range s.Memory().Kept {
 		if s.Gone() && remembered.GroupKind() == object.ClaimKind && HasRetainFor(remembered) {
 			claims = append(claims, remembered.ObjectReference)
 		}

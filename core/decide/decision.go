@@ -28,7 +28,7 @@ func New(s *app.Snapshot) *Decision {
 			v.Entry = &s.Content().Entries[i]
 		}
 	}
-	for _, remembered := range s.Memory().Wishes {
+	for _, remembered := range s.Memory().Kept {
 		if v := d.byRef[remembered.ObjectReference]; v != nil {
 			v.Remembered = &remembered
 		}

@@ -38,7 +38,7 @@ func (d *Decision) stillLeaked(v *Verdict) bool {
 	// A rollback by a newer tool carries a clearing into a record that no longer shows the leak.
 	cleared := v.Entry != nil && v.Entry.KeepRemoved
 	remembered := (v.Entry == nil || cleared) &&
-		slices.ContainsFunc(d.Memory().Leaks, func(leak v1alpha1.Wish) bool { return leak.ObjectReference == o.Ref && leak.UID == o.UID })
+		slices.ContainsFunc(d.Memory().Leaks, func(leak v1alpha1.RememberedKeep) bool { return leak.ObjectReference == o.Ref && leak.UID == o.UID })
 	toolsKeep := o.Has(object.PolicyField) && !o.ByUser(object.PolicyField)
 	return (v.Leaked || remembered) && (toolsKeep || cleared)
 }

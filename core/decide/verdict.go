@@ -36,7 +36,7 @@ type Verdict struct {
 	// Own is true if the object leads back to this app. Only then does the app answer for it.
 	Own bool
 	// Remembered is what the Retention remembers of this very object, or nil.
-	Remembered *v1alpha1.Wish
+	Remembered *v1alpha1.RememberedKeep
 
 	Outcome Outcome
 	// Reason is the rule that decided, and Source what asked.

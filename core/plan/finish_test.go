@@ -10,7 +10,7 @@ import (
 )
 
 // onlyKeptLeft is an uninstall that the guard has refused for the claim, after Helm deleted the Secret.
-var onlyKeptLeft = all(marked(claim), tagged(claim, ""), wished(claim, []v1alpha1.Mark{userMark}), status(record.StatusUninstalling), absent(secret))
+var onlyKeptLeft = all(marked(claim), tagged(claim, ""), inRetention(claim, []v1alpha1.Mark{userMark}), status(record.StatusUninstalling), absent(secret))
 
 func withHooks(h record.Hooks) change { return func(s *scene) { s.Head().Content.Hooks = h } }
 

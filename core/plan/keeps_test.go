@@ -53,7 +53,7 @@ func TestWhateverDoesNotSayNoKeeps(t *testing.T) {
 
 func TestOnlyTheToolThatWroteAMarkTakesItBack(t *testing.T) {
 	chartSaysNo := written("helm", claim, object.KeepKey, "false")
-	wasHeld := all(tagged(claim, ""), sealed(claim), wished(claim, []v1alpha1.Mark{userMark}))
+	wasHeld := all(tagged(claim, ""), sealed(claim), inRetention(claim, []v1alpha1.Mark{userMark}))
 	takenBack := []string{"record:", "remember:", "TakenBack data"}
 	checkPlans(t, map[string]planCase{
 		"ByKubectl": {"A second owner stops an applier from stripping it.", written("kubectl-annotate", claim, object.KeepKey, "true"),
@@ -65,15 +65,15 @@ func TestOnlyTheToolThatWroteAMarkTakesItBack(t *testing.T) {
 			[]string{"Repaired data", "remember: data"}},
 		"PersonSaysNo": {"A person may change their mind.", all(wasHeld, overruled(claim)), takenBack},
 		"GitSaysNo": {"Git wrote the mark, and may take it back.",
-			all(wasHeld, chartSaysNo, remembered(func(spec *v1alpha1.RetentionSpec) { spec.Wishes[0].ByHand = false })), takenBack},
+			all(wasHeld, chartSaysNo, remembered(func(spec *v1alpha1.RetentionSpec) { spec.Kept[0].ByHand = false })), takenBack},
 		"OverrideRemoved": {"A person has left it to the chart again.",
-			all(tagged(claim, ""), sealed(claim), chartSaysNo, wished(claim, []v1alpha1.Mark{{Key: object.OverrideKey, Value: "true"}})), takenBack},
-		"WipedAndUninstalled": {"The Retention is all that is left of the keep.", all(wished(claim, []v1alpha1.Mark{userMark}), exists(claim), removed),
+			all(tagged(claim, ""), sealed(claim), chartSaysNo, inRetention(claim, []v1alpha1.Mark{{Key: object.OverrideKey, Value: "true"}})), takenBack},
+		"WipedAndUninstalled": {"The Retention is all that is left of the keep.", all(inRetention(claim, []v1alpha1.Mark{userMark}), exists(claim), removed),
 			[]string{"Repaired data", "Kept data"}},
 	})
 
 	far := object.NewRef(object.ClaimKind, "elsewhere", "far")
-	wipedFar := all(exists(far), wished(far, []v1alpha1.Mark{userMark}), removed)
+	wipedFar := all(exists(far), inRetention(far, []v1alpha1.Mark{userMark}), removed)
 	checkPlans(t, map[string]planCase{"WipedElsewhere": {"A Retention can be forged, so Keeper only goes on saying so.", wipedFar, nil}})
 	if got := noticeReasons(wipedFar); !slices.Equal(got, []string{"KeepWiped"}) {
 		t.Errorf("a keep that was wiped in another namespace gives the notices %v", got)
@@ -85,7 +85,7 @@ func TestTheKeepOfAClaimEndsOnlyWhenSomeoneEndsIt(t *testing.T) {
 	recently := stopped
 	recently.LapsingSince = ago(time.Hour)
 	secretHeldBy := func(cause v1alpha1.Cause) change {
-		return all(tagged(secret, policy), sealed(secret), wished(secret, nil, cause))
+		return all(tagged(secret, policy), sealed(secret), inRetention(secret, nil, cause))
 	}
 	forgotten := all(heldBy(stopped), written(object.TagManager, claim, object.KeptForKey, "an unfinished keeper unkeep"))
 	checkPlans(t, map[string]planCase{
@@ -104,33 +104,33 @@ func TestTheKeepOfAClaimEndsOnlyWhenSomeoneEndsIt(t *testing.T) {
 func TestRetainForCountsOnlyWhileNothingUsesTheClaim(t *testing.T) {
 	timeIsUp := all(heldBy(v1alpha1.Cause{RetainFor: &metav1.Duration{Duration: time.Hour}}), removed,
 		remembered(func(spec *v1alpha1.RetentionSpec) { spec.RemovedAt = ago(2 * time.Hour) }))
-	wish := func(edit func(*v1alpha1.Wish)) change {
-		return remembered(func(spec *v1alpha1.RetentionSpec) { edit(&spec.Wishes[0]) })
+	memory := func(edit func(*v1alpha1.RememberedKeep)) change {
+		return remembered(func(spec *v1alpha1.RetentionSpec) { edit(&spec.Kept[0]) })
 	}
 	stays := []string{"remember: data"}
 	checkPlans(t, map[string]planCase{
 		"Mounted": {"A Pod uses it.", all(timeIsUp, func(s *scene) { s.Pods = []object.Pods{{Namespace: "shop", Claims: []string{claim.Name}}} }), stays},
 		"Applied": {"A Kustomization applies it.", all(timeIsUp, labelled(claim, "kustomize.toolkit.fluxcd.io/name", "apps")), []string{"Kept data", "remember: data"}},
 		"Unknown": {"Its Pods cannot be read.", all(timeIsUp, func(s *scene) { s.Objects[claim] = app.Lookup{DependentsUnknown: true} }), nil},
-		"NewlyTimed": {"Its Pods have not been looked for yet.", all(timeIsUp, wish(func(w *v1alpha1.Wish) { w.Causes[0].RetainFor = nil }), func(s *scene) {
+		"NewlyTimed": {"Its Pods have not been looked for yet.", all(timeIsUp, memory(func(w *v1alpha1.RememberedKeep) { w.Causes[0].RetainFor = nil }), func(s *scene) {
 			rule, _ := app.NewRule(v1alpha1.KeepPolicySpec{Keep: []v1alpha1.ObjectSelector{{}}, RetainFor: "1h"}, nil)
 			rule.Reason, rule.Source = app.ReasonPolicy, policy
 			s.Rules = append(s.Rules, rule)
 		}), stays},
-		"JustFreed": {"The time starts anew.", all(timeIsUp, wish(func(w *v1alpha1.Wish) { w.InUse = true })), stays},
-		"FreeForLong": {"That time is up too.", all(timeIsUp, wish(func(w *v1alpha1.Wish) { w.UnusedSince = ago(time.Hour) })),
+		"JustFreed": {"The time starts anew.", all(timeIsUp, memory(func(w *v1alpha1.RememberedKeep) { w.InUse = true })), stays},
+		"FreeForLong": {"That time is up too.", all(timeIsUp, memory(func(w *v1alpha1.RememberedKeep) { w.UnusedSince = ago(time.Hour) })),
 			[]string{"TakenBack data", "remember:"}},
 	})
 }
 
-func TestClaimsAreKeptWhileWishesAreOutOfSight(t *testing.T) {
+func TestClaimsAreKeptWhileTheParentIsOutOfSight(t *testing.T) {
 	unseen := func(s *scene) {
 		s.Parent.Unseen = "The upstream cluster does not answer"
 		rule := app.ProvisionalRule()
 		s.Rules = append(s.Rules, rule)
 	}
 	rule := app.ProvisionalRule()
-	kept := all(tagged(claim, rule.Source), sealed(claim), wished(claim, nil, v1alpha1.Cause{Reason: rule.Reason, Source: rule.Source}))
+	kept := all(tagged(claim, rule.Source), sealed(claim), inRetention(claim, nil, v1alpha1.Cause{Reason: rule.Reason, Source: rule.Source}))
 	seen := parent(func(p *helm.Parent) { p.Name = "BundleDeployment db" })
 	checkPlans(t, map[string]planCase{
 		"Unseen":  {"The parent may ask for it.", unseen, []string{"Kept data", "record: seal data", "remember: data"}},
@@ -150,7 +150,7 @@ func TestAKeptClaimKeepsTheSecretsThatItsAppHas(t *testing.T) {
 			document(appSecret, func(d *manifest.Document) { d.Pods = &object.Pods{Claims: []string{claim.Name}, Secrets: secrets} }))
 	}
 	holds := v1alpha1.Cause{Reason: app.ReasonDependency, Source: "holds " + claim.String(), Holder: &claim}
-	dropped := all(defaults, held, tagged(secret, object.KeptForDependents), wished(secret, nil, holds), func(s *scene) {
+	dropped := all(defaults, held, tagged(secret, object.KeptForDependents), inRetention(secret, nil, holds), func(s *scene) {
 		content := s.Head().Content
 		content.Documents = slices.DeleteFunc(content.Documents, func(d manifest.Document) bool { return d.Ref == secret })
 	})
@@ -165,15 +165,15 @@ func TestAKeptClaimKeepsTheSecretsThatItsAppHas(t *testing.T) {
 		"StillRead":     {"Its pods read it.", all(dropped, frozen, mounts(secret.Name)), nil},
 		"ReadElsewhere": {"A pod with no claim reads it.", all(dropped, frozen, mounts(), document(appSecret, func(d *manifest.Document) { d.SecretNames = []string{secret.Name} })), nil},
 		"ClaimUnreadable": {"The tie outlasts a failed read.", all(defaults, held, unreadable(claim), marked(secret), tagged(secret, ""), frozen,
-			func(s *scene) { s.Retention.Spec.Wishes = nil }, wished(secret, []v1alpha1.Mark{userMark}, holds), wished(claim, []v1alpha1.Mark{userMark}), removed,
-			remembered(func(spec *v1alpha1.RetentionSpec) { slices.Reverse(spec.Wishes) })), nil},
+			func(s *scene) { s.Retention.Spec.Kept = nil }, inRetention(secret, []v1alpha1.Mark{userMark}, holds), inRetention(claim, []v1alpha1.Mark{userMark}), removed,
+			remembered(func(spec *v1alpha1.RetentionSpec) { slices.Reverse(spec.Kept) })), nil},
 		"UpgradeFails": {"The old pods may go on.", all(dropped, frozen, mounts(), status("failed")), nil},
 		"AppDropped":   {"Nothing runs on the claim any more.", all(dropped, frozen), nil},
 	})
 }
 
 func TestASecretIsFrozenWhileNoReleaseRunsOnIt(t *testing.T) {
-	kept := all(marked(secret), tagged(secret, ""), sealed(secret), wished(secret, []v1alpha1.Mark{userMark}))
+	kept := all(marked(secret), tagged(secret, ""), sealed(secret), inRetention(secret, []v1alpha1.Mark{userMark}))
 	says := func(value string) change { return written(object.TagManager, secret, object.FrozenKey, value) }
 	newRecord := func(s *scene) { s.Head().Object.Created = metav1.NewTime(now) }
 	unlisted := func(s *scene) { s.Head().Content = &helm.Content{Namespace: "shop"} }

@@ -30,12 +30,12 @@ func (p *planner) remember(spec v1alpha1.RetentionSpec, report *Report) []Action
 	if p.Retention == nil && report == nil || p.Retention != nil && equality.Semantic.DeepEqual(spec, p.Memory()) {
 		return nil
 	}
-	added := map[object.Ref]v1alpha1.Wish{}
-	for _, next := range spec.Wishes {
+	added := map[object.Ref]v1alpha1.RememberedKeep{}
+	for _, next := range spec.Kept {
 		added[next.ObjectReference] = next
 	}
 	risky := len(spec.Keep) < len(p.Memory().Keep)
-	for _, old := range p.Memory().Wishes {
+	for _, old := range p.Memory().Kept {
 		risky = risky || !equality.Semantic.DeepEqual(old, added[old.ObjectReference])
 		delete(added, old.ObjectReference)
 	}
@@ -57,13 +57,13 @@ func (p *planner) nextMemory() v1alpha1.RetentionSpec {
 	spec.LastSeal = p.tool.LastSeal
 	for _, v := range p.Verdicts {
 		if next := p.objectMemory(v); next != nil {
-			spec.Wishes = append(spec.Wishes, *next)
+			spec.Kept = append(spec.Kept, *next)
 		}
 		if v.Leaked && v.Object != nil {
-			spec.Leaks = append(spec.Leaks, v1alpha1.Wish{ObjectReference: v.Ref, UID: v.Object.UID})
+			spec.Leaks = append(spec.Leaks, v1alpha1.RememberedKeep{ObjectReference: v.Ref, UID: v.Object.UID})
 		}
 	}
-	if slices.ContainsFunc(spec.Wishes, decide.HasRetainFor) {
+	if slices.ContainsFunc(spec.Kept, decide.HasRetainFor) {
 		if spec.RemovedAt = p.RemovedAt(); p.Gone() && p.Parent.Unreadable != "" {
 			spec.RemovedAt = old.RemovedAt
 		}
@@ -73,7 +73,7 @@ func (p *planner) nextMemory() v1alpha1.RetentionSpec {
 			spec.Leaks = append(spec.Leaks, leak)
 		}
 	}
-	if !p.Gone() || len(spec.Wishes) > 0 {
+	if !p.Gone() || len(spec.Kept) > 0 {
 		spec.Keep, spec.Reason = old.Keep, old.Reason
 	}
 	return spec
@@ -100,14 +100,14 @@ func (p *planner) parentMemory(old v1alpha1.RetentionSpec) (spec v1alpha1.Retent
 }
 
 // objectMemory is what to remember of one object, or nil.
-func (p *planner) objectMemory(v *decide.Verdict) *v1alpha1.Wish {
+func (p *planner) objectMemory(v *decide.Verdict) *v1alpha1.RememberedKeep {
 	switch {
 	case p.OnlyADependency(v):
 		return nil
 	case p.Refused[v.Ref] != "", v.Stranded(), !v.Kept() && !v.KeptForItself && (v.Outcome == decide.Unknown || v.Outcome == decide.Uncovered):
 		return v.Remembered // nothing is known to have changed
 	case v.Kept(), v.Own && v.KeptForItself:
-		return &v1alpha1.Wish{
+		return &v1alpha1.RememberedKeep{
 			ObjectReference: v.Ref, UID: v.Object.UID, Causes: causesToRemember(v), DroppedAt: p.droppedAt(v),
 			Marks: marksToRemember(v), ByHand: markedByHand(v), InUse: v.Use.InUse, UnusedSince: v.Use.UnusedSince,
 		}

@@ -48,7 +48,7 @@ func TestClaimNotMounted(t *testing.T) {
 			s.Successor.Content = s.AsApp().Revisions[1].Content
 		}), false},
 		"HistoryTrimmed": {"The Retention remembers when the claim was dropped.", all(dropped(time.Hour), trimmed,
-			remembered(func(spec *v1alpha1.RetentionSpec) { spec.Wishes[0].DroppedAt = ago(time.Hour) })), true},
+			remembered(func(spec *v1alpha1.RetentionSpec) { spec.Kept[0].DroppedAt = ago(time.Hour) })), true},
 		"Retired":    {"The change is meant.", all(dropped(time.Hour), written("kubectl-annotate", claim, object.RetiredKey, "true")), false},
 		"NewParent":  {"It has come since the claim.", all(dropped(time.Hour), resembles(time.Hour)), true},
 		"SideBySide": {"The other parent is as old as the claim.", all(dropped(time.Hour), resembles(24*time.Hour)), false},
@@ -67,7 +67,7 @@ func TestAStoredCommaIsNoRequestToClearLeaks(t *testing.T) {
 	s := snapshot(held, parent(func(p *helm.Parent) { p.Leaving = true }), remembered(func(spec *v1alpha1.RetentionSpec) { spec.ClearLeaks = "," }))
 	if !slices.ContainsFunc(plan.New(s).Actions, func(action plan.Action) bool {
 		remember, ok := action.(plan.Remember)
-		return ok && remember.Spec.ClearLeaks == "" && len(remember.Spec.Wishes) > 0
+		return ok && remember.Spec.ClearLeaks == "" && len(remember.Spec.Kept) > 0
 	}) {
 		t.Error("the Retention keeps its comma")
 	}

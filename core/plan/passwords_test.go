@@ -32,7 +32,7 @@ func nextRevision(s *scene) {
 
 func TestAReplacedSecretIsLeftForHelmToDelete(t *testing.T) {
 	holds := v1alpha1.Cause{Reason: app.ReasonDependency, Source: "holds " + claim.String(), Holder: &claim}
-	replaced := all(defaults, held, tagged(secret, object.KeptForDependents), wished(secret, nil, holds), nextRevision)
+	replaced := all(defaults, held, tagged(secret, object.KeptForDependents), inRetention(secret, nil, holds), nextRevision)
 	leftover := all(defaults, held, nextRevision, func(s *scene) { s.Head().Content.Leftovers = []object.Ref{secret} })
 	lists, drops := []string{"record2 lists auth"}, []string{"record2 lists none"}
 	for name, tc := range map[string]struct {
@@ -89,7 +89,7 @@ func namespaceLists(releases ...string) change {
 }
 
 func TestTheNamespaceListsASecretThatAReinstallMightOverwrite(t *testing.T) {
-	fixed := all(marked(secret), tagged(secret, ""), sealed(secret), wished(secret, []v1alpha1.Mark{userMark}), namespaceLists())
+	fixed := all(marked(secret), tagged(secret, ""), sealed(secret), inRetention(secret, []v1alpha1.Mark{userMark}), namespaceLists())
 	drawn := all(fixed, document(secret, func(d *manifest.Document) { d.Drawn = true }))
 	onTheList := all(drawn, namespaceLists("db"))
 	unsealed := document(secret, func(d *manifest.Document) { d.Edit, d.Drawn = manifest.Edit{}, false })

@@ -43,18 +43,18 @@ func TestMarks(t *testing.T) {
 		"Held":         {"A second pass writes nothing.", held, nil},
 		"Busy":         {"Helm is about to rewrite the record.", all(marked(claim), status("pending-upgrade")), []string{"Kept data", "remember: data"}},
 		"Late":         {"A tool that checks the record would upgrade.", all(marked(claim), checking(helm.DenialRetry)), []string{"Kept data", "remember: data"}},
-		"Unmarked": {"The record goes first, and the tag last.", all(tagged(claim, ""), sealed(claim), wished(claim, []v1alpha1.Mark{userMark})),
+		"Unmarked": {"The record goes first, and the tag last.", all(tagged(claim, ""), sealed(claim), inRetention(claim, []v1alpha1.Mark{userMark})),
 			[]string{"record:", "remember:", "TakenBack data"}},
-		"Replaced": {"A replacement takes the tag with the mark.", all(sealed(claim), wished(claim, []v1alpha1.Mark{userMark})),
+		"Replaced": {"A replacement takes the tag with the mark.", all(sealed(claim), inRetention(claim, []v1alpha1.Mark{userMark})),
 			[]string{"Repaired data", "Kept data"}},
 		"TakenOverByForce": {"Only the old release remembers the mark, and its seal has to stay.",
-			all(sealed(claim), wished(claim, []v1alpha1.Mark{userMark}), written("helm", claim, object.ReleaseNameKey, "next")),
+			all(sealed(claim), inRetention(claim, []v1alpha1.Mark{userMark}), written("helm", claim, object.ReleaseNameKey, "next")),
 			[]string{"Repaired data", "remember:"}},
-		"ReplacedWithoutHelms": {"kubectl replace can take Helm's annotations too.", all(sealed(claim), wished(claim, []v1alpha1.Mark{userMark}), exists(claim)),
+		"ReplacedWithoutHelms": {"kubectl replace can take Helm's annotations too.", all(sealed(claim), inRetention(claim, []v1alpha1.Mark{userMark}), exists(claim)),
 			[]string{"Repaired data", "Kept data"}},
 		"RetaggedByAnother": {"A dependency's fresh tag does not hide that the mark was wiped.",
-			all(sealed(claim), tagged(claim, object.KeptForDependents), wished(claim, []v1alpha1.Mark{userMark})), []string{"Repaired data", "Kept data"}},
-		"Namesake": {"A new object inherits no wish.", all(wished(claim, []v1alpha1.Mark{userMark}), func(s *scene) { s.live[claim].UID = "new" }),
+			all(sealed(claim), tagged(claim, object.KeptForDependents), inRetention(claim, []v1alpha1.Mark{userMark})), []string{"Repaired data", "Kept data"}},
+		"Namesake": {"A new object inherits no keep.", all(inRetention(claim, []v1alpha1.Mark{userMark}), func(s *scene) { s.live[claim].UID = "new" }),
 			[]string{"remember:"}},
 		"Restored":   {"A restored copy has a new UID and the tag.", all(held, func(s *scene) { s.live[claim].UID = "new" }), []string{"remember: data"}},
 		"Unreadable": {"Unknown is not absent.", all(held, unreadable(claim)), nil},
@@ -79,7 +79,7 @@ func TestTheRetentionStaysUntilOlderRevisionsAreUnsealed(t *testing.T) {
 }
 
 func TestDeniedUninstalls(t *testing.T) {
-	denied := all(marked(claim), tagged(claim, ""), wished(claim, []v1alpha1.Mark{userMark}), status(record.StatusUninstalling))
+	denied := all(marked(claim), tagged(claim, ""), inRetention(claim, []v1alpha1.Mark{userMark}), status(record.StatusUninstalling))
 	through := all(denied, absent(secret))
 	hooks := func(h record.Hooks) change { return func(s *scene) { s.Head().Content.Hooks = h } }
 	seal := []string{"record: seal data"}
@@ -137,16 +137,16 @@ func TestPolicies(t *testing.T) {
 	})
 }
 
-func TestAParentsWishReplacesThatOfAFormerOne(t *testing.T) {
+func TestAParentsRequestReplacesThatOfAFormerOne(t *testing.T) {
 	former := v1alpha1.Cause{Reason: app.ReasonParent, Source: "HelmRelease shop/old"}
 	present := v1alpha1.Cause{Reason: app.ReasonParent, Source: "HelmRelease shop/new"}
-	s := snapshot(tagged(claim, former.Source), sealed(claim), wished(claim, nil, former), policyAsks, func(s *scene) {
+	s := snapshot(tagged(claim, former.Source), sealed(claim), inRetention(claim, nil, former), policyAsks, func(s *scene) {
 		s.Parent.Name, s.Rules[0].Reason, s.Rules[0].Source = present.Source, present.Reason, present.Source
 	})
 	var got []v1alpha1.Cause
 	for _, action := range plan.New(s).Actions {
 		if remember, ok := action.(plan.Remember); ok {
-			got = remember.Spec.Wishes[0].Causes
+			got = remember.Spec.Kept[0].Causes
 		}
 	}
 	if diff := cmp.Diff([]v1alpha1.Cause{present}, got); diff != "" {
@@ -161,7 +161,7 @@ func TestClearingLeaks(t *testing.T) {
 		})
 	}
 	askedOnce := all(leaked(owner), remembered(func(spec *v1alpha1.RetentionSpec) {
-		spec.ClearLeaks, spec.Leaks = "true", []v1alpha1.Wish{{ObjectReference: owner, UID: "db"}}
+		spec.ClearLeaks, spec.Leaks = "true", []v1alpha1.RememberedKeep{{ObjectReference: owner, UID: "db"}}
 	}), func(s *scene) { s.Clearing, s.LastClearing = app.Clearing{}, s.Clearing })
 	cleared := all(askedOnce, document(owner, func(d *manifest.Document) { d.Edit.Unkeep = true }),
 		func(s *scene) { delete(s.live[owner].Annotations, object.PolicyKey) })
@@ -200,7 +200,7 @@ func TestDependenciesAndOwners(t *testing.T) {
 	})
 }
 
-func TestAWishForATaggedObjectIsNotTakenFromACache(t *testing.T) {
+func TestARequestForATaggedObjectIsNotTakenFromACache(t *testing.T) {
 	if plan.New(snapshot(marked(claim))).Risky() {
 		t.Error("a first keep is held up by fresh reads")
 	}

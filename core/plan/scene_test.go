@@ -147,21 +147,21 @@ func remembered(edit func(*v1alpha1.RetentionSpec)) change {
 	}
 }
 
-func wished(ref object.Ref, marks []v1alpha1.Mark, causes ...v1alpha1.Cause) change {
+func inRetention(ref object.Ref, marks []v1alpha1.Mark, causes ...v1alpha1.Cause) change {
 	return remembered(func(spec *v1alpha1.RetentionSpec) {
-		spec.Wishes = append(spec.Wishes, v1alpha1.Wish{ObjectReference: ref, UID: types.UID(ref.Name), Marks: marks, ByHand: len(marks) > 0, Causes: slices.Clone(causes)})
+		spec.Kept = append(spec.Kept, v1alpha1.RememberedKeep{ObjectReference: ref, UID: types.UID(ref.Name), Marks: marks, ByHand: len(marks) > 0, Causes: slices.Clone(causes)})
 	})
 }
 
 // held is a marked claim once Keeper has done its part.
-var held = all(marked(claim), tagged(claim, ""), sealed(claim), wished(claim, []v1alpha1.Mark{userMark}))
+var held = all(marked(claim), tagged(claim, ""), sealed(claim), inRetention(claim, []v1alpha1.Mark{userMark}))
 
 const policy = "KeepPolicy shop/claims"
 
 // heldBy is the same for a claim that a policy has caused to be kept.
 func heldBy(cause v1alpha1.Cause) change {
 	cause.Reason, cause.Source = app.ReasonPolicy, policy
-	return all(tagged(claim, policy), sealed(claim), wished(claim, nil, cause))
+	return all(tagged(claim, policy), sealed(claim), inRetention(claim, nil, cause))
 }
 
 func policyAsks(s *scene) {
@@ -220,12 +220,12 @@ func spell(s *app.Snapshot, planned plan.Plan) []string {
 			}
 			lines = append(lines, line)
 		case plan.Remember:
-			wishes := map[string]bool{}
-			for _, wish := range a.Spec.Wishes {
-				lapsing := slices.ContainsFunc(wish.Causes, func(c v1alpha1.Cause) bool { return c.LapsingSince != nil })
-				wishes[wish.Name+map[bool]string{true: "(lapsing)"}[lapsing]] = true
+			names := map[string]bool{}
+			for _, kept := range a.Spec.Kept {
+				lapsing := slices.ContainsFunc(kept.Causes, func(c v1alpha1.Cause) bool { return c.LapsingSince != nil })
+				names[kept.Name+map[bool]string{true: "(lapsing)"}[lapsing]] = true
 			}
-			lines = append(lines, strings.TrimSpace("remember: "+strings.Join(slices.Sorted(maps.Keys(wishes)), " ")))
+			lines = append(lines, strings.TrimSpace("remember: "+strings.Join(slices.Sorted(maps.Keys(names)), " ")))
 		default:
 			lines = append(lines, strings.TrimPrefix(fmt.Sprintf("%T", a), "helm."))
 		}

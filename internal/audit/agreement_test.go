@@ -49,7 +49,7 @@ func TestTheAuditNamesEachClaimThatAPreviewLoses(t *testing.T) {
 			s.Check(err)
 			for _, loss := range foreseen.DataLoss {
 				losses++
-				if !slices.ContainsFunc(found, func(f audit.Finding) bool { return strings.Contains(f.Message, loss.Ref.String()) }) {
+				if !slices.ContainsFunc(found, func(f audit.Finding) bool { return strings.Contains(f.Message, loss.String()) }) {
 					t.Errorf("seed %d: the removal of %s loses %s, and the audit finds only %+v", seed, each.Key.Title(), loss.Ref, found)
 				}
 			}

@@ -30,7 +30,7 @@ func addSettingsFlags(cmd *cobra.Command, tools *app.Tools, retired ...string) f
 	flags.Var(dependencies, "dependencies", "what a kept object brings along: "+strings.Join(phrase.Names(object.Dependencies()), ", ")+", or none (default: the first four)")
 	flags.Var(adapters, "adapters", "whose parents to read: "+strings.Join(tools.ParentReaders(), ", ")+", or none (default: all)")
 	lapse := &lengthOfTime{}
-	flags.Var(lapse, "lapse-after", "how long a keep outlasts the policy or the parent's wish behind it, such as 48h, 30d or 2w "+
+	flags.Var(lapse, "lapse-after", "how long a keep outlasts the policy or the parent's request behind it, such as 48h, 30d or 2w "+
 		"(default: claims and volumes stay kept, other kinds for a day)")
 	clearLeaks := flags.Bool("clear-leaks", false, "clear the keeps that old Fleet agents wrote by mistake, except on claims, volumes, Secrets and Namespaces")
 	upstream := &checked[string]{kind: "NAMESPACE/NAME", parse: parseSecretName}

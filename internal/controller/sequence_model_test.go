@@ -112,7 +112,7 @@ func (q *sequence) checkReadyIsTrue() {
 	}
 	r, ready := q.retention()
 	for _, o := range q.objects {
-		if !ready || o.takenBack || o == q.password && q.claim.takenBack || wishFor(r, o) == nil {
+		if !ready || o.takenBack || o == q.password && q.claim.takenBack || rememberedOf(r, o) == nil {
 			continue
 		}
 		if q.tally[vouchedByRetention]++; !q.Guarded(o.String()) {
@@ -135,9 +135,9 @@ func (q *sequence) retention() (r *v1alpha1.Retention, ready bool) {
 	return r, q.Get("retention/db", r) && r.Status.ObservedGeneration == r.Generation && apimeta.IsStatusConditionTrue(r.Status.Conditions, meta.ReadyCondition)
 }
 
-func wishFor(r *v1alpha1.Retention, o *thing) *v1alpha1.Wish {
-	if i := slices.IndexFunc(r.Spec.Wishes, func(w v1alpha1.Wish) bool { return w.UID == o.uid }); i >= 0 {
-		return &r.Spec.Wishes[i]
+func rememberedOf(r *v1alpha1.Retention, o *thing) *v1alpha1.RememberedKeep {
+	if i := slices.IndexFunc(r.Spec.Kept, func(w v1alpha1.RememberedKeep) bool { return w.UID == o.uid }); i >= 0 {
+		return &r.Spec.Kept[i]
 	}
 	return nil
 }
@@ -148,7 +148,7 @@ func (q *sequence) settle() {
 	q.checkNothingKeptIsLost()
 	r, ready := q.retention()
 	for _, o := range []*thing{q.claim, q.password, q.extra} {
-		q.checkSettled(o, wishFor(r, o))
+		q.checkSettled(o, rememberedOf(r, o))
 	}
 	for _, o := range q.objects {
 		o.askedFor, o.takenBack = o.kept(), false
@@ -170,24 +170,24 @@ func (q *sequence) settle() {
 }
 
 // checkSettled takes Keeper's word where a race may have gone either way, as for a policy that came while the release went.
-func (q *sequence) checkSettled(o *thing, wish *v1alpha1.Wish) {
+func (q *sequence) checkSettled(o *thing, remembered *v1alpha1.RememberedKeep) {
 	if o.uid == "" {
 		return
 	}
 	var marked, forPolicy, forClaim bool
-	if wish != nil {
-		marked = len(wish.Marks) > 0
-		forClaim = slices.ContainsFunc(wish.Causes, func(c v1alpha1.Cause) bool { return c.Holder != nil })
-		forPolicy = slices.ContainsFunc(wish.Causes, func(c v1alpha1.Cause) bool { return c.Holder == nil })
+	if remembered != nil {
+		marked = len(remembered.Marks) > 0
+		forClaim = slices.ContainsFunc(remembered.Causes, func(c v1alpha1.Cause) bool { return c.Holder != nil })
+		forPolicy = slices.ContainsFunc(remembered.Causes, func(c v1alpha1.Cause) bool { return c.Holder == nil })
 	}
 	needed := o == q.password && q.claim.kept()
 	switch {
 	case marked != o.marked || q.hasMark(o) != o.marked:
-		q.Fatalf("the mark of %s is wrong: %+v, %+v", o, *o, wish)
+		q.Fatalf("the mark of %s is wrong: %+v, %+v", o, *o, remembered)
 	case !forPolicy && (o.keptForPolicy || o.selected && o.listed), forPolicy && !o.selected && (q.installed() || !o.askedFor):
-		q.Fatalf("the policy's keep of %s is wrong: %+v, %+v", o, *o, wish)
+		q.Fatalf("the policy's keep of %s is wrong: %+v, %+v", o, *o, remembered)
 	case !forClaim && (o.keptForClaim || needed && o.listed && q.claim.listed), forClaim && !needed:
-		q.Fatalf("the claim's keep of %s is wrong: %+v, %+v", o, *o, wish)
+		q.Fatalf("the claim's keep of %s is wrong: %+v, %+v", o, *o, remembered)
 	}
 	if o.keptForPolicy, o.keptForClaim = forPolicy, forClaim; o.kept() != q.Guarded(o.String()) || o.kept() != (len(q.Traces(o.String())) > 0) {
 		q.Fatalf("%s is kept: %t; it has %v", o, o.kept(), q.Metadata(o.String()).Annotations)

@@ -88,7 +88,7 @@ func (o *observation) watchDefined(ctx context.Context) {
 // its parent wants deleted: something outside the app may depend on them.
 func (o *observation) possiblyNeeded() []*object.Object {
 	chosen := map[object.Ref]bool{}
-	for _, remembered := range o.Memory().Wishes {
+	for _, remembered := range o.Memory().Kept {
 		chosen[remembered.ObjectReference] = true
 	}
 	for _, doc := range o.Content().Entries {

@@ -51,7 +51,7 @@ func (e *Engine) observe(ctx context.Context, view cluster.Cluster, key object.A
 	kept := o.dependencies(ctx)
 	o.explainUnknownDependents(kept)
 	o.owners(ctx, kept)
-	if len(kept)+len(o.Memory().Wishes) > 0 {
+	if len(kept)+len(o.Memory().Kept) > 0 {
 		if err := o.successor(ctx); err != nil {
 			return nil, err
 		}
@@ -63,7 +63,7 @@ func (e *Engine) observe(ctx context.Context, view cluster.Cluster, key object.A
 
 // leftOut tells of a kept object in a namespace that the settings no longer cover, though they cover its app.
 func (o *observation) leftOut() {
-	for _, remembered := range o.Memory().Wishes {
+	for _, remembered := range o.Memory().Kept {
 		if obj := o.Objects[remembered.ObjectReference].Object; obj != nil && obj.UID == remembered.UID && !o.Snapshot.Settings.Covers(obj) {
 			o.notify(app.Noticef(app.Stalled, "ObjectNotCovered",
 				"%s was kept, but Keeper is installed for other namespaces, so nothing guards it. To change that, see --include-namespaces and --exclude-namespaces of keeper install.", obj.Ref))
@@ -102,7 +102,7 @@ func (o *observation) readApp(ctx context.Context) error {
 	for _, entry := range o.Content().Entries {
 		refs = append(refs, entry.Ref)
 	}
-	for _, remembered := range slices.Concat(o.Memory().Wishes, o.Memory().Leaks) {
+	for _, remembered := range slices.Concat(o.Memory().Kept, o.Memory().Leaks) {
 		refs = append(refs, remembered.ObjectReference)
 		for _, cause := range remembered.Causes {
 			if cause.Holder != nil {

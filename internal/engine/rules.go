@@ -20,7 +20,7 @@ func (o *observation) rules(ctx context.Context) {
 		return
 	}
 	memory := o.Memory()
-	o.addRule(app.ReasonApp, app.AppKeepSource(o.Key), v1alpha1.KeepPolicySpec{Keep: memory.Keep, Reason: memory.Reason})
+	o.addRule(app.ReasonApp, app.KeepSource(o.Key), v1alpha1.KeepPolicySpec{Keep: memory.Keep, Reason: memory.Reason})
 	o.addRule(app.ReasonParent, o.Parent.Name, v1alpha1.KeepPolicySpec{Keep: app.ParseSelectors(o.Parent.Children)})
 	for _, namespace := range o.namespaces() {
 		o.policies(ctx, policy.Namespaced, namespace)

@@ -27,7 +27,7 @@ func (e *Engine) settle(ctx context.Context, result Result) error {
 	switch {
 	case old == nil:
 		return nil
-	case report == nil && len(old.Spec.Wishes) == 0:
+	case report == nil && len(old.Spec.Kept) == 0:
 		err := e.Cluster.RemoveRetention(ctx, old)
 		if e.Reporter == nil && apierrors.IsForbidden(err) {
 			return nil // it holds nothing, and the controller will remove it

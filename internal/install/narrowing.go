@@ -14,13 +14,13 @@ import (
 // keep is a guarded object, and what its Retention remembers of it, if anything.
 type keep struct {
 	*object.Object
-	wish v1alpha1.Wish
+	remembered v1alpha1.RememberedKeep
 }
 
 // restsOn reports whether the object is kept only by policies and the like, each of which passes the test.
 func (k keep) restsOn(s object.Settings, test func(v1alpha1.Cause) bool) bool {
-	return len(s.Marks(k.Object)) == 0 && len(k.wish.Causes) > 0 &&
-		!slices.ContainsFunc(k.wish.Causes, func(cause v1alpha1.Cause) bool { return !test(cause) })
+	return len(s.Marks(k.Object)) == 0 && len(k.remembered.Causes) > 0 &&
+		!slices.ContainsFunc(k.remembered.Causes, func(cause v1alpha1.Cause) bool { return !test(cause) })
 }
 
 // narrowing is a change of one setting that can end keeps.

@@ -21,7 +21,7 @@ func kept(kind schema.GroupKind, key, value string, causes ...v1alpha1.Cause) ke
 	meta := &metav1.ObjectMeta{Namespace: "shop", Name: "a", Annotations: map[string]string{
 		object.TagAnnotation: kind.Kind + "/a", object.ReleaseNameKey: "db", object.ReleaseNamespaceKey: "shop", key: value,
 	}}
-	return keep{adapters.All().Digest(kind, meta), v1alpha1.Wish{Causes: causes}}
+	return keep{adapters.All().Digest(kind, meta), v1alpha1.RememberedKeep{Causes: causes}}
 }
 
 func TestWhatNewSettingsPutAtStake(t *testing.T) {

@@ -39,13 +39,13 @@ func Survey(ctx context.Context, client cluster.Cluster, present *object.Setting
 	}
 	found := client.Live().Survey(ctx, progress, func(o *object.Object) bool { return next.Guards(o) || holds(o) || isRetention(o) })
 	effects := Effects{Unread: found.Unread, Narrower: len(changes) > 0}
-	var wishes map[object.Ref]v1alpha1.Wish
+	var remembered map[object.Ref]v1alpha1.RememberedKeep
 	if effects.Narrower {
-		wishes = effects.readWishes(ctx, client, found.Objects)
+		remembered = effects.readRemembered(ctx, client, found.Objects)
 	}
 	for _, o := range found.Objects {
 		if holds(o) {
-			if flag := endedBy(changes, keep{o, wishes[o.Ref]}); flag != "" {
+			if flag := endedBy(changes, keep{o, remembered[o.Ref]}); flag != "" {
 				effects.Ended = append(effects.Ended, EndedKeep{o, flag})
 			}
 		} else if next.Guards(o) {
@@ -59,9 +59,9 @@ func isRetention(o *object.Object) bool {
 	return o.Ref.GroupKind() == cluster.RetentionKind.GroupKind()
 }
 
-// readWishes gathers what the Retentions among the objects remember.
-func (e *Effects) readWishes(ctx context.Context, client cluster.Cluster, objects []*object.Object) map[object.Ref]v1alpha1.Wish {
-	wishes, view := map[object.Ref]v1alpha1.Wish{}, client.Listing("")
+// readRemembered gathers what the Retentions among the objects remember.
+func (e *Effects) readRemembered(ctx context.Context, client cluster.Cluster, objects []*object.Object) map[object.Ref]v1alpha1.RememberedKeep {
+	remembered, view := map[object.Ref]v1alpha1.RememberedKeep{}, client.Listing("")
 	for _, o := range objects {
 		if !isRetention(o) {
 			continue
@@ -71,10 +71,10 @@ func (e *Effects) readWishes(ctx context.Context, client cluster.Cluster, object
 			e.Unread = append(e.Unread, fmt.Sprintf("%s: %s", o.Ref, phrase.Cause(err)))
 		}
 		if retention != nil {
-			for _, wish := range retention.Spec.Wishes {
-				wishes[wish.ObjectReference] = wish
+			for _, kept := range retention.Spec.Kept {
+				remembered[kept.ObjectReference] = kept
 			}
 		}
 	}
-	return wishes
+	return remembered
 }

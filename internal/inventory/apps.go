@@ -28,7 +28,7 @@ func (r *App) Content() *app.Content {
 	return &app.Content{}
 }
 
-// Document returns the object's document in Content, or nil.
+// Entry returns the object's entry in Content, or nil.
 func (r *App) Entry(ref object.Ref) *app.Entry { return r.entries[ref] }
 
 // Named is the release as Helm's annotations name it: by the namespace that it installs into.

@@ -38,7 +38,7 @@ type Collector struct {
 	health  func() Health
 	toSeal  prometheus.Histogram
 
-	mu       sync.Mutex
+	mu   sync.Mutex
 	apps map[object.AppKey]appState
 	// due has the time of the oldest change that no pass has dealt with.
 	due map[object.AppKey]time.Time

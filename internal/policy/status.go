@@ -33,8 +33,8 @@ func Count(retentions []*v1alpha1.Retention) map[string]Tally {
 			continue
 		}
 		kept := map[string]int{}
-		for _, wish := range r.Spec.Wishes {
-			for _, cause := range wish.Causes {
+		for _, remembered := range r.Spec.Kept {
+			for _, cause := range remembered.Causes {
 				if cause.Reason == app.ReasonPolicy && cause.LapsingSince == nil {
 					kept[cause.Source]++
 				}

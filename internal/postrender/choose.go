@@ -21,20 +21,20 @@ type chooser struct {
 	warnings *warnings
 }
 
-// wish reports whether an option selects an object.
-type wish func(*rendered) bool
+// selection reports whether an option selects an object.
+type selection func(*rendered) bool
 
 // choose fails if a keep that is asked for would not hold: Helm and Pulumi show no warning.
 func choose(vocabulary *object.Vocabulary, objects []*rendered, options Options, w *warnings) error {
 	c := chooser{Options: options, markers: vocabulary.Markers(), kinds: newCatalog(objects), warnings: w}
-	wishes, err := c.wishes()
+	selections, err := c.selections()
 	if err != nil {
 		return err
 	}
 	var wanted []*rendered
 	for _, o := range objects {
 		if o.isHook() {
-			if err := c.checkHook(o, wishes); err != nil {
+			if err := c.checkHook(o, selections); err != nil {
 				return err
 			}
 			continue
@@ -43,7 +43,7 @@ func choose(vocabulary *object.Vocabulary, objects []*rendered, options Options,
 	}
 	for _, o := range c.objects {
 		var bringsDependencies bool
-		if o.verdict, bringsDependencies = decide(o, c.markers, wishes); bringsDependencies {
+		if o.verdict, bringsDependencies = decide(o, c.markers, selections); bringsDependencies {
 			wanted = append(wanted, o)
 		}
 	}
@@ -54,13 +54,13 @@ func choose(vocabulary *object.Vocabulary, objects []*rendered, options Options,
 }
 
 // decide reads an object's marks as the controller does.
-func decide(o *rendered, markers []object.Marker, wishes []wish) (v verdict, bringsDependencies bool) {
+func decide(o *rendered, markers []object.Marker, selections []selection) (v verdict, bringsDependencies bool) {
 	marked := func(m object.Marker) bool { return m.Dialect != helm.Dialect && m.In(o.Labels, o.Annotations) }
-	selected := func(w wish) bool { return slices.ContainsFunc(o.instances(), w) }
+	selected := func(w selection) bool { return slices.ContainsFunc(o.instances(), w) }
 	switch kind := o.groupKind(); {
 	case o.metadata().SaysNo():
 		return release, false
-	case slices.ContainsFunc(markers, marked), slices.ContainsFunc(wishes, selected):
+	case slices.ContainsFunc(markers, marked), slices.ContainsFunc(selections, selected):
 		return keep, true
 	case object.SaysKeep(o.Annotations[object.PolicyKey]):
 		// The chart's own keep is made to hold, and asks for more only where there is a disk.
@@ -69,33 +69,33 @@ func decide(o *rendered, markers []object.Marker, wishes []wish) (v verdict, bri
 	return leave, false
 }
 
-func (c chooser) wishes() ([]wish, error) {
+func (c chooser) selections() ([]selection, error) {
 	byKind, err := c.byKind()
 	if err != nil {
 		return nil, err
 	}
-	wishes := []wish{byKind}
+	selections := []selection{byKind}
 	if c.All {
 		everything, _ := app.NewRule(v1alpha1.KeepPolicySpec{Keep: []v1alpha1.ObjectSelector{{}}}, nil) // it has nothing to misread
-		wishes = append(wishes, c.byRule(everything))
+		selections = append(selections, c.byRule(everything))
 	}
 	for _, policy := range c.Policies {
 		byPolicy, err := c.byPolicy(policy)
 		if err != nil {
 			return nil, err
 		}
-		wishes = append(wishes, byPolicy)
+		selections = append(selections, byPolicy)
 	}
-	return wishes, nil
+	return selections, nil
 }
 
-func (c chooser) byRule(rule app.Rule) wish {
+func (c chooser) byRule(rule app.Rule) selection {
 	return func(o *rendered) bool { return rule.MatchesRendered(c.ref(o), o.Labels, o.Expires) }
 }
 
 // byKind selects every kind that answers to a name, so that a kind which a later
 // version of the chart adds cannot take the keep from another.
-func (c chooser) byKind() (wish, error) {
+func (c chooser) byKind() (selection, error) {
 	chosen := catalog{}
 	var problems []error
 	for _, typed := range c.Kinds {

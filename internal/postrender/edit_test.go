@@ -142,7 +142,7 @@ items:
 		want:  secret + "metadata:\n  name: a\n  annotations:\n    " + keepLine + "\n",
 	},
 	"KeepOnAnItem": {
-		reason: "Helm would delete it in spite of the chart's wish.",
+		reason: "Helm would delete it in spite of the chart's keep.",
 		input:  "apiVersion: v1\nkind: List\nitems:\n- {apiVersion: v1, kind: Service, metadata: {name: a, annotations: {" + keepLine + "}}}\n",
 		want:   "apiVersion: v1\nkind: Service\nmetadata: {name: a, annotations: {" + keepLine + "}}\n",
 	},

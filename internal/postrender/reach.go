@@ -17,7 +17,7 @@ import (
 
 // byPolicy selects what a policy would in a cluster. What only a cluster could
 // tell is taken to match, as keeping too much is the lesser harm.
-func (c chooser) byPolicy(p Policy) (wish, error) {
+func (c chooser) byPolicy(p Policy) (selection, error) {
 	name := describe(p.ref)
 	if len(p.spec.Releases) > 0 && c.Release == "" {
 		return nil, fmt.Errorf("%s covers only some releases, and a manifest does not name its own: give it with --release", name)

@@ -28,11 +28,11 @@ func (c chooser) checkTemplates() error {
 }
 
 // checkHook fails for a wanted claim that is a hook. Only Helm 4 and `helm template` show hooks to the filter.
-func (c chooser) checkHook(o *rendered, wishes []wish) error {
+func (c chooser) checkHook(o *rendered, selections []selection) error {
 	if !o.metadata().IsLastingHook() {
 		return nil
 	}
-	if v, _ := decide(o, c.markers, wishes); v != keep {
+	if v, _ := decide(o, c.markers, selections); v != keep {
 		return nil
 	}
 	return fmt.Errorf(`%s cannot be kept, because it is a hook, which Helm replaces whatever its policy. Point the chart at a claim of your own, with a value such as existingClaim, or give the claim %s: "false"`,

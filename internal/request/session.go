@@ -87,12 +87,13 @@ func (s *Session) passUntilDone(ctx context.Context, job job, wait patience) (*a
 	if r, _ := s.Client.Live().Retention(ctx, job.key); r != nil && r.Status.Sealing == v1alpha1.SealLate {
 		e.Settings.Sealing = v1alpha1.SealLate
 	}
-	for pending := errors.New("it keeps changing"); ; {
+	for pending := errors.New("the cluster has not answered in time"); ; {
 		result, err := e.Pass(ctx, job.key)
 		switch {
 		case ctx.Err() != nil:
 			return nil, nil, fmt.Errorf("gave up waiting for %s: %w", job.key.Title(), pending)
 		case errors.Is(err, app.ErrStale), err == nil && result.Wrote:
+			pending = errors.New("it keeps changing")
 			continue
 		case wait >= waitForRetention && errors.Is(err, engine.ErrRetentionForbidden):
 			pending = fmt.Errorf("%w, and no controller has written it", err)

@@ -100,7 +100,7 @@ func (t *unkeeping) anticipate(snapshot *app.Snapshot) {
 	spec := &snapshot.Retention.Spec
 	spec.Keep = t.without(spec.Keep)
 	rest, _ := app.NewRule(v1alpha1.KeepPolicySpec{Keep: spec.Keep}, t.Client.Kinds().ResolveKind) // the Retention tells of faults
-	rest.Reason, rest.Source = app.ReasonApp, app.AppKeepSource(snapshot.Key)
+	rest.Reason, rest.Source = app.ReasonApp, app.KeepSource(snapshot.Key)
 	snapshot.Rules = append(snapshot.Rules, rest)
 }
 

@@ -45,16 +45,16 @@ metadata:
 	}
 	tenant.Holds(object.Unmanaged, v1alpha1.StateGuarded, tenant.Ref("ConfigMap", "db-impostor"), tenant.Ref("ConfigMap", "invented-impostor"))
 
-	// A Retention wishes for the victim's objects, and asks whether the victim's claim is kept.
+	// A Retention lists the victim's objects, and asks whether the victim's claim is kept.
 	bait := tenant.Ref("Secret", "db-auth")
 	forged := v1alpha1.Retention{Spec: v1alpha1.RetentionSpec{
 		Keep: []v1alpha1.ObjectSelector{{Kind: "pvc"}},
-		Wishes: []v1alpha1.Wish{
+		Kept: []v1alpha1.RememberedKeep{
 			{ObjectReference: plain, UID: victim.Get(plain).GetUID(), Marks: []v1alpha1.Mark{{Key: object.KeepKey, Value: "true"}}},
 			{ObjectReference: kept, UID: victim.Get(kept).GetUID(), Causes: []v1alpha1.Cause{{Reason: app.ReasonPolicy, Source: "gone"}}},
 			{ObjectReference: bait, UID: tenant.Get(bait).GetUID(), Causes: []v1alpha1.Cause{{Reason: app.ReasonDependency, Source: "holds", Holder: &kept}}},
 		},
-		Leaks: []v1alpha1.Wish{{ObjectReference: kept, UID: victim.Get(kept).GetUID()}},
+		Leaks: []v1alpha1.RememberedKeep{{ObjectReference: kept, UID: victim.Get(kept).GetUID()}},
 	}}
 	forged.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("Retention"))
 	forged.Name, forged.Annotations = "db", map[string]string{object.ClearLeaksKey: "true,pvc"}

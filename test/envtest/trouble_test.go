@@ -167,7 +167,7 @@ items:
 		}))
 		h.Check(h.Client.Create(h.Context(), &v1alpha1.Retention{
 			ObjectMeta: metav1.ObjectMeta{Namespace: tenant.NS, Name: "db"},
-			Spec: v1alpha1.RetentionSpec{Wishes: []v1alpha1.Wish{{
+			Spec: v1alpha1.RetentionSpec{Kept: []v1alpha1.RememberedKeep{{
 				ObjectReference: config, UID: h.Get(config).GetUID(), Marks: []v1alpha1.Mark{{Key: object.KeepKey, Value: "true"}},
 			}}},
 		}))

@@ -147,17 +147,17 @@ func (m *model) checkObjects(ctx context.Context) error {
 		if most = max(most, o.kept()); live == nil {
 			continue
 		}
-		var wish v1alpha1.Wish
-		if i := slices.IndexFunc(r.Spec.Wishes, func(w v1alpha1.Wish) bool { return w.Name == o.name && w.UID == o.uid }); i >= 0 {
-			wish = r.Spec.Wishes[i]
+		var remembered v1alpha1.RememberedKeep
+		if i := slices.IndexFunc(r.Spec.Kept, func(w v1alpha1.RememberedKeep) bool { return w.Name == o.name && w.UID == o.uid }); i >= 0 {
+			remembered = r.Spec.Kept[i]
 		}
-		byPolicy := slices.ContainsFunc(wish.Causes, func(c v1alpha1.Cause) bool { return c.LapsingSince == nil })
+		byPolicy := slices.ContainsFunc(remembered.Causes, func(c v1alpha1.Cause) bool { return c.LapsingSince == nil })
 		state := world.StatusOf(&r, object.Ref{Kind: o.kind, Namespace: m.namespace, Name: o.name}).State
 		switch {
-		case (live.Annotations[object.KeepKey] != "") != (o.byMark == yes), (len(wish.Marks) > 0) != (o.byMark == yes):
-			return fmt.Errorf("the mark of %s is wrong: %+v, %v, %+v", o.name, *o, live.Annotations, wish)
-		case o.byPolicy == yes && !byPolicy, o.byPolicy == no && len(wish.Causes) > 0:
-			return fmt.Errorf("the causes of %s are wrong: %+v, %+v", o.name, *o, wish)
+		case (live.Annotations[object.KeepKey] != "") != (o.byMark == yes), (len(remembered.Marks) > 0) != (o.byMark == yes):
+			return fmt.Errorf("the mark of %s is wrong: %+v, %v, %+v", o.name, *o, live.Annotations, remembered)
+		case o.byPolicy == yes && !byPolicy, o.byPolicy == no && len(remembered.Causes) > 0:
+			return fmt.Errorf("the causes of %s are wrong: %+v, %+v", o.name, *o, remembered)
 		case o.kept() == no && touched(live):
 			return fmt.Errorf("%s is not kept, and has %v", o.name, live.Annotations)
 		case o.kept() == yes && (live.Annotations[object.TagAnnotation] == "" || (state == v1alpha1.StateSealed) != o.listed || state == ""):

@@ -17,7 +17,7 @@ import (
 func withCRDs(a *app) (stamped, declared object.Ref) {
 	a.Helper()
 	a.noClaim = true
-	stamped, declared = a.addCRD("Stamp", false), a.addCRD("Wish", true)
+	stamped, declared = a.addCRD("Stamp", false), a.addCRD("Pledge", true)
 	a.push()
 	a.keeps(true, stamped, declared)
 	return stamped, declared
@@ -39,7 +39,7 @@ func TestDeleteCRDResourcesDeletesThem(t *testing.T) {
 		stamped, declared := withCRDs(a)
 		a.On(pinned, "annotate", object.KeepKey+"=true").OK()
 		a.Holds(a.release(), v1alpha1.StateSealed, pinned)
-		pin, wish := a.Note(pinned), a.Note(declared)
+		pin, declaration := a.Note(pinned), a.Note(declared)
 
 		a.git.Options.DeleteCRDResources = true
 		a.push()
@@ -61,9 +61,9 @@ func TestDeleteCRDResourcesDeletesThem(t *testing.T) {
 		a.Gone(stamped)
 		pin.Survive()
 		if a.Bare {
-			wish.Remain()
+			declaration.Remain()
 		} else {
-			wish.Lost()
+			declaration.Lost()
 		}
 	}
 	at(t, local, tell, driftRaw, chart)
@@ -153,7 +153,7 @@ func TestTheCRDsFolderIsReported(t *testing.T) {
 
 // optionUnseen is for a Keeper with no access upstream.
 func optionUnseen(a *app) {
-	declared := a.addCRD("Wish", true)
+	declared := a.addCRD("Pledge", true)
 	a.git.Options.DeleteCRDResources = true
 	marked(a)
 	a.Contains(a.Notice(a.release(), "OptionUnseen"), "--adapters")
@@ -166,7 +166,7 @@ func optionUnseen(a *app) {
 func TestKeepResourcesKeepsEverything(t *testing.T) {
 	t.Parallel()
 	at(t, local, func(a *app) {
-		declared := a.addCRD("Wish", true)
+		declared := a.addCRD("Pledge", true)
 		a.git.Options.KeepResources, a.git.Options.DeleteCRDResources = true, true
 		marked(a)
 		a.settledAt(1)

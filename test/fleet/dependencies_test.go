@@ -57,7 +57,7 @@ func TestACRDIsNotReleasedFromUnderAnObjectWithHelmsKeep(t *testing.T) {
 		a.push()
 		released(a, stamped, declared)
 
-		spared := a.Ref("Wish."+a.Group(), "spared")
+		spared := a.Ref("Pledge."+a.Group(), "spared")
 		stays := func() {
 			a.Helper()
 			a.keeps(true, declared)

@@ -12,7 +12,7 @@ import (
 	"keeper.dev/keeper/test/internal/world"
 )
 
-func TestKustomizationLeavesAWishFromKubectl(t *testing.T) {
+func TestKustomizationLeavesARequestFromKubectl(t *testing.T) {
 	withControl(t, func(s story) {
 		claim, inGit := s.Claim("db-data"), s.flux.Draft("db", world.Values{}, nil)
 		s.flux.Sync(inGit)
@@ -32,7 +32,7 @@ func TestKustomizationLeavesAWishFromKubectl(t *testing.T) {
 	})
 }
 
-func TestWishFromGitIsRemovedInGit(t *testing.T) {
+func TestRequestFromGitIsRemovedInGit(t *testing.T) {
 	s := withKeeper(t)
 	claim, inGit := s.Claim("db-data"), s.flux.Draft("db", world.Values{}, nil)
 	inGit.Annotations = map[string]string{object.ChildrenKey: "pvc"}

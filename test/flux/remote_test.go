@@ -60,7 +60,7 @@ func TestRemoteRemediation(t *testing.T) {
 	})
 }
 
-func TestRemoteWishIsReported(t *testing.T) {
+func TestRemoteRequestIsReported(t *testing.T) {
 	hub := withKeeper(t)
 	target := worlds.Bare.StoryIn(t, "remote-of-"+hub.NS)
 	kubeConfig := hub.flux.KubeConfig(target.World)

@@ -27,7 +27,7 @@ func TestTakeBack(t *testing.T) {
 			s := withKeeper(t)
 			claim := s.Claim("db-data")
 			s.deploy("db", ways[test.way].values, nil)
-			ways[test.way].wish(s)
+			ways[test.way].ask(s)
 			s.guarded("db", claim)
 
 			test.takeBack(s)

@@ -8,7 +8,7 @@ import (
 // way is a way to keep the claim of HelmRelease db: what its values say, and what follows the install.
 type way struct {
 	values world.Values
-	wish   func(story)
+	ask    func(story)
 }
 
 // keep deploys db, and returns its claim once that is guarded.
@@ -16,7 +16,7 @@ func (w way) keep(s story) object.Ref {
 	s.Helper()
 	claim := s.Claim("db-data")
 	s.deploy("db", w.values, nil)
-	w.wish(s)
+	w.ask(s)
 	s.guarded("db", claim)
 	return claim
 }

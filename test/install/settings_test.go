@@ -80,7 +80,7 @@ func TestInstallLeavesNoPodThatCannotStart(t *testing.T) {
 	s.Contains(fmt.Sprint(container.Image, container.Env), someImage, "GOMEMLIMIT", "limits.memory")
 	kubectl(s, "run", "lax", "-n", object.Namespace, "--image=lax.invalid/lax").Fails("violates PodSecurity", "restricted")
 
-	// A Deployment that is merely missing is not taken for the wish to have none.
+	// A Deployment that is merely missing is not taken for a request to have none.
 	s.On(deployment, "delete").OK()
 	s.Keeper("install").Fails("--image")
 	byCommand(s).OK()

@@ -55,7 +55,7 @@ func TestTheFixForAnIgnoredMarkWorksWithoutKeeperInstalled(t *testing.T) {
 }
 
 // With no controller a policy keeps nothing, and in audit mode neither does a mark.
-func TestWishesThatDoNotHoldYet(t *testing.T) {
+func TestRequestsThatDoNotHoldYet(t *testing.T) {
 	t.Parallel()
 	w := world.Fresh(t)
 	s := scene{w.StoryIn(t, "pending")}

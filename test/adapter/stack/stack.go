@@ -18,8 +18,12 @@ import (
 // Kind is that of Stacks.
 var Kind = schema.GroupKind{Group: "stack.example.com", Kind: "Stack"}
 
-// NameLabel is on each object of a Stack, and SkipKey is the tool's marker.
-const NameLabel, SkipKey = "stack.example.com/name", "stack.example.com/skip"
+const (
+	// NameLabel is on each object of a Stack.
+	NameLabel = "stack.example.com/name"
+	// SkipKey is the tool's marker.
+	SkipKey = "stack.example.com/skip"
+)
 
 // Key names the app of a Stack.
 func Key(namespace, name string) object.AppKey { return object.NewAppKey("stack", namespace, name) }

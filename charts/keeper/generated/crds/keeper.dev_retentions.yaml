@@ -175,7 +175,7 @@ spec:
                 description: Leaks lists the objects with a keep that their tool probably
                   wrote by mistake.
                 items:
-                  description: Wish remembers that an object is to be kept.
+                  description: RememberedKeep says why an object is to be kept.
                   properties:
                     byHand:
                       description: ByHand is true if a person wrote one of the marks,
@@ -345,9 +345,9 @@ spec:
                 format: date-time
                 type: string
               wishes:
-                description: Wishes has one entry for each kept object.
+                description: What Keeper remembers of each kept object.
                 items:
-                  description: Wish remembers that an object is to be kept.
+                  description: RememberedKeep says why an object is to be kept.
                   properties:
                     byHand:
                       description: ByHand is true if a person wrote one of the marks,

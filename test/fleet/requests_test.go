@@ -54,7 +54,7 @@ func TestTheSampleFleetYAML(t *testing.T) {
 		a.Check(err)
 		a.Check(yaml.UnmarshalStrict(text, &file))
 		a.git.Options, a.git.Labels = file.Options, file.Labels
-		declared := a.addCRD("Wish", true)
+		declared := a.addCRD("Pledge", true)
 		a.push()
 		a.Holds(a.release(), v1alpha1.StateReleased, declared)
 		keepsOnly(a, a.claim(), a.secret())

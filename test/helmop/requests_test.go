@@ -83,8 +83,8 @@ func TestKeepChildrenCanBeAddedAndTakenBack(t *testing.T) {
 
 	s.Keeper("unkeep", world.Arg(a.ref)).OK()
 	s.Untouched(a.claim, a.password, a.config)
-	if wish := s.Get(a.ref).GetAnnotations()[object.ChildrenKey]; wish != "" {
-		t.Fatalf("the resource still says %s=%s", object.ChildrenKey, wish)
+	if asked := s.Get(a.ref).GetAnnotations()[object.ChildrenKey]; asked != "" {
+		t.Fatalf("the resource still says %s=%s", object.ChildrenKey, asked)
 	}
 	s.BeginDeletion(a.ref, metav1.DeletePropagationBackground)
 	a.awaitRemoval(a.claim, a.password, a.config)
