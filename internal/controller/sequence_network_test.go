@@ -227,7 +227,8 @@ func (q *sequence) dawdle() {
 }
 
 func (q *sequence) work(moves int) {
-	for ; moves > 0 && q.move(); moves-- {
+	for moves > 0 && q.move() {
+		moves--
 	}
 }
 
@@ -247,7 +248,8 @@ func (q *sequence) beginOutage() {
 		return
 	}
 	q.afflict("")
-	for q.keeper.passes() > 1 && q.move() {
+	for moved := true; moved; {
+		moved = q.keeper.passes() > 1 && q.move()
 	}
 	q.sleep(statusPace) // so that the last answer of /readyz is out of date
 	q.afflict(outage)

@@ -135,7 +135,7 @@ func TestARecordIsLeftAloneWhileHelmIsAtWork(t *testing.T) {
 	h.Meanwhile = func() {
 		if history := h.History(); len(history) == 2 && seen == nil {
 			s.Settle("db")
-			seen = append(status(s)[:1], fmt.Sprint("sealed: ", h.Skips(h.History()[1], "data")))
+			seen = []string{status(s)[0], fmt.Sprint("sealed: ", h.Skips(h.History()[1], "data"))}
 		}
 	}
 	s.Check(h.Upgrade(sandbox.Chart(sandbox.Claim(), sandbox.Password())))

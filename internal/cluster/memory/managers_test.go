@@ -39,9 +39,9 @@ func (s story) ownership(object string) (lines []string) {
 	return lines
 }
 
-func (s story) apply(manager string, force bool, metadata string) error {
+func (s story) apply(force bool, metadata string) error {
 	data := `{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a", ` + metadata + `}}`
-	return errorOf(s.API.Patch(s.Context(), s.Address("configmap/a"), types.ApplyPatchType, []byte(data), metav1.PatchOptions{FieldManager: manager, Force: &force}))
+	return errorOf(s.API.Patch(s.Context(), s.Address("configmap/a"), types.ApplyPatchType, []byte(data), metav1.PatchOptions{FieldManager: "tool", Force: &force}))
 }
 
 func TestAKeyBelongsToWhoeverLastChangedIt(t *testing.T) {
@@ -62,18 +62,18 @@ func TestAKeyBelongsToWhoeverLastChangedIt(t *testing.T) {
 
 func TestAnApplySharesOverwritesAndGivesUp(t *testing.T) {
 	onBoth(t, func(s story) {
-		s.fails("an apply with a UID, of no object", metav1.StatusReasonConflict, s.apply("tool", true, `"uid": "other"`))
+		s.fails("an apply with a UID, of no object", metav1.StatusReasonConflict, s.apply(true, `"uid": "other"`))
 		s.Create("{apiVersion: v1, kind: ConfigMap, metadata: {name: a, annotations: {shared: one, contested: one}}}")
 		const wanted = `"annotations": {"shared": "one", "contested": "two", "own": "one"}`
-		s.fails("an apply without force", metav1.StatusReasonConflict, s.apply("tool", false, wanted))
-		s.fails("an apply of another version", metav1.StatusReasonConflict, s.apply("tool", true, `"resourceVersion": "1"`))
-		s.Check(s.apply("tool", true, wanted))
+		s.fails("an apply without force", metav1.StatusReasonConflict, s.apply(false, wanted))
+		s.fails("an apply of another version", metav1.StatusReasonConflict, s.apply(true, `"resourceVersion": "1"`))
+		s.Check(s.apply(true, wanted))
 		s.Equal("after a forced apply", []string{
 			"annotations contested=two by tool/Apply",
 			"annotations own=one by tool/Apply",
 			"annotations shared=one by kubectl-create/Update, tool/Apply",
 		}, s.ownership("configmap/a"))
-		s.Check(s.apply("tool", true, `"labels": {"tier": "db"}`))
+		s.Check(s.apply(true, `"labels": {"tier": "db"}`))
 		s.Equal("after an apply without them", []string{"annotations shared=one by kubectl-create/Update", "labels tier=db by tool/Apply"}, s.ownership("configmap/a"))
 	})
 }

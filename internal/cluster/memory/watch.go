@@ -95,7 +95,8 @@ func (s *Server) tellWatches() {
 		return
 	}
 	for _, w := range slices.Clone(s.watches) {
-		for w.lags() && w.advance() {
+		for moved := true; moved; {
+			moved = w.lags() && w.advance()
 		}
 	}
 }
