@@ -95,6 +95,11 @@ func removeDocuments(w *cascade.Walk, n *cascade.Node, release *Release, how Rem
 	for _, doc := range cascade.ContainersLast(content.Documents, func(doc manifest.Document) object.Ref { return doc.Ref }) {
 		refused = removeDocument(w, n, release, doc, how) || refused
 	}
+	if !refused && !how.NoHooks { // a hook deletes them, once all else has gone
+		for _, leftover := range content.Leftovers {
+			w.RemoveNamed(n, leftover, cascade.Attempt{Route: cascade.Listed, Cause: "an upgrade has replaced it"})
+		}
+	}
 	for _, claim := range content.Hooks.Claims {
 		w.Leave(n, claim, "a hook, which is not in the manifest")
 	}

@@ -54,7 +54,7 @@ type RetentionStatus struct {
 	// Kept is the number of kept objects.
 	// +optional
 	Kept int `json:"kept"`
-	// Objects lists each object that is kept, or released against its chart.
+	// Objects lists each object that is kept, or whose chart's keep Keeper has taken out.
 	// +listType=atomic
 	// +optional
 	Objects []ObjectStatus `json:"objects,omitempty"`

@@ -70,6 +70,9 @@ func TestAReplacedSecretGoesAsItWouldHaveWithoutKeeper(t *testing.T) {
 		third := moveToSecret(h, "db-v3")
 		h.Gone(second)
 		noted := h.Note(third, h.Claim("db-data"))
+		if out := h.Keeper("preview", "release/db").OK(); strings.Contains(out, "Secret "+first.Name+": an upgrade has replaced it") != (h.Find(first) != nil) {
+			h.Errorf("the preview is wrong about %s:\n%s", first, out)
+		}
 		if out := h.Do("uninstall", "db").OK(); strings.Contains(out, first.Name) {
 			h.Errorf("Helm says that it has kept the leftover: %s", out)
 		}

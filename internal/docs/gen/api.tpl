@@ -11,7 +11,7 @@ You set these. Other tools' [markers](how-it-works.md#marks) count too.
 
 | Key | On | Value |
 |---|---|---|
-| `keeper.dev/keep` | any object, as an annotation or a label; the annotation comes first | `false`, `no`, `n`, `off` or `0` releases it, even against its chart; any other value keeps it |
+| `keeper.dev/keep` | any object, as an annotation or a label; the annotation comes first | `false`, `no`, `n`, `off` or `0` ends its keep, even against its chart; any other value keeps it |
 | `keeper.dev/override` | any object, as an annotation | the same, and it comes before both; `keeper keep` and `unkeep` write it where a chart or Git owns `keeper.dev/keep` |
 | `keeper.dev/reason` | a kept object, as an annotation | a note on why |
 | `keeper.dev/retired` | a kept claim, as an annotation | `"true"` says that its app is [meant to run on another volume](flux.md#an-app-on-an-empty-volume) |
@@ -58,7 +58,7 @@ into a new revision at any later time. Each edit can be undone from the record a
 |---|---|
 | seal | the document, indented as the one item of [a List that says keep](how-it-works.md#the-seal), with `keeper.dev/seal: CAUSE` |
 | seal of a Secret | the same, but this List, like each that Keeper writes around a Secret, has the kind `Secret` and the Secret's name, so that other tools redact it; its `items` make it a list for Helm |
-| release against the chart | the comment `# keeper.dev/released: BASE64` in place of the line with the resource policy, which it holds |
+| taking out the chart's keep | the comment `# keeper.dev/released: BASE64` in place of the line with the resource policy, which it holds |
 | either, in a chart's own List or in text that would change its meaning | the comment `# keeper.dev/original: BASE64` with the whole document, then one List for each object, behind `# keeper.dev/part` or `# keeper.dev/part released` |
 | the same, if the document has a Secret | the comment `# keeper.dev/original-in-secret`, then the same Lists; that of the first Secret has the whole document under `data`, as `keeper.dev-original` |
 | [leftover](dependencies.md#a-replaced-secret) | at the end of the manifest, behind `# keeper.dev/leftover`, a List like a seal's with the resource policy `leftover`, whose item is a Secret of the type `keeper.dev/leftover` with no data; and after the chart's hooks, that Secret as a hook with the path `keeper.dev/leftover/NAMESPACE`, for `pre-rollback`, `post-rollback` and `post-delete` |

@@ -604,8 +604,8 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               objects:
-                description: Objects lists each object that is kept, or released against
-                  its chart.
+                description: Objects lists each object that is kept, or whose chart's
+                  keep Keeper has taken out.
                 items:
                   description: ObjectStatus is the verdict on one object and how far
                     it holds.
