@@ -103,18 +103,28 @@ func TestRandomSequencesInMemory(t *testing.T) {
 		count = map[bool]uint64{false: 1000, true: 20}[testing.Short()]
 	}
 	defer debug.SetGCPercent(debug.SetGCPercent(1000)) // little is alive, so the collector would run all the time
+	const mostFailures = 10
 	var (
-		begun   atomic.Uint64
-		workers sync.WaitGroup
-		mu      sync.Mutex
-		total   = map[string]int{}
+		begun, failures atomic.Uint64
+		workers         sync.WaitGroup
+		mu              sync.Mutex
+		total           = map[string]int{}
 	)
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
-			for n := begun.Add(1); n <= count && !t.Failed(); n = begun.Add(1) {
-				q := play(t, *firstSeed+n-1, (*sequence).atRandom)
+			for n := begun.Add(1); n <= count && failures.Load() < mostFailures; n = begun.Add(1) {
+				// A failure ends the goroutine, so each sequence has its own.
+				done := make(chan map[string]int, 1)
+				go func() {
+					defer close(done)
+					done <- play(t, *firstSeed+n-1, (*sequence).atRandom).tally
+				}()
+				tally, passed := <-done
+				if !passed {
+					failures.Add(1)
+				}
 				mu.Lock()
-				for what, times := range q.tally {
+				for what, times := range tally {
 					total[what] += times
 				}
 				mu.Unlock()
@@ -126,7 +136,7 @@ func TestRandomSequencesInMemory(t *testing.T) {
 	for _, what := range slices.Sorted(maps.Keys(total)) {
 		lines = append(lines, fmt.Sprintf("%9d %s", total[what], what))
 	}
-	t.Logf("%d sequences from seed %d:\n%s", count, *firstSeed, strings.Join(lines, "\n"))
+	t.Logf("%d sequences from seed %d, of which %d have failed:\n%s", min(count, begun.Load()), *firstSeed, failures.Load(), strings.Join(lines, "\n"))
 	for _, what := range []string{failedRead, failedWrite, conflict, lostAnswer, vouchedByPolicy, vouchedByRetention, refusedUninstall} {
 		if total[what] == 0 && count >= 50 && !t.Failed() {
 			t.Errorf("the sequences prove little: none had any %s", what)
