@@ -29,15 +29,17 @@ func (d *Decision) secretNeeds() []app.Need {
 		}
 		mounted := !d.Gone() && slices.ContainsFunc(pods, func(p object.Pods) bool { return p.Mounts(claim.Ref) })
 		neededBefore := func(secret *Verdict) bool {
-			return (claim.Own || claim.Ref.Namespace == secret.Ref.Namespace) && secret.wasKeptFor(claim.Ref)
+			// A tag names one reason. If the Retention is lost too, a Secret that is kept for another may be the password as well.
+			mayBeForgotten := d.Gone() && claim.Own && secret.Remembered == nil && secret.Object.Tagged()
+			return mayBeForgotten || (claim.Own || claim.Ref.Namespace == secret.Ref.Namespace) && secret.wasKeptFor(claim.Ref)
 		}
-		// A claim that has left its app needs the Secrets of its own time, and not those that came later.
-		needsTodays := mounted || claim.Own && (claim.Listed || !slices.ContainsFunc(secrets, neededBefore))
+		// A claim that has left its app keeps the Secrets that were already kept for it, and gets none that came later.
+		needsCurrent := mounted || claim.Own && (claim.Listed || !slices.ContainsFunc(secrets, neededBefore))
 		for _, secret := range secrets {
 			// An app that goes on running on the claim without the Secret has no more use for it.
 			superseded := mounted && dropped[secret.Ref]
 			secret.Superseded = secret.Superseded || superseded && neededBefore(secret)
-			if secret.Listed && needsTodays || neededBefore(secret) && !superseded {
+			if secret.Listed && needsCurrent || neededBefore(secret) && !superseded {
 				needs = append(needs, app.Need{Dependent: claim.Ref, Needed: secret.Ref})
 			}
 		}

@@ -79,8 +79,8 @@ func (m *model) installed() bool { return len(m.written) > 0 }
 
 // checkNothingKeptIsLost is the first promise. It also takes in which objects have come and gone.
 func (q *sequence) checkNothingKeptIsLost() {
-	// A tag names one reason for a keep. If the password has another too, only the Retention ties it to the claim.
-	if p := q.password; !q.claim.kept() || q.retentionLost && (p.marked || p.selected || p.keptForPolicy || p.takenBack) {
+	// A password that has been unkept has no tag, so only the Retention ties it to the claim.
+	if p := q.password; !q.claim.kept() || q.retentionLost && p.takenBack {
 		p.keptForClaim = false
 	}
 	told := len(q.Server.Lagging()) == 0
