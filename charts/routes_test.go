@@ -13,7 +13,6 @@ import (
 
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/guard"
-	"keeper.dev/keeper/internal/install"
 )
 
 var deployment = object.Ref{Group: "apps", Kind: "Deployment", Namespace: object.Namespace, Name: "keeper"}
@@ -88,7 +87,7 @@ func TestEveryObjectAsksEachToolToLeaveIt(t *testing.T) {
 	}
 	for ref, u := range all {
 		a := u.GetAnnotations()
-		if a["helm.sh/resource-policy"] != "keep" || a[install.FluxPruneKey] != "disabled" || a["argocd.argoproj.io/sync-options"] != "Prune=false,Delete=false" {
+		if a["helm.sh/resource-policy"] != "keep" || a["kustomize.toolkit.fluxcd.io/prune"] != "disabled" || a["argocd.argoproj.io/sync-options"] != "Prune=false,Delete=false" {
 			t.Errorf("%s has only %v", ref, slices.Sorted(maps.Keys(a)))
 		}
 	}
@@ -105,7 +104,7 @@ func TestAKustomizationLeavesAllThatTheSidecarNeeds(t *testing.T) {
 		t.Fatal("the guard is missing")
 	}
 	for ref, u := range all {
-		if u.GetAnnotations()[install.FluxPruneKey] != "disabled" {
+		if u.GetAnnotations()["kustomize.toolkit.fluxcd.io/prune"] != "disabled" {
 			t.Errorf("the sidecar needs %s, which a Kustomization would prune", ref)
 		}
 	}

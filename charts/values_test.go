@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"keeper.dev/keeper/adapters"
 	"keeper.dev/keeper/core/object"
-	"keeper.dev/keeper/internal/install"
 	"keeper.dev/keeper/internal/testenv/toolbox"
 )
 
@@ -37,7 +37,7 @@ func TestTheChartRefusesBadValues(t *testing.T) {
 
 func TestOnlyTheCRDsStayWithoutKeepOnUninstall(t *testing.T) {
 	for ref, u := range rendered(t, helm4, "keepOnUninstall: false") {
-		for key := range install.KeepMarkers() {
+		for key := range adapters.All().Outlast() {
 			if _, has := u.GetAnnotations()[key]; has != (ref.GroupKind() == object.CRDKind) {
 				t.Errorf("%s has %s: %t", ref, key, has)
 			}

@@ -11,7 +11,7 @@ import (
 // Dialect is Argo CD's.
 const Dialect object.Dialect = "argocd"
 
-const optionsKey = "argocd.argoproj.io/sync-options"
+const optionsKey, keepOptions = "argocd.argoproj.io/sync-options", "Prune=false,Delete=false"
 
 // Adapter knows Argo CD's marker.
 type Adapter struct{}
@@ -22,8 +22,10 @@ func (Adapter) Names() object.Names {
 		Markers: []object.Marker{{Dialect: Dialect, Key: optionsKey, Values: []string{"Prune=false", "Delete=false"}, List: true, Trim: true}},
 		Pruner: &object.Pruner{
 			Dialect: Dialect, Name: "Argo CD", Sign: object.Annotation("argocd.argoproj.io/tracking-id"), Manager: "argocd-controller",
-			Marker: object.Mark{Key: optionsKey, Value: "Prune=false,Delete=false"},
+			Marker: object.Mark{Key: optionsKey, Value: keepOptions},
 		},
+		// Without the second, self-heal syncs without end over an object that it may not prune.
+		Outlast: map[string]string{optionsKey: keepOptions, "argocd.argoproj.io/compare-options": "IgnoreExtraneous"},
 	}
 }
 

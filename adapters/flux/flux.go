@@ -51,7 +51,7 @@ func (HelmReleases) Parent(ctx context.Context, from app.Reader, release *helm.R
 		describe(parent, found[0].Object, found[0].Value.(helmRelease), release)
 		return parent
 	default:
-		// It is gone, or was never here: in another cluster. A retry from there takes a release with no records for uninstalled.
+		// The HelmRelease is gone, or is in another cluster. If a Flux there retries and finds no records, it takes the release for uninstalled.
 		parent.Leaving = release.LastParent() != nil
 		if head, cache := release.Head(), app.CacheOf(from); cache != nil && (head == nil || head.Status == record.StatusUninstalled) {
 			describeGone(ctx, cache, parent, ref, release)

@@ -29,6 +29,7 @@ func (Kustomizations) Names() object.Names {
 			{Dialect: Dialect, Key: disabled.Key, Values: []string{disabled.Value}, AnyCase: true, Label: true},
 		},
 		Pruner:           &object.Pruner{Dialect: Dialect, Name: "its Kustomization", Sign: object.Label(group + "/name"), Marker: disabled, UndoesKubectl: true},
+		Outlast:          map[string]string{disabled.Key: disabled.Value},
 		AnnotationPrefix: group,
 	}
 }

@@ -38,6 +38,7 @@ func (*Tool) Names() object.Names {
 		Markers: []object.Marker{{
 			Dialect: Dialect, Key: object.PolicyKey, Values: []string{object.PolicyKeep}, Trim: true, AnyCase: true, Counts: object.CountsUnlessRendered,
 		}},
+		Outlast:      map[string]string{object.PolicyKey: object.PolicyKeep},
 		ChartManager: "helm",
 		AppOf: func(o *object.Object) (object.AppKey, bool) {
 			key := object.AppKey{Namespace: o.Annotations[object.ReleaseNamespaceKey], Name: o.Annotations[object.ReleaseNameKey]}

@@ -47,7 +47,7 @@ func (p *planner) sealingNotices() (notices []app.Notice) {
 			"Something upgraded release %s to the same chart and values after each of %d seals, so Keeper seals it only %s. To overrule that, give the release the label %s=early.",
 			p.Key, p.sealing.last.Repeats, until, object.SealingKey))
 	}
-	if chosen := p.chosenSealing(); chosen != "" && chosen != v1alpha1.SealEarly && chosen != v1alpha1.SealLate {
+	if chosen := p.sealingFromLabel(); chosen != "" && chosen != v1alpha1.SealEarly && chosen != v1alpha1.SealLate {
 		notices = append(notices, app.Noticef(app.Advice, "SealingNotUnderstood",
 			"The label %s of release %s is %q and is ignored. Set it to early or late.", object.SealingKey, p.Key, chosen))
 	}

@@ -23,7 +23,7 @@ func (p *planner) chooseSealing() sealing {
 	if p.Parent.ChecksRecord {
 		return sealing{late: true}
 	}
-	chosen := p.chosenSealing()
+	chosen := p.sealingFromLabel()
 	if chosen == v1alpha1.SealLate || chosen == "" && p.Settings.Sealing == v1alpha1.SealLate {
 		return sealing{late: true}
 	}
@@ -49,8 +49,8 @@ func (p *planner) sealDue() time.Time {
 	return time.Time{}
 }
 
-// chosenSealing reads the release's own label, which Helm carries from revision to revision.
-func (p *planner) chosenSealing() v1alpha1.Sealing {
+// sealingFromLabel reads the release's own label, which Helm carries from revision to revision.
+func (p *planner) sealingFromLabel() v1alpha1.Sealing {
 	if p.Head() == nil {
 		return ""
 	}

@@ -15,5 +15,6 @@ func (Adapter) Names() object.Names {
 	return object.Names{
 		Markers: []object.Marker{{Dialect: Dialect, Key: orphan.Key, Values: []string{orphan.Value}}},
 		Pruner:  &object.Pruner{Dialect: Dialect, Name: "kapp", Sign: object.Label("kapp.k14s.io/app"), Marker: orphan},
+		Outlast: map[string]string{orphan.Key: orphan.Value},
 	}
 }

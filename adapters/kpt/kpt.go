@@ -12,11 +12,13 @@ type Adapter struct{}
 // Names implements app.Adapter.
 func (Adapter) Names() object.Names {
 	keep := object.Mark{Key: "cli-utils.sigs.k8s.io/on-remove", Value: "keep"}
+	detach := object.Mark{Key: "client.lifecycle.config.k8s.io/deletion", Value: "detach"}
 	return object.Names{
 		Markers: []object.Marker{
 			{Dialect: Dialect, Key: keep.Key, Values: []string{keep.Value}},
-			{Dialect: Dialect, Key: "client.lifecycle.config.k8s.io/deletion", Values: []string{"detach"}},
+			{Dialect: Dialect, Key: detach.Key, Values: []string{detach.Value}},
 		},
-		Pruner: &object.Pruner{Dialect: Dialect, Name: "kpt", Sign: object.Annotation("config.k8s.io/owning-inventory"), Marker: keep},
+		Pruner:  &object.Pruner{Dialect: Dialect, Name: "kpt", Sign: object.Annotation("config.k8s.io/owning-inventory"), Marker: keep},
+		Outlast: map[string]string{detach.Key: detach.Value},
 	}
 }

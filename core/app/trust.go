@@ -8,6 +8,7 @@ import (
 
 // This file answers "whose is this object?". Anyone who can write a Secret can forge a record, and a Retention
 // likewise. So Keeper acts on an object for an app only if the live object leads back to that app.
+// The one exception is a dependency, such as a CRD, of an object that the guard already keeps; see plan's tagBorrowed.
 
 // LeadsBack reports whether the object is this app's by its own account.
 func (s *Snapshot) LeadsBack(o *object.Object) bool {
@@ -26,7 +27,7 @@ func (s *Snapshot) LeadsBack(o *object.Object) bool {
 	if taggedHere || s.MadeForApp(o) {
 		return true
 	}
-	// Nothing on these names the app, so they count only in the namespace of its records.
+	// A hook's claim, what the parent owns, and a replaced object carry no app's name. They count only in the namespace of the records.
 	return o.Ref.Namespace == s.Key.Namespace && (o.IsHook() && o.IsClaim() || s.Parent.Owns(o) || !o.Tagged() && s.remembers(o))
 }
 
@@ -73,7 +74,7 @@ func (s *Snapshot) MadeForApp(claim *object.Object) bool {
 	return origin.Ref != claim.Ref && s.Objects[origin.Ref].MadeFor == nil && s.LeadsBack(origin)
 }
 
-// remembers reports whether the app keeps this very object. If that has no tag, a forced replacement has wiped it, and the app's name with it.
+// remembers reports whether the Retention lists this UID. It does even after a forced replacement has wiped the object's annotations.
 func (s *Snapshot) remembers(o *object.Object) bool {
 	remembered := s.Remembered(o.Ref)
 	return remembered != nil && remembered.UID == o.UID

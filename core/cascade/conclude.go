@@ -59,7 +59,7 @@ func (w *Walk) result(target *Node) *Result {
 // grow gives each node its children, and returns all the nodes from the top down.
 func (w *Walk) grow(target *Node) (nodes []*Node) {
 	for _, n := range slices.SortedFunc(maps.Values(w.nodes), func(a, b *Node) int {
-		return cmp.Or(cmp.Compare(last(a.Record), last(b.Record)), object.CompareRefs(a.Ref, b.Ref))
+		return cmp.Or(cmp.Compare(trueLast(a.Record), trueLast(b.Record)), object.CompareRefs(a.Ref, b.Ref))
 	}) {
 		if n.Above != nil {
 			n.Above.Children = append(n.Above.Children, n)

@@ -46,7 +46,7 @@ func (w *Walk) empty(n *Node) {
 		if w.Drives(o) {
 			return 0
 		}
-		return 1 + last(len(o.Owners) > 0)
+		return 1 + trueLast(len(o.Owners) > 0)
 	}) {
 		w.Remove(n, o, Attempt{Route: Emptied, Cause: cause})
 	}

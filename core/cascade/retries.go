@@ -44,7 +44,7 @@ func (g *Graph) Retries(o *object.Object, untagging bool) []Retry {
 	}
 	all = append(all, r.collection(o)...)
 	slices.SortStableFunc(all, func(a, b Retry) int {
-		return cmp.Or(cmp.Compare(b.State, a.State), cmp.Compare(last(!a.Recreates), last(!b.Recreates)))
+		return cmp.Or(cmp.Compare(b.State, a.State), cmp.Compare(trueLast(!a.Recreates), trueLast(!b.Recreates)))
 	})
 	return all
 }

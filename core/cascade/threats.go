@@ -44,7 +44,7 @@ func (g *Graph) Threats(apps []object.AppKey, objects []*object.Object) Threats 
 		}
 	}
 	for _, threats := range all {
-		slices.SortStableFunc(threats, func(a, b Threat) int { return cmp.Compare(last(!a.Direct), last(!b.Direct)) })
+		slices.SortStableFunc(threats, func(a, b Threat) int { return cmp.Compare(trueLast(!a.Direct), trueLast(!b.Direct)) })
 	}
 	return all
 }

@@ -219,7 +219,7 @@ func (w *Walk) Going(ref object.Ref) bool { return w.nodes[ref] != nil && w.node
 
 // ContainersLast orders objects as tools delete them: Namespaces and CRDs after all else, which stays as it came.
 func ContainersLast[T any](items []T, ref func(T) object.Ref) []T {
-	return inTurn(items, func(item T) int { return last(isContainer(ref(item))) })
+	return inTurn(items, func(item T) int { return trueLast(isContainer(ref(item))) })
 }
 
 // inTurn returns items in the order of their turns, and within one turn as they came.
@@ -227,7 +227,8 @@ func inTurn[T any](items []T, turn func(T) int) []T {
 	return slices.SortedStableFunc(slices.Values(items), func(a, b T) int { return cmp.Compare(turn(a), turn(b)) })
 }
 
-func last(is bool) int {
+// trueLast is a key for sorting.
+func trueLast(is bool) int {
 	if is {
 		return 1
 	}

@@ -9,8 +9,8 @@ import (
 	"keeper.dev/keeper/core/phrase"
 )
 
-// The rule: a policy, a parent or the keep of an app keeps what it selects. Once it has, the keep
-// outlasts it: for good if it went along with the app, and otherwise until the keep lapses.
+// The rule: a policy, a parent or the keep of an app keeps what it selects. If that request
+// goes together with the app, the keep stays for good. If it goes while the app runs, the keep stays until it lapses.
 
 // causes lists the rules that select the object now, and those that did and have not ended.
 func (d *Decision) causes(v *Verdict) []v1alpha1.Cause {

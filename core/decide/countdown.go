@@ -27,7 +27,7 @@ func (d *Decision) EndOf(v *Verdict, cause v1alpha1.Cause) time.Time {
 		return time.Time{}
 	}
 	if v.Remembered != nil && !HasRetainFor(*v.Remembered) {
-		return time.Time{} // the time is new, and only the next pass looks at the object's users
+		return time.Time{} // retainFor has just been added, and only the next pass reads the Pods
 	}
 	if since := v.Use.UnusedSince; since != nil && start.Before(since) {
 		start = since

@@ -51,7 +51,7 @@ type Verdict struct {
 	DependentUnreadable bool
 	// KeptForItself is true if its dependencies are kept for its sake, and not for that of something that depends on it.
 	KeptForItself bool
-	// Superseded is true for a Secret that was kept for a claim on which its app now runs without it.
+	// Superseded is true for a Secret that was kept for a claim, if the app still mounts the claim but no longer uses the Secret.
 	Superseded bool
 	// Leaked is true if it has, or had, a keep that its tool probably wrote by mistake.
 	Leaked bool

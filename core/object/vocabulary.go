@@ -2,6 +2,7 @@ package object
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -16,6 +17,8 @@ type Names struct {
 	Markers []Marker
 	// Pruner is set for a tool that deletes what leaves its source, and skips what has its marker.
 	Pruner *Pruner
+	// Outlast are the annotations with which Keeper's own objects ask the tool to leave them, at a prune or an uninstall.
+	Outlast map[string]string
 	// ChartManager is the field manager with which the tool writes what a chart renders.
 	ChartManager string
 	// OwnsAll is true if that manager puts an owner reference on all that it installs.
@@ -40,6 +43,7 @@ type Vocabulary struct {
 	appsOf                        []func(*Object) (AppKey, bool)
 	// annotations has the keys, and the prefixes of keys, that an Object holds on to.
 	annotations, annotationPrefixes sets.Set[string]
+	outlast                         map[string]string
 	// requestFields are the keys with which people tell Keeper something.
 	requestFields []Field
 }
@@ -47,7 +51,7 @@ type Vocabulary struct {
 // NewVocabulary adds the tools' names to Keeper's own. Where several fit an object, the first counts.
 func NewVocabulary(tools ...Names) *Vocabulary {
 	v := &Vocabulary{
-		annotations: sets.New(serviceAccountKey), annotationPrefixes: sets.New(sharedPrefixes...),
+		annotations: sets.New(serviceAccountKey), annotationPrefixes: sets.New(sharedPrefixes...), outlast: map[string]string{},
 		requestFields: []Field{Annotation(ReasonKey), Annotation(ChildrenKey), Label(ChildrenKey)},
 	}
 	for _, names := range append([]Names{keepersNames}, tools...) {
@@ -81,7 +85,11 @@ func (v *Vocabulary) add(names Names) {
 		v.recordsLabels = append(v.recordsLabels, names.RecordsLabel)
 	}
 	v.appLabels = append(v.appLabels, names.AppLabels...)
+	maps.Copy(v.outlast, names.Outlast)
 }
+
+// Outlast has the annotations with which one of Keeper's own objects outlasts a prune or an uninstall by any tool.
+func (v *Vocabulary) Outlast() map[string]string { return maps.Clone(v.outlast) }
 
 // Markers lists the markers of all tools, Keeper's first.
 func (v *Vocabulary) Markers() []Marker { return slices.Clone(v.markers) }

@@ -64,7 +64,7 @@ func (a *application) apply(ctx context.Context, actions []plan.Action) error {
 	a.retention, a.versions = a.snapshot.Retention, map[object.Ref]string{}
 	known := len(a.refused)
 	for _, action := range actions {
-		// Patches of different objects do not depend on each other, but for one; all else depends on them.
+		// After a refusal, go on with the patches of other objects. Stop at the list of unfrozen Secrets and at any other write: they rely on those patches.
 		if patch, isPatch := action.(object.Patch); (!isPatch || patch.Purpose == object.PurposeListUnfrozen) && len(a.refused) > known {
 			break
 		}

@@ -84,7 +84,7 @@ func Parts(v *object.Vocabulary, options Options) ([]Part, error) {
 			guard.Reinstall(options.Settings), guard.ReinstallBinding(options.Settings), guard.Confinement(), guard.ConfinementBinding()}},
 		{ControllerPart, controller},
 	} {
-		part, err := newPart(group.name, group.sources)
+		part, err := newPart(v, group.name, group.sources)
 		if err != nil {
 			return nil, err
 		}
@@ -93,10 +93,10 @@ func Parts(v *object.Vocabulary, options Options) ([]Part, error) {
 	return parts, nil
 }
 
-func newPart(name string, sources []any) (Part, error) {
+func newPart(v *object.Vocabulary, name string, sources []any) (Part, error) {
 	part := Part{Name: name}
 	for _, source := range sources {
-		obj, err := toObject(source)
+		obj, err := toObject(v, source)
 		if err != nil {
 			return part, fmt.Errorf("make the %s manifests: %w", name, err)
 		}
@@ -106,7 +106,7 @@ func newPart(name string, sources []any) (Part, error) {
 }
 
 // toObject takes YAML or an apply configuration.
-func toObject(source any) (obj *unstructured.Unstructured, err error) {
+func toObject(v *object.Vocabulary, source any) (obj *unstructured.Unstructured, err error) {
 	text, isText := source.([]byte)
 	if !isText {
 		if text, err = yaml.Marshal(source); err != nil {
@@ -117,7 +117,7 @@ func toObject(source any) (obj *unstructured.Unstructured, err error) {
 	if err := yaml.Unmarshal(text, obj); err != nil {
 		return nil, err
 	}
-	addKeepMarkers(obj)
+	addKeepMarkers(v, obj)
 	spellOutDefaults(obj)
 	return obj, unstructured.SetNestedField(obj.Object, name, "metadata", "labels", object.OwnLabel)
 }

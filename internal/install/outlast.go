@@ -11,26 +11,10 @@ import (
 
 // The accident that removes an app often removes Keeper too, and first. The guard cannot refuse that, since
 // Kubernetes exempts admission policies from admission. So each object asks each tool to leave it.
+// Every route has all the annotations, since a chart or an export may be applied by any tool.
 
-// FluxPruneKey is the annotation that tells a Flux Kustomization whether to delete an object.
-const FluxPruneKey = "kustomize.toolkit.fluxcd.io/prune"
-
-// KeepMarkers are the annotations with which an object outlasts a prune or an uninstall.
-// Every route has them all: a chart or an export may be applied by any tool.
-func KeepMarkers() map[string]string {
-	return map[string]string{
-		object.PolicyKey:                  object.PolicyKeep,
-		FluxPruneKey:                      "disabled",
-		"argocd.argoproj.io/sync-options": "Prune=false,Delete=false",
-		// Without this, Argo CD's self-heal syncs without end over an object that it may not prune.
-		"argocd.argoproj.io/compare-options":      "IgnoreExtraneous",
-		"kapp.k14s.io/delete-strategy":            "orphan",
-		"client.lifecycle.config.k8s.io/deletion": "detach",
-	}
-}
-
-func addKeepMarkers(obj *unstructured.Unstructured) {
-	annotations := KeepMarkers()
+func addKeepMarkers(v *object.Vocabulary, obj *unstructured.Unstructured) {
+	annotations := v.Outlast()
 	annotations[object.OwnKey] = "Run keeper uninstall to remove Keeper."
 	maps.Copy(annotations, obj.GetAnnotations())
 	obj.SetAnnotations(annotations)

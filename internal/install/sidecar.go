@@ -26,11 +26,11 @@ type Addition struct {
 }
 
 // NewSidecar describes the sidecar. It has no probes, since one that fails would make Flux's pod unready.
-func NewSidecar(options Options) (Sidecar, error) {
+func NewSidecar(v *object.Vocabulary, options Options) (Sidecar, error) {
 	// A projected token is always that of the pod's own service account, so Keeper's comes from a Secret.
 	token := corev1.Secret(tokenName, guard.SidecarNamespace).WithType(v1.SecretTypeServiceAccountToken).
 		WithAnnotations(map[string]string{v1.ServiceAccountNameKey: name})
-	identity, err := newPart("account", append(rbac(account(guard.SidecarNamespace)), token))
+	identity, err := newPart(v, "account", append(rbac(account(guard.SidecarNamespace)), token))
 
 	sidecar := container(options).WithArgs("--metrics-addr=:8089", "--health-addr=0").
 		WithPorts(corev1.ContainerPort().WithName(name + "-" + metricsPort).WithContainerPort(8089)).

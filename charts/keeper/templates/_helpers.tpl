@@ -1,11 +1,6 @@
 {{/* The annotations with which an object asks each tool to leave it at a prune or an uninstall. */}}
 {{- define "keeper.keepAnnotations" -}}
-helm.sh/resource-policy: keep
-kustomize.toolkit.fluxcd.io/prune: disabled
-argocd.argoproj.io/sync-options: Prune=false,Delete=false
-argocd.argoproj.io/compare-options: IgnoreExtraneous
-kapp.k14s.io/delete-strategy: orphan
-client.lifecycle.config.k8s.io/deletion: detach
+{{ .Files.Get "generated/keep-annotations.yaml" | fromYaml | toYaml }}
 {{- end }}
 
 {{/* Not empty if Keeper outlasts its release. A missing value, as after --reuse-values from an older chart, means yes. */}}

@@ -30,8 +30,13 @@ func (all files) addChartData(parts []install.Part) error {
 	if err != nil {
 		return err
 	}
+	annotations, err := yaml.Marshal(adapters.All().Outlast())
+	if err != nil {
+		return err
+	}
 	alerts, err := os.ReadFile("config/monitoring/alerts.yaml")
 	all[chart+"generated/policies.yaml"] = header + string(policies)
+	all[chart+"generated/keep-annotations.yaml"] = header + string(annotations)
 	all[chart+"generated/alerts.yaml"] = header + string(alerts)
 	return err
 }

@@ -5,6 +5,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"keeper.dev/keeper/adapters"
 	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/internal/install"
 )
@@ -30,7 +31,7 @@ kind: Any
 metadata:
   name: any
   annotations:
-    ` + install.FluxPruneKey + `: disabled
+    kustomize.toolkit.fluxcd.io/prune: disabled
 `
 )
 
@@ -51,7 +52,7 @@ func (all files) addKustomizations(options install.Options, parts []install.Part
 	}
 	all["config/default/"+kustomizationFile] = base
 
-	sidecar, err := install.NewSidecar(options)
+	sidecar, err := install.NewSidecar(adapters.All().Vocabulary, options)
 	if err != nil {
 		return err
 	}
