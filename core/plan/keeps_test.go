@@ -14,6 +14,7 @@ import (
 	"keeper.dev/keeper/adapters/helm/record"
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/decide"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/plan"
 )
@@ -170,6 +171,13 @@ func TestAKeptClaimKeepsTheSecretsThatItsAppHas(t *testing.T) {
 		"UpgradeFails": {"The old pods may go on.", all(dropped, frozen, mounts(), status("failed")), nil},
 		"AppDropped":   {"Nothing runs on the claim any more.", all(dropped, frozen), nil},
 	})
+}
+
+func TestAPasswordWithAKeepOfItsOwnStaysTiedToItsClaimWithoutTheRetention(t *testing.T) {
+	s := snapshot(defaults, marked(claim), tagged(claim, ""), marked(secret), tagged(secret, ""), removed)
+	if needs := decide.New(s).On(secret).Dependents; !slices.Equal(needs, []object.Ref{claim}) {
+		t.Errorf("the password is needed by %v", needs)
+	}
 }
 
 func TestASecretIsFrozenWhileNoReleaseRunsOnIt(t *testing.T) {
