@@ -72,8 +72,9 @@ func (s story) answers(c cluster.Cluster) []string {
 	return lines
 }
 
+// It runs alone. A look at every kind is incomplete, rightly, while another story deletes a CRD.
 func TestEveryClusterGivesTheSameAnswers(t *testing.T) {
-	onBoth(t, func(s story) {
+	aloneOnBoth(t, func(s story) {
 		live := s.Connect()
 		cache := live.NewCache(s.Context(), deaf{})
 		allSay := func(when string, want ...string) {

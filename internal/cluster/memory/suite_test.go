@@ -42,6 +42,11 @@ type story struct{ *sandbox.Sandbox }
 // onBoth holds the server in memory and the real one to the same story. Both have Keeper installed, with no controller.
 func onBoth(t *testing.T, tell func(story)) {
 	t.Parallel()
+	aloneOnBoth(t, tell)
+}
+
+// aloneOnBoth is onBoth for a story that runs beside no other.
+func aloneOnBoth(t *testing.T, tell func(story)) {
 	t.Run("memory", func(t *testing.T) { tell(inMemory(t)) })
 	t.Run("real", func(t *testing.T) { tell(onRealServer(t)) })
 }
