@@ -11,7 +11,6 @@ import (
 	"github.com/fluxcd/pkg/runtime/leaderelection"
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -68,7 +67,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 
 	loop, err := controller.NewTyped(identity, mgr, controller.TypedOptions[object.AppKey]{
 		Reconciler: r, UsePriorityQueue: new(true), MaxConcurrentReconciles: options.Concurrent, ReconciliationTimeout: 5 * time.Minute,
-		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[object.AppKey](100*time.Millisecond, 2*time.Minute),
+		RateLimiter: &backoff{},
 		LogConstructor: func(key *object.AppKey) logr.Logger {
 			if key == nil {
 				return log.Log
