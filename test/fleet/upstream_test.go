@@ -20,7 +20,8 @@ func TestKeeperFollowsTheRotationOfTheAgentsCredential(t *testing.T) {
 	a.Sealed(a.release(), a.secret())
 
 	a.Check(edge.RotateCredential(t.Context()))
-	a.Check(edge.Upstream.RestartAPIServer(t.Context()))
+	// The control's agent runs on that server. The real one would see no drift afterwards, as it retries its watches from an expired version.
+	restartAgent(control.In(control.Downstream.Story(t)), func() { a.Check(edge.Upstream.RestartAPIServer(t.Context())) })
 	a.git.Options.DeleteCRDResources = true
 	a.push()
 	released(a, stamped, declared)
