@@ -122,13 +122,7 @@ func TestChangedEdits(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Log(tc.reason)
-			entries := must(manifest.Parse(tc.text)).Entries()
-			if diff := cmp.Diff(tc.want, summary(entries)); diff != "" {
-				t.Fatalf("objects (-want +got):\n%s", diff)
-			}
-			for _, edits := range combinations(len(entries)) {
-				checkEdits(t, tc.text, edits)
-			}
+			checkObjectsAndEdits(t, tc.text, tc.want)
 		})
 	}
 }

@@ -142,13 +142,19 @@ func TestShapes(t *testing.T) {
 	for name, tc := range shapes {
 		t.Run(name, func(t *testing.T) {
 			t.Log(tc.reason)
-			entries := must(manifest.Parse(tc.text)).Entries()
-			if diff := cmp.Diff(tc.want, summary(entries)); diff != "" {
-				t.Fatalf("objects (-want +got):\n%s", diff)
-			}
-			for _, edits := range combinations(len(entries)) {
-				checkEdits(t, tc.text, edits)
-			}
+			checkObjectsAndEdits(t, tc.text, tc.want)
 		})
+	}
+}
+
+// checkObjectsAndEdits holds a manifest's objects to their summary, and tries each combination of edits on them.
+func checkObjectsAndEdits(t *testing.T, text, want string) {
+	t.Helper()
+	entries := must(manifest.Parse(text)).Entries()
+	if diff := cmp.Diff(want, summary(entries)); diff != "" {
+		t.Fatalf("objects (-want +got):\n%s", diff)
+	}
+	for _, edits := range combinations(len(entries)) {
+		checkEdits(t, text, edits)
 	}
 }
