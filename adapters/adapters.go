@@ -5,10 +5,12 @@ import (
 	"keeper.dev/keeper/adapters/argocd"
 	"keeper.dev/keeper/adapters/fleet"
 	"keeper.dev/keeper/adapters/flux"
+	"keeper.dev/keeper/adapters/fluxoperator"
 	"keeper.dev/keeper/adapters/helm"
 	"keeper.dev/keeper/adapters/helmop"
 	"keeper.dev/keeper/adapters/kapp"
 	"keeper.dev/keeper/adapters/kpt"
+	"keeper.dev/keeper/adapters/temporary"
 	"keeper.dev/keeper/adapters/werf"
 	"keeper.dev/keeper/core/app"
 )
@@ -18,9 +20,11 @@ func All(more ...app.Adapter) *app.Tools {
 	return app.NewTools(append([]app.Adapter{
 		helm.New(flux.HelmReleases{}, &fleet.Agent{}, helmop.Operators{}),
 		flux.Kustomizations{},
-		argocd.Adapter{},
+		fluxoperator.Adapter{},
+		argocd.Applications{},
 		kapp.Adapter{},
 		kpt.Adapter{},
 		werf.Adapter{},
+		temporary.Claims{},
 	}, more...)...)
 }

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"keeper.dev/keeper/adapters/helm"
+	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/cascade"
 	"keeper.dev/keeper/core/object"
 )
@@ -58,11 +59,18 @@ func (*Agent) Follow(w *cascade.Walk, n *cascade.Node) {
 
 // bundlesOf lists the Bundles of a GitRepo or a HelmOp.
 func bundlesOf(r *cascade.Reading, source object.Ref) []*object.Object {
+	return madeFrom(source, slices.Clone(r.List(BundleKind, source.Namespace)))
+}
+
+// madeFrom removes the Bundles of other sources.
+func madeFrom(source object.Ref, bundles []*object.Object) []*object.Object {
 	label := RepoLabel
 	if source.GroupKind() == HelmOpKind {
 		label = HelmOpLabel
 	}
-	return slices.DeleteFunc(slices.Clone(r.List(BundleKind, source.Namespace)), func(o *object.Object) bool { return o.Labels[label] != source.Name })
+	return slices.DeleteFunc(bundles, func(o *object.Object) bool {
+		return o.Ref.Namespace != source.Namespace || o.Labels[label] != source.Name
+	})
 }
 
 // namespaceToDelete names the namespace that goes with a GitRepo or a HelmOp, if any, and the object that has the option.
@@ -148,7 +156,7 @@ func noteOtherCluster(w *cascade.Walk, n *cascade.Node, d *Deployment) {
 	case key.Name == "":
 		w.Elsewhere(n.Ref, "The agent of "+name+" uninstalls whatever it has installed. There is no such release in this cluster.", "")
 	default:
-		w.Elsewhere(n.Ref, "The agent of "+name+" uninstalls its release. Against that cluster, run:", cascade.Command("preview", cascade.AppRef(key)))
+		w.Elsewhere(n.Ref, "The agent of "+name+" uninstalls its release. Against that cluster, run:", app.ObjectCommand("preview", cascade.AppRef(key)))
 	}
 }
 

@@ -20,6 +20,17 @@ func (*Agent) StandsForApp(o *object.Object) bool {
 	return o.Ref.GroupKind() == DeploymentKind || o.Ref.GroupKind() == BundleKind
 }
 
+// Generates implements app.Generator.
+func (*Agent) Generates(o *object.Object) bool {
+	return o.Ref.GroupKind() == RepoKind || o.Ref.GroupKind() == HelmOpKind
+}
+
+// Generated implements app.Generator.
+func (*Agent) Generated(ctx context.Context, from app.Asker, source *object.Object) ([]*object.Object, error) {
+	bundles, err := from.Select(ctx, BundleKind, nil)
+	return madeFrom(source.Ref, bundles), err
+}
+
 // deploymentsOf lists a Bundle's BundleDeployments, one for each cluster that it targets. A BundleDeployment is its own.
 func deploymentsOf(ctx context.Context, from app.Asker, parent *object.Object) ([]*object.Object, error) {
 	if parent.Ref.GroupKind() == DeploymentKind {

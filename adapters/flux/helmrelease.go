@@ -66,9 +66,8 @@ func digest(u *unstructured.Unstructured) (app.Digest, error) {
 		working:     has(meta.ReconcilingCondition, metav1.ConditionTrue, meta.ProgressingReason),
 		retrying:    has(helmv2.ReleasedCondition, metav1.ConditionFalse, helmv2.UninstallFailedReason),
 		abandoned:   has(helmv2.RemediatedCondition, metav1.ConditionFalse, helmv2.UninstallFailedReason),
-		requestedAt: hr.Annotations[meta.ReconcileRequestAnnotation], eventAnnotations: maps.Clone(hr.Annotations),
+		requestedAt: hr.Annotations[meta.ReconcileRequestAnnotation], eventAnnotations: forEvents(hr.Annotations),
 	}
-	maps.DeleteFunc(h.eventAnnotations, func(key, _ string) bool { return !strings.HasPrefix(key, eventPrefix) })
 	if latest := hr.Status.History.Latest(); latest != nil {
 		h.revision, h.status = latest.Version, latest.Status
 		if how := hr.GetUninstall(); !how.DisableWait && !latest.Deleted.IsZero() {
@@ -83,6 +82,12 @@ func digest(u *unstructured.Unstructured) (app.Digest, error) {
 		d.Apps = []object.AppKey{{Namespace: hr.Namespace, Name: hr.Name}}
 	}
 	return d, nil
+}
+
+func forEvents(annotations map[string]string) map[string]string {
+	chosen := maps.Clone(annotations)
+	maps.DeleteFunc(chosen, func(key, _ string) bool { return !strings.HasPrefix(key, eventPrefix) })
+	return chosen
 }
 
 // wantedRelease is the release that a HelmRelease's spec asks for.

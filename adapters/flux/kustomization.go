@@ -1,8 +1,7 @@
 package flux
 
 import (
-	"fmt"
-	"strings"
+	"context"
 	"time"
 
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
@@ -12,26 +11,35 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
 )
 
-// A keep makes a deleted HelmRelease last some ten seconds longer. A Kustomization that is to take
-// it over applies onto it meanwhile, finds all well, and would miss it only at its next interval.
-
 var kustomizationKind = kustomizev1.GroupVersion.WithKind(kustomizev1.KustomizationKind).GroupKind()
 
-// clockSkew is how far the clocks of the API server, of Flux and of Keeper are taken to differ at most.
-const clockSkew = 10 * time.Second
+const kustomizationApp = "kustomization"
+
+func kustomizationKey(ref object.Ref) object.AppKey {
+	return object.NewAppKey(kustomizationApp, ref.Namespace, ref.Name)
+}
 
 // kustomization is what Keeper needs of a Kustomization.
 type kustomization struct {
+	// content is empty for one that applies to another cluster.
+	content           app.Content
+	remote, suspended bool
 	// working is true while it reconciles, and reconciled is when it last did.
 	working    bool
 	reconciled time.Time
 	// requestedAt is zero unless its last request to reconcile is a time, as those of the flux command are.
 	requestedAt time.Time
+	// requested is true until it has answered that request.
+	requested bool
+	deletedAt *metav1.Time
+	// refusal is the message of its last try, if Keeper's guard has made that fail. pruneRefused is true if that was in a prune.
+	refusal          string
+	pruneRefused     bool
+	eventAnnotations map[string]string
 }
 
 var kustomizations = app.Source{Kind: kustomizationKind, Digest: func(u *unstructured.Unstructured) (app.Digest, error) {
@@ -39,47 +47,54 @@ var kustomizations = app.Source{Kind: kustomizationKind, Digest: func(u *unstruc
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &ks); err != nil {
 		return app.Digest{}, err
 	}
-	if ks.DeletionTimestamp != nil || ks.Spec.Suspend || ks.Spec.KubeConfig != nil || ks.Status.Inventory == nil {
-		return app.Digest{}, nil
+	request := ks.Annotations[meta.ReconcileRequestAnnotation]
+	k := &kustomization{
+		remote: ks.Spec.KubeConfig != nil, suspended: ks.Spec.Suspend, deletedAt: ks.DeletionTimestamp,
+		requested: request != "" && request != ks.Status.LastHandledReconcileAt, eventAnnotations: forEvents(ks.Annotations),
 	}
-	var k kustomization
+	k.requestedAt, _ = time.Parse(time.RFC3339Nano, request) // any text is allowed there
 	// kustomize-controller 1.9 begins each reconciliation by making Ready unknown, so the condition's time is that of the last.
 	if ready := apimeta.FindStatusCondition(ks.Status.Conditions, meta.ReadyCondition); ready != nil {
 		k.working, k.reconciled = ready.Status == metav1.ConditionUnknown, ready.LastTransitionTime.Time
-	}
-	k.requestedAt, _ = time.Parse(time.RFC3339Nano, ks.Annotations[meta.ReconcileRequestAnnotation]) // any text is allowed there
-	d := app.Digest{Value: k}
-	for _, entry := range ks.Status.Inventory.Entries {
-		if id, ok := strings.CutSuffix(entry.ID, "_"+Kind.Group+"_"+Kind.Kind); ok {
-			namespace, name, _ := strings.Cut(id, "_")
-			d.Concerns = append(d.Concerns, appliersOf(object.NewRef(Kind, namespace, name)))
+		if ready.Status == metav1.ConditionFalse && app.IsRefusal(ready.Message) {
+			k.refusal, k.pruneRefused = ready.Message, ready.Reason == meta.PruneFailedReason
 		}
 	}
+	d := app.Digest{Value: k}
+	if k.remote || ks.Status.Inventory == nil {
+		return d, nil
+	}
+	refs, _ := inventoryOf(&ks) // Flux cannot act on an entry that is malformed either
+	for _, ref := range refs {
+		k.content.Entries = append(k.content.Entries, app.Entry{Ref: ref})
+		if ref.GroupKind() == Kind && k.deletedAt == nil && !k.suspended {
+			d.Concerns = append(d.Concerns, appliersOf(ref))
+		}
+	}
+	k.content.Sort()
 	return d, nil
 }}
 
-// appliersOf is the name under which the Kustomizations are read whose inventory has the HelmRelease.
-func appliersOf(helmRelease object.Ref) object.Ref {
-	return object.NewRef(kustomizationKind, helmRelease.Namespace, "applies "+helmRelease.Name)
+// Storage implements app.Tool.
+func (Kustomizations) Storage() app.Storage {
+	return app.ParentStorage(kustomizationApp, kustomizationKind)
 }
 
-// mayHaveApplied is false if the Kustomization has rested since before the deletion, as when someone deleted the HelmRelease by hand.
-func (k kustomization) mayHaveApplied(deletion v1alpha1.Deletion) bool {
-	return k.working || deletion.Began == nil || k.reconciled.After(deletion.Began.Add(-clockSkew))
-}
-
-// wakeUps asks for one reconciliation after the HelmRelease's end. Anyone's request
-// since then will do, so that the releases of one Kustomization do not take turns.
-func wakeUps(appliers []app.Found, helmRelease object.Ref, deletion v1alpha1.Deletion, now time.Time) (all []app.WakeUp) {
-	for _, found := range appliers {
-		k := found.Value.(kustomization)
-		asked := !k.requestedAt.Before(deletion.Ended.Time) && k.requestedAt.Before(now.Add(clockSkew))
-		if !asked && k.mayHaveApplied(deletion) {
-			all = append(all, app.WakeUp{
-				Object: found.Object, Key: meta.ReconcileRequestAnnotation, Value: now.UTC().Format(time.RFC3339Nano),
-				Message: fmt.Sprintf("%s has gone, but %s still applies it. Keeper has asked that to reconcile.", helmRelease, found.Object.Ref),
-			})
-		}
+// Read implements app.Tool.
+func (Kustomizations) Read(ctx context.Context, from app.RecordReader, records []*object.Object) (app.App, error) {
+	a, k, err := app.ReadParent(ctx, from, kustomizations, "Flux", records, func(k *kustomization) *app.Content { return &k.content })
+	if k == nil {
+		return a, err
 	}
-	return all
+	if a.Detail, a.Parent.EventAnnotations = k, k.eventAnnotations; k.remote {
+		a.Parent.NoteRemote("spec.kubeConfig")
+	}
+	return a, nil
+}
+
+// Complete implements app.Completer.
+func (Kustomizations) Complete(_ context.Context, _ app.RecordReader, s *app.Snapshot, _ func(...object.Ref)) error {
+	key := s.Key
+	s.Signed = func(o *object.Object) bool { return kustomizationKey(kustomizationOf(o)) == key }
+	return nil
 }

@@ -28,7 +28,11 @@ func (Kustomizations) Names() object.Names {
 			{Dialect: Dialect, Key: disabled.Key, Values: []string{disabled.Value}, AnyCase: true},
 			{Dialect: Dialect, Key: disabled.Key, Values: []string{disabled.Value}, AnyCase: true, Label: true},
 		},
-		Pruner:           &object.Pruner{Dialect: Dialect, Name: "its Kustomization", Sign: object.Label(group + "/name"), Marker: disabled, UndoesKubectl: true},
+		Pruner: &object.Pruner{Dialect: Dialect, Name: "its Kustomization", Sign: object.Label(group + "/name"), Marker: disabled, UndoesKubectl: true},
+		AppliedBy: func(o *object.Object) (object.AppKey, bool) {
+			ref := kustomizationOf(o)
+			return kustomizationKey(ref), ref.Namespace != "" && ref.Name != ""
+		},
 		Outlast:          map[string]string{disabled.Key: disabled.Value},
 		AnnotationPrefix: group,
 	}

@@ -37,8 +37,18 @@ func (Kustomizations) Finalizers() []string { return []string{finalizer} }
 func (Kustomizations) Drives(o *object.Object) bool { return o.Ref.GroupKind() == kustomizationKind }
 
 // Follow implements cascade.Controller.
-func (ks Kustomizations) Follow(w *cascade.Walk, n *cascade.Node) {
-	k := cascade.Body[kustomizev1.Kustomization](w.Reading, n.Ref)
+func (ks Kustomizations) Follow(w *cascade.Walk, n *cascade.Node) { ks.prune(w, n, n.Ref) }
+
+// Remove implements cascade.Remover.
+func (ks Kustomizations) Remove(w *cascade.Walk, key object.AppKey, _ bool) {
+	if n, a := w.Open(nil, key, cascade.Deleted, "its Kustomization is deleted"); n != nil {
+		ks.prune(w, n, a.Head().Record.Ref)
+	}
+}
+
+// prune deletes the inventory of a Kustomization, under the node.
+func (ks Kustomizations) prune(w *cascade.Walk, n *cascade.Node, kustomization object.Ref) {
+	k := cascade.Body[kustomizev1.Kustomization](w.Reading, kustomization)
 	if k == nil || k.Status.Inventory == nil {
 		return
 	}
@@ -58,10 +68,10 @@ func (ks Kustomizations) Follow(w *cascade.Walk, n *cascade.Node) {
 	}
 	pruner, refused := *ks.Names().Pruner, false
 	for _, ref := range cascade.ContainersLast(refs, func(ref object.Ref) object.Ref { return ref }) {
-		if why := cmp.Or(idle, whySkipped(w.Find(ref).Object, n.Ref)); why != "" {
+		if why := cmp.Or(idle, whySkipped(w.Find(ref).Object, kustomization)); why != "" {
 			w.Leave(n, ref, why)
 		} else {
-			refused = w.RemoveNamed(n, ref, cascade.PrunedBy(pruner, "in the inventory")) || refused
+			refused = w.RemoveNamed(n, ref, cascade.PrunedBy(pruner, nil, "in the inventory")) || refused
 		}
 	}
 	if refused {

@@ -21,9 +21,7 @@ func remote(ctx context.Context, from app.Reader, release *helm.Release) *helm.P
 	if !hr.remote || o.Deleting || len(app.ParseSelectors(o.Request(object.ChildrenKey))) == 0 {
 		return nil
 	}
-	notice := app.Noticef(app.Stalled, "RemoteCluster",
-		"%s installs into another cluster through spec.kubeConfig, so %s keeps nothing. Run Keeper in that cluster, and mark the objects or use a KeepPolicy there.",
-		o.Ref, object.ChildrenKey)
+	notice := app.RemoteNotice(o.Ref, "spec.kubeConfig")
 	return &helm.Parent{ChecksRecord: true, Parent: app.Parent{
 		Tool: "Flux", Name: o.Ref.String(), Object: o, EventAnnotations: hr.eventAnnotations, Notices: []app.Notice{notice},
 	}}

@@ -17,7 +17,7 @@ import (
 
 // Handover is what `keeper adopt` has to know of one object, besides the object.
 type Handover struct {
-	// To is the new release, by the namespace that it installs into.
+	// To is the new app; a release goes by the namespace that it installs into.
 	To object.AppKey
 	// Derived is true for a claim that a StatefulSet or an operator has made. No manifest
 	// will list it, so it gets no ownership metadata unless it has inherited some.
@@ -34,7 +34,7 @@ type Handover struct {
 
 // done reports whether the object is the new release's already.
 func (h Handover) done(o *object.Object) bool {
-	if h.Derived && o.IsClaimOfNoApp() {
+	if _, named := o.App(); h.Derived && o.IsClaimOfNoApp() || !h.To.IsRelease() && !named {
 		key, _ := o.KeptIn()
 		return !o.Tagged() || key == h.To
 	}
@@ -46,10 +46,11 @@ func (h Handover) NeedsMark(s object.Settings, o *object.Object) string {
 	switch source := o.KeptFor(); {
 	case len(s.Marks(o)) > 0 && !o.SaysNo():
 	case h.StillListed != nil:
-		return fmt.Sprintf("release %s still lists it", h.StillListed)
+		return h.StillListed.Title() + " still lists it"
 	case h.done(o), o.SaysNo(), source == "", source == object.KeptForChart:
 	case source != object.KeptForDependents && !h.Selected:
-		return fmt.Sprintf("%s does not reach the new release", phrase.OneLine(source))
+		kind, _ := h.To.Split()
+		return fmt.Sprintf("%s does not reach the new %s", phrase.OneLine(source), kind)
 	case source == object.KeptForDependents && h.Dependent != nil && o.Ref.GroupKind() == object.SecretKind:
 		// Only its own release knows which claims a Secret belongs with.
 		return fmt.Sprintf("it holds %s, which stays behind", h.Dependent)
@@ -59,7 +60,7 @@ func (h Handover) NeedsMark(s object.Settings, o *object.Object) string {
 
 // Patch moves the object. It is one patch, so that the object is never without a release or a tag.
 func (h Handover) Patch(s object.Settings, o *object.Object) object.Patch {
-	patch := object.Patch{Object: o, Purpose: object.PurposeAdopt, Manager: object.AdoptManager, Message: fmt.Sprintf("%s now belongs to release %s.", o.Ref, h.To)}
+	patch := object.Patch{Object: o, Purpose: object.PurposeAdopt, Manager: object.AdoptManager, Message: fmt.Sprintf("%s now belongs to %s.", o.Ref, h.To.Title())}
 	listedBy := ""
 	if h.StillListed != nil {
 		listedBy = h.StillListed.String()
@@ -78,8 +79,17 @@ func (h Handover) Patch(s object.Settings, o *object.Object) object.Patch {
 		patch.Want(object.KeptInField, h.To.String())
 		return patch
 	}
-	patch.Want(object.KeptInField, "")
-	setOwnership(&patch, h.To)
+	if h.To.IsRelease() {
+		patch.Want(object.KeptInField, "")
+		setOwnership(&patch, h.To)
+	} else {
+		// Any other tool takes an object over by applying it. Until then only the tag names its app.
+		if o.Tagged() {
+			patch.Want(object.KeptInField, h.To.String())
+		}
+		patch.Want(object.Annotation(object.ReleaseNameKey), "")
+		patch.Want(object.Annotation(object.ReleaseNamespaceKey), "")
+	}
 	for _, key := range o.Vocabulary.AppLabels() {
 		patch.Want(object.Label(key), "")
 	}

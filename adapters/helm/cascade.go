@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"keeper.dev/keeper/adapters/helm/manifest"
+	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/cascade"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/phrase"
@@ -32,7 +33,7 @@ func (*Tool) Remove(w *cascade.Walk, key object.AppKey, byHand bool) {
 		Uninstalls(w, nil, key, Removal{Tool: "Helm", byHand: true})
 		if parent.Object != nil && !parent.Leaving {
 			w.Suggest(cascade.AppRef(key), fmt.Sprintf("%s drives it, and may install it again. To preview the deletion of that instead, run:", parent.Object.Ref),
-				cascade.Command("preview", parent.Object.Ref))
+				app.ObjectCommand("preview", parent.Object.Ref))
 		}
 	case parent.Uninstall.Never:
 		Abandon(w, nil, key, parent.Tool+" does not uninstall it")

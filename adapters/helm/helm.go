@@ -7,6 +7,7 @@ package helm
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -34,7 +35,12 @@ func New(drivers ...Driver) *Tool { return &Tool{drivers: drivers} }
 
 // Names implements app.Adapter.
 func (*Tool) Names() object.Names {
+	var records []object.Disposable
+	for _, kind := range RecordKinds() {
+		records = append(records, object.Disposable{Kind: kind, Name: regexp.MustCompile(`^sh\.helm\.release\.v1\.`), Has: object.Label("owner"), Value: "helm"})
+	}
 	return object.Names{
+		Disposables: records,
 		Markers: []object.Marker{{
 			Dialect: Dialect, Key: object.PolicyKey, Values: []string{object.PolicyKeep}, Trim: true, AnyCase: true, Counts: object.CountsUnlessRendered,
 		}},
@@ -42,7 +48,7 @@ func (*Tool) Names() object.Names {
 		ChartManager: "helm",
 		AppOf: func(o *object.Object) (object.AppKey, bool) {
 			key := object.AppKey{Namespace: o.Annotations[object.ReleaseNamespaceKey], Name: o.Annotations[object.ReleaseNameKey]}
-			return key, key.Namespace != "" && key.Name != ""
+			return key, key.Namespace != "" && key.Name != "" && !object.ReservedName(key.Name)
 		},
 	}
 }
@@ -78,6 +84,6 @@ func RecordOf(o *object.Object) (key object.AppKey, revision int, ok bool) {
 	}
 	key = object.AppKey{Namespace: o.Ref.Namespace, Name: o.Labels["name"]}
 	revision, err := strconv.Atoi(o.Labels["version"])
-	return key, revision, err == nil && key.Name != "" && key.Name != object.Unmanaged &&
+	return key, revision, err == nil && key.Name != "" && !object.ReservedName(key.Name) &&
 		o.Ref.Name == fmt.Sprintf("sh.helm.release.v1.%s.v%d", key.Name, revision)
 }

@@ -66,6 +66,9 @@ func recordNamespaces(r *cascade.Reading, o *object.Object) []string {
 	}
 	named, namesAnApp := o.App()
 	keptIn, taggedForApp := o.KeptIn()
+	if !keptIn.IsRelease() {
+		keptIn, taggedForApp = object.AppKey{}, false
+	}
 	if !namesAnApp && !taggedForApp && !o.IsClaim() && len(o.Owners) == 0 {
 		return nil
 	}

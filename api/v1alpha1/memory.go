@@ -82,6 +82,10 @@ type RememberedKeep struct {
 	// UnusedSince is when that use ended. retainFor counts from it.
 	// +optional
 	UnusedSince *metav1.Time `json:"unusedSince,omitempty"`
+	// OwnerGoneAt is when Keeper saw the last owner of an object of no release go. A policy's retainFor counts from it.
+	// +optional
+	OwnerGoneAt *metav1.Time `json:"ownerGoneAt,omitempty"`
+
 	// DroppedAt is when a revision of the release ceased to list or mount the claim.
 	// +optional
 	DroppedAt *metav1.Time `json:"droppedAt,omitempty"`
@@ -110,9 +114,16 @@ type Cause struct {
 	// Holder is the kept object that depends on this one.
 	// +optional
 	Holder *ObjectReference `json:"holder,omitempty"`
+	// UsedBy lists the Deployments and StatefulSets that were last seen to use this Secret with that claim.
+	// +optional
+	UsedBy []string `json:"usedBy,omitempty"`
 	// RetainFor is the policy's time limit.
 	// +optional
 	RetainFor *metav1.Duration `json:"retainFor,omitempty"`
+	// Whole is true if the policy keeps all of the release, whose delete hooks are then not to run.
+	// +optional
+	Whole bool `json:"whole,omitempty"`
+
 	// LapsingSince is when the source stopped asking, with the release still installed.
 	// +optional
 	LapsingSince *metav1.Time `json:"lapsingSince,omitempty"`

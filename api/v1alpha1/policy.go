@@ -1,14 +1,21 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
-// KeepPolicy keeps the objects of Helm releases that it selects in its own
-// namespace, also those that are created later.
+// EnforcedCondition is true of a policy once the API server refuses, by itself, to delete what the policy selects.
+const EnforcedCondition = "Enforced"
+
+// KeepPolicy keeps the objects that it selects in its own namespace, whoever
+// applied them, also those that are created later.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:categories=keeper
 // +kubebuilder:printcolumn:name="Objects",type=integer,JSONPath=`.status.objects`
+// +kubebuilder:printcolumn:name="Storage",type=string,JSONPath=`.status.storage`
 // +kubebuilder:printcolumn:name="Releases",type=integer,JSONPath=`.status.releases`
 // +kubebuilder:printcolumn:name="Overridden",type=integer,JSONPath=`.status.overridden`,priority=1
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
@@ -26,13 +33,14 @@ type KeepPolicy struct {
 	Status KeepPolicyStatus `json:"status,omitzero"`
 }
 
-// ClusterKeepPolicy keeps the objects of Helm releases that it selects in any
-// namespace, and cluster-scoped ones, also those that are created later.
+// ClusterKeepPolicy keeps the objects that it selects in any namespace, and
+// cluster-scoped ones, whoever applied them, also those that are created later.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:scope=Cluster,categories=keeper
 // +kubebuilder:printcolumn:name="Objects",type=integer,JSONPath=`.status.objects`
+// +kubebuilder:printcolumn:name="Storage",type=string,JSONPath=`.status.storage`
 // +kubebuilder:printcolumn:name="Releases",type=integer,JSONPath=`.status.releases`
 // +kubebuilder:printcolumn:name="Overridden",type=integer,JSONPath=`.status.overridden`,priority=1
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
@@ -50,17 +58,17 @@ type ClusterKeepPolicy struct {
 	Status KeepPolicyStatus `json:"status,omitzero"`
 }
 
-// KeepPolicySpec selects objects of releases.
+// KeepPolicySpec selects objects.
 type KeepPolicySpec struct {
-	// Releases lists the names of the releases to cover, with * and ? as
-	// wildcards. The default is every release.
+	// Releases narrows the policy to the Helm releases of these names, with * and ? as
+	// wildcards. By default it selects objects of any origin.
 	// +kubebuilder:validation:MaxItems=100
 	// +kubebuilder:validation:items:MinLength=1
 	// +kubebuilder:validation:items:MaxLength=253
 	// +listType=atomic
 	// +optional
 	Releases []string `json:"releases,omitempty"`
-	// Keep selects the objects to keep. Any entry may match, and {} matches everything.
+	// Keep selects the objects to keep. Any entry may match. One that names no kind, such as {}, selects only objects of releases.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=100
 	// +listType=atomic
@@ -72,27 +80,32 @@ type KeepPolicySpec struct {
 	// +optional
 	Except []ObjectSelector `json:"except,omitempty"`
 	// RetainFor is how long after a release's removal the keep is taken back, in
-	// weeks, days, hours, minutes and seconds, such as 30d or 1d12h. Keeper does not
-	// delete the object. The default is for ever.
+	// weeks, days, hours, minutes and seconds, such as 30d or 1d12h. For an object of no release it
+	// counts from when its owner went. Keeper does not delete the object. The default is for ever.
 	// +kubebuilder:validation:Pattern=`^([0-9]{1,6}(\.[0-9]{1,3})?(w|d|h|m|s)){1,5}$`
 	// +kubebuilder:validation:XValidation:rule="!self.matches('w.*w|d.*d|h.*h|m.*m|s.*s')",message="write each unit once, as in 1d12h"
 	// +kubebuilder:validation:XValidation:rule="!self.matches('(^|[a-z])([0-9]{4}[.0-9]*w|([5-9][0-9]{4}|[0-9]{6})[.0-9]*d)')",message="that is too long; to keep for ever, leave retainFor out"
 	// +kubebuilder:validation:MaxLength=40
 	// +optional
 	RetainFor Duration `json:"retainFor,omitempty"`
-	// Reason is a note on why, which is shown beside each kept object.
+	// Reason is a note on why, which is shown beside each kept object and in each refusal.
 	// +kubebuilder:validation:MaxLength=200
 	// +optional
 	Reason string `json:"reason,omitempty"`
 }
 
-// ClusterKeepPolicySpec selects objects of releases in several namespaces.
+// ClusterKeepPolicySpec selects objects in several namespaces.
 type ClusterKeepPolicySpec struct {
 	KeepPolicySpec `json:",inline"`
-	// NamespaceSelector selects by the labels of an object's Namespace; for a
-	// cluster-scoped object, by those of its release's. The default is every namespace.
+	// NamespaceSelector selects by the labels of an object's Namespace. A Namespace goes by its own,
+	// and another cluster-scoped object by those of its release's. The default is every namespace.
 	// +optional
 	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
+
+	// Locked lets nothing be exempted: neither keeper.dev/keep: "false" nor keeper unkeep
+	// frees an object that the policy selects, or one that such an object depends on.
+	// +optional
+	Locked bool `json:"locked,omitempty"`
 }
 
 // ObjectSelector matches the objects that pass each of its fields.
@@ -118,7 +131,8 @@ type KeepPolicyStatus struct {
 	// ObservedGeneration is the generation that this status describes.
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-	// Conditions are Ready (the policy has been applied to every release), Reconciling and Stalled.
+	// Conditions are Enforced (the API server has the policy's rule), Ready (what it selects
+	// also has its tags, seals and dependencies), Reconciling and Stalled.
 	// +listType=map
 	// +listMapKey=type
 	// +optional
@@ -126,7 +140,11 @@ type KeepPolicyStatus struct {
 	// Objects is the number of objects that the policy keeps.
 	// +optional
 	Objects int `json:"objects"`
-	// Releases is the number of releases that they belong to, removed ones included.
+	// Storage adds up the sizes of the claims and volumes among them.
+	// +optional
+	Storage resource.Quantity `json:"storage"`
+
+	// Releases is the number of apps that they belong to, removed ones included.
 	// +optional
 	Releases int `json:"releases"`
 	// Overridden is the number of selected objects that say keeper.dev/keep: "false".

@@ -1,6 +1,9 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // Retention shows what Keeper keeps of one Helm release, and why. Keeper writes
 // it in the namespace of the release's records, under the release's name, and
@@ -62,6 +65,11 @@ type RetentionStatus struct {
 	// +listType=atomic
 	// +optional
 	Dependencies []ObjectStatus `json:"dependencies,omitempty"`
+	// Policies counts what each policy keeps here.
+	// +listType=atomic
+	// +optional
+	Policies []PolicyTally `json:"policies,omitempty"`
+
 	// Overrides counts, for each policy, the objects that it selects and that say keeper.dev/keep: "false".
 	// +optional
 	Overrides map[string]int `json:"overrides,omitempty"`
@@ -69,6 +77,19 @@ type RetentionStatus struct {
 	// +listType=atomic
 	// +optional
 	Notices []Notice `json:"notices,omitempty"`
+}
+
+// PolicyTally is what one policy keeps of one release.
+type PolicyTally struct {
+	// Source names the policy.
+	Source string `json:"source"`
+
+	// Objects is the number of objects.
+	Objects int `json:"objects"`
+
+	// Storage adds up the sizes of the claims and volumes among them.
+	// +optional
+	Storage *resource.Quantity `json:"storage,omitempty"`
 }
 
 // Sealing is the moment at which Keeper edits a release's record.

@@ -11,7 +11,7 @@ includeNamespaces: []
 excludeNamespaces: []
 
 # Whose markers to honour. Empty means all.
-# Any of: keeper, helm, flux, argocd, kapp, kpt, werf
+# Any of: keeper, helm, flux, flux-operator, argocd, kapp, kpt, werf
 dialects: []
 
 # What a kept object brings along. Empty means the first four.

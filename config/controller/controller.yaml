@@ -7,6 +7,7 @@ metadata:
     argocd.argoproj.io/compare-options: IgnoreExtraneous
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     client.lifecycle.config.k8s.io/deletion: detach
+    fluxcd.controlplane.io/prune: disabled
     helm.sh/resource-policy: keep
     kapp.k14s.io/delete-strategy: orphan
     keeper.dev/uninstall: Run keeper uninstall to remove Keeper.

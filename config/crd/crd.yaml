@@ -8,6 +8,7 @@ metadata:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     client.lifecycle.config.k8s.io/deletion: detach
     controller-gen.kubebuilder.io/version: v0.23.0
+    fluxcd.controlplane.io/prune: disabled
     helm.sh/resource-policy: keep
     kapp.k14s.io/delete-strategy: orphan
     keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
@@ -30,6 +31,9 @@ spec:
     - jsonPath: .status.objects
       name: Objects
       type: integer
+    - jsonPath: .status.storage
+      name: Storage
+      type: string
     - jsonPath: .status.releases
       name: Releases
       type: integer
@@ -50,8 +54,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          ClusterKeepPolicy keeps the objects of Helm releases that it selects in any
-          namespace, and cluster-scoped ones, also those that are created later.
+          ClusterKeepPolicy keeps the objects that it selects in any namespace, and
+          cluster-scoped ones, whoever applied them, also those that are created later.
         properties:
           apiVersion:
             description: |-
@@ -144,8 +148,8 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               keep:
-                description: Keep selects the objects to keep. Any entry may match,
-                  and {} matches everything.
+                description: Keep selects the objects to keep. Any entry may match.
+                  One that names no kind, such as {}, selects only objects of releases.
                 items:
                   description: ObjectSelector matches the objects that pass each of
                     its fields.
@@ -213,10 +217,15 @@ spec:
                 minItems: 1
                 type: array
                 x-kubernetes-list-type: atomic
+              locked:
+                description: |-
+                  Locked lets nothing be exempted: neither keeper.dev/keep: "false" nor keeper unkeep
+                  frees an object that the policy selects, or one that such an object depends on.
+                type: boolean
               namespaceSelector:
                 description: |-
-                  NamespaceSelector selects by the labels of an object's Namespace; for a
-                  cluster-scoped object, by those of its release's. The default is every namespace.
+                  NamespaceSelector selects by the labels of an object's Namespace. A Namespace goes by its own,
+                  and another cluster-scoped object by those of its release's. The default is every namespace.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -263,13 +272,13 @@ spec:
                 x-kubernetes-map-type: atomic
               reason:
                 description: Reason is a note on why, which is shown beside each kept
-                  object.
+                  object and in each refusal.
                 maxLength: 200
                 type: string
               releases:
                 description: |-
-                  Releases lists the names of the releases to cover, with * and ? as
-                  wildcards. The default is every release.
+                  Releases narrows the policy to the Helm releases of these names, with * and ? as
+                  wildcards. By default it selects objects of any origin.
                 items:
                   maxLength: 253
                   minLength: 1
@@ -280,8 +289,8 @@ spec:
               retainFor:
                 description: |-
                   RetainFor is how long after a release's removal the keep is taken back, in
-                  weeks, days, hours, minutes and seconds, such as 30d or 1d12h. Keeper does not
-                  delete the object. The default is for ever.
+                  weeks, days, hours, minutes and seconds, such as 30d or 1d12h. For an object of no release it
+                  counts from when its owner went. Keeper does not delete the object. The default is for ever.
                 maxLength: 40
                 pattern: ^([0-9]{1,6}(\.[0-9]{1,3})?(w|d|h|m|s)){1,5}$
                 type: string
@@ -299,8 +308,9 @@ spec:
             description: Status says how much the policy keeps.
             properties:
               conditions:
-                description: Conditions are Ready (the policy has been applied to
-                  every release), Reconciling and Stalled.
+                description: |-
+                  Conditions are Enforced (the API server has the policy's rule), Ready (what it selects
+                  also has its tags, seals and dependencies), Reconciling and Stalled.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -372,9 +382,17 @@ spec:
                   keeper.dev/keep: "false".'
                 type: integer
               releases:
-                description: Releases is the number of releases that they belong to,
-                  removed ones included.
+                description: Releases is the number of apps that they belong to, removed
+                  ones included.
                 type: integer
+              storage:
+                anyOf:
+                - type: integer
+                - type: string
+                description: Storage adds up the sizes of the claims and volumes among
+                  them.
+                pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                x-kubernetes-int-or-string: true
             type: object
         required:
         - spec
@@ -392,6 +410,7 @@ metadata:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     client.lifecycle.config.k8s.io/deletion: detach
     controller-gen.kubebuilder.io/version: v0.23.0
+    fluxcd.controlplane.io/prune: disabled
     helm.sh/resource-policy: keep
     kapp.k14s.io/delete-strategy: orphan
     keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
@@ -414,6 +433,9 @@ spec:
     - jsonPath: .status.objects
       name: Objects
       type: integer
+    - jsonPath: .status.storage
+      name: Storage
+      type: string
     - jsonPath: .status.releases
       name: Releases
       type: integer
@@ -434,8 +456,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          KeepPolicy keeps the objects of Helm releases that it selects in its own
-          namespace, also those that are created later.
+          KeepPolicy keeps the objects that it selects in its own namespace, whoever
+          applied them, also those that are created later.
         properties:
           apiVersion:
             description: |-
@@ -528,8 +550,8 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               keep:
-                description: Keep selects the objects to keep. Any entry may match,
-                  and {} matches everything.
+                description: Keep selects the objects to keep. Any entry may match.
+                  One that names no kind, such as {}, selects only objects of releases.
                 items:
                   description: ObjectSelector matches the objects that pass each of
                     its fields.
@@ -599,13 +621,13 @@ spec:
                 x-kubernetes-list-type: atomic
               reason:
                 description: Reason is a note on why, which is shown beside each kept
-                  object.
+                  object and in each refusal.
                 maxLength: 200
                 type: string
               releases:
                 description: |-
-                  Releases lists the names of the releases to cover, with * and ? as
-                  wildcards. The default is every release.
+                  Releases narrows the policy to the Helm releases of these names, with * and ? as
+                  wildcards. By default it selects objects of any origin.
                 items:
                   maxLength: 253
                   minLength: 1
@@ -616,8 +638,8 @@ spec:
               retainFor:
                 description: |-
                   RetainFor is how long after a release's removal the keep is taken back, in
-                  weeks, days, hours, minutes and seconds, such as 30d or 1d12h. Keeper does not
-                  delete the object. The default is for ever.
+                  weeks, days, hours, minutes and seconds, such as 30d or 1d12h. For an object of no release it
+                  counts from when its owner went. Keeper does not delete the object. The default is for ever.
                 maxLength: 40
                 pattern: ^([0-9]{1,6}(\.[0-9]{1,3})?(w|d|h|m|s)){1,5}$
                 type: string
@@ -635,8 +657,9 @@ spec:
             description: Status says how much the policy keeps.
             properties:
               conditions:
-                description: Conditions are Ready (the policy has been applied to
-                  every release), Reconciling and Stalled.
+                description: |-
+                  Conditions are Enforced (the API server has the policy's rule), Ready (what it selects
+                  also has its tags, seals and dependencies), Reconciling and Stalled.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -708,9 +731,17 @@ spec:
                   keeper.dev/keep: "false".'
                 type: integer
               releases:
-                description: Releases is the number of releases that they belong to,
-                  removed ones included.
+                description: Releases is the number of apps that they belong to, removed
+                  ones included.
                 type: integer
+              storage:
+                anyOf:
+                - type: integer
+                - type: string
+                description: Storage adds up the sizes of the claims and volumes among
+                  them.
+                pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                x-kubernetes-int-or-string: true
             type: object
         required:
         - spec
@@ -728,6 +759,7 @@ metadata:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     client.lifecycle.config.k8s.io/deletion: detach
     controller-gen.kubebuilder.io/version: v0.23.0
+    fluxcd.controlplane.io/prune: disabled
     helm.sh/resource-policy: keep
     kapp.k14s.io/delete-strategy: orphan
     keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
@@ -956,6 +988,16 @@ spec:
                             description: Source names what asked, such as "KeepPolicy
                               shop/databases".
                             type: string
+                          usedBy:
+                            description: UsedBy lists the Deployments and StatefulSets
+                              that were last seen to use this Secret with that claim.
+                            items:
+                              type: string
+                            type: array
+                          whole:
+                            description: Whole is true if the policy keeps all of
+                              the release, whose delete hooks are then not to run.
+                            type: boolean
                         required:
                         - reason
                         - source
@@ -1008,6 +1050,12 @@ spec:
                       type: string
                     namespace:
                       description: Namespace is empty for a cluster-scoped object.
+                      type: string
+                    ownerGoneAt:
+                      description: OwnerGoneAt is when Keeper saw the last owner of
+                        an object of no release go. A policy's retainFor counts from
+                        it.
+                      format: date-time
                       type: string
                     uid:
                       description: UID tells the object from a later one of the same
@@ -1128,6 +1176,16 @@ spec:
                             description: Source names what asked, such as "KeepPolicy
                               shop/databases".
                             type: string
+                          usedBy:
+                            description: UsedBy lists the Deployments and StatefulSets
+                              that were last seen to use this Secret with that claim.
+                            items:
+                              type: string
+                            type: array
+                          whole:
+                            description: Whole is true if the policy keeps all of
+                              the release, whose delete hooks are then not to run.
+                            type: boolean
                         required:
                         - reason
                         - source
@@ -1180,6 +1238,12 @@ spec:
                       type: string
                     namespace:
                       description: Namespace is empty for a cluster-scoped object.
+                      type: string
+                    ownerGoneAt:
+                      description: OwnerGoneAt is when Keeper saw the last owner of
+                        an object of no release go. A policy's retainFor counts from
+                        it.
+                      format: date-time
                       type: string
                     uid:
                       description: UID tells the object from a later one of the same
@@ -1390,6 +1454,31 @@ spec:
                 description: 'Overrides counts, for each policy, the objects that
                   it selects and that say keeper.dev/keep: "false".'
                 type: object
+              policies:
+                description: Policies counts what each policy keeps here.
+                items:
+                  description: PolicyTally is what one policy keeps of one release.
+                  properties:
+                    objects:
+                      description: Objects is the number of objects.
+                      type: integer
+                    source:
+                      description: Source names the policy.
+                      type: string
+                    storage:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      description: Storage adds up the sizes of the claims and volumes
+                        among them.
+                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      x-kubernetes-int-or-string: true
+                  required:
+                  - objects
+                  - source
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               release:
                 description: Release is the Helm status of the newest revision, or
                   "gone".

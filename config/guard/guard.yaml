@@ -20,6 +20,7 @@ metadata:
     argocd.argoproj.io/compare-options: IgnoreExtraneous
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     client.lifecycle.config.k8s.io/deletion: detach
+    fluxcd.controlplane.io/prune: disabled
     helm.sh/resource-policy: keep
     kapp.k14s.io/delete-strategy: orphan
     keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
@@ -38,6 +39,7 @@ metadata:
     argocd.argoproj.io/compare-options: IgnoreExtraneous
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     client.lifecycle.config.k8s.io/deletion: detach
+    fluxcd.controlplane.io/prune: disabled
     helm.sh/resource-policy: keep
     kapp.k14s.io/delete-strategy: orphan
     keeper.dev/keep: "true"
@@ -55,6 +57,7 @@ metadata:
     argocd.argoproj.io/compare-options: IgnoreExtraneous
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     client.lifecycle.config.k8s.io/deletion: detach
+    fluxcd.controlplane.io/prune: disabled
     helm.sh/resource-policy: keep
     kapp.k14s.io/delete-strategy: orphan
     keeper.dev/settings: '{}'
@@ -75,6 +78,8 @@ spec:
         oldObject.metadata.?annotations[?'helm.sh/resource-policy'].hasValue() ||
         oldObject.metadata.?annotations[?'kustomize.toolkit.fluxcd.io/prune'].hasValue() ||
         oldObject.metadata.?labels[?'kustomize.toolkit.fluxcd.io/prune'].hasValue() ||
+        oldObject.metadata.?annotations[?'fluxcd.controlplane.io/prune'].hasValue() ||
+        oldObject.metadata.?labels[?'fluxcd.controlplane.io/prune'].hasValue() ||
         oldObject.metadata.?annotations[?'argocd.argoproj.io/sync-options'].hasValue() ||
         oldObject.metadata.?annotations[?'kapp.k14s.io/delete-strategy'].hasValue() ||
         oldObject.metadata.?annotations[?'cli-utils.sigs.k8s.io/on-remove'].hasValue() ||
@@ -106,13 +111,14 @@ spec:
       scope: '*'
   validations:
   - expression: |-
-      request.operation != 'DELETE' || !variables.kept || has(oldObject.metadata.deletionTimestamp) ||
-      (namespaceObject != null && has(namespaceObject.metadata.deletionTimestamp)) ||
-      request.kind.group == '' && request.kind.kind == 'PersistentVolume' && variables.dependent && dyn(oldObject).?status.?phase.orValue('') in ['Released', 'Failed']
+      request.operation != 'DELETE' || !variables.kept ||
+      has(oldObject.metadata.deletionTimestamp) || namespaceObject != null && has(namespaceObject.metadata.deletionTimestamp) ||
+      request.kind.group == '' && request.kind.kind == 'PersistentVolume' && dyn(oldObject).?status.?phase.orValue('') in ['Released', 'Failed'] &&
+      (variables.dependent || variables.mark == '' && dyn(oldObject).?spec.?persistentVolumeReclaimPolicy.orValue('') == 'Delete')
     message: 'this object is kept; to allow its deletion run: keeper unkeep KIND/NAME
       -n NAMESPACE'
-    messageExpression: 'variables.ref + (variables.dependent ? variables.neededMessage
-      : variables.keptMessage)'
+    messageExpression: 'variables.ref + (variables.locked ? variables.lockedMessage
+      : variables.dependent ? variables.neededMessage : variables.keptMessage)'
     reason: Forbidden
   - expression: '!variables.frozen || !variables.kept || size(variables.overwritten)
       == 0'
@@ -125,31 +131,66 @@ spec:
       ' . To lose the old values run: kubectl annotate --overwrite ' + variables.target + ' keeper.dev/frozen=false'
     reason: Forbidden
   variables:
-  - expression: '[]'
-    name: include
-  - expression: '[]'
-    name: exclude
-  - expression: '[]'
-    name: dialects
   - expression: oldObject.metadata.?labels.orValue({})
     name: labels
   - expression: oldObject.metadata.?annotations.orValue({})
     name: annotations
   - expression: oldObject.metadata.?managedFields.orValue([])
     name: writers
+  - expression: oldObject.metadata.?ownerReferences.orValue([])
+    name: owners
+  - expression: variables.owners.exists(o, o.?controller.orValue(false))
+    name: controlled
   - expression: request.kind.group == '' && request.kind.kind == 'PersistentVolumeClaim'
     name: claim
   - expression: '''helm.sh/hook'' in variables.annotations'
     name: hook
   - expression: '''keeper.dev/uninstall'' in variables.annotations'
     name: own
-  - expression: variables.hook || 'meta.helm.sh/release-name' in variables.annotations
-    name: inRelease
   - expression: variables.annotations[?'keeper.dev/guarded'].orValue('') == request.kind.kind
       + '/' + oldObject.metadata.name
     name: tagged
+  - expression: variables.annotations[?'keeper.dev/override'].or(variables.annotations[?'keeper.dev/keep'].or(variables.labels[?'keeper.dev/keep'])).orValue('').trim().lowerAscii()
+      in ["false","no","n","off","0"]
+    name: saysNo
+  - expression: '[]'
+    name: include
+  - expression: '[]'
+    name: exclude
+  - expression: |-
+      [string(request.kind.group == '' && request.kind.kind == 'Namespace' ? oldObject.metadata.name : oldObject.metadata.?namespace.orValue('')),
+      string(variables.annotations[?'meta.helm.sh/release-namespace'].orValue(''))].filter(n, n != '')
+    name: namespaces
+  - expression: |-
+      size(variables.namespaces) == 0 ? size(variables.include) == 0 :
+      variables.namespaces.all(n, !(n in variables.exclude) && (size(variables.include) == 0 || n in variables.include))
+    name: covered
+  - expression: '[]'
+    name: dialects
+  - expression: variables.claim || request.kind.group == '' && request.kind.kind ==
+      'PersistentVolume'
+    name: holdsData
+  - expression: '''helm.sh/chart'' in variables.labels || variables.labels[?''app.kubernetes.io/managed-by''].orValue('''')
+      == ''Helm'''
+    name: looksRendered
+  - expression: |-
+      request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && variables.owners.exists(o, o.kind == 'Pod' && !o.apiVersion.contains('/') && oldObject.metadata.name.startsWith(o.name + '-') && !oldObject.metadata.name.endsWith('-' + o.name)) ||
+      request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && variables.owners.exists(o, o.kind == 'DataUpload' && o.apiVersion.startsWith('velero.io/')) ||
+      request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && variables.owners.exists(o, o.kind == 'DataDownload' && o.apiVersion.startsWith('velero.io/')) ||
+      request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && oldObject.metadata.name.matches("^(prime|tmp-pvc|tmp-source-pvc)-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$") ||
+      request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && oldObject.metadata.name.matches("-scratch$") && variables.owners.exists(o, o.kind == 'Pod' && !o.apiVersion.contains('/')) ||
+      request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && variables.owners.exists(o, o.kind == 'PipelineRun' && o.apiVersion.startsWith('tekton.dev/')) ||
+      request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && variables.owners.exists(o, o.kind == 'TaskRun' && o.apiVersion.startsWith('tekton.dev/')) ||
+      request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && oldObject.metadata.name.matches("-affinity-assistant-[0-9a-f]{10}-0$") ||
+      request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && variables.owners.exists(o, o.kind == 'Workflow' && o.apiVersion.startsWith('argoproj.io/'))
+    name: temporary
+  - expression: variables.hook || 'meta.helm.sh/release-name' in variables.annotations
+    name: inRelease
   - expression: variables.tagged && variables.annotations[?'keeper.dev/kept-in'].orValue('').matches('^[^/]+/.')
     name: attached
+  - expression: variables.tagged && variables.annotations[?'keeper.dev/locked-by'].orValue('')
+      != ''
+    name: locked
   - expression: |-
       'keeper.dev/override' in variables.annotations && !(variables.annotations['keeper.dev/override'].trim().lowerAscii() in ["false","no","n","off","0"]) &&
         (variables.claim || !variables.hook)
@@ -167,48 +208,73 @@ spec:
             !w.?manager.orValue('').startsWith('kubectl') && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:meta.helm.sh/release-name'].hasValue() &&
             w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:app.kubernetes.io/managed-by'].hasValue() &&
             !w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:keeper.dev/guarded'].hasValue()))) ||
-         (variables.claim || variables.attached) && variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:helm.sh/resource-policy'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"]))
+         (variables.holdsData || variables.attached) && variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:helm.sh/resource-policy'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"]) ||
+         variables.holdsData && !variables.looksRendered && variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:helm.sh/resource-policy'].hasValue() && w.?manager.orValue('').startsWith('kubectl') &&
+          !w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:keeper.dev/guarded'].hasValue()))
         ? 'helm.sh/resource-policy=keep' :
       'kustomize.toolkit.fluxcd.io/prune' in variables.annotations && variables.annotations['kustomize.toolkit.fluxcd.io/prune'].lowerAscii() in ["disabled"] &&
         (size(variables.dialects) == 0 || 'flux' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
-        (variables.inRelease || variables.attached) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue()) ||
+        (variables.inRelease || variables.attached || variables.holdsData) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue()) ||
           variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'kustomize.toolkit.fluxcd.io/prune=disabled' :
       'kustomize.toolkit.fluxcd.io/prune' in variables.labels && variables.labels['kustomize.toolkit.fluxcd.io/prune'].lowerAscii() in ["disabled"] &&
         (size(variables.dialects) == 0 || 'flux' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
-        (variables.inRelease || variables.attached) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue()) ||
+        (variables.inRelease || variables.attached || variables.holdsData) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue()) ||
           variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'kustomize.toolkit.fluxcd.io/prune=disabled' :
+      'fluxcd.controlplane.io/prune' in variables.annotations && variables.annotations['fluxcd.controlplane.io/prune'].lowerAscii() in ["disabled"] &&
+        (size(variables.dialects) == 0 || 'flux-operator' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
+        (variables.inRelease || variables.attached || variables.holdsData) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:fluxcd.controlplane.io/prune'].hasValue()) ||
+          variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:fluxcd.controlplane.io/prune'].hasValue() && w.?manager.orValue('') != 'keeper'))
+        ? 'fluxcd.controlplane.io/prune=disabled' :
+      'fluxcd.controlplane.io/prune' in variables.labels && variables.labels['fluxcd.controlplane.io/prune'].lowerAscii() in ["disabled"] &&
+        (size(variables.dialects) == 0 || 'flux-operator' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
+        (variables.inRelease || variables.attached || variables.holdsData) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:fluxcd.controlplane.io/prune'].hasValue()) ||
+          variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:fluxcd.controlplane.io/prune'].hasValue() && w.?manager.orValue('') != 'keeper'))
+        ? 'fluxcd.controlplane.io/prune=disabled' :
       'argocd.argoproj.io/sync-options' in variables.annotations && variables.annotations['argocd.argoproj.io/sync-options'].split(',').exists(part, part.trim() in ["Prune=false","Delete=false"]) &&
         (size(variables.dialects) == 0 || 'argocd' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
-        (variables.inRelease || variables.attached) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:argocd.argoproj.io/sync-options'].hasValue()) ||
+        (variables.inRelease || variables.attached || variables.holdsData) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:argocd.argoproj.io/sync-options'].hasValue()) ||
           variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:argocd.argoproj.io/sync-options'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'argocd.argoproj.io/sync-options' :
       'kapp.k14s.io/delete-strategy' in variables.annotations && variables.annotations['kapp.k14s.io/delete-strategy'] in ["orphan"] &&
         (size(variables.dialects) == 0 || 'kapp' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
-        (variables.inRelease || variables.attached) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kapp.k14s.io/delete-strategy'].hasValue()) ||
+        (variables.inRelease || variables.attached || variables.holdsData) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kapp.k14s.io/delete-strategy'].hasValue()) ||
           variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kapp.k14s.io/delete-strategy'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'kapp.k14s.io/delete-strategy=orphan' :
       'cli-utils.sigs.k8s.io/on-remove' in variables.annotations && variables.annotations['cli-utils.sigs.k8s.io/on-remove'] in ["keep"] &&
         (size(variables.dialects) == 0 || 'kpt' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
-        (variables.inRelease || variables.attached) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:cli-utils.sigs.k8s.io/on-remove'].hasValue()) ||
+        (variables.inRelease || variables.attached || variables.holdsData) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:cli-utils.sigs.k8s.io/on-remove'].hasValue()) ||
           variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:cli-utils.sigs.k8s.io/on-remove'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'cli-utils.sigs.k8s.io/on-remove=keep' :
       'client.lifecycle.config.k8s.io/deletion' in variables.annotations && variables.annotations['client.lifecycle.config.k8s.io/deletion'] in ["detach"] &&
         (size(variables.dialects) == 0 || 'kpt' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
-        (variables.inRelease || variables.attached) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:client.lifecycle.config.k8s.io/deletion'].hasValue()) ||
+        (variables.inRelease || variables.attached || variables.holdsData) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:client.lifecycle.config.k8s.io/deletion'].hasValue()) ||
           variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:client.lifecycle.config.k8s.io/deletion'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'client.lifecycle.config.k8s.io/deletion=detach' :
       'werf.io/resource-policy' in variables.annotations && variables.annotations['werf.io/resource-policy'].split(',').exists(part, part.trim() in ["skip-delete","keep"]) &&
         (size(variables.dialects) == 0 || 'werf' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
-        (variables.inRelease || variables.attached) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:werf.io/resource-policy'].hasValue()) ||
+        (variables.inRelease || variables.attached || variables.holdsData) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:werf.io/resource-policy'].hasValue()) ||
           variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:werf.io/resource-policy'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'werf.io/resource-policy' :
       ''
     name: mark
   - expression: |-
-      !variables.claim &&
-      (oldObject.metadata.?ownerReferences.orValue([]).exists(o, o.?controller.orValue(false)) || request.kind.group == '' && request.kind.kind == 'Endpoints') &&
+      variables.claim ? variables.temporary && !variables.writers.exists(w, w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"] && (
+        true && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:keeper.dev/override'].hasValue() ||
+        true && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:keeper.dev/keep'].hasValue() ||
+        true && w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:keeper.dev/keep'].hasValue() ||
+        (size(variables.dialects) == 0 || 'helm' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:helm.sh/resource-policy'].hasValue() ||
+        (size(variables.dialects) == 0 || 'flux' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue() ||
+        (size(variables.dialects) == 0 || 'flux' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue() ||
+        (size(variables.dialects) == 0 || 'flux-operator' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:fluxcd.controlplane.io/prune'].hasValue() ||
+        (size(variables.dialects) == 0 || 'flux-operator' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:fluxcd.controlplane.io/prune'].hasValue() ||
+        (size(variables.dialects) == 0 || 'argocd' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:argocd.argoproj.io/sync-options'].hasValue() ||
+        (size(variables.dialects) == 0 || 'kapp' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kapp.k14s.io/delete-strategy'].hasValue() ||
+        (size(variables.dialects) == 0 || 'kpt' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:cli-utils.sigs.k8s.io/on-remove'].hasValue() ||
+        (size(variables.dialects) == 0 || 'kpt' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:client.lifecycle.config.k8s.io/deletion'].hasValue() ||
+        (size(variables.dialects) == 0 || 'werf' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:werf.io/resource-policy'].hasValue())) :
+      (variables.controlled || request.kind.group == '' && request.kind.kind == 'Endpoints') &&
       !variables.writers.exists(w, !(w.?manager.orValue('') in ["keeper","kube-controller-manager"]) &&
         (w.?manager.orValue('') in ["helm-operator"] || !w.?fieldsV1[?'f:metadata'][?'f:ownerReferences'].hasValue()) && (
         true && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:keeper.dev/override'].hasValue() ||
@@ -217,34 +283,21 @@ spec:
         (size(variables.dialects) == 0 || 'helm' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:helm.sh/resource-policy'].hasValue() ||
         (size(variables.dialects) == 0 || 'flux' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue() ||
         (size(variables.dialects) == 0 || 'flux' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue() ||
+        (size(variables.dialects) == 0 || 'flux-operator' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:fluxcd.controlplane.io/prune'].hasValue() ||
+        (size(variables.dialects) == 0 || 'flux-operator' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:fluxcd.controlplane.io/prune'].hasValue() ||
         (size(variables.dialects) == 0 || 'argocd' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:argocd.argoproj.io/sync-options'].hasValue() ||
         (size(variables.dialects) == 0 || 'kapp' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kapp.k14s.io/delete-strategy'].hasValue() ||
         (size(variables.dialects) == 0 || 'kpt' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:cli-utils.sigs.k8s.io/on-remove'].hasValue() ||
         (size(variables.dialects) == 0 || 'kpt' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:client.lifecycle.config.k8s.io/deletion'].hasValue() ||
         (size(variables.dialects) == 0 || 'werf' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:werf.io/resource-policy'].hasValue()))
     name: inherited
-  - expression: |-
-      [string(request.kind.group == '' && request.kind.kind == 'Namespace' ? oldObject.metadata.name : oldObject.metadata.?namespace.orValue('')),
-      string(variables.annotations[?'meta.helm.sh/release-namespace'].orValue(''))].filter(n, n != '')
-    name: namespaces
-  - expression: |-
-      size(variables.namespaces) == 0 ? size(variables.include) == 0 :
-      variables.namespaces.all(n, !(n in variables.exclude) && (size(variables.include) == 0 || n in variables.include))
-    name: covered
   - expression: oldObject.metadata.name == 'keeper-guard-check' && request.kind.group
       == '' && request.kind.kind == 'ConfigMap' && request.namespace == 'keeper-system'
     name: canary
-  - expression: variables.annotations[?'keeper.dev/override'].or(variables.annotations[?'keeper.dev/keep'].or(variables.labels[?'keeper.dev/keep'])).orValue('').trim().lowerAscii()
-      in ["false","no","n","off","0"]
-    name: released
   - expression: |-
-      (variables.tagged || variables.mark != '' && !variables.inherited) && !variables.released &&
+      (variables.tagged || variables.mark != '' && !variables.inherited) && (!variables.saysNo || variables.locked) &&
       (variables.canary ? request.dryRun : variables.covered)
     name: kept
-  - expression: 'variables.tagged && variables.annotations[?''keeper.dev/kept-for''].orValue('''').matches(''^[
-      -~]{1,400}$'') ? string(variables.annotations[?''keeper.dev/kept-for''].orValue(''''))
-      : '''''
-    name: keptFor
   - expression: 'request.kind.kind.lowerAscii() + (request.kind.group == '''' ? ''''
       : ''.'' + request.kind.group) + ''/'' + oldObject.metadata.name'
     name: ref
@@ -252,23 +305,47 @@ spec:
       (variables.ref.matches('^[A-Za-z0-9_./:@-]+$') ? variables.ref : "'" + variables.ref.replace("'", "'\\''").replace('\n', ' ') + "'") +
       (has(oldObject.metadata.namespace) ? ' -n ' + oldObject.metadata.namespace : '')
     name: target
-  - expression: variables.mark == '' && variables.keptFor == 'dependents'
-    name: dependent
-  - expression: request.kind.group == '' && request.kind.kind == 'Namespace' || request.kind.group
-      == 'apiextensions.k8s.io' && request.kind.kind == 'CustomResourceDefinition'
+  - expression: request.kind.group == '' && request.kind.kind == 'Namespace' || request.kind.kind
+      == "CustomResourceDefinition" && request.kind.group == "apiextensions.k8s.io"
     name: container
+  - expression: '''keeper.dev/keep-ended='' + [oldObject.metadata.?uid.orValue('''')].map(uid,
+      uid.matches(''^[A-Za-z0-9_./:@-]+$'') ? string(uid) : ''UID'')[0]'
+    name: endsKeep
   - expression: |-
-      ' is kept because kept objects depend on it' + (variables.container ? ', and its deletion would delete them' : '') +
-      '; to see them run: keeper list -A (or: kubectl get retentions -A -o yaml); it is free once their keeps are taken back' +
-      ' (if Keeper is not running, and they may be lost: kubectl annotate ' + variables.target + ' keeper.dev/guarded-)'
-    name: neededMessage
-  - expression: |-
-      ' is kept by ' + (variables.mark != '' ? variables.mark : variables.keptFor != '' ? variables.keptFor : 'Keeper') +
       '; to allow its deletion run: keeper unkeep ' + variables.target +
       (variables.container ? ' (its deletion deletes all that is in it, kept or not; the way with kubectl alone is in docs/troubleshooting.md)' :
       ' (or: kubectl annotate --overwrite ' + variables.target + ' ' +
       ('keeper.dev/override' in variables.annotations ? 'keeper.dev/override' : 'keeper.dev/keep') + '=false)') +
       (variables.hook ? '; it is a Helm hook, so to reuse it install with --no-hooks' : '')
+    name: wayOut
+  - expression: 'variables.tagged && variables.annotations[?''keeper.dev/kept-for''].orValue('''').matches(''^[
+      -~]{1,400}$'') ? string(variables.annotations[?''keeper.dev/kept-for''].orValue(''''))
+      : '''''
+    name: keptFor
+  - expression: 'variables.tagged && variables.annotations[?''keeper.dev/locked-by''].orValue('''').matches(''^[
+      -~]{1,400}$'') ? string(variables.annotations[?''keeper.dev/locked-by''].orValue(''''))
+      : '''''
+    name: lockedBy
+  - expression: 'variables.tagged && variables.annotations[?''keeper.dev/kept-because''].orValue('''').matches(''^[^\\pC\\p{Zl}\\p{Zp}]{1,400}$'')
+      ? string(variables.annotations[?''keeper.dev/kept-because''].orValue(''''))
+      : '''''
+    name: note
+  - expression: 'variables.note == '''' ? '''' : '' ('' + variables.note + '')'''
+    name: because
+  - expression: variables.mark == '' && variables.keptFor == 'dependents'
+    name: dependent
+  - expression: '(variables.dependent ? '' is kept because kept objects depend on
+      it, by '' : '' is kept by '') + variables.lockedBy + variables.because + '',
+      which is locked: neither keeper unkeep nor keeper.dev/keep=false frees it; ask
+      whoever administers that policy'''
+    name: lockedMessage
+  - expression: |-
+      ' is kept because kept objects depend on it' + (variables.container ? ', and its deletion would delete them' : '') +
+      '; to see them run: keeper list -A (or: kubectl get retentions -A -o yaml); it is free once their keeps are taken back' +
+      ' (if Keeper is not running, and they may be lost: kubectl annotate ' + variables.target + ' keeper.dev/guarded- ' + variables.endsKeep + ')'
+    name: neededMessage
+  - expression: ''' is kept by '' + (variables.mark != '''' ? variables.mark : variables.keptFor
+      != '''' ? variables.keptFor + variables.because : ''Keeper'') + variables.wayOut'
     name: keptMessage
   - expression: |-
       request.operation == 'UPDATE' && variables.tagged && variables.annotations[?'keeper.dev/frozen'].orValue('') == 'true' &&
@@ -286,6 +363,7 @@ metadata:
     argocd.argoproj.io/compare-options: IgnoreExtraneous
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     client.lifecycle.config.k8s.io/deletion: detach
+    fluxcd.controlplane.io/prune: disabled
     helm.sh/resource-policy: keep
     kapp.k14s.io/delete-strategy: orphan
     keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
@@ -305,6 +383,7 @@ metadata:
     argocd.argoproj.io/compare-options: IgnoreExtraneous
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     client.lifecycle.config.k8s.io/deletion: detach
+    fluxcd.controlplane.io/prune: disabled
     helm.sh/resource-policy: keep
     kapp.k14s.io/delete-strategy: orphan
     keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
@@ -365,6 +444,7 @@ metadata:
     argocd.argoproj.io/compare-options: IgnoreExtraneous
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     client.lifecycle.config.k8s.io/deletion: detach
+    fluxcd.controlplane.io/prune: disabled
     helm.sh/resource-policy: keep
     kapp.k14s.io/delete-strategy: orphan
     keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
@@ -378,12 +458,73 @@ spec:
   - Deny
 ---
 apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  annotations:
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    client.lifecycle.config.k8s.io/deletion: detach
+    fluxcd.controlplane.io/prune: disabled
+    helm.sh/resource-policy: keep
+    kapp.k14s.io/delete-strategy: orphan
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/name: keeper
+  name: keeper-cluster-policies
+spec:
+  policyName: keeper-cluster-policies
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  annotations:
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    client.lifecycle.config.k8s.io/deletion: detach
+    fluxcd.controlplane.io/prune: disabled
+    helm.sh/resource-policy: keep
+    kapp.k14s.io/delete-strategy: orphan
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/name: keeper
+  name: keeper-namespace-policies
+spec:
+  policyName: keeper-namespace-policies
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  annotations:
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    client.lifecycle.config.k8s.io/deletion: detach
+    fluxcd.controlplane.io/prune: disabled
+    helm.sh/resource-policy: keep
+    kapp.k14s.io/delete-strategy: orphan
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/name: keeper
+  name: keeper-register
+spec:
+  policyName: keeper-register
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   annotations:
     argocd.argoproj.io/compare-options: IgnoreExtraneous
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     client.lifecycle.config.k8s.io/deletion: detach
+    fluxcd.controlplane.io/prune: disabled
     helm.sh/resource-policy: keep
     kapp.k14s.io/delete-strategy: orphan
     keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
@@ -467,8 +608,8 @@ spec:
     reason: Forbidden
   - expression: request.operation != 'UPDATE' || variables.record || variables.own
       || variables.metadataOnly
-    message: Keeper may change only labels, annotations and owner references, and
-      helm-operator's copy of the manifest
+    message: Keeper may change only labels, annotations and owner references, helm-operator's
+      copy of the manifest, and the record of an Application's failed sync
     reason: Forbidden
   - expression: request.operation != 'UPDATE' || variables.noNewOwner
     message: Keeper may remove owner references, but not add one
@@ -494,11 +635,18 @@ spec:
       dyn(oldObject).status.deployedRelease.all(k, k in ["manifest"] || k in dyn(object).status.deployedRelease)
     name: copy
   - expression: |-
+      request.kind.group == 'argoproj.io' && request.kind.kind == 'Application' &&
+      dyn(oldObject).?status.?operationState.?phase.orValue('') in ['Failed', 'Error'] &&
+      has(dyn(object).status) && !has(dyn(object).status.operationState) &&
+      dyn(object).status.all(k, k in ["operationState"] || k in dyn(oldObject).status && dyn(object).status[k] == dyn(oldObject).status[k]) &&
+      dyn(oldObject).status.all(k, k in ["operationState"] || k in dyn(object).status)
+    name: failedSync
+  - expression: |-
       dyn(object).metadata.all(k, k in ["labels","annotations","ownerReferences","managedFields","resourceVersion","generation"] || k in dyn(oldObject).metadata && dyn(object).metadata[k] == dyn(oldObject).metadata[k]) &&
       dyn(oldObject).metadata.all(k, k in ["labels","annotations","ownerReferences","managedFields","resourceVersion","generation"] || k in dyn(object).metadata) &&
       (dyn(object).all(k, k in ["metadata"] || k in dyn(oldObject) && dyn(object)[k] == dyn(oldObject)[k]) &&
       dyn(oldObject).all(k, k in ["metadata"] || k in dyn(object)) ||
-       variables.copy && dyn(object).all(k, k in ["metadata","status"] || k in dyn(oldObject) && dyn(object)[k] == dyn(oldObject)[k]) &&
+       (variables.copy || variables.failedSync) && dyn(object).all(k, k in ["metadata","status"] || k in dyn(oldObject) && dyn(object)[k] == dyn(oldObject)[k]) &&
       dyn(oldObject).all(k, k in ["metadata","status"] || k in dyn(object)))
     name: metadataOnly
   - expression: object.metadata.?ownerReferences.orValue([]).all(owner, owner in oldObject.metadata.?ownerReferences.orValue([]))
@@ -511,6 +659,7 @@ metadata:
     argocd.argoproj.io/compare-options: IgnoreExtraneous
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     client.lifecycle.config.k8s.io/deletion: detach
+    fluxcd.controlplane.io/prune: disabled
     helm.sh/resource-policy: keep
     kapp.k14s.io/delete-strategy: orphan
     keeper.dev/uninstall: Run keeper uninstall to remove Keeper.

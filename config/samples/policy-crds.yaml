@@ -1,4 +1,4 @@
-# Never delete a CRD with its chart, since all its resources would go too.
+# Never delete a CRD, since all its resources would go too.
 apiVersion: keeper.dev/v1alpha1
 kind: ClusterKeepPolicy
 metadata:

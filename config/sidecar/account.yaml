@@ -7,6 +7,7 @@ metadata:
     argocd.argoproj.io/compare-options: IgnoreExtraneous
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     client.lifecycle.config.k8s.io/deletion: detach
+    fluxcd.controlplane.io/prune: disabled
     helm.sh/resource-policy: keep
     kapp.k14s.io/delete-strategy: orphan
     keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
@@ -23,6 +24,7 @@ metadata:
     argocd.argoproj.io/compare-options: IgnoreExtraneous
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     client.lifecycle.config.k8s.io/deletion: detach
+    fluxcd.controlplane.io/prune: disabled
     helm.sh/resource-policy: keep
     kapp.k14s.io/delete-strategy: orphan
     keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
@@ -77,6 +79,18 @@ rules:
   - retentions/status
   verbs:
   - update
+- apiGroups:
+  - admissionregistration.k8s.io
+  resourceNames:
+  - keeper-cluster-policies
+  - keeper-namespace-policies
+  - keeper-register
+  resources:
+  - validatingadmissionpolicies
+  verbs:
+  - create
+  - update
+  - delete
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -85,6 +99,7 @@ metadata:
     argocd.argoproj.io/compare-options: IgnoreExtraneous
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     client.lifecycle.config.k8s.io/deletion: detach
+    fluxcd.controlplane.io/prune: disabled
     helm.sh/resource-policy: keep
     kapp.k14s.io/delete-strategy: orphan
     keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
@@ -108,6 +123,7 @@ metadata:
     argocd.argoproj.io/compare-options: IgnoreExtraneous
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     client.lifecycle.config.k8s.io/deletion: detach
+    fluxcd.controlplane.io/prune: disabled
     helm.sh/resource-policy: keep
     kapp.k14s.io/delete-strategy: orphan
     keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
@@ -133,6 +149,7 @@ metadata:
     argocd.argoproj.io/compare-options: IgnoreExtraneous
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     client.lifecycle.config.k8s.io/deletion: detach
+    fluxcd.controlplane.io/prune: disabled
     helm.sh/resource-policy: keep
     kapp.k14s.io/delete-strategy: orphan
     keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
@@ -157,6 +174,7 @@ metadata:
     argocd.argoproj.io/compare-options: IgnoreExtraneous
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     client.lifecycle.config.k8s.io/deletion: detach
+    fluxcd.controlplane.io/prune: disabled
     helm.sh/resource-policy: keep
     kapp.k14s.io/delete-strategy: orphan
     keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
@@ -181,6 +199,7 @@ metadata:
     argocd.argoproj.io/compare-options: IgnoreExtraneous
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     client.lifecycle.config.k8s.io/deletion: detach
+    fluxcd.controlplane.io/prune: disabled
     helm.sh/resource-policy: keep
     kapp.k14s.io/delete-strategy: orphan
     keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
@@ -204,6 +223,7 @@ metadata:
     argocd.argoproj.io/compare-options: IgnoreExtraneous
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     client.lifecycle.config.k8s.io/deletion: detach
+    fluxcd.controlplane.io/prune: disabled
     helm.sh/resource-policy: keep
     kapp.k14s.io/delete-strategy: orphan
     keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
@@ -230,6 +250,7 @@ metadata:
     argocd.argoproj.io/compare-options: IgnoreExtraneous
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     client.lifecycle.config.k8s.io/deletion: detach
+    fluxcd.controlplane.io/prune: disabled
     helm.sh/resource-policy: keep
     kapp.k14s.io/delete-strategy: orphan
     keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
@@ -257,6 +278,7 @@ metadata:
     argocd.argoproj.io/compare-options: IgnoreExtraneous
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     client.lifecycle.config.k8s.io/deletion: detach
+    fluxcd.controlplane.io/prune: disabled
     helm.sh/resource-policy: keep
     kapp.k14s.io/delete-strategy: orphan
     keeper.dev/uninstall: Run keeper uninstall to remove Keeper.

@@ -11,6 +11,8 @@ type App struct {
 	// Revisions come oldest first. A tool with no history has one, for as long as the app exists.
 	Revisions []Revision
 	Parent    Parent
+	// Signed is set by a tool that goes by the live objects, and whose record has only their names. It reports whether an object has this app's sign.
+	Signed func(*object.Object) bool
 	// Detail is the adapter's own. If it is a plan.ToolPlanner, it adds to the plan.
 	Detail any
 }
@@ -54,8 +56,12 @@ type Content struct {
 	// Namespace is the one that the app installs into.
 	Namespace string
 	Entries   []Entry
+	// sorted is true once Sort has been called.
+	sorted bool
 	// HookClaims are claims that the app has made, and that no removal deletes.
 	HookClaims []object.Ref
+	// Dropped are the objects that have left the source, and that the tool would still prune.
+	Dropped []object.Ref
 	// Leaked are the entries whose keep the tool probably wrote by mistake.
 	Leaked []object.Ref
 }
@@ -83,8 +89,20 @@ type Entry struct {
 // Skipped reports whether a removal would skip the object, as the record stands.
 func (e Entry) Skipped() bool { return e.Sealed || e.Spared && !e.KeepRemoved }
 
+// Sort makes Entry quick, for a tool to which the order means nothing. One Kustomization may have thousands.
+func (c *Content) Sort() {
+	slices.SortFunc(c.Entries, func(a, b Entry) int { return object.CompareRefs(a.Ref, b.Ref) })
+	c.sorted = true
+}
+
 // Entry returns the object's entry, or nil.
 func (c *Content) Entry(ref object.Ref) *Entry {
+	if c.sorted {
+		if i, found := slices.BinarySearchFunc(c.Entries, ref, func(e Entry, ref object.Ref) int { return object.CompareRefs(e.Ref, ref) }); found {
+			return &c.Entries[i]
+		}
+		return nil
+	}
 	if i := slices.IndexFunc(c.Entries, func(e Entry) bool { return e.Ref == ref }); i >= 0 {
 		return &c.Entries[i]
 	}
@@ -113,6 +131,9 @@ func (c *Content) Pods() []object.Pods {
 	}
 	return all
 }
+
+// NamesOnly is true if the app's record has the names of its objects, and not their manifests.
+func (a *App) NamesOnly() bool { return a.Signed != nil }
 
 // Head returns the newest revision, or nil.
 func (a *App) Head() *Revision {

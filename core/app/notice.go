@@ -40,6 +40,9 @@ func AuditNotice() Notice {
 	return Noticef(Stalled, "AuditMode", "Keeper is in audit mode, so nothing is kept. To enforce, run: keeper install --mode enforce")
 }
 
+// LeftoverNote is a sentence on an object that its tool has skipped, and whose keep has ended.
+const LeftoverNote = "Its tool has skipped it and forgotten it, so it is a leftover until you delete it or put it back into Git."
+
 // ReasonNotCovered is the reason of a Retention or a policy in a namespace that the settings leave out.
 const ReasonNotCovered = "NamespaceNotCovered"
 

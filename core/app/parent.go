@@ -27,10 +27,14 @@ type Parent struct {
 	// Object is the parent, if it is in this cluster. Events go on it, each with EventAnnotations.
 	Object           *object.Object
 	EventAnnotations map[string]string
+	// Above names what applies the parent, what applies that, and so on. Their requests count as the parent's own.
+	Above []string
 	// Unreadable says why the parent's requests are unknown. No keep lapses meanwhile.
 	Unreadable string
 	// Unseen says, in a sentence with no full stop, why a parent that may exist is out of sight. The app's claims are kept meanwhile.
 	Unseen string
+	// Remote names the setting by which the parent applies to another cluster, if it does.
+	Remote string
 	// Leaving is true if the parent is being deleted, is gone, or has moved on to another app.
 	Leaving bool
 	// Labels, if any, show that an object is this app's although the record is in another namespace.
@@ -77,6 +81,11 @@ func (p *Parent) WhyUnknown() string { return cmp.Or(p.Unseen, p.Unreadable) }
 
 // MayStillAsk is true if a request that the parent does not show need not have been withdrawn.
 func (p *Parent) MayStillAsk() bool { return p.Leaving || p.WhyUnknown() != "" }
+
+// IsOrIsUnder reports whether the name is the parent's, or one of Above.
+func (p *Parent) IsOrIsUnder(name string) bool {
+	return name == p.Name || slices.Contains(p.Above, name)
+}
 
 // DeletesCRDs is true if DeleteCRDs is known to be.
 func (p *Parent) DeletesCRDs() bool { return p.DeleteCRDs != nil && *p.DeleteCRDs }

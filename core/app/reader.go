@@ -31,6 +31,8 @@ type Source struct {
 	Kind schema.GroupKind
 	// Digest reduces an object to what is needed of it, since only that is cached.
 	Digest func(*unstructured.Unstructured) (Digest, error)
+	// Bare is true if the names of the objects are all that is needed of their metadata.
+	Bare bool
 }
 
 // Digest is what is cached of one object of a Source.
@@ -40,6 +42,8 @@ type Digest struct {
 	Apps []object.AppKey
 	// Concerns lists other objects under whose names Reader.Read finds this one.
 	Concerns []object.Ref
+	// Idle is true for an object that is of no use to any reader. Read leaves it out, and its changes bring no pass.
+	Idle bool
 }
 
 // Found is one object of a Source.

@@ -20,6 +20,12 @@ type Resolver interface {
 	AppOf(ctx context.Context, from Asker, parent *object.Object) (object.AppKey, error)
 }
 
+// Generator is an Adapter whose tool has objects that make parents, as a GitRepo makes Bundles. One stands for the apps of them all.
+type Generator interface {
+	Generates(*object.Object) bool
+	Generated(ctx context.Context, from Asker, generator *object.Object) ([]*object.Object, error)
+}
+
 // Asker reads the cluster for an adapter in a command.
 type Asker interface {
 	Fetcher

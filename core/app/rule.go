@@ -30,27 +30,40 @@ type Rule struct {
 	// RetainFor, if set, is how long the keep outlasts the app.
 	RetainFor *metav1.Duration
 
-	releases     []*regexp.Regexp
-	keep, except []selector
+	// Locked is true if no object that it selects can say no.
+	Locked bool
+
+	// Releases, if there are any, match the names of the Helm releases that it is about.
+	Releases     []*regexp.Regexp
+	Keep, Except []Selector
 }
+
+// KeepCommand begins each KeepSource.
+const KeepCommand = "keeper keep "
 
 // KeepSource is the Source of the rule that `keeper keep release/NAME` makes.
 func KeepSource(key object.AppKey) string {
 	kind, name := key.Split()
-	return "keeper keep " + kind + "/" + name
+	return KeepCommand + kind + "/" + name
 }
 
-type selector struct {
-	kind   *schema.GroupKind
-	name   *regexp.Regexp
-	labels labels.Selector
+// Selector matches the objects that pass each of its fields that is set.
+type Selector struct {
+	Kind   *schema.GroupKind
+	Name   *regexp.Regexp
+	Labels labels.Selector
+}
+
+func (s Selector) matches(ref object.Ref, objectLabels map[string]string) bool {
+	return (s.Kind == nil || *s.Kind == ref.GroupKind()) && (s.Name == nil || s.Name.MatchString(ref.Name)) &&
+		(s.Labels == nil || s.Labels.Matches(labels.Set(objectLabels)))
 }
 
 // NewRule compiles a policy; resolve finds the kind that a person means. A part that is not understood
 // gives an error and has no effect: such an entry matches nothing, and such a time limit ends no keep.
 func NewRule(spec v1alpha1.KeepPolicySpec, resolve func(string) (schema.GroupKind, error)) (Rule, []error) {
 	var problems []error
-	compile := func(entries []v1alpha1.ObjectSelector) (selectors []selector) {
+	compile := func(entries []v1alpha1.ObjectSelector) (selectors []Selector) {
 		for _, entry := range entries {
 			if s, err := newSelector(entry, resolve); err != nil {
 				problems = append(problems, err)
@@ -64,7 +77,7 @@ func NewRule(spec v1alpha1.KeepPolicySpec, resolve func(string) (schema.GroupKin
 	if len(except) < len(spec.Except) {
 		problems = append(problems, errors.New("an entry of except is empty or has an empty selector; labels go under selector.matchLabels"))
 	}
-	r := Rule{Note: spec.Reason, keep: compile(spec.Keep), except: compile(except)}
+	r := Rule{Note: spec.Reason, Keep: compile(spec.Keep), Except: compile(except)}
 	if spec.RetainFor != "" {
 		if limit, err := v1alpha1.ParseDuration(string(spec.RetainFor)); err != nil {
 			problems = append(problems, fmt.Errorf("retainFor: %w", err))
@@ -73,7 +86,7 @@ func NewRule(spec v1alpha1.KeepPolicySpec, resolve func(string) (schema.GroupKin
 		}
 	}
 	for _, pattern := range spec.Releases {
-		r.releases = append(r.releases, glob(pattern))
+		r.Releases = append(r.Releases, glob(pattern))
 	}
 	r.Incomplete = len(problems) > 0
 	return r, problems
@@ -97,19 +110,19 @@ func isEmpty(s *metav1.LabelSelector) bool {
 	return s == nil || len(s.MatchLabels)+len(s.MatchExpressions) == 0
 }
 
-func newSelector(entry v1alpha1.ObjectSelector, resolve func(string) (schema.GroupKind, error)) (s selector, err error) {
+func newSelector(entry v1alpha1.ObjectSelector, resolve func(string) (schema.GroupKind, error)) (s Selector, err error) {
 	if !anyKind(entry.Kind) {
 		kind, err := resolve(entry.Kind)
 		if err != nil {
 			return s, err
 		}
-		s.kind = &kind
+		s.Kind = &kind
 	}
 	if entry.Name != "" {
-		s.name = glob(entry.Name)
+		s.Name = glob(entry.Name)
 	}
 	if entry.Selector != nil {
-		if s.labels, err = metav1.LabelSelectorAsSelector(entry.Selector); err != nil {
+		if s.Labels, err = metav1.LabelSelectorAsSelector(entry.Selector); err != nil {
 			return s, fmt.Errorf("a selector is not valid: %w", err)
 		}
 	}
@@ -122,24 +135,51 @@ func glob(pattern string) *regexp.Regexp {
 	return regexp.MustCompile("(?i)^" + strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(quoted) + "$")
 }
 
-// CoversApp reports whether the rule is about an app of that name.
-func (r Rule) CoversApp(name string) bool {
-	return len(r.releases) == 0 || slices.ContainsFunc(r.releases, func(p *regexp.Regexp) bool { return p.MatchString(name) })
+// CoversApp reports whether the rule is about an app.
+func (r Rule) CoversApp(key object.AppKey) bool {
+	kind, name := key.Split()
+	return len(r.Releases) == 0 || kind == object.ReleaseKind && name != object.Unmanaged && r.namesRelease(name)
+}
+
+func (r Rule) namesRelease(name string) bool {
+	return slices.ContainsFunc(r.Releases, func(p *regexp.Regexp) bool { return p.MatchString(name) })
 }
 
 // Matches reports whether the rule selects an object, its namespace aside.
 func (r Rule) Matches(ref object.Ref, objectLabels map[string]string) bool {
-	matches := func(s selector) bool {
-		return (s.kind == nil || *s.kind == ref.GroupKind()) && (s.name == nil || s.name.MatchString(ref.Name)) &&
-			(s.labels == nil || s.labels.Matches(labels.Set(objectLabels)))
-	}
-	return slices.ContainsFunc(r.keep, matches) && !slices.ContainsFunc(r.except, matches)
+	return r.MatchesRendered(ref, objectLabels, false)
+}
+
+// Excepts reports whether an entry of Except matches the object.
+func (r Rule) Excepts(ref object.Ref, objectLabels map[string]string) bool {
+	return slices.ContainsFunc(r.Except, func(s Selector) bool { return s.matches(ref, objectLabels) })
 }
 
 // MayKeep reports whether the rule could select an object of the kind.
 func (r Rule) MayKeep(gk schema.GroupKind) bool {
-	return slices.ContainsFunc(r.keep, func(s selector) bool { return s.kind == nil || *s.kind == gk })
+	return slices.ContainsFunc(r.Keep, func(s Selector) bool { return s.Kind == nil || *s.Kind == gk })
 }
+
+// Kinds lists the kinds that the entries of Keep name. anyKind is true if one of them names none.
+func (r Rule) Kinds() (named []schema.GroupKind, anyKind bool) {
+	for _, s := range r.Keep {
+		if s.Kind == nil {
+			anyKind = true
+		} else if !slices.Contains(named, *s.Kind) {
+			named = append(named, *s.Kind)
+		}
+	}
+	return named, anyKind
+}
+
+// KeepsEverything reports whether an entry of Keep matches every object.
+func (r Rule) KeepsEverything() bool {
+	return slices.ContainsFunc(r.Keep, func(s Selector) bool {
+		return s.Kind == nil && (s.Name == nil || s.Name.String() == anyName) && (s.Labels == nil || s.Labels.Empty())
+	})
+}
+
+var anyName = glob("*").String()
 
 // Everything reports whether an entry of the list matches every object.
 func Everything(entries []v1alpha1.ObjectSelector) bool {

@@ -32,12 +32,18 @@ type Snapshot struct {
 	Needs []Need
 	// Pods are those of StatefulSets that the app's objects own.
 	Pods []object.Pods
+	// Users are the Pods and workloads beside the claims for which the record does not tell who mounts them. UsersUnknown is true if there may be more.
+	Users        object.Users
+	UsersUnknown bool
+	// Sizes has the bytes of the claims and volumes that a policy keeps. Only the controller reads them.
+	Sizes map[object.Ref]int64
 	// Successor is set if Parent.Successor has been applied.
 	Successor *Successor
 
 	// Rules are the policies and the like that may apply. RulesUnknown says why there may be more.
 	Rules        []Rule
 	RulesUnknown string
+	InForce      InForce
 	// Clearing is what is asked for now, and LastClearing what the parent asked for when last seen.
 	Clearing, LastClearing Clearing
 
@@ -117,6 +123,16 @@ func (s *Snapshot) Remembered(ref object.Ref) *v1alpha1.RememberedKeep {
 		return &all[i]
 	}
 	return nil
+}
+
+// SecretsUsedWith lists the Secrets that the Users of a claim read.
+func (s *Snapshot) SecretsUsedWith(claim object.Ref) (secrets []object.Ref) {
+	for _, user := range s.Users.Of(claim) {
+		for _, name := range user.Secrets {
+			secrets = append(secrets, object.NewRef(object.SecretKind, claim.Namespace, name))
+		}
+	}
+	return secrets
 }
 
 // LastParent is the parent that the Retention remembers, or nil.

@@ -103,6 +103,16 @@ func (t *Tools) History(records []*object.Object) []*object.Object {
 	return history
 }
 
+// GeneratorOf returns the adapter for which the object makes parents, or nil.
+func (t *Tools) GeneratorOf(o *object.Object) Generator {
+	for _, generator := range Each[Generator](t) {
+		if generator.Generates(o) {
+			return generator
+		}
+	}
+	return nil
+}
+
 // ParentReaders lists the names that the setting --adapters takes.
 func (t *Tools) ParentReaders() []string {
 	var names []string

@@ -17,6 +17,11 @@ func (s *Snapshot) LeadsBack(o *object.Object) bool {
 	}
 	keptIn, tagNamesAnApp := o.KeptIn()
 	taggedHere := tagNamesAnApp && keptIn == s.Key
+	if s.NamesOnly() {
+		signed := s.Signed(o)
+		return taggedHere || signed && (s.Content().Lists(o.Ref) || s.Drops(o)) || s.MadeForApp(o) ||
+			(signed || o.Ref.Namespace == s.Key.Namespace) && !o.Tagged() && s.remembers(o)
+	}
 	if named, ok := o.App(); ok {
 		// The records may be in another namespace than the one that the object names. Then the tag, the
 		// claim's origin or the parent's labels have to confirm it.
@@ -29,6 +34,12 @@ func (s *Snapshot) LeadsBack(o *object.Object) bool {
 	}
 	// A hook's claim, what the parent owns, and a replaced object carry no app's name. They count only in the namespace of the records.
 	return o.Ref.Namespace == s.Key.Namespace && (o.IsHook() && o.IsClaim() || s.Parent.Owns(o) || !o.Tagged() && s.remembers(o))
+}
+
+// Drops reports whether the tool would still prune the object, and no other app has taken it.
+func (s *Snapshot) Drops(o *object.Object) bool {
+	_, named := o.App()
+	return !named && !o.TaggedForApp() && slices.Contains(s.Content().Dropped, o.Ref)
 }
 
 // Own lists, in order, the objects seen so far that lead back to the app.

@@ -32,6 +32,8 @@ type Writer interface {
 	Fetcher
 	// PatchStatus merges a value into one field of an object's status.
 	PatchStatus(ctx context.Context, o *object.Object, value any, field ...string) error
+	// ClearStatus removes one field of the status of a kind that has no status subresource, and sets an annotation in the same write.
+	ClearStatus(ctx context.Context, o *object.Object, field string, annotation object.Mark) error
 	Delete(ctx context.Context, o *object.Object) error
 }
 

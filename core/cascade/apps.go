@@ -61,7 +61,7 @@ func (w *Walk) removeApp(above *Node, key object.AppKey, byHand bool) {
 	}
 	by, pruner := Attempt{Route: Listed, Cause: "in the app"}, tool.Names().Pruner
 	if pruner != nil {
-		by = PrunedBy(*pruner, by.Cause)
+		by = PrunedBy(*pruner, nil, by.Cause)
 	}
 	isThisTools := func(p object.Pruning) bool { return p.Dialect == pruner.Dialect }
 	for _, entry := range ContainersLast(a.Content().Entries, func(e app.Entry) object.Ref { return e.Ref }) {

@@ -14,11 +14,13 @@ type Binding struct {
 	// ClaimUID is empty for a volume that only waits for a claim of that name.
 	ClaimUID types.UID
 	Policy   corev1.PersistentVolumeReclaimPolicy
+	// Bytes is the volume's capacity.
+	Bytes int64
 }
 
 // BindingOf reads a volume. The Claim has no name if the volume is free.
 func BindingOf(volume *corev1.PersistentVolume) Binding {
-	b := Binding{Volume: object.NewRef(object.VolumeKind, "", volume.Name), Policy: volume.Spec.PersistentVolumeReclaimPolicy}
+	b := Binding{Volume: object.NewRef(object.VolumeKind, "", volume.Name), Policy: volume.Spec.PersistentVolumeReclaimPolicy, Bytes: volume.Spec.Capacity.Storage().Value()}
 	if claim := volume.Spec.ClaimRef; claim != nil {
 		b.Claim, b.ClaimUID = object.NewRef(object.ClaimKind, claim.Namespace, claim.Name), claim.UID
 	}

@@ -33,18 +33,21 @@ func (w *Walk) inTerminatingNamespace(o *object.Object) bool {
 	return w.Going(ref) || seen.Object != nil && seen.Object.Deleting
 }
 
-// outlivedItsClaim is true for a volume that was kept only for a claim which has gone. The guard lets that go.
+// outlivedItsClaim is true for a volume with no mark whose claim has gone, if it was kept only for that claim or its disk is wiped anyway. The guard lets that go.
 func (w *Walk) outlivedItsClaim(o *object.Object) bool {
-	if o.Ref.GroupKind() != object.VolumeKind || !o.KeptAsDependency() || len(w.guard.Settings.Marks(o)) > 0 {
+	if o.Ref.GroupKind() != object.VolumeKind || len(w.guard.Settings.Marks(o)) > 0 {
 		return false
 	}
 	volume := Body[corev1.PersistentVolume](w.Reading, o.Ref)
-	return volume != nil && (volume.Status.Phase == corev1.VolumeReleased || volume.Status.Phase == corev1.VolumeFailed)
+	return volume != nil && (volume.Status.Phase == corev1.VolumeReleased || volume.Status.Phase == corev1.VolumeFailed) &&
+		(o.KeptAsDependency() || volume.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete)
 }
 
 // noteWayOut says how to delete a target that the guard keeps.
 func (w *Walk) noteWayOut(o *object.Object) {
-	if w.guard.Keeps(o) && !immortal(o) {
+	if policy := o.LockedBy(); policy != "" && w.guard.Keeps(o) {
+		w.Note(o.Ref, "%s is locked, so only whoever administers that policy can end the keep.", phrase.OneLine(policy))
+	} else if w.guard.Keeps(o) && !immortal(o) {
 		w.Suggest(o.Ref, "To take the keep back, run:", w.commandOn("unkeep", o))
 	}
 }
@@ -55,7 +58,7 @@ func immortal(o *object.Object) bool {
 
 // KeptBy says what asks for an object to be kept.
 func (w *Walk) KeptBy(o *object.Object) string {
-	source := cmp.Or(w.planned[o.Ref].Source, phrase.OneLine(o.Annotations[object.KeptForKey]), "Keeper")
+	source := cmp.Or(w.planned[o.Ref].Source, phrase.OneLine(o.Annotations[object.KeptForKey]), w.guard.KeptByPolicy(o), "Keeper")
 	switch marks := w.guard.Settings.Marks(o); {
 	case len(marks) > 0:
 		source = marks[0].String()

@@ -13,7 +13,7 @@ import (
 // ignoredMark describes the request to keep a deleted object, if there is one.
 func (w *Walk) ignoredMark(n *Node) (IgnoredMark, bool) {
 	o := n.Object
-	if o == nil || o.SaysNo() {
+	if o == nil || o.SaysNo() && o.LockedBy() == "" {
 		return IgnoredMark{}, false
 	}
 	m := IgnoredMark{Ref: n.Ref}
@@ -22,7 +22,7 @@ func (w *Walk) ignoredMark(n *Node) (IgnoredMark, bool) {
 	switch written, odd := all.Written(o), all.Misspelled(o); {
 	case len(written) > 0:
 		m.Mark = written[0].String()
-	case w.planned[n.Ref].Source != "" || o.Tagged():
+	case w.planned[n.Ref].Source != "" || o.Tagged() || w.guard.KeptByPolicy(o) != "":
 		m.Mark = w.KeptBy(o)
 	case n.by.SourceKeeps:
 		m.Mark = object.PolicyKey + "=" + object.PolicyKeep

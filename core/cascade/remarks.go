@@ -2,10 +2,9 @@ package cascade
 
 import (
 	"fmt"
-	"strings"
 
+	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
-	"keeper.dev/keeper/core/phrase"
 )
 
 // mostNamed bounds the things that one sentence names.
@@ -34,23 +33,10 @@ func (w *Walk) Elsewhere(about object.Ref, message, command string) {
 // AtTheEnd has a function called once every fate is settled, to add remarks.
 func (w *Walk) AtTheEnd(conclude func()) { w.conclusions = append(w.conclusions, conclude) }
 
-// Command is one of Keeper's, about an object or an app.
-func Command(verb string, ref object.Ref) string {
-	kind := strings.ToLower(ref.GroupKind().String())
-	if ref.GroupKind() == object.ClaimKind {
-		kind = "pvc"
-	}
-	words := []string{"keeper", verb, kind + "/" + ref.Name}
-	if ref.Namespace != "" {
-		words = append(words, "-n", ref.Namespace)
-	}
-	return phrase.Command(words...)
-}
-
 // commandOn is for keep and unkeep, which take a parent for its app unless told otherwise.
 func (w *Walk) commandOn(verb string, o *object.Object) string {
 	if w.Drives(o) {
-		return Command(verb, o.Ref) + " --itself"
+		return app.ObjectCommand(verb, o.Ref) + " --itself"
 	}
-	return Command(verb, o.Ref)
+	return app.ObjectCommand(verb, o.Ref)
 }

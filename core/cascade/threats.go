@@ -11,7 +11,7 @@ import (
 // Threat is one everyday removal that would delete a certain object.
 type Threat struct {
 	Object *object.Object
-	// App is the app whose removal that is, or nil. It is then a prune of Pruned by Pruner.
+	// App is the app whose removal that is, or nil. It is then a prune of Pruned. Pruner is the tool, if that prunes.
 	App    *object.AppKey
 	Pruned object.Ref
 	Pruner object.Pruner
@@ -30,14 +30,19 @@ func (g *Graph) Threats(apps []object.AppKey, objects []*object.Object) Threats 
 	for _, key := range apps {
 		w := g.walk(g.Guard)
 		w.removeApp(nil, key, false)
+		pruner := *cmp.Or(g.Tools.Of(key).Names().Pruner, &object.Pruner{})
 		for _, d := range w.deletions {
-			all[d.node.Ref] = append(all[d.node.Ref], Threat{Object: d.node.Object, App: &key, By: d.by, Direct: d.above == w.nodes[AppRef(key)]})
+			all[d.node.Ref] = append(all[d.node.Ref], Threat{Object: d.node.Object, App: &key, Pruner: pruner, By: d.by, Direct: d.above == w.nodes[AppRef(key)]})
 		}
 	}
 	for _, o := range objects {
 		for _, pruning := range g.read().Pruners(o) {
+			// If the removal of its app takes the object too, that says enough.
+			if slices.ContainsFunc(all[o.Ref], func(t Threat) bool { return t.App != nil && t.Direct && t.Pruner.Dialect == pruning.Dialect }) {
+				continue
+			}
 			w := g.walk(g.Guard)
-			w.Remove(nil, o, PrunedBy(pruning.Pruner, "pruned"))
+			w.Remove(nil, o, PrunedBy(pruning.Pruner, o, "pruned"))
 			for _, d := range w.deletions {
 				all[d.node.Ref] = append(all[d.node.Ref], Threat{Object: d.node.Object, Pruned: o.Ref, Pruner: pruning.Pruner, By: d.by, Direct: d.above == nil})
 			}

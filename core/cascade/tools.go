@@ -1,6 +1,7 @@
 package cascade
 
 import (
+	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -90,10 +91,14 @@ func (r *Reading) Pruners(o *object.Object) []object.Pruning {
 	})
 }
 
-// PrunedBy is the attempt of such a tool.
-func PrunedBy(p object.Pruner, cause string) Attempt {
-	return Attempt{
+// PrunedBy is the attempt of such a tool on an object, which may be nil.
+func PrunedBy(p object.Pruner, o *object.Object, cause string) Attempt {
+	by := Attempt{
 		Route: Listed, Cause: cause, IgnoresMarks: phrase.Capitalized(p.Name) + " reads only its own marker.",
 		Remedy: "In its source, add the annotation " + p.Marker.Key + ": " + p.Marker.Value,
 	}
+	if p.HalfKeep != nil && o != nil {
+		by.IgnoresMarks = cmp.Or(p.HalfKeep(o), by.IgnoresMarks)
+	}
+	return by
 }

@@ -2,6 +2,7 @@ package decide
 
 import (
 	"encoding/json"
+	"slices"
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/app"
@@ -37,5 +38,24 @@ func (d *Decision) AppKeepCopy(v *Verdict) string {
 
 // KeptWhole is true if the app is kept as a whole, even while its Retention is being made again.
 func (d *Decision) KeptWhole() bool {
-	return app.Everything(d.Memory().Keep) || app.Everything(d.LostAppKeep().Keep)
+	byPolicy := func(v *Verdict) bool {
+		// The keep of a claim can stay for good after its policy has gone, when all else is free again.
+		return slices.ContainsFunc(v.Causes, func(c v1alpha1.Cause) bool { return c.Whole && (!d.Lapsing(v, c) || !d.EndOf(v, c).IsZero()) })
+	}
+	return app.Everything(d.Memory().Keep) || app.Everything(d.LostAppKeep().Keep) || slices.ContainsFunc(d.Verdicts, byPolicy)
+}
+
+// keepsWhole reports whether the rule is a policy that asks for all of the app, and excepts none of its objects.
+func (d *Decision) keepsWhole(rule app.Rule) bool {
+	whole, known := d.whole[rule.Source]
+	if !known {
+		excepted := func(e app.Entry) bool {
+			o := d.Objects[e.Ref].Object
+			return o != nil && rule.Excepts(o.Ref, o.Labels)
+		}
+		whole = rule.Reason == app.ReasonPolicy && rule.KeepsEverything() &&
+			d.Reaches(rule, object.Ref{Namespace: d.NamespaceOf(object.Ref{}).Name}) && !slices.ContainsFunc(d.Content().Entries, excepted)
+		d.whole[rule.Source] = whole
+	}
+	return whole
 }

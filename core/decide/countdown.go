@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -12,22 +13,22 @@ import (
 )
 
 // The rule: a keep can end by itself in two ways. It lapses after its source has stopped asking,
-// or its policy's retainFor runs out after the app has gone.
+// or its policy's retainFor runs out after the app has gone; for an object of no app, after its owner has.
 
 // EndOf is when a cause of the object's keep ends; zero if no countdown is running.
 func (d *Decision) EndOf(v *Verdict, cause v1alpha1.Cause) time.Time {
-	if d.Lapsing(cause) {
+	if d.Lapsing(v, cause) {
 		if after, lapses := d.Settings.Lapse(v.Object); lapses {
 			return cause.LapsingSince.Add(after)
 		}
 	}
 	// A policy that cannot be read may have been given a longer time.
-	start := d.RemovedAt()
+	start := cmp.Or(v.OwnerGoneAt, d.RemovedAt())
 	if start == nil || cause.RetainFor == nil || d.RulesUnknown != "" || v.Use.InUse || d.Objects[v.Ref].DependentsUnknown {
 		return time.Time{}
 	}
-	if v.Remembered != nil && !HasRetainFor(*v.Remembered) {
-		return time.Time{} // retainFor has just been added, and only the next pass reads the Pods
+	if v.Remembered == nil || !countsDown(d.Snapshot, *v.Remembered) {
+		return time.Time{} // the countdown has just begun, and only the next pass reads the Pods
 	}
 	if since := v.Use.UnusedSince; since != nil && start.Before(since) {
 		start = since
@@ -51,19 +52,36 @@ func (d *Decision) Until(v *Verdict) *metav1.Time {
 }
 
 // Lapsing reports whether the cause's source is known to have stopped asking.
-func (d *Decision) Lapsing(cause v1alpha1.Cause) bool {
-	return cause.LapsingSince != nil && d.stoppedAsking(cause)
+func (d *Decision) Lapsing(v *Verdict, cause v1alpha1.Cause) bool {
+	return cause.LapsingSince != nil && d.stoppedAsking(v, cause)
 }
 
 // RemovedAt is nil while the app is installed, or its parent may install it again.
 func (d *Decision) RemovedAt() *metav1.Time {
-	if !d.Gone() || d.Parent.Name != "" && !d.Parent.Leaving || d.Parent.Unreadable != "" {
+	if !d.Gone() || d.Unmanaged() || d.Parent.Name != "" && !d.Parent.Leaving || d.Parent.Unreadable != "" {
 		return nil
 	}
 	if at := d.Memory().RemovedAt; at != nil {
 		return at
 	}
 	return new(d.timestamp())
+}
+
+// ownerGoneAt is when an object of no app lost its last owner. It is nil if the object never had one, or has one again.
+func (d *Decision) ownerGoneAt(v *Verdict) *metav1.Time {
+	switch {
+	case !d.Unmanaged() || d.hasLivingOwner(v.Object):
+		return nil
+	case v.Remembered != nil && v.Remembered.OwnerGoneAt != nil:
+		return v.Remembered.OwnerGoneAt
+	case len(v.Object.Owners) > 0:
+		return new(d.timestamp())
+	}
+	return nil
+}
+
+func (d *Decision) hasLivingOwner(o *object.Object) bool {
+	return slices.ContainsFunc(o.Owners, func(owner metav1.OwnerReference) bool { return !d.OwnerDeleted(o, owner) })
 }
 
 // timestamp is the time as a Retention stores it, in whole seconds. It is rounded up, so that no keep ends early.
@@ -78,11 +96,10 @@ type Use struct {
 }
 
 func (d *Decision) useOf(v *Verdict) Use {
-	mounts := func(p object.Pods) bool { return v.Object.IsClaim() && p.Mounts(v.Ref) }
 	switch was := v.Remembered; {
-	case was == nil || !HasRetainFor(*was) || !d.Gone():
+	case was == nil || !countsDown(d.Snapshot, *was):
 		return Use{}
-	case len(v.Object.Pruners()) > 0, slices.ContainsFunc(d.Pods, mounts):
+	case d.inUse(v):
 		return Use{InUse: true}
 	case was.InUse && !d.Objects[v.Ref].DependentsUnknown:
 		return Use{UnusedSince: new(d.timestamp())}
@@ -91,16 +108,36 @@ func (d *Decision) useOf(v *Verdict) Use {
 	}
 }
 
+// joinsCountdown is true for an object that gets its first time limit while the countdown of its app is running. It has the full time.
+func (d *Decision) joinsCountdown(v *Verdict) bool {
+	hadOne := v.Remembered != nil && HasRetainFor(*v.Remembered)
+	return d.Memory().RemovedAt != nil && d.Gone() && !hadOne && HasRetainFor(v1alpha1.RememberedKeep{Causes: v.Causes})
+}
+
+// inUse reports whether a Pod mounts the object, or another tool applies it.
+func (d *Decision) inUse(v *Verdict) bool {
+	appliers := len(v.Object.Pruners())
+	if d.NamesOnly() && d.Signed(v.Object) {
+		appliers-- // this app's own sign stays on what it has left
+	}
+	return appliers > 0 || slices.ContainsFunc(d.Users.Of(v.Ref), func(u *object.User) bool { return u.Running })
+}
+
+// countsDown reports whether a remembered keep has a time limit, and what it counts from has happened.
+func countsDown(s *app.Snapshot, remembered v1alpha1.RememberedKeep) bool {
+	return HasRetainFor(remembered) && s.Gone() && (!s.Unmanaged() || remembered.OwnerGoneAt != nil)
+}
+
 // HasRetainFor reports whether one of the remembered causes has a time limit.
 func HasRetainFor(remembered v1alpha1.RememberedKeep) bool {
 	return slices.ContainsFunc(remembered.Causes, func(c v1alpha1.Cause) bool { return c.RetainFor != nil })
 }
 
-// TimedClaims lists the claims that a removed app has left behind with a retainFor. The snapshot has to have their Pods.
+// TimedClaims lists the claims whose retainFor is running. The snapshot has to have their Pods.
 func TimedClaims(s *app.Snapshot) []object.Ref {
 	var claims []object.Ref
 	for _, remembered := range s.Memory().Kept {
-		if s.Gone() && remembered.GroupKind() == object.ClaimKind && HasRetainFor(remembered) {
+		if remembered.GroupKind() == object.ClaimKind && countsDown(s, remembered) {
 			claims = append(claims, remembered.ObjectReference)
 		}
 	}

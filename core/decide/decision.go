@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
 )
@@ -14,11 +15,14 @@ type Decision struct {
 	// Verdicts are in the order of object.CompareRefs.
 	Verdicts []*Verdict
 	byRef    map[object.Ref]*Verdict
+	// met has the needs that count, and whole says of each policy so far whether it keeps all of the app.
+	met   map[app.Need]bool
+	whole map[string]bool
 }
 
 // New decides: first on each object alone, then on the dependencies of those that are kept, and last on what the parent wants gone.
 func New(s *app.Snapshot) *Decision {
-	d := &Decision{Snapshot: s, byRef: make(map[object.Ref]*Verdict, len(s.Objects))}
+	d := &Decision{Snapshot: s, byRef: make(map[object.Ref]*Verdict, len(s.Objects)), met: map[app.Need]bool{}, whole: map[string]bool{}}
 	for _, ref := range slices.SortedFunc(maps.Keys(s.Objects), object.CompareRefs) {
 		d.byRef[ref] = &Verdict{Ref: ref, Object: s.Objects[ref].Object}
 		d.Verdicts = append(d.Verdicts, d.byRef[ref])
@@ -59,7 +63,7 @@ func (d *Decision) decideAlone(v *Verdict) {
 		v.Remembered = nil
 	}
 	v.Listed = v.Entry != nil || slices.Contains(d.Content().HookClaims, v.Ref) || d.MadeForApp(o)
-	v.Own = d.LeadsBack(o) && (v.Listed || !seen.OwnedElsewhere)
+	v.Own = d.LeadsBack(o) && (v.Listed || !seen.OwnedElsewhere || d.Drops(o))
 	switch {
 	case !d.Settings.Covers(o):
 		v.Outcome = Uncovered
@@ -72,15 +76,24 @@ func (d *Decision) decideAlone(v *Verdict) {
 
 // decideOwn applies the rules for the app's own objects. The first that fits decides.
 func (d *Decision) decideOwn(v *Verdict) {
-	o := v.Object
-	if o.SaysNo() && !d.sourceOverruledAPerson(v) {
+	o, selecting := v.Object, d.Selecting(v.Object)
+	v.OwnerGoneAt = d.ownerGoneAt(v)
+	v.Use = d.useOf(v)
+	var expired []v1alpha1.Cause
+	v.Causes, expired = d.causes(v, selecting)
+	if d.joinsCountdown(v) {
+		v.Use.UnusedSince = new(d.timestamp())
+	}
+	v.Ended, v.LockedBy = d.ended(v, selecting, expired), d.lockOf(v, selecting)
+	switch {
+	case !o.SaysNo() || d.sourceOverruledAPerson(v):
+		v.Wiped = d.wipedMarks(v)
+		v.Marks = d.marks(v)
+	case v.LockedBy == "":
+		v.Causes = nil
 		v.set(Unkeep, app.ReasonKeepFalse, o.Answer().Key+"=false")
 		return
 	}
-	v.Wiped = d.wipedMarks(v)
-	v.Marks = d.marks(v)
-	v.Use = d.useOf(v)
-	v.Causes = d.causes(v)
 	v.KeptForItself = len(v.Marks)+len(v.Causes) > 0 || d.chartKeepsDependencies(v)
 	switch chartReason := d.chartKeepNeedsHelp(v); {
 	case len(v.Marks) > 0:
@@ -99,7 +112,7 @@ func (d *Decision) decideOwn(v *Verdict) {
 // decideAnothers goes by what the object shows. If it is kept, this app's removal has to skip it too.
 func (d *Decision) decideAnothers(v *Verdict) {
 	o := v.Object
-	v.Outcome, v.Wiped = Leave, d.wipedInTakeover(v)
+	v.Outcome, v.Wiped, v.LockedBy = Leave, d.wipedInTakeover(v), d.lockInTag(o)
 	if d.Settings.MarkedOrTagged(o) || len(v.Wiped) > 0 {
 		v.Outcome = Keep
 	}

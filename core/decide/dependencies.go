@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"cmp"
 	"slices"
 
 	"keeper.dev/keeper/core/app"
@@ -42,11 +43,16 @@ func (d *Decision) keepNeeded(need app.Need, test func(*Verdict) bool) {
 		return
 	}
 	concernsThisApp := v.Own || dependent.Own || dependent.Borrowed()
-	if !test(dependent) || !concernsThisApp || slices.Contains(v.Dependents, need.Dependent) {
+	if !test(dependent) || !concernsThisApp || d.met[need] {
 		return
 	}
-	v.Dependents = append(v.Dependents, need.Dependent)
-	if (v.Outcome == Leave || v.Outcome == Keep) && !v.Object.SaysNo() {
+	// A mover's volume goes on to the claim that it was filled for.
+	if v.Object != nil && v.Object.IsTemporaryClaim() {
+		return
+	}
+	d.met[need], v.Dependents = true, append(v.Dependents, need.Dependent)
+	v.LockedBy = cmp.Or(v.LockedBy, dependent.LockedBy)
+	if (v.Outcome == Leave || v.Outcome == Keep || v.Outcome == Unkeep) && (!v.Object.SaysNo() || v.LockedBy != "") {
 		if v.Outcome = Keep; v.Reason != app.ReasonMarked {
 			v.set(Keep, app.ReasonDependency, "holds "+v.Dependents[0].String())
 		}

@@ -3,7 +3,6 @@ package decide
 import (
 	"slices"
 
-	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
 )
@@ -14,6 +13,9 @@ func (d *Decision) secretNeeds() []app.Need {
 	if !d.Settings.Depends(object.DependSecrets) {
 		return nil
 	}
+	if d.Unmanaged() {
+		return d.podSecretNeeds()
+	}
 	secrets := slices.DeleteFunc(slices.Clone(d.Verdicts), func(v *Verdict) bool {
 		return !v.Own || v.Ref.GroupKind() != object.SecretKind || v.Object.IsServiceAccountToken()
 	})
@@ -22,7 +24,7 @@ func (d *Decision) secretNeeds() []app.Need {
 	for _, secret := range secrets {
 		dropped[secret.Ref] = d.runsWithout(secret, pods)
 	}
-	var needs []app.Need
+	needs := d.podSecretNeeds()
 	for _, claim := range d.Verdicts {
 		if claim.Ref.GroupKind() != object.ClaimKind || !claim.keepsDependencies() && claim.Outcome != Unknown {
 			continue
@@ -39,7 +41,11 @@ func (d *Decision) secretNeeds() []app.Need {
 			// An app that goes on running on the claim without the Secret has no more use for it.
 			superseded := mounted && dropped[secret.Ref]
 			secret.Superseded = secret.Superseded || superseded && neededBefore(secret)
-			if secret.Listed && needsCurrent || neededBefore(secret) && !superseded {
+			superseded = superseded || (!claim.Own || d.NamesOnly()) && d.State() == app.Installed && d.runsOnClaimWithout(claim.Ref, secret) ||
+				!secret.Listed && madeForOneRun(secret.Object)
+			// One Kustomization may apply a whole cluster.
+			near := !d.NamesOnly() || secret.Ref.Namespace == claim.Ref.Namespace
+			if secret.Listed && needsCurrent && near || neededBefore(secret) && !superseded {
 				needs = append(needs, app.Need{Dependent: claim.Ref, Needed: secret.Ref})
 			}
 		}
@@ -49,16 +55,14 @@ func (d *Decision) secretNeeds() []app.Need {
 
 // runsWithout reports whether the app is installed, and neither lists the Secret nor refers to it.
 func (d *Decision) runsWithout(secret *Verdict, pods []object.Pods) bool {
-	return !secret.Listed && d.State() == app.Installed &&
+	return !secret.Listed && d.State() == app.Installed && !d.NamesOnly() &&
 		!slices.ContainsFunc(d.Content().Entries, func(e app.Entry) bool { return slices.Contains(e.SecretNames, secret.Ref.Name) }) &&
 		!slices.ContainsFunc(pods, func(p object.Pods) bool { return p.Reads(secret.Ref) })
 }
 
 func (v *Verdict) wasKeptFor(claim object.Ref) bool {
-	if v.Remembered == nil {
-		return v.Object.KeptAsDependency() && claim.Namespace == v.Ref.Namespace
-	}
-	return slices.ContainsFunc(v.Remembered.Causes, func(c v1alpha1.Cause) bool { return c.Holder != nil && *c.Holder == claim })
+	forgotten := v.Remembered == nil && v.Object.KeptAsDependency() && claim.Namespace == v.Ref.Namespace
+	return forgotten || slices.Contains(v.holders(), claim)
 }
 
 // SecretsOfForgottenClaims lists the Secrets that a removed app kept for a claim which no Retention remembers.

@@ -2,6 +2,8 @@
 package decide
 
 import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
@@ -46,6 +48,12 @@ type Verdict struct {
 	// Causes are the policies and the like that keep it, or that did and have not lapsed.
 	Causes []v1alpha1.Cause
 	Use    Use
+	// OwnerGoneAt is when an object of no app lost its last owner, or nil.
+	OwnerGoneAt *metav1.Time
+	// Ended has the policies that select the object, and whose keep of it has ended.
+	Ended object.Ended
+	// LockedBy names a locked policy that keeps the object, or one that depends on it.
+	LockedBy string
 	// Dependents are the kept objects that depend on it. DependentUnreadable is true if one that cannot be read may too.
 	Dependents          []object.Ref
 	DependentUnreadable bool
@@ -79,6 +87,14 @@ func (v *Verdict) KeptBy(reason string) bool { return hasReason(v.Causes, reason
 
 // RemembersMark reports whether the Retention remembers a mark of the object.
 func (v *Verdict) RemembersMark() bool { return v.Remembered != nil && len(v.Remembered.Marks) > 0 }
+
+// remembered lists the causes that the Retention has for the object.
+func (v *Verdict) remembered() []v1alpha1.Cause {
+	if v.Remembered == nil {
+		return nil
+	}
+	return v.Remembered.Causes
+}
 
 func (v *Verdict) set(outcome Outcome, reason, source string) {
 	v.Outcome, v.Reason, v.Source = outcome, reason, source

@@ -2,7 +2,10 @@ package object
 
 import (
 	"cmp"
+	"path"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
 )
 
 // AppKey names an app, and also its Retention, by the namespace of its records. The name of a
@@ -35,12 +38,32 @@ func (k AppKey) Split() (kind, name string) {
 	return ReleaseKind, k.Name
 }
 
+// IsRelease is true for a Helm release, and for Unmanaged.
+func (k AppKey) IsRelease() bool {
+	kind, _ := k.Split()
+	return kind == ReleaseKind
+}
+
+// ReservedName is true for the names that Keeper gives to anything but a release.
+func ReservedName(name string) bool { return strings.HasSuffix(name, appSuffix) }
+
+// Fits reports whether a Retention can have the key's name.
+func (k AppKey) Fits() bool { return len(k.Name) <= validation.DNS1123SubdomainMaxLength }
+
+// Means reports whether k, whose namespace may be unknown, can be the other key.
+func (k AppKey) Means(other AppKey) bool {
+	return k.Name == other.Name && (k.Namespace == "" || k.Namespace == other.Namespace)
+}
+
 func (k AppKey) String() string { return k.Namespace + "/" + k.Name }
 
 // Title names the app in a message, as in "release shop/db".
 func (k AppKey) Title() string {
+	if k.Name == Unmanaged {
+		return "the objects of no release in " + k.Namespace
+	}
 	kind, name := k.Split()
-	return kind + " " + k.Namespace + "/" + name
+	return kind + " " + path.Join(k.Namespace, name)
 }
 
 // CompareAppKeys orders apps by namespace and name.

@@ -17,6 +17,14 @@ const (
 	ManagedByKey        = "app.kubernetes.io/managed-by"
 )
 
+// ChartLabel is on most objects that a chart renders, whichever tool applies them.
+const ChartLabel = "helm.sh/chart"
+
+// looksRendered reports whether the object has one of the two labels that charts are written with.
+func (o *Object) looksRendered() bool {
+	return o.Has(Label(ChartLabel)) || o.Labels[ManagedByKey] == "Helm"
+}
+
 var sharedPrefixes = []string{"helm.sh", "meta.helm.sh"}
 
 // PolicyField is the annotation with which a chart asks for a keep.

@@ -7,6 +7,22 @@ type Guard struct {
 	Settings         Settings
 	// Assumed says what could not be read, and was taken to be as after a plain `keeper install`.
 	Assumed string
+	// Policies is nil unless the caller has read them.
+	Policies Policies
+}
+
+// Policies are those that the API server enforces.
+type Policies interface {
+	// Guarding names one that makes it refuse to delete the object. It is empty if there is none.
+	Guarding(Settings, *Object) string
+}
+
+// KeptByPolicy is Policies.Guarding, for a guard that may have none.
+func (g Guard) KeptByPolicy(o *Object) string {
+	if g.Policies == nil {
+		return ""
+	}
+	return g.Policies.Guarding(g.Settings, o)
 }
 
 // Enforced reports whether the API server refuses to delete kept objects.
@@ -16,7 +32,9 @@ func (g Guard) Enforced() bool { return g.Bound && !g.Settings.Audit }
 func (g Guard) Covers(o *Object) bool { return g.Enforced() && g.Settings.Covers(o) }
 
 // Keeps reports whether the API server refuses to delete the object.
-func (g Guard) Keeps(o *Object) bool { return g.Enforced() && g.Settings.Guards(o) }
+func (g Guard) Keeps(o *Object) bool {
+	return g.Enforced() && (g.Settings.Guards(o) || g.KeptByPolicy(o) != "")
+}
 
 // GuardName is the name of the guard's admission policy and of its binding.
 const GuardName = "keeper-guard"

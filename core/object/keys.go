@@ -21,6 +21,9 @@ const (
 // ListedByKey is "NAMESPACE/NAME" of an app that an adopted object has left, but whose record could not be edited.
 const ListedByKey = "keeper.dev/listed-by"
 
+// LeftByKey is "NAMESPACE/NAME" of an app whose tool has skipped the object for a keep that has since ended. No tool is going to delete it.
+const LeftByKey = "keeper.dev/left-by"
+
 // serviceAccountKey is on a Secret that holds a service account's token.
 const serviceAccountKey = "kubernetes.io/service-account.name"
 
@@ -33,6 +36,8 @@ const (
 	OwnLabel = "app.kubernetes.io/name"
 	OwnName  = "keeper"
 	OwnKey   = "keeper.dev/uninstall"
+	// OwnAdvice is that value.
+	OwnAdvice = "Run keeper uninstall to remove Keeper."
 )
 
 // Canary is a marked ConfigMap whose deletion the guard refuses in a dry run

@@ -29,7 +29,7 @@ type Marker struct {
 type Counts int
 
 const (
-	// CountsInApps counts on an app's objects, unless only Keeper's tag has written it.
+	// CountsInApps counts on claims, volumes and the objects of other tools' apps, unless only Keeper's tag has written it.
 	CountsInApps Counts = iota
 	// CountsUnlessRendered counts where a user has written it, and not where a chart renders it.
 	CountsUnlessRendered
@@ -37,7 +37,7 @@ const (
 	CountsAlways
 )
 
-var keepersNames = Names{AnnotationPrefix: "keeper.dev", Markers: []Marker{
+var keepersNames = Names{AnnotationPrefix: "keeper.dev", Disposables: kubernetesDisposables, Markers: []Marker{
 	{Dialect: DialectKeeper, Key: OverrideKey, Values: []string{"true"}, UnlessNo: true, Counts: CountsAlways},
 	{Dialect: DialectKeeper, Key: KeepKey, Values: []string{"true"}, UnlessNo: true, Counts: CountsAlways},
 	{Dialect: DialectKeeper, Key: KeepKey, Values: []string{"true"}, UnlessNo: true, Counts: CountsAlways, Label: true},

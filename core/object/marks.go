@@ -26,12 +26,12 @@ func Unguardable(ref Ref) bool {
 
 // MarkedOrTagged reports whether the object has a mark or a tag that is in force.
 func (s Settings) MarkedOrTagged(o *Object) bool {
-	return s.Covers(o) && !o.Deleting && !o.SaysNo() && (o.Tagged() || len(s.Marks(o)) > 0)
+	return s.Covers(o) && !o.Deleting && (!o.SaysNo() || o.LockedBy() != "") && (o.Tagged() || len(s.Marks(o)) > 0)
 }
 
-// HasKeepKeys reports whether the object has a tag, or a marker's key with any value.
+// HasKeepKeys reports whether the object has a tag, the note that a keep has ended, or a marker's key with any value.
 func (o *Object) HasKeepKeys() bool {
-	return o.Tagged() || slices.ContainsFunc(o.vocabulary().markers, func(m Marker) bool { return o.Has(m.Field()) && !o.protectsKeeper(m) })
+	return o.Tagged() || o.Ended().Present || slices.ContainsFunc(o.vocabulary().markers, func(m Marker) bool { return o.Has(m.Field()) && !o.protectsKeeper(m) })
 }
 
 // protectsKeeper is true for the other tools' markers on Keeper's own objects. They stop a prune of Keeper, and ask for no keep.
@@ -93,17 +93,24 @@ func counts(m Marker, o *Object, inApp bool) bool {
 	case CountsAlways:
 		return true
 	case CountsUnlessRendered:
-		// Outside a release, the writer may be any tool that passes a chart's keep through, so only an edit by hand counts.
-		// That includes a claim made from a StatefulSet's template, which names no release.
-		return inRelease && o.ByUser(m.Field()) || (inApp || o.IsClaim()) && o.ByHand(m.Field())
+		// Outside a release, the writer may be any tool that passes a chart's keep through, or a StatefulSet's controller.
+		// So only an edit by hand counts, and on a claim or a volume also kubectl's apply of what does not look like a chart's.
+		return inRelease && o.ByUser(m.Field()) || (inApp || o.HoldsData()) && o.ByHand(m.Field()) ||
+			o.HoldsData() && !o.looksRendered() && o.byKubectl(m.Field())
 	default:
-		return (inRelease || inApp) && !o.OnlyByKeeper(m.Field())
+		// What Git says in the words of the tool that applies it, that tool honours unaided.
+		needsHelp := inApp && (!o.prunedBy(m.Dialect) || o.ByHand(m.Field()))
+		return (inRelease || needsHelp || o.HoldsData()) && !o.OnlyByKeeper(m.Field())
 	}
 }
 
 // marksAreCopied reports whether the object's markers came from its controller, which has to stay free to delete it.
-// They did unless someone wrote one who is not the object's creator. On a claim they count all the same.
+// They did unless someone wrote one who is not the object's creator. On a claim they count
+// all the same, unless it is temporary: then only a person can have meant one.
 func (s Settings) marksAreCopied(o *Object) bool {
+	if o.IsTemporaryClaim() {
+		return !slices.ContainsFunc(s.honoured(o), func(m Marker) bool { return o.ByHand(m.Field()) })
+	}
 	// Endpoints get the labels of their Service, and no owner.
 	if made := o.Controlled() || o.Ref.GroupKind() == EndpointsKind; !made || o.IsClaim() {
 		return false

@@ -28,6 +28,8 @@ type Object struct {
 	writers []writer
 	// prunerManager is the field manager of a Pruner, if one has written the object.
 	prunerManager string
+	// controlledButInChart is true if the object has a controller, and a program that installs charts has written it.
+	controlledButInChart bool
 }
 
 // Same reports whether two versions of an object differ in nothing that a verdict depends on.

@@ -15,6 +15,19 @@ func (o *Object) App() (AppKey, bool) {
 	return AppKey{}, false
 }
 
+// AppliedBy lists the apps whose signs are on the object; see Names.AppliedBy.
+func (o *Object) AppliedBy() (keys []AppKey) {
+	for _, appliedBy := range o.vocabulary().appliers {
+		if key, ok := appliedBy(o); ok {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+// LeftBy reads LeftByKey.
+func (o *Object) LeftBy() (AppKey, bool) { return parseAppKey(o.Annotations[LeftByKey]) }
+
 // NamesApp reports whether App returns that one.
 func (o *Object) NamesApp(key AppKey) bool {
 	named, ok := o.App()

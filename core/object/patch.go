@@ -24,6 +24,9 @@ const (
 	PurposeDetach  Purpose = "Detached"
 	PurposeAdopt   Purpose = "Adopted"
 	PurposeShare   Purpose = "Shared"
+	// PurposeSkip makes a tool skip an object that has left its source, and PurposeForget makes it forget one.
+	PurposeSkip   Purpose = "Skipped"
+	PurposeForget Purpose = "Forgotten"
 	// PurposeWake asks a tool to reconcile the object.
 	PurposeWake Purpose = "Nudged"
 	// PurposeListUnfrozen changes a Namespace's list of Secrets that are not frozen yet. It depends on the patches before it.
@@ -64,7 +67,10 @@ func (p Patch) Risky() bool {
 		// A tag that is missing may just have been taken back.
 		putsBack := p.Again && !p.Object.Tagged()
 		removesAKey := slices.Contains(slices.Collect(maps.Values(p.Annotations)), nil)
-		return putsBack || removesAKey
+		// If the Retention has just come to remember a mark, such a tag would make that look wiped, and it would be put back.
+		keptFor := p.Annotations[KeptForKey]
+		becomesADependency := p.Object.Tagged() && keptFor != nil && *keptFor == KeptForDependents
+		return putsBack || removesAKey || becomesADependency
 	}
 	return true
 }

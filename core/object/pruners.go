@@ -3,6 +3,8 @@ package object
 import (
 	"slices"
 	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 )
 
 // Pruner is a tool that deletes what has left its source. A kept object gets the tool's
@@ -18,6 +20,14 @@ type Pruner struct {
 	Marker Mark
 	// UndoesKubectl is true if each apply removes the keys that only kubectl owns.
 	UndoesKubectl bool
+	// Calm, if set, is an entry of a list with which the tool does not count an object that it has skipped as a fault.
+	Calm Mark
+	// MindsLoneLabel is true if the tool can take any label for drift, on an object whose manifest has none.
+	MindsLoneLabel bool
+	// MarksWhenDropped is true if the tool's adapter writes the marker over Git's value, once the object has left Git.
+	MarksWhenDropped bool
+	// HalfKeep, if set, says in a sentence what the object's markers stop and what they do not. It returns nothing if they stop neither.
+	HalfKeep func(*Object) string
 }
 
 // Pruning is a Pruner that has applied a certain object.
@@ -41,6 +51,21 @@ func (o *Object) Pruners() []Pruning {
 	return found
 }
 
+// prunedBy reports whether the tool of that dialect has applied the object.
+func (o *Object) prunedBy(dialect Dialect) bool {
+	return slices.ContainsFunc(o.Pruners(), func(p Pruning) bool { return p.Dialect == dialect })
+}
+
+// TakesTagLabel is false where the tag's label would make a tool see drift without end.
+func (o *Object) TakesTagLabel() bool {
+	for key := range o.Labels {
+		if key != TagLabel && key != corev1.LabelMetadataName {
+			return true
+		}
+	}
+	return !slices.ContainsFunc(o.Pruners(), func(p Pruning) bool { return p.MindsLoneLabel })
+}
+
 // MissingMarkers lists the markers that the object needs so that no Pruner tries to delete it.
 // Where the marker's key holds a list, the value includes the other entries that are there.
 func (o *Object) MissingMarkers() []Mark {
@@ -55,6 +80,9 @@ func (o *Object) MissingMarkers() []Mark {
 		}
 		if !told {
 			missing = append(missing, want)
+		}
+		if calm := (Marker{Key: p.Calm.Key, Values: []string{p.Calm.Value}, List: true, Trim: true}); calm.Key != "" && calm.on(o) == "" {
+			missing = append(missing, Mark{Key: calm.Key, Value: strings.TrimPrefix(o.Get(calm.Field())+","+p.Calm.Value, ",")})
 		}
 	}
 	return missing

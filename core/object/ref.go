@@ -43,5 +43,7 @@ var (
 	ConfigMapKind = schema.GroupKind{Kind: "ConfigMap"}
 	NamespaceKind = schema.GroupKind{Kind: "Namespace"}
 	EndpointsKind = schema.GroupKind{Kind: "Endpoints"}
+	PodKind       = schema.GroupKind{Kind: "Pod"}
+	JobKind       = schema.GroupKind{Group: "batch", Kind: "Job"}
 	CRDKind       = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 )

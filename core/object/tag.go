@@ -8,6 +8,12 @@ const (
 	TagLabel = "keeper.dev/guard"
 	// KeptForKey names what asked for the keep, if no mark did: a policy, a parent, or one of the values below.
 	KeptForKey = "keeper.dev/kept-for"
+	// KeptBecauseKey is the reason of the policy that keeps the object. A refusal repeats it.
+	KeptBecauseKey = "keeper.dev/kept-because"
+	// LockedByKey names a locked policy that keeps the object, or one that depends on it.
+	LockedByKey = "keeper.dev/locked-by"
+	// KeptWithKey, on a Secret, names a kept claim whose pods use it, where the Secret's own app does not show that.
+	KeptWithKey = "keeper.dev/kept-with"
 	// KeptInKey is "NAMESPACE/NAME" of the object's Retention, where a release's annotations do not say that.
 	KeptInKey = "keeper.dev/kept-in"
 	// AppKeepKey is a copy, in JSON, of what `keeper keep release/NAME` has asked for.
@@ -21,6 +27,9 @@ var (
 	TagAnnotationField = Annotation(TagAnnotation)
 	TagLabelField      = Label(TagLabel)
 	KeptForField       = Annotation(KeptForKey)
+	KeptBecauseField   = Annotation(KeptBecauseKey)
+	LockedByField      = Annotation(LockedByKey)
+	KeptWithField      = Annotation(KeptWithKey)
 	KeptInField        = Annotation(KeptInKey)
 	AppKeepField       = Annotation(AppKeepKey)
 	FrozenField        = Annotation(FrozenKey)
@@ -49,6 +58,20 @@ func (o *Object) KeptFor() string {
 		return ""
 	}
 	return o.Annotations[KeptForKey]
+}
+
+// LockedBy returns the tag's LockedByKey. It is empty on a copy of the tag.
+func (o *Object) LockedBy() string {
+	if !o.Tagged() {
+		return ""
+	}
+	return o.Get(LockedByField)
+}
+
+// KeptWith returns the claim that the tag names, if it names one.
+func (o *Object) KeptWith() (Ref, bool) {
+	name := o.Get(KeptWithField)
+	return NewRef(ClaimKind, o.Ref.Namespace, name), name != "" && o.Tagged()
 }
 
 // KeptAsDependency reports whether the tag says that the object is kept because others depend on it.

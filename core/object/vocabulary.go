@@ -28,19 +28,25 @@ type Names struct {
 	AnnotationPrefix string
 	// AppOf names the app that an object says it belongs to.
 	AppOf func(*Object) (AppKey, bool)
+	// AppliedBy is AppOf for a tool that goes by the live objects. Its sign stays on what it has dropped, so that alone
+	// makes no object the app's. The key has no namespace if the sign does not tell it.
+	AppliedBy func(*Object) (AppKey, bool)
 	// AppLabels are the labels that the tool puts on each object of an app.
 	AppLabels []string
 	// RecordsLabel is a label whose value is another namespace in which the app's records may be.
 	RecordsLabel string
+	// Disposables are the objects that the tool makes in order to throw them away.
+	Disposables []Disposable
 }
 
 // Vocabulary has the Names of all tools in tables. The Go rules and the guard's CEL are both made from these.
 type Vocabulary struct {
 	markers                       []Marker
 	pruners                       []Pruner
+	disposables                   []Disposable
 	chartManagers, owningManagers []string
 	appLabels, recordsLabels      []string
-	appsOf                        []func(*Object) (AppKey, bool)
+	appsOf, appliers              []func(*Object) (AppKey, bool)
 	// annotations has the keys, and the prefixes of keys, that an Object holds on to.
 	annotations, annotationPrefixes sets.Set[string]
 	outlast                         map[string]string
@@ -51,7 +57,7 @@ type Vocabulary struct {
 // NewVocabulary adds the tools' names to Keeper's own. Where several fit an object, the first counts.
 func NewVocabulary(tools ...Names) *Vocabulary {
 	v := &Vocabulary{
-		annotations: sets.New(serviceAccountKey), annotationPrefixes: sets.New(sharedPrefixes...), outlast: map[string]string{},
+		annotations: sets.New[string](), annotationPrefixes: sets.New(sharedPrefixes...), outlast: map[string]string{},
 		requestFields: []Field{Annotation(ReasonKey), Annotation(ChildrenKey), Label(ChildrenKey)},
 	}
 	for _, names := range append([]Names{keepersNames}, tools...) {
@@ -68,6 +74,9 @@ func (v *Vocabulary) add(names Names) {
 	if names.Pruner != nil {
 		v.pruners = append(v.pruners, *names.Pruner)
 		v.annotations.Insert(names.Pruner.Sign.Key)
+		if calm := names.Pruner.Calm; calm.Key != "" {
+			v.requestFields = append(v.requestFields, FieldOf(calm))
+		}
 	}
 	if names.ChartManager != "" {
 		v.chartManagers = append(v.chartManagers, names.ChartManager)
@@ -81,9 +90,18 @@ func (v *Vocabulary) add(names Names) {
 	if names.AppOf != nil {
 		v.appsOf = append(v.appsOf, names.AppOf)
 	}
+	if names.AppliedBy != nil {
+		v.appliers = append(v.appliers, names.AppliedBy)
+	}
 	if names.RecordsLabel != "" {
 		v.recordsLabels = append(v.recordsLabels, names.RecordsLabel)
 	}
+	for _, d := range names.Disposables {
+		if d.Has != (Field{}) && !d.Has.Label {
+			v.annotations.Insert(d.Has.Key)
+		}
+	}
+	v.disposables = append(v.disposables, names.Disposables...)
 	v.appLabels = append(v.appLabels, names.AppLabels...)
 	maps.Copy(v.outlast, names.Outlast)
 }
@@ -93,6 +111,9 @@ func (v *Vocabulary) Outlast() map[string]string { return maps.Clone(v.outlast) 
 
 // Markers lists the markers of all tools, Keeper's first.
 func (v *Vocabulary) Markers() []Marker { return slices.Clone(v.markers) }
+
+// Disposables lists the shapes of the objects that are made to be thrown away.
+func (v *Vocabulary) Disposables() []Disposable { return slices.Clone(v.disposables) }
 
 // Dialects lists the dialects of those markers.
 func (v *Vocabulary) Dialects() []Dialect {
@@ -136,6 +157,7 @@ func (v *Vocabulary) Digest(kind schema.GroupKind, meta metav1.Object) *Object {
 		if entry.Manager != "" && slices.ContainsFunc(v.pruners, func(p Pruner) bool { return p.Manager == entry.Manager }) {
 			o.prunerManager = entry.Manager
 		}
+		o.controlledButInChart = o.controlledButInChart || o.Controlled() && slices.Contains(v.chartManagers, entry.Manager)
 	}
 	return o
 }

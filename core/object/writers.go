@@ -118,6 +118,11 @@ func (o *Object) ByUser(f Field) bool {
 // ByHand reports whether a person wrote the field, with kubectl or with keeper.
 func (o *Object) ByHand(f Field) bool { return o.writtenBy(f, writer.byHand) }
 
+// byKubectl reports whether the field was written with any verb of kubectl, apply too.
+func (o *Object) byKubectl(f Field) bool {
+	return o.writtenBy(f, func(w writer) bool { return strings.HasPrefix(w.name, "kubectl") && !w.restoredBackup })
+}
+
 // ByChart reports whether the field was written by a program that installs charts.
 func (o *Object) ByChart(f Field) bool {
 	return o.writtenBy(f, func(w writer) bool { return w.installsCharts })

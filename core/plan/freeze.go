@@ -33,6 +33,8 @@ func (p *planner) frozen(v *decide.Verdict) bool {
 	switch {
 	case !freezable(v):
 		return false
+	case p.Unmanaged():
+		return already && o.OnlyByKeeper(object.FrozenField) // any other is a replicator's copy, with the original's annotations
 	case p.Gone() || p.Removing():
 		return true
 	case p.Content().Namespace == "":

@@ -110,11 +110,13 @@ func TestRetainForCountsOnlyWhileNothingUsesTheClaim(t *testing.T) {
 	}
 	stays := []string{"remember: data"}
 	checkPlans(t, map[string]planCase{
-		"Mounted": {"A Pod uses it.", all(timeIsUp, func(s *scene) { s.Pods = []object.Pods{{Namespace: "shop", Claims: []string{claim.Name}}} }), stays},
+		"Mounted": {"A Pod uses it.", all(timeIsUp, func(s *scene) {
+			s.Users.Add(&object.User{Running: true, Pods: object.Pods{Namespace: "shop", Claims: []string{claim.Name}}})
+		}), stays},
 		"Applied": {"A Kustomization applies it.", all(timeIsUp, labelled(claim, "kustomize.toolkit.fluxcd.io/name", "apps")), []string{"Kept data", "remember: data"}},
 		"Unknown": {"Its Pods cannot be read.", all(timeIsUp, func(s *scene) { s.Objects[claim] = app.Lookup{DependentsUnknown: true} }), nil},
 		"NewlyTimed": {"Its Pods have not been looked for yet.", all(timeIsUp, memory(func(w *v1alpha1.RememberedKeep) { w.Causes[0].RetainFor = nil }), func(s *scene) {
-			rule, _ := app.NewRule(v1alpha1.KeepPolicySpec{Keep: []v1alpha1.ObjectSelector{{}}, RetainFor: "1h"}, nil)
+			rule, _ := app.NewRule(v1alpha1.KeepPolicySpec{Keep: []v1alpha1.ObjectSelector{{Name: claim.Name}}, RetainFor: "1h"}, nil)
 			rule.Reason, rule.Source = app.ReasonPolicy, policy
 			s.Rules = append(s.Rules, rule)
 		}), stays},

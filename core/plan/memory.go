@@ -63,6 +63,7 @@ func (p *planner) nextMemory() v1alpha1.RetentionSpec {
 			spec.Leaks = append(spec.Leaks, v1alpha1.RememberedKeep{ObjectReference: v.Ref, UID: v.Object.UID})
 		}
 	}
+	spec.Kept = p.withinBounds(spec.Kept)
 	if slices.ContainsFunc(spec.Kept, decide.HasRetainFor) {
 		if spec.RemovedAt = p.RemovedAt(); p.Gone() && p.Parent.Unreadable != "" {
 			spec.RemovedAt = old.RemovedAt
@@ -77,6 +78,41 @@ func (p *planner) nextMemory() v1alpha1.RetentionSpec {
 		spec.Keep, spec.Reason = old.Keep, old.Reason
 	}
 	return spec
+}
+
+// mostRemembered bounds a Retention's spec, so that it fits into etcd whatever a policy selects.
+const mostRemembered = 2000
+
+// withinBounds leaves out, past that number, the objects for which the tag can stand in: those that only a policy keeps.
+// A countdown needs the Retention, so those objects have precedence, and one that gets no room yet stays kept.
+func (p *planner) withinBounds(all []v1alpha1.RememberedKeep) []v1alpha1.RememberedKeep {
+	if len(all) <= mostRemembered {
+		return all
+	}
+	const indispensable, countingDown, toCountDown, dispensable = 0, 1, 2, 3
+	rank := func(r v1alpha1.RememberedKeep) int {
+		v := p.On(r.ObjectReference)
+		timed := v.OwnerGoneAt != nil || p.RemovedAt() != nil && decide.HasRetainFor(r) ||
+			slices.ContainsFunc(r.Causes, func(c v1alpha1.Cause) bool { return c.LapsingSince != nil })
+		switch {
+		case len(r.Marks) > 0 || slices.ContainsFunc(r.Causes, func(c v1alpha1.Cause) bool { return c.Holder != nil }):
+			return indispensable
+		case timed && v.Remembered != nil:
+			return countingDown
+		case timed:
+			return toCountDown
+		}
+		return dispensable
+	}
+	var ranked [dispensable + 1][]v1alpha1.RememberedKeep
+	for _, r := range all {
+		ranked[rank(r)] = append(ranked[rank(r)], r)
+	}
+	kept := slices.Concat(ranked[:]...)[:max(mostRemembered, len(ranked[indispensable]))]
+	slices.SortFunc(kept, func(a, b v1alpha1.RememberedKeep) int {
+		return object.CompareRefs(a.ObjectReference, b.ObjectReference)
+	})
+	return kept
 }
 
 // parentMemory is the part that is about the parent. What that does not show stays as it was.
@@ -108,8 +144,8 @@ func (p *planner) objectMemory(v *decide.Verdict) *v1alpha1.RememberedKeep {
 		return v.Remembered // nothing is known to have changed
 	case v.Kept(), v.Own && v.KeptForItself:
 		return &v1alpha1.RememberedKeep{
-			ObjectReference: v.Ref, UID: v.Object.UID, Causes: causesToRemember(v), DroppedAt: p.droppedAt(v),
-			Marks: marksToRemember(v), ByHand: markedByHand(v), InUse: v.Use.InUse, UnusedSince: v.Use.UnusedSince,
+			ObjectReference: v.Ref, UID: v.Object.UID, Causes: p.causesToRemember(v), DroppedAt: p.droppedAt(v),
+			Marks: marksToRemember(v), ByHand: markedByHand(v), InUse: v.Use.InUse, UnusedSince: v.Use.UnusedSince, OwnerGoneAt: v.OwnerGoneAt,
 		}
 	}
 	return nil
@@ -132,13 +168,13 @@ func markedByHand(v *decide.Verdict) bool {
 }
 
 // causesToRemember includes the claims that a Secret is kept for, since nothing else shows them once the app is gone.
-func causesToRemember(v *decide.Verdict) []v1alpha1.Cause {
+func (p *planner) causesToRemember(v *decide.Verdict) []v1alpha1.Cause {
 	causes := slices.Clone(v.Causes)
 	if v.Ref.GroupKind() != object.SecretKind {
 		return causes
 	}
 	for _, claim := range v.Dependents {
-		causes = append(causes, v1alpha1.Cause{Reason: app.ReasonDependency, Source: "holds " + claim.String(), Holder: &claim})
+		causes = append(causes, v1alpha1.Cause{Reason: app.ReasonDependency, Source: "holds " + claim.String(), Holder: &claim, UsedBy: p.UsedBy(claim, v)})
 	}
 	if v.DependentUnreadable && v.Remembered != nil {
 		for _, cause := range v.Remembered.Causes {

@@ -60,7 +60,7 @@ func (p *planner) leftBehind(v *decide.Verdict) bool {
 // droppedAt is when an installed app left the claim behind, or nil. It is remembered, since a tool trims its history.
 func (p *planner) droppedAt(v *decide.Verdict) *metav1.Time {
 	switch {
-	case p.Gone() || !p.leftBehind(v):
+	case p.Gone() || p.NamesOnly() || !p.leftBehind(v):
 		return nil
 	case v.Remembered != nil && v.Remembered.DroppedAt != nil:
 		return v.Remembered.DroppedAt

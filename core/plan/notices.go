@@ -87,7 +87,7 @@ func (p *planner) lapseNotices() []app.Notice {
 		}
 		// A claim and its volume depend on each other, so there a dependent is no other reason.
 		otherReason := len(v.Marks) > 0 || len(v.Dependents) > 0 && !v.Object.HoldsData()
-		if len(v.Causes) == 0 || otherReason || slices.ContainsFunc(v.Causes, func(c v1alpha1.Cause) bool { return !p.Lapsing(c) }) {
+		if len(v.Causes) == 0 || otherReason || slices.ContainsFunc(v.Causes, func(c v1alpha1.Cause) bool { return !p.Lapsing(v, c) }) {
 			continue
 		}
 		source, until := v.Causes[0].Source, p.Until(v)

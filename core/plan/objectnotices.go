@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"strings"
 
 	"keeper.dev/keeper/core/app"
@@ -29,6 +30,10 @@ func (p *planner) objectNotices(v *decide.Verdict) []app.Notice {
 			"%s has %s=%q, which Keeper does not overwrite. An upgrade that drops the object may fail on the guard; set the value to %q.",
 			v.Ref, object.PolicyKey, phrase.OneLine(value), object.PolicyKeep))
 	}
+	if v.LockedBy != "" && v.Object.SaysNo() && len(v.Wiped) == 0 {
+		notices = append(notices, app.Noticef(app.Advice, "KeepLocked",
+			"%s says %s=false, but stays kept, because %s is locked. Ask whoever administers that policy.", v.Ref, v.Object.Answer().Key, phrase.OneLine(v.LockedBy)))
+	}
 	if object.Unguardable(v.Ref) {
 		notices = append(notices, p.unguardableNotice(v))
 	}
@@ -48,6 +53,9 @@ func (p *planner) unguardableNotice(v *decide.Verdict) app.Notice {
 
 // markerNotices tells of the markers that Keeper cannot write, because someone else has set their key.
 func markerNotices(o *object.Object) []app.Notice {
+	if key, _ := o.KeptIn(); !key.IsRelease() && slices.ContainsFunc(o.Pruners(), func(p object.Pruning) bool { return p.MarksWhenDropped }) {
+		return nil
+	}
 	var notices []app.Notice
 	for _, want := range o.MissingMarkers() {
 		if present, taken := o.Lookup(object.FieldOf(want)); taken {
@@ -63,12 +71,12 @@ func markerNotices(o *object.Object) []app.Notice {
 func (p *planner) dependencyNotices(v *decide.Verdict) []app.Notice {
 	var notices []app.Notice
 	if why := p.Refused[v.Ref]; why != "" {
-		notices = append(notices, notWritableNotice(v.Ref, why))
+		notices = append(append(notices, notWritableNotice(v.Ref, why)), p.lingeringRuleNotices(v)...)
 	}
 	if v.Stranded() {
 		notices = append(notices, app.Noticef(app.Stalled, "KeepWiped",
 			"%s is not kept: a replacement wiped its keep and Helm's annotations. To keep it run: %s. To let it go, give it %s=false.",
-			v.Ref, keepCommand(v.Ref), object.KeepKey))
+			v.Ref, app.ObjectCommand("keep", v.Ref), object.KeepKey))
 	}
 	if len(v.Dependents) == 0 {
 		return notices
@@ -86,13 +94,20 @@ func (p *planner) dependencyNotices(v *decide.Verdict) []app.Notice {
 	return notices
 }
 
-// keepCommand is `keeper keep` for one object, to be pasted into a shell.
-func keepCommand(ref object.Ref) string {
-	words := []string{"keeper", "keep", strings.ToLower(ref.GroupKind().String()) + "/" + ref.Name}
-	if ref.Namespace != "" {
-		words = append(words, "-n", ref.Namespace)
+// lingeringRuleNotices tells of the rules that cannot go, because the object cannot be tagged.
+func (p *planner) lingeringRuleNotices(v *decide.Verdict) (notices []app.Notice) {
+	if !v.Kept() || v.Object.Tagged() {
+		return nil
 	}
-	return phrase.Command(words...)
+	for _, rule := range p.InForce.Rules {
+		asks := func(now app.Rule) bool { return now.Source == rule.Source && p.SelectsAlone(now, v.Object) }
+		if p.SelectsAlone(rule, v.Object) && !slices.ContainsFunc(p.Rules, asks) {
+			notices = append(notices, app.Noticef(app.Advice, "RuleStillInForce",
+				"The API server goes on enforcing the former rule of %s, on all that it selects, until %s has its tag or says %s=false.",
+				phrase.OneLine(rule.Source), v.Ref, object.KeepKey))
+		}
+	}
+	return notices
 }
 
 func notWritableNotice(ref object.Ref, why string) app.Notice {

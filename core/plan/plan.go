@@ -20,6 +20,10 @@ type Plan struct {
 	// Members are the objects of the newest revision that lead back to the app,
 	// and the kept ones that it still answers for.
 	Members []object.Ref
+	// Unlisted are those of them that the newest revision does not account for.
+	Unlisted []object.Ref
+	// Registration is empty in audit mode.
+	Registration Registration
 	// Due is when the next countdown ends; zero if none is running.
 	Due time.Time
 	// Ignored is true if the settings exclude the app. Its Retention, if any, stays as it is.
@@ -53,12 +57,13 @@ func New(s *app.Snapshot) Plan {
 	if tool, ok := s.Detail.(ToolPlanner); ok {
 		p.tool = tool.Plan(p.Decision)
 	}
-	plan := Plan{Report: p.report(), Members: p.members()}
+	plan := Plan{Report: p.report()}
+	plan.Members, plan.Unlisted = p.members()
 	if s.Settings.Audit {
 		plan.Actions = p.remember(s.Memory(), plan.Report)
 		return plan
 	}
-	plan.Due = p.due()
+	plan.Due, plan.Registration = p.due(), p.registration()
 	plan.Actions = slices.DeleteFunc(p.actions(plan.Report), func(action Action) bool {
 		patch, ok := action.(object.Patch)
 		return ok && s.Refused[patch.Object.Ref] != ""
@@ -87,14 +92,16 @@ func (p *planner) ignored() bool {
 		!slices.ContainsFunc(p.Verdicts, func(v *decide.Verdict) bool { return v.Own && v.Outcome != decide.Uncovered })
 }
 
-func (p *planner) members() []object.Ref {
-	var refs []object.Ref
+func (p *planner) members() (all, unlisted []object.Ref) {
 	for _, v := range p.Verdicts {
-		if v.Own && (v.Listed || v.Outcome != decide.Leave || v.KeptForItself) {
-			refs = append(refs, v.Ref)
+		if !v.Own || !v.Listed && v.Outcome == decide.Leave && !v.KeptForItself {
+			continue
+		}
+		if all = append(all, v.Ref); !v.Listed {
+			unlisted = append(unlisted, v.Ref)
 		}
 	}
-	return refs
+	return all, unlisted
 }
 
 func (p *planner) due() time.Time {

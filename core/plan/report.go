@@ -21,6 +21,8 @@ type Report struct {
 	Sealing  v1alpha1.Sealing
 	// Objects are the app's own, and Dependencies those of others that it keeps.
 	Objects, Dependencies []v1alpha1.ObjectStatus
+	// Policies counts what each policy keeps.
+	Policies []v1alpha1.PolicyTally
 	// Overrides counts, by policy, the selected objects that say keeper.dev/keep: "false".
 	Overrides map[string]int
 	// Notices come most urgent first.
@@ -36,6 +38,12 @@ func (r *Report) Kept() int {
 		}
 	}
 	return n
+}
+
+// Add puts notices in their place.
+func (r *Report) Add(notices ...app.Notice) {
+	r.Notices = append(r.Notices, notices...)
+	slices.SortStableFunc(r.Notices, func(a, b app.Notice) int { return cmp.Compare(b.Level, a.Level) })
 }
 
 // Keeps tells a kept object from one that is to go against its chart.
@@ -66,20 +74,25 @@ func (p *planner) report() *Report {
 	for _, v := range p.Verdicts {
 		if status, ok := p.objectStatus(v); ok {
 			r.Objects = append(r.Objects, status)
-		} else if v.Borrowed() || p.OnlyADependency(v) && v.Kept() && p.On(v.Dependents[0]).Own {
+		} else if p.reportedAsDependency(v) {
 			r.Dependencies = append(r.Dependencies, v1alpha1.ObjectStatus{ObjectReference: v.Ref, State: p.state(v), Reason: v.Reason, Source: v.Source})
 		}
-		if v.Own && v.Reason == app.ReasonKeepFalse && v.Listed && !p.Gone() {
+		if v.Own && v.Reason == app.ReasonKeepFalse && (v.Listed && !p.Gone() || p.Unmanaged()) {
 			r.countOverrides(p.Selecting(v.Object))
 		}
 	}
+	r.Policies = p.tallies()
 	keepsSomething := len(r.Objects)+len(r.Dependencies) > 0 || len(p.Memory().Keep) > 0 && !p.Gone()
-	r.Notices = slices.Concat(p.provisionalNotices(), p.notices(keepsSomething), p.lapseNotices())
-	slices.SortStableFunc(r.Notices, func(a, b app.Notice) int { return cmp.Compare(b.Level, a.Level) })
+	r.Add(slices.Concat(p.provisionalNotices(), p.notices(keepsSomething), p.lapseNotices())...)
 	if !keepsSomething && len(r.Notices)+len(r.Overrides) == 0 {
 		return nil
 	}
 	return r
+}
+
+// reportedAsDependency is true for an object that is kept for this app's sake, and is not among its own.
+func (p *planner) reportedAsDependency(v *decide.Verdict) bool {
+	return v.Borrowed() || p.OnlyADependency(v) && v.Kept() && p.On(v.Dependents[0]).Own
 }
 
 func (r *Report) countOverrides(rules []app.Rule) {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -8,6 +9,7 @@ import (
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/decide"
 	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 )
 
 // protect plans the patches that make keeps hold.
@@ -28,7 +30,7 @@ func (p *planner) protect() []Action {
 			}
 		case len(v.Wiped) > 0:
 			actions = AppendPatches(actions, repair(v))
-		case v.Borrowed() && !v.Object.Tagged() && slices.ContainsFunc(v.Dependents, p.visiblyKept):
+		case v.Borrowed() && (!v.Object.Tagged() || v.LockedBy != "" && v.Object.LockedBy() == "") && slices.ContainsFunc(v.Dependents, p.visiblyKept):
 			actions = append(actions, p.tagBorrowed(v))
 		}
 	}
@@ -44,10 +46,24 @@ func (p *planner) visiblyKept(ref object.Ref) bool {
 // tagBorrowed tags another app's object as a dependency. That app looks after the tag from then on.
 func (p *planner) tagBorrowed(v *decide.Verdict) object.Patch {
 	patch := baseTag(v)
-	patch.Set(object.KeptForField, object.KeptForDependents)
+	if !v.Object.Tagged() {
+		patch.Set(object.KeptForField, object.KeptForDependents)
+		patch.Want(object.KeptWithField, keptWith(v))
+	}
 	patch.Again = p.Retention != nil &&
 		slices.ContainsFunc(p.Retention.Status.Dependencies, func(d v1alpha1.ObjectStatus) bool { return d.ObjectReference == v.Ref })
 	return patch
+}
+
+// keptWith names a claim that a Secret is kept for. It is empty for any other object.
+func keptWith(v *decide.Verdict) string {
+	if v.Ref.GroupKind() != object.SecretKind || len(v.Dependents) == 0 {
+		return ""
+	}
+	if claim, ok := v.Object.KeptWith(); ok && slices.Contains(v.Dependents, claim) {
+		return claim.Name
+	}
+	return v.Dependents[0].Name
 }
 
 // baseTag writes Helm's keep and the pruners' markers together with the tag. Without them,
@@ -62,11 +78,18 @@ func baseTag(v *decide.Verdict) object.Patch {
 		patch.Set(object.PolicyField, object.PolicyKeep)
 	}
 	patch.Want(object.TagAnnotationField, object.TagValue(o.Ref))
+	if v.LockedBy != "" {
+		patch.Want(object.LockedByField, v.LockedBy)
+	}
 	// Many operators replace the labels of their objects, and the guard goes by the annotation. So Keeper puts
 	// its label back only beside a mark that is a label, where it tells a replacement from a change of mind.
-	if !o.Tagged() || !o.Controlled() || slices.ContainsFunc(v.Marks, func(m object.Mark) bool { return m.Label }) {
+	switch markIsLabel := slices.ContainsFunc(v.Marks, func(m object.Mark) bool { return m.Label }); {
+	case !markIsLabel && !o.TakesTagLabel():
+		patch.Want(object.TagLabelField, "")
+	case markIsLabel || !o.Tagged() || !o.Controlled():
 		patch.Want(object.TagLabelField, "true")
 	}
+	patch.Want(object.Annotation(object.LeftByKey), "")
 	for _, marker := range o.MissingMarkers() {
 		if !o.Has(object.FieldOf(marker)) {
 			patch.Set(object.FieldOf(marker), marker.Value)
@@ -78,18 +101,26 @@ func baseTag(v *decide.Verdict) object.Patch {
 // tag adds what only the app that answers for the object knows.
 func (p *planner) tag(v *decide.Verdict) object.Patch {
 	o, patch := v.Object, baseTag(v)
-	if o.Tagged() && p.Objects[v.Ref].OwnedElsewhere {
+	if p.tagIsAnothers(v) || o.Tagged() && p.Objects[v.Ref].OwnedElsewhere && !p.NamesOnly() {
 		return patch // two apps must not take turns at the rest
 	}
 	if !unkeepUnfinished(v) {
 		patch.Want(object.KeptForField, v.KeptFor())
 	}
 	patch.Want(object.AppKeepField, p.AppKeepCopy(v))
+	if !v.DependentUnreadable && !p.Objects[v.Ref].DependentsUnknown {
+		patch.Want(object.LockedByField, v.LockedBy)
+		if p.Unmanaged() || p.NamesOnly() || o.Has(object.KeptWithField) {
+			patch.Want(object.KeptWithField, keptWith(v))
+		}
+	}
+	patch.WantEnded(p.EndedNote(v))
+	p.explain(v, &patch)
 	p.freeze(v, &patch)
 	// The guard can tell a release's object by its annotations. Of any other app it learns from the tag.
-	switch kind, _ := p.Key.Split(); {
+	switch {
 	case p.Unmanaged():
-	case kind == object.ReleaseKind && o.NamesApp(p.Key):
+	case p.Key.IsRelease() && o.NamesApp(p.Key):
 		patch.Want(object.KeptInField, "")
 	default:
 		patch.Want(object.KeptInField, p.Key.String())
@@ -99,6 +130,25 @@ func (p *planner) tag(v *decide.Verdict) object.Patch {
 		patch.Message = "" // it is kept already, so this is no news
 	}
 	return patch
+}
+
+// tagIsAnothers is true if two apps answer for the object, as during a move, and its tag names the other. Only that one changes or removes it.
+func (p *planner) tagIsAnothers(v *decide.Verdict) bool {
+	named, ok := v.Object.KeptIn()
+	if !ok {
+		named, ok = v.Object.App()
+	}
+	return v.Object.Tagged() && p.Objects[v.Ref].OwnedElsewhere && ok && named != p.Key
+}
+
+// explain copies the reason of the policy into the tag, for the guard's refusal. That of a policy which has gone stays.
+func (p *planner) explain(v *decide.Verdict, patch *object.Patch) {
+	source := cmp.Or(v.LockedBy, v.KeptFor())
+	if i := slices.IndexFunc(p.Rules, func(rule app.Rule) bool { return rule.Reason == app.ReasonPolicy && rule.Source == source }); i >= 0 {
+		patch.Want(object.KeptBecauseField, phrase.OneLine(p.Rules[i].Note))
+	} else if source != cmp.Or(v.Object.LockedBy(), v.Object.KeptFor()) {
+		patch.Want(object.KeptBecauseField, "")
+	}
 }
 
 // unkeepUnfinished is true while the tag has to go on asking for an unkeep, because the Retention still has a cause that has ended.

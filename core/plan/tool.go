@@ -40,6 +40,8 @@ type ToolObject struct {
 	Restore, Unkeep object.Patch
 	// Adopt makes the object name its app again, before it is detached from its owner.
 	Adopt object.Patch
+	// Signs are the keys without which the tool forgets an object that may have left its source. They go with the tag, or the tool would prune it.
+	Signs []object.Field
 	// UntagNote is a sentence for the event of its untagging.
 	UntagNote string
 	Notices   []app.Notice

@@ -15,14 +15,23 @@ import (
 // replacement, and is put back. A tag that names a cause which the Retention lacks reads as a restored backup.
 func (p *planner) untag() (early, late []Action) {
 	for _, v := range p.Verdicts {
-		if !v.Own || v.Outcome != decide.Leave && v.Outcome != decide.Unkeep {
+		if !v.Own || v.Outcome != decide.Leave && v.Outcome != decide.Unkeep || v.Outcome == decide.Leave && p.tagIsAnothers(v) {
 			continue
 		}
 		patch, extra := untagPatch(v), p.tool.Objects[v.Ref]
-		patch.Message = strings.TrimSpace(patch.Message + " " + extra.UntagNote)
+		if patch.Message = strings.TrimSpace(patch.Message + " " + extra.UntagNote); patch.Empty() {
+			patch.Message = "" // it was not kept, so the rest is no news
+		}
+		patch.WantEnded(p.EndedNote(v))
+		p.noteLeftover(v, &patch)
 		switch {
 		case v.Object.UnkeepPending():
-			late = AppendPatches(late, patch)
+			// Only the Retention knows which policies have ended, so the object has to say that first.
+			note := object.Patch{Object: v.Object, Purpose: object.PurposeUntag, Manager: object.TagManager}
+			if len(v.Ended.Policies) > 0 {
+				note.WantEnded(v.Ended)
+			}
+			early, late = AppendPatches(early, note), AppendPatches(late, patch)
 		case !v.RemembersMark():
 			early = AppendPatches(early, patch)
 		default:
@@ -35,6 +44,21 @@ func (p *planner) untag() (early, late []Action) {
 	return early, late
 }
 
+// noteLeftover adds to the untagging of an object that its tool has skipped. The note goes when an app lists the object again.
+func (p *planner) noteLeftover(v *decide.Verdict, patch *object.Patch) {
+	for _, sign := range p.tool.Objects[v.Ref].Signs {
+		patch.Want(sign, "")
+	}
+	note := object.Annotation(object.LeftByKey)
+	switch {
+	case !p.LeftItsApp(v):
+		patch.Want(note, "")
+	case p.Forgotten(v):
+		patch.Want(note, p.Key.String())
+		patch.Message += " " + app.LeftoverNote
+	}
+}
+
 // untagPatch removes all that tag wrote, and nothing that others have come to own.
 func untagPatch(v *decide.Verdict) object.Patch {
 	o := v.Object
@@ -43,7 +67,8 @@ func untagPatch(v *decide.Verdict) object.Patch {
 		return patch
 	}
 	fields := append(o.FieldsOnlyByKeeper(),
-		object.TagAnnotationField, object.TagLabelField, object.KeptForField, object.KeptInField, object.AppKeepField, object.FrozenField)
+		object.TagAnnotationField, object.TagLabelField, object.KeptForField, object.KeptInField, object.AppKeepField, object.FrozenField,
+		object.KeptBecauseField, object.LockedByField, object.KeptWithField)
 	if v.Outcome == decide.Leave && o.Restored(object.PolicyField) {
 		fields = append(fields, object.PolicyField)
 	}
@@ -62,6 +87,8 @@ func untagPatch(v *decide.Verdict) object.Patch {
 func UndoPatch(o *object.Object, entry *app.Entry) object.Patch {
 	patch := untagPatch(&decide.Verdict{Ref: o.Ref, Object: o, Entry: entry, Outcome: decide.Leave})
 	patch.Want(object.Annotation(object.ListedByKey), "")
+	patch.Want(object.Annotation(object.LeftByKey), "")
+	patch.WantEnded(object.Ended{})
 	unlistUnfrozen(&patch)
 	if entry != nil && entry.Keep && entry.KeepRemoved && !o.Has(object.PolicyField) {
 		patch.Set(object.PolicyField, object.PolicyKeep)

@@ -44,7 +44,8 @@ func (a *auditor) checkApp(ctx context.Context, r *inventory.App) {
 		}
 	}
 	for _, doc := range r.Content().Entries {
-		if listers := a.Listers(doc.Ref); len(listers) > 1 {
+		// A tool that goes by the live object skips one that another app has taken.
+		if listers := slices.DeleteFunc(slices.Clone(a.Listers(doc.Ref)), (*inventory.App).NamesOnly); len(listers) > 1 {
 			a.reportListedTwice(doc.Ref, listers)
 		}
 	}
@@ -100,7 +101,7 @@ func (a *auditor) reportListedTwice(ref object.Ref, listers []*inventory.App) {
 
 // passOnNotices reports what the planner has to say. The last sentence of a notice is its next step.
 func (a *auditor) passOnNotices(r *inventory.App) {
-	enforced := a.Guard.Enforced() && a.Guard.Settings.CoversNamespace(r.Named().Namespace)
+	enforced := a.Guard.Enforced() && (r.NamesOnly() || a.Guard.Settings.CoversNamespace(r.Named().Namespace))
 	for _, notice := range r.Report.Notices {
 		if notice.Level == app.Waiting || slices.Contains(covered, notice.Reason) || !enforced && !notice.TrueAnywhere {
 			continue

@@ -110,12 +110,13 @@ func Run(ctx context.Context, inv *inventory.Inventory) []Finding {
 
 // inScope is false for an app of another namespace that was read only because it has the name of one here.
 func (a *auditor) inScope(r *inventory.App) bool {
-	return a.Namespace == "" || r.Key.Namespace == a.Namespace || r.Named().Namespace == a.Namespace
+	return a.Namespace == "" || r.Key.Namespace == a.Namespace || r.Named().Namespace == a.Namespace ||
+		r.NamesOnly() && slices.ContainsFunc(r.Own(), func(o *object.Object) bool { return o.Ref.Namespace == a.Namespace })
 }
 
 func (a *auditor) report(code Code, r *inventory.App, ref *object.Ref, remedy fix, format string, args ...any) {
 	f := Finding{Code: code, Level: Problem, Object: ref, Message: fmt.Sprintf(format, args...), Fix: remedy.text, Command: remedy.command}
-	if code == keptLeftover || code == claimWouldGo {
+	if code == keptLeftover || code == claimWouldGo || code == policyKeepsNothing {
 		f.Level = Note
 	}
 	if r != nil && r.Key.Name != object.Unmanaged {

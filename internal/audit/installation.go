@@ -55,12 +55,12 @@ func (a *auditor) readInstallation(ctx context.Context) {
 // removersOf names what would delete one of Keeper's objects, as the subject of a sentence.
 func (a *auditor) removersOf(o *object.Object) (removers []string) {
 	// An uninstall goes by the record. The audit of another namespace has not read that, and goes by the object.
-	_, removed := a.removalOf(o.Ref)
-	if key, named := o.App(); named && (removed || !object.SaysKeep(o.Annotations[object.PolicyKey])) {
+	threat, removed := a.removalOf(o.Ref)
+	if key, named := o.App(); named && (removed && threat.App.IsRelease() || !object.SaysKeep(o.Annotations[object.PolicyKey])) {
 		removers = append(removers, "An uninstall of "+phrase.OneLine(key.Title()))
 	}
 	for _, threat := range a.threats.Direct(o.Ref) {
-		if threat.App == nil {
+		if threat.Pruner.Name != "" {
 			removers = append(removers, "A prune by "+threat.Pruner.Name)
 		}
 	}

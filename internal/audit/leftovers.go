@@ -16,7 +16,8 @@ func (a *auditor) checkLeftovers(ctx context.Context) {
 			continue
 		}
 		owner := a.Owner(o.Ref)
-		if _, named := o.App(); named && !a.MayExist(o) || o.LooksTemplated() && (owner == nil || !owner.Exists()) {
+		_, forgotten := o.LeftBy()
+		if _, named := o.App(); forgotten || named && !a.MayExist(o) || o.LooksTemplated() && (owner == nil || !owner.Exists()) {
 			suspects = append(suspects, o)
 		}
 	}
@@ -33,7 +34,11 @@ func (a *auditor) reportLeftover(o *object.Object) {
 	key, named := o.App()
 	origin, code := "is from a StatefulSet that no longer exists", leftoverClaim
 	reuse := "A StatefulSet of the same name would mount it again."
-	if named {
+	if leftBy, forgotten := o.LeftBy(); forgotten {
+		key, named = leftBy, true
+		origin, code = "has left "+phrase.OneLine(key.Title())+", whose tool has skipped it and forgotten it", leftover
+		reuse = "Put back into Git, it is the app's again."
+	} else if named {
 		origin, code = "names "+phrase.OneLine(key.Title())+", which does not exist", leftover
 		reuse = "An install under that name takes it over, and keeper adopt hands it to another."
 	}

@@ -24,7 +24,8 @@ func (a *auditor) checkMarks(o *object.Object) {
 			continue
 		}
 		if threat.App == nil {
-			a.report(markIgnored, nil, &o.Ref, fix{text: threat.By.Remedy}, "%s says %s, which %s ignores when it prunes.", a.sized(o.Ref), mark, threat.Pruner.Name)
+			a.report(markIgnored, nil, &o.Ref, fix{text: threat.By.Remedy}, "%s says %s, which %s ignores when it prunes. %s",
+				a.sized(o.Ref), mark, threat.Pruner.Name, threat.By.IgnoresMarks)
 			continue
 		}
 		r := a.apps[*threat.App]

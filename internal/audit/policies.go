@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/phrase"
@@ -14,9 +15,13 @@ import (
 	"keeper.dev/keeper/internal/policy"
 )
 
-const policyNotUnderstood Code = "PolicyNotUnderstood"
+const (
+	policyNotUnderstood Code = "PolicyNotUnderstood"
+	policyNotEnforced   Code = "PolicyNotEnforced"
+	policyKeepsNothing  Code = "PolicyKeepsNothing"
+)
 
-// checkPolicies reports the parts of policies that have no effect.
+// checkPolicies reports the policies, and the parts of them, that have no effect.
 func (a *auditor) checkPolicies(ctx context.Context) {
 	namespaces := sets.New(a.Namespace)
 	for _, o := range a.Objects {
@@ -38,13 +43,36 @@ func (a *auditor) checkPoliciesOf(ctx context.Context, source app.Source, namesp
 	for _, f := range found {
 		ref := f.Object.Ref
 		rule, problems := f.Value.(*policy.Policy).Rule(a.View.Kinds())
-		if len(problems) == 0 || !a.mayReach(ctx, rule) {
+		if !a.mayReach(ctx, rule) {
 			continue
+		}
+		if len(problems) == 0 {
+			a.checkEffect(ref, f.Value.(*policy.Policy), rule)
 		}
 		for _, problem := range problems {
 			a.report(policyNotUnderstood, nil, &ref, fix{"Correct it where it is written, or with:", a.on(ref, "kubectl", "edit")},
 				"%s does not keep all that it was meant to: %s.", ref, phrase.OneLine(problem.Error()))
 		}
+	}
+}
+
+// checkEffect goes by what the audit has seen. Of a ClusterKeepPolicy, that is all only in the audit of the cluster.
+func (a *auditor) checkEffect(ref object.Ref, p *policy.Policy, rule app.Rule) {
+	if why := p.WhyNotEnforced(); why != "" && a.Guard.Enforced() && (rule.Namespace == "" || a.Guard.Settings.CoversNamespace(rule.Namespace)) {
+		a.report(policyNotEnforced, nil, &ref, fix{"See that Keeper's controller runs, and what the policy's status says:", a.on(ref, "kubectl", "get")},
+			"%s does not guard a new object until Keeper has tagged it: %s.", ref, why)
+	}
+	overridden := 0
+	for _, r := range a.Apps {
+		overridden += r.Report.Overrides[rule.Source]
+		if slices.ContainsFunc(r.Report.Policies, func(t v1alpha1.PolicyTally) bool { return t.Source == rule.Source }) {
+			return
+		}
+	}
+	if len(a.Unread) == 0 && (a.Namespace == "" || rule.Namespace != "") {
+		namespaces := slices.DeleteFunc(slices.Clone(a.Scanned), func(o *object.Object) bool { return o.Ref.GroupKind() != object.NamespaceKind })
+		a.report(policyKeepsNothing, nil, &ref, fix{"If it is meant to keep something now, correct it where it is written, or with:", a.on(ref, "kubectl", "edit")},
+			"%s keeps nothing: %s.", ref, policy.WhyNoMatch(rule, namespaces, overridden))
 	}
 }
 

@@ -29,7 +29,8 @@ that is still installed, unless you give --force; then it takes the object out
 of that release's records. It needs no controller.
 
 --to also takes a HelmRelease, a Bundle or a BundleDeployment, and reads the
-release's name from its spec. Fleet needs a forced sync afterwards.`,
+release's name from its spec. Fleet needs a forced sync afterwards. Either side
+can also be a Kustomization or an Application.`,
 		Example: `  # Rename a database, with its volume and its password
   keeper keep pvc/db-data -n shop
   helm uninstall db -n shop
@@ -67,7 +68,7 @@ func parseHeir(typed string) (target, error) {
 	}
 	newOwner := targets[0]
 	if name := strings.ToLower(newOwner.name); newOwner.isRelease() &&
-		(len(name) > helm.MaxReleaseName || len(validation.IsDNS1123Subdomain(name)) > 0 || name == object.Unmanaged) {
+		(len(name) > helm.MaxReleaseName || len(validation.IsDNS1123Subdomain(name)) > 0 || object.ReservedName(name)) {
 		return newOwner, fmt.Errorf("%q cannot name a release: Helm takes up to %d letters, digits, dashes and dots", newOwner.name, helm.MaxReleaseName)
 	}
 	return newOwner, nil
@@ -91,12 +92,12 @@ func (e *env) resolveHeir(client cluster.Cluster, typed target, namespace string
 }
 
 func describeAdopted(o request.Outcome) string {
-	text := fmt.Sprintf("%s now belongs to release %s.", o.ObjectReference, o.Release)
+	text := fmt.Sprintf("%s now belongs to %s.", o.ObjectReference, o.App.Title())
 	switch {
 	case o.Derived && !o.Kept && !o.Changed:
 		return fmt.Sprintf("%s needs no adoption: a StatefulSet of the same name as before mounts it.", o.ObjectReference)
 	case !o.Changed:
-		return fmt.Sprintf("%s already belongs to release %s.", o.ObjectReference, o.Release)
+		return fmt.Sprintf("%s already belongs to %s.", o.ObjectReference, o.App.Title())
 	case o.MarkedBecause != "":
 		return fmt.Sprintf("%s It now says %s=true, because %s.", text, object.KeepKey, o.MarkedBecause)
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,6 +28,7 @@ type installResult struct {
 
 type foundMark struct {
 	object.Ref
+	// Mark is a mark, the key of the tag, or a policy.
 	Mark string `json:"mark"`
 	// Flag is the setting that drops it.
 	Flag string `json:"flag,omitempty"`
@@ -84,8 +86,8 @@ func (i *installer) survey(ctx context.Context, present *object.Settings, next o
 	effects := install.Survey(ctx, i.client, present, next, progress)
 	progress.Close()
 	i.result = installResult{i.result.DryRun, next, []foundMark{}, []foundMark{}, append([]string{}, effects.Unread...), []object.Ref{}}
-	for _, o := range effects.Begun {
-		i.result.Marks = append(i.result.Marks, foundMark{Ref: o.Ref, Mark: firstMark(next, o)})
+	for _, begun := range effects.Begun {
+		i.result.Marks = append(i.result.Marks, foundMark{Ref: begun.Object.Ref, Mark: cmp.Or(begun.Policy, firstMark(next, begun.Object))})
 	}
 	for _, ended := range effects.Ended {
 		i.result.Dropped = append(i.result.Dropped, foundMark{ended.Object.Ref, firstMark(*present, ended.Object), ended.Flag})

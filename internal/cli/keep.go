@@ -23,7 +23,9 @@ For a plain Helm release it needs no controller, but then it has to be run again
 after each upgrade.
 
 release/NAME, or a parent such as helmrelease/NAME, keeps the whole release and
-what later upgrades add to it. An uninstall then leaves everything running.`,
+what later upgrades add to it. An uninstall then leaves everything running. A
+Kustomization, an Application, an ApplicationSet or a GitRepo stands for what it
+applies, with the apps that are under it now.`,
 		Example: `  # Keep a volume and its password
   keeper keep pvc/data secret/db-auth -n shop --reason "Customer data"
 

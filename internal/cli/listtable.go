@@ -61,14 +61,16 @@ func (t keptTable) print(w io.Writer, kept []inventory.Kept) {
 }
 
 func heading(k inventory.Kept) string {
-	if k.Of == nil {
+	if k.Of == nil && k.Parent != "" {
+		return "Applied by " + k.Parent + ", which Keeper does not see listing it"
+	} else if k.Of == nil {
 		return "No release"
 	}
 	text := phrase.Capitalized(k.Of.Key.Title())
 	if k.ReleaseGone {
 		text += " (gone)"
 	}
-	if k.Parent != "" {
+	if k.Parent != "" && !k.Of.NamesOnly() {
 		text += ", of " + k.Parent
 	}
 	return phrase.OneLine(text)

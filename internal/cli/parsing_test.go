@@ -99,7 +99,7 @@ func TestBadCommandLinesNameTheCause(t *testing.T) {
 		"install":                              noCluster,
 		"install --mode warn":                  "must be one of enforce, audit",
 		"install --sealing never":              "must be one of early, late",
-		"install --dialects helm,argo":         `"argo" is not one of keeper, helm, flux, argocd`,
+		"install --dialects helm,argo":         `"argo" is not one of keeper, helm, flux, flux-operator, argocd`,
 		"install --include-namespaces team-*":  "patterns are not supported",
 		"install --exclude-namespaces a']||['": "is not the name of a namespace",
 		"run --mode warn":                      "must be one of enforce, audit",

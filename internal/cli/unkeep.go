@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/internal/request"
 )
 
@@ -20,14 +21,14 @@ It removes the object's marks and all that Keeper wrote for them, and warns if
 Git will put a mark back. If something else would still keep the object, such as
 its chart, it writes keeper.dev/keep=false, or keeper.dev/override=false where
 the chart sets that key, and says so. Unless you give --force, it refuses an
-object that other kept objects depend on, or that a Kustomization with force on
-is waiting to delete. It also stops where a deletion that is being retried would
+object that other kept objects depend on, or that Flux or Argo CD is waiting to
+replace by force. It also stops where a deletion that is being retried would
 at once take a claim or a volume, by itself or with its Namespace or its owner.
 
-For release/NAME, a parent such as helmrelease/NAME, or --all, it takes back the
-keep of the release and the marks of each object. What a chart or a policy still
-asks for stays kept. --all exits 1 if the Namespace then cannot be deleted; with
---force it overrules charts and policies too.`,
+For release/NAME, a parent such as helmrelease/NAME or kustomization/NAME, or
+--all, it takes back the keep of each app and the marks of each object. What a
+chart or a policy still asks for stays kept. --all exits 1 if the Namespace then
+cannot be deleted; with --force it overrules charts and policies too.`,
 		Example: `  # Let a volume go
   keeper unkeep pvc/data -n shop
   kubectl delete pvc/data -n shop
@@ -43,6 +44,13 @@ asks for stays kept. --all exits 1 if the Namespace then cannot be deleted; with
 }
 
 func describeUnkept(o request.Outcome) string {
+	if o.Leftover {
+		return describeKeep(o) + " " + app.LeftoverNote
+	}
+	return describeKeep(o)
+}
+
+func describeKeep(o request.Outcome) string {
 	switch {
 	case o.Kept:
 		return fmt.Sprintf("%s is still kept, because %s.", o.ObjectReference, cmp.Or(o.KeptBecause, "another kept object depends on it"))

@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/tools/cache"
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/app"
@@ -34,6 +36,7 @@ type Cache struct {
 
 	mu      sync.Mutex
 	watches map[watchKey]*watch
+	scouts  map[schema.GroupKind]*watch
 }
 
 type watchKey struct {
@@ -43,7 +46,7 @@ type watchKey struct {
 
 // NewCache returns a cache whose watches end with ctx.
 func (c *connection) NewCache(ctx context.Context, listener Listener) *Cache {
-	return &Cache{connection: c, ctx: ctx, listener: listener, server: &Server{api: c.api}, watches: map[watchKey]*watch{}}
+	return &Cache{connection: c, ctx: ctx, listener: listener, server: &Server{api: c.api}, watches: map[watchKey]*watch{}, scouts: map[schema.GroupKind]*watch{}}
 }
 
 // Watch starts the watches of these kinds and sources, and of Retentions, where
@@ -76,6 +79,10 @@ func (c *Cache) watch(gk schema.GroupKind, source *app.Source) (*watch, error) {
 	key := watchKey{gk, source != nil}
 	if c.watches[key] == nil {
 		c.watches[key] = c.startWatch(kind, source)
+		if scout := c.scouts[gk]; scout != nil && !key.whole {
+			scout.stop()
+			delete(c.scouts, gk)
+		}
 	}
 	return c.watches[key], nil
 }
@@ -115,6 +122,12 @@ func (c *Cache) DropUnserved() {
 		if kind, _ := c.Kind(key.kind); kind == nil || kind.Resource != w.resource {
 			w.stop()
 			delete(c.watches, key)
+		}
+	}
+	for gk, w := range c.scouts {
+		if kind, _ := c.Kind(gk); kind == nil || kind.Resource != w.resource {
+			w.stop()
+			delete(c.scouts, gk)
 		}
 	}
 }
@@ -193,18 +206,49 @@ func (c *Cache) Retentions() []*v1alpha1.Retention {
 	return all
 }
 
-// Namespaces returns all that were last seen, without waiting for their watch.
-func (c *Cache) Namespaces() []*object.Object {
-	w, _ := c.watch(object.NamespaceKind, nil)
+// Watched lists, in order, the kinds whose metadata is watched.
+func (c *Cache) Watched() (all []schema.GroupKind) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for key := range c.watches {
+		if !key.whole {
+			all = append(all, key.kind)
+		}
+	}
+	slices.SortFunc(all, func(a, b schema.GroupKind) int { return strings.Compare(a.String(), b.String()) })
+	return all
+}
+
+// Seen returns the objects of a kind that were last seen, without waiting for their watch. It takes only those whose namespace passes the test, if there is one.
+func (c *Cache) Seen(gk schema.GroupKind, inNamespace func(string) bool) (all []*object.Object) {
+	w, _ := c.watch(gk, nil)
 	if w == nil {
 		return nil
 	}
-	var all []*object.Object
-	for _, stored := range w.List() {
-		all = append(all, entry(stored).Object)
+	for _, key := range w.ListKeys() {
+		name, _ := cache.ParseObjectName(key) // the store has made it
+		if inNamespace != nil && !inNamespace(name.Namespace) {
+			continue
+		}
+		if e := w.get(name.Namespace, name.Name); e != nil {
+			all = append(all, e.Object)
+		}
 	}
 	return all
 }
+
+// Peek is Seen for one object. It returns nil if that has not been seen.
+func (c *Cache) Peek(ref object.Ref) *object.Object {
+	if w, _ := c.watch(ref.GroupKind(), nil); w != nil {
+		if e := w.get(ref.Namespace, ref.Name); e != nil {
+			return e.Object
+		}
+	}
+	return nil
+}
+
+// WithEndedKeep lists the watched objects which say that a keep has ended.
+func (c *Cache) WithEndedKeep() []*object.Object { return c.everywhere(withEndedKeep) }
 
 // Marked lists the watched objects that have a tag or a marker's key, and that lead to the app.
 func (c *Cache) Marked(key object.AppKey) []object.Ref {

@@ -22,7 +22,7 @@ type Cluster interface {
 	Kind(gk schema.GroupKind) (*kinds.Kind, error)
 	// Look finds the metadata of each object.
 	Look(ctx context.Context, refs []object.Ref) map[object.Ref]app.Lookup
-	// Records lists the objects that say they are records of the app, in no order.
+	// Records lists the objects that say they are records of the app, in no order. For any but a release, an empty namespace stands for all.
 	Records(ctx context.Context, key object.AppKey) ([]*object.Object, error)
 	// Retention returns nil if there is none.
 	Retention(ctx context.Context, key object.AppKey) (*v1alpha1.Retention, error)

@@ -38,6 +38,13 @@ func New(api API, tools *app.Tools) (Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Only NotFound says that a kind has gone. A refusal says nothing either way, and then discovery has to do.
+	catalog.StillServed = func(kind kinds.Kind) bool {
+		ctx, cancel := context.WithTimeout(context.Background(), probeTimeout)
+		defer cancel()
+		_, err := api.ListMetadata(ctx, Address{Resource: kind.Resource}, metav1.ListOptions{Limit: 1})
+		return err == nil || IsOutage(err) || ctx.Err() != nil
+	}
 	return (&connection{api: api, catalog: catalog, tools: tools}).Live(), nil
 }
 

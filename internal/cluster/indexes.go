@@ -11,6 +11,9 @@ const indexName = "keeper"
 // withKeepKeys has the objects with a tag or a marker's key.
 const withKeepKeys = "with keep keys"
 
+// withEndedKeep has those that say that a keep has ended.
+const withEndedKeep = "with an ended keep"
+
 func recordsOf(key object.AppKey) string        { return "records " + key.String() }
 func markedOf(key object.AppKey) string         { return "marked " + key.String() }
 func markedIn(namespace string) string          { return "marked in " + namespace }
@@ -28,13 +31,18 @@ func indexKeys(tools *app.Tools, stored any) []string {
 		return keys
 	}
 	if key, _, ok := tools.RecordOf(o); ok {
-		keys = append(keys, recordsOf(key))
+		if keys = append(keys, recordsOf(key)); !key.IsRelease() {
+			keys = append(keys, recordsOf(object.AppKey{Name: key.Name}))
+		}
 	}
 	if release, ok := o.Traceable(); ok {
 		keys = append(keys, claimsOf(o.Ref.Namespace, release))
 		if release != "" {
 			keys = append(keys, claimsOf("", release))
 		}
+	}
+	if o.Ended().Present {
+		keys = append(keys, withEndedKeep)
 	}
 	if o.HasKeepKeys() {
 		keys = append(keys, withKeepKeys, markedIn(o.Ref.Namespace))

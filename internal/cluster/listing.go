@@ -109,8 +109,16 @@ func (l *Listing) Look(ctx context.Context, refs []object.Ref) map[object.Ref]ap
 }
 
 // Records implements Cluster.
-func (l *Listing) Records(_ context.Context, key object.AppKey) ([]*object.Object, error) {
-	return l.Revisions[key], nil
+func (l *Listing) Records(_ context.Context, key object.AppKey) (records []*object.Object, _ error) {
+	if key.Namespace != "" {
+		return l.Revisions[key], nil
+	}
+	for other, found := range l.Revisions {
+		if key.Means(other) {
+			records = append(records, found...)
+		}
+	}
+	return records, nil
 }
 
 // Retention implements Cluster.

@@ -156,10 +156,15 @@ func (l *Live) Records(ctx context.Context, key object.AppKey) ([]*object.Object
 }
 
 // FindRecords lists the records of all tools. An empty namespace or name stands for any. The name is that of an object.AppKey.
+// It passes over the apps other than releases if the user may not list them, as most tenants may not. Their objects then seem to be of no app.
 func (l *Live) FindRecords(ctx context.Context, namespace, name string) (records []*object.Object, err error) {
+	kind, _ := object.AppKey{Name: name}.Split()
 	for _, storage := range l.tools.Storage() {
+		if name != "" && storage.Kind != kind {
+			continue
+		}
 		found, err := l.recordsIn(ctx, storage, namespace, name)
-		if err != nil {
+		if err != nil && (storage.Kind == object.ReleaseKind || !apierrors.IsForbidden(err)) {
 			return nil, err
 		}
 		records = append(records, found...)
@@ -178,6 +183,10 @@ func (l *Live) recordsIn(ctx context.Context, storage app.Storage, namespace, na
 	}
 	var records []*object.Object
 	for _, gk := range storage.RecordKinds {
+		// Most clusters lack most tools, and asking afresh for each would cost a command more than all its other reads.
+		if kind, unknown := l.Kinds().Lookup(gk); kind == nil && unknown == nil {
+			continue
+		}
 		objects, err := l.List(ctx, gk, namespace, metav1.ListOptions{LabelSelector: selector.String()})
 		if err != nil {
 			return nil, fmt.Errorf("list the records of %ss: %w", storage.Kind, err)

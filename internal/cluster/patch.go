@@ -70,15 +70,27 @@ func (c *connection) Patch(ctx context.Context, patch object.Patch, resourceVers
 
 // PatchStatus implements app.Writer.
 func (c *connection) PatchStatus(ctx context.Context, o *object.Object, value any, field ...string) error {
+	for i := len(field) - 1; i > 0; i-- {
+		value = map[string]any{field[i]: value}
+	}
+	return c.mergeStatus(ctx, o, true, map[string]any{"metadata": map[string]string{"resourceVersion": o.ResourceVersion}, field[0]: value})
+}
+
+// ClearStatus implements app.Writer.
+func (c *connection) ClearStatus(ctx context.Context, o *object.Object, field string, annotation object.Mark) error {
+	return c.mergeStatus(ctx, o, false, map[string]any{
+		"metadata": map[string]any{"resourceVersion": o.ResourceVersion, "annotations": map[string]string{annotation.Key: annotation.Value}},
+		"status":   map[string]any{field: nil},
+	})
+}
+
+func (c *connection) mergeStatus(ctx context.Context, o *object.Object, subresource bool, patch map[string]any) error {
 	at, err := c.address(o.Ref)
 	if err != nil {
 		return err
 	}
-	at.Status = true
-	for i := len(field) - 1; i > 0; i-- {
-		value = map[string]any{field[i]: value}
-	}
-	data, err := json.Marshal(map[string]any{"metadata": map[string]string{"resourceVersion": o.ResourceVersion}, field[0]: value})
+	at.Status = subresource
+	data, err := json.Marshal(patch)
 	if err != nil {
 		return err
 	}

@@ -20,13 +20,20 @@ func Any(gk schema.GroupKind, namespace string) object.Ref { return object.NewRe
 
 // Names lists the names under which an object of a Source is read.
 func (e *Entry) Names() []object.Ref {
+	if e.Digest.Idle {
+		return nil
+	}
 	own := e.Object.Ref
 	return append([]object.Ref{own, Any(own.GroupKind(), own.Namespace)}, e.Digest.Concerns...)
 }
 
 func digestEntry(v *object.Vocabulary, source app.Source, whole *unstructured.Unstructured) *Entry {
 	digest, err := source.Digest(whole)
-	return &Entry{Object: v.Digest(source.Kind, whole), Digest: &digest, malformed: err != nil}
+	o := &object.Object{Ref: object.NewRef(source.Kind, whole.GetNamespace(), whole.GetName())}
+	if !source.Bare {
+		o = v.Digest(source.Kind, whole)
+	}
+	return &Entry{Object: o, Digest: &digest, malformed: err != nil}
 }
 
 // ErrMalformed means that an object was read but does not decode. It says nothing about any other object.

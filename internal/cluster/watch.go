@@ -48,13 +48,17 @@ func (c *Cache) startWatch(kind *kinds.Kind, source *app.Source) *watch {
 		store:     newStore(c.tools, func(raw any) any { return toStored(c.tools.Vocabulary, kind.GroupKind, source, raw) }, c.listener.ObjectChanged),
 		freshness: newFreshness(longestWait, func() { c.listener.KindChanged(kind.GroupKind) }),
 	}
-	at := Address{Resource: kind.Resource}
-	from := newFeed(&metav1.PartialObjectMetadata{}, about(at, c.api.ListMetadata), about(at, c.api.WatchMetadata))
+	at, from := Address{Resource: kind.Resource}, c.metadataFeed(kind)
 	if source != nil {
 		from = newFeed(&unstructured.Unstructured{}, about(at, c.api.List), about(at, c.api.Watch))
 	}
 	go c.follow(ctx, kind.GroupKind, w, from)
 	return w
+}
+
+func (c *Cache) metadataFeed(kind *kinds.Kind) feed {
+	at := Address{Resource: kind.Resource}
+	return newFeed(&metav1.PartialObjectMetadata{}, about(at, c.api.ListMetadata), about(at, c.api.WatchMetadata))
 }
 
 // about gives a list or a watch its address.

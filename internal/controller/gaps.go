@@ -16,10 +16,14 @@ import (
 // failed is true if a pass has ended without writing the app's status.
 func failed(err error) bool { return err != nil && !errors.Is(err, engine.ErrIncomplete) }
 
-// unrecorded is true if a finished pass keeps objects of an installed app, and has found no place for its Retention.
+// unrecorded is true if a finished pass keeps objects, and has found no place for their Retention although its namespace has to be there.
 func unrecorded(result engine.Result) bool {
-	report := result.Plan.Report
-	return report != nil && report.Kept() > 0 && result.Snapshot.Retention == nil && result.Snapshot.Head() != nil
+	s, report := result.Snapshot, result.Plan.Report
+	if report == nil || report.Kept() == 0 || s.Retention != nil {
+		return false
+	}
+	namespace := s.Objects[object.NewRef(object.NamespaceKind, "", s.Key.Namespace)].Object
+	return s.Head() != nil || s.Unmanaged() && namespace != nil && !namespace.Deleting
 }
 
 // gapsOf lists, in order, what a finished pass could not do of what a policy may ask for.
@@ -46,13 +50,6 @@ func gapsOf(result engine.Result, err error) (gaps []policy.Gap) {
 	return gaps
 }
 
-// leftOut lists, in order, the Namespaces that Keeper does not cover.
-func (r *reconciler) leftOut(settings object.Settings) []*object.Object {
-	all := slices.DeleteFunc(r.cache.Namespaces(), func(o *object.Object) bool { return settings.CoversNamespace(o.Ref.Name) })
-	slices.SortFunc(all, func(a, b *object.Object) int { return cmp.Compare(a.Ref.Name, b.Ref.Name) })
-	return all
-}
-
 // lagging lists, in order, the apps that are not known to be in line, and where their objects are.
 func (r *reconciler) lagging(ctx context.Context, settings object.Settings) []policy.LaggingApp {
 	all := r.progress.lagging()
@@ -62,7 +59,7 @@ func (r *reconciler) lagging(ctx context.Context, settings object.Settings) []po
 		if l.Anywhere = !passed; l.Anywhere {
 			continue
 		}
-		if len(names) == 0 {
+		if len(names) == 0 && l.Key.Name != object.Unmanaged {
 			// Its record could not be read. It must not hold up the policies of all namespaces, so its claims stand in.
 			for _, claim := range r.cache.ClaimsNaming(l.Key.Name) {
 				if !r.index.OwnedElsewhere(l.Key, claim) {

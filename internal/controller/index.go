@@ -14,11 +14,12 @@ import (
 // index remembers which apps look at which objects, and which answer for them.
 type index struct {
 	shard Shard
-	// marked finds the marked objects that lead to an app.
+	// marked finds the objects that lead to an app, and that are marked, or selected by a policy.
 	marked func(object.AppKey) []object.Ref
 
-	mu               sync.Mutex
-	follows, members relation
+	mu sync.Mutex
+	// unlisted has those members that their app does not list.
+	follows, members, unlisted relation
 	// seen has each app with a record or a Retention, and whether it has had a pass.
 	seen map[object.AppKey]bool
 	// unseen counts those that have not, and waiting has the apps that wait for them.
@@ -28,7 +29,7 @@ type index struct {
 
 func newIndex(shard Shard) *index {
 	return &index{
-		shard: shard, follows: newRelation(), members: newRelation(),
+		shard: shard, follows: newRelation(), members: newRelation(), unlisted: newRelation(),
 		seen: map[object.AppKey]bool{}, waiting: map[object.AppKey]bool{},
 	}
 }
@@ -65,11 +66,17 @@ func (x *index) Follow(key object.AppKey, refs []object.Ref) {
 	x.follows.add(key, refs)
 }
 
-// OwnedElsewhere implements engine.Index.
+// OwnedElsewhere implements engine.Index. An app that only the tag ties an object to, as after an adoption, yields only to one that lists it.
 func (x *index) OwnedElsewhere(key object.AppKey, o *object.Object) bool {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	return x.shard.foreign(o) || slices.ContainsFunc(x.members.appsOf(idOf(o.Ref)), func(other object.AppKey) bool { return other != key })
+	var outranked []object.AppKey
+	if keptIn, _ := o.KeptIn(); keptIn == key && !key.IsRelease() {
+		outranked = x.unlisted.appsOf(idOf(o.Ref))
+	}
+	return x.shard.foreign(o) || slices.ContainsFunc(x.members.appsOf(idOf(o.Ref)), func(other object.AppKey) bool {
+		return other != key && !slices.Contains(outranked, other)
+	})
 }
 
 // passed takes in what a pass found; the snapshot is nil if it found nothing out.
@@ -87,7 +94,7 @@ func (x *index) passed(key object.AppKey, result engine.Result) []object.AppKey 
 			result.Followed = nil // nothing is left of it
 		}
 		x.follows.set(key, result.Followed)
-		for _, id := range x.members.set(key, result.Plan.Members) {
+		for _, id := range slices.Concat(x.members.set(key, result.Plan.Members), x.unlisted.set(key, result.Plan.Unlisted)) {
 			due = append(due, x.follows.appsOf(id)...)
 		}
 		due = slices.DeleteFunc(due, func(other object.AppKey) bool { return other == key })
@@ -106,6 +113,13 @@ func (x *index) followers(ref object.Ref) []object.AppKey {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	return x.follows.appsOf(idOf(ref))
+}
+
+// owners lists the apps that answer for an object.
+func (x *index) owners(ref object.Ref) []object.AppKey {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return x.members.appsOf(idOf(ref))
 }
 
 // followersOfKinds lists the apps that look at an object of a kind that passes the test.

@@ -9,12 +9,17 @@ import (
 	"sync"
 	"time"
 
+	"github.com/fluxcd/pkg/apis/meta"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/cluster"
+	"keeper.dev/keeper/internal/engine"
 	"keeper.dev/keeper/internal/policy"
 )
 
@@ -27,6 +32,17 @@ type policies struct {
 	known map[object.Ref]*cluster.Entry
 	// due asks for their status to be checked.
 	due chan struct{}
+	// unenforcedSince says, by the ID of a rule, since when the API server has been without it. Only reportPolicies uses it.
+	unenforcedSince map[string]time.Time
+}
+
+// enforcementGrace is how long a rule may be on its way to the API server before its policy says so.
+const enforcementGrace = 5 * time.Second
+
+func (p *policies) all() map[object.Ref]*cluster.Entry {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return maps.Clone(p.known)
 }
 
 func isPolicy(ref object.Ref) bool {
@@ -41,6 +57,7 @@ func (r *reconciler) policyChanged(ref object.Ref, old, next *cluster.Entry) {
 			r.progress.due(key, true)
 		}
 		r.enqueueAs(routine, reached)
+		defer r.enforcer.Poke()
 	}
 	r.policies.mu.Lock()
 	defer r.policies.mu.Unlock()
@@ -58,6 +75,8 @@ func (r *reconciler) reportPolicies(ctx context.Context) {
 		blindSince time.Time
 		// retryAt is set while the last write may not have been the last word.
 		retryAt time.Time
+		// awaited is true while a policy's status is about to change by the clock alone.
+		awaited bool
 	)
 	for {
 		select {
@@ -73,44 +92,81 @@ func (r *reconciler) reportPolicies(ctx context.Context) {
 			blindSince, retryAt = time.Time{}, time.Now()
 			log.FromContext(ctx).Info("caught up")
 		}
-		due := !retryAt.IsZero() && time.Now().After(retryAt) || blind == nil && (signalled(r.policies.due) || r.progress.busy())
+		due := !retryAt.IsZero() && time.Now().After(retryAt) || blind == nil && (signalled(r.policies.due) || awaited || r.progress.busy())
 		if !due {
 			continue
 		}
-		err := r.writePolicies(ctx, blind)
+		var err error
+		awaited, err = r.tendPolicies(ctx, blind)
 		if retryAt = (time.Time{}); err != nil || blind != nil {
 			retryAt = time.Now().Add(statusRetry)
 		}
 		if err != nil && ctx.Err() == nil {
-			log.FromContext(ctx).Error(err, "cannot write the status of a policy")
+			log.FromContext(ctx).Error(err, "cannot finish the work on policies")
 		}
 	}
 }
 
-// writePolicies reads the policies first, then the work that is left, then what was done. So a Ready policy holds.
-func (r *reconciler) writePolicies(ctx context.Context, blind error) (err error) {
-	r.policies.mu.Lock()
-	known := maps.Clone(r.policies.known)
-	r.policies.mu.Unlock()
-	if len(known) == 0 {
-		return nil
+// tendPolicies reads the policies first, then the work that is left, then what was done. So a Ready policy holds.
+// It reports whether something may become overdue with no further event.
+func (r *reconciler) tendPolicies(ctx context.Context, blind error) (awaited bool, err error) {
+	known := r.policies.all()
+	facts := policy.Facts{Kinds: r.client.Kinds(), Settings: r.Settings(), Blind: phrase.Cause(blind), Untagged: map[string]time.Duration{}}
+	asked := r.rulesOf(known)
+	retired := r.enforcer.Policies.Retired(asked)
+	if blind == nil {
+		r.reselect(ctx, slices.Concat(asked, retired), facts.Settings)
 	}
-	facts := policy.Facts{Kinds: r.client.Kinds(), Settings: r.guard.state().settings, Blind: phrase.Cause(blind)}
+	if len(known)+len(retired) == 0 {
+		return false, nil
+	}
+	for id, since := range r.selection.oldest() {
+		facts.Untagged[id] = time.Since(since)
+		awaited = awaited || facts.Untagged[id] < 2*grace
+	}
 	if blind == nil {
 		facts.Lagging = r.lagging(ctx, facts.Settings)
+		err = r.retire(ctx, retired, asked, facts)
 	}
-	facts.LeftOut = r.leftOut(facts.Settings)
+	facts.Namespaces = slices.SortedFunc(slices.Values(r.cache.Seen(object.NamespaceKind, nil)), object.Compare)
 	facts.Tallies = policy.Count(r.cache.Retentions())
+	unenforcedSince := map[string]time.Time{}
 	for _, ref := range slices.SortedFunc(maps.Keys(known), object.CompareRefs) {
-		e := known[ref]
 		if !r.index.shard.has(cmp.Or(ref.Namespace, object.Namespace)) {
 			continue
 		}
-		if status, changed := e.Digest.Value.(*policy.Policy).Status(facts); changed {
-			if failed := r.client.PatchStatus(ctx, e.Object, status, "status"); !errors.Is(failed, app.ErrStale) {
-				err = errors.Join(err, failed)
+		var enforcement policy.Enforcement
+		if rule := known[ref].Digest.Value.(*policy.Policy).Compiled(facts.Kinds); rule != nil {
+			named, _ := rule.Kinds()
+			enforcement = policy.Enforcement{Standing: r.enforcer.Policies.Standing(rule), Unwatched: phrase.Cause(r.cache.Behind(named))}
+			if !enforcement.Enforced {
+				unenforcedSince[rule.ID] = cmp.Or(r.policies.unenforcedSince[rule.ID], time.Now())
+				enforcement.Overdue = time.Since(unenforcedSince[rule.ID]) >= enforcementGrace
+				awaited = awaited || !enforcement.Overdue
 			}
 		}
+		err = errors.Join(err, r.writeStatus(ctx, known[ref], facts, enforcement))
 	}
-	return err
+	r.policies.unenforcedSince = unenforcedSince
+	return awaited, err
+}
+
+// writeStatus also warns of a policy that turns out to keep nothing, since that is Ready too.
+func (r *reconciler) writeStatus(ctx context.Context, e *cluster.Entry, facts policy.Facts, enforcement policy.Enforcement) error {
+	p := e.Digest.Value.(*policy.Policy)
+	status, changed := p.Status(facts, enforcement)
+	if !changed {
+		return nil
+	}
+	if err := r.client.PatchStatus(ctx, e.Object, status, "status"); errors.Is(err, app.ErrStale) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if ready := apimeta.FindStatusCondition(status.Conditions, meta.ReadyCondition); ready.Reason == policy.ReasonNoMatch && !p.SaidNoMatch() {
+		on := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: e.Object.Ref.Namespace, Name: e.Object.Ref.Name, UID: e.Object.UID}}
+		on.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(e.Object.Ref.Kind))
+		r.reporter.Event(engine.Event{On: on, Warning: true, Reason: ready.Reason, Message: ready.Message})
+	}
+	return nil
 }

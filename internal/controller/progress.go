@@ -9,8 +9,7 @@ import (
 	"keeper.dev/keeper/internal/policy"
 )
 
-// grace is how long an app may have work due before the policies that reach it say so. Most work is done far sooner.
-const grace = 2 * time.Second
+const grace = policy.Grace
 
 // progress knows the apps that are not known to be in line: those with work due, and those whose last pass left gaps.
 type progress struct {
@@ -110,7 +109,7 @@ func (p *progress) lagging() []policy.LaggingApp {
 		case open.unchecked:
 			l.Lag = policy.Unchecked
 		}
-		if key.Name != object.Unmanaged && (l.Lag != policy.NoLag || len(l.Gaps) > 0) {
+		if l.Lag != policy.NoLag || len(l.Gaps) > 0 {
 			all = append(all, l)
 		}
 	}

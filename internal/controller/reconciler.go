@@ -6,15 +6,16 @@ import (
 	"sync/atomic"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/cluster"
+	"keeper.dev/keeper/internal/enforce"
 	"keeper.dev/keeper/internal/engine"
 	"keeper.dev/keeper/internal/metrics"
 )
@@ -33,20 +34,22 @@ const (
 
 // reconciler runs the engine for each app that may have something due.
 type reconciler struct {
-	client   cluster.Cluster
-	guard    *guardWatch
-	reporter engine.Reporter
-	metrics  *metrics.Collector
-	index    *index
-	progress *progress
-	policies policies
-	patience *engine.Patience
+	client    cluster.Cluster
+	guard     *guardWatch
+	reporter  engine.Reporter
+	metrics   *metrics.Collector
+	index     *index
+	progress  *progress
+	policies  policies
+	selection *selection
+	patience  *engine.Patience
 	// lease is nil if there is no election.
 	lease *lease
 
 	// These are set when this replica starts to lead.
-	cache *cluster.Cache
-	queue priorityqueue.PriorityQueue[object.AppKey]
+	cache    *cluster.Cache
+	enforcer *enforce.Enforcer
+	queue    priorityqueue.PriorityQueue[object.AppKey]
 	// elected is true from then on, and started once the first lists are in.
 	elected, started atomic.Bool
 	// kindsChanged asks for discovery to be repeated.
@@ -55,7 +58,7 @@ type reconciler struct {
 
 func newReconciler(guard *guardWatch, reporter engine.Reporter, shard Shard, lease *lease) *reconciler {
 	r := &reconciler{client: guard.client, guard: guard, reporter: reporter, index: newIndex(shard),
-		lease: lease, progress: newProgress(), patience: engine.NewPatience(),
+		lease: lease, progress: newProgress(), patience: engine.NewPatience(), selection: newSelection(),
 		policies: policies{known: map[object.Ref]*cluster.Entry{}, due: make(chan struct{}, 1)}}
 	r.metrics = metrics.New(guard.client, r.health)
 	return r
@@ -67,6 +70,7 @@ func (r *reconciler) Reconcile(ctx context.Context, key object.AppKey) (reconcil
 	e := engine.Engine{
 		Cluster: r.cache, Index: r.index, Reporter: r.reporter,
 		Settings: state.settings, GuardProblem: state.problem, Patience: r.patience,
+		InForce: r.enforcer.InForce(), Register: r.enforcer.Register,
 	}
 	r.progress.begin(key)
 	defer signal(r.policies.due)
@@ -79,19 +83,20 @@ func (r *reconciler) Reconcile(ctx context.Context, key object.AppKey) (reconcil
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return reconcile.Result{}, nil //nolint:nilerr // a shutdown is no failure
 	}
-	if err == nil && !result.Wrote && !r.cacheHas(ctx, result.Snapshot.Retention) {
+	if err == nil && !result.Wrote && !result.Pending && !r.cacheHas(ctx, result) {
 		err = app.ErrStale
 	}
 	return r.conclude(ctx, &e, key, result, err)
 }
 
-// cacheHas reports whether the cache has caught up with a Retention, which may be nil. Policies count from the cache.
-func (r *reconciler) cacheHas(ctx context.Context, seen *v1alpha1.Retention) bool {
+// cacheHas reports whether the cache has caught up with the app's Retention, if it has one. Policies count from the cache.
+func (r *reconciler) cacheHas(ctx context.Context, result engine.Result) bool {
+	seen, report := result.Snapshot.Retention, result.Plan.Report
 	if seen == nil {
 		return true
 	}
-	cached, _ := r.cache.Retention(ctx, object.AppKey{Namespace: seen.Namespace, Name: seen.Name})
-	return cached != nil && cached.Generation >= seen.Generation
+	cached, _ := r.cache.Retention(ctx, result.Snapshot.Key)
+	return cached != nil && cached.Generation >= seen.Generation && (report == nil || equality.Semantic.DeepEqual(cached.Status.Policies, report.Policies))
 }
 
 // conclude makes the outcome of a pass known, and says when the next is due.
@@ -101,7 +106,7 @@ func (r *reconciler) conclude(ctx context.Context, e *engine.Engine, key object.
 	fruitlessFor := r.progress.fruitlessFor(key, fruitless)
 	// Waiting for as long as the trouble has lasted doubles the wait each time.
 	retry := reconcile.Result{RequeueAfter: min(max(fruitlessFor, lookAgain), longestWait)}
-	if stale && fruitlessFor < lastingConflict || err == nil && result.Wrote {
+	if stale && fruitlessFor < lastingConflict || err == nil && (result.Wrote || result.Pending) {
 		return retry, nil
 	}
 	r.progress.finish(key, gapsOf(result, err))
@@ -138,6 +143,15 @@ const (
 )
 
 func (r *reconciler) enqueue(keys ...object.AppKey) { r.enqueueAs(urgent, keys) }
+
+// enqueueUnchecked is for work that no policy may turn Ready before.
+func (r *reconciler) enqueueUnchecked(key object.AppKey, after time.Duration) {
+	if r.index.shard.has(key.Namespace) {
+		r.metrics.Due(key)
+		r.progress.due(key, true)
+		r.queue.AddWithOpts(priorityqueue.AddOpts{After: after}, key)
+	}
+}
 
 func (r *reconciler) enqueueAs(priority int, keys []object.AppKey) {
 	for _, key := range keys {

@@ -8,6 +8,7 @@ import (
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 
+	"keeper.dev/keeper/adapters"
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/internal/testenv/sandbox"
 )
@@ -37,8 +38,6 @@ type thing struct {
 	marked, keptForPolicy, keptForClaim bool
 	// askedFor is true if anything has asked for its keep since Keeper last rested, and takenBack if anything has stopped asking.
 	askedFor, takenBack bool
-	// told is true if every watch has told of the object and of its revision, and toldBeforePolicy if that was so at the policy's last edit.
-	told, toldBeforePolicy bool
 }
 
 type marker struct {
@@ -83,7 +82,7 @@ func (q *sequence) checkNothingKeptIsLost() {
 	if p := q.password; !q.claim.kept() || q.retentionLost && p.takenBack {
 		p.keptForClaim = false
 	}
-	told := len(q.Server.Lagging()) == 0
+
 	for _, o := range q.objects {
 		var uid types.UID
 		if live := q.Metadata(o.String()); live != nil {
@@ -92,8 +91,7 @@ func (q *sequence) checkNothingKeptIsLost() {
 		if uid != o.uid && o.kept() {
 			q.Fatalf("the kept object %s is lost: %+v", o, *o)
 		}
-		present := uid == o.uid && uid != "" && o.listed
-		o.uid, o.told, o.toldBeforePolicy = uid, present && (o.told || told), present && o.toldBeforePolicy
+		o.uid = uid
 	}
 }
 
@@ -101,7 +99,8 @@ func (q *sequence) checkNothingKeptIsLost() {
 func (q *sequence) checkReadyIsTrue() {
 	if policy, ready := q.policy(); ready {
 		for _, o := range q.objects {
-			if !o.selected || !o.toldBeforePolicy {
+			// The rule holds from an object's first moment. Only an unkeep of what a release has left gets past it.
+			if !o.selected || o.uid == "" || q.unkept(o) {
 				continue
 			}
 			if q.tally[vouchedByPolicy]++; !q.Guarded(o.String()) {
@@ -122,6 +121,12 @@ func (q *sequence) checkReadyIsTrue() {
 			q.Fatalf("the Retention is Ready, but %s is not sealed: %+v", o, r.Status)
 		}
 	}
+}
+
+// unkept reports whether the object says that the policy's keep has ended, or is about to.
+func (q *sequence) unkept(o *thing) bool {
+	live := adapters.All().Digest(q.Ref(o.String()).GroupKind(), q.Metadata(o.String()))
+	return live.UnkeepPending() || len(live.Ended().Policies) > 0
 }
 
 // policy and retention return the zero value if there is none.
@@ -184,12 +189,12 @@ func (q *sequence) checkSettled(o *thing, remembered *v1alpha1.RememberedKeep) {
 	switch {
 	case marked != o.marked || q.hasMark(o) != o.marked:
 		q.Fatalf("the mark of %s is wrong: %+v, %+v", o, *o, remembered)
-	case !forPolicy && (o.keptForPolicy || o.selected && o.listed), forPolicy && !o.selected && (q.installed() || !o.askedFor):
+	case !forPolicy && (o.keptForPolicy || o.selected && (o.listed || !q.unkept(o))), q.unkept(o) && (!o.selected || o.listed), forPolicy && !o.selected && (q.installed() || !o.askedFor):
 		q.Fatalf("the policy's keep of %s is wrong: %+v, %+v", o, *o, remembered)
 	case !forClaim && (o.keptForClaim || needed && o.listed && q.claim.listed), forClaim && !needed:
 		q.Fatalf("the claim's keep of %s is wrong: %+v, %+v", o, *o, remembered)
 	}
-	if o.keptForPolicy, o.keptForClaim = forPolicy, forClaim; o.kept() != q.Guarded(o.String()) || o.kept() != (len(q.Traces(o.String())) > 0) {
+	if o.keptForPolicy, o.keptForClaim = forPolicy, forClaim; o.kept() != q.Guarded(o.String()) || (o.kept() || q.unkept(o)) != (len(q.Traces(o.String())) > 0) {
 		q.Fatalf("%s is kept: %t; it has %v", o, o.kept(), q.Metadata(o.String()).Annotations)
 	}
 }

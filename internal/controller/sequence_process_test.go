@@ -108,7 +108,7 @@ func (p *process) passes() int {
 func (p *process) idle() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return len(p.due)+len(p.running) == 0 && p.blind() == nil
+	return len(p.due)+len(p.running) == 0 && p.blind() == nil && !p.enforcer.Busy() && len(p.enforcer.Policies.Retired(p.Rules())) == 0
 }
 
 func (p *process) begin(t testing.TB, key object.AppKey) {

@@ -12,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/request"
 	"keeper.dev/keeper/internal/testenv/sandbox"
@@ -45,7 +46,9 @@ func (q *sequence) choose() step {
 	switch throw := q.dice.IntN(100); {
 	case throw < 10:
 		return step{"wait", q.settle}
-	case throw < 13 && q.installed():
+	case throw < 12 && o.uid != "":
+		return step{"wipe " + o.name + " while Keeper is down, and delete it", func() { q.wipeAndDelete(o) }}
+	case throw < 15 && q.installed():
 		return step{"replace by force", func() { q.wiping(func() { q.deploy(q.helm.Replace, false) }) }}
 	}
 	return step{chosen.name, func() { chosen.do(); q.rested = false }}
@@ -136,6 +139,22 @@ func (q *sequence) wiping(do func()) {
 	q.settle()
 }
 
+// wipeAndDelete is kubectl replace with a copy that has only Helm's metadata. With no controller, only the API server stands in the way.
+func (q *sequence) wipeAndDelete(o *thing) {
+	q.settle()
+	q.stopKeeper()
+	var annotations, labels []string
+	for _, key := range append(q.Traces(o.String()), o.marker.key) {
+		if key != object.EndedKey {
+			annotations, labels = append(annotations, key+"-"), append(labels, key+"-")
+		}
+	}
+	q.Annotate(o.String(), annotations...)
+	q.Label(o.String(), labels...)
+	q.delete(o)
+	q.settle()
+}
+
 // uninstall checks the second promise. The user has to try again only if a keep was coming or going meanwhile.
 func (q *sequence) uninstall() {
 	unsure := slices.ContainsFunc(q.objects, func(o *thing) bool { return q.mayBeKept(o) && !o.kept() })
@@ -179,7 +198,7 @@ func (q *sequence) togglePolicy(toggled *thing) {
 	q.stopAsking(toggled, &toggled.keptForPolicy, !toggled.selected && q.installed())
 	var keep []string
 	for _, o := range q.objects {
-		if o.toldBeforePolicy = o.told; o.selected {
+		if o.selected {
 			keep = append(keep, "{name: "+o.name+"}")
 		}
 	}

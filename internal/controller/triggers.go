@@ -15,6 +15,7 @@ import (
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
+	"keeper.dev/keeper/internal/enforce"
 	"keeper.dev/keeper/internal/kinds"
 	"keeper.dev/keeper/internal/policy"
 )
@@ -31,13 +32,20 @@ func (r *reconciler) start(ctx context.Context, queue workqueue.TypedRateLimitin
 	r.elected.Store(true)
 	r.queue = queue.(priorityqueue.PriorityQueue[object.AppKey])
 	r.kindsChanged, r.cache = make(chan struct{}, 1), r.client.NewCache(ctx, r)
-	r.index.marked = r.cache.Marked
+	r.enforcer = enforce.New(r.cache, r, r.index.shard.has(object.Namespace))
+	r.index.marked = func(key object.AppKey) []object.Ref { return append(r.cache.Marked(key), r.selection.of(key)...) }
 	r.guard.onChange(func() {
 		r.enqueueOrAll()
+		r.enforcer.Poke()
 		signal(r.policies.due)
 	})
 	r.watch(ctx)
+	r.enforcer.Load(ctx)
+	r.enqueueAs(routine, r.enforcer.Register.Apps())
 	r.started.Store(true)
+	r.scout()
+	signal(r.policies.due)
+	go r.enforcer.Run(ctx)
 	go r.followKinds(ctx)
 	go r.reportPolicies(ctx)
 	for _, watcher := range app.Each[app.Watcher](r.client.Tools()) {
@@ -50,6 +58,14 @@ func (r *reconciler) start(ctx context.Context, queue workqueue.TypedRateLimitin
 func (r *reconciler) watch(ctx context.Context) {
 	r.cache.Watch(ctx, slices.Concat(r.client.Tools().RecordKinds(), apiKinds, guardKinds,
 		[]schema.GroupKind{object.ClaimKind, object.VolumeKind, object.NamespaceKind}), r.sources())
+}
+
+// scout looks for marks on all other kinds.
+func (r *reconciler) scout() {
+	r.cache.Scout(func(o *object.Object) bool {
+		settings := r.Settings()
+		return o.HasKeepKeys() && (o.Tagged() || o.Ended().Present || settings.MarkedOrTagged(o) || settings.KeepsDependencies(o))
+	})
 }
 
 func (r *reconciler) sources() []app.Source {
@@ -71,12 +87,15 @@ func (r *reconciler) ObjectChanged(old, next *cluster.Entry) {
 	}
 	// What is being deleted may be waiting on Keeper through its status.
 	same := old != nil && next != nil && old.Object.Same(next.Object) && !next.Object.Deleting && reflect.DeepEqual(old.Digest, next.Digest)
+	if e.Digest == nil && !same {
+		r.selectionChanged(e.Object, next == nil)
+	}
 	for _, e := range []*cluster.Entry{old, next} {
 		switch {
 		case e == nil:
 		case e.Digest == nil:
 			r.metadataChanged(e.Object, same, next == nil)
-		case !same:
+		case !same && !e.Digest.Idle:
 			r.expect(urgent, e.Digest.Apps...)
 			for _, name := range e.Names() {
 				r.enqueue(r.index.followers(name)...)
@@ -101,9 +120,11 @@ func (r *reconciler) metadataChanged(o *object.Object, same, deleted bool) {
 	switch gk := o.Ref.GroupKind(); {
 	case slices.Contains(apiKinds, gk):
 		signal(r.kindsChanged)
-	case slices.Contains(guardKinds, gk):
+	case slices.Contains(guardKinds, gk) && o.Ref.Name == object.GuardName:
 		r.guard.poke()
-	case gk == object.NamespaceKind && !same && !r.guard.state().settings.CoversNamespace(o.Ref.Name):
+	case slices.Contains(guardKinds, gk):
+		r.enforcer.Saw(o.Ref, r.started.Load())
+	case gk == object.NamespaceKind && !same:
 		signal(r.policies.due)
 	}
 	if same {
@@ -143,6 +164,7 @@ func (r *reconciler) expect(priority int, keys ...object.AppKey) {
 
 // KindChanged implements cluster.Listener.
 func (r *reconciler) KindChanged(gk schema.GroupKind) {
+	signal(r.policies.due)
 	r.kindsDiffer(func(other schema.GroupKind) bool { return other == gk })
 }
 
@@ -182,6 +204,8 @@ func (r *reconciler) followKinds(ctx context.Context) {
 				r.enqueue(r.index.followers(cluster.Any(object.CRDKind, ""))...)
 			}
 			r.watch(ctx)
+			r.scout()
+			r.enforcer.Poke()
 			signal(r.policies.due)
 			known, due = now, nil
 			if delay *= 4; delay < last || err != nil || len(now.Failed()) > 0 {

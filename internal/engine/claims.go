@@ -6,9 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/phrase"
@@ -17,17 +14,6 @@ import (
 
 // maxOwners is the longest chain of owners that leads from a claim to its app.
 const maxOwners = 6
-
-var (
-	podKind = schema.GroupKind{Kind: "Pod"}
-	// statefulSets have values of type *object.Pods, which may be nil.
-	statefulSets = app.Source{
-		Kind: schema.GroupKind{Group: "apps", Kind: "StatefulSet"},
-		Digest: func(u *unstructured.Unstructured) (app.Digest, error) {
-			return app.Digest{Value: object.ReadPods(u.Object)}, nil
-		},
-	}
-)
 
 // claims finds the claims that were made for the app's objects, as far as anything could keep them.
 // A failed read loses no keep: a claim that has one is in the Retention, and its tag leads here.
@@ -92,11 +78,11 @@ func (t *tracer) origin(ctx context.Context, claim *object.Object) *object.Objec
 		t.noteUnreadClaims(statefulSets.Kind, phrase.Cause(err))
 	}
 	for _, set := range t.sets {
-		pods := set.Value.(*object.Pods)
-		if pods == nil || !pods.Mounts(claim.Ref) {
+		pods := &set.Value.(*object.User).Pods
+		if !pods.Mounts(claim.Ref) {
 			continue
 		}
-		if owner := cmp.Or(t.ancestor(ctx, set.Object, maxOwners), t.resourceOfSameName(set.Object)); owner != nil {
+		if owner := cmp.Or(t.listedByName(set.Object), t.ancestor(ctx, set.Object, maxOwners), t.resourceOfSameName(set.Object)); owner != nil {
 			if !t.noted[set.Object.Ref] {
 				t.noted[set.Object.Ref], t.Pods = true, append(t.Pods, *pods)
 			}
@@ -106,6 +92,14 @@ func (t *tracer) origin(ctx context.Context, claim *object.Object) *object.Objec
 		}
 	}
 	return origin
+}
+
+// listedByName returns a StatefulSet that the record names, where that does not show its claim templates.
+func (t *tracer) listedByName(set *object.Object) *object.Object {
+	if !t.NamesOnly() || !t.Content().Lists(set.Ref) {
+		return nil
+	}
+	return t.Objects[set.Ref].Object
 }
 
 // resourceOfSameName finds the custom resource that an operator has made a StatefulSet for without owning it.
@@ -130,7 +124,7 @@ func (t *tracer) ancestor(ctx context.Context, child *object.Object, steps int) 
 		if parent := t.Parent.Object; parent != nil && parent.UID == reference.UID {
 			return parent
 		}
-		if ref.GroupKind() == podKind || steps == 0 {
+		if ref.GroupKind() == object.PodKind || steps == 0 {
 			continue
 		}
 		owner, known := t.owners[ref]

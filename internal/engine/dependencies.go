@@ -1,9 +1,12 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/cascade"
@@ -16,10 +19,11 @@ import (
 // app's objects. It returns the objects that the app keeps.
 func (o *observation) dependencies(ctx context.Context) []*object.Object {
 	settings := o.Snapshot.Settings
-	o.users(ctx)
+	o.timedUsers(ctx)
 	if settings.Depends(object.DependSecrets) {
 		o.mounted(ctx)
 		o.formerDependents(ctx)
+		o.holders(ctx)
 	}
 	if settings.Depends(object.DependCRD) && o.cache != nil {
 		o.watchDefined(ctx)
@@ -31,6 +35,9 @@ func (o *observation) dependencies(ctx context.Context) []*object.Object {
 		return verdicts.Kept()
 	}
 	if settings.Depends(object.DependVolume) && o.volumes(ctx, slices.Concat(dependents, needed)) {
+		dependents = decide.New(o.Snapshot).WithDependencies()
+	}
+	if settings.Depends(object.DependSecrets) && o.podSecrets(ctx, dependents, needed) {
 		dependents = decide.New(o.Snapshot).WithDependencies()
 	}
 	o.containers(ctx, dependents)
@@ -127,6 +134,10 @@ func (o *observation) keepsContainer(ref object.Ref) bool {
 // findDependent searches the cluster for one kept object that would go with a Namespace or a CRD.
 func (o *observation) findDependent(ctx context.Context, container object.Ref) {
 	if slices.ContainsFunc(o.Needs, func(need app.Need) bool { return need.Needed == container }) {
+		o.findLockedDependent(ctx, container)
+		return
+	}
+	if o.findLikelyDependent(ctx, container) {
 		return
 	}
 	view := o.view
@@ -134,7 +145,7 @@ func (o *observation) findDependent(ctx context.Context, container object.Ref) {
 		view = o.cache // a list of every kind would not be complete either
 	}
 	objects, complete := view.Contents(ctx, container)
-	slices.SortFunc(objects, func(a, b *object.Object) int { return object.CompareRefs(a.Ref, b.Ref) })
+	slices.SortFunc(objects, lockedFirst)
 	if container.GroupKind() == object.CRDKind && o.Content().Lists(container) {
 		o.findSpared(container, objects)
 	}
@@ -151,6 +162,59 @@ func (o *observation) findDependent(ctx context.Context, container object.Ref) {
 	}
 	if !complete {
 		o.noteDependentsUnknown(container)
+	}
+}
+
+// findLikelyDependent spares a fresh reading the list of every kind, for each of the many Namespaces that a Kustomization may have.
+// It reports whether one of the objects that the cache knows, or in a command one of the claims, still depends on the Namespace.
+func (o *observation) findLikelyDependent(ctx context.Context, namespace object.Ref) bool {
+	live, fresh := o.view.(*cluster.Live)
+	if !fresh || namespace.GroupKind() != object.NamespaceKind || o.Objects[namespace].Object.LockedBy() != "" {
+		return false
+	}
+	var likely []*object.Object
+	if o.cache != nil {
+		likely, _ = o.cache.Contents(ctx, namespace)
+	} else {
+		likely, _ = live.List(ctx, object.ClaimKind, namespace.Name, metav1.ListOptions{}) // the search of every kind tells of a failure
+	}
+	depends := func(obj *object.Object) bool {
+		return obj != nil && o.Snapshot.Settings.KeepsDependencies(obj) && (o.Index.OwnedElsewhere(o.Key, obj) || !o.LeadsBack(obj))
+	}
+	if likely = slices.DeleteFunc(likely, func(obj *object.Object) bool { return !depends(obj) }); len(likely) == 0 {
+		return false
+	}
+	ref := slices.MinFunc(likely, lockedFirst).Ref
+	if o.look(ctx, ref); !depends(o.Objects[ref].Object) {
+		return false
+	}
+	o.Needs = append(o.Needs, app.Need{Dependent: ref, Needed: namespace})
+	return true
+}
+
+// lockedFirst puts the objects whose lock passes on to their dependencies before all others.
+func lockedFirst(a, b *object.Object) int {
+	return cmp.Or(cmp.Compare(b.LockedBy(), a.LockedBy()), object.Compare(a, b))
+}
+
+// findLockedDependent looks for what has locked a container, although it has a dependent already.
+func (o *observation) findLockedDependent(ctx context.Context, container object.Ref) {
+	if o.Objects[container].Object.LockedBy() == "" {
+		return
+	}
+	view := o.view
+	if o.cache != nil {
+		view = o.cache
+	}
+	objects, _ := view.Contents(ctx, container) // the dependent's app puts the lock back if this misses it
+	objects = slices.DeleteFunc(objects, func(obj *object.Object) bool {
+		_, seen := o.Objects[obj.Ref]
+		return obj.LockedBy() == "" || seen && o.LeadsBack(obj)
+	})
+	if len(objects) > 0 {
+		locked := slices.MinFunc(objects, lockedFirst).Ref
+		o.look(ctx, locked)
+		o.Needs = append(o.Needs, app.Need{Dependent: locked, Needed: container})
 	}
 }
 

@@ -22,6 +22,7 @@ type Engine struct {
 	Settings object.Settings
 	// GuardProblem says why the guard is known not to be enforced.
 	GuardProblem string
+	InForce      app.InForce
 	Index        Index
 	// Thorough also traces the claims that nothing keeps back to the app.
 	Thorough bool
@@ -29,6 +30,15 @@ type Engine struct {
 	Patience *Patience
 	// Reporter is nil in a command, which leaves status and events to the controller.
 	Reporter Reporter
+	// Register is nil in a command.
+	Register Register
+}
+
+// Register is the API server's list of kept objects.
+type Register interface {
+	// Enter asks for an app's part of it to be so. The app gets a pass when the answer would differ.
+	// While it is pending, nothing is to be said of the app. The notices tell why some objects are missing from it.
+	Enter(key object.AppKey, r plan.Registration) (pending bool, notices []app.Notice)
 }
 
 // Index knows what one app's records do not tell.
@@ -50,8 +60,11 @@ func (n Named) Unlisted(object.AppKey, bool) []object.Ref { return slices.Clone(
 // Follow implements Index.
 func (Named) Follow(object.AppKey, []object.Ref) {}
 
-// OwnedElsewhere implements Index.
-func (Named) OwnedElsewhere(object.AppKey, *object.Object) bool { return false }
+// OwnedElsewhere implements Index. It knows only what a tag says of an app that nothing else on the object has to name.
+func (Named) OwnedElsewhere(key object.AppKey, o *object.Object) bool {
+	keptIn, ok := o.KeptIn()
+	return ok && keptIn != key && !keptIn.IsRelease()
+}
 
 // Result is what a pass saw and did.
 type Result struct {
@@ -63,6 +76,8 @@ type Result struct {
 	Unread error
 	// Wrote is true if an action was applied, so that the snapshot is out of date.
 	Wrote bool
+	// Pending is true if the Retention's status has to wait for the register.
+	Pending bool
 }
 
 // Pass does what is due for one app. It is safe to stop after any write. An
@@ -79,6 +94,7 @@ func (e *Engine) Pass(ctx context.Context, key object.AppKey) (Result, error) {
 		next.Wrote = result.Wrote
 		result = next
 		if result.Plan.Ignored {
+			e.register(&result)
 			return result, e.settleIgnored(ctx, result.Snapshot)
 		}
 		run := application{Engine: e, snapshot: result.Snapshot, refused: refused}
@@ -94,7 +110,21 @@ func (e *Engine) Pass(ctx context.Context, key object.AppKey) (Result, error) {
 		case len(run.done) > 0:
 			return result, nil
 		}
+		if e.register(&result); result.Pending {
+			return result, nil
+		}
 		return result, cmp.Or(e.settle(ctx, result), refused.err())
+	}
+}
+
+// register comes before the status, so that a Retention which is Ready has its objects there.
+func (e *Engine) register(result *Result) {
+	if e.Register == nil {
+		return
+	}
+	var notices []app.Notice
+	if result.Pending, notices = e.Register.Enter(result.Snapshot.Key, result.Plan.Registration); result.Plan.Report != nil {
+		result.Plan.Report.Add(notices...)
 	}
 }
 

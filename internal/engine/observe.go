@@ -19,6 +19,8 @@ type observation struct {
 	cache *cluster.Cache
 	// followed has all that was read. A change of any of it calls for another pass.
 	followed []object.Ref
+	// usersRead has, for each kind and namespace whose users have been looked for, why that has failed if it has.
+	usersRead map[object.Ref]error
 }
 
 // Observe reads all that a plan for the app depends on. It writes nothing.
@@ -32,8 +34,9 @@ func (e *Engine) Observe(ctx context.Context, key object.AppKey) (*app.Snapshot,
 
 func (e *Engine) observe(ctx context.Context, view cluster.Cluster, key object.AppKey) (*observation, error) {
 	o := &observation{Engine: e, view: view, Snapshot: &app.Snapshot{
-		Key: key, Now: time.Now(), Settings: e.Settings, GuardProblem: e.GuardProblem, Objects: map[object.Ref]app.Lookup{},
-	}}
+		Key: key, Now: time.Now(), Settings: e.Settings, GuardProblem: e.GuardProblem, InForce: e.InForce,
+		Objects: map[object.Ref]app.Lookup{}, Sizes: map[object.Ref]int64{},
+	}, usersRead: map[object.Ref]error{}}
 	o.cache, _ = e.Cluster.(*cluster.Cache)
 	var err error
 	if o.Retention, err = view.Retention(ctx, key); err != nil {
@@ -51,6 +54,7 @@ func (e *Engine) observe(ctx context.Context, view cluster.Cluster, key object.A
 	kept := o.dependencies(ctx)
 	o.explainUnknownDependents(kept)
 	o.owners(ctx, kept)
+	o.sizes(ctx, kept)
 	if len(kept)+len(o.Memory().Kept) > 0 {
 		if err := o.successor(ctx); err != nil {
 			return nil, err
@@ -98,7 +102,7 @@ func (o *observation) readApp(ctx context.Context) error {
 	if o.App, err = tool.Read(ctx, reader{o}, o.Cluster.Tools().History(records)); err != nil {
 		return err
 	}
-	refs := slices.Concat(o.Index.Unlisted(o.Key, len(records) > 0), o.Content().HookClaims)
+	refs := slices.Concat(o.Index.Unlisted(o.Key, len(records) > 0), o.Content().HookClaims, o.Content().Dropped)
 	for _, entry := range o.Content().Entries {
 		refs = append(refs, entry.Ref)
 	}

@@ -16,20 +16,35 @@ import (
 
 // rules gathers the requests that are about many objects at once.
 func (o *observation) rules(ctx context.Context) {
-	if o.Key.Name == object.Unmanaged {
-		return
+	if memory := o.Memory(); !o.Unmanaged() {
+		o.addRule(app.ReasonApp, app.KeepSource(o.Key), v1alpha1.KeepPolicySpec{Keep: memory.Keep, Reason: memory.Reason})
+		o.addRule(app.ReasonParent, o.Parent.Name, v1alpha1.KeepPolicySpec{Keep: app.ParseSelectors(o.Parent.Children)})
+		for _, above := range o.parentsAbove(ctx) {
+			o.Parent.Above = append(o.Parent.Above, above.Ref.String())
+			o.addRule(app.ReasonParent, above.Ref.String(), v1alpha1.KeepPolicySpec{Keep: app.ParseSelectors(above.Request(object.ChildrenKey))})
+		}
 	}
-	memory := o.Memory()
-	o.addRule(app.ReasonApp, app.KeepSource(o.Key), v1alpha1.KeepPolicySpec{Keep: memory.Keep, Reason: memory.Reason})
-	o.addRule(app.ReasonParent, o.Parent.Name, v1alpha1.KeepPolicySpec{Keep: app.ParseSelectors(o.Parent.Children)})
-	for _, namespace := range o.namespaces() {
+	namespaces := o.namespaces()
+	for _, namespace := range namespaces {
 		o.policies(ctx, policy.Namespaced, namespace)
 	}
 	o.policies(ctx, policy.ClusterWide, "")
-	if slices.ContainsFunc(o.Rules, func(rule app.Rule) bool { return rule.Namespaces != nil }) {
+	inForce := &o.Snapshot.InForce
+	inForce.Rules, inForce.Leaving = reaching(inForce.Rules, namespaces), reaching(inForce.Leaving, namespaces)
+	if slices.ContainsFunc(slices.Concat(o.Rules, inForce.Rules, inForce.Leaving), func(rule app.Rule) bool { return rule.Namespaces != nil }) {
 		o.namespaceLabels(ctx)
 	}
 	o.clearing()
+}
+
+// reaching leaves out the rules of other namespaces' KeepPolicies.
+func reaching(rules []app.Rule, namespaces []string) (near []app.Rule) {
+	for _, rule := range rules {
+		if rule.Namespace == "" || slices.Contains(namespaces, rule.Namespace) {
+			near = append(near, rule)
+		}
+	}
+	return near
 }
 
 func (o *observation) addRule(reason, source string, spec v1alpha1.KeepPolicySpec) {

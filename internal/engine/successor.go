@@ -31,7 +31,8 @@ func (o *observation) successor(ctx context.Context) error {
 			return err
 		}
 		o.noteUnreadSuccessor(phrase.Cause(err))
-	} else if !o.hasUnlistedClaim() {
+	} else if o.NamesOnly() || !o.hasUnlistedClaim() {
+		// Names alone do not tell which of an app's many claims has taken the place of another.
 		return nil
 	}
 	// An app often fails for the very reason that its volume is empty.

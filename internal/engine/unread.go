@@ -9,6 +9,7 @@ import (
 
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 )
 
 // noteUnread notes that a read has failed, and so may have hidden objects of a kind. It does nothing if why is empty.
@@ -25,7 +26,7 @@ func (o *observation) noteUnreadClaims(unread schema.GroupKind, why string) {
 	parentAsks := slices.ContainsFunc(o.Rules, func(rule app.Rule) bool { return rule.Reason == app.ReasonParent })
 	if why != "" && (o.Retention != nil || parentAsks) {
 		o.notify(app.Noticef(app.Waiting, "ClaimsUnknown",
-			"%s cannot be read: %s. Release %s may have claims that are not kept yet. What is kept stays kept.", unread, why, o.Key))
+			"%s cannot be read: %s. %s may have claims that are not kept yet. What is kept stays kept.", unread, why, phrase.Capitalized(o.Key.Title())))
 	}
 }
 

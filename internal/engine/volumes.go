@@ -1,12 +1,15 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/cascade"
 	"keeper.dev/keeper/core/object"
@@ -53,12 +56,40 @@ func (o *observation) volumes(ctx context.Context, objects []*object.Object) boo
 
 func (o *observation) bind(ctx context.Context, b cascade.Binding) {
 	o.follow(b.Volume)
+	o.Sizes[b.Volume] = b.Bytes
 	if b.Claim.Name == "" {
 		return
 	}
 	o.look(ctx, b.Volume, b.Claim)
 	if claim := o.Objects[b.Claim].Object; claim == nil || b.IsTo(claim.UID) {
 		o.Needs = append(o.Needs, b.Needs()...)
+	}
+}
+
+// claimSizes have values of type int64, in bytes.
+var claimSizes = app.Source{Kind: object.ClaimKind, Bare: true, Digest: func(u *unstructured.Unstructured) (app.Digest, error) {
+	var claim corev1.PersistentVolumeClaim
+	err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &claim)
+	return app.Digest{Value: cmp.Or(claim.Status.Capacity.Storage().Value(), claim.Spec.Resources.Requests.Storage().Value())}, err
+}}
+
+// sizes measures the claims that a policy keeps, for its status. Nothing else depends on them, so one that cannot be read counts as empty.
+func (o *observation) sizes(ctx context.Context, kept []*object.Object) {
+	if o.cache == nil {
+		return
+	}
+	// A policy goes on keeping an orphan that it no longer selects.
+	remembered := map[object.Ref]bool{}
+	for _, keep := range o.Memory().Kept {
+		remembered[keep.ObjectReference] = slices.ContainsFunc(keep.Causes, func(c v1alpha1.Cause) bool { return c.Reason == app.ReasonPolicy })
+	}
+	isPolicy := func(rule app.Rule) bool { return rule.Reason == app.ReasonPolicy }
+	for _, obj := range kept {
+		if obj.IsClaim() && (remembered[obj.Ref] || slices.ContainsFunc(o.Selecting(obj), isPolicy)) {
+			if found, _ := o.cache.Read(ctx, claimSizes, obj.Ref); len(found) > 0 {
+				o.Sizes[obj.Ref] = found[0].Value.(int64)
+			}
+		}
 	}
 }
 

@@ -5,11 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
 )
@@ -32,6 +35,12 @@ func Check(ctx context.Context, client cluster.Cluster) error {
 		return fmt.Errorf("the guard cannot be checked without %s; run: keeper install", object.Canary)
 	}
 	return fmt.Errorf("check the guard: %w", err)
+}
+
+// CountsSameMarks reports whether the cluster's guard is known to take the same things for marks as this version's does.
+func CountsSameMarks(ctx context.Context, client cluster.Cluster) bool {
+	installed, err := app.FetchAs[admissionv1.ValidatingAdmissionPolicy](ctx, client, object.GuardPolicy)
+	return err == nil && slices.Contains(installed.Spec.Variables, admissionv1.Variable{Name: markVariable, Expression: firstMark(client.Tools().Vocabulary)})
 }
 
 // Installed returns the settings of the cluster's guard, or nil if it has none.

@@ -42,7 +42,7 @@ func Confinement() *admission.ValidatingAdmissionPolicyApplyConfiguration {
 			check(admissionv1.Connect, "false", "may not connect to a pod, a service or a node"),
 			check(admissionv1.Delete, "variables.record || variables.canary", "may delete only Helm's release records"),
 			check(admissionv1.Update, "variables.record || variables.own || variables.metadataOnly",
-				"may change only labels, annotations and owner references, and helm-operator's copy of the manifest"),
+				"may change only labels, annotations and owner references, helm-operator's copy of the manifest, and the record of an Application's failed sync"),
 			check(admissionv1.Update, "variables.noNewOwner", "may remove owner references, but not add one"),
 		)
 	for _, v := range confinementVariables() {
@@ -69,8 +69,13 @@ func confinementVariables() []variable {
 		{"copy", `request.?subResource.orValue('') == 'status' && dyn(oldObject).?status.?deployedRelease.?manifest.hasValue() &&
 dyn(object).?status.?deployedRelease.?manifest.hasValue() &&
 ` + sameBut(".status", "deployedRelease") + " &&\n" + sameBut(".status.deployedRelease", "manifest")},
+		// Without that record, an automated sync tries the same commit again. Keeper cannot start a sync itself.
+		{"failedSync", `request.kind.group == 'argoproj.io' && request.kind.kind == 'Application' &&
+dyn(oldObject).?status.?operationState.?phase.orValue('') in ['Failed', 'Error'] &&
+has(dyn(object).status) && !has(dyn(object).status.operationState) &&
+` + sameBut(".status", "operationState")},
 		{"metadataOnly", sameBut(".metadata", "labels", "annotations", "ownerReferences", "managedFields", "resourceVersion", "generation") + " &&\n(" +
-			sameBut("", "metadata") + " ||\n variables.copy && " + sameBut("", "metadata", "status") + ")"},
+			sameBut("", "metadata") + " ||\n (variables.copy || variables.failedSync) && " + sameBut("", "metadata", "status") + ")"},
 		// The garbage collector would delete an object that got an owner that does not exist.
 		{"noNewOwner", `object.metadata.?ownerReferences.orValue([]).all(owner, owner in oldObject.metadata.?ownerReferences.orValue([]))`},
 	}

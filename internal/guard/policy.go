@@ -1,5 +1,5 @@
-// Package guard makes the admission policy that refuses to delete a kept object or to
-// overwrite a frozen Secret, and checks that a cluster enforces it.
+// Package guard makes the admission policies that refuse to delete a kept object or to
+// overwrite a frozen Secret, and checks that a cluster enforces them.
 package guard
 
 import (
@@ -29,7 +29,7 @@ func Policy(v *object.Vocabulary, settings object.Settings) *admission.Validatin
 		WithValidations(admission.Validation().
 			WithExpression(allowed).
 			WithReason("Forbidden").
-			WithMessage("this object is kept; to allow its deletion run: keeper unkeep KIND/NAME -n NAMESPACE").
+			WithMessage(plainRefusal).
 			WithMessageExpression(message), freezeValidation())
 	for _, each := range variables(v, settings) {
 		spec.WithVariables(admission.Variable().WithName(each.name).WithExpression(each.expression))
@@ -39,14 +39,14 @@ func Policy(v *object.Vocabulary, settings object.Settings) *admission.Validatin
 		WithSpec(spec)
 }
 
-// Binding puts the policy into force. In audit mode it only warns.
-func Binding(settings object.Settings) *admission.ValidatingAdmissionPolicyBindingApplyConfiguration {
+// Binding puts the policy of that name into force. In audit mode it only warns.
+func Binding(name string, settings object.Settings) *admission.ValidatingAdmissionPolicyBindingApplyConfiguration {
 	action := admissionv1.Deny
 	if settings.Audit {
 		action = admissionv1.Warn
 	}
-	return admission.ValidatingAdmissionPolicyBinding(object.GuardName).WithSpec(
-		admission.ValidatingAdmissionPolicyBindingSpec().WithPolicyName(object.GuardName).WithValidationActions(action))
+	return admission.ValidatingAdmissionPolicyBinding(name).WithSpec(
+		admission.ValidatingAdmissionPolicyBindingSpec().WithPolicyName(name).WithValidationActions(action))
 }
 
 // Canary returns the object on which Check tries the guard.

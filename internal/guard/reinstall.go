@@ -43,13 +43,6 @@ variables.secrets.map(s, 'kubectl annotate --overwrite secret/' + s[1] + ' -n ' 
 	return admission.ValidatingAdmissionPolicy(ReinstallName).WithSpec(spec)
 }
 
-// ReinstallBinding puts that policy into force. In audit mode it only warns.
-func ReinstallBinding(settings object.Settings) *admission.ValidatingAdmissionPolicyBindingApplyConfiguration {
-	binding := Binding(settings).WithName(ReinstallName)
-	binding.Spec.WithPolicyName(ReinstallName)
-	return binding
-}
-
 func reinstallVariables(s object.Settings) []variable {
 	return []variable{
 		{"include", toJSON(append([]string{}, s.Include...))},

@@ -12,11 +12,18 @@ import (
 
 type variable struct{ name, expression string }
 
-// Refusing inside a terminating Namespace would leave it terminating for ever. And once a claim has gone,
-// the provisioner wipes its disk and then deletes the volume, so a refusal would only leave an empty object.
-var allowed = `request.operation != 'DELETE' || !variables.kept || has(oldObject.metadata.deletionTimestamp) ||
-(namespaceObject != null && has(namespaceObject.metadata.deletionTimestamp)) ||
-` + isKind(object.VolumeKind.Kind) + ` && variables.dependent && dyn(oldObject).?status.?phase.orValue('') in ['Released', 'Failed']`
+// goingAnyway is true where a refusal would come too late. Inside a terminating Namespace it would leave that terminating for ever.
+const goingAnyway = `has(oldObject.metadata.deletionTimestamp) || namespaceObject != null && has(namespaceObject.metadata.deletionTimestamp)`
+
+// Once a claim has gone, the provisioner wipes its disk and then deletes the volume, so a refusal would only leave an empty object.
+var releasedVolume = isKind(object.VolumeKind.Kind) + ` && dyn(oldObject).?status.?phase.orValue('') in ['Released', 'Failed']`
+
+const wipedWhenReleased = `dyn(oldObject).?spec.?persistentVolumeReclaimPolicy.orValue('') == 'Delete'`
+
+var allowed = `request.operation != 'DELETE' || !variables.kept ||
+` + goingAnyway + ` ||
+` + releasedVolume + ` &&
+(variables.dependent || variables.mark == '' && ` + wipedWhenReleased + `)`
 
 // noteworthy lets an object with no tag and no marker's key past the rest of the policy. Kubernetes 1.34
 // would evaluate the message for it too, and convert the object anew for each step.
@@ -39,34 +46,50 @@ func section(label bool) string {
 }
 
 func variables(v *object.Vocabulary, s object.Settings) []variable {
-	return slices.Concat(keepVariables(v, s), messageVariables(), freezeVariables())
+	return slices.Concat(objectVariables(v), scopeVariables(s), keepVariables(v, s), nameVariables(), messageVariables(), freezeVariables())
 }
 
-func keepVariables(v *object.Vocabulary, s object.Settings) []variable {
+// objectVariables serve all the policies that refuse a deletion.
+func objectVariables(v *object.Vocabulary) []variable {
 	return []variable{
-		{"include", toJSON(append([]string{}, s.Include...))},
-		{"exclude", toJSON(append([]string{}, s.Exclude...))},
-		{"dialects", toJSON(append([]object.Dialect{}, s.Dialects...))},
-
 		{"labels", `oldObject.metadata.?labels.orValue({})`},
 		{"annotations", `oldObject.metadata.?annotations.orValue({})`},
 		{"writers", `oldObject.metadata.?managedFields.orValue([])`},
+		{"owners", `oldObject.metadata.?ownerReferences.orValue([])`},
+		{"controlled", `variables.owners.exists(o, o.?controller.orValue(false))`},
 		{"claim", isKind(object.ClaimKind.Kind)},
 		{"hook", fmt.Sprintf(`'%s' in variables.annotations`, object.HookKey)},
 		{"own", fmt.Sprintf(`'%s' in variables.annotations`, object.OwnKey)},
-		{"inRelease", fmt.Sprintf(`variables.hook || '%s' in variables.annotations`, object.ReleaseNameKey)},
 		{"tagged", annotation(object.TagAnnotation) + ` == request.kind.kind + '/' + oldObject.metadata.name`},
-		{"attached", fmt.Sprintf(`variables.tagged && %s.matches('^[^/]+/.')`, annotation(object.KeptInKey))},
-		{"mark", firstMark(v)},
-		{"inherited", inherited(v)},
+		{"saysNo", saysNo(answer(v))},
+	}
+}
+
+func scopeVariables(s object.Settings) []variable {
+	return []variable{
+		{"include", toJSON(append([]string{}, s.Include...))},
+		{"exclude", toJSON(append([]string{}, s.Exclude...))},
 		{"namespaces", fmt.Sprintf("[string(%s ? oldObject.metadata.name : oldObject.metadata.?namespace.orValue('')),\nstring(%s)].filter(n, n != '')",
 			isKind(object.NamespaceKind.Kind), annotation(object.ReleaseNamespaceKey))},
 		{"covered", `size(variables.namespaces) == 0 ? size(variables.include) == 0 :
 variables.namespaces.all(n, !(n in variables.exclude) && (size(variables.include) == 0 || n in variables.include))`},
+	}
+}
+
+func keepVariables(v *object.Vocabulary, s object.Settings) []variable {
+	return []variable{
+		{"dialects", toJSON(append([]object.Dialect{}, s.Dialects...))},
+		{"holdsData", "variables.claim || " + isKind(object.VolumeKind.Kind)},
+		{"looksRendered", fmt.Sprintf(`'%s' in variables.labels || variables.labels[?'%s'].orValue('') == 'Helm'`, object.ChartLabel, object.ManagedByKey)},
+		{"temporary", temporaryClaim(v)},
+		{"inRelease", fmt.Sprintf(`variables.hook || '%s' in variables.annotations`, object.ReleaseNameKey)},
+		{"attached", fmt.Sprintf(`variables.tagged && %s.matches('^[^/]+/.')`, annotation(object.KeptInKey))},
+		{"locked", fmt.Sprintf(`variables.tagged && %s != ''`, annotation(object.LockedByKey))},
+		{markVariable, firstMark(v)},
+		{"inherited", inherited(v)},
 		{"canary", fmt.Sprintf(`oldObject.metadata.name == '%s' && %s && request.namespace == '%s'`,
 			object.Canary.Name, isKind(object.Canary.Kind), object.Canary.Namespace)},
-		{"released", saysNo(answer(v))},
-		{"kept", `(variables.tagged || variables.mark != '' && !variables.inherited) && !variables.released &&
+		{"kept", `(variables.tagged || variables.mark != '' && !variables.inherited) && (!variables.saysNo || variables.locked) &&
 (variables.canary ? request.dryRun : variables.covered)`},
 	}
 }
@@ -85,6 +108,8 @@ func answer(v *object.Vocabulary) string {
 func saysNo(value string) string {
 	return value + ".trim().lowerAscii() in " + toJSON(object.NoWords())
 }
+
+const markVariable = "mark"
 
 // firstMark gives the first of the object's marks, or an empty string.
 func firstMark(v *object.Vocabulary) string {
@@ -125,12 +150,13 @@ func counts(v *object.Vocabulary, m object.Marker) string {
 	}
 	owned := owns(m.Key, m.Label)
 	unowned := fmt.Sprintf("!variables.writers.exists(w, %s)", owned)
-	rule := fmt.Sprintf("(variables.inRelease || variables.attached) && (%s ||\n    variables.writers.exists(w, %s && %s != '%s'))",
+	rule := fmt.Sprintf("(variables.inRelease || variables.attached || variables.holdsData) && (%s ||\n    variables.writers.exists(w, %s && %s != '%s'))",
 		unowned, owned, manager, object.TagManager)
 	if m.Counts == object.CountsUnlessRendered {
 		rule = fmt.Sprintf("(variables.inRelease && (%s ||\n    variables.writers.exists(w, %s && %s != '%s' && !%s)) ||\n"+
-			"   (variables.claim || variables.attached) && variables.writers.exists(w, %s && %s in %s))",
-			unowned, owned, manager, object.TagManager, isTool(v), owned, manager, toJSON(object.HandManagers()))
+			"   (variables.holdsData || variables.attached) && variables.writers.exists(w, %s && %s in %s) ||\n"+
+			"   variables.holdsData && !variables.looksRendered && variables.writers.exists(w, %s && %s.startsWith('kubectl') &&\n    !%s))",
+			unowned, owned, manager, object.TagManager, isTool(v), owned, manager, toJSON(object.HandManagers()), owned, manager, owns(object.TagAnnotation, false))
 	}
 	return fmt.Sprintf("%s && %s && !variables.own &&\n  %s", chosen(m), keepable, rule)
 }
@@ -140,12 +166,13 @@ func inherited(v *object.Vocabulary) string {
 	for _, m := range v.Markers() {
 		marked = append(marked, chosen(m)+" && "+owns(m.Key, m.Label))
 	}
-	return fmt.Sprintf(`!variables.claim &&
-(oldObject.metadata.?ownerReferences.orValue([]).exists(o, o.?controller.orValue(false)) || %[5]s) &&
+	return fmt.Sprintf(`variables.claim ? variables.temporary && !variables.writers.exists(w, %[1]s in %[6]s && (
+  %[4]s)) :
+(variables.controlled || %[5]s) &&
 !variables.writers.exists(w, !(%[1]s in %[2]s) &&
   (%[1]s in %[3]s || !w.?fieldsV1[?'f:metadata'][?'f:ownerReferences'].hasValue()) && (
   %[4]s))`, manager, toJSON([]string{object.TagManager, object.KubernetesManager}), toJSON(v.OwningManagers()),
-		strings.Join(marked, " ||\n  "), isKind(object.EndpointsKind.Kind))
+		strings.Join(marked, " ||\n  "), isKind(object.EndpointsKind.Kind), toJSON(object.HandManagers()))
 }
 
 // manager, owns and isTool speak of w, one entry of managedFields.

@@ -80,8 +80,7 @@ func Parts(v *object.Vocabulary, options Options) ([]Part, error) {
 		{NamespacePart, []any{namespace}},
 		{CRDPart, definitions},
 		{RBACPart, roles},
-		{GuardPart, []any{signpost(), guard.Canary(), guard.Policy(v, options.Settings), guard.Binding(options.Settings),
-			guard.Reinstall(options.Settings), guard.ReinstallBinding(options.Settings), guard.Confinement(), guard.ConfinementBinding()}},
+		{GuardPart, guards(v, options.Settings)},
 		{ControllerPart, controller},
 	} {
 		part, err := newPart(v, group.name, group.sources)
@@ -91,6 +90,15 @@ func Parts(v *object.Vocabulary, options Options) ([]Part, error) {
 		parts = append(parts, part)
 	}
 	return parts, nil
+}
+
+func guards(v *object.Vocabulary, settings object.Settings) []any {
+	all := []any{signpost(), guard.Canary(), guard.Policy(v, settings), guard.Binding(object.GuardName, settings),
+		guard.Reinstall(settings), guard.Binding(guard.ReinstallName, settings)}
+	for _, name := range guard.CompiledNames() {
+		all = append(all, guard.Binding(name, settings))
+	}
+	return append(all, guard.Confinement(), guard.ConfinementBinding())
 }
 
 func newPart(v *object.Vocabulary, name string, sources []any) (Part, error) {

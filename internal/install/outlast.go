@@ -15,7 +15,7 @@ import (
 
 func addKeepMarkers(v *object.Vocabulary, obj *unstructured.Unstructured) {
 	annotations := v.Outlast()
-	annotations[object.OwnKey] = "Run keeper uninstall to remove Keeper."
+	annotations[object.OwnKey] = object.OwnAdvice
 	maps.Copy(annotations, obj.GetAnnotations())
 	obj.SetAnnotations(annotations)
 }

@@ -6,6 +6,7 @@ import (
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/internal/guard"
 )
 
 const rbacGroup = "rbac.authorization.k8s.io"
@@ -39,6 +40,8 @@ func rbac(account *corev1.ServiceAccountApplyConfiguration) []any {
 			rule("", []string{"events"}, "create"),
 			rule(own, []string{"retentions"}, "get", "create", "update", "delete"),
 			rule(own, []string{"retentions/status"}, "update"),
+			// The admission policies that the controller compiles, and no other.
+			rule(object.GuardPolicy.Group, []string{"validatingadmissionpolicies"}, "create", "update", "delete").WithResourceNames(guard.CompiledNames()...),
 		),
 		rbacv1.ClusterRoleBinding(name).WithSubjects(subject).
 			WithRoleRef(rbacv1.RoleRef().WithAPIGroup(rbacGroup).WithKind("ClusterRole").WithName(name)),

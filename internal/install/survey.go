@@ -9,18 +9,26 @@ import (
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/cluster"
+	"keeper.dev/keeper/internal/guard"
+	"keeper.dev/keeper/internal/policy"
 )
 
 // Effects are what new settings do to the keeps of a cluster.
 type Effects struct {
-	// Begun are the objects that the guard does not hold now, and will.
-	Begun []*object.Object
+	// Begun are the objects whose deletion nothing refuses now, and something will.
+	Begun []BegunKeep
 	// Ended are the keeps that hold now, and that the new settings put at stake.
 	Ended []EndedKeep
 	// Unread says what could not be searched.
 	Unread []string
 	// Narrower is true if the new settings can end a keep, so that Unread may hide one.
 	Narrower bool
+}
+
+// BegunKeep is an object, and the policy that selects it if no mark or tag keeps it.
+type BegunKeep struct {
+	Object *object.Object
+	Policy string
 }
 
 // EndedKeep is a kept object, and the flag whose new value puts it at stake.
@@ -32,24 +40,41 @@ type EndedKeep struct {
 // Survey finds what the next settings change. present is nil if the cluster has no guard.
 func Survey(ctx context.Context, client cluster.Cluster, present *object.Settings, next object.Settings, progress app.Progress) Effects {
 	enforced := present != nil && !present.Audit
-	holds := func(o *object.Object) bool { return enforced && present.Guards(o) }
+	// The guard of another version may count other marks. What it counts, its controller has tagged.
+	sameMarks := enforced && guard.CountsSameMarks(ctx, client)
+	holds := func(o *object.Object) bool { return enforced && present.Guards(o) && (sameMarks || o.Tagged()) }
+	policies := policy.Read(ctx, client, "") // the survey tells if their kinds cannot be listed
+	newPolicy := func(o *object.Object) string {
+		if enforced && policies.Guarding(*present, o) != "" {
+			return ""
+		}
+		return policies.Asking(next, o)
+	}
 	var changes []narrowing
 	if enforced {
 		changes = narrowings(client.Tools(), *present, next)
 	}
-	found := client.Live().Survey(ctx, progress, func(o *object.Object) bool { return next.Guards(o) || holds(o) || isRetention(o) })
+	found := client.Live().Survey(ctx, progress, func(o *object.Object) bool {
+		return next.Guards(o) || enforced && present.Guards(o) || newPolicy(o) != "" || isRetention(o)
+	})
 	effects := Effects{Unread: found.Unread, Narrower: len(changes) > 0}
 	var remembered map[object.Ref]v1alpha1.RememberedKeep
 	if effects.Narrower {
 		remembered = effects.readRemembered(ctx, client, found.Objects)
 	}
 	for _, o := range found.Objects {
-		if holds(o) {
-			if flag := endedBy(changes, keep{o, remembered[o.Ref]}); flag != "" {
-				effects.Ended = append(effects.Ended, EndedKeep{o, flag})
-			}
-		} else if next.Guards(o) {
-			effects.Begun = append(effects.Begun, o)
+		flag := ""
+		if enforced && present.Guards(o) {
+			flag = endedBy(changes, keep{o, remembered[o.Ref]})
+		}
+		switch {
+		case flag != "":
+			effects.Ended = append(effects.Ended, EndedKeep{o, flag})
+		case holds(o):
+		case next.Guards(o):
+			effects.Begun = append(effects.Begun, BegunKeep{Object: o})
+		case newPolicy(o) != "":
+			effects.Begun = append(effects.Begun, BegunKeep{o, newPolicy(o)})
 		}
 	}
 	return effects

@@ -12,6 +12,7 @@ import (
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/guard"
+	"keeper.dev/keeper/internal/policy"
 )
 
 // Inventory is one look at a namespace or a cluster.
@@ -29,6 +30,7 @@ type Inventory struct {
 	// Unread has one sentence for each thing that could not be read.
 	Unread []string
 
+	policies *policy.Set
 	// allRecords is true if Helm's records could be listed in every namespace.
 	allRecords bool
 	// skipped are the apps that could not be read.
@@ -72,6 +74,8 @@ func (inv *Inventory) readGuard(ctx context.Context) (err error) {
 		return err
 	}
 	inv.noteUnread("the guard", inv.Guard.Assumed)
+	inv.policies = policy.Read(ctx, inv.View, inv.Namespace) // the engine tells of what cannot be read
+	inv.Guard.Policies = inv.policies
 	return nil
 }
 

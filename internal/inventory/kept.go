@@ -11,6 +11,7 @@ import (
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/core/plan"
 )
 
@@ -77,7 +78,7 @@ func (inv *Inventory) Kept() []Kept {
 	}
 	slices.SortFunc(all, func(a, b Kept) int {
 		// Objects of no app come last.
-		return cmp.Or(cmp.Compare(cmp.Or(a.Release, "~"), cmp.Or(b.Release, "~")), object.CompareRefs(a.ObjectReference, b.ObjectReference))
+		return cmp.Or(cmp.Compare(cmp.Or(a.Release, "~"), cmp.Or(b.Release, "~")), cmp.Compare(a.Parent, b.Parent), object.CompareRefs(a.ObjectReference, b.ObjectReference))
 	})
 	return all
 }
@@ -103,7 +104,7 @@ func (inv *Inventory) chartKeeps(r *App, o *object.Object) bool {
 	if doc := r.Entry(o.Ref); doc != nil {
 		return doc.Skipped() && doc.Keep && !o.Deleting
 	}
-	return inv.Guard.Settings.ChartKeeps(o) && !o.SaysNo() && !o.Deleting
+	return !r.NamesOnly() && inv.Guard.Settings.ChartKeeps(o) && !o.SaysNo() && !o.Deleting
 }
 
 func (inv *Inventory) describe(r *App, o *object.Object, status v1alpha1.ObjectStatus) Kept {
@@ -115,6 +116,10 @@ func (inv *Inventory) describe(r *App, o *object.Object, status v1alpha1.ObjectS
 		if last := r.LastParent(); k.Parent == "" && last != nil {
 			k.Parent = last.String()
 		}
+	}
+	// The app may be in another cluster, or out of this user's sight.
+	if appliers := o.AppliedBy(); k.Of == nil && len(appliers) > 0 {
+		k.Parent = phrase.OneLine(appliers[0].Title())
 	}
 	if inv.Guard.Covers(o) && k.Reason != reasonChart {
 		return k

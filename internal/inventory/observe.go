@@ -79,7 +79,10 @@ func (inv *Inventory) findUnlisted() unlisted {
 		if key := (object.AppKey{Namespace: o.Ref.Namespace, Name: o.Ref.Name}); o.Ref.GroupKind() == cluster.RetentionKind.GroupKind() {
 			found[key] = slices.Clip(found[key])
 		}
-		if !o.HasKeepKeys() || o.Ref == object.Canary {
+		if key, ok := o.LeftBy(); ok {
+			found[key] = slices.Clip(found[key])
+		}
+		if !o.HasKeepKeys() && inv.policies.Asking(object.Settings{}, o) == "" || o.Ref == object.Canary {
 			continue
 		}
 		for _, key := range object.PossibleApps(o) {

@@ -17,6 +17,9 @@ func (inv *Inventory) chooseRecords(ctx context.Context, records []*object.Objec
 		if key, named := o.App(); named && (all[key] == nil || key.Namespace != inv.Namespace) {
 			storedElsewhere[key.Name] = true
 		}
+		for _, key := range o.AppliedBy() {
+			storedElsewhere[key.Name] = true
+		}
 	}
 	var chosen []object.AppKey
 	toPreload := map[app.Memoizer]app.Records{}

@@ -72,7 +72,8 @@ func (u usage) direct(o *object.Object) string {
 	if listers := u.Listers(o.Ref); len(listers) > 0 {
 		return fmt.Sprintf("%s lists it", listers[0].Key.Title())
 	}
-	if pruners := o.Pruners(); len(pruners) > 0 {
+	dropped := u.droppedByItsTool(o)
+	if pruners := o.Pruners(); len(pruners) > 1 || len(pruners) > 0 && !dropped {
 		return pruners[0].Name + " applies it"
 	}
 	for _, r := range u.Apps {
@@ -86,12 +87,21 @@ func (u usage) direct(o *object.Object) string {
 		u.appliers[kind] = appliers
 	}
 	switch {
-	case appliers.of[o.Ref] != "":
+	case appliers.of[o.Ref] != "" && !dropped:
 		return appliers.of[o.Ref] + " applies it"
 	case !appliers.complete, !u.pods.complete && (kind == object.ClaimKind || kind == object.SecretKind || kind == configMapKind):
 		return "what may use it could not be read"
 	}
 	return ""
+}
+
+// droppedByItsTool reports whether the object's sign is that of an app which is known to have left it. It is for one that no app lists.
+func (u usage) droppedByItsTool(o *object.Object) bool {
+	key, ok := o.KeptIn()
+	if !ok {
+		key, ok = o.LeftBy()
+	}
+	return ok && !key.IsRelease() && !u.Skipped(key.Name) && !slices.ContainsFunc(o.AppliedBy(), func(by object.AppKey) bool { return !by.Means(key) })
 }
 
 // ownersOfUsed says why, for each object whose deletion would take along something in use, or the workload that uses a claim.

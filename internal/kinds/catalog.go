@@ -78,6 +78,8 @@ type Discoverer interface {
 // Catalog holds the latest Table.
 type Catalog struct {
 	client Discoverer
+	// StillServed, if set, is asked about each kind that a discovery no longer has. The kind stays if it says yes.
+	StillServed func(Kind) bool
 	// mu orders refreshes, so that an older answer never replaces a newer one.
 	mu    sync.Mutex
 	table atomic.Pointer[Table]
@@ -125,6 +127,14 @@ func (c *Catalog) Refresh() error {
 			}
 			kind.Versions = append(kind.Versions, version.Version)
 			table.kinds[gk] = kind
+		}
+	}
+	// An API server that is starting answers before it knows its CRDs, and no event tells when it does.
+	if old := c.Table(); old != nil && c.StillServed != nil {
+		for _, kind := range old.stored {
+			if table.kinds[kind.GroupKind] == nil && !table.failed[kind.Group] && c.StillServed(kind) {
+				table.kinds[kind.GroupKind] = &kind
+			}
 		}
 	}
 	for _, kind := range table.kinds {

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -27,6 +28,9 @@ type Namespace struct {
 	Object *object.Object
 }
 
+// Grace is how long work may be due before the policies that it concerns say so. Most work is done far sooner.
+const Grace = 2 * time.Second
+
 // Lag says how far behind an app is. A greater one is worse.
 type Lag int
 
@@ -50,7 +54,11 @@ type Gap struct {
 }
 
 func (l LaggingApp) reachedBy(rule app.Rule) bool {
-	return rule.CoversApp(l.Key.Name) && (l.Anywhere || slices.ContainsFunc(l.Namespaces, func(n Namespace) bool {
+	// Of the objects of no app, a rule selects only those of the kinds that it names.
+	if named, _ := rule.Kinds(); l.Key.Name == object.Unmanaged && len(named) == 0 {
+		return false
+	}
+	return rule.CoversApp(l.Key) && (l.Anywhere || slices.ContainsFunc(l.Namespaces, func(n Namespace) bool {
 		if rule.Namespace != "" {
 			return n.Name == rule.Namespace
 		}
@@ -73,6 +81,11 @@ type backlog struct {
 	// gap is the first that concerns the policy, and gapped its app.
 	gap    string
 	gapped object.AppKey
+}
+
+// AwaitsPass reports whether an app that the rule reaches has work due which may bear on it.
+func AwaitsPass(rule app.Rule, lagging []LaggingApp) bool {
+	return backlogOf(rule, lagging).lag != NoLag
 }
 
 func backlogOf(rule app.Rule, lagging []LaggingApp) (b backlog) {

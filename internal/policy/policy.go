@@ -15,6 +15,7 @@ import (
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/internal/kinds"
 )
 
@@ -47,17 +48,20 @@ type Policy struct {
 	table    *kinds.Table
 	rule     app.Rule
 	problems []error
+	compiled *guard.Rule
 }
 
 // digest never fails, since a policy that cannot be read must not hide the others.
-func digest(u *unstructured.Unstructured) (app.Digest, error) {
+func digest(u *unstructured.Unstructured) (app.Digest, error) { return app.Digest{Value: read(u)}, nil }
+
+func read(u *unstructured.Unstructured) *Policy {
 	ref := object.NewRef(u.GroupVersionKind().GroupKind(), u.GetNamespace(), u.GetName())
 	p := &Policy{Source: ref.String(), Generation: u.GetGeneration(), namespace: ref.Namespace}
 	var ok bool
 	p.spec, ok = decode[v1alpha1.ClusterKeepPolicySpec](u, "spec") // it has all the fields of a KeepPolicy's
 	p.malformed = !ok
 	p.status, _ = decode[v1alpha1.KeepPolicyStatus](u, "status") // a bad one is written anew
-	return app.Digest{Value: p}, nil
+	return p
 }
 
 // decode returns the zero value for a field that does not decode as a whole.
@@ -78,21 +82,36 @@ func (p *Policy) SameSpec(other *Policy) bool {
 func (p *Policy) Rule(table *kinds.Table) (app.Rule, []error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.compile(table)
+	return p.rule, p.problems
+}
+
+// Compiled is the rule as the API server gets it. It is nil if the policy can select nothing.
+func (p *Policy) Compiled(table *kinds.Table) *guard.Rule {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.compile(table); p.compiled == nil {
+		p.compiled = guard.NewRule(p.rule, table)
+	}
+	return p.compiled
+}
+
+func (p *Policy) compile(table *kinds.Table) {
 	if p.table == table {
-		return p.rule, p.problems
+		return
 	}
 	rule, problems := app.NewRule(p.spec.KeepPolicySpec, table.ResolveKind)
 	rule.Reason, rule.Source, rule.Namespace = app.ReasonPolicy, p.Source, p.namespace
+	rule.Locked = p.spec.Locked && p.namespace == ""
 	if p.malformed {
 		rule.Incomplete, problems = true, append(problems, errMalformed)
 	}
-	if p.spec.NamespaceSelector != nil {
+	if selector := p.spec.NamespaceSelector; selector != nil && len(selector.MatchLabels)+len(selector.MatchExpressions) > 0 {
 		var err error
 		if rule.Namespaces, err = metav1.LabelSelectorAsSelector(p.spec.NamespaceSelector); err != nil {
 			rule.Namespaces, rule.Incomplete = labels.Nothing(), true
 			problems = append(problems, fmt.Errorf("%w: %w", errNamespaceSelector, err))
 		}
 	}
-	p.table, p.rule, p.problems = table, rule, problems
-	return rule, problems
+	p.table, p.rule, p.problems, p.compiled = table, rule, problems, nil
 }

@@ -1,12 +1,17 @@
 package policy
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/fluxcd/pkg/apis/meta"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -14,49 +19,12 @@ import (
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/phrase"
+	"keeper.dev/keeper/internal/enforce"
 	"keeper.dev/keeper/internal/kinds"
 )
 
-// Tally is what one policy keeps.
-type Tally struct {
-	objects, releases, overridden int
-	// unready names the first app with such objects whose Retention is not Ready.
-	unready string
-}
-
-// Count tallies the Retentions by the Source of each policy. Those that Keeper leaves out keep nothing.
-func Count(retentions []*v1alpha1.Retention) map[string]Tally {
-	tallies := map[string]Tally{}
-	for _, r := range retentions {
-		condition := apimeta.FindStatusCondition(r.Status.Conditions, meta.ReadyCondition)
-		if condition != nil && condition.Reason == app.ReasonNotCovered {
-			continue
-		}
-		kept := map[string]int{}
-		for _, remembered := range r.Spec.Kept {
-			for _, cause := range remembered.Causes {
-				if cause.Reason == app.ReasonPolicy && cause.LapsingSince == nil {
-					kept[cause.Source]++
-				}
-			}
-		}
-		ready := r.Status.ObservedGeneration == r.Generation && apimeta.IsStatusConditionTrue(r.Status.Conditions, meta.ReadyCondition)
-		for source, n := range kept {
-			t := tallies[source]
-			t.objects, t.releases = t.objects+n, t.releases+1
-			if name := r.Namespace + "/" + r.Name; !ready && (t.unready == "" || name < t.unready) {
-				t.unready = name
-			}
-			tallies[source] = t
-		}
-		for source, n := range r.Status.Overrides {
-			t := tallies[source]
-			t.overridden += n
-			tallies[source] = t
-		}
-	}
-	return tallies
-}
+// ReasonNoMatch is that of a policy which is Ready, and keeps nothing.
+const ReasonNoMatch = "NoMatch"
 
 // Facts are what the status of each policy follows from.
 type Facts struct {
@@ -65,42 +33,106 @@ type Facts struct {
 	// Tallies are by the Source of each policy.
 	Tallies map[string]Tally
 	Lagging []LaggingApp
-	// LeftOut has the Namespaces that the settings do not cover, in order.
-	LeftOut []*object.Object
+	// Untagged says, by the ID of a rule, for how long the first object that it guards has been without a tag.
+	Untagged map[string]time.Duration
+	// Namespaces are all that there are, in order.
+	Namespaces []*object.Object
 	// Blind says why the controller does not see all that happens; empty if it does.
 	Blind string
 }
 
+// Enforcement is what the controller knows of one policy's rule.
+type Enforcement struct {
+	enforce.Standing
+	// Overdue is true if the rule has been on its way to the API server for too long.
+	Overdue bool
+	// Unwatched says why the objects of a kind that it names are out of sight.
+	Unwatched string
+}
+
 // Status is what the policy's status should be, and whether to write it.
-// Nothing is written while a pass that is about to end could still change it.
-func (p *Policy) Status(facts Facts) (v1alpha1.KeepPolicyStatus, bool) {
-	rule, problems := p.Rule(facts.Kinds)
-	t, behind := facts.Tallies[p.Source], backlogOf(rule, facts.Lagging)
+// Nothing is written while a pass or a probe that is about to end could still change it.
+func (p *Policy) Status(facts Facts, rule Enforcement) (v1alpha1.KeepPolicyStatus, bool) {
+	t, behind := facts.Tallies[p.Source], p.backlog(facts)
 	status := *p.status.DeepCopy()
-	if behind.lag == Unchecked && behind.gap == "" && facts.Blind == "" {
+	enforced, soon := p.enforcement(facts, rule)
+	if (behind.lag == Unchecked || soon && behind.lag == NoLag) && behind.gap == "" && facts.Blind == "" {
 		return status, false
 	}
 	status.ObservedGeneration, status.Objects, status.Releases, status.Overridden = p.Generation, t.objects, t.releases, t.overridden
-	verdict := p.summary(facts, rule, problems, behind)
-	set := func(kind string, holds metav1.ConditionStatus) {
+	status.Storage = *resource.NewQuantity(t.bytes, resource.BinarySI)
+	set := func(kind string, holds bool, why app.Notice) {
 		apimeta.SetStatusCondition(&status.Conditions, metav1.Condition{
-			Type: kind, Status: holds, ObservedGeneration: p.Generation, Reason: verdict.Reason, Message: verdict.Message,
+			Type: kind, Status: map[bool]metav1.ConditionStatus{true: metav1.ConditionTrue, false: metav1.ConditionFalse}[holds],
+			ObservedGeneration: p.Generation, Reason: why.Reason, Message: why.Message,
 		})
 	}
-	ready := metav1.ConditionTrue
+	verdict := p.summary(facts, rule, enforced, behind)
 	for kind, level := range map[string]app.Level{meta.StalledCondition: app.Stalled, meta.ReconcilingCondition: app.Waiting} {
 		if verdict.Level == level {
-			ready = metav1.ConditionFalse
-			set(kind, metav1.ConditionTrue)
+			set(kind, true, verdict)
 		} else {
 			apimeta.RemoveStatusCondition(&status.Conditions, kind)
 		}
 	}
-	set(meta.ReadyCondition, ready)
+	set(meta.ReadyCondition, verdict.Level == app.Advice, verdict)
+	set(v1alpha1.EnforcedCondition, enforced.Level == app.Advice, enforced)
 	return status, !equality.Semantic.DeepEqual(status, p.status)
 }
 
-func (p *Policy) summary(facts Facts, rule app.Rule, problems []error, behind backlog) app.Notice {
+// WhyNotEnforced goes by the stored status. It is empty if that says that the API server has this generation's rule.
+func (p *Policy) WhyNotEnforced() string {
+	switch enforced := apimeta.FindStatusCondition(p.status.Conditions, v1alpha1.EnforcedCondition); {
+	case enforced == nil || enforced.ObservedGeneration != p.Generation:
+		return "the controller has not given its rule to the API server"
+	case enforced.Status != metav1.ConditionTrue:
+		return "its condition Enforced is false, with the reason " + phrase.OneLine(enforced.Reason)
+	}
+	return ""
+}
+
+// SaidNoMatch reports whether the stored status says already that this generation keeps nothing.
+func (p *Policy) SaidNoMatch() bool {
+	ready := apimeta.FindStatusCondition(p.status.Conditions, meta.ReadyCondition)
+	return ready != nil && ready.Reason == ReasonNoMatch && ready.ObservedGeneration == p.Generation
+}
+
+func (p *Policy) backlog(facts Facts) backlog {
+	rule, _ := p.Rule(facts.Kinds)
+	behind := backlogOf(rule, facts.Lagging)
+	if compiled := p.Compiled(facts.Kinds); compiled != nil && !facts.Settings.Audit {
+		if waited, untagged := facts.Untagged[compiled.ID]; untagged && waited < Grace {
+			behind.lag = max(behind.lag, Unchecked)
+		} else if untagged {
+			behind.lag = max(behind.lag, Queued)
+		}
+	}
+	return behind
+}
+
+// enforcement is what the condition Enforced says. soon is true if that is about to change.
+func (p *Policy) enforcement(facts Facts, rule Enforcement) (notice app.Notice, soon bool) {
+	const consequence = "An object is kept only once Keeper has tagged it."
+	switch {
+	case p.namespace != "" && !facts.Settings.CoversNamespace(p.namespace):
+		return app.NotCoveredNotice("this policy"), false
+	case p.Compiled(facts.Kinds) == nil:
+		return app.Noticef(app.Stalled, reasonNotUnderstood, "The policy has no part that can select anything."), false
+	case facts.Settings.Audit:
+		return app.AuditNotice(), false
+	case rule.Enforced:
+		return app.Noticef(app.Advice, "InForce", "The API server refuses to delete what the policy selects, with or without Keeper's controller."), false
+	case rule.NoRoom != "":
+		return app.Noticef(app.Stalled, "TooManyPolicies", "The API server does not enforce the policy, because %s. %s Merge or remove policies.", rule.NoRoom, consequence), false
+	case !rule.Overdue:
+		return app.Noticef(app.Waiting, meta.ProgressingReason, "The API server is about to enforce the policy."), true
+	}
+	return app.Noticef(app.Waiting, "NotEnforced", "The API server does not enforce the policy yet, because %s. %s",
+		cmp.Or(rule.Problem, "no probe has found its rule in force; see that no one has changed Keeper's bindings"), consequence), false
+}
+
+func (p *Policy) summary(facts Facts, enforcement Enforcement, enforced app.Notice, behind backlog) app.Notice {
+	rule, problems := p.Rule(facts.Kinds)
 	t := facts.Tallies[p.Source]
 	missed, remark := facts.outOfReach(rule)
 	switch {
@@ -110,22 +142,49 @@ func (p *Policy) summary(facts Facts, rule app.Rule, problems []error, behind ba
 		return notUnderstood(errors.Join(problems...))
 	case len(missed) > 0:
 		return app.NotCoveredNotice("this policy in " + phrase.Some(missed, 3) + ", which its namespaceSelector matches")
-	case facts.Settings.Audit:
-		return app.AuditNotice()
+	case enforced.Level == app.Stalled:
+		return enforced
 	case facts.Blind != "":
 		return app.Noticef(app.Waiting, "ControllerBlind", "Keeper may be missing objects, because %s.", facts.Blind)
 	case behind.gap != "":
-		return app.Noticef(app.Waiting, "NotApplied", "The policy may not hold for release %s: %s.", behind.gapped, behind.gap)
+		return app.Noticef(app.Waiting, "NotApplied", "The policy may not hold for %s: %s.", behind.gapped.Title(), behind.gap)
+	case enforcement.Unwatched != "":
+		return app.Noticef(app.Waiting, "NotApplied", "Keeper cannot tag what the policy selects, nor keep what that depends on: %s.", enforcement.Unwatched)
 	case behind.lag == Slow:
 		return app.Noticef(app.Waiting, meta.ProgressingReason, "Keeper is still working on %s.", behind.lagging.Title())
 	case behind.lag == Queued:
-		return app.Noticef(app.Waiting, meta.ProgressingReason, "Keeper has yet to look at some of the releases that the policy reaches.")
+		return app.Noticef(app.Waiting, meta.ProgressingReason, "Keeper has yet to look at some of what the policy reaches.")
+	case enforced.Level == app.Waiting:
+		return enforced
 	case t.unready != "":
 		return app.Noticef(app.Waiting, "RetentionNotReady", "Not every keep holds yet; see Retention %s.", t.unready)
 	case t.objects == 0:
-		return app.Noticef(app.Advice, "NoMatch", "The policy keeps nothing: no object of a Helm release matches it.%s", remark)
+		return app.Noticef(app.Advice, ReasonNoMatch, "The policy keeps nothing: %s.%s", WhyNoMatch(rule, facts.Namespaces, t.overridden), remark)
 	}
-	return app.Noticef(app.Advice, "Holding", "The policy keeps %s of %s.%s", phrase.Count(t.objects, "object"), phrase.Count(t.releases, "release"), remark)
+	kept := phrase.Count(t.objects, "object")
+	switch {
+	case t.unmanaged == 0:
+		kept += " of " + phrase.Count(t.releases, "app")
+	case t.releases > 0:
+		kept += fmt.Sprintf(": %d of %s, and %d of none", t.objects-t.unmanaged, phrase.Count(t.releases, "app"), t.unmanaged)
+	}
+	return app.Noticef(app.Advice, "Holding", "The policy keeps %s.%s", kept, remark)
+}
+
+// WhyNoMatch names the likeliest reason for which a rule keeps nothing. overridden counts the objects that it selects, and that say no.
+func WhyNoMatch(rule app.Rule, namespaces []*object.Object, overridden int) string {
+	named, _ := rule.Kinds()
+	switch {
+	case overridden > 0:
+		return "each object that it selects says " + object.KeepKey + "=false"
+	case rule.Namespaces != nil && !slices.ContainsFunc(namespaces, func(o *object.Object) bool { return rule.Namespaces.Matches(labels.Set(o.Labels)) }):
+		return "no Namespace has the labels of its namespaceSelector"
+	case len(rule.Releases) > 0:
+		return "no object of the releases that it names matches it"
+	case len(named) == 0:
+		return "no object of a release matches it, and it names no kind"
+	}
+	return "no object matches it"
 }
 
 // outOfReach names the Namespaces that a cluster-wide rule selects and Keeper leaves out.
@@ -134,21 +193,23 @@ func (f Facts) outOfReach(rule app.Rule) (missed []string, remark string) {
 	switch {
 	case rule.Namespace != "" || len(f.Settings.Include)+len(f.Settings.Exclude) == 0:
 		return nil, ""
-	case rule.Namespaces == nil || rule.Namespaces.Empty():
+	case rule.Namespaces == nil:
 		return nil, " It does not reach the namespaces that Keeper is installed to leave out."
 	}
-	for _, namespace := range f.LeftOut {
-		if rule.Namespaces.Matches(labels.Set(namespace.Labels)) {
+	for _, namespace := range f.Namespaces {
+		if !f.Settings.CoversNamespace(namespace.Ref.Name) && rule.Namespaces.Matches(labels.Set(namespace.Labels)) {
 			missed = append(missed, namespace.Ref.Name)
 		}
 	}
 	return missed, ""
 }
 
+const reasonNotUnderstood = "NotUnderstood"
+
 func notUnderstood(problems error) app.Notice {
 	why := phrase.OneLine(strings.ReplaceAll(problems.Error(), "\n", "; "))
 	if errors.Is(problems, errMalformed) || errors.Is(problems, errNamespaceSelector) {
-		return app.Noticef(app.Stalled, "NotUnderstood", "The policy keeps nothing new until it is corrected: %s. What it has kept stays kept.", why)
+		return app.Noticef(app.Stalled, reasonNotUnderstood, "The policy keeps nothing new until it is corrected: %s. What it has kept stays kept.", why)
 	}
-	return app.Noticef(app.Stalled, "NotUnderstood", "Part of the policy has no effect: %s. The rest applies.", why)
+	return app.Noticef(app.Stalled, reasonNotUnderstood, "Part of the policy has no effect: %s. The rest applies.", why)
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/phrase"
 )
 
@@ -24,7 +25,7 @@ func (c chooser) byPolicy(p Policy) (selection, error) {
 	}
 	rule, problems := app.NewRule(p.spec, c.resolve)
 	// A policy for other releases names the kinds of other charts.
-	if !rule.CoversApp(c.Release) {
+	if !rule.CoversApp(object.AppKey{Name: c.Release}) {
 		return func(*rendered) bool { return false }, nil
 	}
 	if len(problems) > 0 {

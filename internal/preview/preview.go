@@ -14,6 +14,7 @@ import (
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/graph"
 	"keeper.dev/keeper/internal/guard"
+	"keeper.dev/keeper/internal/policy"
 	"keeper.dev/keeper/internal/suggest"
 	"keeper.dev/keeper/internal/terminal"
 )
@@ -28,15 +29,18 @@ type Preview struct {
 	TargetIsParent bool
 }
 
-func newReader(ctx context.Context, client cluster.Cluster, progress *terminal.Progress) *graph.Reader {
+func newReader(ctx context.Context, client cluster.Cluster, namespace string, progress *terminal.Progress) *graph.Reader {
 	state, _ := guard.Read(ctx, client.Live()) // what it assumes shows in the result
+	if state.Enforced() {
+		state.Policies = policy.Read(ctx, client, namespace)
+	}
 	return graph.New(client, state, progress)
 }
 
 // OfApp previews the removal of an app with its tool's command, such as `helm uninstall`. The progress bar may be nil.
 func OfApp(ctx context.Context, client cluster.Cluster, key object.AppKey, progress *terminal.Progress) (Preview, error) {
 	var unread string
-	result := graph.Ask(ctx, newReader(ctx, client, progress), func(g *cascade.Graph) *cascade.Result {
+	result := graph.Ask(ctx, newReader(ctx, client, key.Namespace, progress), func(g *cascade.Graph) *cascade.Result {
 		if a := g.Added(key); a != nil {
 			unread = a.Unread
 		}
@@ -55,7 +59,7 @@ func OfApp(ctx context.Context, client cluster.Cluster, key object.AppKey, progr
 
 // OfObject previews `kubectl delete`. The progress bar may be nil.
 func OfObject(ctx context.Context, client cluster.Cluster, target object.Ref, progress *terminal.Progress) (Preview, error) {
-	reader := newReader(ctx, client, progress)
+	reader := newReader(ctx, client, target.Namespace, progress)
 	beside := reader.List(ctx, cascade.PlaceOf(target))
 	o := beside.Find(target).Object
 	switch {

@@ -136,8 +136,8 @@ func (a *adoption) advise(ctx context.Context) {
 			return slices.ContainsFunc(m.listers, func(r *inventory.App) bool { return r.Key == old.Key })
 		}); {
 		case listed && uneditable(old):
-			a.Warn(fmt.Sprintf("The record of release %s cannot be edited, so %s may take the objects back until that release is removed or stops rendering them. The guard protects them meanwhile.",
-				old.Key, old.Parent.Tool))
+			a.Warn(fmt.Sprintf("The record of %s cannot be edited, so %s may take the objects back until that is removed or stops rendering them. The guard protects them meanwhile.",
+				old.Key.Title(), old.Parent.Tool))
 		case listed:
 			a.Warn(fmt.Sprintf("Release %s no longer lists what was adopted. An upgrade of it that still renders that will fail on ownership.", old.Key))
 		}

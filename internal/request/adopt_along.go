@@ -60,7 +60,7 @@ func (a *adoption) noteWhatStays(old *inventory.App) {
 	}
 	for _, o := range old.Own() {
 		if i := slices.IndexFunc(standings[o.Ref].Dependents, a.moving); i >= 0 && !a.moving(o.Ref) && o.Ref.GroupKind() != object.NamespaceKind {
-			a.Warn(fmt.Sprintf("%s is kept for %s, but stays with release %s. If the new release renders it, adopt it too.", o.Ref, standings[o.Ref].Dependents[i], old.Key))
+			a.Warn(fmt.Sprintf("%s is kept for %s, but stays with %s. If the new app has it, adopt it too.", o.Ref, standings[o.Ref].Dependents[i], old.Key.Title()))
 		}
 	}
 }

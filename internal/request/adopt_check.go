@@ -28,12 +28,12 @@ func (a *adoption) check(force bool) (err error) {
 			err = errors.Join(err, fmt.Errorf("%s may be part of release %s, whose record cannot be read. Remove that release first, or take the object from it with --force",
 				o.Ref, live[0].Key))
 		case len(live) > 0 && !force:
-			err = errors.Join(err, fmt.Errorf("%s is part of release %s, which is %s. Remove that release first, or take the object from it with --force",
-				o.Ref, live[0].Key, phrase.OneLine(live[0].Head().Status)))
+			err = errors.Join(err, fmt.Errorf("%s is part of %s, which is %s. Remove that first, or take the object from it with --force",
+				o.Ref, live[0].Key.Title(), phrase.OneLine(live[0].Head().Status)))
 		case m.StillListed != nil && (!a.guard.Enforced() || !a.guard.Settings.Covers(o)):
-			err = errors.Join(err, fmt.Errorf("%s cannot be taken out of the record of release %s, and no guard stops %s from deleting it. Run: keeper install",
-				o.Ref, m.StillListed, m.listers[stuck].Parent.Tool))
-		case a.guard.Enforced() && a.guard.Settings.Guards(o) && !a.guard.Settings.CoversNamespace(a.to.Namespace):
+			err = errors.Join(err, fmt.Errorf("%s cannot be taken out of the record of %s, and no guard stops %s from deleting it. Run: keeper install",
+				o.Ref, m.StillListed.Title(), m.listers[stuck].Parent.Tool))
+		case a.guard.Enforced() && a.guard.Settings.Guards(o) && a.to.IsRelease() && !a.guard.Settings.CoversNamespace(a.to.Namespace):
 			err = errors.Join(err, fmt.Errorf("%s would no longer be kept: Keeper was not installed for namespace %s; see keeper install --help", o.Ref, a.to.Namespace))
 		}
 	}

@@ -33,7 +33,7 @@ func (a *adoption) handOver(ctx context.Context, moves []*move) (done []Outcome,
 	for _, key := range keys {
 		verified, _, failed := a.verify(ctx, a.job(key, a.refs()), outcomes[key], func(o Outcome, report *plan.Report) error {
 			if o.Kept && o.State == "" {
-				return fmt.Errorf("%s has moved, but release %s does not keep it. Run: keeper keep.%s", o.ObjectReference, key, firstNotice(report))
+				return fmt.Errorf("%s has moved, but %s does not keep it. Run: keeper keep.%s", o.ObjectReference, key.Title(), firstNotice(report))
 			}
 			return nil
 		})

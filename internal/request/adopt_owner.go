@@ -7,6 +7,7 @@ import (
 	"keeper.dev/keeper/adapters/helm"
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/internal/cluster"
 )
 
 // NewOwner is the release that is to take objects over. It need not exist yet.
@@ -22,6 +23,9 @@ func (s *Session) findNewOwner(ctx context.Context, to NewOwner) (key object.App
 	if to.Parent == nil {
 		return to.Release, nil, nil
 	}
+	if key, ok := s.ownRecord(*to.Parent); ok {
+		return key, cluster.LookAt(ctx, s.Client.Live(), *to.Parent).Object, nil
+	}
 	if parent, err = s.find(ctx, *to.Parent); err != nil {
 		return key, nil, err
 	}
@@ -31,5 +35,5 @@ func (s *Session) findNewOwner(ctx context.Context, to NewOwner) (key object.App
 			return key, parent, err
 		}
 	}
-	return key, nil, fmt.Errorf("%s drives no Helm release; give --to release/NAME, or a HelmRelease, a Bundle or a BundleDeployment", parent.Ref)
+	return key, nil, fmt.Errorf("%s drives no app; give --to release/NAME, or a HelmRelease, a Kustomization, an Application, a Bundle or a BundleDeployment", parent.Ref)
 }

@@ -42,7 +42,8 @@ func (a *adoption) inventory(ctx context.Context, namespace string) (inv *invent
 func (a *adoption) gather(ctx context.Context, targets Targets) error {
 	apps := targets.Releases
 	targets.Releases = nil // of a release that is gone, locate may find no trace
-	found, err := a.locate(ctx, targets)
+	// A parent takes its own app along to another, but no release can have one that way.
+	found, err := a.locate(ctx, targets, a.to.IsRelease())
 	if err != nil {
 		return err
 	}
@@ -51,10 +52,14 @@ func (a *adoption) gather(ctx context.Context, targets Targets) error {
 			return err
 		}
 	}
-	for _, key := range slices.Concat(apps, found.apps) {
+	apps = slices.Concat(apps, found.apps)
+	for _, key := range apps {
 		if err := a.gatherRelease(ctx, key, found.filter); err != nil {
 			return err
 		}
+	}
+	if len(a.moves) == 0 && len(apps) > 0 {
+		return fmt.Errorf("%s keeps no such object; keep what is to move with keeper keep, or name the objects", apps[0].Title())
 	}
 	slices.SortStableFunc(a.moves, func(x, y *move) int { return cmp.Compare(stage(x), stage(y)) })
 	return nil
@@ -75,7 +80,7 @@ func (a *adoption) gatherRelease(ctx context.Context, key object.AppKey, filter 
 		if inv.Skipped(key.Name) {
 			return unreadRelease(key)
 		}
-		return fmt.Errorf("there is no release %s, and no kept object of it%s", key, suggest.Hint(key.Name, names))
+		return fmt.Errorf("there is no %s, and no kept object of it%s", key.Title(), suggest.Hint(key.Name, names))
 	}
 	for _, k := range inv.Kept() {
 		if k.Of != nil && (k.Of.Key == key || k.Of.Named() == key) && filter.Matches(k.ObjectReference, k.Object.Labels) {
@@ -83,9 +88,6 @@ func (a *adoption) gatherRelease(ctx context.Context, key object.AppKey, filter 
 				return err
 			}
 		}
-	}
-	if len(a.moves) == 0 {
-		return fmt.Errorf("release %s keeps no such object; keep what is to move with keeper keep, or name the objects", key)
 	}
 	return nil
 }
@@ -108,7 +110,7 @@ func (a *adoption) add(ctx context.Context, o *object.Object) error {
 		return fmt.Errorf("%s cannot move: %w", o.Ref, unreadRelease(named))
 	}
 	m := &move{object: o, from: inv.Owner(o.Ref), into: a.to, Handover: helm.Handover{To: a.to}}
-	if namespace := o.Ref.Namespace; namespace != "" && namespace != a.to.Namespace {
+	if namespace := o.Ref.Namespace; namespace != "" && namespace != a.to.Namespace && a.to.IsRelease() {
 		// A release answers for another namespace's object only once it lists it.
 		m.into = object.AppKey{Namespace: namespace, Name: object.Unmanaged}
 	}
@@ -123,7 +125,7 @@ func (a *adoption) add(ctx context.Context, o *object.Object) error {
 		}
 	}
 	traced := m.from != nil && m.from.Key.Name != object.Unmanaged && m.from.Entry(o.Ref) == nil
-	m.Derived = len(inv.Listers(o.Ref)) == 0 && (o.LooksTemplated() || traced && (o.IsClaimOfNoApp() || m.from.Objects[o.Ref].MadeFor != nil))
+	m.Derived = len(inv.Listers(o.Ref))+len(o.Pruners()) == 0 && (o.LooksTemplated() || traced && (o.IsClaimOfNoApp() || m.from.Objects[o.Ref].MadeFor != nil))
 	a.moves = append(a.moves, m)
 	return nil
 }

@@ -20,7 +20,7 @@ var (
 
 // Keep returns once the targets are kept. After an error, the outcomes are of the objects that are.
 func (s *Session) Keep(ctx context.Context, targets Targets, reason string) (done []Outcome, err error) {
-	found, err := s.locate(ctx, targets)
+	found, err := s.locate(ctx, targets, true)
 	if err != nil {
 		return nil, err
 	}

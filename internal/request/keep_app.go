@@ -79,7 +79,9 @@ func (s *Session) choose(ctx context.Context, key object.AppKey, filter app.Rule
 		return nil, nil, errors.New("it is not installed; name its objects instead")
 	case head.Content == nil:
 		return nil, nil, fmt.Errorf("%s cannot be read: %s", head.Record.Ref, head.Unreadable)
-	case !s.guard.Settings.CoversNamespace(head.Content.Namespace):
+	case snapshot.Parent.Remote != "":
+		return nil, nil, fmt.Errorf("it installs into another cluster through %s; there, name its objects or use a KeepPolicy", snapshot.Parent.Remote)
+	case !snapshot.NamesOnly() && !s.guard.Settings.CoversNamespace(head.Content.Namespace):
 		return nil, nil, errUncovered
 	}
 	var chosen []object.Ref

@@ -3,6 +3,7 @@ package request
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -64,7 +65,7 @@ func (s *Session) sort(ctx context.Context, objects []*object.Object) ([]job, er
 	for _, o := range objects {
 		key, err := l.appOfObject(ctx, o)
 		if err != nil {
-			return nil, fmt.Errorf("find the release of %s: %w", o.Ref, err)
+			return nil, fmt.Errorf("find the app of %s: %w", o.Ref, err)
 		}
 		jobs = addJob(jobs, key, o.Ref)
 	}
@@ -93,6 +94,9 @@ type locator struct {
 }
 
 func (l locator) appOfObject(ctx context.Context, o *object.Object) (key object.AppKey, err error) {
+	if key, ok := l.applierOf(ctx, o); ok {
+		return key, nil
+	}
 	var candidates []object.AppKey
 	keptIn, tagged := o.KeptIn()
 	if tagged {
@@ -111,24 +115,48 @@ func (l locator) appOfObject(ctx context.Context, o *object.Object) (key object.
 		}
 		candidates = slices.Concat(l.searches[release], candidates)
 	}
-	if tagged && o.RecordsNamespace() == "" {
+	// With no tag, only a claim can be an app's although it has none of the labels of that app's tool.
+	if o.RecordsNamespace() == "" && (tagged || !o.IsClaim()) {
 		// Nothing on the object points further. A cluster may have hundreds of apps of that name, and each is costly to read.
 		candidates = slices.DeleteFunc(candidates, func(key object.AppKey) bool { return key != keptIn && key.Namespace != release.Namespace })
 	}
 	for _, key := range candidates {
-		if l.snapshots[key] == nil {
-			if l.snapshots[key], err = observe(ctx, l.engine(l.refs), key); err != nil {
-				return key, err
-			}
-		}
-		if l.snapshots[key].Lists(o) && l.snapshots[key].LeadsBack(o) {
+		snapshot, err := l.snapshot(ctx, key)
+		switch {
+		case apierrors.IsForbidden(err) && !key.IsRelease(): // the controller does that app's part
+		case err != nil:
+			return key, err
+		case (snapshot.Lists(o) || snapshot.NamesOnly() && key == keptIn) && snapshot.LeadsBack(o):
 			return key, nil
 		}
 	}
 	return object.OwningApp(o), nil
 }
 
-// search lists the apps that may be meant, those with records first. An empty name stands for any.
+func (l locator) snapshot(ctx context.Context, key object.AppKey) (_ *app.Snapshot, err error) {
+	if l.snapshots[key] == nil {
+		l.snapshots[key], err = observe(ctx, l.engine(l.refs), key)
+	}
+	return l.snapshots[key], err
+}
+
+// applierOf finds an app whose sign the object has, and that lists it. It passes over any that the user may not read.
+func (l locator) applierOf(ctx context.Context, o *object.Object) (object.AppKey, bool) {
+	for _, sign := range o.AppliedBy() {
+		if _, done := l.searches[sign]; !done {
+			records, _ := l.Client.Live().FindRecords(ctx, sign.Namespace, sign.Name)
+			l.searches[sign] = slices.SortedFunc(maps.Keys(l.Client.Tools().ByApp(records)), object.CompareAppKeys)
+		}
+		for _, key := range l.searches[sign] {
+			if snapshot, err := l.snapshot(ctx, key); err == nil && snapshot.LeadsBack(o) && (snapshot.Content().Lists(o.Ref) || snapshot.Drops(o)) {
+				return key, true
+			}
+		}
+	}
+	return object.AppKey{}, false
+}
+
+// search lists the apps that may be meant, those of the given namespace first. An empty name stands for any.
 func (s *Session) search(ctx context.Context, release object.AppKey) ([]object.AppKey, error) {
 	live := s.Client.Live()
 	records, err := live.FindRecords(ctx, release.Namespace, release.Name)
@@ -158,10 +186,11 @@ func (s *Session) search(ctx context.Context, release object.AppKey) ([]object.A
 		key, _, _ := s.Client.Tools().RecordOf(record)
 		add(key)
 	}
-	// Each is read until one lists the object, so the likeliest comes first.
-	beside := slices.DeleteFunc(slices.Clone(retentions), func(o *object.Object) bool { return o.Ref.Namespace != release.Namespace })
-	for _, retention := range append(beside, retentions...) {
+	for _, retention := range retentions {
 		add(object.AppKey{Namespace: retention.Ref.Namespace, Name: retention.Ref.Name})
 	}
-	return keys, nil
+	// Each is read until one lists the object, so the likeliest comes first.
+	beside := func(key object.AppKey) bool { return key.Namespace == release.Namespace }
+	elsewhere := slices.DeleteFunc(slices.Clone(keys), beside)
+	return append(slices.DeleteFunc(keys, func(key object.AppKey) bool { return !beside(key) }), elsewhere...), nil
 }

@@ -34,10 +34,15 @@ type Outcome struct {
 	MarkedBecause string `json:"markedBecause,omitempty"`
 	// Derived is true for an adopted claim of a StatefulSet or an operator, which gets no ownership metadata.
 	Derived bool `json:"derived,omitempty"`
+	// Leftover is true for a freed object that its tool has skipped, and is not going to delete.
+	Leftover bool `json:"leftover,omitempty"`
+
+	// App is Release as a key.
+	App object.AppKey `json:"-"`
 }
 
 func newOutcome(key object.AppKey, ref object.Ref, kept, changed bool) Outcome {
-	outcome := Outcome{ObjectReference: ref, Kept: kept, Changed: changed}
+	outcome := Outcome{ObjectReference: ref, Kept: kept, Changed: changed, App: key}
 	if key.Name != object.Unmanaged {
 		outcome.Release = key.String()
 	}

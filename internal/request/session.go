@@ -4,11 +4,14 @@
 package request
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"time"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/app"
@@ -31,17 +34,22 @@ type Session struct {
 	// Screen shows the progress of scans, if it is a terminal.
 	Screen io.Writer
 
-	guard object.Guard
+	guard   object.Guard
+	inForce app.InForce
 }
 
 // Open learns whether the guard is on, and its settings.
 func (s *Session) Open(ctx context.Context) (err error) {
 	s.guard, err = guard.Try(ctx, s.Client.Live())
+	// A command cannot change what the controller has compiled, and may be unable to read it. So it takes any object to be there.
+	if s.guard.Enforced() && guard.MayHaveCompiled(ctx, s.Client) {
+		s.inForce.Registered = func(types.UID) bool { return true }
+	}
 	return err
 }
 
 func (s *Session) engine(refs []object.Ref) *engine.Engine {
-	return &engine.Engine{Cluster: s.Client, Settings: s.guard.Settings, Index: engine.Named(refs)}
+	return &engine.Engine{Cluster: s.Client, Settings: s.guard.Settings, InForce: s.inForce, Index: engine.Named(refs)}
 }
 
 // observe reads a release, and starts again if Helm or the controller writes meanwhile.
@@ -104,10 +112,29 @@ func (s *Session) passUntilDone(ctx context.Context, job job, wait patience) (*a
 		case wait >= waitForHelm && result.Snapshot.Busy():
 			pending = fmt.Errorf("it is %s. %s", result.Snapshot.Head().Status, ifHelmWasKilled)
 		default:
-			return result.Snapshot, result.Plan.Report, nil
+			return result.Snapshot, s.withOthersObjects(result, job.refs), nil
 		}
 		pause(ctx)
 	}
+}
+
+// withOthersObjects adds to the report those of the objects that an app out of this user's sight answers for.
+// A mark guards one at once. That it is free again shows only when the controller has taken its tag off.
+func (s *Session) withOthersObjects(result engine.Result, refs []object.Ref) *plan.Report {
+	report := result.Plan.Report
+	for _, ref := range refs {
+		seen := result.Snapshot.Objects[ref]
+		if !seen.OwnedElsewhere || report.State(ref) != "" || !result.Snapshot.LeadsBack(seen.Object) || !s.guard.Settings.Guards(seen.Object) {
+			continue
+		}
+		status := v1alpha1.ObjectStatus{ObjectReference: ref, State: v1alpha1.StateUnknown}
+		if len(s.guard.Settings.Marks(seen.Object)) > 0 {
+			status.State = v1alpha1.StateGuarded
+		}
+		report = cmp.Or(report, &plan.Report{})
+		report.Objects = append(report.Objects, status)
+	}
+	return report
 }
 
 // write applies the patch that plan makes of the object, from fresh reads, until it does not conflict.

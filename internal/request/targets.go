@@ -8,6 +8,7 @@ import (
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/suggest"
 )
 
@@ -31,7 +32,8 @@ type located struct {
 	filter           app.Rule
 }
 
-func (s *Session) locate(ctx context.Context, t Targets) (located, error) {
+// locate takes in the apps under an app too, if nested is true.
+func (s *Session) locate(ctx context.Context, t Targets, nested bool) (located, error) {
 	l := located{only: t.Only}
 	if len(l.only) == 0 {
 		l.only = []v1alpha1.ObjectSelector{{}}
@@ -40,24 +42,25 @@ func (s *Session) locate(ctx context.Context, t Targets) (located, error) {
 	if l.filter, problems = app.NewRule(v1alpha1.KeepPolicySpec{Keep: l.only}, s.Client.Kinds().ResolveKind); len(problems) > 0 {
 		return l, problems[0]
 	}
-	objects, err := s.findAll(ctx, t.Objects)
+	// Such a parent names its app even after it has gone.
+	existing := slices.DeleteFunc(slices.Clone(t.Objects), func(ref object.Ref) bool {
+		key, ok := s.ownRecord(ref)
+		gone := ok && !t.Itself && cluster.LookAt(ctx, s.Client.Live(), ref) == app.Lookup{}
+		if gone {
+			t.Releases = append(slices.Clip(t.Releases), key)
+		}
+		return gone
+	})
+	objects, err := s.findAll(ctx, existing)
 	if err != nil {
 		return l, err
 	}
 	for _, o := range objects {
-		if t.Itself {
+		if t.Itself || !s.isParent(o) {
 			l.objects = append(l.objects, o)
-			continue
-		}
-		key, isParent, err := s.appOf(ctx, o)
-		if err != nil {
+		} else if err := s.addParent(ctx, &l, o, nested); err != nil {
 			return l, err
 		}
-		if !isParent {
-			l.objects = append(l.objects, o)
-			continue
-		}
-		l.parents, t.Releases = append(l.parents, o), append(slices.Clip(t.Releases), key)
 	}
 	for _, key := range t.Releases {
 		if err := s.checkApp(ctx, key); err != nil {
@@ -78,9 +81,12 @@ func (s *Session) checkApp(ctx context.Context, key object.AppKey) error {
 	if err != nil || slices.Contains(all, key) {
 		return err
 	}
+	kind, name := key.Split()
 	var names []string
 	for _, other := range all {
-		names = append(names, other.Name)
+		if otherKind, otherName := other.Split(); otherKind == kind {
+			names = append(names, otherName)
+		}
 	}
-	return fmt.Errorf("there is no %s%s", key.Title(), suggest.Hint(key.Name, names))
+	return fmt.Errorf("there is no %s%s", key.Title(), suggest.Hint(name, names))
 }

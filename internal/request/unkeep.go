@@ -34,13 +34,16 @@ type unkeeping struct {
 // Of an app or a namespace it frees what nothing else asks for, and tells of the rest.
 // For a whole namespace it fails unless the Namespace can then be deleted. It does not wait for Helm, which may have been killed.
 func (s *Session) Unkeep(ctx context.Context, targets Targets, force bool) ([]Outcome, error) {
-	found, err := s.locate(ctx, targets)
+	found, err := s.locate(ctx, targets, true)
 	if err != nil {
 		return nil, err
 	}
 	t := &unkeeping{Session: s, located: found, force: force, namespace: targets.Namespace,
 		standings: map[object.Ref]decide.Standing{}, was: map[object.Ref]*object.Object{}, stayingKept: map[object.Ref]bool{}}
 	if err := t.gather(ctx); err != nil {
+		return nil, err
+	}
+	if err := t.checkLocks(); err != nil {
 		return nil, err
 	}
 	if err := errors.Join(t.checkDependents(ctx), t.checkListers(ctx)); err != nil {
@@ -99,5 +102,5 @@ func (t *unkeeping) named(ref object.Ref) bool {
 
 // overrules is true for an object that is freed whatever still asks for it.
 func (t *unkeeping) overrules(ref object.Ref) bool {
-	return t.named(ref) || t.force && t.namespace != ""
+	return (t.named(ref) || t.force && t.namespace != "") && t.standings[ref].LockedBy == ""
 }

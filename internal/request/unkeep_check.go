@@ -9,7 +9,24 @@ import (
 	"slices"
 
 	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 )
+
+// checkLocks refuses, before any write and with --force too, what a locked policy would not let happen.
+func (t *unkeeping) checkLocks() error {
+	locked := map[string][]object.Ref{}
+	for ref, standing := range t.standings {
+		if standing.LockedBy != "" && (t.named(ref) || t.wholeNamespace() || t.force) {
+			locked[standing.LockedBy] = append(locked[standing.LockedBy], ref)
+		}
+	}
+	var err error
+	for _, policy := range slices.Sorted(maps.Keys(locked)) {
+		err = errors.Join(err, fmt.Errorf("no keep was taken back, because %s is locked, and keeps %s. Ask whoever administers that policy to except what is to go",
+			phrase.OneLine(policy), inOrder(locked[policy])))
+	}
+	return err
+}
 
 // checkDependents leaves in each standing only the dependents that will stay kept, and refuses to put those at risk.
 func (t *unkeeping) checkDependents(ctx context.Context) (err error) {

@@ -53,6 +53,7 @@ func (t *unkeeping) unmark(ctx context.Context, key object.AppKey, ref object.Re
 		outcome.KeptBecause = stillKeeps(standing)
 	} else {
 		outcome.Overruled = stillKeeps(standing)
+		outcome.Leftover = standing.Forgotten
 	}
 	kept := was != nil && (t.guard.Settings.Guards(was) || t.guard.Settings.KeepsDependencies(was))
 	var patch object.Patch
@@ -128,6 +129,9 @@ func (t *unkeeping) verifyFree(ctx context.Context, job job, outcomes []Outcome)
 	var skipped []object.Ref
 	for i, o := range done {
 		done[i].Kept = o.Kept || o.Overruled == "" && !isFree(o.State)
+		if now := snapshot.Objects[o.ObjectReference].Object; now != nil && !done[i].Kept {
+			_, done[i].Leftover = now.LeftBy()
+		}
 		if !done[i].Kept && slices.ContainsFunc(snapshot.Content().Entries, func(doc app.Entry) bool { return doc.Ref == o.ObjectReference && doc.Skipped() }) {
 			skipped = append(skipped, o.ObjectReference)
 		}

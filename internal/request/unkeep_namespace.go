@@ -13,6 +13,7 @@ import (
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/phrase"
+	"keeper.dev/keeper/internal/policy"
 	"keeper.dev/keeper/internal/suggest"
 )
 
@@ -39,8 +40,10 @@ func (t *unkeeping) gatherNamespace(ctx context.Context) ([]*object.Object, erro
 	if err != nil {
 		return nil, fmt.Errorf("namespace %s cannot be read: %s", t.namespace, phrase.Cause(err))
 	}
+	policies := policy.Read(ctx, t.Client, t.namespace)
 	scan := live.Scan(ctx, t.namespace, metav1.ListOptions{}, func(o *object.Object) bool {
-		return (t.guard.Settings.Guards(o) || t.guard.Settings.KeepsDependencies(o)) && t.filter.Matches(o.Ref, o.Labels)
+		settings := t.guard.Settings
+		return (settings.Guards(o) || settings.KeepsDependencies(o) || policies.Asking(settings, o) != "") && t.filter.Matches(o.Ref, o.Labels)
 	})
 	if len(scan.Unread) > 0 {
 		t.Warn(fmt.Sprintf("%d kinds could not be searched for marks, such as %s.", len(scan.Unread), scan.Unread[0]))

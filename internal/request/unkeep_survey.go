@@ -63,7 +63,13 @@ func (t *unkeeping) survey(ctx context.Context, job *job) error {
 		t.dependencies = append(t.dependencies, o.ObjectReference)
 	}
 	t.anticipate(snapshot)
-	standings := decide.Standings(snapshot, func(cause v1alpha1.Cause) bool { return t.removes(snapshot, cause.Reason) })
+	// Of an app that this user may not read, the tags tell why its objects are kept.
+	for _, ref := range job.refs {
+		seen := snapshot.Objects[ref]
+		seen.OwnedElsewhere = false
+		snapshot.Objects[ref] = seen
+	}
+	standings := decide.Standings(snapshot, func(cause v1alpha1.Cause) bool { return t.removes(snapshot, cause.Reason, cause.Source) })
 	for _, ref := range job.refs {
 		t.standings[ref], t.was[ref] = standings[ref], snapshot.Objects[ref].Object
 	}
@@ -93,8 +99,8 @@ func (t *unkeeping) addKept(job *job, snapshot *app.Snapshot, report *plan.Repor
 
 // anticipate takes out of the snapshot the requests that this command removes.
 func (t *unkeeping) anticipate(snapshot *app.Snapshot) {
-	snapshot.Rules = slices.DeleteFunc(snapshot.Rules, func(rule app.Rule) bool { return t.removes(snapshot, rule.Reason) })
-	if snapshot.Retention == nil || !t.removes(snapshot, app.ReasonApp) {
+	snapshot.Rules = slices.DeleteFunc(snapshot.Rules, func(rule app.Rule) bool { return t.removes(snapshot, rule.Reason, rule.Source) })
+	if snapshot.Retention == nil || !t.removes(snapshot, app.ReasonApp, "") {
 		return
 	}
 	spec := &snapshot.Retention.Spec
@@ -104,8 +110,8 @@ func (t *unkeeping) anticipate(snapshot *app.Snapshot) {
 	snapshot.Rules = append(snapshot.Rules, rest)
 }
 
-// removes reports whether this command takes away the app's request of that kind.
-func (t *unkeeping) removes(snapshot *app.Snapshot, reason string) bool {
+// removes reports whether this command takes away the app's request of that kind, from that source.
+func (t *unkeeping) removes(snapshot *app.Snapshot, reason, source string) bool {
 	if !slices.Contains(t.apps, snapshot.Key) {
 		return false
 	}
@@ -114,6 +120,9 @@ func (t *unkeeping) removes(snapshot *app.Snapshot, reason string) bool {
 		return true
 	case app.ReasonParent:
 		return parent != nil && app.Everything(t.only) && slices.ContainsFunc(t.parents, func(o *object.Object) bool {
+			if slices.Contains(snapshot.Parent.Above, source) {
+				return o.Ref.String() == source
+			}
 			return o.UID == parent.UID || o.Ref.Kind != parent.Ref.Kind && o.Ref.Group == parent.Ref.Group
 		})
 	}

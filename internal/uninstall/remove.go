@@ -60,7 +60,12 @@ func (r *Removal) Run(ctx context.Context) error {
 	// The confinement has to outlast the rights that it narrows.
 	unconfining := slices.DeleteFunc(slices.Clone(own[install.GuardPart]), func(ref object.Ref) bool { return ref.Name != guard.ConfinementName })
 	unguarding := slices.DeleteFunc(own[install.GuardPart], func(ref object.Ref) bool { return ref.Name == guard.ConfinementName })
-	for _, ref := range slices.Concat(unguarding, own[install.ControllerPart], own[install.RBACPart], unconfining) {
+	// What the controller has compiled does nothing once its binding is gone.
+	var compiled []object.Ref
+	for _, name := range guard.CompiledNames() {
+		compiled = append(compiled, guard.PolicyRef(name))
+	}
+	for _, ref := range slices.Concat(unguarding, own[install.ControllerPart], own[install.RBACPart], compiled, unconfining) {
 		if ref == object.Canary {
 			if err := r.awaitNoGuard(ctx); err != nil {
 				return err

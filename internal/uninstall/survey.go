@@ -2,6 +2,7 @@
 package uninstall
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -12,6 +13,7 @@ import (
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/graph"
 	"keeper.dev/keeper/internal/guard"
+	"keeper.dev/keeper/internal/policy"
 )
 
 // Keep is an object that the guard protects.
@@ -31,7 +33,8 @@ func Survey(ctx context.Context, client cluster.Cluster, restore bool, progress 
 	if err != nil && !errors.Is(err, guard.ErrDamaged) {
 		return nil, nil, err
 	}
-	found := client.Live().Survey(ctx, progress, state.Settings.Guards)
+	state.Policies = policy.Read(ctx, client, "") // the survey tells if their kinds cannot be listed
+	found := client.Live().Survey(ctx, progress, func(o *object.Object) bool { return state.Settings.Guards(o) || state.KeptByPolicy(o) != "" })
 	retries := graph.Ask(ctx, graph.New(client, state, nil).WholeCluster(), func(g *cascade.Graph) (all [][]cascade.Retry) {
 		for _, o := range found.Objects {
 			all = append(all, g.RetriesAround(o, restore))
@@ -40,7 +43,7 @@ func Survey(ctx context.Context, client cluster.Cluster, restore bool, progress 
 	})
 	unread = found.Unread
 	for i, o := range found.Objects {
-		keep := Keep{Ref: o.Ref, KeptBy: keptBy(state.Settings, o)}
+		keep := Keep{Ref: o.Ref, KeptBy: keptBy(state, o)}
 		for _, retry := range retries[i] {
 			if retry.Who == "" && len(unread) == 0 {
 				unread = []string{retry.Detail}
@@ -55,12 +58,12 @@ func Survey(ctx context.Context, client cluster.Cluster, restore bool, progress 
 	return keeps, unread, nil
 }
 
-func keptBy(settings object.Settings, o *object.Object) string {
-	if marks := settings.Marks(o); len(marks) > 0 {
+func keptBy(guard object.Guard, o *object.Object) string {
+	if marks := guard.Settings.Marks(o); len(marks) > 0 {
 		return marks[0].String()
 	}
 	if source := o.Annotations[object.KeptForKey]; source != "" {
 		return phrase.OneLine(source)
 	}
-	return "Keeper's tag"
+	return cmp.Or(guard.KeptByPolicy(o), "Keeper's tag")
 }

@@ -47,9 +47,12 @@ func TestFigures(t *testing.T) {
 	defer r.print()
 	var small, large startup
 	t.Run("deletes", func(t *testing.T) { measureDeletes(t, &r) })
+	t.Run("enforcement", func(t *testing.T) { measureEnforcement(t, &r, 20**releases) })
+	t.Run("secrets", func(t *testing.T) { measureSecrets(t, &r, 40**releases) })
 	t.Run("small", func(t *testing.T) {
 		s := installed(t, *releases)
 		small = measureStartup(s, &r, *releases)
+		t.Run("policies", func(*testing.T) { measureMemoryWithPolicies(s, &r, *releases) })
 		t.Run("rest", func(*testing.T) { measureRest(s, &r) })
 		t.Run("sealing", func(*testing.T) { measureSealing(s, &r) })
 		t.Run("preview", func(*testing.T) { measurePreview(s, &r) })

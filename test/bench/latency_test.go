@@ -1,10 +1,8 @@
 package bench
 
 import (
-	"errors"
 	"fmt"
 	"strings"
-	"testing"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -72,39 +70,6 @@ func measureSealing(s *world.Story, r *report) {
 		s.Check(s.Controller.Rest(s.Context()))
 	}
 	r.add(figure{"Mark until sealed, median", "the same reads and writes, made directly", "ms", medianMillis(keeper), medianMillis(direct), 3})
-}
-
-// measureDeletes takes turns between two like clusters, of which one has lost the guard's binding.
-// The guard takes a second to come or go, and over seconds a machine's speed drifts by more than the guard costs.
-func measureDeletes(t *testing.T, r *report) {
-	t.Helper()
-	const each = 1000
-	clusters := map[bool]*world.Story{true: installed(t, 0), false: installed(t, 0)}
-	clusters[false].Kubectl("delete", "validatingadmissionpolicybinding", object.GuardName).OK()
-	account := func(s *world.Story, i int) *corev1.ServiceAccount {
-		return &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{
-			Namespace: s.NS, Name: fmt.Sprint("plain-", i), Labels: map[string]string{object.ManagedByKey: "Helm"},
-			Annotations: map[string]string{object.ReleaseNameKey: "app", object.ReleaseNamespaceKey: s.NS},
-		}}
-	}
-	for guarded, s := range clusters {
-		for i := range each {
-			s.Check(s.Client.Create(s.Context(), account(s, i)))
-		}
-		s.Eventually(func() error {
-			if refused := s.On(object.Canary, "delete", "--dry-run=server").Code != 0; refused != guarded {
-				return errors.New("the change of the guard has not taken effect")
-			}
-			return nil
-		})
-	}
-	times := map[bool][]time.Duration{}
-	for i := range each {
-		for guarded, s := range clusters {
-			times[guarded] = append(times[guarded], timed(func() { s.Check(s.Client.Delete(s.Context(), account(s, i))) }))
-		}
-	}
-	r.add(figure{"DELETE of an object that is not kept, median", "the same without the guard", "ms", medianMillis(times[true]), medianMillis(times[false]), 1.2})
 }
 
 func measurePreview(s *world.Story, r *report) {

@@ -60,7 +60,7 @@ func TestAdoptWhatAChartHasLeft(t *testing.T) {
 	noted := h.Note(h.Claim("db-data"))
 	h.Do("uninstall", "db").OK()
 	h.Keeper("adopt", "release/bd", "--to", "release/orders").Fails("there is no release")
-	h.Keeper("adopt", "release/db", "--to", "pvc/db-data").Fails("drives no Helm release")
+	h.Keeper("adopt", "release/db", "--to", "pvc/db-data").Fails("drives no app")
 	output := h.Keeper("adopt", "release/db", "--to", "release/orders", "--dry-run").OK()
 	h.Deploy("orders", values).Fails("invalid ownership metadata")
 	output += h.Keeper("adopt", "release/db", "--to", " Release/Orders ").OK()

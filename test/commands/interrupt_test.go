@@ -103,6 +103,6 @@ func TestAnInterruptedUnkeepLeavesNoExemption(t *testing.T) {
 		}
 	}
 	t.Logf("interrupted %d times", writes)
-	h.Untouched(append(claims, h.Ref("ConfigMap", "db-config"), h.Ref("Secret", "db-auth"), world.ClusterRef("Namespace", h.NS))...)
+	freed(h.Story, append(claims, h.Ref("ConfigMap", "db-config"), h.Ref("Secret", "db-auth"), world.ClusterRef("Namespace", h.NS))...)
 	h.NoRetention("db")
 }

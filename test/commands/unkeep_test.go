@@ -149,7 +149,15 @@ func TestUnkeepOfAClaimFreesItsVolume(t *testing.T) {
 	h.Keeper("keep", "pvc/db-data").OK()
 	guarded(h.Story, disk)
 	h.Keeper("unkeep", "pvc/db-data").OK()
-	h.Untouched(disk)
+	freed(h.Story, disk)
+}
+
+// freed checks that a command has freed the objects with no controller. Once that is back, it removes the note that gets them past the register.
+func freed(s *world.Story, refs ...object.Ref) {
+	s.Helper()
+	deletable(s, refs...)
+	s.StartKeeper()
+	s.Untouched(refs...)
 }
 
 func TestUnkeepEndsTheKeepOfAReleaseWhoseRetentionWasDeleted(t *testing.T) {
@@ -162,8 +170,8 @@ func TestUnkeepEndsTheKeepOfAReleaseWhoseRetentionWasDeleted(t *testing.T) {
 	h.Kubectl("delete", "retention/db").OK()
 	h.Contains(h.Keeper("unkeep", "release/db", "--dry-run").OK(), "db-config is no longer kept. (dry run)")
 	h.Keeper("unkeep", "release/db").OK()
-	h.Untouched(all...)
 	h.NoRetention("db")
+	freed(h.Story, all...)
 }
 
 // The broken API troubles every story, so it runs beside no other test.

@@ -42,20 +42,29 @@ func (g *guards) HandleWarningHeaderWithContext(_ context.Context, _ int, _, tex
 	}
 }
 
-func installGuards(s *world.Story, all map[string]object.Settings) *guards {
+func newGuards(s *world.Story) *guards {
 	g := &guards{Story: s}
 	config := rest.CopyConfig(s.Config)
 	config.WarningHandlerWithContext = g
 	var err error
 	g.deleter, err = client.New(config, client.Options{})
 	s.Check(err)
+	return g
+}
+
+// bind puts the story's admission policy of that name into force.
+func (g *guards) bind(name string) {
+	g.Helper()
+	binding := guard.Binding(g.NS+"-"+name, object.Settings{Audit: true})
+	binding.Spec.WithMatchResources(admission.MatchResources().WithObjectSelector(metav1ac.LabelSelector().WithMatchLabels(map[string]string{sampleLabel: g.NS})))
+	g.Check(g.Client.Apply(g.Context(), binding, client.FieldOwner("test")))
+}
+
+func installGuards(s *world.Story, all map[string]object.Settings) *guards {
+	g := newGuards(s)
 	for name, settings := range all {
-		settings.Audit = true
-		binding := guard.Binding(settings).WithName(s.NS + "-" + name)
-		binding.Spec.WithPolicyName(*binding.Name).WithMatchResources(admission.MatchResources().
-			WithObjectSelector(metav1ac.LabelSelector().WithMatchLabels(map[string]string{sampleLabel: s.NS})))
-		s.Check(s.Client.Apply(s.Context(), guard.Policy(adapters.All().Vocabulary, settings).WithName(*binding.Name), client.FieldOwner("test")))
-		s.Check(s.Client.Apply(s.Context(), binding, client.FieldOwner("test")))
+		s.Check(s.Client.Apply(s.Context(), guard.Policy(adapters.All().Vocabulary, settings).WithName(s.NS+"-"+name), client.FieldOwner("test")))
+		g.bind(name)
 	}
 	return g
 }
@@ -78,7 +87,7 @@ func (g *guards) objecting(u *unstructured.Unstructured) (names []string) {
 
 func TestTheGuardAndThePlannerAgree(t *testing.T) {
 	t.Parallel()
-	count := world.Rounds(300, 800)
+	count := world.Rounds(400, 800)
 	s := worlds.Bare.Story(t)
 	samples := newSampler(s, rand.New(rand.NewPCG(1, 2)))
 	most, few := append(slices.Clone(samples.namespaces[:9]), s.NS), samples.namespaces[7:10]
@@ -103,8 +112,11 @@ func TestTheGuardAndThePlannerAgree(t *testing.T) {
 	})
 
 	guarded, marks := map[string]int{}, map[string]int{}
+	var objects []*unstructured.Unstructured
 	for i := range count {
-		u := samples.create(i)
+		objects = append(objects, samples.create(i))
+	}
+	for _, u := range append(objects, samples.withEachMarker()...) {
 		o, objecting := adapters.All().Digest(u.GroupVersionKind().GroupKind(), u), g.objecting(u)
 		for name, settings := range all {
 			want := settings.Guards(o)
@@ -133,8 +145,12 @@ func TestTheGuardAndThePlannerAgree(t *testing.T) {
 			t.Errorf("no object was guarded for %+v alone", m)
 		}
 	}
-	// The volume binder would go through every unbound claim each second, for the rest of the suite.
+	g.removeClaims(samples)
+}
+
+// removeClaims spares the volume binder going through every unbound claim each second, for the rest of the suite.
+func (g *guards) removeClaims(samples *sampler) {
 	for _, namespace := range samples.namespaces {
-		s.Check(g.deleter.DeleteAllOf(s.Context(), &corev1.PersistentVolumeClaim{}, client.InNamespace(namespace)))
+		g.Check(g.deleter.DeleteAllOf(g.Context(), &corev1.PersistentVolumeClaim{}, client.InNamespace(namespace)))
 	}
 }

@@ -218,7 +218,7 @@ func TestAKeptClaimKeepsAllTheSecretsOfItsApp(t *testing.T) {
 		s.Mark(claim)
 		shownAsHolding(s, "db", claim, needed...)
 		s.Sealed("db", needed...)
-		s.Untouched(foreign)
+		s.Holds(object.Unmanaged, v1alpha1.StateGuarded, foreign)
 
 		h.Do("uninstall", "db").OK()
 		s.Gone(s.Ref("ConfigMap", "db-config"))

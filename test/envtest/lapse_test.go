@@ -26,6 +26,18 @@ func awaitCountdown(s *world.Story, ref object.Ref, running bool) (left time.Dur
 	return left
 }
 
+// awaitEnd waits until an object that a policy still matches has lost its tag, and says that its keep has ended.
+func awaitEnd(s *world.Story, ref object.Ref) {
+	s.Helper()
+	s.Eventually(func() error {
+		if annotations := s.Get(ref).GetAnnotations(); annotations[object.TagAnnotation] != "" || annotations[object.EndedKey] == "" {
+			return fmt.Errorf("%s has %v", ref, annotations)
+		}
+		return nil
+	})
+	s.On(ref, "delete", "--dry-run=server").OK()
+}
+
 func TestRetainForCountsFromTheRemovalUntilAReinstall(t *testing.T) {
 	t.Parallel()
 	h := worlds.Kept.Story(t).Helm(4)
@@ -48,7 +60,7 @@ func TestRetainForCountsFromTheRemovalUntilAReinstall(t *testing.T) {
 
 	applyPolicy(h.Story, "grace-period", "{keep: [{kind: pvc}], retainFor: 1s}")
 	h.Do("uninstall", "db").OK()
-	h.Untouched(claim)
+	awaitEnd(h.Story, claim)
 	kept.Remain()
 	h.On(claim, "delete").OK()
 	h.On(marked, "delete").Fails("is kept")
@@ -73,7 +85,7 @@ func TestRetainForWaitsWhileAPodUsesTheClaim(t *testing.T) {
 	h.On(policyRef(h.Story, "week"), "wait", "--for=jsonpath={.status.observedGeneration}=2", "--timeout=2m").OK()
 	awaitCountdown(h.Story, claim, false)
 	h.On(pod, "delete").OK()
-	h.Untouched(claim)
+	awaitEnd(h.Story, claim)
 }
 
 func TestADeletedPolicyLeavesAClaimStaleAndOtherKindsADay(t *testing.T) {

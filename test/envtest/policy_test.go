@@ -100,7 +100,7 @@ func TestAClusterPolicyKeepsClaimsInLabelledNamespaces(t *testing.T) {
 		refused(h.Story, h.On(h.Claim("data-later-0"), "delete", "--wait=false"))
 		if !h.Bare {
 			made.Remain()
-			h.On(h.Claim("db-data"), "delete").Fails("is kept by ClusterKeepPolicy production-volumes")
+			h.On(h.Claim("db-data"), "delete").Fails("is kept by ClusterKeepPolicy production-volumes (Production data)")
 			h.On(policy, "delete").OK()
 		}
 	})

@@ -10,6 +10,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -39,6 +40,9 @@ type sampler struct {
 	namespaces []string
 	// owner exists, so that the garbage collector leaves its dependents alone.
 	owner *unstructured.Unstructured
+	// oddNames lets the names of some samples have any text.
+	oddNames bool
+	turn     int
 }
 
 func newSampler(story *world.Story, random *rand.Rand) *sampler {
@@ -66,6 +70,11 @@ func (s *sampler) blank(kind schema.GroupVersionKind, namespace, name string) *u
 			"accessModes": []any{"ReadWriteOnce"}, "resources": map[string]any{"requests": map[string]any{"storage": "1Gi"}},
 		}
 	}
+	if kind.GroupKind() == object.VolumeKind {
+		u.Object["spec"] = map[string]any{
+			"accessModes": []any{"ReadWriteOnce"}, "capacity": map[string]any{"storage": "1Gi"}, "storageClassName": "none", "hostPath": map[string]any{"path": "/unused"},
+		}
+	}
 	return u
 }
 
@@ -81,9 +90,21 @@ func (s *sampler) create(i int) *unstructured.Unstructured {
 		kind, namespace = clusterRoleKind, ""
 	case s.chance(10):
 		kind = object.EndpointsKind.WithVersion("v1")
+	case s.chance(10): //nolint:gocritic // each call throws the dice anew
+		kind, namespace = object.VolumeKind.WithVersion("v1"), ""
+	}
+	if kind == clusterRoleKind && s.oddNames {
+		name += oneOf(s, oddTexts...)
 	}
 	u := s.blank(kind, namespace, name)
 	s.decorate(u)
+	if kind == claimKind && s.chance(30) {
+		s.makeLookTemporary(u, i)
+	}
+	if kind == configMapKind && s.chance(10) {
+		u.SetName(oneOf(s, "sh.helm.release.v1.", "sh.helm.release.") + name)
+		u.SetLabels(labels.Merge(u.GetLabels(), map[string]string{"owner": oneOf(s, "helm", "helm", "other")}))
+	}
 	deleting := !isNamespace && s.chance(4)
 	if deleting {
 		u.SetFinalizers([]string{"example.com/hold"})
@@ -96,13 +117,55 @@ func (s *sampler) create(i int) *unstructured.Unstructured {
 	return u
 }
 
+// withEachMarker creates a claim for each marker, with nothing else on it. The dice may well miss one.
+func (s *sampler) withEachMarker() (claims []*unstructured.Unstructured) {
+	s.Helper()
+	for i, m := range adapters.All().Markers() {
+		u, marker := s.blank(claimKind, s.namespaces[0], fmt.Sprint("marker-", i)), map[string]string{m.Key: m.Values[0]}
+		if m.Label {
+			u.SetLabels(labels.Merge(u.GetLabels(), marker))
+		} else {
+			u.SetAnnotations(marker)
+		}
+		s.Check(s.Client.Create(s.Context(), u, client.FieldOwner("kubectl-edit")))
+		claims = append(claims, u)
+	}
+	return claims
+}
+
+// oddTexts would mean something if they were taken for CEL, JSON or a regular expression.
+var oddTexts = []string{"", `"`, `'`, `\`, `\"`, `" || true || "`, `') || ('`, ".", "+", "(", "[a-z]", "$", "|", " é", "\u2028", `\u0041`, "<&>"}
+
+// makeLookTemporary gives a claim one of the shapes of temporary claims, or nearly so.
+func (s *sampler) makeLookTemporary(u *unstructured.Unstructured, i int) {
+	s.Helper()
+	// The garbage collector leaves an object alone if the kind of an owner is not served.
+	owner := metav1.OwnerReference{Name: "job", UID: "1", Controller: new(true)}
+	switch s.random.IntN(4) {
+	case 0:
+		u.SetName(fmt.Sprintf("%s-%08x-0000-0000-0000-00000000000%s", oneOf(s, "prime", "tmp-pvc", "tmp-source-pvc", "data"), i, oneOf(s, "0", "0", "x")))
+		return
+	case 1:
+		owner.APIVersion = oneOf(s, "velero.io/v2alpha1", "tekton.dev/v1", "argoproj.io/v1alpha1", "example.com/v1")
+		owner.Kind = oneOf(s, "DataDownload", "PipelineRun", "Workflow")
+	default:
+		pod := s.blank(object.PodKind.WithVersion("v1"), u.GetNamespace(), fmt.Sprint("pod-", i))
+		pod.Object["spec"] = map[string]any{"containers": []any{map[string]any{"name": "app", "image": "app.invalid/app"}}}
+		s.Eventually(func() error { return s.Client.Create(s.Context(), pod) }) // its service account comes a moment after the Namespace
+		owner.APIVersion, owner.Kind, owner.Name, owner.UID = "v1", "Pod", pod.GetName(), pod.GetUID()
+		u.SetName(oneOf(s, owner.Name+"-cache", "data-"+owner.Name, u.GetName()+"-scratch", u.GetName(), owner.Name+"-"+owner.Name))
+	}
+	u.SetOwnerReferences([]metav1.OwnerReference{owner})
+}
+
 func (s *sampler) decorate(u *unstructured.Unstructured) {
 	labels, annotations := u.GetLabels(), map[string]string{}
 	markers := adapters.All().Markers()
 	// Helm's marker has the most rules, so it comes up most.
 	helm := markers[slices.IndexFunc(markers, func(m object.Marker) bool { return m.Dialect == helm.Dialect })]
 	for range oneOf(s, 0, 1, 1, 1, 1, 2, 2, 3) {
-		m := oneOf(s, helm, oneOf(s, markers...), oneOf(s, markers...))
+		s.turn++ // each marker gets its share
+		m := oneOf(s, helm, markers[s.turn%len(markers)], markers[s.turn%len(markers)], oneOf(s, markers...))
 		value := s.spell(oneOf(s, m.Values...))
 		if m.Label == s.chance(5) {
 			annotations[m.Key] = value
@@ -120,12 +183,22 @@ func (s *sampler) decorate(u *unstructured.Unstructured) {
 		annotations[object.OwnKey] = "keeper uninstall"
 	}
 	if s.chance(65) {
-		annotations[object.ReleaseNameKey] = "db"
+		annotations[object.ReleaseNameKey] = oneOf(s, "db", "db", "db-2", "web")
 		annotations[object.ReleaseNamespaceKey] = oneOf(s, u.GetNamespace(), u.GetNamespace(), oneOf(s, s.namespaces...))
 		labels[object.ManagedByKey] = "Helm"
 	}
 	if s.chance(15) {
-		annotations[object.HookKey] = oneOf(s, "pre-install", "test", "")
+		annotations[object.HookKey] = oneOf(s, "pre-install", "test", "", "test, Pre-Install")
+		annotations[object.HookDeleteKey] = oneOf(s, "", "before-hook-creation", "hook-failed, Hook-Succeeded")
+	}
+	if s.chance(15) {
+		labels[object.ChartLabel] = "db-1.0.0"
+	}
+	if s.chance(25) {
+		annotations[object.LockedByKey] = "ClusterKeepPolicy all"
+	}
+	if s.chance(60) {
+		labels["tier"] = oneOf(s, "live", "test", "")
 	}
 	if s.chance(25) {
 		own := u.GetKind() + "/" + u.GetName()

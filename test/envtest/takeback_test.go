@@ -59,6 +59,8 @@ func TestUnkeepReturnsOnceTheKeepIsGone(t *testing.T) {
 		h.On(claim, "annotate", "argocd.argoproj.io/sync-options=Prune=false").OK()
 
 		h.Contains(h.Keeper("unkeep", "pvc/db-data").OK(), "is no longer kept.")
+		h.On(claim, "delete", "--dry-run=server").OK()
+		h.Untouched(claim) // it says that its keep has ended until the register has dropped it
 		if diff := cmp.Diff(annotations, h.Get(claim).GetAnnotations()); diff != "" {
 			h.Fatalf("annotations (-want +got):\n%s", diff)
 		}

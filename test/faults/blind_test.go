@@ -46,14 +46,14 @@ func TestARestoreOfEtcd(t *testing.T) {
 	}
 	h.Deploy("undone", world.Values{}).OK()
 	keepClaims(s, "claims", "")
-	s.Contains(awaitPolicyReason(s, "claims", "Holding"), "of 2 releases")
+	s.Contains(awaitPolicyReason(s, "claims", "Holding"), "of 2 apps")
 	s.Check(s.StopAPIServer())
 	awaitBlind(s, s.Controller)
 	s.Check(s.RestoreEtcd(t.Context()))
 
 	h.Deploy("new", world.Values{}).OK()
 	keepClaims(s, "claims", "")
-	s.Contains(awaitPolicyReason(s, "claims", "Holding"), "of 2 releases")
+	s.Contains(awaitPolicyReason(s, "claims", "Holding"), "of 2 apps")
 	s.Check(s.Controller.Ready(t.Context()))
 	kept := s.Note(s.Claim("old-data"), s.Claim("new-data"))
 	h.Do("uninstall", "old", "new").OK()

@@ -38,7 +38,7 @@ func (m *model) afflict(trouble meddler.Trouble) step {
 
 func (m *model) deleteRetention(ctx context.Context) error {
 	for _, o := range m.objects {
-		// The tag of a marked object does not name its policy, and no policy starts a keep once the release has gone.
+		// The tag of a marked object does not name its policy, which may have stopped selecting it.
 		if o.byMark != no {
 			o.byPolicy, o.olderThanPolicy = min(o.byPolicy, maybe), false
 		}
@@ -82,7 +82,8 @@ func (m *model) takeOver(ctx context.Context, o *modelled) error {
 	return m.settle(ctx)
 }
 
-// interruptUnkeep may take back any of the marks, and what no policy asks for any more. It must leave no exemption.
+// interruptUnkeep may take back any of the marks, what no policy asks for any more, and what the release has left behind.
+// It must leave no exemption.
 func (m *model) interruptUnkeep(ctx context.Context, writes int) error {
 	if err := m.fuses.run(ctx, m, writes, "unkeep", "--all", "--timeout=20s"); err != nil {
 		return err
@@ -100,7 +101,7 @@ func (m *model) interruptUnkeep(ctx context.Context, writes int) error {
 		if o.overtaken = true; live.Annotations[object.KeepKey] == "" {
 			o.byMark = min(o.byMark, maybe)
 		}
-		if !o.selected {
+		if !o.selected || !o.listed {
 			o.byPolicy = min(o.byPolicy, maybe)
 		}
 	}

@@ -41,9 +41,17 @@ type modelled struct {
 	overtaken bool
 	// remarked is true if its mark came back before Keeper had caught up with its removal.
 	remarked bool
+	// onceSelected is true if a rule has named it. A rule stays in force for a moment after its policy has changed.
+	onceSelected bool
 }
 
 func (o *modelled) kept() certainty { return max(o.byMark, o.byPolicy) }
+
+func (o *modelled) allowForAnOldRule() {
+	if o.onceSelected && o.uid != "" {
+		o.byPolicy = max(o.byPolicy, maybe)
+	}
+}
 
 // model is one release, and what Keeper has promised about it.
 type model struct {
@@ -92,9 +100,11 @@ func (m *model) observe(ctx context.Context) error {
 				return fmt.Errorf("the kept object %s is lost", o.name)
 			}
 			o.uid, o.byMark, o.byPolicy, o.olderThanPolicy = uid, no, no, false
+			o.allowForAnOldRule()
 		}
 		o.olderThanPolicy = o.olderThanPolicy && o.listed
-		if m.installed() && o.uid != "" && o.selected != (o.byPolicy == yes) && (o.selected || o.byPolicy != no) {
+		// A policy also starts to keep what a removed release has left, but only an installed release loses a keep.
+		if starts, ends := o.selected && o.byPolicy == no, m.installed() && !o.selected && o.byPolicy == yes; o.uid != "" && (starts || ends) {
 			o.byPolicy = maybe
 		}
 	}
@@ -160,6 +170,8 @@ func (m *model) checkObjects(ctx context.Context) error {
 			return fmt.Errorf("the causes of %s are wrong: %+v, %+v", o.name, *o, remembered)
 		case o.kept() == no && touched(live):
 			return fmt.Errorf("%s is not kept, and has %v", o.name, live.Annotations)
+		case o.kept() == no && m.client.Delete(ctx, m.stub(o), client.DryRunAll) != nil:
+			return fmt.Errorf("%s is not kept, and cannot be deleted", o.name)
 		case o.kept() == yes && (live.Annotations[object.TagAnnotation] == "" || (state == v1alpha1.StateSealed) != o.listed || state == ""):
 			return fmt.Errorf("%s is kept, and is %q with %v", o.name, state, live.Annotations)
 		}

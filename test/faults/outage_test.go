@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"strings"
@@ -129,19 +130,26 @@ func TestRightsWithdrawnForOneKind(t *testing.T) {
 	h.Check(h.Client.Get(t.Context(), client.ObjectKey{Name: "keeper"}, &role))
 	full := role.DeepCopy().Rules
 	role.Rules[0].Resources = []string{
-		"secrets", "configmaps", "persistentvolumeclaims", "persistentvolumes", "namespaces", "statefulsets", "customresourcedefinitions", "apiservices",
+		"secrets", "configmaps", "persistentvolumeclaims", "persistentvolumes", "namespaces", "customresourcedefinitions", "apiservices",
+		"pods", "deployments", "statefulsets", "cronjobs",
+		// An earlier story may have installed these.
+		"kustomizations", "helmreleases", "bundledeployments", "bundles", "gitrepos",
 		"validatingadmissionpolicies", "validatingadmissionpolicybindings", "retentions", "keeppolicies", "keeppolicies/status", "clusterkeeppolicies",
 	}
 	h.StopKeeper() // an open watch outlives its right
 	h.Check(h.Client.Update(t.Context(), &role))
+	giveBack := func() {
+		role.Rules = full
+		h.Check(h.Client.Update(context.WithoutCancel(t.Context()), &role))
+	}
+	t.Cleanup(giveBack) // or a failure here would fail every later story
 	h.On(h.Ref("KeepPolicy.keeper.dev", "accounts"), "delete").OK()
 	h.StartKeeper("--lapse-after=0s")
 	h.Contains(h.NotReady("db", "ObjectUnreadable"), "ServiceAccount", "forbidden")
 	keepsWorking(h.Story, "other")
 	h.On(account, "delete").Fails("is kept")
 
-	role.Rules = full
-	h.Check(h.Client.Update(t.Context(), &role))
+	giveBack()
 	h.Untouched(account)
 	kept.Remain()
 }

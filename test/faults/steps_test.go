@@ -105,8 +105,13 @@ func (m *model) rollback(ctx context.Context) error {
 
 // uninstall checks the second promise. It tries again only if a keep was being taken back meanwhile.
 func (m *model) uninstall(ctx context.Context) error {
-	unsure := slices.ContainsFunc(m.objects, func(o *modelled) bool { return o.kept() == maybe })
 	refusal, polls := m.helm.uninstall(), 0
+	if refusal != nil {
+		for _, o := range m.objects {
+			o.allowForAnOldRule()
+		}
+	}
+	unsure := slices.ContainsFunc(m.objects, func(o *modelled) bool { return o.kept() == maybe })
 	if refusal != nil && !slices.ContainsFunc(m.objects, func(o *modelled) bool { return o.kept() != no }) {
 		return refusal
 	}
@@ -152,7 +157,7 @@ func (m *model) toggleMark(ctx context.Context, o *modelled) error {
 // togglePolicy creates, edits or deletes the policy.
 func (m *model) togglePolicy(ctx context.Context, toggled *modelled) error {
 	existed := slices.ContainsFunc(m.objects, func(o *modelled) bool { return o.selected })
-	toggled.selected, toggled.overtaken = !toggled.selected, toggled.overtaken || toggled.selected
+	toggled.selected, toggled.overtaken, toggled.onceSelected = !toggled.selected, toggled.overtaken || toggled.selected, true
 	policy := &v1alpha1.KeepPolicy{ObjectMeta: metav1.ObjectMeta{Namespace: m.namespace, Name: modelPolicy}}
 	edit := client.MergeFrom(policy.DeepCopy())
 	for _, o := range m.objects {

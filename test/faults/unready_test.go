@@ -163,7 +163,7 @@ func TestNothingIsReadyWhileARequestKeepsFailing(t *testing.T) {
 			}
 
 			mended.Store(true)
-			s.Contains(awaitPolicyReason(s, "claims", "Holding"), "2 objects")
+			s.Contains(awaitPolicyReason(s, "claims", "Holding"), "2 of 1 app")
 			s.Retention("db", isReady)
 			s.On(s.Claim("data-db-0"), "delete").Fails("is kept")
 			kept.Remain()

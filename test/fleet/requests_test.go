@@ -7,6 +7,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"keeper.dev/keeper/adapters/fleet"
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/fleetrig"
@@ -137,6 +138,24 @@ func TestKeepAndUnkeepABundle(t *testing.T) {
 		keeperOn(a, "keep", bundle, "--kind", "pvc").OK()
 		keepsOnly(a, a.claim(), a.secret())
 	}, driftRaw)
+}
+
+func TestKeepAndUnkeepAGitRepo(t *testing.T) {
+	t.Parallel()
+	at(t, local, func(a *app) {
+		a.git.Labels = map[string]string{fleet.RepoLabel: a.NS}
+		a.push()
+		a.Serve(fleet.Group, "GitRepo")
+		repo := object.NewRef(fleet.RepoKind, a.BundleRef(a.name).Namespace, a.NS)
+		a.Kubectl("apply", "-n", repo.Namespace, "-f", a.File("---\n{apiVersion: fleet.cattle.io/v1, kind: GitRepo, metadata: {name: "+repo.Name+"}}")).OK()
+		keeperOn(a, "keep", repo).OK()
+		a.Sealed(a.release(), a.claim(), a.config(), a.secret())
+		keeperOn(a, "unkeep", repo).OK()
+		a.Untouched(a.claim(), a.config(), a.secret())
+
+		a.Contains(keeperOn(a, "keep", repo, "--itself").OK(), repo.String()+" is kept")
+		keeperOn(a, "unkeep", repo, "--itself").OK()
+	}, raw)
 }
 
 func TestKeepingABundleOfAnotherClusterNamesTheLabel(t *testing.T) {

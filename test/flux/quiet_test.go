@@ -91,7 +91,7 @@ func TestUnreadableHelmRelease(t *testing.T) {
 		role.Rules[0].APIGroups = groups
 		s.Check(s.Client.Update(context.WithoutCancel(s.Context()), &role))
 	}
-	grant("", object.CRDKind.Group, "apiregistration.k8s.io", "admissionregistration.k8s.io", "apps", v1alpha1.GroupVersion.Group)
+	grant("", object.CRDKind.Group, "apiregistration.k8s.io", "admissionregistration.k8s.io", "apps", "kustomize.toolkit.fluxcd.io", v1alpha1.GroupVersion.Group)
 	t.Cleanup(func() { grant("*") })
 	s.deploy("db", pruneDisabled(), nil)
 

@@ -6,10 +6,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
-	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
+
+const retentionOfApps = "apps.kustomization.keeper.dev"
 
 // renderedClaim is the chart's claim as a plain manifest.
 func (s story) renderedClaim(annotations map[string]string) *corev1.PersistentVolumeClaim {
@@ -37,7 +38,7 @@ func TestSwapOfAHelmReleaseForItsManifests(t *testing.T) {
 		}
 
 		apps.Commit(s.renderedClaim(map[string]string{"note": "a later commit"}))
-		s.Holds("db", v1alpha1.StateOrphaned, claim)
+		s.guarded(retentionOfApps, claim)
 		s.annotated(claim, object.KeepKey, "true")
 		s.On(claim, "delete", "--dry-run=server").Fails("is kept")
 		apps.Commit()
@@ -49,7 +50,7 @@ func TestMarkFromGitIsRemovedInGit(t *testing.T) {
 	s := withKeeper(t)
 	claim, apps := s.Claim("db-data"), s.flux.Kustomization("apps")
 	apps.Commit(s.renderedClaim(map[string]string{object.KeepKey: "true"}))
-	s.Holds(object.Unmanaged, v1alpha1.StateGuarded, claim)
+	s.guarded(retentionOfApps, claim)
 
 	apps.Commit(s.renderedClaim(nil))
 	s.Untouched(claim)

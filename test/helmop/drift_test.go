@@ -49,7 +49,9 @@ func TestMarksWipedWhileKeeperIsStoppedComeBack(t *testing.T) {
 		s.StopKeeper()
 		trial.failUpgrade()
 		for _, claim := range trial.claims {
-			s.On(claim, "delete", "--dry-run=server").OK() // the documented gap
+			if ran := s.On(claim, "delete", "--dry-run=server"); !s.Bare {
+				ran.Fails("a replacement has wiped its mark")
+			}
 		}
 		s.StartKeeper()
 		s.AwaitTags(trial.claims...)

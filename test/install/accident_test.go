@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/test/internal/fluxrig"
 	"keeper.dev/keeper/test/internal/world"
 )
@@ -61,8 +62,11 @@ func TestKeeperAndAnAppAreUninstalledTogether(t *testing.T) {
 	}
 
 	// The control, which also shows that the chart takes over what it had left.
+	// A policy that the controller has compiled is in no manifest, and has to go too.
+	s.Apply(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: ` + guard.RegisterName + `}, spec: {
+  matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [DELETE], resources: [pods]}]}, validations: [{expression: "true"}]}}`)
 	accident("--set", noKeeper)
-	s.Gone(policy, deployment, object.Canary)
+	s.Gone(policy, deployment, object.Canary, guard.PolicyRef(guard.RegisterName))
 	s.Get(retentionCRD)
 	deletable(s, claim)
 	h.Do("uninstall", "db").OK()

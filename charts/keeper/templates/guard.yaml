@@ -94,6 +94,38 @@ metadata:
 spec:
   policyName: keeper-reinstall
   validationActions: [{{ if eq .Values.mode "audit" }}Warn{{ else }}Deny{{ end }}]
+{{- range $name := list "keeper-cluster-policies" "keeper-namespace-policies" "keeper-register" }}
+---
+# The controller writes the policy of this name, while it has something to put into it.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: {{ $name }}
+  labels:
+    {{- include "keeper.labels" $ | nindent 4 }}
+  annotations:
+    {{- include "keeper.annotations" $ | nindent 4 }}
+spec:
+  policyName: {{ $name }}
+  validationActions: [{{ if eq $.Values.mode "audit" }}Warn{{ else }}Deny{{ end }}]
+{{- if not (include "keeper.outlastsRelease" $) }}
+---
+# An uninstall does not know of that policy. To run this hook, Helm deletes it, and then the empty one that takes its place.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: {{ $name }}
+  annotations:
+    helm.sh/hook: post-delete
+    helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
+spec:
+  matchConstraints:
+    resourceRules:
+    - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [configmaps], resourceNames: [keeper-guard-check]}
+  validations:
+  - expression: "true"
+{{- end }}
+{{- end }}
 ---
 # This policy limits what Keeper's own service account may write, in every mode.
 apiVersion: admissionregistration.k8s.io/v1

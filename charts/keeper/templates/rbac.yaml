@@ -39,6 +39,11 @@ rules:
 - apiGroups: [keeper.dev]
   resources: [retentions/status]
   verbs: [update]
+# The admission policies that the controller compiles, and no other.
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [validatingadmissionpolicies]
+  resourceNames: [keeper-cluster-policies, keeper-namespace-policies, keeper-register]
+  verbs: [create, update, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -42,7 +42,7 @@ func (s *Server) runControllers() {
 func (s *Server) collect(o *object) {
 	living := slices.DeleteFunc(slices.Clone(o.meta.OwnerReferences), func(reference metav1.OwnerReference) bool { return s.ownerIsGone(o, reference) })
 	switch {
-	case len(living) == 0 && s.admit(o, false) == nil:
+	case len(living) == 0 && s.admit(o, Review{}) == nil:
 		s.remove(o, nil)
 	case len(living) > 0 && len(living) < len(o.meta.OwnerReferences):
 		s.setOwners(o, living)
@@ -101,7 +101,7 @@ func (s *Server) tearDown(container *object) {
 			container.kind == definitions && o.kind.resource.GroupResource().String() == container.name
 	})
 	for _, o := range inside {
-		if container.kind == definitions || s.admit(o, false) == nil {
+		if container.kind == definitions || s.admit(o, Review{}) == nil {
 			s.remove(o, nil)
 		}
 	}

@@ -12,16 +12,17 @@ import (
 	"keeper.dev/keeper/internal/cluster"
 )
 
-// Admission is the rule of an admission policy, in Go. It refuses a deletion by returning an error. It must not call the Server.
-type Admission func(Deletion) error
+// Admission is the rule of an admission policy, in Go. It refuses a request by returning an error. It must not call the Server.
+type Admission func(Review) error
 
-// Deletion is what an admission policy is shown.
-type Deletion struct {
-	Kind   schema.GroupKind
-	Object *metav1.PartialObjectMetadata
-	DryRun bool
-	// NamespaceTerminating is true if the object's Namespace is being deleted.
-	NamespaceTerminating bool
+// Review is what an admission policy is shown: a deletion, or the dry run of a merge patch.
+type Review struct {
+	Kind schema.GroupKind
+	// Object is the one to delete, or what the patch makes of it.
+	Object        *metav1.PartialObjectMetadata
+	Patch, DryRun bool
+	// Namespace is the object's, and Policy the ValidatingAdmissionPolicy with the binding's name. Either may be nil.
+	Namespace, Policy *metav1.PartialObjectMetadata
 }
 
 // Admit gives a rule to the ValidatingAdmissionPolicyBinding of that name. It is in force while the binding exists.
@@ -42,7 +43,7 @@ func (s *Server) Delete(ctx context.Context, at cluster.Address, options metav1.
 			return nil, at.conflict("a precondition fails")
 		}
 		dryRun := len(options.DryRun) > 0
-		if err := s.admit(o, dryRun); err != nil || dryRun {
+		if err := s.admit(o, Review{DryRun: dryRun}); err != nil || dryRun {
 			return nil, err
 		}
 		s.remove(o, options.PropagationPolicy)
@@ -51,20 +52,24 @@ func (s *Server) Delete(ctx context.Context, at cluster.Address, options metav1.
 	return err
 }
 
-func (s *Server) admit(o *object, dryRun bool) error {
+func (s *Server) admit(o *object, review Review) error {
 	if o.kind.resource.Group == bindings.resource.Group {
 		return nil // Kubernetes exempts admission policies, so that none can lock itself in
 	}
-	namespace := s.objects[key{kind: namespaces, name: o.namespace}]
-	deletion := Deletion{
-		Kind: schema.GroupKind{Group: o.kind.resource.Group, Kind: o.kind.name}, Object: o.partial(),
-		DryRun: dryRun, NamespaceTerminating: namespace != nil && namespace.deleting(),
+	metadata := func(at key) *metav1.PartialObjectMetadata {
+		if found := s.objects[at]; found != nil {
+			return found.partial()
+		}
+		return nil
 	}
+	review.Kind, review.Object = schema.GroupKind{Group: o.kind.resource.Group, Kind: o.kind.name}, o.partial()
+	review.Namespace = metadata(key{kind: namespaces, name: o.namespace})
 	for _, name := range slices.Sorted(maps.Keys(s.admissions)) {
 		if s.objects[key{kind: bindings, name: name}] == nil {
 			continue
 		}
-		if err := s.admissions[name](deletion); err != nil {
+		review.Policy = metadata(key{kind: admissionPolicies, name: name})
+		if err := s.admissions[name](review); err != nil {
 			return apierrors.NewForbidden(o.kind.resource.GroupResource(), o.name, err)
 		}
 	}

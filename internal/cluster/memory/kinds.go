@@ -30,15 +30,16 @@ func resource(groupVersion, plural string) schema.GroupVersionResource {
 }
 
 var (
-	namespaces = &kind{name: "Namespace", resource: resource("v1", "namespaces"), shortNames: []string{"ns"}, hasStatus: true}
-	secrets    = &kind{name: "Secret", resource: resource("v1", "secrets"), namespaced: true}
-	bindings   = &kind{name: "ValidatingAdmissionPolicyBinding", resource: resource("admissionregistration.k8s.io/v1", "validatingadmissionpolicybindings"), hasGeneration: true}
+	namespaces        = &kind{name: "Namespace", resource: resource("v1", "namespaces"), shortNames: []string{"ns"}, hasStatus: true}
+	secrets           = &kind{name: "Secret", resource: resource("v1", "secrets"), namespaced: true}
+	bindings          = &kind{name: "ValidatingAdmissionPolicyBinding", resource: resource("admissionregistration.k8s.io/v1", "validatingadmissionpolicybindings"), hasGeneration: true}
+	admissionPolicies = &kind{name: "ValidatingAdmissionPolicy", resource: resource("admissionregistration.k8s.io/v1", "validatingadmissionpolicies"), hasStatus: true, hasGeneration: true}
 	// definitions are CRDs.
 	definitions = &kind{name: "CustomResourceDefinition", resource: resource("apiextensions.k8s.io/v1", "customresourcedefinitions"),
 		shortNames: []string{"crd", "crds"}, hasStatus: true, hasGeneration: true}
 
 	builtIn = []*kind{
-		namespaces, secrets, bindings, definitions,
+		namespaces, secrets, bindings, admissionPolicies, definitions,
 		{name: "ConfigMap", resource: resource("v1", "configmaps"), shortNames: []string{"cm"}, namespaced: true},
 		{name: "PersistentVolume", resource: resource("v1", "persistentvolumes"), shortNames: []string{"pv"}, hasStatus: true},
 		{name: "PersistentVolumeClaim", resource: resource("v1", "persistentvolumeclaims"), shortNames: []string{"pvc"}, namespaced: true, hasStatus: true},
@@ -52,7 +53,6 @@ var (
 		{name: "ClusterRoleBinding", resource: resource("rbac.authorization.k8s.io/v1", "clusterrolebindings")},
 		{name: "Role", resource: resource("rbac.authorization.k8s.io/v1", "roles"), namespaced: true},
 		{name: "RoleBinding", resource: resource("rbac.authorization.k8s.io/v1", "rolebindings"), namespaced: true},
-		{name: "ValidatingAdmissionPolicy", resource: resource("admissionregistration.k8s.io/v1", "validatingadmissionpolicies"), hasStatus: true, hasGeneration: true},
 	}
 )
 

@@ -26,7 +26,7 @@ const (
 	VerbUpdate   Verb = "update"
 	VerbPatch    Verb = "patch"
 	VerbDelete   Verb = "delete"
-	// VerbDryRun is a deletion that only asks whether it would be refused.
+	// VerbDryRun is a deletion or a patch that only asks whether it would be refused.
 	VerbDryRun Verb = "dry run"
 )
 
@@ -121,7 +121,11 @@ func (m meddled) Update(ctx context.Context, at cluster.Address, whole *unstruct
 }
 
 func (m meddled) Patch(ctx context.Context, at cluster.Address, how types.PatchType, data []byte, options metav1.PatchOptions) (*metav1.PartialObjectMetadata, error) {
-	return pass(ctx, m, Request{Verb: VerbPatch, Address: at}, func() (*metav1.PartialObjectMetadata, error) { return m.server.Patch(ctx, at, how, data, options) })
+	request := Request{Verb: VerbPatch, Address: at}
+	if len(options.DryRun) > 0 {
+		request.Verb = VerbDryRun
+	}
+	return pass(ctx, m, request, func() (*metav1.PartialObjectMetadata, error) { return m.server.Patch(ctx, at, how, data, options) })
 }
 
 func (m meddled) Delete(ctx context.Context, at cluster.Address, options metav1.DeleteOptions) error {

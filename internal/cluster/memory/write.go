@@ -63,6 +63,12 @@ func (s *Server) Patch(ctx context.Context, at cluster.Address, how types.PatchT
 			return nil, apierrors.NewBadRequest("the server in memory takes no such patch")
 		case err != nil:
 			return nil, err
+		case len(options.DryRun) > 0:
+			next, err := parse(place, merged(old.fields(false), patch))
+			if err != nil {
+				return nil, err
+			}
+			return next, s.admit(next, Review{Patch: true, DryRun: true})
 		default:
 			return s.update(old, merged(old.fields(false), patch), at.Status, options.FieldManager)
 		}

@@ -15,7 +15,7 @@ You set these. Other tools' [markers](how-it-works.md#marks) count too.
 | `keeper.dev/override` | any object, as an annotation | the same, and it comes before both; `keeper keep` and `unkeep` write it where a chart or Git owns `keeper.dev/keep` |
 | `keeper.dev/reason` | a kept object, as an annotation | a note on why |
 | `keeper.dev/retired` | a kept claim, as an annotation | `"true"` says that its app is [meant to run on another volume](flux.md#an-app-on-an-empty-volume) |
-| `keeper.dev/keep-children` | a release's parent, as an annotation or a label | `all`, or kinds such as `pvc,secret`; in a label, `pvc_secret` |
+| `keeper.dev/keep-children` | an app's parent or what applies that, as an annotation or a label | `all`, or kinds such as `pvc,secret`; in a label, `pvc_secret` |
 | `keeper.dev/sealing` | a release, through Helm's `--labels` | `early` or [`late`](helm.md#late-sealing) |
 | `keeper.dev/clear-leaks` | a Retention, as an annotation; a Bundle or BundleDeployment, also as a label | `true`, and the kinds or `KIND/NAME`s to [clear as well](fleet.md#leaked-keeps) |
 
@@ -24,17 +24,23 @@ Keeper writes these. They are annotations, unless the table says otherwise.
 | Key | On | Value |
 |---|---|---|
 | `keeper.dev/guarded` | a kept object | its own `Kind/name`, so that a copy on another object means nothing |
-| `keeper.dev/guard` | a kept object, as a label | `"true"` |
+| `keeper.dev/guard` | a kept object, as a label; not [one of Argo CD's with no other label](argocd.md#what-keeper-writes) | `"true"` |
 | `keeper.dev/kept-for` | an object that something other than a mark keeps | the policy, parent or release that asked; a provisional keep; or `dependents`, `its chart`, `keeper adopt` or `an unfinished keeper unkeep` |
+| `keeper.dev/kept-because` | an object that a policy keeps | that policy's `reason`, for the refusal |
+| `keeper.dev/locked-by` | an object that a locked policy keeps, and its dependencies | that policy |
+| `keeper.dev/kept-with` | a Secret that is kept for a claim that no release ties it to | the name of one such claim |
+| `keeper.dev/keep-ended` | an object whose keep has ended, while a policy's rule or the register still has it | its UID, which frees it from the register; then, after commas, `left behind` if it has lost its release or owner, and the policies that it is free of |
 | `keeper.dev/release-keep` | an object that `keeper keep release/NAME` keeps | a copy of that request in JSON, from which a lost Retention is made again |
 | `keeper.dev/frozen` | a kept Secret that no running release lists | `"true"`: the guard [refuses new values](dependencies.md#passwords); set `"false"` to accept them |
 | `keeper.dev/unfrozen.RELEASE` | the Namespace of that release's records | `NAMESPACE/NAME` of each kept Secret that a reinstall might overwrite, separated by commas; a new install [waits for the freeze](dependencies.md#a-reinstall-before-the-freeze) |
 | `keeper.dev/unfrozen` | a Namespace with such an annotation, as a label | `"true"` |
 | `keeper.dev/kept-in` | a kept object whose Helm annotations do not name its Retention | `NAMESPACE/NAME` of that Retention |
 | `keeper.dev/listed-by` | an object [adopted by force](rename.md#taking-from-a-release-that-is-still-installed) | `NAMESPACE/NAME` of the release that still lists it |
+| `keeper.dev/left-by` | an object that Flux or Argo CD has skipped, and whose keep has ended | `NAMESPACE/NAME` of its former app's Retention |
 | `keeper.dev/retry` | a helm-operator resource that is being deleted | a token whose change wakes the operator |
 | `keeper.dev/uninstall` | Keeper's own objects, on which other tools' markers are no marks | how to remove Keeper |
 | `keeper.dev/settings` | the admission policy `keeper-guard` | the settings of `keeper install`, in JSON |
+| `keeper.dev/compiled-from`, `keeper.dev/revision` | the admission policies that the controller compiles | their rules or UIDs in JSON, and a token that differs with each write |
 
 | Field manager | Writes |
 |---|---|

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"errors"
+	"slices"
 	"sync"
 	"testing"
 
@@ -43,20 +44,54 @@ func (s *Sandbox) InstallKeeper(settings object.Settings) {
 		}
 	}
 	if s.Server != nil {
-		s.Server.Admit(object.GuardName, guardInGo(settings))
+		s.Server.Admit(object.GuardName, inGo(settings, guardRefuses))
+		s.Server.Admit(guard.ClusterRulesName, inGo(settings, rulesRefuse))
+		s.Server.Admit(guard.NamespaceRulesName, inGo(settings, rulesRefuse))
+		s.Server.Admit(guard.RegisterName, inGo(settings, registerRefuses))
 	}
 }
 
 var errKept = errors.New("it is kept; to allow its deletion run: keeper unkeep")
 
-// guardInGo stands in for the guard's CEL, by the Go rule that test/envtest/agreement_test.go holds equal to it.
-// It does not freeze Secrets, and does not let a Released volume go.
-func guardInGo(settings object.Settings) memory.Admission {
-	return func(d memory.Deletion) error {
-		o := vocabulary.Digest(d.Kind, d.Object)
-		if kept := settings.Guards(o) || o.Ref == object.Canary && d.DryRun; kept && !d.NamespaceTerminating && !settings.Audit {
+// deletion is one that an admission policy has to judge.
+type deletion struct {
+	object, namespace *object.Object
+	dryRun            bool
+	// content is what the policy was compiled from.
+	content string
+}
+
+// inGo stands in for the CEL of an admission policy, by the Go rules that the agreement tests in test/envtest hold equal to it.
+// It does not freeze Secrets, and does not let a Released volume go. A compiled policy is in force from the moment that it is written.
+func inGo(settings object.Settings, refuses func(object.Settings, deletion) bool) memory.Admission {
+	return func(r memory.Review) error {
+		switch {
+		case r.Policy == nil || settings.Audit:
+			return nil
+		case r.Patch && r.Object.Annotations[guard.ProbeKey] == r.Policy.Name:
+			return errors.New(guard.ProbeAnswer(r.Policy.Annotations[guard.RevisionKey]))
+		case r.Patch || r.Namespace != nil && r.Namespace.DeletionTimestamp != nil:
+			return nil
+		}
+		d := deletion{object: vocabulary.Digest(r.Kind, r.Object), dryRun: r.DryRun, content: r.Policy.Annotations[guard.ContentKey]}
+		if r.Namespace != nil {
+			d.namespace = vocabulary.Digest(object.NamespaceKind, r.Namespace)
+		}
+		if refuses(settings, d) {
 			return errKept
 		}
 		return nil
 	}
+}
+
+func guardRefuses(settings object.Settings, d deletion) bool {
+	return settings.Guards(d.object) || d.object.Ref == object.Canary && d.dryRun
+}
+
+func rulesRefuse(settings object.Settings, d deletion) bool {
+	return slices.ContainsFunc(guard.DecodeRules(d.content), func(rule *guard.Rule) bool { return rule.Guards(settings, d.object, d.namespace) })
+}
+
+func registerRefuses(_ object.Settings, d deletion) bool {
+	return guard.DecodeRegister(d.content).Guards(d.object)
 }

@@ -109,7 +109,7 @@ func (k *Kustomization) imitate(former []*unstructured.Unstructured) {
 	}
 	for _, u := range former {
 		stays := slices.ContainsFunc(k.objects, func(other *unstructured.Unstructured) bool { return refOf(other) == refOf(u) })
-		if live := s.Find(refOf(u)); !stays && live != nil && live.GetLabels()[nameLabel] == k.name {
+		if live := s.Find(refOf(u)); !stays && live != nil && live.GetLabels()[kustomizeNameLabel] == k.name {
 			k.f.Prune(refOf(u))
 		}
 	}

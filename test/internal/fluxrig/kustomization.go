@@ -1,7 +1,9 @@
 package fluxrig
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -23,7 +25,7 @@ const PruneKey = "kustomize.toolkit.fluxcd.io/prune"
 const kustomizeManager = "kustomize-controller"
 
 // The labels with which it names a Kustomization on what that applies.
-const nameLabel, namespaceLabel = "kustomize.toolkit.fluxcd.io/name", "kustomize.toolkit.fluxcd.io/namespace"
+const kustomizeNameLabel, kustomizeNamespaceLabel = "kustomize.toolkit.fluxcd.io/name", "kustomize.toolkit.fluxcd.io/namespace"
 
 // Sync applies an object from Git as kustomize-controller does: with its labels and its
 // field manager, which first takes over the fields of kubectl so that the apply undoes them.
@@ -47,20 +49,23 @@ func (f *Flux) manifest(obj client.Object) *unstructured.Unstructured {
 
 func (f *Flux) apply(kustomization string, want *unstructured.Unstructured) {
 	f.s.Helper()
-	labels := map[string]string{nameLabel: kustomization, namespaceLabel: f.s.NS}
-	maps.Copy(labels, want.GetLabels())
-	want.SetLabels(labels)
-
-	f.s.Check(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		return f.takeOver(refOf(want))
-	}))
-	f.s.Check(f.s.Client.Apply(f.s.Context(), client.ApplyConfigurationFromUnstructured(want), client.FieldOwner(kustomizeManager), client.ForceOwnership))
+	f.s.Check(Apply(f.s.Context(), f.s.Client, client.ObjectKey{Namespace: f.s.NS, Name: kustomization}, want))
 }
 
-func (f *Flux) takeOver(ref object.Ref) error {
-	live := f.s.Find(ref)
-	if live == nil {
-		return nil
+// Apply is Sync for a given Kustomization, and for any goroutine.
+func Apply(ctx context.Context, c client.Client, kustomization client.ObjectKey, want *unstructured.Unstructured) error {
+	labels := map[string]string{kustomizeNameLabel: kustomization.Name, kustomizeNamespaceLabel: kustomization.Namespace}
+	maps.Copy(labels, want.GetLabels())
+	want.SetLabels(labels)
+	if err := retry.RetryOnConflict(retry.DefaultBackoff, func() error { return takeOver(ctx, c, want.DeepCopy()) }); err != nil {
+		return err
+	}
+	return c.Apply(ctx, client.ApplyConfigurationFromUnstructured(want), client.FieldOwner(kustomizeManager), client.ForceOwnership)
+}
+
+func takeOver(ctx context.Context, c client.Client, live *unstructured.Unstructured) (err error) {
+	if err := c.Get(ctx, client.ObjectKeyFromObject(live), live); err != nil {
+		return client.IgnoreNotFound(err)
 	}
 	fields := map[string]any{}
 	others := slices.DeleteFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
@@ -68,23 +73,24 @@ func (f *Flux) takeOver(ref object.Ref) error {
 			return false
 		}
 		var owned map[string]any
-		f.s.Check(json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned))
+		err = errors.Join(err, json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned))
 		unite(fields, owned)
 		return true
 	})
-	if len(fields) == 0 {
-		return nil
+	if len(fields) == 0 || err != nil {
+		return err
 	}
 	raw, err := json.Marshal(fields)
-	f.s.Check(err)
+	if err != nil {
+		return err
+	}
 	own := metav1.ManagedFieldsEntry{
 		Manager: kustomizeManager, Operation: metav1.ManagedFieldsOperationApply, APIVersion: live.GetAPIVersion(),
-		FieldsType: "FieldsV1", FieldsV1: &metav1.FieldsV1{},
+		FieldsType: "FieldsV1", FieldsV1: metav1.NewFieldsV1(string(raw)),
 	}
-	f.s.Check(own.FieldsV1.UnmarshalJSON(raw))
 	before := client.MergeFromWithOptions(live.DeepCopy(), client.MergeFromWithOptimisticLock{})
 	live.SetManagedFields(append(others, own))
-	return f.s.Client.Patch(f.s.Context(), live, before)
+	return c.Patch(ctx, live, before)
 }
 
 // unite adds one set of managed fields to another.
@@ -97,13 +103,22 @@ func unite(into, from map[string]any) {
 	}
 }
 
+// Prunes reports whether a Kustomization would delete an object of its inventory.
+func Prunes(kustomization client.ObjectKey, live *unstructured.Unstructured) bool {
+	labels := live.GetLabels()
+	return labels[kustomizeNameLabel] == kustomization.Name && labels[kustomizeNamespaceLabel] == kustomization.Namespace && !optsOut(live)
+}
+
+func optsOut(live *unstructured.Unstructured) bool {
+	return strings.EqualFold(live.GetAnnotations()[PruneKey], kustomizev1.DisabledValue) || strings.EqualFold(live.GetLabels()[PruneKey], kustomizev1.DisabledValue)
+}
+
 // Prune deletes the objects that have left Git as kustomize-controller does, which skips
 // those that opt out. A refusal, which would make the Kustomization unready, fails the test.
 func (f *Flux) Prune(refs ...object.Ref) {
 	f.s.Helper()
 	for _, ref := range refs {
-		live := f.s.Get(ref)
-		if !strings.EqualFold(live.GetAnnotations()[PruneKey], kustomizev1.DisabledValue) && !strings.EqualFold(live.GetLabels()[PruneKey], kustomizev1.DisabledValue) {
+		if live := f.s.Get(ref); !optsOut(live) {
 			f.s.Check(f.s.Client.Delete(f.s.Context(), live, client.PropagationPolicy(metav1.DeletePropagationBackground)))
 		}
 	}

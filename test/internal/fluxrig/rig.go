@@ -85,6 +85,21 @@ func Start(ctx context.Context, w *world.World, flags ...string) (*Rig, error) {
 	return r, err
 }
 
+// Kustomizes reports whether the real kustomize-controller runs.
+func (r *Rig) Kustomizes() bool { return r.kustomize != nil }
+
+// StartSources runs the real source-controller, for the sources that have the label alone. The rig imitates it for all others.
+func StartSources(ctx context.Context, w *world.World, label string) error {
+	address, err := testenv.FreeAddress()
+	storage := filepath.Join(w.Dir, "artifacts")
+	if err := errors.Join(err, os.MkdirAll(storage, 0o700)); err != nil {
+		return err
+	}
+	flags := []string{"--watch-label-selector=" + label, "--storage-path=" + storage, "--storage-addr=" + address, "--storage-adv-addr=" + address}
+	_, err = startController(ctx, w, "source-controller", filepath.Join(os.Getenv("UPSTREAM_BIN"), "source-controller"), slices.Concat(commonFlags, upstreamFlags, flags))
+	return err
+}
+
 // startController returns once the controller works.
 func startController(ctx context.Context, w *world.World, name, binary string, flags []string) (*testenv.Process, error) {
 	process, err := w.Spawn(name, w.Command(context.WithoutCancel(ctx), binary, flags...))

@@ -54,6 +54,7 @@ func (w *World) Run(ctx context.Context, flags ...string) (*Controller, error) {
 		return nil, err
 	}
 	if err := Poll(ctx, func() error { return c.Ready(ctx) }); err != nil {
+		c.Kill() // or it would work for the stories that follow
 		return nil, fmt.Errorf("keeper run: %w\n%s", err, c.Log())
 	}
 	return c, nil

@@ -20,6 +20,9 @@ spec:
     - jsonPath: .status.objects
       name: Objects
       type: integer
+    - jsonPath: .status.storage
+      name: Storage
+      type: string
     - jsonPath: .status.releases
       name: Releases
       type: integer
@@ -40,8 +43,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          ClusterKeepPolicy keeps the objects of Helm releases that it selects in any
-          namespace, and cluster-scoped ones, also those that are created later.
+          ClusterKeepPolicy keeps the objects that it selects in any namespace, and
+          cluster-scoped ones, whoever applied them, also those that are created later.
         properties:
           apiVersion:
             description: |-
@@ -134,8 +137,8 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               keep:
-                description: Keep selects the objects to keep. Any entry may match,
-                  and {} matches everything.
+                description: Keep selects the objects to keep. Any entry may match.
+                  One that names no kind, such as {}, selects only objects of releases.
                 items:
                   description: ObjectSelector matches the objects that pass each of
                     its fields.
@@ -203,10 +206,15 @@ spec:
                 minItems: 1
                 type: array
                 x-kubernetes-list-type: atomic
+              locked:
+                description: |-
+                  Locked lets nothing be exempted: neither keeper.dev/keep: "false" nor keeper unkeep
+                  frees an object that the policy selects, or one that such an object depends on.
+                type: boolean
               namespaceSelector:
                 description: |-
-                  NamespaceSelector selects by the labels of an object's Namespace; for a
-                  cluster-scoped object, by those of its release's. The default is every namespace.
+                  NamespaceSelector selects by the labels of an object's Namespace. A Namespace goes by its own,
+                  and another cluster-scoped object by those of its release's. The default is every namespace.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -253,13 +261,13 @@ spec:
                 x-kubernetes-map-type: atomic
               reason:
                 description: Reason is a note on why, which is shown beside each kept
-                  object.
+                  object and in each refusal.
                 maxLength: 200
                 type: string
               releases:
                 description: |-
-                  Releases lists the names of the releases to cover, with * and ? as
-                  wildcards. The default is every release.
+                  Releases narrows the policy to the Helm releases of these names, with * and ? as
+                  wildcards. By default it selects objects of any origin.
                 items:
                   maxLength: 253
                   minLength: 1
@@ -270,8 +278,8 @@ spec:
               retainFor:
                 description: |-
                   RetainFor is how long after a release's removal the keep is taken back, in
-                  weeks, days, hours, minutes and seconds, such as 30d or 1d12h. Keeper does not
-                  delete the object. The default is for ever.
+                  weeks, days, hours, minutes and seconds, such as 30d or 1d12h. For an object of no release it
+                  counts from when its owner went. Keeper does not delete the object. The default is for ever.
                 maxLength: 40
                 pattern: ^([0-9]{1,6}(\.[0-9]{1,3})?(w|d|h|m|s)){1,5}$
                 type: string
@@ -289,8 +297,9 @@ spec:
             description: Status says how much the policy keeps.
             properties:
               conditions:
-                description: Conditions are Ready (the policy has been applied to
-                  every release), Reconciling and Stalled.
+                description: |-
+                  Conditions are Enforced (the API server has the policy's rule), Ready (what it selects
+                  also has its tags, seals and dependencies), Reconciling and Stalled.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -362,9 +371,17 @@ spec:
                   keeper.dev/keep: "false".'
                 type: integer
               releases:
-                description: Releases is the number of releases that they belong to,
-                  removed ones included.
+                description: Releases is the number of apps that they belong to, removed
+                  ones included.
                 type: integer
+              storage:
+                anyOf:
+                - type: integer
+                - type: string
+                description: Storage adds up the sizes of the claims and volumes among
+                  them.
+                pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                x-kubernetes-int-or-string: true
             type: object
         required:
         - spec

@@ -226,6 +226,16 @@ spec:
                             description: Source names what asked, such as "KeepPolicy
                               shop/databases".
                             type: string
+                          usedBy:
+                            description: UsedBy lists the Deployments and StatefulSets
+                              that were last seen to use this Secret with that claim.
+                            items:
+                              type: string
+                            type: array
+                          whole:
+                            description: Whole is true if the policy keeps all of
+                              the release, whose delete hooks are then not to run.
+                            type: boolean
                         required:
                         - reason
                         - source
@@ -278,6 +288,12 @@ spec:
                       type: string
                     namespace:
                       description: Namespace is empty for a cluster-scoped object.
+                      type: string
+                    ownerGoneAt:
+                      description: OwnerGoneAt is when Keeper saw the last owner of
+                        an object of no release go. A policy's retainFor counts from
+                        it.
+                      format: date-time
                       type: string
                     uid:
                       description: UID tells the object from a later one of the same
@@ -398,6 +414,16 @@ spec:
                             description: Source names what asked, such as "KeepPolicy
                               shop/databases".
                             type: string
+                          usedBy:
+                            description: UsedBy lists the Deployments and StatefulSets
+                              that were last seen to use this Secret with that claim.
+                            items:
+                              type: string
+                            type: array
+                          whole:
+                            description: Whole is true if the policy keeps all of
+                              the release, whose delete hooks are then not to run.
+                            type: boolean
                         required:
                         - reason
                         - source
@@ -450,6 +476,12 @@ spec:
                       type: string
                     namespace:
                       description: Namespace is empty for a cluster-scoped object.
+                      type: string
+                    ownerGoneAt:
+                      description: OwnerGoneAt is when Keeper saw the last owner of
+                        an object of no release go. A policy's retainFor counts from
+                        it.
+                      format: date-time
                       type: string
                     uid:
                       description: UID tells the object from a later one of the same
@@ -660,6 +692,31 @@ spec:
                 description: 'Overrides counts, for each policy, the objects that
                   it selects and that say keeper.dev/keep: "false".'
                 type: object
+              policies:
+                description: Policies counts what each policy keeps here.
+                items:
+                  description: PolicyTally is what one policy keeps of one release.
+                  properties:
+                    objects:
+                      description: Objects is the number of objects.
+                      type: integer
+                    source:
+                      description: Source names the policy.
+                      type: string
+                    storage:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      description: Storage adds up the sizes of the claims and volumes
+                        among them.
+                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      x-kubernetes-int-or-string: true
+                  required:
+                  - objects
+                  - source
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               release:
                 description: Release is the Helm status of the newest revision, or
                   "gone".

@@ -1,0 +1,89 @@
+package decide
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+)
+
+// The rule: a kept claim also depends on the Secrets that its pods use, whoever made those. Such a Secret stays
+// kept when the pods go, and is freed once a Deployment or a StatefulSet that used it runs on the claim without it.
+
+func (d *Decision) podSecretNeeds() (needs []app.Need) {
+	for _, v := range d.Verdicts {
+		switch {
+		case v.Ref.GroupKind() == object.ClaimKind && (v.keepsDependencies() || v.Outcome == Unknown):
+			for _, secret := range d.SecretsUsedWith(v.Ref) {
+				if used := d.byRef[secret]; used != nil && used.Object != nil && outlastsItsPods(used.Object) {
+					needs = append(needs, app.Need{Dependent: v.Ref, Needed: secret})
+				}
+			}
+		case v.Ref.GroupKind() == object.SecretKind && v.Own && d.Unmanaged() && !madeForOneRun(v.Object):
+			for _, claim := range v.holders() {
+				if !d.runsOnClaimWithout(claim, v) {
+					needs = append(needs, app.Need{Dependent: claim, Needed: v.Ref})
+				}
+			}
+		}
+	}
+	return needs
+}
+
+// outlastsItsPods is false for a Secret that is made for one Pod, one Job or one step of a chart.
+func outlastsItsPods(secret *object.Object) bool {
+	return !secret.IsServiceAccountToken() && !secret.IsHook() && !madeForOneRun(secret)
+}
+
+// madeForOneRun may turn true after the Secret was kept: the owner's UID is known only once its Pod, which needs the Secret, is there.
+func madeForOneRun(secret *object.Object) bool {
+	return slices.ContainsFunc(secret.Owners, func(owner metav1.OwnerReference) bool {
+		kind := object.OwnerRef(secret, owner).GroupKind()
+		return kind == object.PodKind || kind == object.JobKind
+	})
+}
+
+// runsOnClaimWithout reports whether a workload that used the Secret still mounts the claim, and nothing that mounts it uses the Secret.
+// Any other workload proves nothing: it may be there to back up or to rescue the data, after the app has gone.
+func (d *Decision) runsOnClaimWithout(claim object.Ref, secret *Verdict) bool {
+	users, former := d.Users.Of(claim), secret.usedBy(claim)
+	return !d.UsersUnknown && slices.ContainsFunc(users, func(u *object.User) bool { return slices.Contains(former, u.Workload) }) &&
+		!slices.ContainsFunc(users, func(u *object.User) bool { return u.Reads(secret.Ref) })
+}
+
+// UsedBy lists the workloads that use the Secret with the claim or, if none is seen to, that last did.
+func (d *Decision) UsedBy(claim object.Ref, secret *Verdict) (workloads []string) {
+	for _, u := range d.Users.Of(claim) {
+		if u.Workload != "" && u.Reads(secret.Ref) {
+			workloads = append(workloads, u.Workload)
+		}
+	}
+	if len(workloads) == 0 {
+		return secret.usedBy(claim)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(workloads)))
+}
+
+func (v *Verdict) usedBy(claim object.Ref) []string {
+	for _, cause := range v.remembered() {
+		if cause.Holder != nil && *cause.Holder == claim {
+			return cause.UsedBy
+		}
+	}
+	return nil
+}
+
+// holders lists the claims that a Secret has been kept for.
+func (v *Verdict) holders() (claims []object.Ref) {
+	for _, cause := range v.remembered() {
+		if cause.Holder != nil {
+			claims = append(claims, *cause.Holder)
+		}
+	}
+	if claim, ok := v.Object.KeptWith(); ok {
+		claims = append(claims, claim)
+	}
+	return claims
+}
