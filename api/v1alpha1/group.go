@@ -16,7 +16,7 @@ var GroupVersion = schema.GroupVersion{Group: "keeper.dev", Version: "v1alpha1"}
 // AddToScheme registers the types of this package.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion, &Retention{}, &RetentionList{},
-		&KeepPolicy{}, &KeepPolicyList{}, &ClusterKeepPolicy{}, &ClusterKeepPolicyList{})
+		&KeepPolicy{}, &KeepPolicyList{}, &ClusterKeepPolicy{}, &ClusterKeepPolicyList{}, &TrashPolicy{}, &TrashPolicyList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

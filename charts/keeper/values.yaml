@@ -26,6 +26,10 @@ adapters: []
 # Empty means that claims and volumes stay kept, and other kinds for a day.
 lapseAfter: ""
 
+# Put the volume of a deleted claim in the trash, for as long as it had lived: at least an hour, and at most seven days.
+# On a short-lived cluster set this to false, or its disks outlast it.
+trash: true
+
 # Clear the keeps that old Fleet agents wrote by mistake, except on claims, volumes, Secrets and Namespaces.
 clearLeaks: false
 

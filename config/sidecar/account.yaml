@@ -85,6 +85,7 @@ rules:
   - keeper-cluster-policies
   - keeper-namespace-policies
   - keeper-register
+  - keeper-trash
   resources:
   - validatingadmissionpolicies
   verbs:
@@ -187,6 +188,7 @@ rules:
   - admissionregistration.k8s.io
   resourceNames:
   - keeper-guard
+  - keeper-trash
   resources:
   - validatingadmissionpolicies
   verbs:

@@ -86,7 +86,7 @@ func NewRule(spec v1alpha1.KeepPolicySpec, resolve func(string) (schema.GroupKin
 		}
 	}
 	for _, pattern := range spec.Releases {
-		r.Releases = append(r.Releases, glob(pattern))
+		r.Releases = append(r.Releases, Glob(pattern))
 	}
 	r.Incomplete = len(problems) > 0
 	return r, problems
@@ -119,7 +119,7 @@ func newSelector(entry v1alpha1.ObjectSelector, resolve func(string) (schema.Gro
 		s.Kind = &kind
 	}
 	if entry.Name != "" {
-		s.Name = glob(entry.Name)
+		s.Name = Glob(entry.Name)
 	}
 	if entry.Selector != nil {
 		if s.Labels, err = metav1.LabelSelectorAsSelector(entry.Selector); err != nil {
@@ -129,8 +129,8 @@ func newSelector(entry v1alpha1.ObjectSelector, resolve func(string) (schema.Gro
 	return s, nil
 }
 
-// glob knows * and ? only, so that every pattern is valid.
-func glob(pattern string) *regexp.Regexp {
+// Glob compiles a name with wildcards. It knows * and ? only, so that every pattern is valid.
+func Glob(pattern string) *regexp.Regexp {
 	quoted := regexp.QuoteMeta(strings.ToValidUTF8(strings.TrimSpace(pattern), "?"))
 	return regexp.MustCompile("(?i)^" + strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(quoted) + "$")
 }
@@ -179,7 +179,7 @@ func (r Rule) KeepsEverything() bool {
 	})
 }
 
-var anyName = glob("*").String()
+var anyName = Glob("*").String()
 
 // Everything reports whether an entry of the list matches every object.
 func Everything(entries []v1alpha1.ObjectSelector) bool {

@@ -33,14 +33,14 @@ func (w *Walk) inTerminatingNamespace(o *object.Object) bool {
 	return w.Going(ref) || seen.Object != nil && seen.Object.Deleting
 }
 
-// outlivedItsClaim is true for a volume with no mark whose claim has gone, if it was kept only for that claim or its disk is wiped anyway. The guard lets that go.
+// outlivedItsClaim is true for a volume whose claim has gone, if it was kept only for that claim or its disk is wiped anyway. The guard lets that go.
 func (w *Walk) outlivedItsClaim(o *object.Object) bool {
-	if o.Ref.GroupKind() != object.VolumeKind || len(w.guard.Settings.Marks(o)) > 0 {
+	if o.Ref.GroupKind() != object.VolumeKind {
 		return false
 	}
 	volume := Body[corev1.PersistentVolume](w.Reading, o.Ref)
 	return volume != nil && (volume.Status.Phase == corev1.VolumeReleased || volume.Status.Phase == corev1.VolumeFailed) &&
-		(o.KeptAsDependency() || volume.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete)
+		(o.KeptAsDependency() && len(w.guard.Settings.Marks(o)) == 0 || volume.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete)
 }
 
 // noteWayOut says how to delete a target that the guard keeps.

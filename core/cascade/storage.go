@@ -58,7 +58,7 @@ func (w *Walk) volumeOf(claim object.Ref) (object.Ref, *corev1.PersistentVolume)
 	if volume == nil && w.Find(ref).Unreadable != "" {
 		return ref, nil
 	}
-	if volume == nil || claimOf(volume) != claim || !BindingOf(volume).IsTo(whole.UID) {
+	if volume == nil || claimOf(volume) != claim || volume.Spec.ClaimRef.UID != "" && volume.Spec.ClaimRef.UID != whole.UID {
 		return object.Ref{}, nil
 	}
 	return ref, volume
@@ -66,10 +66,11 @@ func (w *Walk) volumeOf(claim object.Ref) (object.Ref, *corev1.PersistentVolume)
 
 // claimOf has no name for a volume that is free, or whose claim has gone.
 func claimOf(volume *corev1.PersistentVolume) object.Ref {
-	if volume.Status.Phase == corev1.VolumeReleased || volume.Status.Phase == corev1.VolumeFailed {
+	claim := volume.Spec.ClaimRef
+	if claim == nil || volume.Status.Phase == corev1.VolumeReleased || volume.Status.Phase == corev1.VolumeFailed {
 		return object.Ref{}
 	}
-	return BindingOf(volume).Claim
+	return object.NewRef(object.ClaimKind, claim.Namespace, claim.Name)
 }
 
 // reclaim applies the reclaim policy of a deleted claim's volume.

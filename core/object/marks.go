@@ -29,6 +29,11 @@ func (s Settings) MarkedOrTagged(o *Object) bool {
 	return s.Covers(o) && !o.Deleting && (!o.SaysNo() || o.LockedBy() != "") && (o.Tagged() || len(s.Marks(o)) > 0)
 }
 
+// KeptForItself reports whether the object has a mark, or a tag that is not for others' sake. It asks neither where it is nor whether it is being deleted.
+func (s Settings) KeptForItself(o *Object) bool {
+	return (!o.SaysNo() || o.LockedBy() != "") && (len(s.Marks(o)) > 0 || o.Tagged() && !o.KeptAsDependency())
+}
+
 // HasKeepKeys reports whether the object has a tag, the note that a keep has ended, or a marker's key with any value.
 func (o *Object) HasKeepKeys() bool {
 	return o.Tagged() || o.Ended().Present || slices.ContainsFunc(o.vocabulary().markers, func(m Marker) bool { return o.Has(m.Field()) && !o.protectsKeeper(m) })

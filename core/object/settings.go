@@ -29,6 +29,8 @@ type Settings struct {
 	// LapseAfter is how long a keep outlasts the policy or the parent's request behind it.
 	// If it is nil, the keep of a claim or a volume never lapses, and others do after DefaultLapse.
 	LapseAfter *metav1.Duration `json:"lapseAfter,omitempty"`
+	// NoTrash turns off the trash's default. TrashPolicies still apply.
+	NoTrash bool `json:"noTrash,omitempty"`
 	// ClearLeaks clears leaked keeps in every app.
 	ClearLeaks bool `json:"clearLeaks,omitempty"`
 	// Upstream is "NAMESPACE/NAME" of the Secret with a credential for the cluster that holds this one's parents.

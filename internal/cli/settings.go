@@ -32,6 +32,7 @@ func addSettingsFlags(cmd *cobra.Command, tools *app.Tools, retired ...string) f
 	lapse := &lengthOfTime{}
 	flags.Var(lapse, "lapse-after", "how long a keep outlasts the policy or the parent's request behind it, such as 48h, 30d or 2w "+
 		"(default: claims and volumes stay kept, other kinds for a day)")
+	withTrash := flags.Bool("trash", true, "put the volume of a deleted claim in the trash, where no TrashPolicy says otherwise; set it to false on a short-lived cluster")
 	clearLeaks := flags.Bool("clear-leaks", false, "clear the keeps that old Fleet agents wrote by mistake, except on claims, volumes, Secrets and Namespaces")
 	upstream := &checked[string]{kind: "NAMESPACE/NAME", parse: parseSecretName}
 	flags.Var(upstream, "fleet-upstream-secret", "watch BundleDeployments upstream with this Secret's kubeconfig, in place of that of Fleet's agent")
@@ -63,6 +64,9 @@ func addSettingsFlags(cmd *cobra.Command, tools *app.Tools, retired ...string) f
 		}
 		if flags.Changed("lapse-after") {
 			s.LapseAfter = lapse.value
+		}
+		if flags.Changed("trash") {
+			s.NoTrash = !*withTrash
 		}
 		if flags.Changed("clear-leaks") {
 			s.ClearLeaks = *clearLeaks

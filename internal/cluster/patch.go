@@ -15,7 +15,8 @@ import (
 	"keeper.dev/keeper/core/phrase"
 )
 
-var errNoEffect = errors.New("something in the API server, such as a webhook, undoes the change")
+// ErrNoEffect is for a write that has succeeded and changed nothing.
+var ErrNoEffect = errors.New("something in the API server, such as a webhook, undoes the change")
 
 type patchBody struct {
 	metav1.TypeMeta `json:",inline"`
@@ -63,7 +64,7 @@ func (c *connection) Patch(ctx context.Context, patch object.Patch, resourceVers
 		return "", staleness(err)
 	}
 	if patched.ResourceVersion == resourceVersion {
-		return "", errNoEffect
+		return "", ErrNoEffect
 	}
 	return patched.ResourceVersion, nil
 }

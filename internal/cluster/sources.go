@@ -79,6 +79,30 @@ func (l *Live) Read(ctx context.Context, source app.Source, about object.Ref) ([
 	return found(entries)
 }
 
+// All implements Cluster.
+func (c *Cache) All(ctx context.Context, source app.Source) ([]app.Found, error) {
+	w, err := c.readable(ctx, source.Kind, &source)
+	if w == nil {
+		return nil, err
+	}
+	var entries []*Entry
+	for _, stored := range w.List() {
+		entries = append(entries, entry(stored))
+	}
+	return found(entries)
+}
+
+// All implements Cluster.
+func (l *Live) All(ctx context.Context, source app.Source) ([]app.Found, error) {
+	var entries []*Entry
+	if err := l.each(ctx, Any(source.Kind, ""), func(whole *unstructured.Unstructured) {
+		entries = append(entries, digestEntry(l.tools.Vocabulary, source, whole))
+	}); err != nil {
+		return nil, err
+	}
+	return found(entries)
+}
+
 // Fetch returns a whole object, or nil. It lists, so it needs no right to get.
 func (c *connection) Fetch(ctx context.Context, ref object.Ref) (obj *unstructured.Unstructured, err error) {
 	err = c.Live().each(ctx, ref, func(whole *unstructured.Unstructured) { obj = whole })

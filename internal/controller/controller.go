@@ -80,8 +80,9 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	}
 	if err := errors.Join(
 		loop.Watch(source.TypedFunc[object.AppKey](r.start)),
-		mgr.Add(guard), mgr.Add(reporter), runtimemetrics.Registry.Register(r.metrics),
+		mgr.Add(guard), mgr.Add(reporter), runtimemetrics.Registry.Register(r.metrics), runtimemetrics.Registry.Register(r.gauges),
 		mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("guard", r.guardHolds), mgr.AddReadyzCheck("watches", r.sees),
+		mgr.AddReadyzCheck("trash", r.holdsVolumes),
 	); err != nil {
 		return err
 	}

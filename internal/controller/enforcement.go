@@ -43,6 +43,7 @@ func (r *reconciler) Registered(apps []object.AppKey) { r.enqueue(apps...) }
 // Changed implements enforce.Controller. An object says that its keep has ended only while the API server needs to be told.
 func (r *reconciler) Changed(lifted bool) {
 	signal(r.policies.due)
+	r.trash.Poke()
 	if !lifted {
 		return
 	}

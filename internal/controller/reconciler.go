@@ -18,6 +18,7 @@ import (
 	"keeper.dev/keeper/internal/enforce"
 	"keeper.dev/keeper/internal/engine"
 	"keeper.dev/keeper/internal/metrics"
+	"keeper.dev/keeper/internal/reclaim"
 )
 
 const (
@@ -38,6 +39,7 @@ type reconciler struct {
 	guard     *guardWatch
 	reporter  engine.Reporter
 	metrics   *metrics.Collector
+	gauges    *metrics.Trash
 	index     *index
 	progress  *progress
 	policies  policies
@@ -49,6 +51,7 @@ type reconciler struct {
 	// These are set when this replica starts to lead.
 	cache    *cluster.Cache
 	enforcer *enforce.Enforcer
+	trash    *reclaim.Worker
 	queue    priorityqueue.PriorityQueue[object.AppKey]
 	// elected is true from then on, and started once the first lists are in.
 	elected, started atomic.Bool
@@ -58,7 +61,7 @@ type reconciler struct {
 
 func newReconciler(guard *guardWatch, reporter engine.Reporter, shard Shard, lease *lease) *reconciler {
 	r := &reconciler{client: guard.client, guard: guard, reporter: reporter, index: newIndex(shard),
-		lease: lease, progress: newProgress(), patience: engine.NewPatience(), selection: newSelection(),
+		lease: lease, gauges: &metrics.Trash{}, progress: newProgress(), patience: engine.NewPatience(), selection: newSelection(),
 		policies: policies{known: map[object.Ref]*cluster.Entry{}, due: make(chan struct{}, 1)}}
 	r.metrics = metrics.New(guard.client, r.health)
 	return r

@@ -3,19 +3,20 @@ package controller
 import (
 	"errors"
 	"net/http"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/metrics"
 	"keeper.dev/keeper/internal/policy"
+	"keeper.dev/keeper/internal/reclaim"
 )
 
 // vitalKinds are those without which the controller is blind. Any other kind troubles only the apps that have it.
 func (r *reconciler) vitalKinds() []schema.GroupKind {
-	return append(r.client.Tools().RecordKinds(),
-		object.ClaimKind, object.NamespaceKind, cluster.RetentionKind.GroupKind(), policy.Namespaced.Kind, policy.ClusterWide.Kind)
+	return slices.Concat(r.client.Tools().RecordKinds(), reclaim.Kinds(),
+		[]schema.GroupKind{cluster.RetentionKind.GroupKind(), policy.Namespaced.Kind, policy.ClusterWide.Kind})
 }
 
 // blind says why this replica does not see what happens in the cluster. A standby has no need to, while another leads.
@@ -37,5 +38,5 @@ func (r *reconciler) sees(*http.Request) error       { return r.blind() }
 
 func (r *reconciler) health() metrics.Health {
 	state := r.guard.state()
-	return metrics.Health{Enforced: state.unready == nil && !state.settings.Audit, Audit: state.settings.Audit, Blind: r.blind() != nil}
+	return metrics.Health{Enforced: state.unready == nil && !state.settings.Audit && r.holdsVolumes(nil) == nil, Audit: state.settings.Audit, Blind: r.blind() != nil}
 }

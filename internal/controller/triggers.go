@@ -18,6 +18,7 @@ import (
 	"keeper.dev/keeper/internal/enforce"
 	"keeper.dev/keeper/internal/kinds"
 	"keeper.dev/keeper/internal/policy"
+	"keeper.dev/keeper/internal/reclaim"
 )
 
 var (
@@ -33,10 +34,12 @@ func (r *reconciler) start(ctx context.Context, queue workqueue.TypedRateLimitin
 	r.queue = queue.(priorityqueue.PriorityQueue[object.AppKey])
 	r.kindsChanged, r.cache = make(chan struct{}, 1), r.client.NewCache(ctx, r)
 	r.enforcer = enforce.New(r.cache, r, r.index.shard.has(object.Namespace))
+	r.trash = reclaim.New(r.cache, r.enforcer, r, r.gauges)
 	r.index.marked = func(key object.AppKey) []object.Ref { return append(r.cache.Marked(key), r.selection.of(key)...) }
 	r.guard.onChange(func() {
 		r.enqueueOrAll()
 		r.enforcer.Poke()
+		r.trash.Poke()
 		signal(r.policies.due)
 	})
 	r.watch(ctx)
@@ -46,6 +49,9 @@ func (r *reconciler) start(ctx context.Context, queue workqueue.TypedRateLimitin
 	r.scout()
 	signal(r.policies.due)
 	go r.enforcer.Run(ctx)
+	if r.tendsTrash() {
+		go r.trash.Run(ctx)
+	}
 	go r.followKinds(ctx)
 	go r.reportPolicies(ctx)
 	for _, watcher := range app.Each[app.Watcher](r.client.Tools()) {
@@ -56,8 +62,12 @@ func (r *reconciler) start(ctx context.Context, queue workqueue.TypedRateLimitin
 
 // watch starts the watches that do not wait for an app to need them.
 func (r *reconciler) watch(ctx context.Context) {
+	sources := r.sources()
+	if r.tendsTrash() {
+		sources = append(sources, reclaim.Sources(r.client.Tools().Vocabulary)...)
+	}
 	r.cache.Watch(ctx, slices.Concat(r.client.Tools().RecordKinds(), apiKinds, guardKinds,
-		[]schema.GroupKind{object.ClaimKind, object.VolumeKind, object.NamespaceKind}), r.sources())
+		[]schema.GroupKind{object.ClaimKind, object.VolumeKind, object.NamespaceKind}), sources)
 }
 
 // scout looks for marks on all other kinds.
@@ -81,6 +91,7 @@ func (r *reconciler) sources() []app.Source {
 // ObjectChanged implements cluster.Listener.
 func (r *reconciler) ObjectChanged(old, next *cluster.Entry) {
 	e := cmp.Or(next, old)
+	r.trash.Saw(e, next == nil)
 	if isPolicy(e.Object.Ref) && e.Digest != nil {
 		r.policyChanged(e.Object.Ref, old, next)
 		return
@@ -164,6 +175,7 @@ func (r *reconciler) expect(priority int, keys ...object.AppKey) {
 
 // KindChanged implements cluster.Listener.
 func (r *reconciler) KindChanged(gk schema.GroupKind) {
+	r.trash.Poke()
 	signal(r.policies.due)
 	r.kindsDiffer(func(other schema.GroupKind) bool { return other == gk })
 }

@@ -43,6 +43,7 @@ type Controller interface {
 type Enforcer struct {
 	Policies *Policies
 	Register *Register
+	Hold     *Hold
 
 	place place
 	due   chan struct{}
@@ -63,7 +64,7 @@ func (p place) bound(name string) bool { return p.cache.Peek(guard.BindingRef(na
 // New makes no request. writesRules is true in the one shard that looks after the rules of policies; the others only follow them.
 func New(cache *cluster.Cache, controller Controller, writesRules bool) *Enforcer {
 	e := &Enforcer{place: place{controller, cache}, due: make(chan struct{}, 1)}
-	e.Policies, e.Register = newPolicies(e, writesRules), newRegister(e)
+	e.Policies, e.Register, e.Hold = newPolicies(e, writesRules), newRegister(e), newHold(e, writesRules)
 	return e
 }
 
@@ -91,6 +92,7 @@ func (e *Enforcer) Saw(ref object.Ref, change bool) {
 	}
 	outdated := map[string]*atomic.Bool{
 		guard.ClusterRulesName: &e.Policies.cluster.outdated, guard.NamespaceRulesName: &e.Policies.namespaced.outdated, guard.RegisterName: &e.Register.mirror.outdated,
+		guard.HoldName: &e.Hold.mirror.outdated,
 	}
 	if ref == guard.PolicyRef(ref.Name) {
 		outdated[ref.Name].Store(true)
@@ -121,6 +123,7 @@ func (e *Enforcer) Run(ctx context.Context) {
 		if changed || !doubtAt.IsZero() && !began.Before(doubtAt) {
 			e.Policies.cluster.doubt()
 			e.Policies.namespaced.doubt()
+			e.Hold.mirror.doubt()
 			if doubtAt = (time.Time{}); changed {
 				doubtAt = began.Add(bindingDelay)
 			}
@@ -159,10 +162,11 @@ func (e *Enforcer) round(ctx context.Context) (settled bool, err error) {
 	defer cancel()
 	registered, registerErr := e.Register.sync(ctx)
 	enforced, policiesErr := e.Policies.sync(ctx)
+	held, holdErr := e.Hold.sync(ctx)
 	if errors.Is(registerErr, app.ErrStale) {
 		registerErr = nil
 	}
-	return registered && enforced, errors.Join(registerErr, policiesErr)
+	return registered && enforced && held, errors.Join(registerErr, policiesErr, holdErr)
 }
 
 func sleep(ctx context.Context, length time.Duration) bool {

@@ -17,7 +17,7 @@ import (
 	"keeper.dev/keeper/internal/cluster"
 )
 
-// The controller writes three more admission policies, each while it has something to put into it. The installation
+// The controller writes four more admission policies, each while it has something to put into it. The installation
 // has only their bindings, so that the mode holds for them with no controller, and a drift correction cannot undo them.
 const (
 	// ClusterRulesName has the rules of the ClusterKeepPolicies, and NamespaceRulesName those of the KeepPolicies.
@@ -25,10 +25,15 @@ const (
 	NamespaceRulesName = "keeper-namespace-policies"
 	// RegisterName has the UIDs of kept objects.
 	RegisterName = "keeper-register"
+	// HoldName holds volumes for the trash.
+	HoldName = "keeper-trash"
 )
 
 // CompiledNames lists them.
-func CompiledNames() []string { return []string{ClusterRulesName, NamespaceRulesName, RegisterName} }
+func CompiledNames() []string { return append(KeepingNames(), HoldName) }
+
+// KeepingNames lists those of them that refuse the deletion of kept objects.
+func KeepingNames() []string { return []string{ClusterRulesName, NamespaceRulesName, RegisterName} }
 
 // PolicyRef names an admission policy.
 func PolicyRef(name string) object.Ref {
@@ -50,35 +55,44 @@ const (
 	ProbeKey = "keeper.dev/probe"
 )
 
-// compiled is what differs between the three.
+// compiled is what differs between them.
 type compiled struct {
 	name, content, revision string
-	// resources are those whose deletions it looks at. It looks at all if anyResource is set.
-	resources   []schema.GroupResource
-	anyResource bool
-	// concerns, if set, is a quick test that spares most deletions the rest. It cannot use variables.
-	concerns         string
-	variables        []variable
-	refuses, message string
+	rules                   []admissionv1.NamedRuleWithOperations
+	// concerns, if set, is a quick test that spares most requests the rest. It cannot use variables.
+	concerns    string
+	variables   []variable
+	validations []admissionv1.Validation
+}
+
+func matchRule(operation admissionv1.OperationType, group string, resources ...string) admissionv1.NamedRuleWithOperations {
+	return admissionv1.NamedRuleWithOperations{RuleWithOperations: admissionv1.RuleWithOperations{
+		Operations: []admissionv1.OperationType{operation},
+		Rule:       admissionv1.Rule{APIGroups: []string{group}, APIVersions: []string{"*"}, Resources: resources, Scope: new(admissionv1.AllScopes)},
+	}}
+}
+
+func deletionsOf(resources ...schema.GroupResource) (rules []admissionv1.NamedRuleWithOperations) {
+	for _, r := range resources {
+		rules = append(rules, matchRule(admissionv1.Delete, r.Group, r.Resource))
+	}
+	return rules
+}
+
+func refuse(when, plain, message string) admissionv1.Validation {
+	return admissionv1.Validation{Expression: "!(" + when + ")", Reason: new(metav1.StatusReasonForbidden), Message: plain, MessageExpression: message}
+}
+
+// refuseDeletion is the one validation of a policy that keeps objects.
+func refuseDeletion(kept, message string) []admissionv1.Validation {
+	return []admissionv1.Validation{refuse("request.operation == 'DELETE' && oldObject != null && ("+kept+") &&\n!("+goingAnyway+")", plainRefusal, unlessTerminating(message))}
 }
 
 // policy spells out what the API server would add, so that the result can be compared with what is stored.
 func (c compiled) policy() *admissionv1.ValidatingAdmissionPolicy {
-	rule := func(operation admissionv1.OperationType, group string, resources ...string) admissionv1.NamedRuleWithOperations {
-		return admissionv1.NamedRuleWithOperations{RuleWithOperations: admissionv1.RuleWithOperations{
-			Operations: []admissionv1.OperationType{operation},
-			Rule:       admissionv1.Rule{APIGroups: []string{group}, APIVersions: []string{"*"}, Resources: resources, Scope: new(admissionv1.AllScopes)},
-		}}
-	}
-	rules := []admissionv1.NamedRuleWithOperations{rule(admissionv1.Update, "", "configmaps")}
+	rules := append([]admissionv1.NamedRuleWithOperations{matchRule(admissionv1.Update, "", "configmaps")}, c.rules...)
 	rules[0].ResourceNames = []string{object.Canary.Name}
-	if c.anyResource {
-		rules = append(rules, rule(admissionv1.Delete, "*", "*"))
-	}
-	for _, r := range c.resources {
-		rules = append(rules, rule(admissionv1.Delete, r.Group, r.Resource))
-	}
-	forbidden := new(metav1.StatusReasonForbidden)
+	const isCanary = "request.operation == 'UPDATE' && request.resource.resource == 'configmaps'"
 	p := &admissionv1.ValidatingAdmissionPolicy{
 		TypeMeta: metav1.TypeMeta{APIVersion: admissionv1.SchemeGroupVersion.String(), Kind: object.GuardPolicy.Kind},
 		ObjectMeta: metav1.ObjectMeta{
@@ -90,17 +104,12 @@ func (c compiled) policy() *admissionv1.ValidatingAdmissionPolicy {
 			MatchConstraints: &admissionv1.MatchResources{
 				ResourceRules: rules, MatchPolicy: new(admissionv1.Equivalent), NamespaceSelector: &metav1.LabelSelector{}, ObjectSelector: &metav1.LabelSelector{},
 			},
-			Validations: []admissionv1.Validation{{
-				Expression: "request.operation != 'DELETE' || oldObject == null || !(" + c.refuses + ") ||\n" + goingAnyway,
-				Reason:     forbidden, Message: plainRefusal, MessageExpression: c.message,
-			}, {
-				Expression: fmt.Sprintf("request.operation != 'UPDATE' || !request.dryRun || object.metadata.?annotations[?'%s'].orValue('') != '%s'", ProbeKey, c.name),
-				Reason:     forbidden, Message: ProbeAnswer(c.revision),
-			}},
+			Validations: append(slices.Clone(c.validations), refuse(
+				fmt.Sprintf("%s && request.dryRun && object.metadata.?annotations[?'%s'].orValue('') == '%s'", isCanary, ProbeKey, c.name), ProbeAnswer(c.revision), "")),
 		},
 	}
 	if c.concerns != "" {
-		p.Spec.MatchConditions = []admissionv1.MatchCondition{{Name: "concerns", Expression: "request.operation == 'UPDATE' || " + c.concerns}}
+		p.Spec.MatchConditions = []admissionv1.MatchCondition{{Name: "concerns", Expression: isCanary + " || " + c.concerns}}
 	}
 	for _, v := range c.variables {
 		p.Spec.Variables = append(p.Spec.Variables, admissionv1.Variable{Name: v.name, Expression: v.expression})
@@ -130,9 +139,9 @@ func Probe(ctx context.Context, client cluster.Cluster, name string) (revision s
 	return "", err
 }
 
-// MayHaveCompiled is false if the cluster is known to have none of the compiled policies.
+// MayHaveCompiled is false if the cluster is known to have none of the compiled policies that keep objects.
 func MayHaveCompiled(ctx context.Context, client cluster.Cluster) bool {
-	return slices.ContainsFunc(CompiledNames(), func(name string) bool {
+	return slices.ContainsFunc(KeepingNames(), func(name string) bool {
 		_, err := client.Get(ctx, PolicyRef(name))
 		return !apierrors.IsNotFound(err)
 	})

@@ -41,8 +41,10 @@ func Confinement() *admission.ValidatingAdmissionPolicyApplyConfiguration {
 		WithValidations(
 			check(admissionv1.Connect, "false", "may not connect to a pod, a service or a node"),
 			check(admissionv1.Delete, "variables.record || variables.canary", "may delete only Helm's release records"),
-			check(admissionv1.Update, "variables.record || variables.own || variables.metadataOnly",
-				"may change only labels, annotations and owner references, helm-operator's copy of the manifest, and the record of an Application's failed sync"),
+			check(admissionv1.Update, "variables.record || variables.own || variables.metadataOnly || variables.reclaimPolicy",
+				"may change only labels, annotations and owner references, helm-operator's copy of the manifest, the record of an Application's failed sync, "+
+					"and the reclaim policy of a volume that enters or leaves the trash"),
+			check(admissionv1.Update, "!variables.volume || variables.trueRecord", "may record a volume as trashed only while it puts off the deletion of its disk"),
 			check(admissionv1.Update, "variables.noNewOwner", "may remove owner references, but not add one"),
 		)
 	for _, v := range confinementVariables() {
@@ -74,7 +76,19 @@ dyn(object).?status.?deployedRelease.?manifest.hasValue() &&
 dyn(oldObject).?status.?operationState.?phase.orValue('') in ['Failed', 'Error'] &&
 has(dyn(object).status) && !has(dyn(object).status.operationState) &&
 ` + sameBut(".status", "operationState")},
-		{"metadataOnly", sameBut(".metadata", "labels", "annotations", "ownerReferences", "managedFields", "resourceVersion", "generation") + " &&\n(" +
+		{"sameIdentity", sameBut(".metadata", "labels", "annotations", "ownerReferences", "managedFields", "resourceVersion", "generation")},
+		{"volume", isKind(object.VolumeKind.Kind)},
+		{"oldRecord", recordOf("oldObject")},
+		{"newRecord", recordOf("object")},
+		{"entersTrash", fmt.Sprintf(`%s == 'Delete' && size(variables.newRecord) > 0 && variables.newRecord[1] == %s`, reclaimPolicy("oldObject"), claimUID("oldObject"))},
+		// With a record on a volume that its owner retains, Keeper could purge that.
+		{"trueRecord", fmt.Sprintf(`size(variables.newRecord) == 0 || size(variables.oldRecord) > 0 ||
+variables.entersTrash && (%s == 'Retain' || has(oldObject.metadata.deletionTimestamp))`, reclaimPolicy("object"))},
+		// Delete returns at a purge, and once the volume is bound to another claim.
+		{"reclaimPolicy", "variables.volume && variables.sameIdentity &&\n" + sameBut("", "metadata", "spec") + " &&\n" + sameBut(".spec", "persistentVolumeReclaimPolicy") +
+			fmt.Sprintf(" &&\n(%[1]s == 'Retain' && variables.entersTrash ||\n%[1]s == 'Delete' && size(variables.oldRecord) > 0 && %[2]s == (variables.oldRecord[1] == %[3]s ? 'Released' : 'Bound'))",
+				reclaimPolicy("object"), phase("oldObject"), claimUID("oldObject"))},
+		{"metadataOnly", "variables.sameIdentity &&\n(" +
 			sameBut("", "metadata") + " ||\n (variables.copy || variables.failedSync) && " + sameBut("", "metadata", "status") + ")"},
 		// The garbage collector would delete an object that got an owner that does not exist.
 		{"noNewOwner", `object.metadata.?ownerReferences.orValue([]).all(owner, owner in oldObject.metadata.?ownerReferences.orValue([]))`},

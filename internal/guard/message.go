@@ -5,6 +5,7 @@ import (
 
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/phrase"
+	"keeper.dev/keeper/core/trash"
 )
 
 // refusal is the part of the message by which Check knows the guard's own denial.
@@ -18,6 +19,15 @@ const lockedAdvice = ", which is locked: neither keeper unkeep nor " + object.Ke
 
 // message offers keeper.dev/keep=false only where that loses nothing but the object itself.
 const message = `variables.ref + (variables.locked ? variables.lockedMessage : variables.dependent ? variables.neededMessage : variables.keptMessage)`
+
+// unlessTerminating gives a message of its own to a claim in a terminating Namespace. Nothing else is refused there.
+func unlessTerminating(message string) string {
+	return fmt.Sprintf(`variables.claim && %[1]s ?
+variables.ref + ' is kept, and its Namespace is being deleted; it goes once Keeper has saved its disk (if Keeper is not running: kubectl patch pv/' +
+[string(dyn(oldObject).?spec.?volumeName.orValue(''))].map(name, name.matches('%[2]s') ? name : 'NAME')[0] +
+' -p \'{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}\' && kubectl annotate --overwrite ' + variables.target + ' %[3]s=' + string(oldObject.metadata.?uid.orValue('')) + ')' :
+(%[4]s)`, inTerminatingNamespace, phrase.PlainWord, trash.SavedKey, message)
+}
 
 // nameVariables serve the messages of all the policies that refuse a deletion.
 func nameVariables() []variable {

@@ -31,28 +31,30 @@ func CompileRules(name string, rules []*Rule, v *object.Vocabulary, settings obj
 	c := compiled{
 		name: name, content: encodeRules(rules), revision: revision,
 		variables: slices.Concat(objectVariables(v), scopeVariables(settings), nameVariables(), selectionVariables(v), partVariables(rules)),
-		refuses: "variables.keptBy != '' && variables.covered && variables.meantToLast &&\n!(" +
-			releasedVolume + " && " + wipedWhenReleased + ")",
-		message: fmt.Sprintf(`variables.keptBy == '' ? '-' : variables.ref + ' is kept by ' + variables.keptBy + (variables.keptBy.endsWith('%s') ? '' : variables.wayOut)`, lockedAdvice),
+		validations: refuseDeletion("variables.keptBy != '' && variables.covered && variables.meantToLast &&\n!("+releasedVolume+" && "+wipedWhenReleased+")",
+			fmt.Sprintf(`variables.keptBy == '' ? '-' : variables.ref + ' is kept by ' + variables.keptBy + (variables.keptBy.endsWith('%s') ? '' : variables.wayOut)`, lockedAdvice)),
 	}
+	var resources []schema.GroupResource
+	anyResource := false
 	for _, r := range rules {
 		_, anyKind := r.Kinds()
-		c.resources, c.anyResource = append(c.resources, r.resources...), c.anyResource || anyKind
+		resources, anyResource = append(resources, r.resources...), anyResource || anyKind
 	}
-	c.resources = inOrder(c.resources)
+	resources = inOrder(resources)
 	var tests []string
 	if name == NamespaceRulesName {
 		tests = append(tests, inNamespacesOf(rules))
 	}
-	if c.anyResource {
+	if anyResource {
+		c.rules = deletionsOf(schema.GroupResource{Group: "*", Resource: "*"})
 		named := []string{}
-		for _, r := range c.resources {
+		for _, r := range resources {
 			named = append(named, r.Resource)
 		}
 		tests = append(tests, fmt.Sprintf("(request.resource.resource in %s || oldObject != null && oldObject.metadata.?annotations[?'%s'].hasValue())",
 			toJSON(named), object.ReleaseNameKey))
 	}
-	c.concerns = strings.Join(tests, " &&\n")
+	c.rules, c.concerns = append(c.rules, deletionsOf(resources...)...), strings.Join(tests, " &&\n")
 	return c.policy()
 }
 

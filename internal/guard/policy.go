@@ -30,7 +30,7 @@ func Policy(v *object.Vocabulary, settings object.Settings) *admission.Validatin
 			WithExpression(allowed).
 			WithReason("Forbidden").
 			WithMessage(plainRefusal).
-			WithMessageExpression(message), freezeValidation())
+			WithMessageExpression(unlessTerminating(message)), freezeValidation())
 	for _, each := range variables(v, settings) {
 		spec.WithVariables(admission.Variable().WithName(each.name).WithExpression(each.expression))
 	}
@@ -40,9 +40,10 @@ func Policy(v *object.Vocabulary, settings object.Settings) *admission.Validatin
 }
 
 // Binding puts the policy of that name into force. In audit mode it only warns.
+// The hold is the exception: a warning would release what it holds, so the controller ends it, once those volumes are in the trash.
 func Binding(name string, settings object.Settings) *admission.ValidatingAdmissionPolicyBindingApplyConfiguration {
 	action := admissionv1.Deny
-	if settings.Audit {
+	if settings.Audit && name != HoldName {
 		action = admissionv1.Warn
 	}
 	return admission.ValidatingAdmissionPolicyBinding(name).WithSpec(

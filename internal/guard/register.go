@@ -62,12 +62,12 @@ func (r Register) Compile(v *object.Vocabulary, revision string) *admissionv1.Va
 		concerns: fmt.Sprintf("oldObject != null && [oldObject.metadata.?uid.orValue('')].exists(uid, size(uid) >= %[1]d &&\n%[2]s.contains(uid.substring(size(uid) - %[1]d)))",
 			EntryLength, toJSON(strings.Join(r.Entries(), " "))),
 		variables: slices.Concat(objectVariables(v), nameVariables(), []variable{endedVariable}),
-		refuses:   "!variables.tagged && !variables.saysNo && size(variables.ended) == 0",
-		message: `variables.ref + ' is kept, although a replacement has wiped its mark and its tag, which the controller puts back; ` + refusal + ` ' + variables.target +
-' (if Keeper is not running' + (variables.container ? ', and all that is in it may be lost' : '') + ': kubectl annotate ' + variables.target + ' ' + variables.endsKeep + ')'`,
+		validations: refuseDeletion("!variables.tagged && !variables.saysNo && size(variables.ended) == 0",
+			`variables.ref + ' is kept, although a replacement has wiped its mark and its tag, which the controller puts back; `+refusal+` ' + variables.target +
+' (if Keeper is not running' + (variables.container ? ', and all that is in it may be lost' : '') + ': kubectl annotate ' + variables.target + ' ' + variables.endsKeep + ')'`),
 	}
 	for _, resource := range r.Resources {
-		c.resources = append(c.resources, schema.ParseGroupResource(resource))
+		c.rules = append(c.rules, deletionsOf(schema.ParseGroupResource(resource))...)
 	}
 	return c.policy()
 }

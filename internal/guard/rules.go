@@ -6,14 +6,19 @@ import (
 	"strings"
 
 	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/trash"
 )
 
 // This file says in CEL what object.Settings.Guards says in Go. Variables are evaluated on first use.
 
 type variable struct{ name, expression string }
 
-// goingAnyway is true where a refusal would come too late. Inside a terminating Namespace it would leave that terminating for ever.
-const goingAnyway = `has(oldObject.metadata.deletionTimestamp) || namespaceObject != null && has(namespaceObject.metadata.deletionTimestamp)`
+const inTerminatingNamespace = `namespaceObject != null && has(namespaceObject.metadata.deletionTimestamp)`
+
+// goingAnyway is true where a refusal would come too late. Inside a terminating Namespace it would leave that terminating
+// for ever. So only a bound claim is refused there, and only until its disk is safe.
+var goingAnyway = `has(oldObject.metadata.deletionTimestamp) || ` + inTerminatingNamespace + ` &&
+!(variables.claim && ` + phase("oldObject") + ` == 'Bound' && ` + annotation(trash.SavedKey) + ` != oldObject.metadata.?uid.orValue(''))`
 
 // Once a claim has gone, the provisioner wipes its disk and then deletes the volume, so a refusal would only leave an empty object.
 var releasedVolume = isKind(object.VolumeKind.Kind) + ` && dyn(oldObject).?status.?phase.orValue('') in ['Released', 'Failed']`
@@ -23,7 +28,7 @@ const wipedWhenReleased = `dyn(oldObject).?spec.?persistentVolumeReclaimPolicy.o
 var allowed = `request.operation != 'DELETE' || !variables.kept ||
 ` + goingAnyway + ` ||
 ` + releasedVolume + ` &&
-(variables.dependent || variables.mark == '' && ` + wipedWhenReleased + `)`
+(variables.dependent || ` + wipedWhenReleased + `)`
 
 // noteworthy lets an object with no tag and no marker's key past the rest of the policy. Kubernetes 1.34
 // would evaluate the message for it too, and convert the object anew for each step.

@@ -71,6 +71,9 @@ func arguments(s object.Settings) []string {
 	if s.LapseAfter != nil {
 		args = append(args, "--lapse-after="+s.LapseAfter.Duration.String())
 	}
+	if s.NoTrash {
+		args = append(args, "--trash=false")
+	}
 	if s.ClearLeaks {
 		args = append(args, "--clear-leaks")
 	}

@@ -48,9 +48,9 @@ func rbac(account *corev1.ServiceAccountApplyConfiguration) []any {
 		rbacv1.Role(name, object.Namespace).WithRules(rule("coordination.k8s.io", []string{"leases"}, "get", "create", "update")),
 		rbacv1.RoleBinding(name, object.Namespace).WithSubjects(subject).
 			WithRoleRef(rbacv1.RoleRef().WithAPIGroup(rbacGroup).WithKind("Role").WithName(name)),
-		// The controller and everyone's commands have to go by the same settings, which stand on the guard.
+		// The controller and everyone's commands have to go by the same settings, which stand on the guard and on the hold.
 		rbacv1.ClusterRole(name + "-settings").
-			WithRules(rule("admissionregistration.k8s.io", []string{"validatingadmissionpolicies"}, "get").WithResourceNames(object.GuardName)),
+			WithRules(rule("admissionregistration.k8s.io", []string{"validatingadmissionpolicies"}, "get").WithResourceNames(object.GuardName, guard.HoldName)),
 		rbacv1.ClusterRoleBinding(name + "-settings").
 			WithSubjects(rbacv1.Subject().WithAPIGroup(rbacGroup).WithKind("Group").WithName("system:authenticated")).
 			WithRoleRef(rbacv1.RoleRef().WithAPIGroup(rbacGroup).WithKind("ClusterRole").WithName(name + "-settings")),

@@ -61,23 +61,28 @@ func (p *Policy) Status(facts Facts, rule Enforcement) (v1alpha1.KeepPolicyStatu
 	}
 	status.ObservedGeneration, status.Objects, status.Releases, status.Overridden = p.Generation, t.objects, t.releases, t.overridden
 	status.Storage = *resource.NewQuantity(t.bytes, resource.BinarySI)
-	set := func(kind string, holds bool, why app.Notice) {
-		apimeta.SetStatusCondition(&status.Conditions, metav1.Condition{
-			Type: kind, Status: map[bool]metav1.ConditionStatus{true: metav1.ConditionTrue, false: metav1.ConditionFalse}[holds],
-			ObservedGeneration: p.Generation, Reason: why.Reason, Message: why.Message,
-		})
-	}
-	verdict := p.summary(facts, rule, enforced, behind)
+	SetReady(&status.Conditions, p.Generation, p.summary(facts, rule, enforced, behind))
+	setCondition(&status.Conditions, p.Generation, v1alpha1.EnforcedCondition, enforced.Level == app.Advice, enforced)
+	return status, !equality.Semantic.DeepEqual(status, p.status)
+}
+
+// SetReady makes the conditions Ready, Reconciling and Stalled of a policy of any kind say what the verdict does.
+func SetReady(conditions *[]metav1.Condition, generation int64, verdict app.Notice) {
 	for kind, level := range map[string]app.Level{meta.StalledCondition: app.Stalled, meta.ReconcilingCondition: app.Waiting} {
 		if verdict.Level == level {
-			set(kind, true, verdict)
+			setCondition(conditions, generation, kind, true, verdict)
 		} else {
-			apimeta.RemoveStatusCondition(&status.Conditions, kind)
+			apimeta.RemoveStatusCondition(conditions, kind)
 		}
 	}
-	set(meta.ReadyCondition, verdict.Level == app.Advice, verdict)
-	set(v1alpha1.EnforcedCondition, enforced.Level == app.Advice, enforced)
-	return status, !equality.Semantic.DeepEqual(status, p.status)
+	setCondition(conditions, generation, meta.ReadyCondition, verdict.Level == app.Advice, verdict)
+}
+
+func setCondition(conditions *[]metav1.Condition, generation int64, kind string, holds bool, why app.Notice) {
+	apimeta.SetStatusCondition(conditions, metav1.Condition{
+		Type: kind, Status: map[bool]metav1.ConditionStatus{true: metav1.ConditionTrue, false: metav1.ConditionFalse}[holds],
+		ObservedGeneration: generation, Reason: why.Reason, Message: why.Message,
+	})
 }
 
 // WhyNotEnforced goes by the stored status. It is empty if that says that the API server has this generation's rule.

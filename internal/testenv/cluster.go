@@ -95,6 +95,7 @@ func (c *Cluster) Stop() error {
 		// How a process ended is the business of whoever spawned it.
 		_ = p.Stop()
 	}
+	c.removeDisks()
 	if c.env != nil {
 		errs = append(errs, c.env.Stop())
 	}

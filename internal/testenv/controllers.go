@@ -66,6 +66,8 @@ func (c *Cluster) startControllers(ctx context.Context) error {
 		"--kube-api-burst=2000",
 		// The default is a system directory, which it would try to create.
 		"--flex-volume-plugin-dir="+c.path("flexvolume"),
+		// A class whose provisioner is kubernetes.io/host-path then gets a real folder for each claim, with no node.
+		"--enable-hostpath-provisioner",
 		// The default leaves a claim that just missed its volume waiting for 15s.
 		"--pvclaimbinder-sync-period=1s",
 	)

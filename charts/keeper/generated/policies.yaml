@@ -74,9 +74,14 @@ keeper-confinement:
     message: Keeper may delete only Helm's release records
     reason: Forbidden
   - expression: request.operation != 'UPDATE' || variables.record || variables.own
-      || variables.metadataOnly
+      || variables.metadataOnly || variables.reclaimPolicy
     message: Keeper may change only labels, annotations and owner references, helm-operator's
-      copy of the manifest, and the record of an Application's failed sync
+      copy of the manifest, the record of an Application's failed sync, and the reclaim
+      policy of a volume that enters or leaves the trash
+    reason: Forbidden
+  - expression: request.operation != 'UPDATE' || !variables.volume || variables.trueRecord
+    message: Keeper may record a volume as trashed only while it puts off the deletion
+      of its disk
     reason: Forbidden
   - expression: request.operation != 'UPDATE' || variables.noNewOwner
     message: Keeper may remove owner references, but not add one
@@ -110,7 +115,35 @@ keeper-confinement:
     name: failedSync
   - expression: |-
       dyn(object).metadata.all(k, k in ["labels","annotations","ownerReferences","managedFields","resourceVersion","generation"] || k in dyn(oldObject).metadata && dyn(object).metadata[k] == dyn(oldObject).metadata[k]) &&
-      dyn(oldObject).metadata.all(k, k in ["labels","annotations","ownerReferences","managedFields","resourceVersion","generation"] || k in dyn(object).metadata) &&
+      dyn(oldObject).metadata.all(k, k in ["labels","annotations","ownerReferences","managedFields","resourceVersion","generation"] || k in dyn(object).metadata)
+    name: sameIdentity
+  - expression: request.kind.group == '' && request.kind.kind == 'PersistentVolume'
+    name: volume
+  - expression: '[string(oldObject.metadata.?annotations[?''keeper.dev/trashed''].orValue('''')).split('','')].map(uids,
+      size(uids) == 3 && uids[0] == oldObject.metadata.?uid.orValue(''-'') ? uids
+      : [])[0]'
+    name: oldRecord
+  - expression: '[string(object.metadata.?annotations[?''keeper.dev/trashed''].orValue('''')).split('','')].map(uids,
+      size(uids) == 3 && uids[0] == object.metadata.?uid.orValue(''-'') ? uids : [])[0]'
+    name: newRecord
+  - expression: dyn(oldObject).?spec.?persistentVolumeReclaimPolicy.orValue('') ==
+      'Delete' && size(variables.newRecord) > 0 && variables.newRecord[1] == dyn(oldObject).?spec.?claimRef.?uid.orValue('')
+    name: entersTrash
+  - expression: |-
+      size(variables.newRecord) == 0 || size(variables.oldRecord) > 0 ||
+      variables.entersTrash && (dyn(object).?spec.?persistentVolumeReclaimPolicy.orValue('') == 'Retain' || has(oldObject.metadata.deletionTimestamp))
+    name: trueRecord
+  - expression: |-
+      variables.volume && variables.sameIdentity &&
+      dyn(object).all(k, k in ["metadata","spec"] || k in dyn(oldObject) && dyn(object)[k] == dyn(oldObject)[k]) &&
+      dyn(oldObject).all(k, k in ["metadata","spec"] || k in dyn(object)) &&
+      dyn(object).spec.all(k, k in ["persistentVolumeReclaimPolicy"] || k in dyn(oldObject).spec && dyn(object).spec[k] == dyn(oldObject).spec[k]) &&
+      dyn(oldObject).spec.all(k, k in ["persistentVolumeReclaimPolicy"] || k in dyn(object).spec) &&
+      (dyn(object).?spec.?persistentVolumeReclaimPolicy.orValue('') == 'Retain' && variables.entersTrash ||
+      dyn(object).?spec.?persistentVolumeReclaimPolicy.orValue('') == 'Delete' && size(variables.oldRecord) > 0 && dyn(oldObject).?status.?phase.orValue('') == (variables.oldRecord[1] == dyn(oldObject).?spec.?claimRef.?uid.orValue('') ? 'Released' : 'Bound'))
+    name: reclaimPolicy
+  - expression: |-
+      variables.sameIdentity &&
       (dyn(object).all(k, k in ["metadata"] || k in dyn(oldObject) && dyn(object)[k] == dyn(oldObject)[k]) &&
       dyn(oldObject).all(k, k in ["metadata"] || k in dyn(object)) ||
        (variables.copy || variables.failedSync) && dyn(object).all(k, k in ["metadata","status"] || k in dyn(oldObject) && dyn(object)[k] == dyn(oldObject)[k]) &&
@@ -164,13 +197,18 @@ keeper-guard:
   validations:
   - expression: |-
       request.operation != 'DELETE' || !variables.kept ||
-      has(oldObject.metadata.deletionTimestamp) || namespaceObject != null && has(namespaceObject.metadata.deletionTimestamp) ||
+      has(oldObject.metadata.deletionTimestamp) || namespaceObject != null && has(namespaceObject.metadata.deletionTimestamp) &&
+      !(variables.claim && dyn(oldObject).?status.?phase.orValue('') == 'Bound' && variables.annotations[?'keeper.dev/volume-saved'].orValue('') != oldObject.metadata.?uid.orValue('')) ||
       request.kind.group == '' && request.kind.kind == 'PersistentVolume' && dyn(oldObject).?status.?phase.orValue('') in ['Released', 'Failed'] &&
-      (variables.dependent || variables.mark == '' && dyn(oldObject).?spec.?persistentVolumeReclaimPolicy.orValue('') == 'Delete')
+      (variables.dependent || dyn(oldObject).?spec.?persistentVolumeReclaimPolicy.orValue('') == 'Delete')
     message: 'this object is kept; to allow its deletion run: keeper unkeep KIND/NAME
       -n NAMESPACE'
-    messageExpression: 'variables.ref + (variables.locked ? variables.lockedMessage
-      : variables.dependent ? variables.neededMessage : variables.keptMessage)'
+    messageExpression: |-
+      variables.claim && namespaceObject != null && has(namespaceObject.metadata.deletionTimestamp) ?
+      variables.ref + ' is kept, and its Namespace is being deleted; it goes once Keeper has saved its disk (if Keeper is not running: kubectl patch pv/' +
+      [string(dyn(oldObject).?spec.?volumeName.orValue(''))].map(name, name.matches('^[A-Za-z0-9_./:@-]+$') ? name : 'NAME')[0] +
+      ' -p \'{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}\' && kubectl annotate --overwrite ' + variables.target + ' keeper.dev/volume-saved=' + string(oldObject.metadata.?uid.orValue('')) + ')' :
+      (variables.ref + (variables.locked ? variables.lockedMessage : variables.dependent ? variables.neededMessage : variables.keptMessage))
     reason: Forbidden
   - expression: '!variables.frozen || !variables.kept || size(variables.overwritten)
       == 0'
@@ -229,7 +267,12 @@ keeper-guard:
       request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && variables.owners.exists(o, o.kind == 'Pod' && !o.apiVersion.contains('/') && oldObject.metadata.name.startsWith(o.name + '-') && !oldObject.metadata.name.endsWith('-' + o.name)) ||
       request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && variables.owners.exists(o, o.kind == 'DataUpload' && o.apiVersion.startsWith('velero.io/')) ||
       request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && variables.owners.exists(o, o.kind == 'DataDownload' && o.apiVersion.startsWith('velero.io/')) ||
-      request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && oldObject.metadata.name.matches("^(prime|tmp-pvc|tmp-source-pvc)-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$") ||
+      request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && variables.owners.exists(o, o.kind == 'PodVolumeRestore' && o.apiVersion.startsWith('velero.io/')) ||
+      request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && oldObject.metadata.name.matches("^(prime|vs-prime|tmp-pvc|tmp-source-pvc)-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$") ||
+      request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && oldObject.metadata.name.matches("^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}-host-assisted-source-pvc$") ||
+      request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && "volsync.backube/cleanup" in variables.labels ||
+      request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && oldObject.metadata.name.matches("^pf-pvc-") ||
+      request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && variables.annotations[?"kurl.sh/pvcmigrate-kind"].orValue('') == "dest" ||
       request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && oldObject.metadata.name.matches("-scratch$") && variables.owners.exists(o, o.kind == 'Pod' && !o.apiVersion.contains('/')) ||
       request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && variables.owners.exists(o, o.kind == 'PipelineRun' && o.apiVersion.startsWith('tekton.dev/')) ||
       request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && variables.owners.exists(o, o.kind == 'TaskRun' && o.apiVersion.startsWith('tekton.dev/')) ||

@@ -8,6 +8,11 @@
 {{- if ne (toString .Values.keepOnUninstall) "false" }}true{{ end }}
 {{- end }}
 
+{{/* Not empty if the trash is on by default. A missing value means yes here too. */}}
+{{- define "keeper.trash" -}}
+{{- if ne (toString .Values.trash) "false" }}true{{ end }}
+{{- end }}
+
 {{/* By this annotation Keeper knows its own objects. */}}
 {{- define "keeper.ownAnnotation" -}}
 keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
@@ -45,6 +50,7 @@ app.kubernetes.io/name: keeper
 {{- with .Values.dependencies }}{{ $_ := set $settings "dependencies" . }}{{ end }}
 {{- with .Values.adapters }}{{ $_ := set $settings "adapters" . }}{{ end }}
 {{- with .Values.lapseAfter }}{{ $_ := set $settings "lapseAfter" (include "keeper.duration" .) }}{{ end }}
+{{- if not (include "keeper.trash" .) }}{{ $_ := set $settings "noTrash" true }}{{ end }}
 {{- with .Values.clearLeaks }}{{ $_ := set $settings "clearLeaks" . }}{{ end }}
 {{- with .Values.fleetUpstreamSecret }}{{ $_ := set $settings "upstream" . }}{{ end }}
 {{- with .Values.sealing }}{{ $_ := set $settings "sealing" . }}{{ end }}

@@ -52,6 +52,9 @@ spec:
         {{- with .Values.lapseAfter }}
         - --lapse-after={{ include "keeper.duration" . }}
         {{- end }}
+        {{- if not (include "keeper.trash" .) }}
+        - --trash=false
+        {{- end }}
         {{- if .Values.clearLeaks }}
         - --clear-leaks
         {{- end }}

@@ -94,7 +94,7 @@ metadata:
 spec:
   policyName: keeper-reinstall
   validationActions: [{{ if eq .Values.mode "audit" }}Warn{{ else }}Deny{{ end }}]
-{{- range $name := list "keeper-cluster-policies" "keeper-namespace-policies" "keeper-register" }}
+{{- range $name := list "keeper-cluster-policies" "keeper-namespace-policies" "keeper-register" "keeper-trash" }}
 ---
 # The controller writes the policy of this name, while it has something to put into it.
 apiVersion: admissionregistration.k8s.io/v1
@@ -107,7 +107,8 @@ metadata:
     {{- include "keeper.annotations" $ | nindent 4 }}
 spec:
   policyName: {{ $name }}
-  validationActions: [{{ if eq $.Values.mode "audit" }}Warn{{ else }}Deny{{ end }}]
+  {{- /* A warning would release the volumes that the hold has, so in audit mode the controller ends that. */}}
+  validationActions: [{{ if and (eq $.Values.mode "audit") (ne $name "keeper-trash") }}Warn{{ else }}Deny{{ end }}]
 {{- if not (include "keeper.outlastsRelease" $) }}
 ---
 # An uninstall does not know of that policy. To run this hook, Helm deletes it, and then the empty one that takes its place.

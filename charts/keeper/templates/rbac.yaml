@@ -42,7 +42,7 @@ rules:
 # The admission policies that the controller compiles, and no other.
 - apiGroups: [admissionregistration.k8s.io]
   resources: [validatingadmissionpolicies]
-  resourceNames: [keeper-cluster-policies, keeper-namespace-policies, keeper-register]
+  resourceNames: [keeper-cluster-policies, keeper-namespace-policies, keeper-register, keeper-trash]
   verbs: [create, update, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -95,7 +95,7 @@ subjects:
   name: keeper
   namespace: keeper-system
 ---
-# The controller and everyone's commands go by the same settings, which stand on the guard.
+# The controller and everyone's commands go by the same settings, which stand on the guard and on the hold.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -107,7 +107,7 @@ metadata:
 rules:
 - apiGroups: [admissionregistration.k8s.io]
   resources: [validatingadmissionpolicies]
-  resourceNames: [keeper-guard]
+  resourceNames: [keeper-guard, keeper-trash]
   verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

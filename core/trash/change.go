@@ -1,0 +1,114 @@
+package trash
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"keeper.dev/keeper/core/phrase"
+)
+
+// Purpose is why a volume is changed. It is also the reason of the event.
+type Purpose string
+
+// The purposes of a Change.
+const (
+	PurposeNote    Purpose = "Noted"
+	PurposeLetGo   Purpose = "LetGo"
+	PurposeTrash   Purpose = "Trashed"
+	PurposeWarn    Purpose = "PurgeSoon"
+	PurposePurge   Purpose = "Purged"
+	PurposeRestore Purpose = "RestoredFromTrash"
+)
+
+// Change is one write to a volume, provided that the volume has not changed since it was seen.
+type Change struct {
+	Volume  *Volume
+	Purpose Purpose
+	// Policy is the new reclaim policy, or empty.
+	Policy corev1.PersistentVolumeReclaimPolicy
+	// A nil value removes its key.
+	Annotations map[string]*string
+	// Message is that of the event. It is empty if the change is not worth one.
+	Message string
+}
+
+// only makes these the volume's only annotations of the trash. An empty value is as good as none.
+func only(annotations map[string]string) map[string]*string {
+	patch := map[string]*string{}
+	for _, key := range Keys() {
+		if patch[key] = nil; annotations[key] != "" {
+			patch[key] = new(annotations[key])
+		}
+	}
+	return patch
+}
+
+// Trash puts a volume in the trash until then, or with no time limit if that is zero. One that is there already never gets less time.
+func (c *Cluster) Trash(v *Volume, note Note, until time.Time) Change {
+	since := c.Now
+	if old := v.Record; old != nil {
+		if old.PurgeAt.IsZero() || !until.IsZero() && old.PurgeAt.After(until) {
+			until = old.PurgeAt
+		}
+		if old.Claim == v.ClaimUID && !old.Since.IsZero() {
+			since = old.Since
+		}
+	}
+	note.Claim = v.ClaimUID
+	change := Change{Volume: v, Purpose: PurposeTrash, Policy: Retain, Annotations: only(map[string]string{
+		RecordKey: strings.Join([]string{string(v.UID), string(v.ClaimUID), string(c.ID)}, ","),
+		SinceKey:  Stamp(since), PurgeAtKey: Stamp(until), NoteKey: note.encode(),
+	})}
+	limit := "until " + Stamp(until)
+	if until.IsZero() || v.Kept(c.Settings) {
+		limit = "with no time limit"
+	}
+	change.Message = fmt.Sprintf("%s is gone, and its volume (%s) is in the trash %s. %s", v.Claim, v.Size(), limit, v.WaysOut())
+	if c.Claims[v.Claim].has(v) {
+		change.Message = fmt.Sprintf("%s is being deleted. Its volume (%s) stays in the trash %s. %s", v.Claim, v.Size(), limit, v.WaysOut())
+	}
+	if v.Deleting {
+		change.Policy = ""
+		change.Message += " The volume was deleted too, and stays Terminating until then."
+	}
+	return change
+}
+
+// Purge lets the provisioner delete the disk of a volume that is held or in the trash. The caller has to know that it may.
+func Purge(v *Volume) Change {
+	return Change{
+		Volume: v, Purpose: PurposePurge, Policy: Delete, Annotations: map[string]*string{LetGoKey: new(string(v.ClaimUID))},
+		Message: fmt.Sprintf("The volume of %s (%s) has left the trash, and its provisioner deletes the disk.", v.Claim, v.Size()),
+	}
+}
+
+// GiveBack ends the stay in the trash of a volume that is Bound again. Its own reclaim policy returns.
+func GiveBack(v *Volume) Change {
+	return Change{
+		Volume: v, Purpose: PurposeRestore, Policy: Delete, Annotations: only(nil),
+		Message: fmt.Sprintf("The volume has left the trash for %s, and has its own reclaim policy again, which is Delete.", v.Claim),
+	}
+}
+
+// Forget removes all the trash's annotations. It reports whether there are any.
+func Forget(v *Volume) (Change, bool) {
+	return Change{Volume: v, Purpose: PurposeNote, Annotations: only(nil)}, v.written
+}
+
+// WaysOut names the two commands, in whole sentences.
+func (v *Volume) WaysOut() string {
+	return "To get it back run: " + v.RestoreCommand() + " . To delete its disk now run: " + v.PurgeCommand()
+}
+
+// RestoreCommand makes the volume's claim again.
+func (v *Volume) RestoreCommand() string {
+	return phrase.Command("keeper", "trash", "restore", "pvc/"+v.Claim.Name, "-n", v.Claim.Namespace, "--volume", v.Name)
+}
+
+// PurgeCommand deletes the volume's disk.
+func (v *Volume) PurgeCommand() string {
+	return phrase.Command("keeper", "trash", "purge", "pv/"+v.Name)
+}

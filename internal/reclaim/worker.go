@@ -1,0 +1,270 @@
+// Package reclaim is the controller's part of the trash: it keeps the hold in step with the rules, and makes the writes that core/trash plans.
+package reclaim
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
+	"keeper.dev/keeper/core/trash"
+	"keeper.dev/keeper/internal/cluster"
+	"keeper.dev/keeper/internal/enforce"
+	"keeper.dev/keeper/internal/engine"
+	"keeper.dev/keeper/internal/metrics"
+	"keeper.dev/keeper/internal/trashcan"
+)
+
+const (
+	// Between two rounds lies at least shortestPause, or as long as the planning has taken, so that many changes share one.
+	shortestPause = 13 * time.Millisecond
+	// After a failure the wait grows with the time that the trouble has lasted, within these bounds.
+	firstRetry, lastRetry = 250 * time.Millisecond, time.Minute
+	// longestSleep bounds a timer, which does not run while the machine is suspended.
+	longestSleep = time.Hour
+	roundTimeout = 2 * time.Minute
+)
+
+// Controller is what a Worker needs of the controller.
+type Controller interface {
+	engine.Reporter
+	Settings() object.Settings
+	// FreshSettings asks the API server.
+	FreshSettings(ctx context.Context) (object.Settings, error)
+}
+
+// Worker looks at all volumes in each round. Its rounds run in one goroutine, and make no request while nothing is due.
+type Worker struct {
+	cache      *cluster.Cache
+	enforcer   *enforce.Enforcer
+	controller Controller
+	metrics    *metrics.Trash
+	due        chan struct{}
+
+	witness witness
+	writer  writer
+	// told says when each waiting claim has last had its event.
+	told map[waitingKey]time.Time
+}
+
+// New makes no request.
+func New(cache *cluster.Cache, enforcer *enforce.Enforcer, controller Controller, gauges *metrics.Trash) *Worker {
+	return &Worker{cache: cache, enforcer: enforcer, controller: controller, metrics: gauges, due: make(chan struct{}, 1),
+		writer: writer{client: cache, reporter: controller}}
+}
+
+// Sources are what the cache has to watch for a Worker, besides the metadata of claims and Namespaces.
+func Sources(v *object.Vocabulary) []app.Source {
+	return []app.Source{trash.Volumes(v), trash.Claims, trash.Classes, trash.Policies}
+}
+
+// Kinds are all those that a Worker reads.
+func Kinds() []schema.GroupKind {
+	return []schema.GroupKind{object.VolumeKind, object.ClaimKind, object.NamespaceKind, trash.Classes.Kind, trash.Policies.Kind}
+}
+
+// Poke asks for a round.
+func (w *Worker) Poke() {
+	select {
+	case w.due <- struct{}{}:
+	default:
+	}
+}
+
+// Saw is told of each change that a watch delivers. It does not block.
+func (w *Worker) Saw(e *cluster.Entry, deleted bool) {
+	if !slices.Contains(Kinds(), e.Object.Ref.GroupKind()) {
+		return
+	}
+	// A list after an outage does not tell when a claim went.
+	if e.Digest == nil && e.Object.IsClaim() && (deleted || e.Object.Deleting) && w.cache.Behind(Kinds()) == nil {
+		w.witness.saw(e.Object)
+	}
+	w.Poke()
+}
+
+// Ready returns nil if a canary has shown that the API server holds volumes, or if it is not meant to.
+func (w *Worker) Ready() error {
+	switch hold := w.enforcer.Hold.State(); {
+	case w.controller.Settings().Audit || hold.Enforced():
+		return nil
+	case hold.Problem != "":
+		return errors.New(hold.Problem)
+	}
+	return errors.New("the API server does not enforce the trash's hold yet")
+}
+
+// Run serves until ctx ends.
+func (w *Worker) Run(ctx context.Context) {
+	var (
+		failingSince time.Time
+		lastProblem  string
+	)
+	for {
+		done, err := w.round(ctx)
+		if problem := phrase.Cause(err); problem != lastProblem && ctx.Err() == nil {
+			if lastProblem = problem; err != nil {
+				log.FromContext(ctx).Error(err, "cannot finish the work on the trash")
+			}
+		}
+		wait := longestSleep
+		if !done.due.IsZero() {
+			wait = min(wait, time.Until(done.due))
+		}
+		if err == nil {
+			failingSince = time.Time{}
+		} else {
+			failingSince = cmp.Or(failingSince, time.Now())
+			wait = min(wait, retryAfter(failingSince))
+		}
+		next := time.NewTimer(wait)
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(max(shortestPause, done.planning)):
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-w.due:
+		case <-next.C:
+		}
+	}
+}
+
+func retryAfter(failingSince time.Time) time.Duration {
+	return min(max(time.Since(failingSince), firstRetry), lastRetry)
+}
+
+// outcome is what a round leaves for the next.
+type outcome struct {
+	// due is when the next is needed although nothing has changed. It is zero if never.
+	due      time.Time
+	planning time.Duration
+}
+
+func (o *outcome) dueAt(times ...time.Time) {
+	for _, t := range times {
+		if !t.IsZero() && (o.due.IsZero() || t.Before(o.due)) {
+			o.due = t
+		}
+	}
+}
+
+// view is one reading of the cluster, and what follows from it.
+type view struct {
+	*trash.Cluster
+	with trash.Controller
+	plan trash.Plan
+}
+
+func (w *Worker) round(ctx context.Context) (done outcome, err error) {
+	ctx, cancel := context.WithTimeout(ctx, roundTimeout)
+	defer cancel()
+	hold := w.enforcer.Hold.State()
+	if len(hold.InForce) == 0 {
+		return done, nil // the enforcer tells once it has read the hold
+	}
+	if w.cache.Behind(Kinds()) != nil {
+		w.witness.forgetUnjudged()
+	}
+	began := time.Now()
+	seen, err := w.look(ctx, w.cache, hold)
+	if err != nil {
+		w.witness.forgetUnjudged()
+		return done, errors.Join(err, w.reportBlind(ctx, err))
+	}
+	done.planning = min(time.Since(began), time.Second)
+
+	// Whatever could cost a disk is planned again from fresh reads: a purge, and a change of the hold, which may release what it holds now.
+	stored := hold.InForce[len(hold.InForce)-1]
+	fresh := stored.Exists() && hold.Latest().Encode() != seen.with.Wanted.Encode() || w.writer.wouldPurge(seen.plan)
+	if fresh {
+		if seen, err = w.look(ctx, w.cache.Listing(""), hold); err != nil {
+			return done, err
+		}
+	} else if err := w.confirmGone(ctx, &seen); err != nil {
+		return done, err
+	}
+
+	left, retryAt, err := w.writer.apply(ctx, seen.plan, fresh)
+	if !slices.ContainsFunc(left, func(l leftOver) bool { return l.Purpose == trash.PurposeTrash }) || !stored.Exists() {
+		w.enforcer.Hold.Set(seen.with.Wanted)
+	}
+	w.metrics.Set(seen.Cluster)
+	done.dueAt(seen.plan.Due, retryAt, w.tellWaitingClaims(seen.Cluster))
+	return done, errors.Join(err, w.writeStatus(ctx, seen, left))
+}
+
+// look reads and plans.
+func (w *Worker) look(ctx context.Context, from cluster.Cluster, hold enforce.HoldState) (view, error) {
+	c, err := trashcan.Read(ctx, from, w.controller.Settings())
+	if err == nil {
+		err = trashcan.ReadRules(ctx, from, c)
+	}
+	if err != nil {
+		return view{}, err
+	}
+	with := trash.Controller{Wanted: c.Wanted(hold.Latest()), InForce: hold.InForce, Enforced: hold.Enforced(), Keeps: keeps(c.Settings, w.enforcer.InForce)}
+	with.Witnessed = w.witness.verdicts(c, with, func() (trash.Rules, error) {
+		fresh := *c
+		settings, err := w.controller.FreshSettings(ctx)
+		fresh.Settings, err = settings, errors.Join(err, trashcan.ReadRules(ctx, w.cache.Live(), &fresh))
+		return fresh.Wanted(with.Wanted), err
+	})
+	return view{c, with, c.Plan(with)}, nil
+}
+
+// keeps goes by all that can make the API server refuse to delete a claim, so that no Namespace waits in vain.
+// Of a claim that is being deleted, only a mark or a tag says that it was not meant to be.
+func keeps(settings object.Settings, inForce func() app.InForce) trash.Keeps {
+	return func(claim, namespace *object.Object) bool {
+		if settings.Guards(undeleted(claim)) {
+			return true
+		}
+		f := inForce()
+		return !claim.Deleting && (f.MayHave(claim.UID) && !claim.SaysNo() && !claim.Ended().Present ||
+			slices.ContainsFunc(slices.Concat(f.Rules, f.Leaving), func(rule app.Rule) bool { return rule.Guards(settings, claim, undeleted(namespace)) }))
+	}
+}
+
+func undeleted(o *object.Object) *object.Object {
+	if o == nil {
+		return nil
+	}
+	live := *o
+	live.Deleting = false
+	return &live
+}
+
+// confirmGone drops the changes that take a claim for gone which the cache has merely not seen yet. Its watch brings the next round.
+func (w *Worker) confirmGone(ctx context.Context, seen *view) error {
+	missing := func(change trash.Change) bool {
+		claim := seen.Claims[change.Volume.Claim]
+		return (change.Purpose == trash.PurposeTrash || change.Purpose == trash.PurposeLetGo) && (claim == nil || claim.UID != change.Volume.ClaimUID)
+	}
+	var claims []object.Ref
+	for _, change := range seen.plan.Changes {
+		if missing(change) && w.writer.isDue(change.Volume) {
+			claims = append(claims, change.Volume.Claim)
+		}
+	}
+	found := w.cache.Live().Look(ctx, claims)
+	for _, lookup := range found {
+		if lookup.Unreadable != "" {
+			return errors.New("list claims: " + lookup.Unreadable)
+		}
+	}
+	seen.plan.Changes = slices.DeleteFunc(seen.plan.Changes, func(change trash.Change) bool {
+		claim := found[change.Volume.Claim].Object
+		return missing(change) && claim != nil && claim.UID == change.Volume.ClaimUID
+	})
+	return nil
+}

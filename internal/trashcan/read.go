@@ -1,0 +1,102 @@
+// Package trashcan reads and writes the trash of a cluster, for the controller and for the commands. core/trash decides.
+package trashcan
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/trash"
+	"keeper.dev/keeper/internal/cluster"
+)
+
+// Read takes the volumes and their claims from a Cache or a Listing. It leaves out the classes and the policies.
+//
+// The volumes come first. A claim is older than its binding, so in a Listing one that is missing has gone.
+func Read(ctx context.Context, from cluster.Cluster, settings object.Settings) (*trash.Cluster, error) {
+	c := &trash.Cluster{
+		Settings: settings, Vocabulary: from.Tools().Vocabulary, Claims: map[object.Ref]*trash.Claim{},
+		Metadata: func(ref object.Ref) *object.Object { return cluster.LookAt(ctx, from, ref).Object },
+	}
+	if err := each(ctx, from, trash.Volumes(c.Vocabulary), func(_ object.Ref, v *trash.Volume) { c.Volumes = append(c.Volumes, v) }); err != nil {
+		return nil, err
+	}
+	if err := each(ctx, from, trash.Claims, func(ref object.Ref, claim *trash.Claim) { c.Claims[ref] = claim }); err != nil {
+		return nil, err
+	}
+	system := cluster.LookAt(ctx, from, object.NewRef(object.NamespaceKind, "", metav1.NamespaceSystem))
+	if system.Unreadable != "" {
+		return nil, errors.New("list Namespaces: " + system.Unreadable)
+	}
+	if system.Object != nil {
+		c.ID = system.Object.UID
+	}
+	c.Now = time.Now()
+	return c, nil
+}
+
+// ReadRules adds what the rules follow from: the classes and the policies.
+func ReadRules(ctx context.Context, from cluster.Cluster, c *trash.Cluster) error {
+	c.Pools, c.Policies = nil, nil
+	return errors.Join(
+		each(ctx, from, trash.Classes, func(ref object.Ref, isPool bool) {
+			if isPool {
+				c.Pools = append(c.Pools, ref.Name)
+			}
+		}),
+		each(ctx, from, trash.Policies, func(_ object.Ref, p *v1alpha1.TrashPolicy) { c.Policies = append(c.Policies, p) }))
+}
+
+func each[T any](ctx context.Context, from cluster.Cluster, source app.Source, take func(object.Ref, T)) error {
+	all, err := from.All(ctx, source)
+	if err != nil {
+		return fmt.Errorf("list the objects of kind %s: %w", source.Kind.Kind, err)
+	}
+	for _, found := range all {
+		take(found.Object.Ref, found.Value.(T))
+	}
+	return nil
+}
+
+// Address is where the volume of that name is.
+func Address(name string) cluster.Address {
+	return cluster.Address{Resource: corev1.SchemeGroupVersion.WithResource("persistentvolumes"), Name: name}
+}
+
+// Apply writes a change. It returns app.ErrStale if the volume is no longer as it was seen.
+func Apply(ctx context.Context, to cluster.Cluster, change trash.Change) error {
+	type metadata struct {
+		UID             types.UID          `json:"uid"`
+		ResourceVersion string             `json:"resourceVersion"`
+		Annotations     map[string]*string `json:"annotations,omitempty"`
+	}
+	type spec struct {
+		Policy corev1.PersistentVolumeReclaimPolicy `json:"persistentVolumeReclaimPolicy,omitempty"`
+	}
+	v := change.Volume
+	data, err := json.Marshal(struct {
+		Metadata metadata `json:"metadata"`
+		Spec     spec     `json:"spec,omitzero"`
+	}{metadata{v.UID, v.ResourceVersion, change.Annotations}, spec{change.Policy}})
+	if err != nil {
+		return err
+	}
+	patched, err := to.API().Patch(ctx, Address(v.Name), types.MergePatchType, data, metav1.PatchOptions{FieldManager: trash.Manager})
+	switch {
+	case apierrors.IsConflict(err), apierrors.IsNotFound(err):
+		return app.ErrStale
+	case err == nil && patched.ResourceVersion == v.ResourceVersion:
+		return cluster.ErrNoEffect
+	}
+	return err
+}
