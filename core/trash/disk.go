@@ -1,6 +1,8 @@
 package trash
 
 import (
+	"encoding/json"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -67,8 +69,17 @@ func disksOf(spec *corev1.PersistentVolumeSpec) []disk {
 		return []disk{handle(cinderDriver, source.Cinder.VolumeID)}
 	case source.PortworxVolume != nil:
 		return []disk{handle(portworxDriver, source.PortworxVolume.VolumeID)}
+	case source.ISCSI != nil:
+		return []disk{handle("iscsi", fmt.Sprint(source.ISCSI.IQN, " ", source.ISCSI.Lun))}
+	case source.RBD != nil:
+		return []disk{handle("rbd", source.RBD.RBDPool+"/"+source.RBD.RBDImage)}
+	case source.CephFS != nil:
+		return []disk{at("cephfs", source.CephFS.Path)}
+	case source.VsphereVolume != nil:
+		return []disk{handle("vsphere", source.VsphereVolume.VolumePath)}
 	default:
-		return []disk{at(source.String())}
+		whole, _ := json.Marshal(source) // it came from JSON
+		return []disk{at(string(whole))}
 	}
 }
 

@@ -93,7 +93,7 @@ func (t trouble) delays(c *call) bool {
 // hits reports whether the request is a write, and the trouble is the one that is given for its sort.
 func (t trouble) hits(r memory.Request, ofObjects, ofRecords, ofRetentions trouble) bool {
 	switch {
-	case !r.Writes() || r.Resource.Resource == "keeppolicies":
+	case !r.Writes() || r.Resource.Resource == "keeppolicies" || r.Resource.Resource == "trashpolicies":
 		return false
 	case r.Resource.Resource == "retentions":
 		return t == ofRetentions

@@ -98,9 +98,14 @@ func (q *sequence) chance(percent int) bool { return q.dice.IntN(100) < percent 
 func oneOf[T any](q *sequence, choices ...T) T { return choices[q.dice.IntN(len(choices))] }
 
 func TestRandomSequencesInMemory(t *testing.T) {
+	playMany(t, 1, (*sequence).atRandom, failedRead, failedWrite, conflict, lostAnswer, vouchedByPolicy, vouchedByRetention, refusedUninstall)
+}
+
+// playMany plays a story from one seed after another, and expects to see each of the things that prove something. By default it takes one in so many of the usual number.
+func playMany(t *testing.T, oneIn uint64, story func(*sequence), proofs ...string) {
 	count := uint64(*sequenceCount)
 	if count == 0 {
-		count = map[bool]uint64{false: 1000, true: 20}[testing.Short()]
+		count = map[bool]uint64{false: 1000, true: 20}[testing.Short()] / oneIn
 	}
 	defer debug.SetGCPercent(debug.SetGCPercent(1000)) // little is alive, so the collector would run all the time
 	const mostFailures = 10
@@ -117,7 +122,7 @@ func TestRandomSequencesInMemory(t *testing.T) {
 				done := make(chan map[string]int, 1)
 				go func() {
 					defer close(done)
-					done <- play(t, *firstSeed+n-1, (*sequence).atRandom).tally
+					done <- play(t, *firstSeed+n-1, story).tally
 				}()
 				tally, passed := <-done
 				if !passed {
@@ -137,7 +142,7 @@ func TestRandomSequencesInMemory(t *testing.T) {
 		lines = append(lines, fmt.Sprintf("%9d %s", total[what], what))
 	}
 	t.Logf("%d sequences from seed %d, of which %d have failed:\n%s", min(count, begun.Load()), *firstSeed, failures.Load(), strings.Join(lines, "\n"))
-	for _, what := range []string{failedRead, failedWrite, conflict, lostAnswer, vouchedByPolicy, vouchedByRetention, refusedUninstall} {
+	for _, what := range proofs {
 		if total[what] == 0 && count >= 50 && !t.Failed() {
 			t.Errorf("the sequences prove little: none had any %s", what)
 		}
@@ -146,9 +151,11 @@ func TestRandomSequencesInMemory(t *testing.T) {
 
 func TestASequenceIsReplayedExactly(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+uint64(max(10, *sequenceCount)); seed++ {
-		first, second := play(t, seed, (*sequence).atRandom), play(t, seed, (*sequence).atRandom)
-		if !slices.Equal(first.trace, second.trace) {
-			t.Fatalf("seed %d:\n%s\n(-first +second):\n%s", seed, strings.Join(first.trace, "\n"), cmp.Diff(first.trace, second.trace))
+		for _, story := range []func(*sequence){(*sequence).atRandom, trashAtRandom} {
+			first, second := play(t, seed, story), play(t, seed, story)
+			if !slices.Equal(first.trace, second.trace) {
+				t.Fatalf("seed %d:\n%s\n(-first +second):\n%s", seed, strings.Join(first.trace, "\n"), cmp.Diff(first.trace, second.trace))
+			}
 		}
 	}
 }

@@ -20,6 +20,8 @@ type Hold struct {
 	writes   bool
 	mirror   *mirror[trash.Rules]
 	wanted   atomic.Pointer[trash.Rules]
+	// synced is the mirror's state after the last sync. In the middle of one, the hold may only seem not to be enforced.
+	synced atomic.Pointer[state[trash.Rules]]
 }
 
 func newHold(e *Enforcer, writes bool) *Hold {
@@ -30,6 +32,7 @@ func newHold(e *Enforcer, writes bool) *Hold {
 		},
 	}}
 	h.mirror.outdated.Store(true)
+	h.synced.Store(&state[trash.Rules]{})
 	return h
 }
 
@@ -54,7 +57,7 @@ type HoldState struct {
 
 // State makes no request.
 func (h *Hold) State() HoldState {
-	s := h.mirror.state()
+	s := h.synced.Load()
 	state := HoldState{Probed: s.probed, Problem: s.problem, asked: h.wanted.Load()}
 	for _, v := range s.versions {
 		state.InForce = append(state.InForce, v.content)
@@ -79,9 +82,8 @@ func (h *Hold) sync(ctx context.Context) (settled bool, err error) {
 	if wanted != nil {
 		next = func(trash.Rules) trash.Rules { return *wanted }
 	}
-	before := h.mirror.state()
 	settled, err = h.mirror.sync(ctx, h.enforcer.place, next)
-	if !sameState(before, h.mirror.state()) {
+	if after := h.mirror.state(); !sameState(*h.synced.Swap(&after), after) {
 		h.enforcer.place.Changed(false)
 	}
 	if errors.Is(err, app.ErrStale) || errors.Is(err, errUnbound) && (wanted == nil || !wanted.Exists()) {

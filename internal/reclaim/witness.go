@@ -3,6 +3,7 @@ package reclaim
 import (
 	"maps"
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -10,12 +11,21 @@ import (
 	"keeper.dev/keeper/core/trash"
 )
 
+// justNow is how long after a claim's deletion the present rules are still taken for those of that moment.
+const justNow = 10 * time.Second
+
+// sighting is the last metadata of a claim, and when that was seen.
+type sighting struct {
+	claim *object.Object
+	at    time.Time
+}
+
 // witness remembers the claims that the controller has seen go. Such a deletion has just happened, so the rules of this moment apply to it,
 // even if they are newer than the volume's note. For any other deletion the rules may have changed afterwards, and the note counts.
 type witness struct {
 	mu sync.Mutex
-	// unjudged has the last metadata of each claim, by its UID.
-	unjudged map[types.UID]*object.Object
+	// unjudged is by the claim's UID.
+	unjudged map[types.UID]sighting
 
 	// judged does not change with the rules, however long the write takes. Only the Worker's goroutine uses it.
 	judged map[types.UID]trash.Verdict
@@ -25,9 +35,9 @@ func (w *witness) saw(claim *object.Object) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.unjudged == nil {
-		w.unjudged = map[types.UID]*object.Object{}
+		w.unjudged = map[types.UID]sighting{}
 	}
-	w.unjudged[claim.UID] = claim
+	w.unjudged[claim.UID] = sighting{claim, time.Now()}
 }
 
 func (w *witness) forgetUnjudged() {
@@ -49,7 +59,7 @@ func (w *witness) verdicts(c *trash.Cluster, with trash.Controller, freshRules f
 	judged, terminating := map[types.UID]trash.Verdict{}, map[types.UID]bool{}
 	for _, v := range c.Volumes {
 		verdict, known := w.judged[v.ClaimUID]
-		claim := claims[v.ClaimUID]
+		claim := claims[v.ClaimUID].claim
 		switch stage := c.Stage(v); {
 		case stage == trash.InUse, stage == trash.Restoring:
 			terminating[v.ClaimUID] = claim != nil
@@ -58,7 +68,7 @@ func (w *witness) verdicts(c *trash.Cluster, with trash.Controller, freshRules f
 			judged[v.ClaimUID] = verdict
 		case claim != nil:
 			var err error
-			if with.Wanted, err = freshRules(); err == nil {
+			if with.Wanted, err = freshRules(); err == nil && time.Since(claims[v.ClaimUID].at) < justNow {
 				note, _ := v.Note()
 				judged[v.ClaimUID] = c.Judge(with, v, claim, &trash.Claim{Request: note.Request, AccessModes: note.AccessModes})
 			}
@@ -67,6 +77,6 @@ func (w *witness) verdicts(c *trash.Cluster, with trash.Controller, freshRules f
 	w.judged = judged
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	maps.DeleteFunc(w.unjudged, func(uid types.UID, _ *object.Object) bool { return claims[uid] != nil && !terminating[uid] })
+	maps.DeleteFunc(w.unjudged, func(uid types.UID, s sighting) bool { return claims[uid] == s && !terminating[uid] })
 	return judged
 }

@@ -23,7 +23,7 @@ import (
 )
 
 const (
-	// Between two rounds lies at least shortestPause, or as long as the planning has taken, so that many changes share one.
+	// A round is put off by shortestPause, or by as long as the last one's planning has taken, so that many changes share one.
 	shortestPause = 13 * time.Millisecond
 	// After a failure the wait grows with the time that the trouble has lasted, within these bounds.
 	firstRetry, lastRetry = 250 * time.Millisecond, time.Minute
@@ -106,9 +106,20 @@ func (w *Worker) Run(ctx context.Context) {
 	var (
 		failingSince time.Time
 		lastProblem  string
+		done         outcome
+		err          error
 	)
 	for {
-		done, err := w.round(ctx)
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(max(shortestPause, done.planning)):
+		}
+		select {
+		case <-w.due:
+		default:
+		}
+		done, err = w.round(ctx)
 		if problem := phrase.Cause(err); problem != lastProblem && ctx.Err() == nil {
 			if lastProblem = problem; err != nil {
 				log.FromContext(ctx).Error(err, "cannot finish the work on the trash")
@@ -124,17 +135,11 @@ func (w *Worker) Run(ctx context.Context) {
 			failingSince = cmp.Or(failingSince, time.Now())
 			wait = min(wait, retryAfter(failingSince))
 		}
-		next := time.NewTimer(wait)
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(max(shortestPause, done.planning)):
-		}
 		select {
 		case <-ctx.Done():
 			return
 		case <-w.due:
-		case <-next.C:
+		case <-time.After(wait):
 		}
 	}
 }

@@ -49,6 +49,8 @@ func TestFigures(t *testing.T) {
 	t.Run("deletes", func(t *testing.T) { measureDeletes(t, &r) })
 	t.Run("enforcement", func(t *testing.T) { measureEnforcement(t, &r, 20**releases) })
 	t.Run("secrets", func(t *testing.T) { measureSecrets(t, &r, 40**releases) })
+	t.Run("trash-delays", func(t *testing.T) { measureTrashDelays(t, &r) })
+	t.Run("trash-memory", func(t *testing.T) { measureTrashMemory(t, &r, 10**releases) })
 	t.Run("small", func(t *testing.T) {
 		s := installed(t, *releases)
 		small = measureStartup(s, &r, *releases)

@@ -48,6 +48,8 @@ func (s *Sandbox) InstallKeeper(settings object.Settings) {
 		s.Server.Admit(guard.ClusterRulesName, inGo(settings, rulesRefuse))
 		s.Server.Admit(guard.NamespaceRulesName, inGo(settings, rulesRefuse))
 		s.Server.Admit(guard.RegisterName, inGo(settings, registerRefuses))
+		// No controller in memory releases volumes, so the hold only has to answer its canary.
+		s.Server.Admit(guard.HoldName, inGo(settings, func(object.Settings, deletion) bool { return false }))
 	}
 }
 

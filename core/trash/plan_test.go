@@ -1,0 +1,126 @@
+package trash
+
+import (
+	"maps"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"keeper.dev/keeper/core/object"
+)
+
+// inTrash is a volume whose claim went that long ago, and which has ten days.
+func inTrash(name string, since time.Duration, more map[string]string) *corev1.PersistentVolume {
+	pv := &corev1.PersistentVolume{}
+	pv.Name, pv.UID, pv.Status.Phase = name, types.UID(name), corev1.VolumeReleased
+	pv.Annotations = map[string]string{RecordKey: name + ",claim,here", SinceKey: Stamp(now.Add(-since)), PurgeAtKey: Stamp(now.Add(10*day - since))}
+	maps.Copy(pv.Annotations, more)
+	pv.Spec.PersistentVolumeReclaimPolicy, pv.Spec.HostPath = Retain, &corev1.HostPathVolumeSource{Path: "/disk"}
+	pv.Spec.ClaimRef = &corev1.ObjectReference{Namespace: "shop", Name: "data", UID: "claim"}
+	return pv
+}
+
+func TestWhatIsDueForAVolumeInTheTrash(t *testing.T) {
+	warned := func(ago time.Duration, more ...string) map[string]string {
+		all := map[string]string{WarnedKey: Stamp(now.Add(-ago))}
+		for _, pair := range more {
+			key, value, _ := strings.Cut(pair, "=")
+			all[key] = value
+		}
+		return all
+	}
+	changed := func(pv *corev1.PersistentVolume, change func(*corev1.PersistentVolume)) *corev1.PersistentVolume {
+		change(pv)
+		return pv
+	}
+	ripe := func(name string, more ...string) *corev1.PersistentVolume {
+		return inTrash(name, 10*day, warned(day, more...))
+	}
+	type volumes = []*corev1.PersistentVolume
+	for reason, tc := range map[string]struct {
+		volumes volumes
+		want    []Purpose
+		due     time.Duration
+	}{
+		"it waits":                       {volumes: volumes{inTrash("a", day, nil)}, due: 8 * day},
+		"the warning comes a day before": {volumes: volumes{inTrash("a", 9*day, nil)}, want: []Purpose{PurposeWarn}},
+		"or half the time before":        {volumes: volumes{inTrash("a", 0, map[string]string{PurgeAtKey: Stamp(now.Add(time.Hour))})}, due: 30 * time.Minute},
+		"also if the time is long up":    {volumes: volumes{inTrash("a", 50*day, nil)}, want: []Purpose{PurposeWarn}},
+		"and then the purge waits":       {volumes: volumes{inTrash("a", 50*day, warned(time.Hour))}, due: 23 * time.Hour},
+		"until it is due":                {volumes: volumes{ripe("a")}, want: []Purpose{PurposePurge}},
+		"a purge that is put off gets a new warning": {
+			volumes: volumes{inTrash("a", 10*day, warned(5*day, PurgeAtKey+"="+Stamp(now)))}, want: []Purpose{PurposeWarn},
+		},
+		"what is no time sets no limit":     {volumes: volumes{ripe("a", PurgeAtKey+"=next week")}},
+		"a mark takes the warning back":     {volumes: volumes{ripe("a", object.KeepKey+"=true")}, want: []Purpose{PurposeNote}},
+		"a copy from a backup stays":        {volumes: volumes{ripe("a", RecordKey+"=original,claim,here")}},
+		"so does another cluster's":         {volumes: volumes{ripe("a", RecordKey+"=a,claim,there")}, want: []Purpose{PurposeNote}},
+		"a later claim starts a later stay": {volumes: volumes{ripe("a", RecordKey+"=a,earlier,here")}, want: []Purpose{PurposeTrash}},
+		"a volume that was freed stays":     {volumes: volumes{changed(ripe("a"), func(pv *corev1.PersistentVolume) { pv.Spec.ClaimRef.UID = "" })}},
+		"so does one that is not Released":  {volumes: volumes{changed(ripe("a"), func(pv *corev1.PersistentVolume) { pv.Status.Phase = corev1.VolumeBound })}},
+		"two on one disk go together":       {volumes: volumes{ripe("a"), ripe("b")}, want: []Purpose{PurposePurge, PurposePurge}},
+		"once the later one's time is up":   {volumes: volumes{ripe("a"), inTrash("b", day, nil)}, due: 8 * day},
+		"and not if that is retained": {
+			volumes: volumes{ripe("a"), changed(ripe("b"), func(pv *corev1.PersistentVolume) { pv.Annotations = nil })}, want: []Purpose{PurposeNote},
+		},
+	} {
+		c := &Cluster{Now: now, ID: "here", Metadata: func(object.Ref) *object.Object { return nil }}
+		for _, pv := range tc.volumes {
+			c.Volumes = append(c.Volumes, ReadVolume(object.NewVocabulary(), pv))
+		}
+		plan := c.Plan(Controller{Wanted: c.Wanted(Rules{})})
+		var got []Purpose
+		for _, change := range plan.Changes {
+			got = append(got, change.Purpose)
+		}
+		if diff := cmp.Diff(tc.want, got); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", reason, diff)
+		}
+		if plan.Due.IsZero() != (tc.due == 0) || tc.due != 0 && plan.Due.Sub(now) != tc.due {
+			t.Errorf("%s: the next look is at %s, want in %s", reason, plan.Due, tc.due)
+		}
+	}
+}
+
+func TestASecondStayIsNeverShorter(t *testing.T) {
+	c := &Cluster{Now: now}
+	for old, want := range map[string]string{never: never, Stamp(now.Add(9 * day)): Stamp(now.Add(9 * day)), Stamp(now): Stamp(now.Add(day))} {
+		v := ReadVolume(object.NewVocabulary(), inTrash("a", day, map[string]string{PurgeAtKey: old, WarnedKey: Stamp(now)}))
+		got := c.Trash(v, Note{}, now.Add(day)).Annotations
+		if *got[PurgeAtKey] != want || got[WarnedKey] != nil {
+			t.Errorf("a stay until %s now ends at %s, want %s and no warning", old, *got[PurgeAtKey], want)
+		}
+	}
+}
+
+func TestWaitingClaims(t *testing.T) {
+	pending := func(volume, class string, age time.Duration, provisioning bool) *Claim {
+		return &Claim{Volume: volume, Pending: &Pending{Class: class, Since: now.Add(-age), Provisioning: provisioning}}
+	}
+	c := &Cluster{Now: now, Pools: []string{"pool"}, Claims: map[object.Ref]*Claim{}}
+	for name, claim := range map[string]*Claim{
+		"names-it": pending("a", "", 0, false), "gets-none": pending("", "a", time.Hour, true), "pool-is-empty": pending("", "pool", time.Hour, false),
+		"is-new": pending("", "a", 20*time.Second, true), "has-no-pod": pending("", "a", time.Hour, false), "no-trash": pending("", "other", time.Hour, true),
+	} {
+		c.Claims[object.NewRef(object.ClaimKind, "shop", name)] = claim
+	}
+	for _, name := range []string{"a", "pool"} {
+		pv := inTrash(name, day, nil)
+		pv.Spec.StorageClassName = name
+		c.Volumes = append(c.Volumes, ReadVolume(object.NewVocabulary(), pv))
+	}
+	waiting, due := c.WaitingClaims()
+	got := map[string]string{}
+	for _, claim := range waiting {
+		if got[claim.Ref.Name] = claim.Reason; !strings.Contains(claim.Message, "keeper trash restore") || !strings.Contains(claim.Message, "keeper trash purge") {
+			t.Errorf("a way out is missing from: %s", claim.Message)
+		}
+	}
+	if diff := cmp.Diff(map[string]string{"names-it": "VolumeInTrash", "gets-none": "ClassHasTrash", "pool-is-empty": "ClassHasTrash"}, got); diff != "" || due.Sub(now) != 40*time.Second {
+		t.Errorf("the next is due in %s, want 40s\n%s", due.Sub(now), diff)
+	}
+}
