@@ -27,7 +27,8 @@ type Kind struct {
 	// Stored is true if objects of the kind can be listed and watched.
 	Stored bool
 
-	names []string
+	// names includes the shortNames.
+	names, shortNames []string
 }
 
 // Table is the result of one discovery. It never changes.
@@ -122,7 +123,7 @@ func (c *Catalog) Refresh() error {
 				kind = &Kind{
 					GroupKind: gk, Resource: version.WithResource(r.Name), Namespaced: r.Namespaced,
 					Stored: slices.Contains(r.Verbs, "list") && slices.Contains(r.Verbs, "watch"),
-					names:  append([]string{strings.ToLower(r.Kind), r.Name, r.SingularName}, r.ShortNames...),
+					names:  append([]string{strings.ToLower(r.Kind), r.Name, r.SingularName}, r.ShortNames...), shortNames: r.ShortNames,
 				}
 			}
 			kind.Versions = append(kind.Versions, version.Version)

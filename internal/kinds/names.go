@@ -8,14 +8,21 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// Resolve finds the kind that a person means by "pvc", "Secrets", "deploy.apps"
+// Resolve finds the kind that a person means by "pvc", "pvcs", "Secrets", "deploy.apps"
 // or "certificates.v1.cert-manager.io". A name that several groups share means
 // Kubernetes' own kind if there is one, as with kubectl, and is an error otherwise.
 func (t *Table) Resolve(typed string) (Kind, error) {
 	name, group, qualified := strings.Cut(strings.ToLower(strings.TrimSpace(typed)), ".")
-	found := slices.DeleteFunc(t.Stored(), func(k Kind) bool {
-		return name == "" || !slices.Contains(k.names, name) || qualified && !k.inGroup(group)
-	})
+	find := func(names func(Kind) []string, name string) []Kind {
+		return slices.DeleteFunc(t.Stored(), func(k Kind) bool {
+			return name == "" || !slices.Contains(names(k), name) || qualified && !k.inGroup(group)
+		})
+	}
+	found := find(func(k Kind) []string { return k.names }, name)
+	// A name that the cluster serves comes first, so that "pvcs" cannot hide a kind of that name.
+	if singular, plural := strings.CutSuffix(name, "s"); plural && len(found) == 0 {
+		found = find(func(k Kind) []string { return k.shortNames }, singular)
+	}
 	if len(found) == 0 {
 		if len(t.failed) > 0 {
 			return Kind{}, fmt.Errorf("the cluster serves no kind %q, but these API groups do not answer: %s", typed, strings.Join(t.Failed(), ", "))

@@ -8,8 +8,8 @@ import (
 func TestResolve(t *testing.T) {
 	table := usual().table(t)
 	for want, spellings := range map[string][]string{
-		"PersistentVolumeClaim": {"pvc", "PVC", " pvc\r\n", "PersistentVolumeClaim", "persistentvolumeclaims", "pvc.", "persistentvolumeclaims.v1."},
-		"Deployment.apps":       {"deploy", "deploy.apps", "Deployment.Apps", "deployments.v1.apps"},
+		"PersistentVolumeClaim": {"pvc", "PVC", "pvcs", "PVCs", " pvc\r\n", "PersistentVolumeClaim", "persistentvolumeclaims", "pvc.", "persistentvolumeclaims.v1."},
+		"Deployment.apps":       {"deploy", "deploys.apps", "deploy.apps", "Deployment.Apps", "deployments.v1.apps"},
 		// Kubernetes' own kind wins a shared name.
 		"Secret":                    {"secret", "Secrets"},
 		"Secret.other.example":      {"secrets.other.example"},
@@ -23,12 +23,20 @@ func TestResolve(t *testing.T) {
 	}
 }
 
+func TestAServedNameOutranksThePluralOfAShortName(t *testing.T) {
+	table := usual().serve("vcs.example/v1", stored("Repository", "repositories", "pvcs")).table(t)
+	if got, err := table.Resolve("pvcs"); err != nil || got.Kind != "Repository" {
+		t.Errorf("Resolve = %s, %v", got, err)
+	}
+}
+
 func TestResolveRefuses(t *testing.T) {
 	for name, c := range map[string]struct {
 		server      *server
 		typed, want string
 	}{
 		"Unknown":      {usual(), "volume", `no kind "volume"; kubectl api-resources`},
+		"PluralTwice":  {usual(), "secretss", `no kind "secretss"`},
 		"Empty":        {usual(), "", `no kind ""`},
 		"OnlyAGroup":   {usual(), ".apps", `no kind ".apps"`},
 		"WrongGroup":   {usual(), "pvc.apps", `no kind "pvc.apps"`},
