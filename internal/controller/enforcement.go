@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -57,6 +58,14 @@ func (r *reconciler) retire(ctx context.Context, retired, asked []*guard.Rule, f
 	if !r.index.shard.has(object.Namespace) {
 		return nil
 	}
+	namespaces := sync.OnceValues(func() (map[string]*object.Object, error) {
+		all, err := r.client.Live().List(ctx, object.NamespaceKind, "", metav1.ListOptions{})
+		byName := make(map[string]*object.Object, len(all))
+		for _, namespace := range all {
+			byName[namespace.Ref.Name] = namespace
+		}
+		return byName, err
+	})
 	r.enforcer.Policies.Drop(slices.DeleteFunc(slices.Clone(retired), func(rule *guard.Rule) bool {
 		if facts.Settings.Audit {
 			return false
@@ -70,7 +79,7 @@ func (r *reconciler) retire(ctx context.Context, retired, asked []*guard.Rule, f
 		if r.selection.needs(rule, successor) || anyKind && policy.AwaitsPass(rule.Rule, facts.Lagging) {
 			return true
 		}
-		done, failed := r.allTagged(ctx, rule, successor, facts.Settings)
+		done, failed := r.allTagged(ctx, rule, successor, facts.Settings, namespaces)
 		if failed != nil {
 			err = errors.Join(err, fmt.Errorf("the last rule of %s stays in force, since what it guards cannot be listed: %s", rule.Source, phrase.Cause(failed)))
 		}
@@ -81,16 +90,13 @@ func (r *reconciler) retire(ctx context.Context, retired, asked []*guard.Rule, f
 
 // allTagged asks the API server itself, since one commit may have added an object and removed its policy, and either watch may be ahead.
 // If it finds an object with no tag, the watch is about to tell of that.
-func (r *reconciler) allTagged(ctx context.Context, rule, successor *guard.Rule, settings object.Settings) (bool, error) {
-	live, namespaces := r.client.Live(), map[string]*object.Object{}
-	all, err := live.List(ctx, object.NamespaceKind, "", metav1.ListOptions{})
+func (r *reconciler) allTagged(ctx context.Context, rule, successor *guard.Rule, settings object.Settings,
+	listNamespaces func() (map[string]*object.Object, error)) (bool, error) {
+	namespaces, err := listNamespaces()
 	if err != nil {
 		return false, err
 	}
-	for _, namespace := range all {
-		namespaces[namespace.Ref.Name] = namespace
-	}
-	tagged := true
+	live, tagged := r.client.Live(), true
 	for _, kind := range r.kindsOf(rule) {
 		if err := live.EachMetadata(ctx, kind, rule.Namespace, metav1.ListOptions{}, func(meta *metav1.PartialObjectMetadata) {
 			o := r.client.Tools().Digest(kind, meta)
