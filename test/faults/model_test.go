@@ -16,6 +16,7 @@ import (
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -41,8 +42,10 @@ type modelled struct {
 	overtaken bool
 	// remarked is true if its mark came back before Keeper had caught up with its removal.
 	remarked bool
-	// onceSelected is true if a rule has named it. A rule stays in force for a moment after its policy has changed.
+	// onceSelected is true while a rule that names it may be in force, which is for a moment after its policy has changed.
 	onceSelected bool
+	// ruleWritten is true if the policy has been Ready since it last came to name it, so that no such rule is still on its way.
+	ruleWritten bool
 }
 
 func (o *modelled) kept() certainty { return max(o.byMark, o.byPolicy) }
@@ -51,6 +54,30 @@ func (o *modelled) allowForAnOldRule() {
 	if o.onceSelected && o.uid != "" {
 		o.byPolicy = max(o.byPolicy, maybe)
 	}
+}
+
+// forgetOldRules ends that allowance for each object whose rule the API server has had, and no longer has.
+func (m *model) forgetOldRules(ctx context.Context) error {
+	waiting := slices.DeleteFunc(slices.Clone(m.objects), func(o *modelled) bool { return !o.onceSelected || o.selected || !o.ruleWritten })
+	if len(waiting) == 0 {
+		return nil
+	}
+	var written map[string]string
+	if compiled, err := m.admission.Get(ctx, guard.PolicyRef(guard.NamespaceRulesName)); err == nil {
+		written = compiled.Annotations
+	} else if !apierrors.IsNotFound(err) {
+		return err
+	}
+	if inForce, err := guard.Probe(ctx, m.admission, guard.NamespaceRulesName); err != nil || inForce != written[guard.RevisionKey] {
+		return err
+	}
+	rules := guard.DecodeRules(written[guard.ContentKey])
+	for _, o := range waiting {
+		o.onceSelected = slices.ContainsFunc(rules, func(rule *guard.Rule) bool {
+			return rule.Namespace == m.namespace && rule.Matches(object.Ref{Kind: o.kind, Namespace: m.namespace, Name: o.name}, nil)
+		})
+	}
+	return nil
 }
 
 // model is one release, and what Keeper has promised about it.

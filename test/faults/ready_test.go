@@ -35,6 +35,7 @@ func (m *model) checkReadyPolicy(ctx context.Context) error {
 		return err
 	}
 	for _, o := range m.objects {
+		o.ruleWritten = true
 		if o.selected && o.olderThanPolicy {
 			if err := m.checkGuarded(ctx, o); err != nil {
 				return fmt.Errorf("the policy is Ready, but %w: %+v", err, p.Status)

@@ -15,9 +15,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"keeper.dev/keeper/adapters"
 	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/test/internal/meddler"
 	"keeper.dev/keeper/test/internal/world"
 )
@@ -33,16 +36,22 @@ const stepsEach, sideBySide = 14, 12
 type soak struct {
 	cluster *world.World
 	client  client.Client
-	getter  genericclioptions.RESTClientGetter
-	spoiler *meddler.Spoiler
-	keeper  *restartable
-	fuses   fuses
+	// admission reads and probes the admission policies.
+	admission cluster.Cluster
+	getter    genericclioptions.RESTClientGetter
+	spoiler   *meddler.Spoiler
+	keeper    *restartable
+	fuses     fuses
 	// checks counts the keeps that something Ready has vouched for.
 	checks atomic.Int64
 }
 
 func newSoak(s *world.Story) *soak {
-	return &soak{cluster: s.World, client: s.Client, getter: connectHelm(s), spoiler: meddler.NewSpoiler(*firstSeed)}
+	config := rest.CopyConfig(s.Config)
+	config.QPS = -1
+	admission, err := cluster.Connect(config, adapters.All())
+	s.Check(err)
+	return &soak{cluster: s.World, client: s.Client, admission: admission, getter: connectHelm(s), spoiler: meddler.NewSpoiler(*firstSeed)}
 }
 
 func (k *soak) newModel(ctx context.Context, namespace string) (*model, error) {
@@ -80,7 +89,7 @@ func (m *model) run(ctx context.Context, steps ...step) error {
 			err = m.observe(ctx)
 		}
 		if err == nil {
-			err = m.checkReady(ctx)
+			err = errors.Join(m.checkReady(ctx), m.forgetOldRules(ctx))
 		}
 		if err != nil {
 			return fmt.Errorf("after %s:\n%w", strings.Join(m.done, "; "), err)
@@ -172,6 +181,30 @@ func TestTheModelNoticesALossWithoutKeeper(t *testing.T) {
 	install, mark, _ := m.opening()
 	err = errors.Join(install.do(t.Context()), m.observe(t.Context()), mark.do(t.Context()), m.uninstall(t.Context()), m.observe(t.Context()))
 	s.Contains(fmt.Sprint(err), "the kept object a is lost")
+}
+
+func TestTheModelAllowsForAnOldRuleOnlyWhileThatIsInForce(t *testing.T) {
+	s := worlds.Kept.Story(t)
+	m, err := newSoak(s).newModel(t.Context(), s.NS+"-model")
+	s.Check(err)
+	install, _, toggle := m.opening()
+	b := m.objects[1]
+	lookUntil := func(want string, done func() bool) {
+		s.Eventually(func() error {
+			if s.Check(m.run(t.Context(), step{"look", func(context.Context) error { return nil }})); !done() {
+				return errors.New(want)
+			}
+			return nil
+		})
+	}
+	s.Check(m.run(t.Context(), install, toggle))
+	lookUntil("the policy is not Ready", func() bool { return b.ruleWritten })
+	s.StopKeeper()
+	if s.Check(m.run(t.Context(), toggle)); !b.onceSelected {
+		t.Fatal("the model has forgotten a rule that is in force")
+	}
+	s.StartKeeper()
+	lookUntil("the model still allows for the rule", func() bool { return !b.onceSelected })
 }
 
 func TestTheModelNoticesAnUntrueReady(t *testing.T) {

@@ -158,6 +158,7 @@ func (m *model) toggleMark(ctx context.Context, o *modelled) error {
 func (m *model) togglePolicy(ctx context.Context, toggled *modelled) error {
 	existed := slices.ContainsFunc(m.objects, func(o *modelled) bool { return o.selected })
 	toggled.selected, toggled.overtaken, toggled.onceSelected = !toggled.selected, toggled.overtaken || toggled.selected, true
+	toggled.ruleWritten = toggled.ruleWritten && !toggled.selected
 	policy := &v1alpha1.KeepPolicy{ObjectMeta: metav1.ObjectMeta{Namespace: m.namespace, Name: modelPolicy}}
 	edit := client.MergeFrom(policy.DeepCopy())
 	for _, o := range m.objects {
