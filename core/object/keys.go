@@ -24,6 +24,9 @@ const ListedByKey = "keeper.dev/listed-by"
 // LeftByKey is "NAMESPACE/NAME" of an app whose tool has skipped the object for a keep that has since ended. No tool is going to delete it.
 const LeftByKey = "keeper.dev/left-by"
 
+// DiscardingKey is on an object that keeper discard is about to free and delete. It names the app, for a run that has to finish the job.
+const DiscardingKey = "keeper.dev/discarding"
+
 // serviceAccountKey is on a Secret that holds a service account's token.
 const serviceAccountKey = "kubernetes.io/service-account.name"
 

@@ -28,7 +28,7 @@ where Keeper is not installed. It exits 1 if there is anything that it could not
 read.
 
 --orphaned shows what removed releases have left, less what another tool
-applies, what pods use, and what those depend on.
+applies, what pods use, and what those depend on. keeper discard deletes it.
 
 -o name prints names for keeper unkeep and kubectl delete. It leaves out
 Namespaces and CRDs, which would take all that they hold with them, and a name
@@ -37,9 +37,8 @@ hit namesakes in other namespaces.`,
 		Example: `  # See all that is kept
   keeper list -A
 
-  # Delete what removed releases have left in a namespace, after a question
-  orphans=$(keeper list --orphaned -n shop -o name)
-  keeper unkeep $orphans -n shop && kubectl delete --interactive $orphans -n shop`,
+  # See what removed releases have left in a namespace
+  keeper list --orphaned -n shop`,
 		Args: cobra.NoArgs,
 	}
 	everywhere := addAllNamespaces(cmd)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
@@ -31,16 +32,23 @@ func (e *env) survey(cmd *cobra.Command, everywhere bool) (*inventory.Inventory,
 		if namespace, err = e.namespace(); err != nil {
 			return nil, err
 		}
-		// A misspelled namespace must not pass for a clean one. Someone who may not list them cannot be told.
-		ref := object.NewRef(object.NamespaceKind, "", namespace)
-		if seen := cluster.LookAt(ctx, client.Live(), ref); seen.Object == nil && seen.Unreadable == "" {
-			others, _ := client.Live().List(ctx, object.NamespaceKind, "", metav1.ListOptions{}) // only for a hint
-			return nil, fmt.Errorf("there is no namespace %q%s", namespace, suggest.Hint(namespace, namesOf(others)))
+		if err := requireNamespace(ctx, client, namespace); err != nil {
+			return nil, err
 		}
 	}
 	progress := terminal.NewProgress(e.ErrOut, "Reading")
 	defer progress.Close()
 	return inventory.Take(ctx, client, namespace, progress)
+}
+
+// requireNamespace sees that a misspelled namespace does not pass for a clean one. Someone who may not list them cannot be told.
+func requireNamespace(ctx context.Context, client cluster.Cluster, namespace string) error {
+	ref := object.NewRef(object.NamespaceKind, "", namespace)
+	if seen := cluster.LookAt(ctx, client.Live(), ref); seen.Object == nil && seen.Unreadable == "" {
+		others, _ := client.Live().List(ctx, object.NamespaceKind, "", metav1.ListOptions{}) // only for a hint
+		return fmt.Errorf("there is no namespace %q%s", namespace, suggest.Hint(namespace, namesOf(others)))
+	}
+	return nil
 }
 
 func namesOf(objects []*object.Object) []string {

@@ -13,6 +13,9 @@ import (
 	"keeper.dev/keeper/internal/cluster"
 )
 
+// UseUnknown is what InUse says of an object for which it cannot tell.
+const UseUnknown = "what may use it could not be read"
+
 // usage finds out which of the objects that a removed app has left are still needed.
 type usage struct {
 	*Inventory
@@ -90,7 +93,7 @@ func (u usage) direct(o *object.Object) string {
 	case appliers.of[o.Ref] != "" && !dropped:
 		return appliers.of[o.Ref] + " applies it"
 	case !appliers.complete, !u.pods.complete && (kind == object.ClaimKind || kind == object.SecretKind || kind == configMapKind):
-		return "what may use it could not be read"
+		return UseUnknown
 	}
 	return ""
 }
@@ -144,7 +147,7 @@ func (u usage) indirect(o *object.Object) string {
 	switch o.Ref.GroupKind() {
 	case object.VolumeKind:
 		if store, read := u.storage[o.Ref]; !read {
-			return "what may use it could not be read"
+			return UseUnknown
 		} else if store.Claim.Name != "" && !store.Released && !u.unused[store.Claim] {
 			return store.Claim.String() + " needs it"
 		}

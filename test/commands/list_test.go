@@ -42,11 +42,7 @@ func TestList(t *testing.T) {
 			}
 
 			others := h.Note(h.Claim("db-data"), h.Claim("cache-data"), h.Claim("files-data"))
-			recipe, old := h.Blocks("audit.md", "keeper list")[1], h.Note(h.Claim("old-data"))
-			h.Contains(h.Keeper("list", "--help").OK(), strings.ReplaceAll(strings.TrimSpace(recipe), "\n", "\n  "))
-			h.Contains(h.Shell(recipe).OK(), "persistentvolumeclaim/old-data", "secret/old-auth", "(y/N)")
-			old.Remain() // nobody has answered the recipe's question
-			h.Kubectl("delete", "pvc/old-data", "secret/old-auth").OK()
+			h.Shell(strings.TrimSpace(h.Blocks("audit.md", "keeper discard")[0]) + " --yes").OK()
 			h.Gone(h.Claim("old-data"), h.Ref("Secret", "old-auth"))
 			others.Remain()
 			ran := h.Keeper("list", "--orphaned")

@@ -36,6 +36,7 @@ Keeper writes these. They are annotations, unless the table says otherwise.
 | `keeper.dev/unfrozen` | a Namespace with such an annotation, as a label | `"true"` |
 | `keeper.dev/kept-in` | a kept object whose Helm annotations do not name its Retention | `NAMESPACE/NAME` of that Retention |
 | `keeper.dev/listed-by` | an object [adopted by force](rename.md#taking-from-a-release-that-is-still-installed) | `NAMESPACE/NAME` of the release that still lists it |
+| `keeper.dev/discarding` | an object that `keeper discard` is about to delete | its former app and that app's parent, or `named`; an interrupted command finds the object again by it |
 | `keeper.dev/left-by` | an object that Flux or Argo CD has skipped, and whose keep has ended | `NAMESPACE/NAME` of its former app's Retention |
 | `keeper.dev/retry` | a helm-operator resource that is being deleted | a token whose change wakes the operator |
 | `keeper.dev/uninstall` | Keeper's own objects, on which other tools' markers are no marks | how to remove Keeper |

@@ -53,7 +53,7 @@ func (s *Sandbox) InstallKeeper(settings object.Settings) {
 	}
 }
 
-var errKept = errors.New("it is kept; to allow its deletion run: keeper unkeep")
+var errKept = errors.New("ValidatingAdmissionPolicy '" + object.GuardName + "' denied request: it is kept; to allow its deletion run: keeper unkeep")
 
 // deletion is one that an admission policy has to judge.
 type deletion struct {
