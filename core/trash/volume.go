@@ -60,6 +60,7 @@ type Volume struct {
 	// written is true if the volume has any annotation of the trash, whether or not it counts.
 	written bool
 	note    string
+	move    string
 	disks   []disk
 	// marks is the volume's metadata, if that says anything about keeping.
 	marks *object.Object
@@ -71,7 +72,7 @@ func ReadVolume(vocabulary *object.Vocabulary, pv *corev1.PersistentVolume) *Vol
 	v := &Volume{
 		Name: pv.Name, ResourceVersion: pv.ResourceVersion, UID: pv.UID, Created: pv.CreationTimestamp.Time, Deleting: o.Deleting,
 		Class: pv.Spec.StorageClassName, Bytes: pv.Spec.Capacity.Storage().Value(), Policy: pv.Spec.PersistentVolumeReclaimPolicy, Phase: pv.Status.Phase,
-		Record: readRecord(pv.UID, pv.Annotations), note: pv.Annotations[NoteKey], disks: disksOf(&pv.Spec),
+		Record: readRecord(pv.UID, pv.Annotations), note: pv.Annotations[NoteKey], move: pv.Annotations[RestoreKey], disks: disksOf(&pv.Spec),
 	}
 	if claim := pv.Spec.ClaimRef; claim != nil {
 		v.Claim, v.ClaimUID = object.NewRef(object.ClaimKind, claim.Namespace, claim.Name), claim.UID
@@ -93,7 +94,7 @@ func ReadVolume(vocabulary *object.Vocabulary, pv *corev1.PersistentVolume) *Vol
 
 // Keys lists all the annotations that the trash writes on a volume.
 func Keys() []string {
-	return []string{NoteKey, LetGoKey, KeptClaimKey, RecordKey, SinceKey, PurgeAtKey, WarnedKey}
+	return []string{NoteKey, LetGoKey, KeptClaimKey, RecordKey, SinceKey, PurgeAtKey, WarnedKey, RestoreKey}
 }
 
 // Ref names the volume.

@@ -63,7 +63,7 @@ whatever removes its Helm release, and the removal still finishes.`,
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	e.flags.AddFlags(root.PersistentFlags())
-	root.AddCommand(newKeep(e), newUnkeep(e), newDiscard(e), newAdopt(e), newList(e), newAudit(e), newPreview(e), newPostRender(e),
+	root.AddCommand(newKeep(e), newUnkeep(e), newDiscard(e), newTrash(e), newAdopt(e), newList(e), newAudit(e), newPreview(e), newPostRender(e),
 		newInstall(e), newUninstall(e), newRun(e), newVersion(e))
 	e.addCompletion(root)
 	return root

@@ -36,7 +36,7 @@ func Read(ctx context.Context, from cluster.Cluster, settings object.Settings) (
 	}
 	system := cluster.LookAt(ctx, from, object.NewRef(object.NamespaceKind, "", metav1.NamespaceSystem))
 	if system.Unreadable != "" {
-		return nil, errors.New("list Namespaces: " + system.Unreadable)
+		return nil, fmt.Errorf("%w: %s", errNamespacesUnread, system.Unreadable)
 	}
 	if system.Object != nil {
 		c.ID = system.Object.UID

@@ -59,11 +59,14 @@ func describe(out *bytes.Buffer, cmd *cobra.Command) {
 	if text == "" {
 		text = cmd.Short + "."
 	}
-	fmt.Fprintf(out, "\n## %s\n\n```text\nkeeper %s\n\n%s\n```\n", cmd.CommandPath(), cmd.Use, text)
+	fmt.Fprintf(out, "\n## %s\n\n```text\n%s %s\n\n%s\n```\n", cmd.CommandPath(), cmd.Parent().CommandPath(), cmd.Use, text)
 	if cmd.Example != "" {
 		fmt.Fprintf(out, "\n```sh%s\n```\n", strings.ReplaceAll("\n"+cmd.Example, "\n  ", "\n"))
 	}
 	out.WriteString(flagTable(cmd.NonInheritedFlags()))
+	for _, below := range cmd.Commands() {
+		describe(out, below)
+	}
 }
 
 func flagTable(flags *pflag.FlagSet) string {

@@ -1,0 +1,169 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/duration"
+
+	"keeper.dev/keeper/core/phrase"
+	"keeper.dev/keeper/core/trash"
+	"keeper.dev/keeper/internal/trashcan"
+)
+
+func newTrashList(e *env) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   "List the volumes whose claims have gone",
+		Long: `List the volumes whose claims have gone, by the namespace that the claim was in.
+That Namespace need not exist. STATE is one of:
+
+  Trashed    in the trash, until the time under PURGE
+  Held       waiting for Keeper's controller to put it in the trash or let it go
+  Restoring  a restore has begun, and is not finished
+  Purging    its provisioner is deleting the disk
+  Retained   its owner has set Retain, so Keeper never purges it
+  InUse      bound for the trash, but its claim still exists
+
+It takes the right to list PersistentVolumes, and the claims of the namespace.`,
+		Example: `  # See what a namespace has lost
+  keeper trash list -n shop
+
+  # See the whole trash
+  keeper trash list -A`,
+		Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	everywhere := addAllNamespaces(cmd)
+	output := newOutput(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		ctx, s, err := e.openTrash(cmd)
+		if err != nil {
+			return err
+		}
+		if *everywhere {
+			s.namespace = ""
+		}
+		c, elsewhere, err := s.readToList(ctx)
+		if err != nil {
+			return err
+		}
+		entries := trashcan.Entries(c, s.namespace)
+		warnings := s.warnings(ctx, entries)
+		switch {
+		case output.value == "json":
+			return printJSON(e.Out, struct {
+				Volumes  []trashcan.Entry `json:"volumes"`
+				Warnings []string         `json:"warnings"`
+			}{entries, append([]string{}, warnings...)})
+		case len(entries) > 0:
+			printEntries(e.Out, entries, s.namespace == "", c.Now)
+		case elsewhere > 0:
+			say(e.ErrOut, "The trash has nothing of namespace %s, and %s of others. To see those, give -A.", s.namespace, phrase.Count(elsewhere, "volume"))
+		default:
+			say(e.ErrOut, "%s", emptyTrash(s.namespace))
+		}
+		for _, warning := range warnings {
+			e.warn(warning)
+		}
+		return nil
+	}
+	return cmd
+}
+
+func emptyTrash(namespace string) string {
+	if namespace == "" {
+		return "The trash is empty."
+	}
+	return "The trash has nothing of namespace " + namespace + "."
+}
+
+// readToList reads as much as the user may. It also counts the entries of all namespaces, if it can tell them.
+func (s trashSession) readToList(ctx context.Context) (*trash.Cluster, int, error) {
+	c, err := trashcan.Read(ctx, s.client.Listing(""), s.guard.Settings)
+	switch {
+	case err == nil:
+		return c, len(trashcan.Entries(c, "")), nil
+	case !trashcan.IsForbidden(err):
+		return nil, 0, err
+	case s.namespace == "":
+		return nil, 0, errors.Join(askAnAdmin(err, "list them, and claims and Namespaces in the whole cluster"), errors.New("-n NAMESPACE takes less"))
+	}
+	c, err = trashcan.ReadNamespace(ctx, s.client, s.guard.Settings, s.namespace)
+	return c, 0, askAnAdmin(err, "list them, and the claims of namespace "+s.namespace)
+}
+
+// warnings say why a claim that is deleted now would not reach the trash, or why the trash does not move.
+func (s trashSession) warnings(ctx context.Context, entries []trashcan.Entry) (warnings []string) {
+	const lost = ", so a claim that is deleted now loses its disk"
+	settings := s.guard.Settings
+	switch {
+	case !s.guard.Installed && !s.rules.On:
+		return []string{"Keeper is not installed" + lost + ", and nothing is purged by itself."}
+	case settings.Audit:
+		return []string{"Keeper is in audit mode" + lost + ", and nothing is purged by itself."}
+	case !s.rules.On:
+		return []string{"Keeper's controller has not turned the trash on" + lost + ". See that it runs."}
+	case s.namespace != "" && !settings.CoversNamespace(s.namespace):
+		warnings = append(warnings, "Keeper leaves namespace "+s.namespace+" out"+lost+".")
+	case !s.rules.Default && !slices.ContainsFunc(s.rules.Policies, trash.Policy.GivesTime):
+		warnings = append(warnings, "The trash is off (--trash=false)"+lost+".")
+	case !s.rules.Default:
+		warnings = append(warnings, "The trash is off (--trash=false), except where a TrashPolicy gives time.")
+	}
+	switch {
+	case trashcan.LeaseHasLapsed(ctx, s.client):
+		warnings = append(warnings, "Keeper's controller does not seem to run. Meanwhile the disks of deleted claims are held, and nothing is purged by itself.")
+	case slices.ContainsFunc(entries, func(entry trashcan.Entry) bool { return entry.State == trash.Held }):
+		warnings = append(warnings, "A volume is Held only for a moment, unless Keeper's controller is not running. It can be restored or purged all the same.")
+	}
+	return warnings
+}
+
+// printEntries prints a table, with each entry's detail under its row.
+func printEntries(w io.Writer, entries []trashcan.Entry, withNamespace bool, now time.Time) {
+	rows := [][]string{{"NAMESPACE", "CLAIM", "APP", "SIZE", "STATE", "DELETED", "PURGE", "VOLUME"}}
+	for _, entry := range entries {
+		deleted, purge := "-", "-"
+		if !entry.DeletedAt.IsZero() {
+			deleted = duration.HumanDuration(max(0, now.Sub(entry.DeletedAt))) + " ago"
+		}
+		switch {
+		case entry.PurgeAt.After(now):
+			purge = "in " + duration.HumanDuration(entry.PurgeAt.Sub(now))
+		case !entry.PurgeAt.IsZero():
+			purge = "due"
+		case entry.State == trash.Trashed, entry.State == trash.Retained:
+			purge = "never"
+		}
+		app := strings.Replace(entry.App, " "+entry.Namespace+"/", "/", 1)
+		rows = append(rows, []string{entry.Namespace, entry.Claim, app, entry.Size, string(entry.State), deleted, purge, entry.Volume})
+	}
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for i := range row {
+			row[i] = cmp.Or(phrase.OneLine(row[i]), "-")
+			widths[i] = max(widths[i], utf8.RuneCountInString(row[i]))
+		}
+	}
+	for i, row := range rows {
+		var line strings.Builder
+		for column, cell := range row {
+			if column > 0 || withNamespace {
+				fmt.Fprintf(&line, "%-*s  ", widths[column], cell)
+			}
+		}
+		fmt.Fprintln(w, strings.TrimRight(line.String(), " "))
+		if i > 0 && entries[i-1].Detail != "" {
+			say(w, "    %s", entries[i-1].Detail)
+		}
+	}
+}
