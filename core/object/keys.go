@@ -27,6 +27,9 @@ const LeftByKey = "keeper.dev/left-by"
 // DiscardingKey is on an object that keeper discard is about to free and delete. It names the app, for a run that has to finish the job.
 const DiscardingKey = "keeper.dev/discarding"
 
+// TrashNoteKey is on most volumes. It is long and says nothing about keeping, so an Object leaves it to core/trash.
+const TrashNoteKey = "keeper.dev/trash-note"
+
 // serviceAccountKey is on a Secret that holds a service account's token.
 const serviceAccountKey = "kubernetes.io/service-account.name"
 

@@ -143,7 +143,7 @@ func (v *Vocabulary) Digest(kind schema.GroupKind, meta metav1.Object) *Object {
 		Labels:   meta.GetLabels(), Owners: meta.GetOwnerReferences(), Finalizers: meta.GetFinalizers(),
 	}
 	for key, value := range meta.GetAnnotations() {
-		if prefix, _, _ := strings.Cut(key, "/"); v.annotationPrefixes.Has(prefix) || v.annotations.Has(key) {
+		if prefix, _, _ := strings.Cut(key, "/"); v.annotationPrefixes.Has(prefix) && key != TrashNoteKey || v.annotations.Has(key) {
 			if o.Annotations == nil {
 				o.Annotations = map[string]string{}
 			}

@@ -17,7 +17,7 @@ import (
 // The annotations of a volume. Each names a claim's UID, and counts only while the volume's claimRef has that UID.
 const (
 	// NoteKey has a Note, in JSON.
-	NoteKey = "keeper.dev/trash-note"
+	NoteKey = object.TrashNoteKey
 	// LetGoKey lets the volume past the hold.
 	LetGoKey = "keeper.dev/let-go"
 	// KeptClaimKey says that the claim was kept but could not stay, so the volume goes to the trash with no time limit.

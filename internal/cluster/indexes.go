@@ -26,7 +26,10 @@ func indexKeys(tools *app.Tools, stored any) []string {
 	o := e.Object
 	if e.Digest != nil {
 		for _, ref := range e.Names() {
-			keys = append(keys, named(ref))
+			// The store finds an object by its own name unaided, and a key that only one has takes much memory.
+			if ref != o.Ref {
+				keys = append(keys, named(ref))
+			}
 		}
 		return keys
 	}

@@ -20,7 +20,7 @@ import (
 type packed struct {
 	// own is the name, the resource version, the UID and the time of creation.
 	own string
-	// common is the group, the kind, the namespace, the labels and the annotations.
+	// common is the group, the kind, the namespace, the labels, the annotations and the finalizers.
 	common     string
 	vocabulary *object.Vocabulary
 }
@@ -33,7 +33,7 @@ func pack(o *object.Object) *packed {
 	p := &packed{
 		vocabulary: o.Vocabulary,
 		own:        strings.Join([]string{o.Ref.Name, o.ResourceVersion, string(o.UID), created}, fieldEnd),
-		common:     shared(strings.Join([]string{o.Ref.Group, o.Ref.Kind, o.Ref.Namespace, packMap(o.Labels), packMap(o.Annotations)}, fieldEnd)),
+		common:     shared(strings.Join([]string{o.Ref.Group, o.Ref.Kind, o.Ref.Namespace, packMap(o.Labels), packMap(o.Annotations), strings.Join(o.Finalizers, " ")}, fieldEnd)),
 	}
 	if !reflect.DeepEqual(p.object(), o) {
 		return nil
@@ -48,6 +48,7 @@ func (p *packed) object() *object.Object {
 		Ref:             object.Ref{Group: common[0], Kind: common[1], Namespace: common[2], Name: own[0]},
 		ResourceVersion: own[1], UID: types.UID(own[2]), Created: metav1.NewTime(time.Unix(created, 0)),
 		Labels: unpackMap(common[3]), Annotations: unpackMap(common[4]), Vocabulary: p.vocabulary,
+		Finalizers: slices.Collect(strings.FieldsSeq(common[5])),
 	}
 }
 

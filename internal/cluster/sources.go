@@ -58,7 +58,11 @@ func (c *Cache) Read(ctx context.Context, source app.Source, about object.Ref) (
 	if w == nil {
 		return nil, err
 	}
-	return found(w.find(named(about)))
+	entries := w.find(named(about))
+	if e := w.get(about.Namespace, about.Name); e != nil && e.Object.Ref == about && !e.Digest.Idle {
+		entries = append(entries, e)
+	}
+	return found(entries)
 }
 
 // Read implements Cluster.

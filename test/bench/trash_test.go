@@ -33,16 +33,19 @@ func withDisks(s *world.Story, count int, labels map[string]string, annotation s
 
 func awaitVolumes(s *world.Story, count int, annotation string) {
 	s.Helper()
-	events := follow(s, &corev1.PersistentVolumeList{})
-	defer events.Stop()
+	// The API server ends a watch that falls behind, and a new one begins with all volumes.
 	for done := map[string]bool{}; len(done) < count; {
-		v, ok := (<-events.ResultChan()).Object.(*corev1.PersistentVolume)
-		if !ok {
-			s.Fatal("the watch of volumes has ended")
+		events := follow(s, &corev1.PersistentVolumeList{})
+		for event := range events.ResultChan() {
+			v, ok := event.Object.(*corev1.PersistentVolume)
+			if ok && v.Spec.StorageClassName == s.NS && v.Status.Phase == corev1.VolumeBound && (s.Controller == nil || v.Annotations[annotation] != "") {
+				done[v.Name] = true
+			}
+			if len(done) == count {
+				break
+			}
 		}
-		if v.Spec.StorageClassName == s.NS && v.Status.Phase == corev1.VolumeBound && (s.Controller == nil || v.Annotations[annotation] != "") {
-			done[v.Name] = true
-		}
+		events.Stop()
 	}
 }
 

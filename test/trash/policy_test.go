@@ -2,6 +2,8 @@ package trash
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -11,6 +13,7 @@ import (
 
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/trash"
+	"keeper.dev/keeper/internal/testenv"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -54,7 +57,12 @@ func TestPoliciesGiveTheLongestTime(t *testing.T) {
 	data, cache, late := s.NewDisk("data", ""), s.NewDisk("web-cache", ""), s.NewDisk("late", "")
 	s.Kubectl("label", "namespace", s.NS, "environment=production").OK()
 	short := applyTrashPolicy(s, "-short", "retainFor: 2h, except: [{name: '*-cache'}]")
-	month := applyTrashPolicy(s, "-month", "retainFor: 30d, namespaceSelector: {matchLabels: {environment: production}}, except: [{name: 'web-*'}]")
+	// The sample is narrowed to this story's class.
+	sample, err := os.ReadFile(filepath.Join(testenv.RepoRoot(), "config/samples/trash-month.yaml"))
+	s.Check(err)
+	s.Apply(string(sample) + "  storageClasses: [" + s.NS + "]\n")
+	month := world.ClusterRef("TrashPolicy.keeper.dev", "month")
+	s.On(month, "wait", "--for=condition=Ready", "--timeout=2m").OK()
 	const counts = "{.status.covered} {.status.trashed} {.status.storage}"
 	awaitField(s, month, counts, "2 0 0")
 

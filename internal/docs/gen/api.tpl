@@ -2,7 +2,7 @@
 
 # API
 
-The resources are in `keeper.dev/v1alpha1`, and `kubectl get keeper -A` lists all three kinds.
+The resources are in `keeper.dev/v1alpha1`, and `kubectl get keeper -A` lists all four kinds.
 [Policies](policies.md) has examples, and [Troubleshooting](troubleshooting.md) the reasons of the conditions.
 
 ## Labels and annotations
@@ -38,6 +38,12 @@ Keeper writes these. They are annotations, unless the table says otherwise.
 | `keeper.dev/listed-by` | an object [adopted by force](rename.md#taking-from-a-release-that-is-still-installed) | `NAMESPACE/NAME` of the release that still lists it |
 | `keeper.dev/discarding` | an object that `keeper discard` is about to delete | its former app and that app's parent, or `named`; an interrupted command finds the object again by it |
 | `keeper.dev/left-by` | an object that Flux or Argo CD has skipped, and whose keep has ended | `NAMESPACE/NAME` of its former app's Retention |
+| `keeper.dev/trash-note` | a volume that gets [trash](trash.md) | JSON: its claim's UID, its time, and what is needed to make the claim again |
+| `keeper.dev/let-go` | a volume that gets no trash, or is purged | its claim's UID; the hold lets it pass while `claimRef` has that |
+| `keeper.dev/kept-claim` | the volume of a kept claim that cannot stay | that claim's UID; the volume gets no time limit |
+| `keeper.dev/volume-saved` | that claim, once its disk is safe | its own UID; the guard then lets it go |
+| `keeper.dev/trashed` | a volume in the trash | the UIDs of the volume, of its claim and of the Namespace `kube-system`, separated by commas |
+| `keeper.dev/trashed-at`, `keeper.dev/purge-at`, `keeper.dev/purge-warned-at` | a volume in the trash | times in RFC 3339; you may change the second, where `never` sets no limit |
 | `keeper.dev/retry` | a helm-operator resource that is being deleted | a token whose change wakes the operator |
 | `keeper.dev/uninstall` | Keeper's own objects, on which other tools' markers are no marks | how to remove Keeper |
 | `keeper.dev/settings` | the admission policy `keeper-guard` | the settings of `keeper install`, in JSON |
@@ -48,12 +54,15 @@ Keeper writes these. They are annotations, unless the table says otherwise.
 | `keeper` | tags; what it alone wrote is never a mark |
 | `keeper-mark` | on your behalf: `keeper keep`, and a mark that is put back, respelled or shared |
 | `keeper-adopt` | Helm's ownership metadata |
+| `keeper-trash` | the trash's annotations, and a volume's reclaim policy |
 
 {{resource "keeppolicies"}}
 
 {{resource "clusterkeeppolicies"}}
 
 {{resource "retentions"}}
+
+{{resource "trashpolicies"}}
 
 ## Stored formats
 
