@@ -10,7 +10,11 @@ import (
 	"keeper.dev/keeper/adapters/helmop"
 	"keeper.dev/keeper/adapters/kapp"
 	"keeper.dev/keeper/adapters/kpt"
+	"keeper.dev/keeper/adapters/longhorn"
+	"keeper.dev/keeper/adapters/namesakes"
+	"keeper.dev/keeper/adapters/rook"
 	"keeper.dev/keeper/adapters/temporary"
+	"keeper.dev/keeper/adapters/velero"
 	"keeper.dev/keeper/adapters/werf"
 	"keeper.dev/keeper/core/app"
 )
@@ -26,5 +30,9 @@ func All(more ...app.Adapter) *app.Tools {
 		kpt.Adapter{},
 		werf.Adapter{},
 		temporary.Claims{},
+		rook.Ceph{},
+		longhorn.Adapter{},
+		velero.Adapter{},
+		namesakes.Classes{},
 	}, more...)...)
 }

@@ -131,7 +131,7 @@ func removeDocument(w *cascade.Walk, n *cascade.Node, release *Release, doc mani
 
 func attemptOn(release *Release, doc manifest.Document, how Removal) cascade.Attempt {
 	by := cascade.Attempt{
-		Route: cascade.Listed, Cause: "in the manifest", Orphans: how.Orphans,
+		Route: cascade.Listed, Cause: "in the manifest", Orphans: how.Orphans, ByPerson: how.byHand,
 		IgnoresMarks: "An uninstall reads only Helm's keep, and only in the stored manifest.", Remedy: "Have the chart render " + KeepAnnotation,
 		Sealable: true, SealSuffices: how.byHand && !release.Parent.ChecksRecord,
 	}

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/resource"
-
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/phrase"
 )
@@ -19,7 +17,6 @@ func (w *Walk) result(target *Node) *Result {
 	}
 	r := &Result{Target: target, DataLoss: []Loss{}, IgnoredMarks: []IgnoredMark{}}
 	nodes := w.grow(target)
-	var lost resource.Quantity
 	for _, n := range nodes {
 		r.Summary.count(n)
 		if m, ok := w.ignoredMark(n); ok {
@@ -31,20 +28,28 @@ func (w *Walk) result(target *Node) *Result {
 		if !holdsData(n.GroupKind()) || n.Fate == Unknown {
 			continue
 		}
-		size := w.size(n.Ref)
-		if !size.IsZero() {
+		if size := w.size(n.Ref); !size.IsZero() {
 			n.Size = size.String()
 		}
 		if n.Fate != Deleted {
 			continue
 		}
-		if detail := w.loss(n); detail != "" {
-			r.DataLoss = append(r.DataLoss, Loss{Ref: n.Ref, Size: n.Size, Detail: detail})
-			lost.Add(size)
+		if l, ok := w.loss(n); ok {
+			r.DataLoss = append(r.DataLoss, l)
 		}
 	}
-	if !lost.IsZero() {
-		r.Summary.DataSize = lost.String()
+	r.StorageRemovals = w.storageRemovals(nodes, r.DataLoss)
+	trashed, _ := r.Split()
+	r.Summary.DataSize, r.Summary.TrashSize = TotalSize(r.DataLoss), TotalSize(trashed)
+	for _, l := range trashed {
+		for _, ref := range []object.Ref{l.Ref, object.NewRef(object.VolumeKind, "", l.Volume)} {
+			if n := w.nodes[ref]; n != nil {
+				n.Trashed = true
+			}
+		}
+	}
+	if len(trashed) > 0 {
+		w.adviseOnRestores(target.Ref)
 	}
 	for _, conclude := range w.conclusions {
 		conclude()

@@ -23,14 +23,16 @@ type Graph struct {
 	Tools *app.Tools
 	Kinds Kinds
 	Guard object.Guard
+	Hold  Hold
 	// WholeCluster is true if the caller reads every namespace anyway, so that a question need not be sparing.
 	WholeCluster bool
 
-	controllers []Controller
-	sparers     []Sparer
-	listings    map[Place]*Listing
-	bodies      map[bodyKey]*bodies
-	apps        map[object.AppKey]*App
+	controllers    []Controller
+	sparers        []Sparer
+	storageSystems []StorageSystem
+	listings       map[Place]*Listing
+	bodies         map[bodyKey]*bodies
+	apps           map[object.AppKey]*App
 	// derived has what Derive has worked out since the last call of Wanted.
 	derived map[any]any
 	wants   Wants
@@ -40,7 +42,8 @@ type Graph struct {
 func NewGraph(tools *app.Tools, kinds Kinds, guard object.Guard) *Graph {
 	g := &Graph{
 		Tools: tools, Kinds: kinds, Guard: guard, controllers: app.Each[Controller](tools), sparers: app.Each[Sparer](tools),
-		listings: map[Place]*Listing{}, bodies: map[bodyKey]*bodies{}, apps: map[object.AppKey]*App{},
+		storageSystems: app.Each[StorageSystem](tools),
+		listings:       map[Place]*Listing{}, bodies: map[bodyKey]*bodies{}, apps: map[object.AppKey]*App{},
 	}
 	g.Wanted()
 	return g

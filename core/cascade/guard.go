@@ -16,6 +16,8 @@ func (w *Walk) objection(o *object.Object, by Attempt) string {
 	switch {
 	case immortal(o):
 		return "Kubernetes never deletes this Namespace"
+	case w.refusedByHold(o, by):
+		return "in the trash"
 	case by.Route == Emptied, by.Route == Reclaimed, !w.guard.Keeps(o), w.inTerminatingNamespace(o), w.outlivedItsClaim(o):
 		return ""
 	}

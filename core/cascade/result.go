@@ -2,6 +2,9 @@ package cascade
 
 import (
 	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"keeper.dev/keeper/core/object"
 )
@@ -25,9 +28,11 @@ const (
 type Result struct {
 	Summary Summary `json:"summary"`
 	// Target is the root of the tree, which has each object once.
-	Target       *Node         `json:"target"`
-	DataLoss     []Loss        `json:"dataLoss"`
-	IgnoredMarks []IgnoredMark `json:"ignoredMarks"`
+	Target *Node `json:"target"`
+	// DataLoss has each claim and volume that goes, whatever becomes of its disk.
+	DataLoss        []Loss           `json:"dataLoss"`
+	StorageRemovals []StorageRemoval `json:"storageRemovals"`
+	IgnoredMarks    []IgnoredMark    `json:"ignoredMarks"`
 	// Unpredictable lists what may delete more, or less, than the tree says.
 	Unpredictable []Remark `json:"unpredictable"`
 	Notes         []Remark `json:"notes"`
@@ -40,8 +45,9 @@ type Summary struct {
 	Stays   int `json:"stays"`
 	Refused int `json:"refused"`
 	Unknown int `json:"unknown"`
-	// DataSize adds up the sizes of the data loss.
-	DataSize string `json:"dataSize,omitempty"`
+	// DataSize adds up the sizes of the data loss, and TrashSize those of the part that goes to the trash.
+	DataSize  string `json:"dataSize,omitempty"`
+	TrashSize string `json:"trashSize,omitempty"`
 }
 
 // Node is an object or an app, below that which decides its fate.
@@ -51,6 +57,8 @@ type Node struct {
 	Cause      string `json:"cause"`
 	// Size is that of a claim or a volume.
 	Size string `json:"size,omitempty"`
+	// Trashed is true for a claim or a volume whose disk goes to the trash.
+	Trashed bool `json:"trashed,omitempty"`
 	// Record is true for an object that stores a revision of the app above it.
 	Record   bool    `json:"record,omitempty"`
 	Children []*Node `json:"children,omitempty"`
@@ -79,15 +87,66 @@ func AppRef(key object.AppKey) object.Ref {
 // IsApp tells an app from an object.
 func (n *Node) IsApp() bool { return n.Group == "" && n.Kind == strings.ToLower(n.Kind) }
 
-// LosesData is true for a claim or a volume that is deleted.
-func (n *Node) LosesData() bool { return n.Fate == Deleted && holdsData(n.GroupKind()) }
+// LosesData is true for a claim or a volume that is deleted, unless its disk goes to the trash.
+func (n *Node) LosesData() bool { return n.Fate == Deleted && !n.Trashed && holdsData(n.GroupKind()) }
 
 // Loss is a claim that would go, or a volume that would go without its claim.
 type Loss struct {
 	object.Ref `json:",inline"`
 	Size       string `json:"size,omitempty"`
-	// Detail says what becomes of the disk.
+	// Volume is the name of the volume, if there is one.
+	Volume string `json:"volume,omitempty"`
+	// Disk says what becomes of the disk, and Detail says it in words.
+	Disk   Disk   `json:"disk"`
 	Detail string `json:"detail"`
+	// These are for a disk that goes to the trash. PurgeAt is zero if there is no time limit, and Command gets the claim back.
+	PurgeAt time.Time `json:"purgeAt,omitzero"`
+	Command string    `json:"command,omitempty"`
+}
+
+// Disk is what becomes of the data behind a Loss.
+type Disk string
+
+// The values of Disk.
+const (
+	// DiskWiped means that the data is deleted.
+	DiskWiped Disk = "wiped"
+	// DiskAbandoned means that it is left in the storage system, with nothing in the cluster that names it.
+	DiskAbandoned Disk = "abandoned"
+	// DiskTrashed means that it goes to the trash.
+	DiskTrashed Disk = "trashed"
+	// DiskStays means that it stays, with its volume.
+	DiskStays Disk = "stays"
+	// DiskNone is for a claim with no volume.
+	DiskNone Disk = "none"
+	// DiskUnknown means that the volume or the trash's hold could not be read.
+	DiskUnknown Disk = "unknown"
+)
+
+// Split parts the data loss into what goes to the trash, and the rest.
+func (r *Result) Split() (trashed, rest []Loss) {
+	for _, l := range r.DataLoss {
+		if l.Disk == DiskTrashed {
+			trashed = append(trashed, l)
+		} else {
+			rest = append(rest, l)
+		}
+	}
+	return trashed, rest
+}
+
+// TotalSize is empty if no size is known.
+func TotalSize(losses []Loss) string {
+	var total resource.Quantity
+	for _, l := range losses {
+		if size, err := resource.ParseQuantity(l.Size); err == nil {
+			total.Add(size)
+		}
+	}
+	if total.IsZero() {
+		return ""
+	}
+	return total.String()
 }
 
 // IgnoredMark is a request to keep an object that would go all the same.

@@ -1,8 +1,6 @@
 package cascade
 
 import (
-	"fmt"
-
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -73,14 +71,21 @@ func claimOf(volume *corev1.PersistentVolume) object.Ref {
 	return object.NewRef(object.ClaimKind, claim.Namespace, claim.Name)
 }
 
-// reclaim applies the reclaim policy of a deleted claim's volume.
+// reclaim applies the reclaim policy of a deleted claim's volume, unless the trash puts that off.
 func (w *Walk) reclaim(n *Node) {
 	switch ref, volume := w.volumeOf(n.Ref); {
 	case ref.Name == "":
 	case volume == nil:
 		w.Put(n, ref, Unknown, "cannot be read; its reclaim policy decides")
-	case volume.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete:
-		w.RemoveNamed(n, ref, Attempt{Route: Reclaimed, Cause: "its reclaim policy is Delete"})
+	case reachesTrash(w.reduce(volume)):
+		switch p := w.foresee(w.reduce(volume), n.Object); p.disk {
+		case DiskTrashed:
+			w.Put(n, ref, Stays, "it goes to the trash "+p.Limit())
+		case DiskUnknown:
+			w.Put(n, ref, Unknown, "the trash decides, and cannot be read")
+		default:
+			w.RemoveNamed(n, ref, Attempt{Route: Reclaimed, Cause: "its reclaim policy is Delete"})
+		}
 	default:
 		w.Leave(n, ref, "its reclaim policy is "+string(volume.Spec.PersistentVolumeReclaimPolicy))
 	}
@@ -101,37 +106,11 @@ func (w *Walk) size(ref object.Ref) resource.Quantity {
 	return resource.Quantity{}
 }
 
-// loss describes a claim or a volume that goes. It is empty for a volume that its claim speaks for.
-func (w *Walk) loss(n *Node) string {
-	ref, volume := n.Ref, (*corev1.PersistentVolume)(nil)
-	if n.GroupKind() == object.ClaimKind {
-		ref, volume = w.volumeOf(n.Ref)
-	} else if volume = Body[corev1.PersistentVolume](w.Reading, ref); volume != nil && w.Going(claimOf(volume)) {
-		return ""
-	}
-	switch {
-	case ref.Name == "":
-		return "No volume is bound to it."
-	case volume == nil:
-		return fmt.Sprintf("Volume %s cannot be read. The data goes unless its reclaim policy is Retain.", ref.Name)
-	case ref == n.Ref && claimOf(volume).Name != "":
-		return fmt.Sprintf("It stays Terminating while %s exists. Its reclaim policy is %s.", claimOf(volume), volume.Spec.PersistentVolumeReclaimPolicy)
-	case volume.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete:
-		return fmt.Sprintf("Volume %s and its disk are deleted.", ref.Name)
-	case volume.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimRecycle:
-		return fmt.Sprintf("The disk of volume %s is wiped.", ref.Name)
-	case w.Going(ref):
-		return fmt.Sprintf("Volume %s is deleted. Its disk is left, with nothing that refers to it.", ref.Name)
-	}
-	return fmt.Sprintf("Volume %s stays with the data, but a new claim has to be bound to it by hand.", ref.Name)
-}
-
 // noteDriver tells of the claims that still use a CSIDriver or a StorageClass that goes.
 func (w *Walk) noteDriver(n *Node) {
 	var users []string
-	for _, o := range w.List(object.VolumeKind, "") {
-		volume := Body[corev1.PersistentVolume](w.Reading, o.Ref)
-		if volume == nil || claimOf(volume).Name == "" {
+	for _, volume := range w.volumes() {
+		if claimOf(volume).Name == "" || volume.DeletionTimestamp != nil && w.reduce(volume).Record != nil {
 			continue
 		}
 		csi := volume.Spec.CSI

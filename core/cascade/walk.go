@@ -17,6 +17,8 @@ type Walk struct {
 	guard object.Guard
 	// guardGoes is true if that is because the deletion takes the guard.
 	guardGoes bool
+	// hold is the graph's too, unless the deletion takes that.
+	hold Hold
 
 	nodes map[object.Ref]*Node
 	// deletions has each attempt that went through, even on an object that another had taken already.
@@ -63,6 +65,8 @@ type Attempt struct {
 	Absorbed string
 	// Option names the tool's setting that asks for the deletion, if one does.
 	Option string
+	// ByPerson is true if the request comes with the rights of whoever runs the command, and not a controller's.
+	ByPerson bool
 
 	// The rest is for the route Listed. IgnoresMarks is a sentence on why the tool does not go by
 	// the object's mark. Remedy, with no full stop, says what would make it skip the object without Keeper.
@@ -75,7 +79,7 @@ type Attempt struct {
 
 func (g *Graph) walk(guard object.Guard) *Walk {
 	w := &Walk{
-		Reading: g.read(), guard: guard, searched: sets.New[string](),
+		Reading: g.read(), guard: guard, hold: g.Hold, searched: sets.New[string](),
 		nodes: map[object.Ref]*Node{}, planned: map[object.Ref]v1alpha1.ObjectStatus{},
 	}
 	w.Missed(object.GuardPolicy, guard.Assumed, false)
@@ -85,7 +89,7 @@ func (g *Graph) walk(guard object.Guard) *Walk {
 // Delete works out `kubectl delete` of an object.
 func (g *Graph) Delete(o *object.Object) *Result {
 	return g.preview(o.Ref, func(w *Walk) {
-		if w.Remove(nil, o, Attempt{Cause: "the target"}) {
+		if w.Remove(nil, o, Attempt{Cause: "the target", ByPerson: true}) {
 			w.noteWayOut(o)
 		}
 	})
@@ -125,12 +129,21 @@ func (g *Graph) preview(target object.Ref, start func(*Walk)) *Result {
 		return w
 	}
 	w := run(g.walk(guard))
-	if guard.Enforced() && (w.Going(object.GuardPolicy) || w.Going(object.GuardBinding)) {
-		// Nothing says that the guard goes last.
+	// Nothing says that the guard goes last, or the hold. Without the guard more may go, so the hold comes second.
+	guardGoes := guard.Enforced() && (w.Going(object.GuardPolicy) || w.Going(object.GuardBinding))
+	if guardGoes {
 		guard.Bound = false
 		w = g.walk(guard)
 		w.guardGoes = true
-		run(w).Note(object.GuardPolicy, "This deletion also removes Keeper's guard, so the preview does not count on it.")
+		run(w)
+	}
+	if w.goingHold() != nil {
+		w = g.walk(guard)
+		w.guardGoes, w.hold = guardGoes, Hold{}
+		w.dropHold(run(w).goingHold())
+	}
+	if guardGoes {
+		w.Note(object.GuardPolicy, "This deletion also removes Keeper's guard, so the preview does not count on it.")
 	}
 	return w.result(w.nodes[target])
 }

@@ -24,11 +24,12 @@ func newPreview(e *env) *cobra.Command {
 It previews "helm uninstall" for release/NAME and "kubectl delete" for any
 object. It follows Helm, Flux, Fleet, Helm operators, owner references,
 Namespaces, CRDs and volumes, and prints what would be deleted, what stays and
-what would refuse, each with its cause. It only reads, and works where Keeper is
-not installed.
+what would refuse, each with its cause. It tells a disk that goes to the trash
+from one that is lost. It only reads, and works where Keeper is not installed.
 
 With --fail-on it exits 2 if this would go:
-  data     a claim or a volume, bound or not
+  data     a claim or a volume, bound or not, even to the trash
+  loss     a disk, for good: neither the trash nor its reclaim policy saves it
   marked   an object that is marked to be kept
   any      anything but Helm's records and a parent that is the target
 It exits 1 if the answer may lie in what it could not read.`,
@@ -43,7 +44,7 @@ It exits 1 if the answer may lie in what it could not read.`,
 	}
 	output := newChoice(cmd, "output", "o", "format of the result", "text", "json", "yaml", "mermaid")
 	failOn := newChoice(cmd, "fail-on", "", "exit 2 if this would be deleted",
-		"none", string(preview.CheckData), string(preview.CheckMarked), string(preview.CheckAny))
+		"none", string(preview.CheckData), string(preview.CheckLoss), string(preview.CheckMarked), string(preview.CheckAny))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return errors.New("name what to preview, as release/NAME or KIND/NAME")

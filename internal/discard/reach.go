@@ -58,7 +58,11 @@ func (l *leftover) cause() string {
 
 // anticipate shows the cascade the objects as being deleted. Then no keep holds them, and what several of them own together goes too.
 func (s *survey) anticipate(ctx context.Context, going []*leftover) {
-	s.reader = graph.New(s.client, s.Guard, nil)
+	hold := graph.ReadHold(ctx, s.client, s.Guard)
+	for _, l := range withAction(s.leftovers, FollowClaim) {
+		hold.Unkept = append(hold.Unkept, l.Ref)
+	}
+	s.reader = graph.New(s.client, s.Guard, nil).WithHold(hold)
 	done := map[cascade.Place]bool{}
 	for _, l := range going {
 		place := cascade.PlaceOf(l.Ref)

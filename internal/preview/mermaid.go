@@ -12,6 +12,7 @@ import (
 
 const mermaidStyles = `  classDef deleted fill:#fdd,stroke:#c33,color:#000
   classDef data fill:#c00,stroke:#600,color:#fff
+  classDef trash fill:#fc9,stroke:#c60,color:#000
   classDef stays fill:#dfd,stroke:#393,color:#000
   classDef refused fill:#ffd,stroke:#c90,color:#000
   classDef unknown fill:#eee,stroke:#666,color:#000,stroke-dasharray:4
@@ -29,6 +30,8 @@ func Mermaid(r *cascade.Result) string {
 		ids[n.Ref], next = id, next+1
 		if n.LosesData() {
 			class, fate = "data", "DATA LOSS"
+		} else if n.Trashed {
+			class, fate = "trash", fate+", the disk goes to the trash"
 		}
 		if n == r.Target {
 			fate += ": " + n.Cause
@@ -46,7 +49,10 @@ func Mermaid(r *cascade.Result) string {
 		next++
 	}
 	for _, loss := range r.DataLoss {
-		note(loss.Ref, loss.Detail)
+		note(loss.Ref, detail(loss), loss.Command)
+	}
+	for _, s := range r.StorageRemovals {
+		note(s.Ref, s.Message, s.Fix, s.Command)
 	}
 	for _, m := range r.IgnoredMarks {
 		note(m.Ref, "Ignored:", m.Mark+".", m.Why, m.Fix, m.Command)

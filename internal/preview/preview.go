@@ -34,7 +34,7 @@ func newReader(ctx context.Context, client cluster.Cluster, namespace string, pr
 	if state.Enforced() {
 		state.Policies = policy.Read(ctx, client, namespace)
 	}
-	return graph.New(client, state, progress)
+	return graph.New(client, state, progress).WithHold(graph.ReadHold(ctx, client.Live(), state))
 }
 
 // OfApp previews the removal of an app with its tool's command, such as `helm uninstall`. The progress bar may be nil.

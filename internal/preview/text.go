@@ -22,11 +22,18 @@ type page struct {
 func Text(r *cascade.Result, screen terminal.Screen) string {
 	p := &page{Screen: screen}
 	p.tree(r.Target, "", "", "")
-	if len(r.DataLoss) > 0 {
-		p.heading(terminal.Alarm, strings.TrimSuffix("DATA LOSS: "+r.Summary.DataSize, ": "))
+	trashed, lost := r.Split()
+	p.losses(terminal.Alarm, "DATA LOSS", lost)
+	p.losses(terminal.Yellow, "To the trash", trashed)
+	if len(r.StorageRemovals) > 0 {
+		p.heading(terminal.Yellow, "Storage that volumes rest on")
 	}
-	for _, loss := range r.DataLoss {
-		p.entry(terminal.Alarm, withSize(loss.String(), loss.Size), "", loss.Detail)
+	for _, s := range r.StorageRemovals {
+		style := terminal.Plain
+		if s.Effect == cascade.Destroys {
+			style = terminal.Alarm
+		}
+		p.entry(style, s.String(), s.Command, s.Message, s.Fix)
 	}
 	if len(r.IgnoredMarks) > 0 {
 		p.heading(terminal.Yellow, "Marks that would be ignored")
@@ -110,6 +117,23 @@ func folded(nodes []*cascade.Node) []*cascade.Node {
 func (p *page) heading(style terminal.Style, text string) {
 	fmt.Fprintln(&p.out)
 	p.paragraph(style, "", "", text)
+}
+
+func (p *page) losses(style terminal.Style, heading string, losses []cascade.Loss) {
+	if len(losses) > 0 {
+		p.heading(style, strings.TrimSuffix(heading+": "+cascade.TotalSize(losses), ": "))
+	}
+	for _, loss := range losses {
+		p.entry(style, withSize(loss.String(), loss.Size), loss.Command, detail(loss))
+	}
+}
+
+// detail leads up to the loss's command, if it has one.
+func detail(loss cascade.Loss) string {
+	if loss.Command == "" {
+		return loss.Detail
+	}
+	return loss.Detail + " To get it back, run:"
 }
 
 func (p *page) remarks(heading string, remarks []cascade.Remark) {

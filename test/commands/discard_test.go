@@ -101,7 +101,7 @@ func TestDiscardTakesAMarkedVolumeOnlyIfItIsNamed(t *testing.T) {
 	h.Keeper("discard", "release/db", "--yes").Fails("nothing has changed", data.Volume.Name)
 	data.ReadThrough(data.Claim)
 
-	h.Keeper("discard", "release/db", world.Arg(data.Volume), "--yes").OK()
+	h.Contains(h.Keeper("discard", "release/db", world.Arg(data.Volume), "--yes").OK(), "goes to the trash until ")
 	if data.Trashed() == 0 {
 		t.Error("the volume is still kept: its time in the trash has no limit")
 	}
