@@ -81,3 +81,63 @@ groups:
     annotations:
       summary: One seal in ten takes more than ten seconds.
       description: An uninstall that comes before its seal is refused once. Give the controller more CPU, or raise --concurrent.
+  # The API server counts these, so the alert needs no metric of Keeper's. Kubernetes tries a held volume four times a minute.
+  # A controller that looks after the trash silences it: its probes are refused too, and so is a volume that was itself deleted.
+  - alert: KeeperVolumesWaiting
+    expr: |-
+      sum(rate(apiserver_validating_admission_policy_check_total{policy="keeper-trash",enforcement_action="deny"}[5m])) * 60 > 1
+      unless on () keeper_trash_waiting_claims
+    for: 15m
+    labels:
+      severity: warning
+    annotations:
+      summary: The volumes of deleted claims wait for Keeper's controller, which is not running.
+      description: Their disks are whole, and still cost money. Start the controller, and leave the admission policy keeper-trash in place, as its deletion wipes them. Run keeper trash list -A.
+  - alert: KeeperVolumesHeld
+    expr: sum without (instance, pod, state) (keeper_trash_volumes{state="held"}) > 0
+    for: 10m
+    labels:
+      severity: warning
+    annotations:
+      summary: Keeper's controller has neither put {{ $value }} volumes of the class {{ $labels.storage_class }} in the trash nor let them go.
+      description: Their disks are whole. The controller's log says which write fails. Run keeper trash list -A.
+  - alert: KeeperClaimsWaitForTrash
+    expr: sum without (instance, pod) (keeper_trash_waiting_claims) > 0
+    for: 5m
+    labels:
+      severity: warning
+    annotations:
+      summary: '{{ $value }} claims are Pending, and name a volume in the trash or get none from a class that has trash.'
+      description: Run keeper audit -A to see them. Get a volume back with keeper trash restore, or make room with keeper trash purge.
+  - alert: KeeperPurgeSoon
+    expr: sum without (instance, pod, state) (keeper_trash_volumes{state="warned"}) > 0
+    for: 1m
+    labels:
+      severity: info
+    annotations:
+      summary: The disks of {{ $value }} volumes of the class {{ $labels.storage_class }} will be deleted from the trash within a day.
+      description: Run keeper trash list -A to see when. Get one back with keeper trash restore, or keep it in the trash with keeper keep pv/NAME.
+  - alert: KeeperPurgeStuck
+    expr: sum without (instance, pod) (keeper_trash_volumes{state=~"purging|overdue"}) > 0
+    for: 1h
+    labels:
+      severity: warning
+    annotations:
+      summary: '{{ $value }} volumes of the class {{ $labels.storage_class }} stay {{ $labels.state }}, and their disks still cost money.'
+      description: Run keeper audit -A, which says what holds each purge up.
+  - alert: KeeperRestoreUnfinished
+    expr: sum without (instance, pod, state) (keeper_trash_volumes{state="restoring"}) > 0
+    for: 1h
+    labels:
+      severity: warning
+    annotations:
+      summary: '{{ $value }} volumes of the class {{ $labels.storage_class }} are half restored.'
+      description: Run keeper audit -A, which gives the command that finishes each restore.
+  - alert: KeeperTrashLarge
+    expr: sum without (instance, pod, state) (keeper_trash_bytes) > 1024 ^ 4
+    for: 1h
+    labels:
+      severity: warning
+    annotations:
+      summary: The trash holds {{ $value | humanize1024 }}B of the class {{ $labels.storage_class }}, which no quota counts.
+      description: Run keeper trash list -A. Make room with keeper trash purge, or shorten the time with a TrashPolicy.

@@ -41,7 +41,7 @@ func found(report *plan.Report) engine.Result {
 }
 
 // scrape returns the series that are not zero. A histogram gives its sum.
-func scrape(t *testing.T, c *Collector) map[string]float64 {
+func scrape(t *testing.T, c prometheus.Collector) map[string]float64 {
 	t.Helper()
 	registry := prometheus.NewPedanticRegistry()
 	registry.MustRegister(c)

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core/trash"
 	"keeper.dev/keeper/internal/testenv"
 	"keeper.dev/keeper/internal/testenv/toolbox"
 	"keeper.dev/keeper/test/internal/world"
@@ -35,6 +36,26 @@ func awaitMetrics(s *world.Story, c *world.Controller, lines ...string) (text st
 	return text
 }
 
+// trashAVolume deletes the claim of a volume whose driver does not run.
+func trashAVolume(s *world.Story) {
+	s.Helper()
+	volume := world.ClusterRef("PersistentVolume", s.NS+"-scratch")
+	s.Apply(fmt.Sprintf(`---
+{apiVersion: v1, kind: PersistentVolume, metadata: {name: %[1]s}, spec: {
+  storageClassName: disk, accessModes: [ReadWriteOnce], capacity: {storage: 1Ki}, persistentVolumeReclaimPolicy: Delete, csi: {driver: d.invalid, volumeHandle: h}}}
+---
+{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: scratch}, spec: {
+  storageClassName: disk, accessModes: [ReadWriteOnce], volumeName: %[1]s, resources: {requests: {storage: 1Ki}}}}`, volume.Name))
+	s.On(s.Claim("scratch"), "wait", "--for=jsonpath={.status.phase}=Bound", "--timeout=2m").OK()
+	s.Eventually(func() error {
+		if s.Get(volume).GetAnnotations()[trash.NoteKey] == "" {
+			return fmt.Errorf("%s has no note yet", volume)
+		}
+		return nil
+	})
+	s.On(s.Claim("scratch"), "delete").OK()
+}
+
 func TestMetrics(t *testing.T) {
 	s := begin(t)
 	s.Keeper("install", "--image", "example.invalid/keeper:1", "--force", "--include-namespaces", s.NS).OK()
@@ -46,12 +67,14 @@ func TestMetrics(t *testing.T) {
 	c := runPod(s, s.Binary())
 	claimSurvives(s)
 	s.Holds("db", v1alpha1.StateOrphaned, s.Claim("db-data"))
+	trashAVolume(s)
 
 	text := awaitMetrics(s, c, "keeper_guard_enforced 1", "keeper_audit_mode 0", "keeper_pending_keeps 0", "keeper_blind 0",
 		`keeper_notices{reason="UninstallUnfinished"} 1`, `keeper_notices{reason="KeepLapsing"} 0`,
 		`keeper_kept_objects{reason="Marked",state="Orphaned"} 1`, `keeper_kept_objects{reason="Marked",state="Sealed"} 1`,
 		"keeper_orphan_bytes 1.073741824e+09", "keeper_waiting_uninstalls 1", `keeper_unready_releases{reason="UninstallUnfinished"} 1`,
-		"keeper_seal_delay_seconds_count 2")
+		"keeper_seal_delay_seconds_count 2", "keeper_trash_waiting_claims 0",
+		`keeper_trash_volumes{state="trashed",storage_class="disk"} 1`, `keeper_trash_bytes{state="trashed",storage_class="disk"} 1024`)
 	if own := strings.Join(regexp.MustCompile(`(?m)^keeper_.*`).FindAllString(text, -1), "\n"); strings.Contains(own, s.NS) {
 		t.Errorf("a label names a namespace:\n%s", own)
 	}
