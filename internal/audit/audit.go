@@ -72,18 +72,29 @@ type auditor struct {
 	containers   []object.Ref
 	graph        *graph.Reader
 	threats      cascade.Threats
-	findings     []Finding
+	removals     []cascade.StorageRemoval
+	hold         cascade.Hold
+	// disks is nil if volumes or claims cannot be read.
+	disks *disks
+	// inTrash has the volumes that Keeper has put there, even then.
+	inTrash  map[object.Ref]bool
+	findings []Finding
 }
 
 // Run makes every check, and returns problems first. It adds to the inventory's Unread.
 func Run(ctx context.Context, inv *inventory.Inventory) []Finding {
-	a := &auditor{Inventory: inv, storage: inv.Storage(ctx), kept: inv.Kept(), isKept: map[object.Ref]bool{}, apps: map[object.AppKey]*inventory.App{}}
+	a := &auditor{
+		Inventory: inv, storage: inv.Storage(ctx), kept: inv.Kept(),
+		isKept: map[object.Ref]bool{}, inTrash: map[object.Ref]bool{}, apps: map[object.AppKey]*inventory.App{},
+	}
 	for _, k := range a.kept {
 		a.isKept[k.ObjectReference] = true
 		a.containers = append(a.containers, cascade.Containers(k.ObjectReference, inv.View.Kinds().Served)...)
 	}
 	a.containers = slices.Compact(slices.SortedFunc(slices.Values(a.containers), object.CompareRefs))
 	a.readInstallation(ctx)
+	a.hold = graph.ReadHold(ctx, inv.View, inv.Guard)
+	a.disks = a.readDisks(ctx)
 	a.findThreats(ctx)
 	a.checkInstallation()
 	a.checkPolicies(ctx)
@@ -102,6 +113,7 @@ func Run(ctx context.Context, inv *inventory.Inventory) []Finding {
 	a.checkClaims()
 	a.checkLeftovers(ctx)
 	a.checkVolumes(ctx)
+	a.checkDisks(ctx)
 	slices.SortFunc(a.findings, func(x, y Finding) int {
 		return cmp.Or(cmp.Compare(y.Level, x.Level), cmp.Compare(x.Code, y.Code), cmp.Compare(x.Release, y.Release), cmp.Compare(x.Message, y.Message))
 	})
@@ -127,4 +139,10 @@ func (a *auditor) report(code Code, r *inventory.App, ref *object.Ref, remedy fi
 		}
 	}
 	a.findings = append(a.findings, f)
+}
+
+// note is report for a finding that does not fail the audit.
+func (a *auditor) note(code Code, ref *object.Ref, remedy fix, format string, args ...any) {
+	a.report(code, nil, ref, remedy, format, args...)
+	a.findings[len(a.findings)-1].Level = Note
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/audit"
 	"keeper.dev/keeper/internal/cluster/memory"
 	"keeper.dev/keeper/internal/inventory"
@@ -117,7 +116,7 @@ func TestFindingsWithKeeper(t *testing.T) {
 		s.Annotate("pvc/data", mark)
 		return h
 	}
-	check(t, func(t *testing.T) *sandbox.Sandbox { return sandbox.WithKeeper(t, object.Settings{}) }, map[string]auditCase{
+	check(t, withTrash, map[string]auditCase{
 		"AllIsWell":           {story: func(s *sandbox.Sandbox) { marked(s); s.Settle("db") }},
 		"TheControllerIsAway": {func(s *sandbox.Sandbox) { marked(s) }, []string{"problem KeepNotSealed data"}},
 		"ARefusedUninstall": {func(s *sandbox.Sandbox) {

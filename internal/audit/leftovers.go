@@ -11,8 +11,8 @@ import (
 func (a *auditor) checkLeftovers(ctx context.Context) {
 	var suspects []*object.Object
 	for _, o := range a.Objects {
-		// What has an owner is looked after, and Keeper outlasts its own app on purpose.
-		if o.Deleting || len(o.Owners) > 0 || o.PartOfKeeper() {
+		// What has an owner, or is in the trash, is looked after, and Keeper outlasts its own app on purpose.
+		if o.Deleting || len(o.Owners) > 0 || a.inTrash[o.Ref] || o.PartOfKeeper() {
 			continue
 		}
 		owner := a.Owner(o.Ref)
@@ -63,7 +63,7 @@ func (a *auditor) checkVolumes(ctx context.Context) {
 	// Without the rest of its claimRef, the volume would go to any claim that fits.
 	const rebind = "To bind it to the next claim of that name, remove uid and resourceVersion from its spec.claimRef."
 	for ref, store := range a.storage {
-		if !store.Released || a.Namespace != "" && store.Claim.Namespace != a.Namespace {
+		if !store.Released || a.inTrash[ref] || a.Namespace != "" && store.Claim.Namespace != a.Namespace {
 			continue
 		}
 		remedy := fix{rebind + " If its data is not wanted, delete it, and then its disk if that is left:", a.deletion(ref)}

@@ -30,7 +30,7 @@ func (a *auditor) findThreats(ctx context.Context) {
 		seen[o.Ref] = o
 	}
 	objects := slices.SortedFunc(slices.Values(slices.DeleteFunc(slices.Collect(maps.Values(seen)), func(o *object.Object) bool { return o == nil })), object.Compare)
-	a.graph = graph.New(a.View, a.Guard, nil).Within(objects, apps)
+	a.graph = graph.New(a.View, a.Guard, nil).Within(objects, apps).WithHold(a.hold)
 	if a.Namespace == "" {
 		a.graph.WholeCluster()
 	}
@@ -40,6 +40,7 @@ func (a *auditor) findThreats(ctx context.Context) {
 		return !inside.Has(o) && a.Owner(o.Ref) == nil && !slices.Contains(a.containers, o.Ref) && o.Ref != object.NewRef(object.NamespaceKind, "", a.Namespace)
 	})
 	a.threats = graph.Ask(ctx, a.graph, func(g *cascade.Graph) cascade.Threats { return g.Threats(keys, prunable) })
+	a.findStorageRemovals(ctx)
 	for _, unread := range a.graph.Unread() {
 		if !slices.Contains(a.Unread, unread) {
 			a.Unread = append(a.Unread, unread)
@@ -72,7 +73,11 @@ func (a *auditor) checkClaims() {
 			continue
 		}
 		if r := a.appOf(threats[0]); a.Namespace == "" || ref.Namespace == a.Namespace || r != nil && a.inScope(r) {
-			a.report(claimWouldGo, r, &ref, a.keepFix(threats[0], o), "%s would be deleted %s.", a.sized(ref), threats[0].When())
+			var disk string
+			if outlook, known := a.outlook(o); known && outlook.Exposure == "" {
+				disk = " Its disk would go to the trash."
+			}
+			a.report(claimWouldGo, r, &ref, a.keepFix(threats[0], o), "%s would be deleted %s.%s", a.sized(ref), threats[0].When(), disk)
 		}
 	}
 }

@@ -21,9 +21,12 @@ func newAudit(e *env) *cobra.Command {
 		Short: "Find keeps that would not hold, and leftovers of removed releases",
 		Long: `Find keeps that would not hold, and leftovers of removed releases.
 
-Each finding has a stable code and its fix. The command only reads, and works
-where Keeper is not installed. It exits 2 if it finds a problem, and otherwise 1
-if there is anything that it could not read. Notes do not change the exit code.`,
+It also names the volumes that nothing protects, and what is stuck in the trash
+or because of it. Each finding has a stable code and its fix.
+
+The command only reads, and works where Keeper is not installed. It exits 2 if
+it finds a problem, and otherwise 1 if there is anything that it could not read.
+Notes do not change the exit code.`,
 		Example: `  # Check one namespace, or the whole cluster
   keeper audit -n shop
   keeper audit -A
