@@ -124,7 +124,8 @@ func (s *session) toldTheStory() {
 	s.Log(rest)
 	for _, phrase := range []string{
 		"$ " + mark, "$ " + preview, "DATA LOSS", "$ " + uninstall, "not found", "The volume is lost",
-		"$ keeper install", "$ " + mark, "$ " + preview, "sealed", "$ " + uninstall, "The volume is kept", "keeper unkeep", "Stopping",
+		"$ keeper install", "$ " + mark, "$ " + preview, "sealed", "$ " + uninstall, "The volume is kept", "keeper unkeep",
+		"$ " + deleteShop, "Trashed", "$ " + restoreShop, "$ " + installShop, "The same file is on its disk: " + order, "Stopping",
 	} {
 		var found bool
 		if _, rest, found = strings.Cut(rest, phrase); !found {

@@ -1,5 +1,5 @@
-// Command demo shows a volume lost without Keeper and kept with it, on a
-// throwaway control plane. It fails if the story does not come out as told.
+// Command demo shows a volume lost without Keeper, one kept with it, and one brought
+// back from the trash, on a throwaway control plane. It fails if the story does not come out as told.
 package main
 
 import (
@@ -42,7 +42,7 @@ func run(ctx context.Context, out io.Writer, stay bool) error {
 	if err != nil {
 		return orInterrupted(ctx, err)
 	}
-	err = orInterrupted(ctx, s.play(ctx, loseTheVolume, startKeeper, keepTheVolume))
+	err = orInterrupted(ctx, s.play(ctx, loseTheVolume, startKeeper, keepTheVolume, getTheVolumeBack))
 	if err == nil && stay {
 		invite(s)
 		<-ctx.Done()

@@ -82,6 +82,7 @@ func invite(s *stage) {
   keeper keep configmap/db-config
   keeper unkeep pvc/db-data
   helm uninstall db
+  keeper trash list -A
 
 Press Ctrl-C here to stop.`, phrase.Command(s.cluster.Kubeconfig), phrase.Command(s.bin))
 }
