@@ -66,10 +66,8 @@ It takes the right to list PersistentVolumes, and the claims of the namespace.`,
 			}{entries, append([]string{}, warnings...)})
 		case len(entries) > 0:
 			printEntries(e.Out, entries, s.namespace == "", c.Now)
-		case elsewhere > 0:
-			say(e.ErrOut, "The trash has nothing of namespace %s, and %s of others. To see those, give -A.", s.namespace, phrase.Count(elsewhere, "volume"))
 		default:
-			say(e.ErrOut, "%s", emptyTrash(s.namespace))
+			say(e.ErrOut, "%s", emptyTrash(s.namespace, elsewhere))
 		}
 		for _, warning := range warnings {
 			e.warn(warning)
@@ -79,9 +77,13 @@ It takes the right to list PersistentVolumes, and the claims of the namespace.`,
 	return cmd
 }
 
-func emptyTrash(namespace string) string {
-	if namespace == "" {
+// emptyTrash takes the number of volumes that other namespaces have there.
+func emptyTrash(namespace string, elsewhere int) string {
+	switch {
+	case namespace == "":
 		return "The trash is empty."
+	case elsewhere > 0:
+		return fmt.Sprintf("The trash has nothing of namespace %s, and %s of others. For those, give -A.", namespace, phrase.Count(elsewhere, "volume"))
 	}
 	return "The trash has nothing of namespace " + namespace + "."
 }

@@ -106,29 +106,31 @@ func (p *purger) choose(c *trash.Cluster, typed []target) (chosen []*trash.Volum
 		return trashcan.Purgeable(c, p.scope()), nil
 	}
 	for _, t := range typed {
-		var found []*trash.Volume
+		var found *trash.Volume
 		switch kind, _ := p.client.Kinds().Resolve(t.kind); kind.GroupKind {
 		case object.VolumeKind:
-			if found = slices.DeleteFunc(slices.Clone(c.Volumes), func(v *trash.Volume) bool { return v.Name != t.name }); len(found) == 0 {
+			i := slices.IndexFunc(c.Volumes, func(v *trash.Volume) bool { return v.Name == t.name })
+			if i < 0 {
 				return nil, fmt.Errorf("there is no volume %q. To see the trash run: keeper trash list -A", t.name)
 			}
+			found = c.Volumes[i]
 		case object.ClaimKind:
-			if found, err = volumesOf(c, object.NewRef(object.ClaimKind, p.scope(), t.name)); err != nil {
+			if found, err = volumeOf(c, object.NewRef(object.ClaimKind, p.scope(), t.name)); err != nil {
 				return nil, err
 			}
 		default:
 			return nil, fmt.Errorf("%s/%s is neither a claim nor a volume. Name them as pvc/NAME or pv/NAME, or give --all", t.kind, t.name)
 		}
-		if !slices.Contains(chosen, found[0]) {
-			chosen = append(chosen, found[0])
+		if !slices.Contains(chosen, found) {
+			chosen = append(chosen, found)
 		}
 	}
 	return chosen, nil
 }
 
-// volumesOf finds the one volume that a deleted claim had.
-func volumesOf(c *trash.Cluster, claim object.Ref) ([]*trash.Volume, error) {
-	found := slices.DeleteFunc(slices.Clone(c.Volumes), func(v *trash.Volume) bool {
+// volumeOf finds the one volume that a deleted claim had.
+func volumeOf(c *trash.Cluster, claim object.Ref) (*trash.Volume, error) {
+	found := slices.DeleteFunc(trashcan.WithoutRenewed(c.Volumes), func(v *trash.Volume) bool {
 		stage := c.Stage(v)
 		return v.Claim != claim || (stage == trash.InUse || stage == trash.Free) && !c.ClaimIsGoing(v)
 	})
@@ -136,7 +138,7 @@ func volumesOf(c *trash.Cluster, claim object.Ref) ([]*trash.Volume, error) {
 	case 0:
 		return nil, fmt.Errorf("the trash has no volume of %s. To see what it has run: keeper trash list -A", claim)
 	case 1:
-		return found, nil
+		return found[0], nil
 	}
 	return nil, fmt.Errorf("several volumes have had the claim %s. Name those that are to go, as pv/NAME:%s", claim, trashcan.Choices(c, found))
 }
@@ -173,7 +175,7 @@ func (p *purger) carryOut(ctx context.Context, c *trash.Cluster, plan *trashcan.
 	disks := phrase.Count(len(going), "disk")
 	switch {
 	case len(plan.Volumes) == 0:
-		say(out, "%s", emptyTrash(p.scope()))
+		say(out, "%s", emptyTrash(p.scope(), len(trashcan.Purgeable(c, ""))))
 		return nil
 	case len(going) == 0:
 		return plan.Err()

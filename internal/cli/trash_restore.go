@@ -49,15 +49,7 @@ If it is interrupted, run it again.`,
 		ValidArgsFunction: e.completer(suggestTrash),
 	}
 	var asked restore.Request
-	name := func(check func(string) []string) *checked[string] {
-		return &checked[string]{kind: "string", parse: func(typed string) (string, error) {
-			if typed = typed[strings.LastIndex(typed, "/")+1:]; len(check(typed)) > 0 {
-				return "", errors.New("it must be a name, of lower-case letters, digits and dashes")
-			}
-			return typed, nil
-		}}
-	}
-	as, volume := name(validation.IsDNS1123Subdomain), name(validation.IsDNS1123Subdomain)
+	as, volume := nameFlag("pvc/"), nameFlag("pv/")
 	namespace := &checked[string]{kind: "string", parse: func(name string) (string, error) { return name, checkNamespace(name) }}
 	cmd.Flags().BoolVar(&asked.All, "all", false, "all claims that the namespace has lost")
 	cmd.Flags().Var(as, "as", "another name for the claim; here it is not kubectl's flag for another user")
@@ -96,6 +88,17 @@ If it is interrupted, run it again.`,
 		return err
 	}
 	return cmd
+}
+
+// nameFlag takes the name of a claim or a volume, with or without its kind.
+func nameFlag(kind string) *checked[string] {
+	return &checked[string]{kind: "string", parse: func(typed string) (string, error) {
+		name := strings.TrimPrefix(typed, kind)
+		if len(validation.IsDNS1123Subdomain(name)) > 0 {
+			return "", errors.New("it must be the NAME of a " + kind + "NAME, made of letters, digits, dashes and dots")
+		}
+		return name, nil
+	}}
 }
 
 func addRestoreTargets(asked *restore.Request, client cluster.Cluster, typed []target) error {

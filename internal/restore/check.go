@@ -132,6 +132,11 @@ func (s *Session) settle(ctx context.Context, j *job) error {
 			return err
 		}
 	}
+	for _, v := range candidates(s.cluster) {
+		if v.Claim == j.Ref() && v.Restore().ReplacedBy == j.Volume {
+			j.Notes = append(j.Notes, "To go back to the volume that this one has replaced run: "+v.RestoreCommand()+" --replace")
+		}
+	}
 	j.Restored = true
 	return nil
 }

@@ -36,8 +36,7 @@ func (a App) had(c *trash.Cluster, v *trash.Volume, namespace string) bool {
 		return true
 	}
 	notedKind, noted, _ := strings.Cut(note.App, " ")
-	// The claim of a StatefulSet has only the labels of its selector, where most charts put the release's name.
-	selected := note.App == "" && cmp.Or(note.Labels["app.kubernetes.io/instance"], note.Labels["release"]) == a.Name
+	selected := note.App == "" && note.Instance() == a.Name
 	return from.Namespace == namespace && (selected || notedKind == kind && noted[strings.LastIndex(noted, "/")+1:] == a.Name)
 }
 
@@ -46,7 +45,7 @@ func ofNoApp(c *trash.Cluster, jobs []*job) (claims []object.Ref) {
 	for _, v := range candidates(c) {
 		from := origin(c, v)
 		beside := slices.ContainsFunc(jobs, func(j *job) bool { return j.from.Namespace == from.Namespace })
-		if beside && v.LastNote().App == "" && !slices.Contains(claims, from) && !slices.ContainsFunc(jobs, func(j *job) bool { return j.from == from }) {
+		if beside && v.LastNote().App+v.LastNote().Instance() == "" && !slices.Contains(claims, from) && !slices.ContainsFunc(jobs, func(j *job) bool { return j.from == from }) {
 			claims = append(claims, from)
 		}
 	}
@@ -63,16 +62,9 @@ func origin(c *trash.Cluster, v *trash.Volume) object.Ref {
 
 // candidates are the volumes that have lost their claims.
 func candidates(c *trash.Cluster) []*trash.Volume {
-	renewed := map[string]bool{}
-	for _, v := range c.Volumes {
-		if v.Deleting {
-			// The new object is reached through the old one, for as long as that exists.
-			renewed[trashcan.RenewedName(v)] = true
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(c.Volumes), func(v *trash.Volume) bool {
+	return slices.DeleteFunc(trashcan.WithoutRenewed(c.Volumes), func(v *trash.Volume) bool {
 		stage := c.Stage(v)
-		return !c.HalfRestored(v) && (renewed[v.Name] || stage != trash.Held && stage != trash.Trashed && stage != trash.Retained)
+		return !c.HalfRestored(v) && stage != trash.Held && stage != trash.Trashed && stage != trash.Retained
 	})
 }
 

@@ -257,26 +257,25 @@ func (s *Session) reportReplaced(ctx context.Context, j *job) error {
 		}
 		return s.makeWay(j, v)
 	})
-	if err != nil && !errors.Is(err, cluster.ErrNoEffect) {
+	if err != nil && !errors.Is(err, cluster.ErrNoEffect) && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("the volume %s cannot be changed: %w", j.ReplacedVolume, err)
 	}
 	v, _, err := trashcan.GetVolume(ctx, s.Client, j.ReplacedVolume)
-	if err != nil {
-		return fmt.Errorf("read the volume %s: %w", j.ReplacedVolume, err)
-	}
-	where := "stays, since its reclaim policy is " + string(v.Policy)
+	var where string
 	switch {
+	case apierrors.IsNotFound(err):
+		where = "has been removed meanwhile."
+	case err != nil:
+		return fmt.Errorf("read the volume %s: %w", j.ReplacedVolume, err)
 	case v.Record == nil:
+		where = "stays, with the reclaim policy " + string(v.Policy) + "."
 	case v.Record.PurgeAt.IsZero() || v.Kept(s.Settings):
-		where = "is in the trash with no time limit"
+		where = "is in the trash with no time limit."
 	case !s.Rules.On:
 		where = "is in the trash, which no Keeper empties here. To delete its disk run: " + v.PurgeCommand()
 	default:
-		where = "is in the trash until " + trash.Stamp(v.Record.PurgeAt)
+		where = "is in the trash until " + trash.Stamp(v.Record.PurgeAt) + "."
 	}
-	if !strings.HasSuffix(where, v.Name) {
-		where += "."
-	}
-	j.Notes = append([]string{"The volume that it had, " + v.Name + ", " + where}, j.Notes...)
+	j.Notes = append([]string{"The volume that it had, " + j.ReplacedVolume + ", " + where}, j.Notes...)
 	return nil
 }

@@ -16,7 +16,7 @@ type Entry struct {
 	// Namespace and Claim name the claim that the volume had, or the one that it is being restored to.
 	Namespace string `json:"namespace"`
 	Claim     string `json:"claim"`
-	// App is as in "release shop/db".
+	// App is as in "release shop/db", or only a name if the claim's labels tell no more.
 	App   string      `json:"app,omitempty"`
 	Class string      `json:"storageClass,omitempty"`
 	Size  string      `json:"size"`
@@ -48,7 +48,7 @@ func Entries(c *trash.Cluster, namespace string) []Entry {
 // Describe makes the entry of one volume.
 func Describe(c *trash.Cluster, v *trash.Volume) Entry {
 	e := Entry{
-		Volume: v.Name, Namespace: v.Claim.Namespace, Claim: v.Claim.Name, App: v.LastNote().App,
+		Volume: v.Name, Namespace: v.Claim.Namespace, Claim: v.Claim.Name, App: cmp.Or(v.LastNote().App, v.LastNote().Instance()),
 		Class: v.Class, Size: v.Size().String(), Bytes: v.Bytes, State: c.Stage(v),
 	}
 	if v.Record != nil && e.State != trash.InUse {

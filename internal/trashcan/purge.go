@@ -63,7 +63,7 @@ func Purgeable(c *trash.Cluster, namespace string) []*trash.Volume {
 // PlanPurge says which of the volumes may go, and writes nothing. One with no time limit goes only if named is true, since its claim was kept.
 func PlanPurge(c *trash.Cluster, volumes []*trash.Volume, named bool) *Purge {
 	p := &Purge{named: named, Volumes: []*Purged{}}
-	for _, v := range volumes {
+	for _, v := range WithoutRenewed(volumes) {
 		p.Volumes = append(p.Volumes, &Purged{Entry: Describe(c, v), uid: v.UID, claim: v.ClaimUID})
 	}
 	p.judge(c)

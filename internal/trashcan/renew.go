@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -23,6 +23,17 @@ import (
 func RenewedName(v *trash.Volume) string {
 	suffix := "-" + string(v.UID[max(0, len(v.UID)-8):])
 	return strings.TrimRight(v.Name[:min(len(v.Name), validation.DNS1123SubdomainMaxLength-len(suffix))], ".-") + suffix
+}
+
+// WithoutRenewed leaves out each new object whose old one is among the volumes. A Renew of the old one leads to it.
+func WithoutRenewed(volumes []*trash.Volume) []*trash.Volume {
+	renewed := map[string]bool{}
+	for _, v := range volumes {
+		if v.Deleting {
+			renewed[RenewedName(v)] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(volumes), func(v *trash.Volume) bool { return renewed[v.Name] && v.ClaimUID != "" })
 }
 
 // Renew gives the disk of a volume that was itself deleted, and whose claim has gone, a new object, and returns that.
@@ -55,6 +66,8 @@ func renewStep(ctx context.Context, client cluster.Cluster, c *trash.Cluster, ru
 		return renewed, err
 	case !old.Deleting || old.ClaimUID != seen.ClaimUID:
 		return nil, errors.New("it has changed since it was read")
+	case old.ClaimUID == "", c.Claims[old.Claim] != nil && c.Claims[old.Claim].UID == old.ClaimUID:
+		return nil, errors.New("it has a claim, or waits for one")
 	case c.Stage(old) == trash.Going, c.Stage(old) == trash.Purging:
 		return nil, errors.New("its provisioner is already deleting the disk")
 	case c.Stage(old) == trash.Held:
@@ -72,16 +85,9 @@ func renewStep(ctx context.Context, client cluster.Cluster, c *trash.Cluster, ru
 	case renewed.Record == nil && renewed.ClaimUID == old.ClaimUID:
 		// With the old record, it gets the old times.
 		renewed.Record = old.Record
-		return nil, Apply(ctx, client, c.Trash(renewed, old.LastNote(), latest(old.Record.PurgeAt, c.Now)))
+		return nil, Apply(ctx, client, c.Trash(renewed, old.LastNote(), old.Record.PurgeAt))
 	}
 	return nil, Apply(ctx, client, trash.Change{Volume: old, Policy: trash.Retain})
-}
-
-func latest(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
 }
 
 func retainedCopy(old *corev1.PersistentVolume, name string) *corev1.PersistentVolume {

@@ -66,7 +66,7 @@ func TestReplaceWaitsForPodsAndLiftsAKeep(t *testing.T) {
 	}
 	s.On(neighbour.Claim, "delete").Fails("is kept")
 
-	s.Contains(restoring(s, "pvc/data", "--replace").OK(), "already bound")
+	s.Contains(restoring(s, "pvc/data", "--replace").OK(), "already bound", "--volume "+namesake.Volume.Name)
 	old.ReadThrough(old.Claim)
 	restoring(s, "pvc/data", "--replace", "--volume", namesake.Volume.Name).OK()
 	isLive(s, namesake)

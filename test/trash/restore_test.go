@@ -99,6 +99,7 @@ func TestRestoreOfAWholeNamespaceSaysWhatItCannotDecide(t *testing.T) {
 	restoring(s, "release/other").Fails("no volume of release/other")
 	restoring(s, "secret/password").Fails("only volumes")
 	restoring(s, "pvc/plain", "--volume", older.Volume.Name).Fails("was not the volume of")
+	restoring(s, "pvc/plain", "--as", "elsewhere/plain").Fails("--as")
 	restoring(s, "--all", "--as", "one").Fails("--as is the name of one claim")
 
 	app := restoring(s, "release/db")
