@@ -48,13 +48,13 @@ func TestReplaceWaitsForPodsAndLiftsAKeep(t *testing.T) {
 
 	restoring(s, "pvc/data").Fails("--replace")
 	s.Contains(restoring(s, "pvc/data", "--replace", "--dry-run").OK(), "would be replaced", "pod/db", namesake.Volume.Name)
-	restoring(s, "pvc/data", "--replace", "--timeout=3s").Fails("have to stop: pod/db", "nothing has changed")
+	restoring(s, "pvc/data", "--replace", "--timeout=6s").Fails("have to stop: pod/db", "nothing has changed")
 	isLive(s, namesake)
 	old.Trashed()
 
 	// The pod has been told to stop, and takes its time.
 	s.Kubectl("delete", "pod/db", "--wait=false").OK()
-	restoring(s, "pvc/data", "--replace", "--timeout=3s").Fails("still use it: pod/db", "run the same command again")
+	restoring(s, "pvc/data", "--replace", "--timeout=6s").Fails("still use it: pod/db", "run the same command again")
 	s.Contains(s.Keeper("trash", "list").OK(), "Restoring", "--volume "+old.Volume.Name+" --replace")
 	s.Keeper("trash", "purge", "pv/"+old.Volume.Name, "--yes").Fails("not purged")
 	s.Kubectl("delete", "pod/db", "--force").OK()
