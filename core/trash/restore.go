@@ -41,7 +41,9 @@ func (v *Volume) Restore() (r Restore) {
 }
 
 // Instance is the app's name as the claim's labels have it. The claim of a StatefulSet has only the labels of its selector, and no App.
-func (n Note) Instance() string { return cmp.Or(n.Labels["app.kubernetes.io/instance"], n.Labels["release"]) }
+func (n Note) Instance() string {
+	return cmp.Or(n.Labels["app.kubernetes.io/instance"], n.Labels["release"])
+}
 
 // HalfRestored is true for a volume that a restore has begun with and not finished. One that its owner retains has no record to show that.
 func (c *Cluster) HalfRestored(v *Volume) bool {
