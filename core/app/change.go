@@ -16,4 +16,11 @@ type Manifests struct {
 	Objects []*unstructured.Unstructured
 	// Unknown says why they cannot be built, in words that quote no value and no error of a chart. Objects is then empty.
 	Unknown string
+	// Fails says, in such words, why the tool will fail before it applies or prunes anything. Objects is then empty.
+	Fails string
+	// Racing lists those of Objects that the tool may prune first and then make again: the parent can
+	// see the commit before its own next manifest reaches it, and its present one no longer yields them.
+	Racing []object.Ref
+	// Chart is the name in the Chart.yaml of the chart that rendered them, if one did.
+	Chart string
 }
