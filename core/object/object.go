@@ -39,6 +39,16 @@ func (o *Object) Same(other *Object) bool {
 	return reflect.DeepEqual(a, b)
 }
 
+// Undeleted is the object as it would be if its deletion had not begun. It is nil for nil.
+func (o *Object) Undeleted() *Object {
+	if o == nil {
+		return nil
+	}
+	live := *o
+	live.Deleting = false
+	return &live
+}
+
 // Field is a label or an annotation.
 type Field struct {
 	Key   string

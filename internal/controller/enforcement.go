@@ -13,6 +13,7 @@ import (
 
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/phrase"
+	"keeper.dev/keeper/core/trash"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/internal/policy"
@@ -100,7 +101,12 @@ func (r *reconciler) allTagged(ctx context.Context, rule, successor *guard.Rule,
 	for _, kind := range r.kindsOf(rule) {
 		if err := live.EachMetadata(ctx, kind, rule.Namespace, metav1.ListOptions{}, func(meta *metav1.PartialObjectMetadata) {
 			o := r.client.Tools().Digest(kind, meta)
-			guards := func(by *guard.Rule) bool { return by != nil && by.Guards(settings, o, namespaces[o.Ref.Namespace]) }
+			namespace := namespaces[o.Ref.Namespace]
+			// In a terminating Namespace the rule holds a claim until its disk is saved.
+			if o.IsClaim() && o.Annotations[trash.SavedKey] != string(o.UID) {
+				namespace = namespace.Undeleted()
+			}
+			guards := func(by *guard.Rule) bool { return by != nil && by.Guards(settings, o, namespace) }
 			tagged = tagged && (o.Tagged() || !guards(rule) || guards(successor))
 		}); err != nil {
 			return false, err

@@ -231,22 +231,13 @@ func (w *Worker) look(ctx context.Context, from cluster.Cluster, hold enforce.Ho
 // Of a claim that is being deleted, only a mark or a tag says that it was not meant to be.
 func keeps(settings object.Settings, inForce func() app.InForce) trash.Keeps {
 	return func(claim, namespace *object.Object) bool {
-		if settings.Guards(undeleted(claim)) {
+		if settings.Guards(claim.Undeleted()) {
 			return true
 		}
 		f := inForce()
 		return !claim.Deleting && (f.MayHave(claim.UID) && !claim.SaysNo() && !claim.Ended().Present ||
-			slices.ContainsFunc(slices.Concat(f.Rules, f.Leaving), func(rule app.Rule) bool { return rule.Guards(settings, claim, undeleted(namespace)) }))
+			slices.ContainsFunc(slices.Concat(f.Rules, f.Leaving), func(rule app.Rule) bool { return rule.Guards(settings, claim, namespace.Undeleted()) }))
 	}
-}
-
-func undeleted(o *object.Object) *object.Object {
-	if o == nil {
-		return nil
-	}
-	live := *o
-	live.Deleting = false
-	return &live
 }
 
 // confirmGone drops the changes that take a claim for gone which the cache has merely not seen yet. Its watch brings the next round.
