@@ -8,6 +8,7 @@ import (
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/trash"
 	"keeper.dev/keeper/internal/request"
 )
 
@@ -25,7 +26,11 @@ after each upgrade.
 release/NAME, or a parent such as helmrelease/NAME, keeps the whole release and
 what later upgrades add to it. An uninstall then leaves everything running. A
 Kustomization, an Application, an ApplicationSet or a GitRepo stands for what it
-applies, with the apps that are under it now.`,
+applies, with the apps that are under it now.
+
+A claim that is being deleted cannot stay, so its disk is saved instead: the
+volume goes to the trash with no time limit. That takes the right to patch the
+volume, or else Keeper's controller. A kept volume in the trash is never purged.`,
 		Example: `  # Keep a volume and its password
   keeper keep pvc/data secret/db-auth -n shop --reason "Customer data"
 
@@ -41,6 +46,11 @@ applies, with the apps that are under it now.`,
 
 func describeKept(o request.Outcome) string {
 	switch {
+	case o.Trash != nil && o.Kept:
+		return fmt.Sprintf("%s is kept: it stays in the trash, and is not purged. To get it back run: %s", o.ObjectReference, o.Trash.Restore)
+	case o.Trash != nil:
+		return fmt.Sprintf("%s is being deleted and cannot stay, but its disk is saved, with no time limit. Once the claim has gone, to get it back run: %s",
+			o.ObjectReference, o.Trash.Restore)
 	case object.Unguardable(o.ObjectReference):
 		return fmt.Sprintf("%s is marked. Its kind cannot be guarded, so only an uninstall of release %s can be made to skip it.", o.ObjectReference, o.Release)
 	case o.State == v1alpha1.StateSealed:
@@ -49,4 +59,12 @@ func describeKept(o request.Outcome) string {
 		return fmt.Sprintf("%s is kept: the guard refuses to delete it.", o.ObjectReference)
 	}
 	return fmt.Sprintf("%s is kept.", o.ObjectReference)
+}
+
+// describeStay is for a volume in the trash that is not kept.
+func describeStay(t request.InTrash) string {
+	if t.PurgeAt.IsZero() {
+		return "It stays in the trash with no time limit. To delete its disk run: " + t.Purge
+	}
+	return fmt.Sprintf("It is in the trash, and Keeper's controller deletes its disk at %s or later.", trash.Stamp(t.PurgeAt))
 }

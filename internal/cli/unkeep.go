@@ -44,6 +44,9 @@ cannot be deleted; with --force it overrules charts and policies too.`,
 }
 
 func describeUnkept(o request.Outcome) string {
+	if o.Trash != nil && !o.Kept {
+		return describeKeep(o) + " " + describeStay(*o.Trash)
+	}
 	if o.Leftover {
 		return describeKeep(o) + " " + app.LeftoverNote
 	}

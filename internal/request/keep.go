@@ -24,18 +24,21 @@ func (s *Session) Keep(ctx context.Context, targets Targets, reason string) (don
 	if err != nil {
 		return nil, err
 	}
-	for _, o := range found.objects {
+	going, trashed, staying := s.byFate(ctx, found.objects)
+	for _, o := range staying {
 		if _, err := s.mark(o, reason); err != nil {
 			return nil, err
 		}
 	}
-	jobs, err := s.sort(ctx, found.objects)
+	jobs, err := s.sort(ctx, staying)
 	if err != nil {
 		return nil, err
 	}
 	if err := s.checkKeepable(ctx, jobs); err != nil {
 		return nil, err
 	}
+	// These come first, since their time is running out.
+	disks, err := s.keepDisks(ctx, going, trashed, reason)
 	for _, key := range found.apps {
 		outcomes, failed := s.keepApp(ctx, key, found, reason)
 		done, err = append(done, outcomes...), errors.Join(err, failed)
@@ -51,7 +54,7 @@ func (s *Session) Keep(ctx context.Context, targets Targets, reason string) (don
 		}
 		s.Warn(fmt.Sprintf("Helm now spares %s, but anything else can still delete %s. To stop that too, run: keeper install", what, it))
 	}
-	return done, err
+	return append(disks, done...), err
 }
 
 // checkKeepable refuses, before any write, the objects for which the guard can do nothing.

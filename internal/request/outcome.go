@@ -36,6 +36,8 @@ type Outcome struct {
 	Derived bool `json:"derived,omitempty"`
 	// Leftover is true for a freed object that its tool has skipped, and is not going to delete.
 	Leftover bool `json:"leftover,omitempty"`
+	// Trash is set for a volume in the trash, and for a claim that cannot stay, whose disk is saved.
+	Trash *InTrash `json:"trash,omitempty"`
 
 	// App is Release as a key.
 	App object.AppKey `json:"-"`

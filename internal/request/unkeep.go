@@ -60,7 +60,7 @@ func (s *Session) Unkeep(ctx context.Context, targets Targets, force bool) ([]Ou
 		return nil, err
 	}
 	done, err := t.free(ctx)
-	if err != nil {
+	if err = errors.Join(err, t.addTrash(ctx, done)); err != nil {
 		return done, err
 	}
 	return done, t.checkNamespace(ctx)
