@@ -3,6 +3,7 @@ package charts_test
 import (
 	"encoding/json"
 	"maps"
+	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/guard"
+	"keeper.dev/keeper/internal/install"
 )
 
 var deployment = object.Ref{Group: "apps", Kind: "Deployment", Namespace: object.Namespace, Name: "keeper"}
@@ -20,9 +22,9 @@ var deployment = object.Ref{Group: "apps", Kind: "Deployment", Namespace: object
 // everySetting gives each setting a value that is not its default, and everyFlag says the same to the command.
 const (
 	everySetting = `{image: "example.invalid/keeper:1", mode: audit, includeNamespaces: [shop, "2024"], excludeNamespaces: [tmp], dialects: [helm, flux],
-  dependencies: [none], adapters: [flux, fleet], lapseAfter: 1h30m0s, clearLeaks: true, fleetUpstreamSecret: fleet/agent, sealing: late}`
+  dependencies: [none], adapters: [flux, fleet], lapseAfter: 1h30m0s, trash: false, clearLeaks: true, fleetUpstreamSecret: fleet/agent, sealing: late}`
 	everyFlag = `--image example.invalid/keeper:1 --mode audit --include-namespaces shop,2024 --exclude-namespaces tmp --dialects helm,flux
---dependencies none --adapters flux,fleet --lapse-after 90m --clear-leaks --fleet-upstream-secret fleet/agent --sealing late`
+--dependencies none --adapters flux,fleet --lapse-after 90m --trash=false --clear-leaks --fleet-upstream-secret fleet/agent --sealing late`
 )
 
 func settingsOf(t *testing.T, all objects) (settings map[string]any) {
@@ -53,7 +55,7 @@ func TestTheChartRendersWhatTheCommandInstalls(t *testing.T) {
 			"{lapseAfter: 0s}":      "--lapse-after 0",
 			"{excludeNamespaces: [tmp], global: {fleet: {}}}": "--exclude-namespaces tmp",
 			// As under --reuse-values, after a chart that did not have the value.
-			"{keepOnUninstall: null}": "",
+			"{keepOnUninstall: null, trash: null}": "",
 		} {
 			if diff := cmp.Diff(shared(t, exported(t, flags)), shared(t, rendered(t, render, values))); diff != "" {
 				t.Errorf("with %s (-command +chart):\n%s", values, diff)
@@ -106,6 +108,19 @@ func TestAKustomizationLeavesAllThatTheSidecarNeeds(t *testing.T) {
 	for ref, u := range all {
 		if u.GetAnnotations()["kustomize.toolkit.fluxcd.io/prune"] != "disabled" {
 			t.Errorf("the sidecar needs %s, which a Kustomization would prune", ref)
+		}
+	}
+}
+
+func TestEveryRouteSaysThatTheTrashIsOn(t *testing.T) {
+	notice := install.TrashNotice(object.Settings{}, "")[0]
+	for _, path := range []string{
+		"keeper/templates/NOTES.txt", "../config/default/kustomization.yaml", "../config/sidecar/kustomization.yaml",
+		"../config/samples/flux/keeper.yaml", "../config/samples/fleet/fleet.yaml", "../config/samples/argocd/keeper.yaml",
+	} {
+		text, err := os.ReadFile(path)
+		if check(t, err); !strings.Contains(string(text), notice) || !strings.Contains(string(text), "On a short-lived cluster") {
+			t.Errorf("%s does not say that the trash is on, and what a short-lived cluster should set", path)
 		}
 	}
 }

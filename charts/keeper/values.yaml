@@ -41,6 +41,7 @@ sealing: ""
 
 # Leave Keeper running when this release is uninstalled or pruned, since that may be the accident that it is there for.
 # To remove Keeper, run keeper uninstall afterwards, or upgrade with false beforehand. The CRDs stay in any case.
+# With false, an uninstall wipes the disks that are held and not yet in the trash; see docs/leaving.md.
 keepOnUninstall: true
 
 # More flags of keeper run, such as --events-addr.

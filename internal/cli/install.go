@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"time"
 
@@ -24,7 +25,10 @@ enforce. If the new settings put keeps at stake, it lists those and stops.
 
 The first installation needs --image or --external-controller. On an update, what
 is not given stays as it is. A list replaces the one before, and an empty value,
-such as --include-namespaces="", clears it.`,
+such as --include-namespaces="", clears it.
+
+The trash is on: a deleted claim's disk stays for up to seven days. On a
+short-lived cluster give --trash=false, or its disks outlast it.`,
 		Example: `  # See which marks would be enforced
   keeper install --dry-run
 
@@ -94,6 +98,9 @@ func (e *env) export(options install.Options) error {
 	}
 	if options.LacksImage() {
 		e.warn("the Deployment has the image " + install.PlaceholderImage + ", which does not exist. Give --image, or replace it with kustomize.")
+	}
+	if _, err := io.WriteString(e.Out, install.TrashComment(options.Settings, install.OffByFlag)); err != nil {
+		return err
 	}
 	return install.Export(e.Out, parts...)
 }

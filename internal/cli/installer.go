@@ -10,8 +10,10 @@ import (
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/cluster"
+	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/internal/install"
 	"keeper.dev/keeper/internal/terminal"
+	"keeper.dev/keeper/internal/uninstall"
 )
 
 // installResult is the JSON of keeper install.
@@ -24,6 +26,8 @@ type installResult struct {
 	Dropped []foundMark  `json:"dropped"`
 	Unread  []string     `json:"unread"`
 	Objects []object.Ref `json:"objects"`
+	// Trash has the volumes that stay in the trash, if the settings turn it off.
+	Trash []uninstall.LeftVolume `json:"trash"`
 }
 
 type foundMark struct {
@@ -76,16 +80,44 @@ func (i *installer) install(ctx context.Context, out io.Writer) error {
 				i.applied(install.RefOf(obj))
 			}
 		}
-		return nil
+	} else if err := i.apply(ctx, out, options, parts); err != nil {
+		return err
 	}
-	return i.apply(ctx, out, options, parts)
+	i.sayTrash(ctx, out)
+	return nil
+}
+
+// sayTrash says whether the trash is on. Turning it off ends no keep and takes nothing out of it, so that needs no --force.
+func (i *installer) sayTrash(ctx context.Context, out io.Writer) {
+	settings := i.result.Settings
+	for _, line := range install.TrashNotice(settings, install.OffByFlag) {
+		say(out, "%s%s", line, dryRunNote(i.result.DryRun))
+	}
+	if !settings.NoTrash && !settings.Audit {
+		if rules, _ := guard.ReadHold(ctx, i.client); !rules.On || !rules.Default {
+			say(out, "The trash takes effect once the controller runs with these settings.")
+		}
+		return
+	}
+	volumes, err := uninstall.InTrash(ctx, i.client)
+	if err != nil {
+		i.warn("cannot tell what is still in the trash: " + err.Error())
+	}
+	if i.result.Trash = append(i.result.Trash, volumes...); len(volumes) == 0 {
+		return
+	}
+	if settings.Audit {
+		sayVolumes(out, "These volumes stay in the trash:", volumes)
+	} else {
+		sayVolumes(out, "These volumes stay in the trash until their time is up:", volumes)
+	}
 }
 
 func (i *installer) survey(ctx context.Context, present *object.Settings, next object.Settings) install.Effects {
 	progress := terminal.NewProgress(i.ErrOut, "Looking for marks")
 	effects := install.Survey(ctx, i.client, present, next, progress)
 	progress.Close()
-	i.result = installResult{i.result.DryRun, next, []foundMark{}, []foundMark{}, append([]string{}, effects.Unread...), []object.Ref{}}
+	i.result = installResult{i.result.DryRun, next, []foundMark{}, []foundMark{}, append([]string{}, effects.Unread...), []object.Ref{}, []uninstall.LeftVolume{}}
 	for _, begun := range effects.Begun {
 		i.result.Marks = append(i.result.Marks, foundMark{Ref: begun.Object.Ref, Mark: cmp.Or(begun.Policy, firstMark(next, begun.Object))})
 	}

@@ -11,6 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/install"
 	"keeper.dev/keeper/internal/terminal"
 	"keeper.dev/keeper/internal/uninstall"
@@ -23,6 +25,8 @@ type uninstallResult struct {
 	Keeps  []uninstall.Keep `json:"keeps"`
 	Unread []string         `json:"unread"`
 	Steps  []uninstall.Step `json:"steps"`
+	// Trash has the volumes that stay in the trash.
+	Trash []uninstall.LeftVolume `json:"trash"`
 }
 
 func newUninstall(e *env) *cobra.Command {
@@ -36,19 +40,28 @@ It deletes nothing of yours: a CRD or the namespace stays while something is in 
 Tags, seals and Retentions stay for the next installation, unless you give --restore.
 Your own marks always stay.
 
+Volumes that are held go to the trash first. All that is in the trash stays, and
+is listed; nothing purges it any more. Before you tear a cluster down, give
+--purge-trash, which deletes those disks and waits until they are gone.
+
 If Helm, Flux, Fleet or Argo CD installed Keeper, remove it there, which leaves it
 running, and run this afterwards.`,
 		Example: `  # See which keeps would no longer hold
   keeper uninstall --dry-run
 
   # Remove Keeper, and undo its tags and seals
-  keeper uninstall --restore`,
+  keeper uninstall --restore
+
+  # Remove Keeper from a cluster that is about to go, and leave no disk behind
+  keeper uninstall --purge-trash --yes`,
 		Args: cobra.NoArgs,
 	}
 	run := uninstaller{env: e}
 	cmd.Flags().BoolVar(&run.removal.Restore, "restore", false, "also undo every tag and seal, and remove the Retentions")
+	cmd.Flags().BoolVar(&run.removal.PurgeTrash, "purge-trash", false, "also delete every disk that is held or in the trash, and wait for the provisioner")
+	cmd.Flags().BoolVarP(&run.yes, "yes", "y", false, "with --purge-trash, do not ask")
 	cmd.Flags().BoolVar(&run.removal.DryRun, "dry-run", false, "say what would change, and change nothing")
-	cmd.Flags().BoolVar(&run.force, "force", false, "go on although a kept object may be deleted at once, a kind cannot be listed, or a tool manages the installation")
+	cmd.Flags().BoolVar(&run.force, "force", false, "go on although a kept object may be deleted at once, a kind cannot be listed, a volume cannot be purged, or a tool manages the installation")
 	timeout := cmd.Flags().Duration("timeout", 5*time.Minute, "how long the whole removal may take")
 	output := newOutput(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
@@ -69,16 +82,16 @@ running, and run this afterwards.`,
 
 type uninstaller struct {
 	*env
-	removal uninstall.Removal
-	force   bool
-	result  uninstallResult
+	removal    uninstall.Removal
+	force, yes bool
+	result     uninstallResult
 }
 
 func (u *uninstaller) uninstall(ctx context.Context, out io.Writer) error {
 	progress := terminal.NewProgress(u.ErrOut, "Looking for keeps")
 	keeps, unread, err := uninstall.Survey(ctx, u.removal.Client, u.removal.Restore, progress)
 	progress.Close()
-	u.result = uninstallResult{u.removal.DryRun, append([]uninstall.Keep{}, keeps...), append([]string{}, unread...), []uninstall.Step{}}
+	u.result = uninstallResult{u.removal.DryRun, append([]uninstall.Keep{}, keeps...), append([]string{}, unread...), []uninstall.Step{}, []uninstall.LeftVolume{}}
 	if err != nil {
 		return err
 	}
@@ -86,8 +99,20 @@ func (u *uninstaller) uninstall(ctx context.Context, out io.Writer) error {
 	if err := u.stopFor(u.objection(ctx), u.force, u.removal.DryRun); err != nil {
 		return err
 	}
+	if u.removal.PurgeTrash {
+		if err := u.askToPurge(ctx, out); err != nil {
+			return err
+		}
+	}
 	u.removal.Did, u.removal.Screen = u.did, u.ErrOut
-	if err := u.removal.Run(ctx); err != nil {
+	err = u.removal.Run(ctx)
+	if unread := u.removal.TrashUnread; unread != nil {
+		u.warn("cannot tell what is still in the trash: " + unread.Error())
+	}
+	if u.result.Trash = append(u.result.Trash, u.removal.Left...); len(u.result.Trash) > 0 {
+		sayVolumes(out, "Without Keeper, these volumes stay in the trash until you restore or purge them, which needs no installation:", u.result.Trash)
+	}
+	if err != nil {
 		return fmt.Errorf("the removal is not complete, and can be run again: %w", err)
 	}
 	switch {
@@ -97,7 +122,46 @@ func (u *uninstaller) uninstall(ctx context.Context, out io.Writer) error {
 	default:
 		say(out, "Keeper is removed. Its tags and seals stay; to undo them, run: keeper uninstall --restore")
 	}
+	// A teardown must not take this for an empty trash.
+	if left := len(u.result.Trash); left > 0 && u.removal.PurgeTrash && !u.removal.DryRun {
+		return fmt.Errorf("the trash still has %s", phrase.Count(left, "volume"))
+	}
 	return nil
+}
+
+// askToPurge returns nil if the disks in the trash may be deleted.
+func (u *uninstaller) askToPurge(ctx context.Context, out io.Writer) error {
+	plan, err := u.removal.PlanPurge(ctx)
+	if err != nil {
+		return fmt.Errorf("%w what is in the trash: %w. Nothing has changed", errCannotTell, err)
+	}
+	if len(plan.Going()) == 0 {
+		say(out, "There is no disk to delete.")
+	} else {
+		say(out, "These disks will be deleted for good:")
+	}
+	var objection error
+	for _, v := range plan.Volumes {
+		if v.Left == "" {
+			say(out, "  pv/%s (%s), of %s", v.Volume, v.Size, object.NewRef(object.ClaimKind, v.Namespace, v.Claim))
+		} else {
+			objection = errors.Join(objection, fmt.Errorf("pv/%s cannot be purged, because %s", v.Volume, v.Left))
+		}
+	}
+	if objection != nil {
+		objection = fmt.Errorf("%w\nSettle that first", objection)
+	}
+	if err := u.stopFor(objection, u.force, u.removal.DryRun); err != nil || u.yes || u.removal.DryRun {
+		return err
+	}
+	return u.confirm(ctx, "Remove Keeper, and delete every disk that is held or in the trash by then?")
+}
+
+func sayVolumes(out io.Writer, heading string, volumes []uninstall.LeftVolume) {
+	say(out, "%s", heading)
+	for _, v := range volumes {
+		say(out, "  pv/%s (%s), of %s\n    to get it back:     %s\n    to delete its disk: %s", v.Volume, v.Size, v.Claim, v.Restore, v.Purge)
+	}
 }
 
 func (u *uninstaller) sayKeeps(out io.Writer) {

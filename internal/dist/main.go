@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"keeper.dev/keeper/adapters"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/install"
 )
 
@@ -119,6 +120,7 @@ func (r *release) addManifests() error {
 		return err
 	}
 	var text bytes.Buffer
+	text.WriteString(install.TrashComment(object.Settings{}, install.OffByPolicy))
 	err = install.Export(&text, parts...)
 	r.files["install.yaml"] = text.Bytes()
 	return err

@@ -28,7 +28,7 @@ func Await(ctx context.Context, client cluster.Cluster, settings object.Settings
 		default:
 			pending = errors.Join(errors.New("the guard does not yet merely warn"), err)
 		}
-		for _, name := range []string{cluster.RetentionKind.Kind, "KeepPolicy", "ClusterKeepPolicy"} {
+		for _, name := range []string{cluster.RetentionKind.Kind, "KeepPolicy", "ClusterKeepPolicy", "TrashPolicy"} {
 			if kind, _ := client.Live().Kind(schema.GroupKind{Group: cluster.RetentionKind.Group, Kind: name}); kind == nil {
 				pending = fmt.Errorf("the cluster does not serve %s yet", name)
 			}

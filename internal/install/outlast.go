@@ -28,7 +28,17 @@ To remove it, take it out of the tool that installed it, and then run:
 
   keeper uninstall --restore
 
-Or, with kubectl alone. Whatever is retrying a refused deletion then succeeds:
+Or, with kubectl alone. First set Retain on each volume whose claim is gone or going, or its disk is wiped:
+
+  kubectl get pv -o yaml > volumes.yaml
+  kubectl get pv -o jsonpath='{range .items[?(@.status.phase=="Bound")]}{.metadata.name} {.spec.persistentVolumeReclaimPolicy} {.spec.claimRef.namespace} {.spec.claimRef.name} {.spec.claimRef.uid}{"\n"}{end}' |
+  while read -r volume policy namespace claim uid; do
+    [ "$policy" != Delete ] ||
+    [ "$uid" = "$(kubectl get "namespace/$namespace" "pvc/$claim" -n "$namespace" --ignore-not-found -o jsonpath='{.items[*].metadata.deletionTimestamp}{.items[-1:].metadata.uid}')" ] ||
+    kubectl patch "pv/$volume" -p '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}'
+  done
+
+Then turn Keeper off. Whatever is retrying a refused deletion then succeeds:
 
   kubectl delete validatingadmissionpolicybinding/keeper-guard
   kubectl delete clusterrolebinding/keeper

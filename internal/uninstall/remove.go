@@ -15,6 +15,7 @@ import (
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/internal/install"
+	"keeper.dev/keeper/internal/trashcan"
 )
 
 // Action is what a Step did.
@@ -25,6 +26,10 @@ const (
 	actionDeleted  Action = "deleted"
 	actionRestored Action = "restored"
 	actionLeft     Action = "left"
+	actionTrashed  Action = "trashed"
+	actionPurged   Action = "purged"
+	// actionCleared is the removal of the trash's notes.
+	actionCleared Action = "cleared"
 )
 
 // Step is one thing that a removal did, or in a dry run would do.
@@ -40,15 +45,22 @@ type Removal struct {
 	Client cluster.Cluster
 	// Restore also undoes tags and seals, and removes the Retentions.
 	Restore bool
-	DryRun  bool
+	// PurgeTrash deletes the disks in the trash. The caller has to have asked.
+	PurgeTrash bool
+	DryRun     bool
 	// Did is told of each step at once.
 	Did func(Step)
 	// Screen shows the progress of scans, if it is a terminal.
 	Screen io.Writer
+
+	// Left has the volumes that stay in the trash, once Run has removed the hold.
+	Left []LeftVolume
+	// TrashUnread says why that is not known, in a cluster that had no hold.
+	TrashUnread error
 }
 
-// Run removes the guard first, which could refuse the rest, and the controller before
-// it restores, or that would tag and seal again. It deletes no object of a user's.
+// Run removes the guard first, which could refuse the rest, and the controller before it restores,
+// or that would tag and seal again. It deletes no object of a user's, and no disk but with PurgeTrash.
 func (r *Removal) Run(ctx context.Context) error {
 	own, err := install.Refs()
 	if err != nil {
@@ -57,23 +69,37 @@ func (r *Removal) Run(ctx context.Context) error {
 	for _, refs := range own {
 		slices.Reverse(refs)
 	}
-	// The confinement has to outlast the rights that it narrows.
-	unconfining := slices.DeleteFunc(slices.Clone(own[install.GuardPart]), func(ref object.Ref) bool { return ref.Name != guard.ConfinementName })
-	unguarding := slices.DeleteFunc(own[install.GuardPart], func(ref object.Ref) bool { return ref.Name == guard.ConfinementName })
+	var unguarding, compiled, unconfining []object.Ref
+	for _, ref := range own[install.GuardPart] {
+		switch ref.Name {
+		case guard.HoldName:
+		case guard.ConfinementName:
+			unconfining = append(unconfining, ref)
+		default:
+			unguarding = append(unguarding, ref)
+		}
+	}
 	// What the controller has compiled does nothing once its binding is gone.
-	var compiled []object.Ref
-	for _, name := range guard.CompiledNames() {
+	for _, name := range guard.KeepingNames() {
 		compiled = append(compiled, guard.PolicyRef(name))
 	}
-	for _, ref := range slices.Concat(unguarding, own[install.ControllerPart], own[install.RBACPart], compiled, unconfining) {
-		if ref == object.Canary {
-			if err := r.awaitNoGuard(ctx); err != nil {
-				return err
-			}
+	volumes, err := r.openDisks(ctx)
+	if err == nil {
+		err = volumes.saveKept(ctx)
+		// With no hold, the survey's objection to what cannot be listed has covered all that is at stake.
+		if !volumes.rules.Exists() && !r.PurgeTrash && trashcan.IsForbidden(err) {
+			r.TrashUnread, err = err, nil
 		}
-		if err := r.delete(ctx, ref); err != nil {
-			return err
-		}
+	}
+	if err != nil {
+		return fmt.Errorf("the guard and the hold stay, since disks could be lost without them: %w", err)
+	}
+	// The confinement has to outlast the rights that it narrows.
+	if err := r.deleteAll(ctx, slices.Concat(unguarding, own[install.ControllerPart], own[install.RBACPart], compiled, unconfining)); err != nil {
+		return err
+	}
+	if err := r.removeHold(ctx, volumes); err != nil {
+		return err
 	}
 	if r.Restore {
 		if err := r.restore(ctx); err != nil {
@@ -86,6 +112,48 @@ func (r *Removal) Run(ctx context.Context) error {
 		}
 	}
 	return r.deleteUnless(ctx, own[install.NamespacePart][0], r.inhabited)
+}
+
+// removeHold needs the controller to have stopped, or that would write its notes again.
+func (r *Removal) removeHold(ctx context.Context, volumes *disks) (err error) {
+	hold := []object.Ref{guard.BindingRef(guard.HoldName), guard.PolicyRef(guard.HoldName)}
+	if r.TrashUnread != nil {
+		return r.deleteAll(ctx, hold)
+	}
+	if r.PurgeTrash {
+		if err := volumes.purge(ctx); err != nil {
+			return err
+		}
+	}
+	if err := volumes.saveHeld(ctx); err != nil {
+		return fmt.Errorf("the hold stays, since disks could be lost without it: %w", err)
+	}
+	if err := r.deleteAll(ctx, hold); err != nil {
+		return err
+	}
+	// A claim may have gone just before the hold did. Kubernetes takes some seconds to try its volume again.
+	if err := volumes.saveHeld(ctx); err != nil {
+		return err
+	}
+	if err := volumes.forget(ctx); err != nil {
+		return err
+	}
+	r.Left, err = volumes.left(ctx)
+	return err
+}
+
+func (r *Removal) deleteAll(ctx context.Context, refs []object.Ref) error {
+	for _, ref := range refs {
+		if ref == object.Canary {
+			if err := r.awaitNoGuard(ctx); err != nil {
+				return err
+			}
+		}
+		if err := r.delete(ctx, ref); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // awaitNoGuard is needed because the API server takes a second to notice that a policy is gone.

@@ -4,9 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -15,7 +12,6 @@ import (
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/guard"
-	"keeper.dev/keeper/internal/testenv/toolbox"
 	"keeper.dev/keeper/test/internal/fleetrig"
 	"keeper.dev/keeper/test/internal/fluxrig"
 	"keeper.dev/keeper/test/internal/world"
@@ -201,17 +197,13 @@ func TestEmergencyExit(t *testing.T) {
 	s, c := installed(t)
 	claimSurvives(s)
 	stop(s, c)
-	page, err := os.ReadFile(inRepo("docs/leaving.md"))
-	s.Check(err)
-	_, section, _ := strings.Cut(string(page), "## With kubectl alone")
-	// The ConfigMap that an uninstall leaves has the same commands.
-	for _, line := range regexp.MustCompile(`kubectl delete .*`).FindAllString(section, -1) {
-		s.Contains(s.On(signpost, "get", "-o=jsonpath={.data.README}").OK(), line)
+	blocks := s.Blocks("leaving.md", "With kubectl alone")
+	// The ConfigMap that an uninstall leaves has the same commands for turning Keeper off.
+	readme := s.On(signpost, "get", "-o=jsonpath={.data.README}").OK()
+	for line := range strings.Lines(strings.Replace(blocks[1]+blocks[2], "kubectl get retentions -A\n", "", 1)) {
+		s.Contains(readme, line)
 	}
-	for _, line := range regexp.MustCompile(`(?m)^kubectl (.*\\\n)*.*$`).FindAllString(section, -1) {
-		path := filepath.Dir(s.Tool(toolbox.Kubectl)) + ":" + os.Getenv("PATH")
-		s.Exec([]string{"PATH=" + path}, "sh", "-c", strings.NewReplacer("shop", s.NS, "pvc/data", "pvc/db-data").Replace(line)).OK()
-	}
+	s.Helm(4).Shell("cd " + s.TempDir() + "\n" + strings.ReplaceAll(strings.Join(blocks, ""), "pvc/data", "pvc/db-data")).OK()
 	s.Gone(policy, deployment)
 	s.Untouched(s.Claim("db-data"))
 	s.Eventually(func() error {

@@ -92,8 +92,10 @@ func TestInstallLeavesNoPodThatCannotStart(t *testing.T) {
 func TestAnExportAppliesAfterTheCommand(t *testing.T) {
 	s := begin(t)
 	flags := []string{"--exclude-namespaces=tmp", "--lapse-after=30d"}
-	byCommand(s, flags...).OK()
-	exported := s.File(byCommand(s, append(flags, "--export")...).OK())
+	s.Contains(byCommand(s, flags...).OK(), "The trash is on", "--trash=false")
+	manifests := byCommand(s, append(flags, "--export")...).OK()
+	s.Contains(manifests, "# The trash is on", "--trash=false")
+	exported := s.File(manifests)
 	kubectl(s, "apply", "--server-side", "-f", exported).OK()
 	kubectl(s, "apply", "-f", exported).OK()
 	s.Contains(settings(s), `"lapseAfter":"720h0m0s"`)

@@ -7,3 +7,6 @@ helm:
   # Any of the chart's values.yaml.
   values:
     image: keeper.invalid/keeper:placeholder
+    # The trash is on: a deleted claim's disk stays for as long as it had lived, at least an hour and at most seven days.
+    # On a short-lived cluster set this to false, or its disks outlast it.
+    trash: true

@@ -12,8 +12,8 @@ import (
 
 const (
 	kustomizationFile = "kustomization.yaml"
-	kustomization     = header + "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources:\n"
-	component         = header + `apiVersion: kustomize.config.k8s.io/v1alpha1
+	kustomization     = "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources:\n"
+	component         = `apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 patches:
 - path: patch.yaml
@@ -38,13 +38,14 @@ metadata:
 // addKustomizations adds a folder for each part, the base that has them all, and the sidecar.
 // Users copy config/ alone, so it needs its own copy of the CRDs.
 func (all files) addKustomizations(options install.Options, parts []install.Part) (err error) {
-	base, beside := kustomization, component
+	notice := header + install.TrashComment(options.Settings, install.OffByPolicy)
+	base, beside := notice+kustomization, notice+component
 	for _, part := range parts {
 		folder := "config/" + part.Name + "/"
 		if all[folder+part.Name+".yaml"], err = export(part); err != nil {
 			return err
 		}
-		all[folder+kustomizationFile] = kustomization + "- " + part.Name + ".yaml\n"
+		all[folder+kustomizationFile] = header + kustomization + "- " + part.Name + ".yaml\n"
 		base += "- ../" + part.Name + "\n"
 		if part.Name != install.RBACPart && part.Name != install.ControllerPart {
 			beside += "- ../" + part.Name + "\n"
