@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/phrase"
@@ -60,7 +58,7 @@ func (s *Session) keepDisks(ctx context.Context, going, trashed []*object.Object
 // saveDisk returns once the claim's volume is known to stay, with no time limit.
 func (s *Session) saveDisk(ctx context.Context, claim *object.Object, reason string) (Outcome, error) {
 	v, changed, err := s.trashDirectly(ctx, claim, reason)
-	if apierrors.IsForbidden(err) {
+	if trashcan.IsForbidden(err) {
 		refusal := err
 		if v, changed, err = s.trashByController(ctx, claim, reason); err != nil {
 			err = fmt.Errorf("%w. Someone who may change volumes can save it with the same command, but for you: %s", err, phrase.Cause(refusal))
