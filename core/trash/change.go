@@ -31,6 +31,8 @@ type Change struct {
 	Policy corev1.PersistentVolumeReclaimPolicy
 	// A nil value removes its key.
 	Annotations map[string]*string
+	// Urgent is true if the volume's claim has gone, or is going.
+	Urgent bool
 	// Message is that of the event. It is empty if the change is not worth one.
 	Message string
 }
@@ -47,27 +49,31 @@ func only(annotations map[string]string) map[string]*string {
 }
 
 // Trash puts a volume in the trash until then, or with no time limit if that is zero. One that is there already never gets less time.
+// If its claim is still there, the controller counts the time again once that has gone.
 func (c *Cluster) Trash(v *Volume, note Note, until time.Time) Change {
-	since := c.Now
-	if old := v.Record; old != nil {
-		if old.PurgeAt.IsZero() || !until.IsZero() && old.PurgeAt.After(until) {
-			until = old.PurgeAt
-		}
-		if old.Claim == v.ClaimUID && !old.Since.IsZero() {
-			since = old.Since
-		}
+	old, claimed := v.Record, c.Claims[v.Claim].has(v)
+	if old != nil && (old.PurgeAt.IsZero() || !until.IsZero() && old.PurgeAt.After(until)) {
+		until = old.PurgeAt
 	}
 	note.Claim = v.ClaimUID
-	change := Change{Volume: v, Purpose: PurposeTrash, Policy: Retain, Annotations: only(map[string]string{
-		RecordKey: strings.Join([]string{string(v.UID), string(v.ClaimUID), string(c.ID)}, ","),
-		SinceKey:  Stamp(since), PurgeAtKey: Stamp(until), NoteKey: note.encode(),
-	})}
+	annotations := map[string]string{
+		RecordKey: strings.Join([]string{string(v.UID), string(v.ClaimUID), string(c.ID)}, ","), PurgeAtKey: Stamp(until), NoteKey: note.encode(),
+	}
+	if !claimed {
+		annotations[SinceKey] = Stamp(c.Now)
+	}
+	if old != nil && old.Claim == v.ClaimUID {
+		if annotations[RestoreKey] = v.move; !old.Since.IsZero() {
+			annotations[SinceKey] = Stamp(old.Since)
+		}
+	}
+	change := Change{Volume: v, Purpose: PurposeTrash, Policy: Retain, Annotations: only(annotations), Urgent: true}
 	limit := "until " + Stamp(until)
 	if until.IsZero() || v.Kept(c.Settings) {
 		limit = "with no time limit"
 	}
 	change.Message = fmt.Sprintf("%s is gone, and its volume (%s) is in the trash %s. %s", v.Claim, v.Size(), limit, v.WaysOut())
-	if c.Claims[v.Claim].has(v) {
+	if claimed {
 		change.Message = fmt.Sprintf("%s is being deleted. Its volume (%s) stays in the trash %s. %s", v.Claim, v.Size(), limit, v.WaysOut())
 	}
 	if v.Deleting {
@@ -86,9 +92,17 @@ func Purge(v *Volume) Change {
 }
 
 // GiveBack ends the stay in the trash of a volume that is Bound again. Its own reclaim policy returns.
-func GiveBack(v *Volume) Change {
+// Whatever deleted the old claim may delete the new one too, so the disk keeps the rest of its time, or the longest default if it had no limit.
+func GiveBack(v *Volume, now time.Time) Change {
+	floor, annotations := v.Record.PurgeAt, map[string]string{}
+	if floor.IsZero() {
+		floor = roundUp(now.Add(longestDefault))
+	}
+	if floor.After(now) {
+		annotations[NotBeforeKey] = Stamp(floor)
+	}
 	return Change{
-		Volume: v, Purpose: PurposeRestore, Policy: Delete, Annotations: only(nil),
+		Volume: v, Purpose: PurposeRestore, Policy: Delete, Annotations: only(annotations),
 		Message: fmt.Sprintf("The volume has left the trash for %s, and has its own reclaim policy again, which is Delete.", v.Claim),
 	}
 }

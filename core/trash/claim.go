@@ -48,5 +48,8 @@ func (c *Claim) has(v *Volume) bool {
 	return c != nil && c.UID == v.ClaimUID && (c.Volume == "" || c.Volume == v.Name)
 }
 
+// passedOver reports whether the volume's claim exists, and is bound to another.
+func (c *Claim) passedOver(v *Volume) bool { return c != nil && c.UID == v.ClaimUID && !c.has(v) }
+
 // Keeps reports whether the guard keeps a claim, or would if neither it nor its Namespace were being deleted. The Namespace may be nil.
 type Keeps func(claim, namespace *object.Object) bool

@@ -60,9 +60,10 @@ func (c *Cluster) Stage(v *Volume) Stage {
 		return Free
 	case claimed:
 		return InUse
-	case v.Policy != Delete && recorded:
+	case v.Policy != Delete && recorded && !v.LetGo:
 		return Trashed
 	case v.Policy != Delete:
+		// With a record, someone has stopped a purge that was under way.
 		return Retained
 	case v.released() || v.LetGo && !v.Kept(c.Settings):
 		if recorded {
@@ -100,6 +101,8 @@ func (c *Cluster) HeldBack(v *Volume) string {
 		return "it is kept"
 	case v.Record.Cluster != c.ID:
 		return "it was put in the trash in another cluster"
+	case v.Deleting && !v.provisionerWaits:
+		return "it was deleted itself, and its provisioner would leave the disk behind. To delete both run: " + v.PurgeCommand()
 	}
 	for _, other := range c.Sharing(v) {
 		stage := c.Stage(other)

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"keeper.dev/keeper/core/phrase"
 )
 
 // disk is one name of a volume's data. A volume can have several, and two volumes that share one share their data.
@@ -29,6 +31,12 @@ func (d disk) contains(other disk) bool {
 // The other direction does not count, or one volume for a whole NFS export would stop every purge on it.
 func (v *Volume) holdsDataOf(other *Volume) bool {
 	return v.UID != other.UID && slices.ContainsFunc(v.disks, func(d disk) bool { return slices.ContainsFunc(other.disks, d.contains) })
+}
+
+// Disk names the volume's disk for a person.
+func (v *Volume) Disk() string {
+	d := v.disks[len(v.disks)-1]
+	return phrase.OneLine(strings.Join(strings.Fields(d.place+" "+d.node+" "+strings.TrimSuffix(d.path, "/")), " "))
 }
 
 func at(place string, parts ...string) disk {

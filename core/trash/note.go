@@ -36,17 +36,20 @@ func (w Wait) orLonger(other Wait) Wait {
 	return w
 }
 
-// Until is when the time is up for a volume whose claim is deleted now.
+// Until is when the time is up for a volume whose claim is deleted now. One that was restored has at least what was left of its last stay.
 func (w Wait) Until(v *Volume, now time.Time) time.Time {
 	length := time.Duration(w.Seconds) * time.Second
 	if w.Default {
 		length = max(length, min(max(now.Sub(v.Created), shortestDefault), longestDefault))
 	}
-	return roundUp(now.Add(length))
+	return roundUp(now.Add(max(length, v.floor(now).Sub(now))))
 }
 
 // roundUp gives the next whole second, since stored times have no more and must not come early.
 func roundUp(t time.Time) time.Time { return t.Add(time.Second - 1).Truncate(time.Second).UTC() }
+
+// NotePrefix comes before the claim's UID in a Note's JSON. The hold cannot parse that, and goes by its beginning.
+const NotePrefix = `{"claim":"`
 
 // Note is what Keeper writes on a bound volume, to have it once the claim and its Namespace are gone.
 type Note struct {
@@ -93,7 +96,7 @@ func (v *Volume) LastNote() (note Note) {
 
 // Note returns the volume's note, if that is about its present claim.
 func (v *Volume) Note() (Note, bool) {
-	if note := v.LastNote(); note.Claim != "" && note.Claim == v.ClaimUID {
+	if note := v.LastNote(); v.noted && note.Claim == v.ClaimUID {
 		return note, true
 	}
 	return Note{}, false

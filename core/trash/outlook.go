@@ -38,7 +38,7 @@ type Departure struct {
 // Foresee says what the hold and the controller's Plan would do with a volume whose reclaim policy is Delete, or that has a Record.
 func (r Rules) Foresee(vocabulary *object.Vocabulary, s object.Settings, v *Volume, d Departure) Outlook {
 	wait, why := r.WaitFor(vocabulary, v, d.Claim, d.Namespace)
-	if note, noted := v.Note(); noted && d.Claim == nil {
+	if note, noted := v.Note(); noted && (d.Claim == nil || d.Claim.Deleting) {
 		wait = note.Wait
 	}
 	exposed := Outlook{Exposure: cmp.Or(why, letGoAlready)}
@@ -49,7 +49,7 @@ func (r Rules) Foresee(vocabulary *object.Vocabulary, s object.Settings, v *Volu
 		return exposed
 	case v.Kept(s), v.KeptClaim && (d.Claim == nil || !d.Claim.SaysNo()), record != nil && record.PurgeAt.IsZero():
 		return Outlook{}
-	case record != nil && record.Claim == v.ClaimUID:
+	case record != nil && record.Claim == v.ClaimUID && !record.Since.IsZero():
 		return Outlook{Until: record.Due(d.Now)}
 	case record != nil:
 		wait.Default = wait.Default || wait.None()
@@ -57,7 +57,7 @@ func (r Rules) Foresee(vocabulary *object.Vocabulary, s object.Settings, v *Volu
 			return Outlook{Until: until}
 		}
 		return Outlook{Until: record.PurgeAt}
-	case wait.None():
+	case wait.None() && v.floor(d.Now).IsZero():
 		return exposed
 	}
 	return Outlook{Until: wait.Until(v, d.Now)}

@@ -19,15 +19,8 @@ type Controller struct {
 	// Enforced is true if a canary has shown that there is a hold.
 	Enforced bool
 	Keeps    Keeps
-	// Witnessed has a Verdict for each claim, by its UID, that the controller has seen go.
-	Witnessed map[types.UID]Verdict
-}
-
-// Verdict is what becomes of a volume when its claim goes.
-type Verdict struct {
-	Note Note
-	// Forever is true if the claim is kept and cannot stay.
-	Forever bool
+	// Witnessed has the deletions that it has seen being made, by the UID of the claim.
+	Witnessed map[types.UID]Deletion
 }
 
 // Plan is the writes that are due. An empty plan writes nothing.
@@ -59,6 +52,10 @@ func (c *Cluster) Plan(with Controller) (plan Plan) {
 			c.planTrashed(&plan, v)
 		case stage == InUse, stage == Restoring:
 			c.planClaimed(&plan, with, v)
+		case stage == Retained && v.Record != nil:
+			change, _ := Forget(v)
+			change.Annotations[NoteKey] = new(v.note) // for a restore
+			plan.Changes = append(plan.Changes, change)
 		}
 	}
 	for _, p := range with.Wanted.Policies {
@@ -67,46 +64,37 @@ func (c *Cluster) Plan(with Controller) (plan Plan) {
 		}
 	}
 	canWait := func(change Change) int {
-		if change.Purpose == PurposeNote && change.Annotations[KeptClaimKey] == nil {
-			return 1
+		if change.Urgent {
+			return 0
 		}
-		return 0
+		return 1
 	}
 	slices.SortStableFunc(plan.Changes, func(a, b Change) int { return canWait(a) - canWait(b) })
 	return plan
-}
-
-// Judge gives the verdict on a volume whose claim is known.
-func (c *Cluster) Judge(with Controller, v *Volume, o *object.Object, claim *Claim) Verdict {
-	namespace := c.Metadata(object.NewRef(object.NamespaceKind, "", v.Claim.Namespace))
-	wait, _ := with.Wanted.WaitFor(c.Vocabulary, v, o, namespace)
-	// What kept the claim may go before it does, so the note stays until the claim says no.
-	return Verdict{Note: NewNote(o, claim, wait), Forever: with.cannotStay(o, namespace) || v.KeptClaim && !o.SaysNo()}
-}
-
-// cannotStay is true for a kept claim that is being deleted, or whose Namespace is.
-func (with Controller) cannotStay(claim, namespace *object.Object) bool {
-	return with.Wanted.On && (claim.Deleting || namespace != nil && namespace.Deleting) && with.Keeps(claim, namespace)
 }
 
 // planBound keeps the notes on a bound volume current. One that its owner retains gets none.
 func (c *Cluster) planBound(plan *Plan, with Controller, v *Volume) {
 	o, _ := c.claimOf(v)
 	if o == nil || v.Policy != Delete {
-		c.planSaved(plan, with, v, v.Policy != Delete)
+		c.planSaved(plan, with, v, v.Policy == Retain)
 		return
 	}
-	verdict, want := c.Judge(with, v, o, c.Claims[v.Claim]), map[string]string{}
+	verdict, floor, want := c.judge(with, v, o, c.Claims[v.Claim]), v.floor(c.Now), map[string]string{}
+	if !floor.IsZero() {
+		want[NotBeforeKey] = v.notBefore
+		plan.dueAt(floor)
+	}
 	switch {
-	case verdict.Forever:
-		want[NoteKey], want[KeptClaimKey] = verdict.Note.encode(), string(v.ClaimUID)
-	case !verdict.Note.None(), with.Wanted.coversNamespace(v.Claim.Namespace) && v.Kept(c.Settings):
-		want[NoteKey] = verdict.Note.encode()
+	case verdict.forever:
+		want[NoteKey], want[KeptClaimKey] = verdict.note.encode(), string(v.ClaimUID)
+	case !verdict.note.None(), !floor.IsZero(), with.Wanted.coversNamespace(v.Claim.Namespace) && v.Kept(c.Settings):
+		want[NoteKey] = verdict.note.encode()
 	case v.LetGo, with.Wanted.covers(v):
 		want[LetGoKey] = string(v.ClaimUID)
 	}
-	if want[NoteKey] != v.note || (want[LetGoKey] != "") != v.LetGo || verdict.Forever != v.KeptClaim {
-		plan.Changes = append(plan.Changes, Change{Volume: v, Purpose: PurposeNote, Annotations: only(want)})
+	if want[NoteKey] != v.note || (want[LetGoKey] != "") != v.LetGo || verdict.forever != v.KeptClaim || want[NotBeforeKey] != v.notBefore {
+		plan.Changes = append(plan.Changes, Change{Volume: v, Purpose: PurposeNote, Annotations: only(want), Urgent: o.Deleting || verdict.forever})
 		return
 	}
 	c.planSaved(plan, with, v, v.KeptClaim && with.Enforced)
@@ -119,16 +107,10 @@ func (c *Cluster) planClaimed(plan *Plan, with Controller, v *Volume) {
 	case with.cannotStay(o, namespace) && (v.ClaimUID != v.Record.Claim || !v.Record.PurgeAt.IsZero()):
 		plan.Changes = append(plan.Changes, c.Trash(v, NewNote(o, c.Claims[v.Claim], Wait{}), time.Time{}))
 	case v.ClaimUID != v.Record.Claim && v.Record.Cluster == c.ID && !o.Deleting:
-		plan.Changes = append(plan.Changes, GiveBack(v))
+		plan.Changes = append(plan.Changes, GiveBack(v, c.Now))
 	default:
-		c.planSaved(plan, with, v, v.Policy != Delete || with.Enforced)
+		c.planSaved(plan, with, v, v.Policy == Retain || v.Policy == Delete && with.Enforced)
 	}
-}
-
-// AwaitsVerdict is true for a volume that is held, and for one from the trash that was bound again and has lost that claim too.
-func (c *Cluster) AwaitsVerdict(v *Volume) bool {
-	stage := c.Stage(v)
-	return stage == Held || stage == Trashed && v.ClaimUID != v.Record.Claim && v.Record.Cluster == c.ID
 }
 
 // planSaved lets the teardown of a Namespace go on past a kept claim, if its disk is safe.
@@ -143,50 +125,40 @@ func (c *Cluster) planSaved(plan *Plan, with Controller, v *Volume, safe bool) {
 	}
 }
 
+// AwaitsVerdict is true for a volume that is held, and for one in the trash whose record is from before its last claim went.
+func (c *Cluster) AwaitsVerdict(v *Volume) bool {
+	stage := c.Stage(v)
+	return stage == Held || stage == Trashed && (v.ClaimUID != v.Record.Claim || v.Record.Since.IsZero()) && v.Record.Cluster == c.ID
+}
+
 // planGone puts a volume whose claim has gone in the trash, or lets it go.
 func (c *Cluster) planGone(plan *Plan, with Controller, v *Volume) {
-	verdict := c.verdictOnGone(with, v)
+	verdict, passedOver := c.judgeGone(with, v), c.Claims[v.Claim].passedOver(v)
 	switch held := slices.ContainsFunc(with.InForce, func(r Rules) bool { return r.Holds(c.Settings, v) }); {
 	case !held && !with.Wanted.Holds(c.Settings, v) && v.Record == nil:
 		// Kubernetes is about to release it.
-	case verdict.Forever:
-		plan.Changes = append(plan.Changes, c.Trash(v, verdict.Note, time.Time{}))
-	case !verdict.Note.None():
-		plan.Changes = append(plan.Changes, c.Trash(v, verdict.Note, verdict.Note.Until(v, c.Now)))
+	case passedOver && (v.Phase != corev1.VolumePending || v.Record != nil || v.Kept(c.Settings)):
+		// With Retain, Kubernetes would free it for any claim. It may hold data, so it stays held until a person decides.
+	case !passedOver && (verdict.forever || !verdict.note.None() || !v.floor(c.Now).IsZero()):
+		plan.Changes = append(plan.Changes, c.trashBy(verdict, v))
 	default:
-		plan.Changes = append(plan.Changes, Change{Volume: v, Purpose: PurposeLetGo, Annotations: only(map[string]string{LetGoKey: string(v.ClaimUID)})})
+		// That includes a new volume which came too late for its claim.
+		plan.Changes = append(plan.Changes, Change{Volume: v, Purpose: PurposeLetGo, Annotations: only(map[string]string{LetGoKey: string(v.ClaimUID)}), Urgent: true})
 	}
 }
 
 // Rescue is what to do with a held volume before the hold is removed, whatever the rules are. The controller need not run.
 func (c *Cluster) Rescue(v *Volume, rules Rules) Change {
-	verdict := c.verdictOnGone(Controller{Wanted: rules}, v)
-	if verdict.Forever {
-		return c.Trash(v, verdict.Note, time.Time{})
-	}
-	verdict.Note.Default = verdict.Note.Default || verdict.Note.None()
-	return c.Trash(v, verdict.Note, verdict.Note.Until(v, c.Now))
+	verdict := c.judgeGone(Controller{Wanted: rules}, v)
+	verdict.note.Default = verdict.note.Default || verdict.note.None()
+	return c.trashBy(verdict, v)
 }
 
-// verdictOnGone goes by what the controller saw at the deletion, or else by the note. With neither, it takes the longest time that could apply.
-func (c *Cluster) verdictOnGone(with Controller, v *Volume) Verdict {
-	verdict, known := with.Witnessed[v.ClaimUID]
-	if !known {
-		verdict.Forever = v.KeptClaim
-		verdict.Note, known = v.Note()
+func (c *Cluster) trashBy(verdict verdict, v *Volume) Change {
+	if verdict.forever {
+		return c.Trash(v, verdict.note, time.Time{})
 	}
-	if !known {
-		_, namespace := c.claimOf(v)
-		for _, rules := range append([]Rules{with.Wanted}, with.InForce...) {
-			wait, _ := rules.WaitFor(c.Vocabulary, v, nil, namespace)
-			verdict.Note.Wait = verdict.Note.orLonger(wait)
-		}
-	}
-	// A kept volume needs a time for when its keep ends. One that was in the trash has been showing Retain, which someone may count on.
-	if verdict.Note.None() && (v.Kept(c.Settings) || v.Record != nil) {
-		verdict.Note.Default = true
-	}
-	return verdict
+	return c.Trash(v, verdict.note, verdict.note.Until(v, c.Now))
 }
 
 // planTrashed warns of a purge, and then makes it.

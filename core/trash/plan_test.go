@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"keeper.dev/keeper/core/object"
@@ -55,15 +56,22 @@ func TestWhatIsDueForAVolumeInTheTrash(t *testing.T) {
 		"a purge that is put off gets a new warning": {
 			volumes: volumes{inTrash("a", 10*day, warned(5*day, PurgeAtKey+"="+Stamp(now)))}, want: []Purpose{PurposeWarn},
 		},
-		"what is no time sets no limit":     {volumes: volumes{ripe("a", PurgeAtKey+"=next week")}},
-		"a mark takes the warning back":     {volumes: volumes{ripe("a", object.KeepKey+"=true")}, want: []Purpose{PurposeNote}},
-		"a copy from a backup stays":        {volumes: volumes{ripe("a", RecordKey+"=original,claim,here")}},
-		"so does another cluster's":         {volumes: volumes{ripe("a", RecordKey+"=a,claim,there")}, want: []Purpose{PurposeNote}},
-		"a later claim starts a later stay": {volumes: volumes{ripe("a", RecordKey+"=a,earlier,here")}, want: []Purpose{PurposeTrash}},
-		"a volume that was freed stays":     {volumes: volumes{changed(ripe("a"), func(pv *corev1.PersistentVolume) { pv.Spec.ClaimRef.UID = "" })}},
-		"so does one that is not Released":  {volumes: volumes{changed(ripe("a"), func(pv *corev1.PersistentVolume) { pv.Status.Phase = corev1.VolumeBound })}},
-		"two on one disk go together":       {volumes: volumes{ripe("a"), ripe("b")}, want: []Purpose{PurposePurge, PurposePurge}},
-		"once the later one's time is up":   {volumes: volumes{ripe("a"), inTrash("b", day, nil)}, due: 8 * day},
+		"what is no time sets no limit":               {volumes: volumes{ripe("a", PurgeAtKey+"=next week")}},
+		"a mark takes the warning back":               {volumes: volumes{ripe("a", object.KeepKey+"=true")}, want: []Purpose{PurposeNote}},
+		"a copy from a backup stays":                  {volumes: volumes{ripe("a", RecordKey+"=original,claim,here")}},
+		"so does another cluster's":                   {volumes: volumes{ripe("a", RecordKey+"=a,claim,there")}, want: []Purpose{PurposeNote}},
+		"a later claim starts a later stay":           {volumes: volumes{ripe("a", RecordKey+"=a,earlier,here")}, want: []Purpose{PurposeTrash}},
+		"so does a record from before the claim went": {volumes: volumes{ripe("a", SinceKey+"=")}, want: []Purpose{PurposeTrash}},
+		"Retain after a purge is the owner's":         {volumes: volumes{ripe("a", LetGoKey+"=claim")}, want: []Purpose{PurposeNote}},
+		"a deleted volume is not purged into a leak": {
+			volumes: volumes{changed(ripe("a"), func(pv *corev1.PersistentVolume) {
+				pv.DeletionTimestamp, pv.Spec.PersistentVolumeReclaimPolicy, pv.Status.Phase = new(metav1.NewTime(now)), Delete, corev1.VolumeBound
+			})}, want: []Purpose{PurposeNote},
+		},
+		"a volume that was freed stays":    {volumes: volumes{changed(ripe("a"), func(pv *corev1.PersistentVolume) { pv.Spec.ClaimRef.UID = "" })}},
+		"so does one that is not Released": {volumes: volumes{changed(ripe("a"), func(pv *corev1.PersistentVolume) { pv.Status.Phase = corev1.VolumeBound })}},
+		"two on one disk go together":      {volumes: volumes{ripe("a"), ripe("b")}, want: []Purpose{PurposePurge, PurposePurge}},
+		"once the later one's time is up":  {volumes: volumes{ripe("a"), inTrash("b", day, nil)}, due: 8 * day},
 		"and not if that is retained": {
 			volumes: volumes{ripe("a"), changed(ripe("b"), func(pv *corev1.PersistentVolume) { pv.Annotations = nil })}, want: []Purpose{PurposeNote},
 		},
@@ -93,6 +101,94 @@ func TestASecondStayIsNeverShorter(t *testing.T) {
 		got := c.Trash(v, Note{}, now.Add(day)).Annotations
 		if *got[PurgeAtKey] != want || got[WarnedKey] != nil {
 			t.Errorf("a stay until %s now ends at %s, want %s and no warning", old, *got[PurgeAtKey], want)
+		}
+	}
+}
+
+// story is one volume and its claim, on which plans are carried out.
+type story struct {
+	*Cluster
+	pv    *corev1.PersistentVolume
+	claim *object.Object
+}
+
+func newStory() *story {
+	s := &story{pv: inTrash("a", 0, nil), claim: &object.Object{Ref: object.NewRef(object.ClaimKind, "shop", "data"), UID: "claim"}}
+	s.pv.CreationTimestamp, s.pv.Annotations = metav1.NewTime(now), map[string]string{}
+	s.pv.Spec.PersistentVolumeReclaimPolicy, s.pv.Status.Phase = Delete, corev1.VolumeBound
+	s.Cluster = &Cluster{Now: now, ID: "here", Claims: map[object.Ref]*Claim{s.claim.Ref: {UID: "claim", Volume: "a"}}, Metadata: func(ref object.Ref) *object.Object {
+		return map[object.Ref]*object.Object{s.claim.Ref: s.claim}[ref]
+	}}
+	return s
+}
+
+// round returns the volume as it is afterwards, and whether the rules of that round hold it.
+func (s *story) round() (*Volume, bool, Plan) {
+	s.Volumes = []*Volume{ReadVolume(object.NewVocabulary(), s.pv)}
+	rules := s.Wanted(Rules{On: true})
+	plan := s.Plan(Controller{Wanted: rules, Enforced: true, Keeps: func(claim, _ *object.Object) bool { return claim.Has(object.KeepField) }})
+	for _, change := range plan.Changes {
+		if change.Policy != "" {
+			s.pv.Spec.PersistentVolumeReclaimPolicy = change.Policy
+		}
+		for key, value := range change.Annotations {
+			if delete(s.pv.Annotations, key); value != nil {
+				s.pv.Annotations[key] = *value
+			}
+		}
+	}
+	v := ReadVolume(object.NewVocabulary(), s.pv)
+	return v, rules.Holds(s.Settings, v), plan
+}
+
+func TestNarrowerRulesSpareAClaimThatIsAlreadyTerminating(t *testing.T) {
+	for _, settings := range []object.Settings{{NoTrash: true}, {Audit: true}, {Exclude: []string{"shop"}}} {
+		for _, deleting := range []bool{true, false} {
+			s := newStory()
+			s.round()
+			s.claim.Deleting, s.Settings = deleting, settings
+			s.round()
+			_, held, _ := s.round()
+			s.Claims = nil
+			if v, _, _ := s.round(); held != deleting || (v.Record != nil) != deleting {
+				t.Errorf("with %+v, and a claim that was deleted before: %t, the volume is held: %t, and has the record %v", settings, deleting, held, v.Record)
+			}
+		}
+	}
+}
+
+func TestARestoreDoesNotShortenTheTime(t *testing.T) {
+	for old, want := range map[string]time.Time{never: now.Add(7 * day), Stamp(now.Add(20 * day)): now.Add(20 * day)} {
+		s := newStory()
+		s.Settings.NoTrash, s.pv.Spec.PersistentVolumeReclaimPolicy = true, Retain
+		s.pv.Annotations = map[string]string{RecordKey: "a,earlier,here", SinceKey: Stamp(now), PurgeAtKey: old}
+		s.round()
+		if v, held, _ := s.round(); v.Policy != Delete || v.Record != nil || !held {
+			t.Fatalf("after its restore the volume is %+v, and held: %t", v, held)
+		}
+		s.Claims = nil
+		if v, _, _ := s.round(); v.Record == nil || !v.Record.PurgeAt.Equal(want) {
+			t.Errorf("a volume that had until %s has the record %v, want one until %s", old, v.Record, want)
+		}
+	}
+}
+
+func TestAVolumeThatItsClaimHasPassedOverNeverGetsRetain(t *testing.T) {
+	for phase, letGo := range map[corev1.PersistentVolumePhase]bool{corev1.VolumePending: true, corev1.VolumeBound: false} {
+		s := newStory()
+		s.pv.Status.Phase, s.Claims[s.claim.Ref].Volume = phase, "another"
+		if v, held, _ := s.round(); v.Policy != Delete || v.LetGo != letGo || held == letGo {
+			t.Errorf("one that is %s becomes %+v, and is held: %t", phase, v, held)
+		}
+	}
+}
+
+func TestOnlyADiskThatIsSafeIsCalledSaved(t *testing.T) {
+	for policy, want := range map[corev1.PersistentVolumeReclaimPolicy]int{Retain: 1, corev1.PersistentVolumeReclaimRecycle: 0, Delete: 0} {
+		s := newStory()
+		s.pv.Spec.PersistentVolumeReclaimPolicy, s.claim.Deleting, s.claim.Annotations = policy, true, map[string]string{object.KeepKey: "true"}
+		if _, _, plan := s.round(); len(plan.Saved) != want {
+			t.Errorf("with %s, the first round calls %d claims saved", policy, len(plan.Saved))
 		}
 	}
 }

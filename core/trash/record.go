@@ -29,7 +29,7 @@ type Record struct {
 	Claim types.UID
 	// Cluster is the UID of the Namespace kube-system.
 	Cluster types.UID
-	// PurgeAt is zero if there is no time limit, and Warned until there has been a warning.
+	// Since is zero until the claim is known to have gone, PurgeAt if there is no time limit, and Warned until there has been a warning.
 	Since, PurgeAt, Warned time.Time
 }
 
@@ -38,11 +38,14 @@ func readRecord(volume types.UID, annotations map[string]string) *Record {
 	if len(uids) != 3 || uids[0] != string(volume) {
 		return nil
 	}
-	read := func(key string) time.Time {
-		t, _ := time.Parse(time.RFC3339, strings.TrimSpace(annotations[key])) // zero is the safe reading of each
-		return t
-	}
+	read := func(key string) time.Time { return readTime(annotations[key]) }
 	return &Record{Claim: types.UID(uids[1]), Cluster: types.UID(uids[2]), Since: read(SinceKey), PurgeAt: read(PurgeAtKey), Warned: read(WarnedKey)}
+}
+
+// readTime gives zero for what is no time.
+func readTime(text string) time.Time {
+	t, _ := time.Parse(time.RFC3339, strings.TrimSpace(text))
+	return t
 }
 
 // warning is how long the purge waits after the warning.

@@ -16,7 +16,7 @@ const policyGrace = 24 * time.Hour
 type Rules struct {
 	// On is false in audit mode.
 	On bool `json:"on,omitempty"`
-	// GuardsTrash is set in audit mode while there are volumes in the trash, which the hold goes on protecting.
+	// GuardsTrash is set in audit mode while there are volumes in the trash or on their way there, which the hold goes on protecting.
 	GuardsTrash bool     `json:"guardsTrash,omitempty"`
 	Include     []string `json:"include,omitempty"`
 	Exclude     []string `json:"exclude,omitempty"`
@@ -49,7 +49,9 @@ func (r Rules) Exists() bool { return r.On || r.GuardsTrash }
 // Wanted gives the rules that the cluster asks for now. stored are those of the hold, which remember deleted policies.
 func (c *Cluster) Wanted(stored Rules) Rules {
 	if c.Settings.Audit {
-		return Rules{GuardsTrash: slices.ContainsFunc(c.Volumes, func(v *Volume) bool { return v.Record != nil })}
+		return Rules{GuardsTrash: slices.ContainsFunc(c.Volumes, func(v *Volume) bool {
+			return v.Record != nil || stored.Exists() && v.Policy == Delete && (v.awaitsTrash() || c.Stage(v) == Held)
+		})}
 	}
 	r := Rules{On: true, Include: c.Settings.Include, Exclude: c.Settings.Exclude, Default: !c.Settings.NoTrash, Pools: c.Pools}
 	for _, p := range c.Policies {
@@ -155,5 +157,5 @@ func (r Rules) covers(v *Volume) bool {
 // Holds reports whether the API server refuses to turn the volume Released. internal/guard says the same in CEL.
 func (r Rules) Holds(s object.Settings, v *Volume) bool {
 	return r.Exists() && v.Policy == Delete && !v.released() &&
-		(r.coversNamespace(v.Claim.Namespace) && v.Kept(s) || !v.LetGo && (v.Record != nil || v.KeptClaim || r.covers(v)))
+		(r.coversNamespace(v.Claim.Namespace) && v.Kept(s) || !v.LetGo && (v.awaitsTrash() || r.covers(v)))
 }

@@ -5,6 +5,8 @@
 package trash
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -23,6 +25,9 @@ const (
 	// KeptClaimKey says that the claim was kept but could not stay, so the volume goes to the trash with no time limit.
 	KeptClaimKey = "keeper.dev/kept-claim"
 )
+
+// NotBeforeKey, on a volume that was restored, is when its last stay in the trash would have ended. Its disk does not go before then.
+const NotBeforeKey = "keeper.dev/purge-not-before"
 
 // SavedKey, on a kept claim in a terminating Namespace, is the claim's UID once its disk is safe. Until then the guard refuses its deletion.
 const SavedKey = "keeper.dev/volume-saved"
@@ -59,9 +64,14 @@ type Volume struct {
 
 	// written is true if the volume has any annotation of the trash, whether or not it counts.
 	written bool
-	note    string
-	move    string
-	disks   []disk
+	// noted is true if note is about the present claim.
+	noted bool
+	// provisionerWaits is true if a provisioner's finalizer makes the object outlast its disk.
+	provisionerWaits bool
+	notBefore        string
+	note             string
+	move             string
+	disks            []disk
 	// marks is the volume's metadata, if that says anything about keeping.
 	marks *object.Object
 }
@@ -79,6 +89,10 @@ func ReadVolume(vocabulary *object.Vocabulary, pv *corev1.PersistentVolume) *Vol
 	}
 	counts := func(key string) bool { return v.ClaimUID != "" && pv.Annotations[key] == string(v.ClaimUID) }
 	v.LetGo, v.KeptClaim = counts(LetGoKey), counts(KeptClaimKey)
+	v.noted, v.notBefore = v.ClaimUID != "" && strings.HasPrefix(v.note, NotePrefix+string(v.ClaimUID)+`"`), pv.Annotations[NotBeforeKey]
+	v.provisionerWaits = slices.ContainsFunc(pv.Finalizers, func(name string) bool {
+		return name == "external-provisioner.volume.kubernetes.io/finalizer" || name == "kubernetes.io/pv-controller"
+	})
 	for _, key := range Keys() {
 		v.written = v.written || pv.Annotations[key] != ""
 	}
@@ -94,7 +108,7 @@ func ReadVolume(vocabulary *object.Vocabulary, pv *corev1.PersistentVolume) *Vol
 
 // Keys lists all the annotations that the trash writes on a volume.
 func Keys() []string {
-	return []string{NoteKey, LetGoKey, KeptClaimKey, RecordKey, SinceKey, PurgeAtKey, WarnedKey, RestoreKey}
+	return []string{NoteKey, LetGoKey, KeptClaimKey, RecordKey, SinceKey, PurgeAtKey, WarnedKey, NotBeforeKey, RestoreKey}
 }
 
 // Ref names the volume.
@@ -108,6 +122,19 @@ func (v *Volume) Size() *resource.Quantity { return resource.NewQuantity(v.Bytes
 
 // Kept reports whether a mark or a policy keeps the volume itself. Its disk then never goes.
 func (v *Volume) Kept(s object.Settings) bool { return v.marks != nil && s.KeptForItself(v.marks) }
+
+// awaitsTrash is true for a volume whose own annotations ask for the hold, whatever the rules have become since they were written.
+func (v *Volume) awaitsTrash() bool {
+	return v.Record != nil || v.KeptClaim || v.noted || v.notBefore != ""
+}
+
+// floor reads NotBeforeKey. It is zero once that time has passed.
+func (v *Volume) floor(now time.Time) time.Time {
+	if t := readTime(v.notBefore); t.After(now) {
+		return t
+	}
+	return time.Time{}
+}
 
 // released is true once the provisioner is free to act on the reclaim policy.
 func (v *Volume) released() bool {

@@ -66,7 +66,7 @@ func (s *storage) newClaim(name, labels, volume string) string {
 }
 
 func (s *storage) newVolume(name, folder, annotations, claimRef string, policy corev1.PersistentVolumeReclaimPolicy, phase corev1.PersistentVolumePhase) {
-	s.Create(fmt.Sprintf(`{apiVersion: v1, kind: PersistentVolume, metadata: {name: %s, annotations: %s, finalizers: [kubernetes.io/pv-protection]},
+	s.Create(fmt.Sprintf(`{apiVersion: v1, kind: PersistentVolume, metadata: {name: %s, annotations: %s, finalizers: [kubernetes.io/pv-controller]},
   spec: {hostPath: {path: /disks/%s}, claimRef: %s, persistentVolumeReclaimPolicy: %s}, status: {phase: %s}}`, name, annotations, folder, claimRef, policy, phase))
 }
 

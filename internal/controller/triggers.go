@@ -91,7 +91,7 @@ func (r *reconciler) sources() []app.Source {
 // ObjectChanged implements cluster.Listener.
 func (r *reconciler) ObjectChanged(old, next *cluster.Entry) {
 	e := cmp.Or(next, old)
-	r.trash.Saw(e, next == nil)
+	r.trash.Saw(old, next)
 	if isPolicy(e.Object.Ref) && e.Digest != nil {
 		r.policyChanged(e.Object.Ref, old, next)
 		return

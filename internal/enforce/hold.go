@@ -70,8 +70,11 @@ func (s HoldState) Enforced() bool {
 	return s.Probed && !slices.ContainsFunc(s.InForce, func(r trash.Rules) bool { return !r.On })
 }
 
-// Latest is what Set was last called with, or else what is stored. The hold must have been read.
-func (s HoldState) Latest() trash.Rules { return *cmp.Or(s.asked, &s.InForce[len(s.InForce)-1]) }
+// Stored is the rules that were last written, or read. The hold must have been read.
+func (s HoldState) Stored() trash.Rules { return s.InForce[len(s.InForce)-1] }
+
+// Latest is what Set was last called with, or else Stored.
+func (s HoldState) Latest() trash.Rules { return *cmp.Or(s.asked, new(s.Stored())) }
 
 func (h *Hold) sync(ctx context.Context) (settled bool, err error) {
 	if !h.writes {

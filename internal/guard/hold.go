@@ -79,13 +79,14 @@ func holdVariables(rules trash.Rules) []variable {
 		{"name", fmt.Sprintf(`'pv/' + (oldObject.metadata.name.matches('%s') ? string(oldObject.metadata.name) : 'NAME')`, phrase.PlainWord)},
 		{"record", recordOf("oldObject")},
 		{"trashed", "size(variables.record) > 0"},
+		{"noted", fmt.Sprintf(`%[1]s != '' && %[2]s.startsWith('%[3]s' + %[1]s + '"')`, claimUID("oldObject"), annotation(trash.NoteKey), trash.NotePrefix)},
 		{"class", "string(dyn(oldObject).?spec.?storageClassName.orValue(''))"},
 		{"inScope", fmt.Sprintf(`%t && [string(dyn(oldObject).?spec.?claimRef.?namespace.orValue(''))].all(n,
 !(n in variables.exclude) && (size(variables.include) == 0 || n in variables.include))`, rules.On)},
 		{"keptItself", fmt.Sprintf(`(variables.mark != '' && !variables.inherited || variables.tagged && %s != '%s') && (!variables.saysNo || variables.locked)`,
 			annotation(object.KeptForKey), object.KeptForDependents)},
-		{"held", fmt.Sprintf("variables.inScope && variables.keptItself ||\n!(%s) && (variables.trashed || %s ||\nvariables.inScope && (%s))",
-			counts(trash.LetGoKey), counts(trash.KeptClaimKey), strings.Join(byClass, " || "))},
+		{"held", fmt.Sprintf("variables.inScope && variables.keptItself ||\n!(%s) && (variables.trashed || %s || variables.noted || %s != '' ||\nvariables.inScope && (%s))",
+			counts(trash.LetGoKey), counts(trash.KeptClaimKey), annotation(trash.NotBeforeKey), strings.Join(byClass, " || "))},
 	}
 }
 

@@ -14,69 +14,66 @@ import (
 // justNow is how long after a claim's deletion the present rules are still taken for those of that moment.
 const justNow = 10 * time.Second
 
-// sighting is the last metadata of a claim, and when that was seen.
-type sighting struct {
-	claim *object.Object
-	at    time.Time
-}
-
-// witness remembers the claims that the controller has seen go. Such a deletion has just happened, so the rules of this moment apply to it,
+// witness remembers the deletions of claims that the controller has seen being made. The rules of that moment apply to one,
 // even if they are newer than the volume's note. For any other deletion the rules may have changed afterwards, and the note counts.
 type witness struct {
 	mu sync.Mutex
-	// unjudged is by the claim's UID.
-	unjudged map[types.UID]sighting
+	// sightings are by the claim's UID.
+	sightings map[types.UID]sighting
 
-	// judged does not change with the rules, however long the write takes. Only the Worker's goroutine uses it.
-	judged map[types.UID]trash.Verdict
+	// waits do not change with the rules, however long the claim or the write takes. Only the Worker's goroutine uses them.
+	waits map[types.UID]trash.Wait
 }
 
-func (w *witness) saw(claim *object.Object) {
+// sighting is the last metadata of a claim, and when it was deleted.
+type sighting struct {
+	claim     *object.Object
+	deletedAt time.Time
+}
+
+// saw is told of each change of a claim that is being deleted, or has gone.
+func (w *witness) saw(claim *object.Object, isTheDeletion bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.unjudged == nil {
-		w.unjudged = map[types.UID]sighting{}
+	if w.sightings == nil {
+		w.sightings = map[types.UID]sighting{}
 	}
-	w.unjudged[claim.UID] = sighting{claim, time.Now()}
+	if earlier, known := w.sightings[claim.UID]; known {
+		w.sightings[claim.UID] = sighting{claim, earlier.deletedAt}
+	} else if isTheDeletion {
+		w.sightings[claim.UID] = sighting{claim, time.Now()}
+	}
 }
 
-func (w *witness) forgetUnjudged() {
+// deletions gives each new one its time, and forgets those that no volume waits for. It leaves the note to count if freshRules fails.
+func (w *witness) deletions(c *trash.Cluster, freshRules func() (trash.Rules, error)) map[types.UID]trash.Deletion {
 	w.mu.Lock()
-	defer w.mu.Unlock()
-	clear(w.unjudged)
-}
-
-// verdicts judges each claim whose volume has come to be held, and forgets those whose volume no longer is.
-// It leaves the note to count if freshRules fails.
-func (w *witness) verdicts(c *trash.Cluster, with trash.Controller, freshRules func() (trash.Rules, error)) map[types.UID]trash.Verdict {
-	w.mu.Lock()
-	claims := maps.Clone(w.unjudged)
+	sightings := maps.Clone(w.sightings)
 	w.mu.Unlock()
-	if len(claims)+len(w.judged) == 0 {
-		return nil
-	}
 	freshRules = sync.OnceValues(freshRules)
-	judged, terminating := map[types.UID]trash.Verdict{}, map[types.UID]bool{}
+	deletions, waits := map[types.UID]trash.Deletion{}, map[types.UID]trash.Wait{}
 	for _, v := range c.Volumes {
-		verdict, known := w.judged[v.ClaimUID]
-		claim := claims[v.ClaimUID].claim
-		switch stage := c.Stage(v); {
-		case stage == trash.InUse, stage == trash.Restoring:
-			terminating[v.ClaimUID] = claim != nil
-		case !c.AwaitsVerdict(v):
-		case known:
-			judged[v.ClaimUID] = verdict
-		case claim != nil:
-			var err error
-			if with.Wanted, err = freshRules(); err == nil && time.Since(claims[v.ClaimUID].at) < justNow {
-				note, _ := v.Note()
-				judged[v.ClaimUID] = c.Judge(with, v, claim, &trash.Claim{Request: note.Request, AccessModes: note.AccessModes})
+		seen, sighted := sightings[v.ClaimUID]
+		if !sighted || c.Stage(v) != trash.InUse && !c.AwaitsVerdict(v) || v.Policy != trash.Delete && v.Record == nil {
+			continue
+		}
+		wait, known := w.waits[v.ClaimUID]
+		if !known {
+			rules, err := freshRules()
+			if err != nil || time.Since(seen.deletedAt) >= justNow {
+				continue
 			}
+			wait, _ = rules.WaitFor(c.Vocabulary, v, seen.claim, c.Metadata(object.NewRef(object.NamespaceKind, "", v.Claim.Namespace)))
+		}
+		deletions[v.ClaimUID], waits[v.ClaimUID] = trash.Deletion{Claim: seen.claim, Wait: wait}, wait
+	}
+	w.waits = waits
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for uid := range sightings {
+		if _, needed := deletions[uid]; !needed {
+			delete(w.sightings, uid)
 		}
 	}
-	w.judged = judged
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	maps.DeleteFunc(w.unjudged, func(uid types.UID, s sighting) bool { return claims[uid] == s && !terminating[uid] })
-	return judged
+	return deletions
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -48,8 +49,11 @@ type Worker struct {
 	metrics    *metrics.Trash
 	due        chan struct{}
 
-	witness witness
-	writer  writer
+	witness  witness
+	vanished vanished
+	writer   writer
+	// holdWaits says why the hold cannot be given the rules that are wanted. It is nil if it can.
+	holdWaits atomic.Pointer[string]
 	// told says when each waiting claim has last had its event.
 	told map[waitingKey]time.Time
 }
@@ -79,24 +83,31 @@ func (w *Worker) Poke() {
 }
 
 // Saw is told of each change that a watch delivers. It does not block.
-func (w *Worker) Saw(e *cluster.Entry, deleted bool) {
-	if !slices.Contains(Kinds(), e.Object.Ref.GroupKind()) {
+func (w *Worker) Saw(old, next *cluster.Entry) {
+	e := cmp.Or(next, old)
+	switch kind := e.Object.Ref.GroupKind(); {
+	case !slices.Contains(Kinds(), kind):
 		return
-	}
-	// A list after an outage does not tell when a claim went.
-	if e.Digest == nil && e.Object.IsClaim() && (deleted || e.Object.Deleting) && w.cache.Behind(Kinds()) == nil {
-		w.witness.saw(e.Object)
+	case kind == object.ClaimKind && e.Digest == nil && (next == nil || e.Object.Deleting):
+		// A list after an outage does not tell when a deletion was made.
+		w.witness.saw(e.Object, old != nil && !old.Object.Deleting && w.cache.Behind(Kinds()) == nil)
+	case kind == object.VolumeKind && e.Digest != nil && next == nil:
+		w.vanished.add(e.Digest.Value.(*trash.Volume))
 	}
 	w.Poke()
 }
 
 // Ready returns nil if a canary has shown that the API server holds volumes, or if it is not meant to.
 func (w *Worker) Ready() error {
-	switch hold := w.enforcer.Hold.State(); {
-	case w.controller.Settings().Audit || hold.Enforced():
+	switch hold, waits := w.enforcer.Hold.State(), w.holdWaits.Load(); {
+	case w.controller.Settings().Audit:
 		return nil
-	case hold.Problem != "":
+	case waits != nil:
+		return errors.New("the trash's hold stays as it is, since it would release a volume that is to go to the trash: " + *waits)
+	case hold.Problem != "" && (!hold.Enforced() || hold.Latest().Encode() != hold.Stored().Encode()):
 		return errors.New(hold.Problem)
+	case hold.Enforced():
+		return nil
 	}
 	return errors.New("the API server does not enforce the trash's hold yet")
 }
@@ -177,20 +188,15 @@ func (w *Worker) round(ctx context.Context) (done outcome, err error) {
 	if len(hold.InForce) == 0 {
 		return done, nil // the enforcer tells once it has read the hold
 	}
-	if w.cache.Behind(Kinds()) != nil {
-		w.witness.forgetUnjudged()
-	}
 	began := time.Now()
 	seen, err := w.look(ctx, w.cache, hold)
 	if err != nil {
-		w.witness.forgetUnjudged()
 		return done, errors.Join(err, w.reportBlind(ctx, err))
 	}
 	done.planning = min(time.Since(began), time.Second)
 
 	// Whatever could cost a disk is planned again from fresh reads: a purge, and a change of the hold, which may release what it holds now.
-	stored := hold.InForce[len(hold.InForce)-1]
-	fresh := stored.Exists() && hold.Latest().Encode() != seen.with.Wanted.Encode() || w.writer.wouldPurge(seen.plan)
+	fresh := hold.Stored().Exists() && hold.Latest().Encode() != seen.with.Wanted.Encode() || w.writer.wouldPurge(seen.plan)
 	if fresh {
 		if seen, err = w.look(ctx, w.cache.Listing(""), hold); err != nil {
 			return done, err
@@ -200,12 +206,27 @@ func (w *Worker) round(ctx context.Context) (done outcome, err error) {
 	}
 
 	left, retryAt, err := w.writer.apply(ctx, seen.plan, fresh)
-	if !slices.ContainsFunc(left, func(l leftOver) bool { return l.Purpose == trash.PurposeTrash }) || !stored.Exists() {
-		w.enforcer.Hold.Set(seen.with.Wanted)
-	}
+	w.changeHold(seen, hold, left)
+	w.tellOfVanished(ctx, seen.Cluster)
 	w.metrics.Set(seen.Cluster)
 	done.dueAt(seen.plan.Due, retryAt, w.tellWaitingClaims(seen.Cluster))
 	return done, errors.Join(err, w.writeStatus(ctx, seen, left))
+}
+
+// changeHold asks for the rules that are wanted, unless they would release a volume whose write is still to be made.
+func (w *Worker) changeHold(seen view, hold enforce.HoldState, left []leftOver) {
+	var why *string
+	waits := false
+	for _, l := range left {
+		if l.Urgent && l.Annotations[trash.LetGoKey] == nil && hold.Stored().Holds(seen.Settings, l.Volume) && !seen.with.Wanted.Holds(seen.Settings, l.Volume) {
+			if waits = true; l.failure != "" {
+				why = &l.failure
+			}
+		}
+	}
+	if w.holdWaits.Store(why); !waits {
+		w.enforcer.Hold.Set(seen.with.Wanted)
+	}
 }
 
 // look reads and plans.
@@ -218,7 +239,7 @@ func (w *Worker) look(ctx context.Context, from cluster.Cluster, hold enforce.Ho
 		return view{}, err
 	}
 	with := trash.Controller{Wanted: c.Wanted(hold.Latest()), InForce: hold.InForce, Enforced: hold.Enforced(), Keeps: keeps(c.Settings, w.enforcer.InForce)}
-	with.Witnessed = w.witness.verdicts(c, with, func() (trash.Rules, error) {
+	with.Witnessed = w.witness.deletions(c, func() (trash.Rules, error) {
 		fresh := *c
 		settings, err := w.controller.FreshSettings(ctx)
 		fresh.Settings, err = settings, errors.Join(err, trashcan.ReadRules(ctx, w.cache.Live(), &fresh))

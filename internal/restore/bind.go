@@ -167,7 +167,7 @@ func (s *Session) finish(ctx context.Context, j *job, claim *corev1.PersistentVo
 		switch {
 		case v.ClaimUID != claim.UID || v.Phase != corev1.VolumeBound:
 		case v.Record != nil && v.Record.Claim != claim.UID && v.Record.Cluster == s.cluster.ID:
-			return trash.GiveBack(v)
+			return trash.GiveBack(v, time.Now())
 		case v.Record != nil && v.Record.Cluster != s.cluster.ID:
 			// Another cluster may have the disk too, so it keeps Retain.
 			forget, _ := trash.Forget(v)

@@ -131,7 +131,8 @@ func randomVolume(s *world.Story, namespace, name string, pick func(...string) s
 	for key, value := range map[string]string{
 		trash.LetGoKey: pick("", "", uid, "earlier"), trash.KeptClaimKey: pick("", "", "", uid, "earlier"),
 		trash.RecordKey: pick("", "", "", "", string(pv.UID)+","+uid+",cluster", "copy,"+uid+",cluster", string(pv.UID)),
-		object.KeepKey:  pick("", "", "", "", "true", "No"), object.PolicyKey: pick("", "", "", "", "keep"),
+		trash.NoteKey:   pick("", "", "", `{"claim":"`+uid+`"}`, `{"claim":"earlier"}`), trash.NotBeforeKey: pick("", "", "", "", "", "2030-01-01T00:00:00Z"),
+		object.KeepKey: pick("", "", "", "", "true", "No"), object.PolicyKey: pick("", "", "", "", "keep"),
 		object.TagAnnotation: pick("", "", "", "PersistentVolume/"+name), object.KeptForKey: pick("", object.KeptForDependents),
 	} {
 		if value != "" {

@@ -85,4 +85,7 @@ func TestVolumeInTheTrashIsProtectedAndCanBeBoundByHand(t *testing.T) {
 	awaitField(s, d.Volume, `{.spec.persistentVolumeReclaimPolicy} {.metadata.annotations.keeper\.dev/trashed}`, "Delete ")
 	s.Kubectl("delete", "pvc/rescued").OK()
 	d.Trashed()
+
+	s.On(d.Volume, "delete", "--as=system:serviceaccount:"+s.NS+":storage").OK()
+	s.Contains(awaitEventOn(s, d.Volume, "DiskLeftBehind"), d.Folder)
 }
