@@ -1,6 +1,7 @@
 package gitopsrig
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -25,7 +26,10 @@ type flux struct {
 func newFlux(g *Git) Tool {
 	f := flux{g, g.s.Beside("flux")}
 	if !g.rig.realFlux {
-		g.imitate((&kustomizer{flux: f}).round)
+		read := func(_ context.Context, ks *kustomizev1.Kustomization) ([]*unstructured.Unstructured, string, error) {
+			return g.read(ks.Spec.Path, "")
+		}
+		g.imitate((&kustomizer{flux: f, build: read}).round)
 		return f
 	}
 	f.home.Apply(fmt.Sprintf(`---

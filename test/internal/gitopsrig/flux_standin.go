@@ -25,8 +25,12 @@ import (
 // kustomizer stands in for source- and kustomize-controller. It tries once for each commit, change or request, and never by the clock.
 type kustomizer struct {
 	flux
+	// build returns a Kustomization's objects at the newest commit.
+	build func(context.Context, *kustomizev1.Kustomization) (objects []*unstructured.Unstructured, revision string, err error)
 	tried sets.Set[attempt]
 }
+
+var errNoPath = errors.New("kustomization path not found")
 
 type attempt struct {
 	uid               types.UID
@@ -55,7 +59,7 @@ func (k *kustomizer) round(ctx context.Context) error {
 func (k *kustomizer) reconcile(ctx context.Context, ks *kustomizev1.Kustomization) error {
 	c, key := k.s.Client, client.ObjectKeyFromObject(ks)
 	var stale []kustomizev1.ResourceRef
-	if ks.Status.Inventory != nil {
+	if ks.Status.Inventory != nil && ks.Spec.Prune {
 		stale = slices.Clone(ks.Status.Inventory.Entries)
 	}
 	if ks.DeletionTimestamp != nil {
@@ -70,11 +74,14 @@ func (k *kustomizer) reconcile(ctx context.Context, ks *kustomizev1.Kustomizatio
 			return err
 		}
 	}
-	objects, revision, err := k.read(ks.Spec.Path, "")
-	if err != nil {
+	before, inventory := client.MergeFrom(ks.DeepCopy()), &kustomizev1.ResourceInventory{Entries: []kustomizev1.ResourceRef{}}
+	objects, revision, err := k.build(ctx, ks)
+	if errors.Is(err, errNoPath) {
+		conditions.MarkFalse(ks, meta.ReadyCondition, meta.ArtifactFailedReason, "%s", err)
+		return c.Status().Patch(ctx, ks, before)
+	} else if err != nil {
 		return err
 	}
-	before, inventory := client.MergeFrom(ks.DeepCopy()), &kustomizev1.ResourceInventory{Entries: []kustomizev1.ResourceRef{}}
 	ks.Status.LastAttemptedRevision, ks.Status.LastHandledReconcileAt = revision, ks.Annotations[meta.ReconcileRequestAnnotation]
 	for _, u := range objects {
 		entry := kustomizev1.ResourceRef{ID: cliutils.UnstructuredToObjMetadata(u).String(), Version: u.GroupVersionKind().Version}

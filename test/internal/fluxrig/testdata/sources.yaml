@@ -1,4 +1,4 @@
-# As much of source-controller's API as helm-controller needs. It watches OCIRepositories even if none is used.
+# As much of source-controller's API as helm-controller and `keeper preview --path` need. The first watches OCIRepositories even if none is used.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
@@ -23,6 +23,22 @@ spec:
   group: source.toolkit.fluxcd.io
   scope: Namespaced
   names: {kind: OCIRepository, plural: ocirepositories}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources: {status: {}}
+      schema:
+        openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: gitrepositories.source.toolkit.fluxcd.io
+spec:
+  group: source.toolkit.fluxcd.io
+  scope: Namespaced
+  names: {kind: GitRepository, plural: gitrepositories}
   versions:
     - name: v1
       served: true
