@@ -16,12 +16,14 @@ type manifest struct {
 	Operation         *struct{} `json:"operation"`
 	Spec              struct {
 		Destination struct {
-			Server string `json:"server"`
-			Name   string `json:"name"`
+			Server    string `json:"server"`
+			Name      string `json:"name"`
+			Namespace string `json:"namespace"`
 		} `json:"destination"`
 		SyncPolicy struct {
 			Automated *struct {
 				Enabled *bool `json:"enabled"`
+				Prune   bool  `json:"prune"`
 			} `json:"automated"`
 			SyncOptions []string `json:"syncOptions"`
 		} `json:"syncPolicy"`

@@ -17,6 +17,8 @@ type Removal struct {
 	// Retries is true if the tool tries again after a refusal, by when Keeper has sealed the record.
 	Retries                       bool
 	KeepHistory, NoHooks, Orphans bool
+	// Namespace, if set, is where it looks for the objects whose documents name none.
+	Namespace string
 
 	byHand bool
 }
@@ -91,7 +93,12 @@ func Abandon(w *cascade.Walk, above *cascade.Node, key object.AppKey, cause stri
 func removeDocuments(w *cascade.Walk, n *cascade.Node, release *Release, how Removal) (refused bool) {
 	content := release.Content()
 	if hooks := content.Hooks.OnDelete; len(hooks) > 0 && !how.NoHooks {
-		w.MayAlso(n.Ref, "The uninstall runs %s. A hook can delete anything, or make the uninstall fail.", phrase.Some(hooks, 2*mostNamed))
+		message := fmt.Sprintf("The uninstall runs %s. A hook can delete anything, or make the uninstall fail.", phrase.Some(hooks, 2*mostNamed))
+		risk, stake := w.ReachOf(content.Hooks.Reach, content.Namespace)
+		if risk != cascade.RiskNone {
+			message += " Its mounts or its rights reach data. " + stake
+		}
+		w.MayTake(n.Ref, risk, message)
 	}
 	for _, doc := range cascade.ContainersLast(content.Documents, func(doc manifest.Document) object.Ref { return doc.Ref }) {
 		refused = removeDocument(w, n, release, doc, how) || refused
@@ -111,6 +118,10 @@ func removeDocuments(w *cascade.Walk, n *cascade.Node, release *Release, how Rem
 }
 
 func removeDocument(w *cascade.Walk, n *cascade.Node, release *Release, doc manifest.Document, how Removal) (refused bool) {
+	if how.Namespace != "" && doc.Unplaced && doc.Ref.Namespace != "" {
+		w.Leave(n, doc.Ref, "left behind, as the uninstall looks for it in the new namespace")
+		doc.Ref.Namespace = how.Namespace
+	}
 	o := w.Find(doc.Ref).Object
 	if doc.Skipped() {
 		w.Leave(n, doc.Ref, whySkipped(w, doc, o))

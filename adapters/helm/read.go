@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"keeper.dev/keeper/adapters/helm/manifest"
+	"keeper.dev/keeper/adapters/helm/record"
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
 )
@@ -48,7 +49,24 @@ func (t *Tool) Complete(ctx context.Context, from app.RecordReader, s *app.Snaps
 		}
 		lookUp(refs...)
 	}
+	if err := t.readDeployed(ctx, from, release); err != nil {
+		return err
+	}
 	s.App = release.AsApp()
+	return nil
+}
+
+// readDeployed reads the last revision that was deployed, where a later one has failed. Only a preview needs it.
+func (t *Tool) readDeployed(ctx context.Context, from app.RecordReader, release *Release) error {
+	if app.CacheOf(from) != nil || release.State() != app.Failed && release.State() != app.Changing {
+		return nil
+	}
+	for _, old := range slices.Backward(release.Records) {
+		if record.StateOf(old.Status) == app.Installed {
+			release.deployed = &old
+			return t.fill(ctx, from, &old, "")
+		}
+	}
 	return nil
 }
 
@@ -108,6 +126,7 @@ func (t *Tool) fill(ctx context.Context, from app.RecordReader, r *Record, names
 	content.Documents, content.Hooks.Claims = slices.Clone(content.Documents), slices.Clone(content.Hooks.Claims)
 	for i := range content.Documents {
 		doc := &content.Documents[i]
+		doc.Unplaced = doc.Ref.Namespace == ""
 		doc.Ref.Namespace = cmp.Or(doc.Ref.Namespace, namespace, content.Namespace)
 		kind, unknown := from.Served(doc.Ref.GroupKind())
 		if kind != nil && !kind.Namespaced {

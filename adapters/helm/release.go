@@ -17,6 +17,8 @@ type Release struct {
 	Parent  Parent
 
 	known *knownRecords
+	// deployed is, in a command, the record that an upgrade would start from, if that is not the newest.
+	deployed *Record
 }
 
 // ReleaseOf returns nil if the app is no release.

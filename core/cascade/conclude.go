@@ -16,8 +16,14 @@ func (w *Walk) result(target *Node) *Result {
 		return nil
 	}
 	r := &Result{Target: target, DataLoss: []Loss{}, IgnoredMarks: []IgnoredMark{}}
+	w.doubtOperators()
+	if w.supposed == nil {
+		r.Unmounted, r.Unkept = distinct(w.unmounted()), distinct(w.unkept())
+	}
+	w.dropIdleNodes(target)
 	nodes := w.grow(target)
 	for _, n := range nodes {
+		n.Race = n.Fate == Deleted && (n.by.Race != "" || n.Above != nil && n.Above.Race)
 		r.Summary.count(n)
 		if m, ok := w.ignoredMark(n); ok {
 			r.IgnoredMarks = append(r.IgnoredMarks, m)
@@ -35,6 +41,7 @@ func (w *Walk) result(target *Node) *Result {
 			continue
 		}
 		if l, ok := w.loss(n); ok {
+			l.Race = n.Race
 			r.DataLoss = append(r.DataLoss, l)
 		}
 	}
@@ -57,7 +64,7 @@ func (w *Walk) result(target *Node) *Result {
 	w.noteRecordRaces(nodes)
 	w.noteFinalizers(nodes)
 	r.Unpredictable, r.Notes = distinct(w.unpredictable), distinct(w.notes)
-	r.Unread = w.Gaps()
+	r.Failures, r.Unbuilt, r.Unread = distinct(w.failures), distinct(w.unbuilt), w.Gaps()
 	return r
 }
 

@@ -1,4 +1,4 @@
-// Package cascade answers "what would this deletion take?", across tools, owners, Namespaces, CRDs and volumes.
+// Package cascade answers "what would this deletion, or this change, take?", across tools, owners, Namespaces, CRDs and volumes.
 //
 // Each question is a pure function of a Graph. Where the graph lacks a fact, the question notes
 // that and goes on; the caller reads what is Wanted, and asks again until nothing is.
@@ -26,7 +26,10 @@ type Graph struct {
 	Hold  Hold
 	// WholeCluster is true if the caller reads every namespace anyway, so that a question need not be sparing.
 	WholeCluster bool
+	// RuleOf compiles a keep policy.
+	RuleOf func(ref object.Ref, policy object.Mapping) app.Rule
 
+	changers       []Changer
 	controllers    []Controller
 	sparers        []Sparer
 	storageSystems []StorageSystem
@@ -42,8 +45,8 @@ type Graph struct {
 func NewGraph(tools *app.Tools, kinds Kinds, guard object.Guard) *Graph {
 	g := &Graph{
 		Tools: tools, Kinds: kinds, Guard: guard, controllers: app.Each[Controller](tools), sparers: app.Each[Sparer](tools),
-		storageSystems: app.Each[StorageSystem](tools),
-		listings:       map[Place]*Listing{}, bodies: map[bodyKey]*bodies{}, apps: map[object.AppKey]*App{},
+		storageSystems: app.Each[StorageSystem](tools), changers: app.Each[Changer](tools),
+		listings: map[Place]*Listing{}, bodies: map[bodyKey]*bodies{}, apps: map[object.AppKey]*App{},
 	}
 	g.Wanted()
 	return g
@@ -82,6 +85,15 @@ type BodyWant struct {
 	Namespace string
 	key       bodyKey
 }
+
+// Everywhere is the same want for all namespaces. If that can be served, it serves each of them.
+func (w BodyWant) Everywhere() BodyWant {
+	w.Namespace, w.key.Namespace = "", ""
+	return w
+}
+
+// Sort is equal for the wants that differ only in their namespace.
+func (w BodyWant) Sort() any { return w.Everywhere().key }
 
 // Bodies lists the wants of that sort.
 func (w Wants) Bodies() []BodyWant { return slices.Collect(maps.Values(w.bodies)) }

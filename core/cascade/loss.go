@@ -15,7 +15,7 @@ func (w *Walk) loss(n *Node) (Loss, bool) {
 	if n.GroupKind() == object.ClaimKind {
 		ref, volume = w.volumeOf(n.Ref)
 		claim = n.Object
-	} else if volume = Body[corev1.PersistentVolume](w.Reading, ref); volume != nil && w.Going(claimOf(volume)) && w.reduce(volume).IsFor(w.nodes[claimOf(volume)].Object.UID) {
+	} else if volume = w.volume(ref); volume != nil && w.Going(claimOf(volume)) && w.reduce(volume).IsFor(w.nodes[claimOf(volume)].Object.UID) {
 		return Loss{}, false
 	}
 	l := Loss{Ref: n.Ref, Size: n.Size, Volume: ref.Name}

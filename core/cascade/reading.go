@@ -87,6 +87,11 @@ func bodiesOf[T any](r *Reading, p Place) *bodies {
 	if b := r.bodies[key]; b != nil {
 		return b
 	}
+	if all := r.bodies[bodyKey{Place{Kind: p.Kind}, key.as}]; all != nil && all.unread == "" {
+		elsewhere := func(f app.Found) bool { return f.Object.Ref.Namespace != p.Namespace }
+		r.bodies[key] = &bodies{found: slices.DeleteFunc(slices.Clone(all.found), elsewhere), byRef: all.byRef}
+		return r.bodies[key]
+	}
 	r.wants.bodies[key] = BodyWant{key: key, Namespace: p.Namespace, Source: app.Source{Kind: p.Kind, Digest: decode[T]}}
 	return &bodies{unread: lacking}
 }

@@ -15,6 +15,16 @@ func (w *Walk) MayAlso(about object.Ref, format string, args ...any) {
 	w.unpredictable = append(w.unpredictable, Remark{Ref: about, Message: fmt.Sprintf(format, args...)})
 }
 
+// MayTake adds such an effect, with how far it could reach.
+func (w *Walk) MayTake(about object.Ref, risk Risk, message string) {
+	w.unpredictable = append(w.unpredictable, Remark{Ref: about, Message: message, Risk: risk})
+}
+
+// Fails adds a reason for which a parent's tool would be left failing.
+func (w *Walk) Fails(parent object.Ref, format string, args ...any) {
+	w.failures = append(w.failures, Remark{Ref: parent, Message: fmt.Sprintf(format, args...)})
+}
+
 // Note adds something that is certain.
 func (w *Walk) Note(about object.Ref, format string, args ...any) {
 	w.Suggest(about, fmt.Sprintf(format, args...), "")

@@ -1,10 +1,12 @@
 package cascade
 
 import (
+	"slices"
 	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"keeper.dev/keeper/core/object"
 )
@@ -22,9 +24,11 @@ const (
 	Refused Fate = "refused"
 	// Unknown means that the object could not be read.
 	Unknown Fate = "unknown"
+	// Changed is for a parent, an app or a StatefulSet whose change decides the fates below it.
+	Changed Fate = "changed"
 )
 
-// Result is what one deletion would do. It is also the JSON of `keeper preview`.
+// Result is what one deletion or one change would do. It is also the JSON of `keeper preview`.
 type Result struct {
 	Summary Summary `json:"summary"`
 	// Target is the root of the tree, which has each object once.
@@ -33,6 +37,12 @@ type Result struct {
 	DataLoss        []Loss           `json:"dataLoss"`
 	StorageRemovals []StorageRemoval `json:"storageRemovals"`
 	IgnoredMarks    []IgnoredMark    `json:"ignoredMarks"`
+	// Unmounted has the claims that stay while their app starts without them, and Unkept the keeps that are taken away.
+	Unmounted []Remark `json:"unmounted"`
+	Unkept    []Remark `json:"unkept"`
+	// Failures has the parents whose tool would be left failing, and Unbuilt those whose next manifests are not known.
+	Failures []Remark `json:"failures"`
+	Unbuilt  []Remark `json:"unbuilt"`
 	// Unpredictable lists what may delete more, or less, than the tree says.
 	Unpredictable []Remark `json:"unpredictable"`
 	Notes         []Remark `json:"notes"`
@@ -59,6 +69,8 @@ type Node struct {
 	Size string `json:"size,omitempty"`
 	// Trashed is true for a claim or a volume whose disk goes to the trash.
 	Trashed bool `json:"trashed,omitempty"`
+	// Race is true for an object that is deleted only if its tools act in a certain order.
+	Race bool `json:"race,omitempty"`
 	// Record is true for an object that stores a revision of the app above it.
 	Record   bool    `json:"record,omitempty"`
 	Children []*Node `json:"children,omitempty"`
@@ -68,6 +80,8 @@ type Node struct {
 	// Object is set for an object that is deleted.
 	Object *object.Object `json:"-"`
 	by     Attempt
+	// templated is true for a claim that stays below the StatefulSet or the resource that it was made for.
+	templated bool
 }
 
 // Each visits the node and all below it, from the top down.
@@ -99,6 +113,8 @@ type Loss struct {
 	// Disk says what becomes of the disk, and Detail says it in words.
 	Disk   Disk   `json:"disk"`
 	Detail string `json:"detail"`
+	// Race is as in Node.
+	Race bool `json:"race,omitempty"`
 	// These are for a disk that goes to the trash. PurgeAt is zero if there is no time limit, and Command gets the claim back.
 	PurgeAt time.Time `json:"purgeAt,omitzero"`
 	Command string    `json:"command,omitempty"`
@@ -166,6 +182,10 @@ type Remark struct {
 	Command    string `json:"command,omitempty"`
 	// OtherCluster is true if it tells of a deletion in a cluster that was not read.
 	OtherCluster bool `json:"otherCluster,omitempty"`
+	// Risk is how far what it tells of could reach.
+	Risk Risk `json:"risk,omitempty"`
+	// HoldsData is true for a parent that was not built and has claims, even if no change could delete them.
+	HoldsData bool `json:"holdsData,omitempty"`
 }
 
 // Gap is something that could not be read, and so is not known to be empty.
@@ -178,4 +198,9 @@ type Gap struct {
 	Why       string `json:"why"`
 	// MayHideData is true if a claim or a volume could go because of what is there.
 	MayHideData bool `json:"mayHideData"`
+}
+
+// HidesPolicies is true if keep policies could not be read.
+func (g Gap) HidesPolicies() bool {
+	return slices.ContainsFunc(policyKinds, func(kind schema.GroupKind) bool { return kind.String() == g.Kind })
 }

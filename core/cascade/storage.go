@@ -40,8 +40,14 @@ func (w *Walk) leaveClaims(n *Node) {
 	}
 	for _, claim := range w.List(object.ClaimKind, n.Namespace) {
 		if pods.Makes(claim.Ref) && !owned[claim.Ref] {
-			w.Leave(n, claim.Ref, cause)
+			w.leaveTemplated(n, claim.Ref, cause)
 		}
+	}
+}
+
+func (w *Walk) leaveTemplated(n *Node, claim object.Ref, cause string) {
+	if w.Leave(n, claim, cause); w.nodes[claim].Above == n {
+		w.nodes[claim].templated = true
 	}
 }
 
@@ -52,7 +58,7 @@ func (w *Walk) volumeOf(claim object.Ref) (object.Ref, *corev1.PersistentVolume)
 		return object.Ref{}, nil
 	}
 	ref := object.NewRef(object.VolumeKind, "", whole.Spec.VolumeName)
-	volume := Body[corev1.PersistentVolume](w.Reading, ref)
+	volume := w.volume(ref)
 	if volume == nil && w.Find(ref).Unreadable != "" {
 		return ref, nil
 	}

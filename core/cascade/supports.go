@@ -170,7 +170,7 @@ func (w *Walk) storageRemovals(nodes []*Node, losses []Loss) []StorageRemoval {
 	}
 	for i, l := range losses {
 		if r.destroyed[l.Volume] && l.Disk != DiskWiped {
-			losses[i] = Loss{Ref: l.Ref, Size: l.Size, Volume: l.Volume}.with(DiskWiped, "The disk of volume %s goes with its storage system.", l.Volume)
+			losses[i] = Loss{Ref: l.Ref, Size: l.Size, Volume: l.Volume, Race: l.Race}.with(DiskWiped, "The disk of volume %s goes with its storage system.", l.Volume)
 			if n := w.nodes[object.NewRef(object.VolumeKind, "", l.Volume)]; n != nil && n.Fate == Stays {
 				n.Cause = "its disk goes with its storage system"
 			}

@@ -94,7 +94,7 @@ func (r *Reading) Pruners(o *object.Object) []object.Pruning {
 // PrunedBy is the attempt of such a tool on an object, which may be nil.
 func PrunedBy(p object.Pruner, o *object.Object, cause string) Attempt {
 	by := Attempt{
-		Route: Listed, Cause: cause, IgnoresMarks: phrase.Capitalized(p.Name) + " reads only its own marker.",
+		Route: Listed, Cause: cause, yields: true, IgnoresMarks: phrase.Capitalized(p.Name) + " reads only its own marker.",
 		Remedy: "In its source, add the annotation " + p.Marker.Key + ": " + p.Marker.Value,
 	}
 	if p.HalfKeep != nil && o != nil {

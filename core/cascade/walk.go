@@ -30,8 +30,18 @@ type Walk struct {
 	// hiddenOwners is true if one of those gaps is a kind that owns something.
 	hiddenOwners bool
 
-	unpredictable, notes []Remark
-	conclusions          []func()
+	// applied has the manifests of a change, and updated those that have been written over an object.
+	applied map[object.Ref][]*Manifest
+	updated map[object.Ref]update
+	// policies is nil until they are needed.
+	policies *policies
+	// supposed is nil unless the walk supposes the worst. It has the parents for which it has done so.
+	supposed sets.Set[object.Ref]
+	// inHook is true if it supposes that of a hook.
+	inHook bool
+
+	unpredictable, notes, failures, unbuilt []Remark
+	conclusions                             []func()
 }
 
 type deletion struct {
@@ -67,6 +77,10 @@ type Attempt struct {
 	Option string
 	// ByPerson is true if the request comes with the rights of whoever runs the command, and not a controller's.
 	ByPerson bool
+	// Race says, as a clause, what it depends on whether the deletion happens at all. It is empty for one that is certain.
+	Race string
+	// yields is true if the deleter skips an object that another app of its tool has taken over.
+	yields bool
 
 	// The rest is for the route Listed. IgnoresMarks is a sentence on why the tool does not go by
 	// the object's mark. Remedy, with no full stop, says what would make it skip the object without Keeper.
@@ -81,6 +95,7 @@ func (g *Graph) walk(guard object.Guard) *Walk {
 	w := &Walk{
 		Reading: g.read(), guard: guard, hold: g.Hold, searched: sets.New[string](),
 		nodes: map[object.Ref]*Node{}, planned: map[object.Ref]v1alpha1.ObjectStatus{},
+		applied: map[object.Ref][]*Manifest{}, updated: map[object.Ref]update{},
 	}
 	w.Missed(object.GuardPolicy, guard.Assumed, false)
 	return w
@@ -141,6 +156,10 @@ func (g *Graph) preview(target object.Ref, start func(*Walk)) *Result {
 		w = g.walk(guard)
 		w.guardGoes, w.hold = guardGoes, Hold{}
 		w.dropHold(run(w).goingHold())
+	} else if altered := w.alteredTrashPolicies(); len(altered) > 0 && g.Hold.Rules.Exists() {
+		w = g.walk(guard)
+		w.guardGoes, w.hold.Unread = guardGoes, altered[0].String()+" changes at the same time"
+		run(w)
 	}
 	if guardGoes {
 		w.Note(object.GuardPolicy, "This deletion also removes Keeper's guard, so the preview does not count on it.")
@@ -149,7 +168,7 @@ func (g *Graph) preview(target object.Ref, start func(*Walk)) *Result {
 }
 
 // Gravity orders the fates. An object may be reached in several ways, and the last of these that applies is its fate.
-var Gravity = []Fate{Stays, Unknown, Refused, Deleted}
+var Gravity = []Fate{Changed, Stays, Unknown, Refused, Deleted}
 
 // Put gives an object its fate and its place in the tree. It returns nil if the object has as grave a fate already.
 func (w *Walk) Put(above *Node, ref object.Ref, fate Fate, cause string) *Node {
@@ -159,6 +178,13 @@ func (w *Walk) Put(above *Node, ref object.Ref, fate Fate, cause string) *Node {
 		w.nodes[ref] = n
 	} else if slices.Index(Gravity, n.Fate) >= slices.Index(Gravity, fate) {
 		return nil
+	}
+	// An app can be among its own objects.
+	for up := above; up != nil; up = up.Above {
+		if up == n {
+			above = n.Above
+			break
+		}
 	}
 	n.Above, n.Fate, n.Cause = above, fate, cause
 	return n
@@ -196,6 +222,9 @@ func (w *Walk) Remove(above *Node, o *object.Object, by Attempt) (refused bool) 
 		w.Put(above, o.Ref, Refused, why)
 		return true
 	}
+	if by = w.withReturn(above, o, by); by.Race != "" {
+		by.Cause += "; a race: " + by.Race
+	}
 	n := w.Put(above, o.Ref, Deleted, by.Cause)
 	w.deletions = append(w.deletions, deletion{w.nodes[o.Ref], above, by})
 	if n != nil {
@@ -229,6 +258,9 @@ func (w *Walk) follow(n *Node) {
 
 // Going reports whether the walk has deleted an object so far.
 func (w *Walk) Going(ref object.Ref) bool { return w.nodes[ref] != nil && w.nodes[ref].Fate == Deleted }
+
+// Shows reports whether the tree has the object. It is for AtTheEnd.
+func (w *Walk) Shows(ref object.Ref) bool { return w.nodes[ref] != nil }
 
 // ContainersLast orders objects as tools delete them: Namespaces and CRDs after all else, which stays as it came.
 func ContainersLast[T any](items []T, ref func(T) object.Ref) []T {

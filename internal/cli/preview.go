@@ -1,16 +1,22 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
+	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/yaml"
 
+	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/cascade"
+	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/preview"
 	"keeper.dev/keeper/internal/terminal"
 )
@@ -18,62 +24,126 @@ import (
 func newPreview(e *env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "preview release/NAME | KIND/NAME",
-		Short: "Show what a deletion would take with it",
-		Long: `Show what a deletion would take with it.
+		Short: "Show what a deletion or a change would take with it",
+		Long: `Show what a deletion or a change would take with it.
 
 It previews "helm uninstall" for release/NAME and "kubectl delete" for any
-object. It follows Helm, Flux, Fleet, Helm operators, owner references,
+object. With -f it previews an app's next manifests instead, and with --path
+the next commit of a repository that Flux applies.
+
+It follows Helm, Flux, Argo CD, Fleet, Helm operators, owner references,
 Namespaces, CRDs and volumes, and prints what would be deleted, what stays and
 what would refuse, each with its cause. It tells a disk that goes to the trash
 from one that is lost. It only reads, and works where Keeper is not installed.
 
-With --fail-on it exits 2 if this would go:
-  data     a claim or a volume, bound or not, even to the trash
-  loss     a disk, for good: neither the trash nor its reclaim policy saves it
-  marked   an object that is marked to be kept
-  any      anything but Helm's records and a parent that is the target
-It exits 1 if the answer may lie in what it could not read.`,
+With --fail-on it exits 2 if it finds one of these:
+  data       a claim or a volume goes, bound or not, even to the trash
+  loss       a disk goes for good: no trash and no reclaim policy saves it
+  marked     an object goes that is marked to be kept
+  unmounted  a claim stays, but its app would start without it
+  unkept     a keep or a policy is taken away
+  refused    a deletion is refused, or a tool would be left failing
+  any        anything goes but Helm's records and a parent that is the target,
+             or is unmounted or unkept
+It exits 1 if the answer may lie in what it could not read, build or predict.`,
 		Example: `  # What would "helm uninstall db" take?
   keeper preview release/db -n shop
 
-  # Stop a pipeline before it removes a Kustomization that holds data
-  keeper preview kustomization/apps -n flux-system --fail-on data
+  # What would this "helm upgrade" take?
+  helm template db ./chart -n shop | keeper preview release/db -n shop -f -
 
-  # Draw the deletion of a Namespace, for a pull request
+  # Review a checkout, for a comment on its pull request
+  keeper preview kustomization/flux-system -n flux-system --path . -o markdown --fail-on data,unmounted,unkept
+
+  # Draw the deletion of a Namespace
   keeper preview namespace/shop -o mermaid`,
 	}
-	output := newChoice(cmd, "output", "o", "format of the result", "text", "json", "yaml", "mermaid")
-	failOn := newChoice(cmd, "fail-on", "", "exit 2 if this would be deleted",
-		"none", string(preview.CheckData), string(preview.CheckLoss), string(preview.CheckMarked), string(preview.CheckAny))
+	output := newChoice(cmd, "output", "o", "format of the result", "text", "json", "yaml", "mermaid", "markdown")
+	failOn := newChecks(cmd)
+	files := cmd.Flags().StringArrayP("filename", "f", nil, "`file` with the target's next manifests, or - for stdin; may be repeated")
+	dir := cmd.Flags().String("path", "", "`folder` with the next content of the target's repository, from its root")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return errors.New("name what to preview, as release/NAME or KIND/NAME")
 		}
 		typed, err := parseTargets(args)
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
-		}
-		if len(typed) > 1 {
+		case len(typed) > 1:
 			return errors.New("a preview takes one target; run it once for each")
+		case cmd.Flags().Changed("path") && len(*files) > 0:
+			return errors.New("give either -f or --path")
+		case cmd.Flags().Changed("path") && *dir == "":
+			return errors.New("--path needs the folder of a checkout, such as --path .")
 		}
-		result, err := e.preview(log.IntoContext(cmd.Context(), logr.Discard()), typed)
+		next, err := preview.ReadManifests(e.tools, e.In, *files)
 		if err != nil {
 			return err
 		}
-		if err := e.printPreview(result.Result, output.value); err != nil {
+		result, err := e.preview(log.IntoContext(cmd.Context(), logr.Discard()), typed, next, *dir)
+		if err != nil {
 			return err
 		}
-		found, err := result.Finds(preview.Check(failOn.value))
-		if found {
-			say(e.ErrOut, "The check --fail-on %s has failed.", failOn.value)
-			return errFound
+		if err := e.printPreview(result, output.value); err != nil {
+			return err
 		}
-		return err
+		return e.check(result, failOn.chosen)
 	}
 	return cmd
 }
 
-func (e *env) preview(ctx context.Context, typed []target) (preview.Preview, error) {
+// checks is the flag --fail-on. It takes a list, and may be repeated.
+type checks struct {
+	choice
+	chosen []preview.Check
+}
+
+func newChecks(cmd *cobra.Command) *checks {
+	c := &checks{choice: choice{allowed: append([]string{object.None}, phrase.Names(preview.Checks())...)}}
+	cmd.Flags().Var(c, "fail-on", "exit 2 if one of these is found; part several with commas")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(c.allowed, cobra.ShellCompDirectiveNoFileComp)))
+	return c
+}
+
+func (c *checks) String() string {
+	return cmp.Or(strings.Join(phrase.Names(c.chosen), ","), object.None)
+}
+
+func (c *checks) Set(typed string) error {
+	list := strings.Fields(strings.ReplaceAll(typed, ",", " "))
+	if len(list) == 0 {
+		return c.choice.Set(typed)
+	}
+	for _, word := range list {
+		if err := c.choice.Set(word); err != nil {
+			return err
+		}
+		if c.chosen = append(c.chosen, preview.Check(c.value)); c.value == object.None && len(list) == 1 {
+			c.chosen = nil
+		}
+	}
+	return nil
+}
+
+// check gives a finding precedence over a check that cannot tell.
+func (e *env) check(result preview.Preview, chosen []preview.Check) (undecided error) {
+	var failed []preview.Check
+	for _, check := range chosen {
+		found, err := result.Finds(check)
+		if undecided = cmp.Or(undecided, err); found {
+			failed = append(failed, check)
+		}
+	}
+	if len(failed) == 0 {
+		return undecided
+	}
+	say(e.ErrOut, "The check --fail-on %s has failed.", strings.Join(phrase.Names(failed), ","))
+	return errFound
+}
+
+// preview is of the next manifests if there are any, or of the folder if one is named, or else of a deletion.
+func (e *env) preview(ctx context.Context, typed []target, next app.Manifests, dir string) (preview.Preview, error) {
 	client, err := e.connect()
 	if err != nil {
 		return preview.Preview{}, err
@@ -84,25 +154,48 @@ func (e *env) preview(ctx context.Context, typed []target) (preview.Preview, err
 	}
 	progress := terminal.NewProgress(e.ErrOut, "Reading the cluster")
 	defer progress.Close()
-	if len(targets.Releases) > 0 {
-		return preview.OfApp(ctx, client, targets.Releases[0], progress)
+	for _, key := range targets.Releases {
+		targets.Objects = append(targets.Objects, cascade.AppRef(key))
 	}
-	return preview.OfObject(ctx, client, targets.Objects[0], progress)
+	switch target := targets.Objects[0]; {
+	case len(next.Objects) > 0:
+		return preview.OfManifests(ctx, client, target, next, progress)
+	case dir != "":
+		server, err := e.discovery()
+		if err != nil {
+			return preview.Preview{}, err
+		}
+		return preview.OfCheckout(ctx, client, server, target, dir, progress)
+	case len(targets.Releases) > 0:
+		return preview.OfApp(ctx, client, targets.Releases[0], progress)
+	default:
+		return preview.OfObject(ctx, client, target, progress)
+	}
 }
 
-func (e *env) printPreview(result *cascade.Result, format string) (err error) {
+func (e *env) discovery() (*discovery.DiscoveryClient, error) {
+	config, err := e.config()
+	if err != nil {
+		return nil, err
+	}
+	return discovery.NewDiscoveryClientForConfig(config)
+}
+
+func (e *env) printPreview(result preview.Preview, format string) (err error) {
 	switch format {
 	case "json":
-		return printJSON(e.Out, result)
+		return printJSON(e.Out, result.Result)
 	case "yaml":
 		var text []byte
-		if text, err = yaml.Marshal(result); err == nil {
+		if text, err = yaml.Marshal(result.Result); err == nil {
 			_, err = e.Out.Write(text)
 		}
 	case "mermaid":
-		_, err = fmt.Fprint(e.Out, preview.Mermaid(result))
+		_, err = fmt.Fprint(e.Out, preview.Mermaid(result.Result))
+	case "markdown":
+		_, err = fmt.Fprint(e.Out, preview.Markdown(result))
 	default:
-		_, err = fmt.Fprint(e.Out, preview.Text(result, terminal.Of(e.Out)))
+		_, err = fmt.Fprint(e.Out, preview.Text(result.Result, terminal.Of(e.Out)))
 	}
 	return err
 }

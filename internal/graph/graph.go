@@ -22,6 +22,7 @@ import (
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/engine"
 	"keeper.dev/keeper/internal/kinds"
+	"keeper.dev/keeper/internal/policy"
 	"keeper.dev/keeper/internal/terminal"
 )
 
@@ -35,6 +36,8 @@ type Reader struct {
 	progress *terminal.Progress
 	// known is set by Within.
 	known *known
+	// tried is set by Broadly. It has the sorts of want that have been put to the whole cluster.
+	tried map[any]bool
 
 	mu    sync.Mutex
 	graph *cascade.Graph
@@ -46,10 +49,9 @@ type Reader struct {
 // New makes no request. The progress bar may be nil.
 func New(client cluster.Cluster, guard object.Guard, progress *terminal.Progress) *Reader {
 	table := client.Kinds()
-	return &Reader{
-		live: client.Live(), kinds: table, progress: progress,
-		graph: cascade.NewGraph(client.Tools(), table, guard), lists: map[cascade.Place]func() *cascade.Listing{},
-	}
+	g := cascade.NewGraph(client.Tools(), table, guard)
+	g.RuleOf = func(ref object.Ref, body object.Mapping) app.Rule { return policy.RuleOf(ref, body, table) }
+	return &Reader{live: client.Live(), kinds: table, progress: progress, graph: g, lists: map[cascade.Place]func() *cascade.Listing{}}
 }
 
 // WholeCluster sets the graph's field of that name.
@@ -98,7 +100,7 @@ func (r *Reader) serve(ctx context.Context, wanted cascade.Wants) {
 	for key := range wanted.Apps {
 		reads = append(reads, func() { r.App(ctx, key) })
 	}
-	for _, want := range wanted.Bodies() {
+	for _, want := range r.widen(wanted) {
 		reads = append(reads, func() { r.readBodies(ctx, want) })
 	}
 	for p := range wanted.Listings {

@@ -18,41 +18,56 @@ const (
 	CheckLoss Check = "loss"
 	// CheckMarked asks whether an object would go although it is marked.
 	CheckMarked Check = "marked"
-	// CheckAny asks whether anything would go, besides Helm's records and a target that only drives others.
+	// CheckUnmounted asks whether an app would start without a claim that it has now.
+	CheckUnmounted Check = "unmounted"
+	// CheckUnkept asks whether a keep or a policy would be taken away.
+	CheckUnkept Check = "unkept"
+	// CheckRefused asks whether a deletion would be refused, or a tool be left failing.
+	CheckRefused Check = "refused"
+	// CheckAny asks whether anything would go, besides Helm's records and a target that only drives others, or be unmounted or unkept.
 	CheckAny Check = "any"
 )
 
+// Checks lists them all.
+func Checks() []Check {
+	return []Check{CheckData, CheckLoss, CheckMarked, CheckUnmounted, CheckUnkept, CheckRefused, CheckAny}
+}
+
 // errUndecided means that a check found nothing, but the answer may lie in what was not read.
-var errUndecided = errors.New("the check cannot pass, because the deletion may reach what could not be read")
+var errUndecided = errors.New("the check cannot pass, because the answer may lie in what could not be read, built or predicted")
 
 // Finds answers a check. An empty one finds nothing.
 func (r Preview) Finds(check Check) (bool, error) {
-	found, blind := false, len(r.Unread) > 0
-	destroys := slices.ContainsFunc(r.StorageRemovals, func(s cascade.StorageRemoval) bool { return s.Effect == cascade.Destroys })
-	mayHideData := slices.ContainsFunc(r.Unread, func(g cascade.Gap) bool { return g.MayHideData })
+	elsewhere := slices.ContainsFunc(r.Unpredictable, func(remark cascade.Remark) bool { return remark.OtherCluster })
+	found, blind := false, len(r.Unread)+len(r.Unbuilt) > 0 || elsewhere
+	// The checks that are about changes are meant to go with data or loss, and so give up no sooner than those.
+	dataHidden := elsewhere || slices.ContainsFunc(r.Unread, func(g cascade.Gap) bool { return g.MayHideData })
+	dataUnbuilt := slices.ContainsFunc(r.Unbuilt, func(remark cascade.Remark) bool { return remark.Risk != cascade.RiskNone || remark.HoldsData })
 	switch check {
 	case CheckData:
-		found, blind = len(r.DataLoss) > 0 || destroys, mayHideData
+		found, blind = r.Takes() >= cascade.RiskData, r.MayTake() >= cascade.RiskData
 	case CheckLoss:
-		found, blind = r.has(cascade.DiskWiped) || r.has(cascade.DiskAbandoned) || destroys, mayHideData || r.has(cascade.DiskUnknown)
+		found, blind = r.Takes() == cascade.RiskLoss, r.MayTake() == cascade.RiskLoss
 	case CheckMarked:
 		found = len(r.IgnoredMarks) > 0
+	case CheckUnmounted:
+		found, blind = len(r.Unmounted) > 0, dataHidden || dataUnbuilt
+	case CheckUnkept:
+		found, blind = len(r.Unkept) > 0, dataHidden || dataUnbuilt || slices.ContainsFunc(r.Unread, cascade.Gap.HidesPolicies)
+	case CheckRefused:
+		found, blind = r.Summary.Refused+len(r.Failures) > 0, dataHidden || dataUnbuilt
 	case CheckAny:
 		harmless := 0
 		if r.Target.Fate == cascade.Deleted && r.TargetIsParent {
 			harmless = 1
 		}
-		found = r.Summary.Deleted > harmless || len(r.IgnoredMarks) > 0
+		found = r.Summary.Deleted > harmless || len(r.IgnoredMarks)+len(r.Unmounted)+len(r.Unkept) > 0
+		blind = blind || r.MayTake() != cascade.RiskNone
 	default:
 		return false, nil
 	}
-	blind = blind || slices.ContainsFunc(r.Unpredictable, func(remark cascade.Remark) bool { return remark.OtherCluster })
 	if blind && !found {
 		return false, errUndecided
 	}
 	return found, nil
-}
-
-func (r Preview) has(disk cascade.Disk) bool {
-	return slices.ContainsFunc(r.DataLoss, func(l cascade.Loss) bool { return l.Disk == disk })
 }

@@ -57,11 +57,14 @@ func Mermaid(r *cascade.Result) string {
 	for _, m := range r.IgnoredMarks {
 		note(m.Ref, "Ignored:", m.Mark+".", m.Why, m.Fix, m.Command)
 	}
-	for _, remark := range slices.Concat(r.Unpredictable, r.Notes) {
+	for _, remark := range slices.Concat(r.Unmounted, r.Unkept, r.Failures, r.Unbuilt, r.Unpredictable, r.Notes) {
 		note(remark.Ref, remark.Message, remark.Command)
 	}
 	for _, sentence := range describeGaps(r.Unread) {
 		note(r.Target.Ref, "Not read.", sentence)
+	}
+	if strings.Contains(out.String(), ":::"+string(cascade.Changed)) {
+		out.WriteString("  classDef changed fill:#def,stroke:#369,color:#000\n")
 	}
 	return out.String() + mermaidStyles
 }

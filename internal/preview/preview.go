@@ -1,4 +1,4 @@
-// Package preview is `keeper preview`: it asks the cascade what a deletion would take, and shows the answer. It only reads.
+// Package preview is `keeper preview`: it asks the cascade what a deletion or a change would take, and shows the answer. It only reads.
 package preview
 
 import (
@@ -27,6 +27,8 @@ type Preview struct {
 	*cascade.Result
 	// TargetIsParent is true if the target only drives others, so that its own deletion loses nothing.
 	TargetIsParent bool
+	// OfChange is true if it is not the target's deletion, but a change of what that applies.
+	OfChange bool
 }
 
 func newReader(ctx context.Context, client cluster.Cluster, namespace string, progress *terminal.Progress) *graph.Reader {
@@ -50,7 +52,7 @@ func OfApp(ctx context.Context, client cluster.Cluster, key object.AppKey, progr
 	case ctx.Err() != nil:
 		return Preview{}, ctx.Err()
 	case unread != "":
-		return Preview{}, fmt.Errorf("the records of %s, which are Secrets or ConfigMaps, cannot be read: %s", cascade.AppRef(key), unread)
+		return Preview{}, unreadRecords(key, unread)
 	case result == nil:
 		return Preview{}, noApp(ctx, client.Live(), key)
 	}
@@ -60,20 +62,31 @@ func OfApp(ctx context.Context, client cluster.Cluster, key object.AppKey, progr
 // OfObject previews `kubectl delete`. The progress bar may be nil.
 func OfObject(ctx context.Context, client cluster.Cluster, target object.Ref, progress *terminal.Progress) (Preview, error) {
 	reader := newReader(ctx, client, target.Namespace, progress)
-	beside := reader.List(ctx, cascade.PlaceOf(target))
-	o := beside.Find(target).Object
-	switch {
-	case beside.Unread != "":
-		return Preview{}, fmt.Errorf("%s cannot be listed: %s", target, beside.Unread)
-	case o == nil:
-		all, _ := client.Live().List(ctx, target.GroupKind(), "", metav1.ListOptions{}) // only for a hint
-		var refs []object.Ref
-		for _, other := range slices.Concat(beside.Objects, all) {
-			refs = append(refs, other.Ref)
-		}
-		return Preview{}, absent(target, refs)
+	o, err := find(ctx, client, reader, target)
+	if err != nil {
+		return Preview{}, err
 	}
-	return graph.Ask(ctx, reader, func(g *cascade.Graph) Preview { return Preview{g.Delete(o), g.Drives(o)} }), ctx.Err()
+	return graph.Ask(ctx, reader, func(g *cascade.Graph) Preview { return Preview{Result: g.Delete(o), TargetIsParent: g.Drives(o)} }), ctx.Err()
+}
+
+func find(ctx context.Context, client cluster.Cluster, reader *graph.Reader, target object.Ref) (*object.Object, error) {
+	beside := reader.List(ctx, cascade.PlaceOf(target))
+	if beside.Unread != "" {
+		return nil, fmt.Errorf("%s cannot be listed: %s", target, beside.Unread)
+	}
+	if o := beside.Find(target).Object; o != nil {
+		return o, nil
+	}
+	all, _ := client.Live().List(ctx, target.GroupKind(), "", metav1.ListOptions{}) // only for a hint
+	var refs []object.Ref
+	for _, other := range slices.Concat(beside.Objects, all) {
+		refs = append(refs, other.Ref)
+	}
+	return nil, absent(target, refs)
+}
+
+func unreadRecords(key object.AppKey, why string) error {
+	return fmt.Errorf("the records of %s, which are Secrets or ConfigMaps, cannot be read: %s", cascade.AppRef(key), why)
 }
 
 func noApp(ctx context.Context, live *cluster.Live, key object.AppKey) error {

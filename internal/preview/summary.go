@@ -12,6 +12,13 @@ import (
 
 // verdict sums a preview up in one line.
 func verdict(r *cascade.Result) string {
+	if slices.ContainsFunc(slices.Concat(r.Unpredictable, r.Unbuilt), func(remark cascade.Remark) bool { return remark.Risk != cascade.RiskNone }) {
+		return counts(r) + " Data may go too; that cannot be told. Nothing was changed."
+	}
+	return counts(r) + " Nothing was changed."
+}
+
+func counts(r *cascade.Result) string {
 	s := r.Summary
 	parts := []string{phrase.Count(s.Deleted, "object") + " would be deleted"}
 	if s.Deleted == 0 {
@@ -25,7 +32,7 @@ func verdict(r *cascade.Result) string {
 			parts = append(parts, fmt.Sprintf("%d %s", part.n, part.says))
 		}
 	}
-	return strings.Join(parts, ", ") + ". Nothing was changed."
+	return strings.Join(parts, ", ") + "."
 }
 
 // describeGaps gives one sentence for the kinds that share a namespace and a cause. The gaps are in that order.

@@ -22,32 +22,11 @@ type page struct {
 func Text(r *cascade.Result, screen terminal.Screen) string {
 	p := &page{Screen: screen}
 	p.tree(r.Target, "", "", "")
-	trashed, lost := r.Split()
-	p.losses(terminal.Alarm, "DATA LOSS", lost)
-	p.losses(terminal.Yellow, "To the trash", trashed)
-	if len(r.StorageRemovals) > 0 {
-		p.heading(terminal.Yellow, "Storage that volumes rest on")
-	}
-	for _, s := range r.StorageRemovals {
-		style := terminal.Plain
-		if s.Effect == cascade.Destroys {
-			style = terminal.Alarm
+	for _, s := range sections(r) {
+		p.heading(s.style, s.heading)
+		for _, e := range s.entries {
+			p.entry(e)
 		}
-		p.entry(style, s.String(), s.Command, s.Message, s.Fix)
-	}
-	if len(r.IgnoredMarks) > 0 {
-		p.heading(terminal.Yellow, "Marks that would be ignored")
-	}
-	for _, m := range r.IgnoredMarks {
-		p.entry(terminal.Plain, fmt.Sprintf("%s (%s)", m.Ref, m.Mark), m.Command, m.Why, m.Fix)
-	}
-	p.remarks("Cannot be predicted", r.Unpredictable)
-	p.remarks("Notes", r.Notes)
-	if len(r.Unread) > 0 {
-		p.heading(terminal.Yellow, "Not read, so more may go than is shown")
-	}
-	for _, line := range describeGaps(r.Unread) {
-		p.paragraph(terminal.Plain, "  ", "    ", line)
 	}
 	p.heading(terminal.Bold, verdict(r))
 	return p.out.String()
@@ -119,40 +98,18 @@ func (p *page) heading(style terminal.Style, text string) {
 	p.paragraph(style, "", "", text)
 }
 
-func (p *page) losses(style terminal.Style, heading string, losses []cascade.Loss) {
-	if len(losses) > 0 {
-		p.heading(style, strings.TrimSuffix(heading+": "+cascade.TotalSize(losses), ": "))
-	}
-	for _, loss := range losses {
-		p.entry(style, withSize(loss.String(), loss.Size), loss.Command, detail(loss))
-	}
-}
-
-// detail leads up to the loss's command, if it has one.
-func detail(loss cascade.Loss) string {
-	if loss.Command == "" {
-		return loss.Detail
-	}
-	return loss.Detail + " To get it back, run:"
-}
-
-func (p *page) remarks(heading string, remarks []cascade.Remark) {
-	if len(remarks) > 0 {
-		p.heading(terminal.Bold, heading)
-	}
-	for _, remark := range remarks {
-		p.entry(terminal.Plain, remark.String(), remark.Command, remark.Message)
-	}
-}
-
 // entry never wraps the command, so that it can be pasted.
-func (p *page) entry(style terminal.Style, title, command string, sentences ...string) {
-	p.paragraph(style, "  ", "    ", title)
-	for _, sentence := range sentences {
-		p.paragraph(terminal.Plain, "    ", "    ", sentence)
+func (p *page) entry(e entry) {
+	indent := "  "
+	if e.title != "" {
+		p.paragraph(e.style, indent, "    ", e.title)
+		indent = "    "
 	}
-	if command != "" {
-		fmt.Fprintln(&p.out, "      "+p.Paint(terminal.Bold, disarm(command)))
+	for _, sentence := range e.sentences {
+		p.paragraph(terminal.Plain, indent, "    ", sentence)
+	}
+	if e.command != "" {
+		fmt.Fprintln(&p.out, "      "+p.Paint(terminal.Bold, disarm(e.command)))
 	}
 }
 

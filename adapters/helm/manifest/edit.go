@@ -32,6 +32,8 @@ type Document struct {
 	Version string
 	// Unserved is true if the cluster does not serve the kind in that version.
 	Unserved bool
+	// Unplaced is true if the chart wrote no namespace, and Ref has been given the release's.
+	Unplaced bool
 	// These are as in app.Entry and Entry. Inside a chart's List, Keep does not lead to Spared.
 	Keep, SaysNo, Spared, Expires, Exposed bool
 	Edit                                   Edit

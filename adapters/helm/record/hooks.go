@@ -61,6 +61,8 @@ type hookList struct {
 	chart []Hook
 	// leftovers are the Secrets that Keeper's own hooks delete. Those hooks come last.
 	leftovers []object.Ref
+	// onDelete has the manifests of the chart's delete hooks.
+	onDelete []string
 }
 
 func (l *hookList) UnmarshalJSON(data []byte) error {
@@ -71,8 +73,9 @@ func (l *hookList) UnmarshalJSON(data []byte) error {
 		}
 		var hook struct {
 			Hook
-			Path   string    `json:"path"`
-			Events eventList `json:"events"`
+			Path     string    `json:"path"`
+			Manifest string    `json:"manifest"`
+			Events   eventList `json:"events"`
 		}
 		if err := json.Unmarshal(element, &hook); err != nil {
 			return err
@@ -84,7 +87,9 @@ func (l *hookList) UnmarshalJSON(data []byte) error {
 		case len(l.leftovers) > 0:
 			return errOddHooks
 		default:
-			l.chart = append(l.chart, hook.Hook)
+			if l.chart = append(l.chart, hook.Hook); hook.PreDelete() || hook.PostDelete() {
+				l.onDelete = append(l.onDelete, hook.Manifest)
+			}
 		}
 		return nil
 	})

@@ -36,6 +36,8 @@ type Release struct {
 	applyMethod string
 	// hookedLeftovers are the Secrets for which the record has a hook of Keeper's.
 	hookedLeftovers []object.Ref
+	// deleteHooks are the manifests of the hooks that an uninstall runs.
+	deleteHooks []string
 }
 
 // Decode reads the value stored under a record's "release" key. The Release keeps that, so it must not be changed.
@@ -82,7 +84,7 @@ func Decode(stored []byte) (*Release, error) {
 		Inputs:           inputs(chart.Metadata.Version, chart.Templates, chart.Values, fields.Config),
 		ChartAnnotations: chart.Metadata.Annotations, CRDFiles: chart.Files,
 		Hooks: fields.Hooks.chart, hookedLeftovers: fields.Hooks.leftovers, Manifest: parsed,
-		stored: stored, data: data, text: fields.Manifest, applyMethod: fields.ApplyMethod,
+		stored: stored, data: data, text: fields.Manifest, applyMethod: fields.ApplyMethod, deleteHooks: fields.Hooks.onDelete,
 	}, nil
 }
 

@@ -3,6 +3,8 @@ package record
 import (
 	"strings"
 
+	"keeper.dev/keeper/adapters/helm/manifest"
+	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/phrase"
 )
@@ -15,6 +17,8 @@ type Hooks struct {
 	PreDelete, PostDelete bool
 	// OnDelete names those hooks, as in "pre-delete hook Job cleanup".
 	OnDelete []string
+	// Reach is what those hooks can get at. It is nil if they run no pod.
+	Reach *app.Hooks
 	// PreDeleteUnfinished is true if a pre-delete hook, armed or not, was started and is not known to have succeeded.
 	PreDeleteUnfinished bool
 	// InstallRunning is true if Helm has stored the start of an install hook, and not its end.
@@ -36,7 +40,7 @@ type Disarm struct{ Pre, Post bool }
 
 // HookSummary is the release's hooks as the planner takes them.
 func (r *Release) HookSummary() Hooks {
-	var sum Hooks
+	sum := Hooks{Reach: r.reach()}
 	for _, hook := range r.Hooks {
 		disarmed := hook.Disarmed()
 		sum.PreDelete = sum.PreDelete || hook.PreDelete()
@@ -57,4 +61,20 @@ func (r *Release) HookSummary() Hooks {
 		sum.All = append(sum.All, HookName{Kind: hook.Kind, Name: hook.Name, Events: phrase.OneLine(strings.Join(hook.Events, " or "))})
 	}
 	return sum
+}
+
+func (r *Release) reach() *app.Hooks {
+	if len(r.deleteHooks) == 0 {
+		return nil
+	}
+	// They are read as one stream, so that they share its limits.
+	read, err := manifest.ReadPrinted([]byte(strings.Join(r.deleteHooks, "\n---\n")))
+	hooks := &app.Hooks{Unreadable: err != nil}
+	for _, u := range read.Objects {
+		hooks.Add(u.Object)
+	}
+	if len(hooks.Pods) == 0 && !hooks.Unreadable {
+		return nil
+	}
+	return hooks
 }
