@@ -150,6 +150,8 @@ func (b *builder) change(ctx context.Context, all outcomes, next *state) (app.Ch
 			}
 		} else if live != nil {
 			o = b.withRace(ctx, next, ref, o)
+		} else if b.cluster.parents[ref] != nil {
+			o = b.withChartRace(ctx, ref, o)
 		}
 		m, err := o.manifests()
 		if err != nil {

@@ -17,7 +17,7 @@ import (
 )
 
 // explain says why kustomize has failed, in other words than kustomize, whose errors quote whole objects.
-func (o *overlay) explain(folder string, cause error) error {
+func (o *overlay) explain(cause error) error {
 	says := func(parts ...string) bool {
 		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(cause.Error(), part) })
 	}
@@ -63,7 +63,7 @@ func (o *overlay) explain(folder string, cause error) error {
 	case says("external plugins disabled", "--enable-helm"):
 		why = "it uses a plugin of kustomize or helmCharts, which Flux does not run"
 	}
-	return fmt.Errorf("%s; for the details, run %s", why, phrase.OneLine(phrase.Command("flux", "build", "kustomization", "NAME", "--path", "./"+folder)))
+	return fmt.Errorf("%s; flux build kustomization shows the details", why)
 }
 
 // incomplete is the error for an object that kustomize has let through, and Flux would not.
@@ -127,8 +127,12 @@ func lineOfMatch(pattern string, data []byte) int {
 }
 
 func checkKustomization(name string, data []byte) error {
-	err := new(types.Kustomization).Unmarshal(data)
+	var k types.Kustomization
+	err := k.Unmarshal(data)
 	if err == nil {
+		if k.FixKustomization(); len(k.EnforceFields()) > 0 {
+			return faultAt(name, lineOfMatch(`\bkind"?:`, data), "this kind and apiVersion are not those of a kustomization file")
+		}
 		return nil
 	}
 	line := 1

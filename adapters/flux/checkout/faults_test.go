@@ -23,6 +23,7 @@ func TestFaultyFiles(t *testing.T) {
 		"app/a.yaml, line 1: this is no Kubernetes object":  {"app/a.yaml": "kind: ConfigMap\nmetadata: {name: a, namespace: ns}"},
 		"app/kustomization.yaml, line 2: this is not valid": {"app/kustomization.yaml": "resources: []\n" + secret + ": a: b"},
 		"app/b/kustomization.yaml, line 2: a kustomization": {"app/b/kustomization.yaml": "resources: []\nresorces: [" + secret + "]"},
+		"app/kustomization.yaml, line 2: this kind and":     {"app/kustomization.yaml": "resources: []\nkind: kustomization"},
 		"names app/absent.yaml, which does not exist":       {"app/kustomization.yaml": "resources: [absent.yaml]"},
 		"names app/link.yaml, which does not exist":         {"app/kustomization.yaml": "resources: [link.yaml]", "app/link.yaml": "-> " + filepath.Join(outside, "a.yaml")},
 		"names a path outside the repository":               {"app/kustomization.yaml": "resources: [" + filepath.Join(outside, "a.yaml") + "]"},
@@ -72,6 +73,10 @@ func TestLimits(t *testing.T) {
 		"Documents":       {live: root(""), files: files{"app/a.yaml": strings.Repeat(cm("a")+"---\n", manifest.MaxObjects)}, wantErr: "more than 20000 documents"},
 		"Doubling":        {live: root(""), files: doubling, wantErr: "more than 20000 documents"},
 		"LargeFile":       {live: root(""), files: files{"app/a.yaml": strings.Repeat("#", 33<<20)}, wantErr: "app/a.yaml is larger than 32 MiB"},
+		"Replacements": {
+			live: root("postBuild: {substitute: {A: " + strings.Repeat("x", 1<<10) + "}}"), files: files{"app/a.yaml": configMap("a", "a: '${A//x/${A//x/${A//x/${A}}}}'")},
+			wantErr: "its variables add more than 16 MiB",
+		},
 		"Variables": {
 			live: root("postBuild: {substitute: {A: " + strings.Repeat("x", 1<<16) + "}}"), files: files{"app/a.yaml": configMap("a", "a: '"+strings.Repeat("${A}", 1000)+"'")},
 			wantErr: "its variables add more than 16 MiB",

@@ -69,9 +69,10 @@ func (b *builder) amend(ks *kustomizev1.Kustomization, name string, data []byte)
 		return nil, err
 	}
 	amended, _, _, err := fluxkustomize.NewGenerator(dir, unstructured.Unstructured{Object: spec}).GenerateManifest(dir)
-	if err == nil {
+	if err == nil && checkKustomization(name, amended) == nil {
 		return amended, nil
 	}
+	// A fault is looked for in the user's file, whose lines are not those of the amended one.
 	if _, err := parse(name, data); err != nil {
 		return nil, err
 	}

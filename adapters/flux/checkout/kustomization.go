@@ -96,7 +96,7 @@ func (b *builder) objectsOf(ctx context.Context, ks *kustomizev1.Kustomization, 
 		}
 		u := &unstructured.Unstructured{}
 		if data, err := resource.MarshalJSON(); err != nil || kjson.Unmarshal(data, &u.Object) != nil {
-			return nil, files.explain(folder, errors.New("an object cannot be written as JSON"))
+			return nil, files.explain(errors.New("an object cannot be written as JSON"))
 		}
 		switch {
 		case u.GetAPIVersion() == "" || u.GetKind() == "" || u.GetName() == "":

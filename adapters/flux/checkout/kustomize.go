@@ -37,7 +37,7 @@ func (o *overlay) kustomize(ctx context.Context, folder string) (resmap.ResMap, 
 		if o.refusal != nil {
 			err = o.refusal
 		} else if err != nil {
-			err = o.explain(folder, err)
+			err = o.explain(err)
 		}
 		done <- err
 	}()

@@ -24,11 +24,16 @@ const (
 	maxRounds, maxNesting = 32, 8
 	// maxIgnoreRules and maxIncludes are for one source, and maxChartFiles for one chart with its dependencies.
 	maxIgnoreRules, maxIncludes, maxChartFiles = 10_000, 100, 20_000
+	// maxVariableUses is for one object.
+	maxVariableUses = 100_000
 	// maxTime is for one run of kustomize or helm.
 	maxTime = 2 * time.Minute
 )
 
-var errTooLarge = fmt.Errorf("it is made from more than %d MiB", maxBuildBytes>>20)
+var (
+	errTooLarge         = fmt.Errorf("it is made from more than %d MiB", maxBuildBytes>>20)
+	errTooManyVariables = fmt.Errorf("its variables add more than %d MiB, or one object uses them more than %d times", manifest.MaxAliased>>20, maxVariableUses)
+)
 
 // admit refuses text that would cost too much to parse.
 func admit(data []byte) error {

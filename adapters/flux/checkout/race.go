@@ -36,6 +36,19 @@ func (b *builder) withRace(ctx context.Context, next *state, ref object.Ref, fin
 	return final
 }
 
+// withChartRace adds what a HelmRelease may drop if its chart, which is in the checkout, reaches it before its next values do.
+func (b *builder) withChartRace(ctx context.Context, ref object.Ref, final outcome) outcome {
+	if early, err := b.release(ctx, b.cluster.now(), ref); err == nil {
+		applied := refsOf(early.Objects)
+		for _, u := range final.Objects {
+			if !applied[refOf(u)] {
+				final.Racing = append(final.Racing, refOf(u))
+			}
+		}
+	}
+	return final
+}
+
 // waitsFor reports whether a Kustomization applies a revision only after the other one has.
 func (b *builder) waitsFor(ks *kustomizev1.Kustomization, other object.Ref) bool {
 	seen := map[object.Ref]bool{}

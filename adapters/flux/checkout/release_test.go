@@ -103,6 +103,11 @@ func TestChartsInTheCheckout(t *testing.T) {
 		playAll(t, map[string]scene{
 			"Version":      {live: live, files: chartIn("chart", "1.1.0", files{"app/db.yaml": hr(inGit(""), "")}), want: rendered("data v1.1.0")},
 			"EachRevision": {live: root("", hr(inGit("reconcileStrategy: Revision"), "")), files: next(inGit("reconcileStrategy: Revision"), ""), want: rendered("data v1.0.0")},
+			"ChartBeforeValues": {
+				reason: "Flux may upgrade to the new chart with the old values first.",
+				live:   live, want: rendered("data v1.1.0 racing:data"),
+				files: chartIn("chart", "1.1.0", files{"app/db.yaml": hr(inGit(""), "values: {make: {data: true}}"), "chart/values.yaml": "make: {}"}),
+			},
 			"NewAndAsksTheCluster": {
 				live: root(""), want: rendered("there/there-db there/true there/v1.0.0 there/v1.31.7"),
 				files: next(inGit(""), `targetNamespace: there, values: {make: {data: false, '{{ .Release.Name }}': true, '{{ .Capabilities.KubeVersion }}': true, '{{ .Capabilities.APIVersions.Has "example.com/v1/Disk" }}': true}}`),

@@ -1,14 +1,14 @@
 package checkout
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"maps"
-	"regexp"
 	"strings"
-	"sync"
 
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	envsubst "github.com/fluxcd/pkg/envsubst/parse"
 	fluxkustomize "github.com/fluxcd/pkg/kustomize"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/kustomize/api/resource"
@@ -60,44 +60,83 @@ func (s *state) variables(ctx context.Context, ks *kustomizev1.Kustomization) (v
 	return v, nil
 }
 
-// variableUse also matches an escaped use, which has one more dollar sign.
-var variableUse = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\$+)\{#?([_[:alpha:]]\w*)`) })
-
 // substitute leaves a variable empty that has no value. Flux fails instead if it is set to be strict, which prunes less.
 func (v *variables) substitute(ctx context.Context, r *resource.Resource) error {
 	key := kustomizev1.GroupVersion.Group + "/substitute"
 	if len(v.Values) == 0 && v.Unread == "" && !v.Always || r.GetLabels()[key] == kustomizev1.DisabledValue || r.GetAnnotations()[key] == kustomizev1.DisabledValue {
 		return nil
 	}
-	what := phrase.OneLine(r.GetKind() + " " + r.GetName())
-	text, err := r.AsYAML()
-	if err != nil || !strings.Contains(string(text), "$") {
-		return nil // the caller finds the same fault when it writes the object
+	// The caller finds the fault of an object that cannot be written.
+	text, _ := r.AsYAML()
+	switch uses := bytes.Count(text, []byte("$")); {
+	case uses == 0:
+		return nil
+	case uses > maxVariableUses:
+		return errTooManyVariables
+	}
+	malformed := fmt.Errorf("%s has a malformed variable, or is not valid YAML once its variables are substituted", phrase.OneLine(r.GetKind()+" "+r.GetName()))
+	tree, err := envsubst.Parse(string(text))
+	if err != nil {
+		return malformed
 	}
 	used := map[string]any{}
-	for _, use := range variableUse().FindAllStringSubmatch(string(text), -1) {
-		value, known := v.Values[use[2]].(string)
-		switch escaped := len(use[1])%2 == 0; {
-		case escaped:
-		case v.Hidden[use[2]] != "":
-			return unknownf("%s", v.Hidden[use[2]])
-		case !known && v.Unread != "":
-			return unknownf("%s", v.Unread)
-		}
-		if v.added += len(value); v.added > manifest.MaxAliased {
-			return fmt.Errorf("its variables add more than %d MiB", manifest.MaxAliased>>20)
-		}
-		if known {
-			// The values are checked here, since the library parses what it has substituted at once.
-			if strings.Contains(value, "*") && (admit([]byte(value)) != nil) {
-				return fmt.Errorf("the variable %s has too much YAML", use[2])
-			}
-			used[use[2]] = value
-		}
+	length, err := v.measure(tree.Root, used)
+	if err != nil {
+		return err
+	}
+	if v.added += max(0, length-len(text)); v.added > manifest.MaxAliased {
+		return errTooManyVariables
 	}
 	inline := unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"postBuild": map[string]any{"substitute": used}}}}
 	if _, err := fluxkustomize.SubstituteVariables(ctx, nil, inline, r, fluxkustomize.SubstituteWithDryRun(true), fluxkustomize.SubstituteWithAlways(true)); err != nil {
-		return fmt.Errorf("%s has a malformed variable, or is not valid YAML once its variables are substituted", what)
+		return malformed
 	}
 	return nil
+}
+
+// measure returns the most bytes that the text can expand to, and notes the variables that it uses. It fails if one of them is unknown.
+func (v *variables) measure(text envsubst.Node, used map[string]any) (length int, err error) {
+	var parts []envsubst.Node
+	repeats := 1
+	switch text := text.(type) {
+	case *envsubst.TextNode:
+		length = len(text.Value)
+	case *envsubst.ListNode:
+		parts = text.Nodes
+	case *envsubst.FuncNode:
+		value, err := v.use(text.Param, used)
+		if err != nil {
+			return 0, err
+		}
+		if length, parts = len(value), text.Args; text.Name == "//" {
+			repeats += len(value) // each character may be replaced
+		}
+	}
+	for _, part := range parts {
+		more, err := v.measure(part, used)
+		if err != nil {
+			return 0, err
+		}
+		if length += repeats * more; length > maxBuildBytes {
+			return 0, errTooManyVariables
+		}
+	}
+	return length, nil
+}
+
+func (v *variables) use(name string, used map[string]any) (string, error) {
+	value, known := v.Values[name].(string)
+	switch {
+	case v.Hidden[name] != "":
+		return "", unknownf("%s", v.Hidden[name])
+	case !known && v.Unread != "":
+		return "", unknownf("%s", v.Unread)
+	case !known || used[name] != nil:
+	// The library parses at once what it has substituted.
+	case admit([]byte(value)) != nil:
+		return "", errTooManyVariables
+	default:
+		used[name] = value
+	}
+	return value, nil
 }
