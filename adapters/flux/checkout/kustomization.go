@@ -3,7 +3,6 @@ package checkout
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
@@ -124,16 +123,18 @@ func ownerLabels(group, namespace, name string) map[string]string {
 	return map[string]string{group + "/namespace": namespace, group + "/name": name}
 }
 
-// addMetadata leaves the values that are there as they are, even those that are not text.
+// addMetadata also makes text of the values that are there, since an object's getters return nothing for a mapping that has a null.
 func addMetadata(u *unstructured.Unstructured, labels, annotations map[string]string) {
 	metadata := object.Mapping(u.Object).Child("metadata")
 	for field, added := range map[string]map[string]string{"labels": labels, "annotations": annotations} {
 		all := map[string]any{}
-		maps.Copy(all, metadata.Child(field))
+		for key := range metadata.Child(field) {
+			all[key] = metadata.Child(field).Text(key)
+		}
 		for key, value := range added {
 			all[key] = value
 		}
-		if len(added) > 0 {
+		if len(all) > 0 {
 			metadata[field] = all
 		}
 	}

@@ -212,11 +212,11 @@ func TestVariables(t *testing.T) {
 func TestASecretHasOnlyItsMetadata(t *testing.T) {
 	change := scene{
 		live: root("commonMetadata: {annotations: {a: b}}"), want: only("a"),
-		files: files{"app/a.yaml": document("v1", "Secret", "a", "type: Opaque\ndata: {a: eA==}\nstringData: {b: "+secret+"}")},
+		files: files{"app/a.yaml": document("v1", "Secret", "a", "  labels: {empty: null}\ntype: Opaque\ndata: {a: eA==}\nstringData: {b: "+secret+"}")},
 	}.play(t)
 	want := map[string]any{"apiVersion": "v1", "kind": "Secret", "type": "Opaque", "metadata": map[string]any{
 		"name": "a", "namespace": "ns", "annotations": map[string]any{"a": "b"},
-		"labels": map[string]any{"kustomize.toolkit.fluxcd.io/name": "root", "kustomize.toolkit.fluxcd.io/namespace": "ns"},
+		"labels": map[string]any{"empty": "", "kustomize.toolkit.fluxcd.io/name": "root", "kustomize.toolkit.fluxcd.io/namespace": "ns"},
 	}}
 	if diff := cmp.Diff(want, change[rootRef].Objects[0].Object); diff != "" {
 		t.Error(diff)

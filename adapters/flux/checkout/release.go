@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -117,6 +118,10 @@ func decode(text []byte) ([]*unstructured.Unstructured, error) {
 	add = func(fields object.Mapping) {
 		if _, list := fields["items"]; list {
 			for _, item := range fields.Children("items") {
+				// The items of a typed list, such as a ConfigMapList, may leave their type out.
+				if item["kind"] == nil {
+					item["apiVersion"], item["kind"] = fields["apiVersion"], strings.TrimSuffix(fields.Text("kind"), "List")
+				}
 				add(item)
 			}
 		} else if fields.Text("kind") != "" && fields.Child("metadata") != nil {

@@ -126,7 +126,7 @@ func TestChartsInTheCheckout(t *testing.T) {
 				files: chartIn("chart", "1.0.0", files{
 					"app/db.yaml": hr(inGit("valuesFiles: [prod.yaml]"), ""), "prod.yaml": "make: {file: true}",
 					"chart/Chart.yaml": "{apiVersion: v2, name: db, version: 1.0.0, dependencies: [{name: sub, version: 1.0.0, repository: 'file://../sub'}]}",
-					"sub/Chart.yaml":   "{apiVersion: v2, name: sub, version: 1.0.0}", "sub/templates/a.yaml": cm("sub"),
+					"sub/Chart.yaml":   "{apiVersion: v2, name: sub, version: 1.0.0}", "sub/templates/a.yaml": "{apiVersion: v1, kind: ConfigMapList, items: [{metadata: {name: sub}}]}",
 					"chart/templates/link.yaml": "-> ../../outside.yaml", "outside.yaml": cm("outside"),
 				}),
 			},
