@@ -78,7 +78,7 @@ func Upgrades(w *cascade.Walk, above *cascade.Node, key object.AppKey, s *cascad
 		w.Update(n, o, m, cascade.Applying{Managers: w.Tools.ChartManagers()})
 	}
 	for _, ref := range present {
-		if !s.Lists(ref) {
+		if !s.Lists(ref) || slices.Contains(s.Racing, ref) {
 			drop(w, n, ref, s)
 		}
 	}
@@ -100,11 +100,14 @@ func upgradedFrom(w *cascade.Walk, release *Release) (refs []object.Ref) {
 
 // drop deletes an object that has left the chart. Only the live object counts here, and only the exact word.
 func drop(w *cascade.Walk, n *cascade.Node, ref object.Ref, s *cascade.Step) {
-	o := w.Find(ref).Object
+	o, race := w.Find(ref).Object, ""
+	if s.Lists(ref) {
+		race = "it survives only if the new values arrive no later than the new chart"
+	}
 	switch {
 	case o == nil || o.Annotations[object.PolicyKey] != object.PolicyKeep:
 		refused := w.RemoveNamed(n, ref, cascade.Attempt{
-			Route: cascade.Listed, Cause: "no longer in the chart",
+			Route: cascade.Listed, Cause: "no longer in the chart", Race: race,
 			IgnoresMarks: "An upgrade reads only Helm's keep, and only on the live object.", Remedy: "First give it the annotation " + KeepAnnotation,
 		})
 		if refused {
