@@ -1,4 +1,4 @@
-// Package audit finds the keeps that would not hold, and what earlier removals have left behind. It only reads.
+// Package audit says how safe each claim is, and finds the keeps that would not hold and what earlier removals have left behind. It only reads.
 package audit
 
 import (
@@ -43,7 +43,6 @@ const (
 	stuckUninstalling    Code = "StuckUninstalling"
 	recordUnreadable     Code = "RecordUnreadable"
 	keptLeftover         Code = "KeptLeftover"
-	claimWouldGo         Code = "ClaimWouldGo"
 )
 
 // Finding is one thing to know or to fix. It is also the command's JSON.
@@ -52,12 +51,23 @@ type Finding struct {
 	Level Level `json:"level"`
 	// Object is nil if the finding is about an app as a whole.
 	Object *object.Ref `json:"object,omitempty"`
+	// Related has the other objects that it concerns, of which the message may name only a few.
+	Related []object.Ref `json:"related,omitempty"`
 	// Release is "NAMESPACE/NAME", or empty.
 	Release string `json:"release,omitempty"`
 	Message string `json:"message"`
 	// Fix says what to do, and Command, if any, is the line to paste for that.
 	Fix     string `json:"fix"`
 	Command string `json:"command,omitempty"`
+}
+
+// Report is the result of an audit. It is also the command's JSON.
+type Report struct {
+	Picture `json:",inline"`
+	// Findings come with the problems first.
+	Findings []Finding `json:"findings"`
+
+	auditor *auditor
 }
 
 // auditor holds what the checks share.
@@ -70,6 +80,14 @@ type auditor struct {
 	// installation is Keeper's own objects, and containers the Namespaces and CRDs of the kept ones.
 	installation []*object.Object
 	containers   []object.Ref
+	// seen has every object that was read, and claims those claims that are audited.
+	seen   map[object.Ref]*object.Object
+	claims []*object.Object
+	// surroundings are the cluster-scoped objects that could take the claims of an audited namespace along.
+	surroundings []*object.Object
+	isParent     map[object.Ref]bool
+	users        object.Users
+	chains       chains
 	graph        *graph.Reader
 	threats      cascade.Threats
 	removals     []cascade.StorageRemoval
@@ -81,12 +99,15 @@ type auditor struct {
 	findings []Finding
 }
 
-// Run makes every check, and returns problems first. It adds to the inventory's Unread.
-func Run(ctx context.Context, inv *inventory.Inventory) []Finding {
+// Run makes every check. It adds to the inventory's Unread.
+func Run(ctx context.Context, inv *inventory.Inventory) *Report {
 	a := &auditor{
 		Inventory: inv, storage: inv.Storage(ctx), kept: inv.Kept(),
 		isKept: map[object.Ref]bool{}, inTrash: map[object.Ref]bool{}, apps: map[object.AppKey]*inventory.App{},
+		isParent: map[object.Ref]bool{}, findings: []Finding{},
 	}
+	a.claims = slices.DeleteFunc(slices.Clone(inv.Objects), func(o *object.Object) bool { return !o.IsClaim() })
+	slices.SortFunc(a.claims, object.Compare)
 	for _, k := range a.kept {
 		a.isKept[k.ObjectReference] = true
 		a.containers = append(a.containers, cascade.Containers(k.ObjectReference, inv.View.Kinds().Served)...)
@@ -96,6 +117,7 @@ func Run(ctx context.Context, inv *inventory.Inventory) []Finding {
 	a.hold = graph.ReadHold(ctx, inv.View, inv.Guard)
 	a.disks = a.readDisks(ctx)
 	a.findThreats(ctx)
+	picture := a.drawPicture(ctx)
 	a.checkInstallation()
 	a.checkPolicies(ctx)
 	for _, o := range inv.Objects {
@@ -110,14 +132,17 @@ func Run(ctx context.Context, inv *inventory.Inventory) []Finding {
 			a.checkApp(ctx, r)
 		}
 	}
-	a.checkClaims()
 	a.checkLeftovers(ctx)
 	a.checkVolumes(ctx)
-	a.checkDisks(ctx)
+	a.checkDisks(ctx, picture)
+	told := a.foretold()
+	a.checkOutlastedPasswords(told)
+	a.checkLosses(told)
 	slices.SortFunc(a.findings, func(x, y Finding) int {
 		return cmp.Or(cmp.Compare(y.Level, x.Level), cmp.Compare(x.Code, y.Code), cmp.Compare(x.Release, y.Release), cmp.Compare(x.Message, y.Message))
 	})
-	return slices.CompactFunc(a.findings, func(x, y Finding) bool { return x.Code == y.Code && x.Message == y.Message })
+	findings := slices.CompactFunc(a.findings, func(x, y Finding) bool { return x.Code == y.Code && x.Message == y.Message })
+	return &Report{Picture: picture, Findings: findings, auditor: a}
 }
 
 // inScope is false for an app of another namespace that was read only because it has the name of one here.
@@ -139,6 +164,11 @@ func (a *auditor) report(code Code, r *inventory.App, ref *object.Ref, remedy fi
 		}
 	}
 	a.findings = append(a.findings, f)
+}
+
+// relate adds objects to the last finding.
+func (a *auditor) relate(refs ...object.Ref) {
+	a.findings[len(a.findings)-1].Related = slices.SortedFunc(slices.Values(refs), object.CompareRefs)
 }
 
 // note is report for a finding that does not fail the audit.

@@ -15,11 +15,14 @@ import (
 
 const mark = "keeper.dev/keep=true"
 
+// fixedPassword has a value that the next install gives it again: the name of its release.
+var fixedPassword = strings.Replace(sandbox.Password(sandbox.HelmKeep), "hunter2", "db", 1)
+
 // findings audits the whole cluster, and gives the level, the code and the object of each finding.
 func findings(s *sandbox.Sandbox, meddlers ...memory.Meddler) (lines, unread []string) {
 	inv, err := inventory.Take(s.Context(), s.Connect(append(meddlers, s.ReadOnly)...), "", (*terminal.Progress)(nil))
 	s.Check(err)
-	for _, f := range audit.Run(s.Context(), inv) {
+	for _, f := range audit.Run(s.Context(), inv).Findings {
 		about := f.Release
 		if f.Object != nil {
 			about = f.Object.Name
@@ -54,7 +57,7 @@ func installs(documents ...string) func(*sandbox.Sandbox) {
 
 func TestFindingsWithoutKeeper(t *testing.T) {
 	check(t, func(t *testing.T) *sandbox.Sandbox { return sandbox.New(t) }, map[string]auditCase{
-		"AllIsWell":       {story: installs(sandbox.Claim(sandbox.HelmKeep), sandbox.Password(sandbox.HelmKeep), sandbox.Server)},
+		"AllIsWell":       {story: installs(sandbox.Claim(sandbox.HelmKeep), fixedPassword, sandbox.Server)},
 		"AnUnkeptClaim":   {installs(sandbox.Claim()), []string{"note ClaimWouldGo data"}},
 		"AMisspelledKeep": {installs(sandbox.Config("annotations: {helm.sh/resource-policy: retain}")), []string{"problem PolicyValue config"}},
 		"AKeepInAList":    {installs("{apiVersion: v1, kind: List, items: [" + sandbox.Config(sandbox.HelmKeep) + "]}"), []string{"problem MarkIgnored config"}},

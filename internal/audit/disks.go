@@ -88,7 +88,7 @@ func (a *auditor) outlook(claim *object.Object) (trash.Outlook, bool) {
 }
 
 // checkDisks makes all the checks that are about volumes and the trash.
-func (a *auditor) checkDisks(ctx context.Context) {
+func (a *auditor) checkDisks(ctx context.Context, picture Picture) {
 	a.checkTerminatingClaims()
 	a.checkTrashPolicies(ctx)
 	a.checkStorageRemovals()
@@ -96,7 +96,7 @@ func (a *auditor) checkDisks(ctx context.Context) {
 		a.reportTrashUnknown()
 		return
 	}
-	a.checkProtection()
+	a.checkProtection(picture)
 	a.checkHeld(ctx)
 	a.checkTrashed()
 	a.checkWaitingClaims()

@@ -83,6 +83,7 @@ func (a *auditor) checkPasswords(k inventory.Kept) {
 			if threat, removed := a.removalOf(ref); removed {
 				a.report(passwordWouldGo, a.appOf(threat), &ref, a.keepFix(threat, secret),
 					"%s goes %s, but the pods that use it mount the kept %s. The data may be useless without it.", ref, threat.When(), k.ObjectReference)
+				a.relate(k.ObjectReference)
 			}
 		}
 	}
@@ -101,5 +102,6 @@ func (a *auditor) checkContainer(container *object.Object, held []object.Ref) {
 	for _, threat := range threats {
 		a.report(code, a.appOf(threat), &ref, a.keepFix(threat, container),
 			"%s is deleted %s, and takes along what is to be kept: %s.", ref, threat.When(), phrase.Some(held, mostNamed))
+		a.relate(held...)
 	}
 }

@@ -42,16 +42,21 @@ func (a *auditor) reportLeftover(o *object.Object) {
 		origin, code = "names "+phrase.OneLine(key.Title())+", which does not exist", leftover
 		reuse = "An install under that name takes it over, and keeper adopt hands it to another."
 	}
-	remedy := fix{reuse + " If it is not wanted:", a.deletion(ref)}
-	switch ref.GroupKind() {
-	case object.ClaimKind, object.VolumeKind:
+	remedy := fix{reuse + " If it is not wanted:", a.on(ref, "keeper", "discard")}
+	if o.HoldsData() {
 		remedy.text = reuse + " If its data is not wanted:"
-	case object.NamespaceKind, object.CRDKind:
-		remedy = fix{reuse + " Its deletion takes all that it holds; to see what:", a.on(ref, "keeper", "preview")}
 	}
-	if a.Guard.Keeps(o) {
+	kept := a.Guard.Keeps(o)
+	if kept {
 		code, origin = keptLeftover, origin+", and is kept"
+	}
+	// keeper discard deletes no volume, and takes a parent's name for its app.
+	switch {
+	case ref.GroupKind() != object.VolumeKind && !a.isParent[ref]:
+	case kept:
 		remedy = fix{reuse + " To let it be deleted:", a.on(ref, "keeper", "unkeep")}
+	default:
+		remedy.command = a.deletion(ref)
 	}
 	a.report(code, nil, &ref, remedy, "%s %s.", a.sized(ref), origin)
 	if named {

@@ -44,12 +44,16 @@ func (a *auditor) checkMarks(o *object.Object) {
 	}
 }
 
-func (a *auditor) reportHook(o *object.Object, mark object.Mark) {
+func hookFix(o *object.Object) fix {
 	remedy := fix{text: "Make it an ordinary object: remove " + object.HookKey + " in the chart, or with the chart's value for that."}
 	if o.IsClaim() {
 		remedy.text += " Or point the chart at the existing claim before the next install."
 	}
-	a.report(hookDefeatsKeep, nil, &o.Ref, remedy, "%s says %s, but it is a Helm hook. Helm deletes it by its hook-delete-policy (%s), whatever else it says.",
+	return remedy
+}
+
+func (a *auditor) reportHook(o *object.Object, mark object.Mark) {
+	a.report(hookDefeatsKeep, nil, &o.Ref, hookFix(o), "%s says %s, but it is a Helm hook. Helm deletes it by its hook-delete-policy (%s), whatever else it says.",
 		o.Ref, mark, cmp.Or(phrase.OneLine(o.Annotations[object.HookDeleteKey]), "before-hook-creation, the default"))
 }
 

@@ -21,25 +21,22 @@ const (
 )
 
 // checkProtection gives one finding for all the volumes that nothing protects for the same reason.
-func (a *auditor) checkProtection() {
+func (a *auditor) checkProtection(picture Picture) {
 	exposed := map[trash.Exposure][]*trash.Volume{}
-	for _, v := range a.disks.own {
-		claim := a.disks.Metadata(v.Claim)
-		if claim == nil || a.disks.byClaim[v.Claim] != v || claim.Deleting || claim.IsTemporaryClaim() || a.isKept[claim.Ref] || a.Guard.Keeps(claim) {
-			continue
-		}
-		if outlook, known := a.outlook(claim); known && outlook.Exposure != "" {
-			exposed[outlook.Exposure] = append(exposed[outlook.Exposure], v)
+	for _, claim := range picture.Claims {
+		if claim.exposure != "" && !a.seen[claim.Ref].Deleting {
+			exposed[claim.exposure] = append(exposed[claim.exposure], a.disks.byClaim[claim.Ref])
 		}
 	}
 	if a.Guard.Enforced() && !a.hold.Rules.On && a.installedWithTrash() {
 		a.reportHoldMissing(exposed[trash.Off])
-		return
+		delete(exposed, trash.Off)
 	}
 	for _, exposure := range slices.Sorted(maps.Keys(exposed)) {
 		why, remedy := a.explainExposure(exposure)
 		a.note(volumeUnprotected, aboutOne(exposed[exposure]), remedy,
-			"Nothing protects %s, because %s. A disk is wiped as soon as its claim is deleted: %s.", sum(exposed[exposure]), why, claimsOf(exposed[exposure]))
+			"Nothing protects %s, because %s. A disk is lost as soon as its claim is deleted: %s.", sum(exposed[exposure]), why, claimsOf(exposed[exposure]))
+		a.relateClaims(exposed[exposure])
 	}
 }
 
@@ -52,6 +49,10 @@ func (a *auditor) installedWithTrash() bool {
 func (a *auditor) explainExposure(exposure trash.Exposure) (why string, remedy fix) {
 	const keep = "Keep the claims that matter with keeper keep, or "
 	switch {
+	case exposure == recycled:
+		return string(exposure), fix{text: keep + "set the reclaim policy Retain."}
+	case exposure == volumeDeleted:
+		return string(exposure), fix{text: keep + "note which disk the volume names: it is left with nothing that refers to it."}
 	case a.hold.Rules.On:
 	case !a.Guard.Bound:
 		return "Keeper is not installed", fix{"Set the reclaim policy Retain on those that matter, or install Keeper, whose trash covers them with no set-up:", "keeper install --dry-run"}
@@ -83,7 +84,6 @@ func (a *auditor) reportHoldMissing(exposed []*trash.Volume) {
 	if a.disks.Metadata(a.hold.Binding) == nil {
 		missing, remedy = a.hold.Binding, fix{text: "Apply Keeper's current chart or manifests, and not only its image, or run keeper install."}
 	}
-	exposed = slices.DeleteFunc(exposed, func(v *trash.Volume) bool { return !a.Guard.Settings.CoversNamespace(v.Claim.Namespace) })
 	state := "is missing"
 	if a.hold.Rules.Exists() {
 		state = "is still that of audit mode"
@@ -94,6 +94,15 @@ func (a *auditor) reportHoldMissing(exposed []*trash.Volume) {
 		return
 	}
 	a.report(holdMissing, nil, &missing, remedy, "%s Nothing protects %s: %s.", message, sum(exposed), claimsOf(exposed))
+	a.relateClaims(exposed)
+}
+
+func (a *auditor) relateClaims(volumes []*trash.Volume) {
+	var claims []object.Ref
+	for _, v := range volumes {
+		claims = append(claims, v.Claim)
+	}
+	a.relate(claims...)
 }
 
 // checkTerminatingClaims looks at the claims that go with the last pod that uses them. Their disks can still be saved.
@@ -114,8 +123,8 @@ func (a *auditor) checkTerminatingClaims() {
 		asked := a.Guard.Settings.KeptForItself(o) || len(a.Guard.Settings.Asked(o)) > 0 || o.KeptAsDependency() && !o.SaysNo()
 		const lead = "%s is to be kept, but it is being deleted, and goes with the last pod that uses it. "
 		switch ref := o.Ref; {
-		case !asked && known && outlook.Exposure != "":
-			a.report(diskAboutToGo, nil, &ref, save, "%s is being deleted, and goes with the last pod that uses it. Its disk is then wiped.", a.sized(ref))
+		case !asked && a.prospectOf(o).exposure != "":
+			a.report(diskAboutToGo, nil, &ref, save, "%s is being deleted, and goes with the last pod that uses it. Its disk is then lost.", a.sized(ref))
 		case !asked, v == nil && a.disks != nil:
 		case v != nil && v.Policy == trash.Retain && v.Record == nil, known && outlook == trash.Outlook{}:
 			a.note(keptClaimTerminating, &ref, fix{"Once it has gone, make it again:", v.RestoreCommand()}, lead+"Its disk stays.", a.sized(ref))

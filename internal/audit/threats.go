@@ -30,22 +30,41 @@ func (a *auditor) findThreats(ctx context.Context) {
 		seen[o.Ref] = o
 	}
 	objects := slices.SortedFunc(slices.Values(slices.DeleteFunc(slices.Collect(maps.Values(seen)), func(o *object.Object) bool { return o == nil })), object.Compare)
+	a.seen, a.surroundings = seen, a.findSurroundings(ctx)
 	a.graph = graph.New(a.View, a.Guard, nil).Within(objects, apps).WithHold(a.hold)
 	if a.Namespace == "" {
 		a.graph.WholeCluster()
 	}
 	// A prune of what lies outside the audit matters only if it takes something inside: its Namespace or a CRD.
-	inside := sets.New(slices.Concat(a.Objects, a.installation)...)
+	inside := sets.New(slices.Concat(a.Objects, a.installation, a.surroundings)...)
 	prunable := slices.DeleteFunc(slices.Clone(objects), func(o *object.Object) bool {
-		return !inside.Has(o) && a.Owner(o.Ref) == nil && !slices.Contains(a.containers, o.Ref) && o.Ref != object.NewRef(object.NamespaceKind, "", a.Namespace)
+		return !inside.Has(o) && a.Owner(o.Ref) == nil && !slices.Contains(a.containers, o.Ref)
 	})
 	a.threats = graph.Ask(ctx, a.graph, func(g *cascade.Graph) cascade.Threats { return g.Threats(keys, prunable) })
 	a.findStorageRemovals(ctx)
+	a.findChains(ctx)
 	for _, unread := range a.graph.Unread() {
 		if !slices.Contains(a.Unread, unread) {
 			a.Unread = append(a.Unread, unread)
 		}
 	}
+}
+
+// findSurroundings returns nothing for the audit of the cluster, which has all objects inside.
+func (a *auditor) findSurroundings(ctx context.Context) []*object.Object {
+	if a.Namespace == "" {
+		return nil
+	}
+	near := sets.New(namespaceRef(a.Namespace))
+	for _, claim := range a.claims {
+		owners, _ := a.View.Owners(ctx, claim) // what cannot be read is in Unread since the scan
+		near.Insert(owners...)
+	}
+	return slices.DeleteFunc(slices.Clone(a.Scanned), func(o *object.Object) bool {
+		// A CRD may be that of an owner, of a parent, or of a storage system's disks.
+		concerns := near.Has(o.Ref) || a.storage[o.Ref].Claim.Namespace == a.Namespace || len(a.claims) > 0 && o.Ref.GroupKind() == object.CRDKind
+		return o.Ref.Namespace != "" || !concerns
+	})
 }
 
 // appOf is the app behind a threat, or nil for a prune.
@@ -63,21 +82,4 @@ func (a *auditor) removalOf(ref object.Ref) (cascade.Threat, bool) {
 		return threats[i], true
 	}
 	return cascade.Threat{}, false
-}
-
-// checkClaims notes each claim that nobody has asked to keep, and that a removal or a prune would take.
-func (a *auditor) checkClaims() {
-	for ref, threats := range a.threats {
-		o := threats[0].Object
-		if !o.IsClaim() || o.Deleting || a.isKept[ref] || o.SaysNo() || len(a.Guard.Settings.Asked(o)) > 0 {
-			continue
-		}
-		if r := a.appOf(threats[0]); a.Namespace == "" || ref.Namespace == a.Namespace || r != nil && a.inScope(r) {
-			var disk string
-			if outlook, known := a.outlook(o); known && outlook.Exposure == "" {
-				disk = " Its disk would go to the trash."
-			}
-			a.report(claimWouldGo, r, &ref, a.keepFix(threats[0], o), "%s would be deleted %s.%s", a.sized(ref), threats[0].When(), disk)
-		}
-	}
 }

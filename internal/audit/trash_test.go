@@ -9,8 +9,6 @@ import (
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/trash"
 	"keeper.dev/keeper/internal/audit"
-	"keeper.dev/keeper/internal/inventory"
-	"keeper.dev/keeper/internal/terminal"
 	"keeper.dev/keeper/internal/testenv/sandbox"
 )
 
@@ -137,11 +135,7 @@ func TestFindingsAboutTheTrash(t *testing.T) {
 	})
 }
 
-func run(s *sandbox.Sandbox, namespace string) []audit.Finding {
-	inv, err := inventory.Take(s.Context(), s.Connect(s.ReadOnly), namespace, (*terminal.Progress)(nil))
-	s.Check(err)
-	return audit.Run(s.Context(), inv)
-}
+func run(s *sandbox.Sandbox, namespace string) []audit.Finding { return report(s, namespace).Findings }
 
 func TestAClusterWithoutKeeperGetsOneLineForAllItsVolumes(t *testing.T) {
 	s := sandbox.New(t)
@@ -150,9 +144,10 @@ func TestAClusterWithoutKeeperGetsOneLineForAllItsVolumes(t *testing.T) {
 	}
 	found := run(s, "")
 	s.Equal("the findings", []audit.Finding{{
-		Code: "VolumeUnprotected", Level: audit.Note, Fix: found[0].Fix, Command: "keeper install --dry-run",
-		Message: "Nothing protects 20 volumes (20Gi), because Keeper is not installed. A disk is wiped as soon as its claim is deleted: shop/data0, shop/data1, shop/data10 and 17 more.",
+		Code: "VolumeUnprotected", Level: audit.Note, Fix: found[0].Fix, Command: "keeper install --dry-run", Related: found[0].Related,
+		Message: "Nothing protects 20 volumes (20Gi), because Keeper is not installed. A disk is lost as soon as its claim is deleted: shop/data0, shop/data1, shop/data10 and 17 more.",
 	}}, found)
+	s.Equal("how many claims it names", 20, len(found[0].Related))
 }
 
 func TestTheAuditOfANamespaceLeavesOutOthersVolumes(t *testing.T) {

@@ -18,49 +18,98 @@ import (
 func newAudit(e *env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "audit",
-		Short: "Find keeps that would not hold, and leftovers of removed releases",
-		Long: `Find keeps that would not hold, and leftovers of removed releases.
+		Short: "Show which claims are exposed, and find keeps that would not hold",
+		Long: `Show which claims are exposed, and find keeps that would not hold.
 
-It also names the volumes that nothing protects, and what is stuck in the trash
-or because of it. Each finding has a stable code and its fix.
+It counts the claims that are kept, covered by the trash or exposed, and says what
+would take each exposed one. Then come the findings, each with a stable code and
+its fix: marks that a tool ignores, passwords that would be lost, leftovers of
+removed apps, and what is stuck in the trash or because of it.
 
 The command only reads, and works where Keeper is not installed. It exits 2 if
-it finds a problem, and otherwise 1 if there is anything that it could not read.
-Notes do not change the exit code.`,
+it finds a problem, or with --fail-on exposed an exposed claim. Otherwise it
+exits 1 if there is anything that it could not read. Notes do not change the
+exit code.
+
+--suggest prints, in place of all that, policies that close the findings.`,
 		Example: `  # Check one namespace, or the whole cluster
   keeper audit -n shop
   keeper audit -A
+
+  # Write policies that close the findings
+  keeper audit -A --suggest > keep-policies.yaml
+
+  # Fail a pipeline if one deletion could lose a disk
+  keeper audit -A --fail-on exposed
 
   # List the leftovers
   keeper audit -A -o json | jq '.findings[] | select(.code == "Leftover")'`,
 		Args: cobra.NoArgs,
 	}
 	everywhere, output := addAllNamespaces(cmd), newOutput(cmd)
+	failOn := newChoice(cmd, "fail-on", "", "exit 2 for a problem, or also for an exposed claim", "problem", string(audit.Exposed))
+	suggest := cmd.Flags().Bool("suggest", false, "print policies that close the findings, as YAML")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if *suggest && (cmd.Flags().Changed("output") || cmd.Flags().Changed("fail-on")) {
+			return errors.New("--suggest prints YAML and makes no check, so it goes with neither --output nor --fail-on")
+		}
 		inv, err := e.survey(cmd, *everywhere)
 		if err != nil {
 			return err
 		}
-		findings := audit.Run(cmd.Context(), inv)
-		if output.value == "json" {
+		report := audit.Run(cmd.Context(), inv)
+		switch {
+		case *suggest:
+			return errors.Join(printSuggestion(e.Out, report.Suggest(), inv), incomplete(inv.Unread))
+		case output.value == "json":
 			err = printJSON(e.Out, struct {
-				Findings []audit.Finding `json:"findings"`
-				Unread   []string        `json:"unread"`
-			}{append([]audit.Finding{}, findings...), append([]string{}, inv.Unread...)})
-		} else {
-			printFindings(e.Out, terminal.Of(e.Out), findings)
-			say(e.Out, "%s", auditSummary(findings, inv))
+				*audit.Report
+				Unread []string `json:"unread"`
+			}{report, append([]string{}, inv.Unread...)})
+		default:
+			printAudit(e.Out, terminal.Of(e.Out), report, inv)
 		}
-		unread := incomplete(inv.Unread)
-		if err != nil || countLevel(findings, audit.Problem) == 0 {
-			return errors.Join(err, unread)
+		found, undecided := countLevel(report.Findings, audit.Problem) > 0, incomplete(inv.Unread)
+		if failOn.value == string(audit.Exposed) {
+			found = found || report.Summary[audit.Exposed].Claims > 0
+			if unknown := report.Summary[audit.Unknown].Claims; unknown > 0 && undecided == nil {
+				undecided = fmt.Errorf("for %s it is not known whether the disk is exposed; -o json says why", phrase.Count(unknown, "claim"))
+			}
 		}
-		if unread != nil {
-			e.warn(unread.Error())
+		if err != nil || !found {
+			return errors.Join(err, undecided)
+		}
+		if undecided != nil {
+			e.warn(undecided.Error())
 		}
 		return errFound
 	}
 	return cmd
+}
+
+func printAudit(w io.Writer, screen terminal.Screen, report *audit.Report, inv *inventory.Inventory) {
+	printPicture(w, screen, report.Picture, inv)
+	for findings := report.Findings; len(findings) > 0; {
+		first := findings[0]
+		end := slices.IndexFunc(findings, func(f audit.Finding) bool { return f.Code != first.Code || f.Level != first.Level })
+		if end < 0 {
+			end = len(findings)
+		}
+		if first.Level == audit.Note && end > mostNotesShown+2 {
+			printFindings(w, screen, findings[:mostNotesShown])
+			say(w, "And %d more notes of the code %s, which -o json lists.\n", end-mostNotesShown, first.Code)
+		} else {
+			printFindings(w, screen, findings[:end])
+		}
+		findings = findings[end:]
+	}
+	summary := auditSummary(report.Findings, inv)
+	for _, standing := range []audit.Standing{audit.Exposed, audit.Unknown} {
+		if total := report.Summary[standing]; total.Claims > 0 {
+			summary += fmt.Sprintf(" %s: %s (%s).", phrase.Capitalized(string(standing)), phrase.Count(total.Claims, "claim"), roughSize(total.Bytes))
+		}
+	}
+	say(w, "%s", summary)
 }
 
 func printFindings(w io.Writer, screen terminal.Screen, findings []audit.Finding) {

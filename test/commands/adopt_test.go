@@ -32,7 +32,7 @@ func TestRenameADatabaseByTheManual(t *testing.T) {
 				t.Error("the new pod has another claim or password")
 			}
 			h.Sealed("orders", h.Ref("Secret", "db-auth"))
-			h.Contains(follow("Check the result"), "Release "+h.NS+"/orders\n", "secret/db-auth", "0 problems and 0 notes")
+			h.Contains(follow("Check the result"), "Release "+h.NS+"/orders\n", "secret/db-auth", "0 problems")
 			h.NoRetention("db")
 
 			noted := h.Note(h.Claim("data-db-0"), h.Ref("Secret", "db-auth"))

@@ -80,13 +80,21 @@ func TestAuditFindsLeftovers(t *testing.T) {
 	h.Deploy("stuck", extra(world.HookJob("never", "pre-delete"))).OK()
 	h.Do("uninstall", "stuck", "--timeout", "1s").Fails()
 
-	leftovers := audited(h.Story, 2, []string{"Leftover old-data", "LeftoverClaim data-db-0", "ReleasedVolume " + h.NS, "StuckUninstalling stuck"})
-	for _, f := range leftovers.Findings[:3] {
-		h.Shell(f.Command).OK() // nobody answers its question
+	leftovers := audited(h.Story, 2, []string{"Leftover old-data", "LeftoverClaim data-db-0", "ReleasedVolume " + h.NS, "StuckUninstalling stuck",
+		"ClaimOutlastsPassword running-auth"})
+	// Nobody answers their questions.
+	for _, f := range leftovers.Findings[:2] {
+		h.Shell(f.Command).Fails("--yes")
 	}
+	h.Shell(leftovers.Findings[2].Command).OK()
 	golden(h.Story, "audit-leftovers.txt", h.Keeper("audit").Stdout)
 	golden(h.Story, "audit-leftovers.json", h.Keeper("audit", "-o", "json").Stdout)
 	h.Contains(h.Keeper("audit", "-A").Stdout, h.Claim("old-data").String(), h.Claim("data-db-0").String(), volume.String())
+
+	for _, f := range leftovers.Findings[:2] {
+		h.Shell(f.Command + " --yes").OK()
+		h.Gone(*f.Object)
+	}
 }
 
 func TestAReleaseStoredInAnotherNamespaceLeavesNoLeftovers(t *testing.T) {
