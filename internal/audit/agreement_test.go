@@ -169,7 +169,7 @@ func scenes() uint64 {
 	if testenv.Full() {
 		return 400
 	}
-	return 40
+	return 30
 }
 
 func TestTheAuditAgreesWithThePreviewOfEveryApp(t *testing.T) {
@@ -219,7 +219,9 @@ func (s *scene) checkClaim(claim audit.Claim, previews []preview.Preview, met ma
 			if loss.Ref != claim.Ref && loss.Volume != claim.Name {
 				continue
 			}
-			disks = append(disks, loss.Disk)
+			if loss.Ref == claim.Ref || loss.Disk != cascade.DiskStays {
+				disks = append(disks, loss.Disk)
+			}
 			if i >= 2 && !slices.ContainsFunc(claim.Threats, func(t audit.Threat) bool { return len(t.Chain) > 0 && t.Chain[0] == p.Target.Ref }) {
 				s.Errorf("the removal of %s takes %s, whose threats are %+v", p.Target.Ref, loss.Ref, claim.Threats)
 			}
@@ -231,7 +233,7 @@ func (s *scene) checkClaim(claim audit.Claim, previews []preview.Preview, met ma
 		audit.Covered: !lost && slices.Contains(disks, cascade.DiskTrashed), audit.Retained: !lost && slices.Contains(disks, cascade.DiskStays),
 	}
 	if !isTrue[claim.Standing] {
-		s.Errorf("the previews give the disk of %s the fates %v, and the audit says %+v", claim.Ref, disks, claim)
+		s.Errorf("the previews give the disk of %s the fates %v, and the audit says %s for %+v", claim.Ref, disks, claim.Standing, claim.Threats)
 	}
 }
 

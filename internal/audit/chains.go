@@ -65,6 +65,8 @@ func (a *auditor) findChains(ctx context.Context) {
 			if g.Drives(o) {
 				a.isParent[o.Ref] = true
 				remove(o, false)
+			} else if o.Ref.GroupKind() == object.CRDKind && slices.ContainsFunc(a.threats.Direct(o.Ref), func(t cascade.Threat) bool { return t.App == nil }) {
+				remove(o, false) // its prune may take the disks of a storage system
 			}
 		}
 		// The audit of one namespace has not read the others' releases, and goes by the object.
@@ -108,7 +110,7 @@ func (a *auditor) addLosses(found chains, result *cascade.Result, how Threat) {
 		if lost[loss.Ref] = true; loss.GroupKind() == object.ClaimKind {
 			add(loss.Ref, nodes[loss.Ref].Above, theClaim, loss.Disk)
 		} else if claim := a.claimOn(loss.Ref); claim != nil {
-			add(claim.Ref, nodes[loss.Ref], theVolume, a.diskWithoutVolume(claim, loss.Disk))
+			add(claim.Ref, nodes[loss.Ref], theVolume, loss.Disk)
 		} else {
 			add(loss.Ref, nodes[loss.Ref], theVolume, loss.Disk)
 		}
@@ -147,14 +149,6 @@ func (a *auditor) claimOn(volume object.Ref) *object.Object {
 		return nil
 	}
 	return a.seen[claim]
-}
-
-// diskWithoutVolume is for a volume that is deleted under its claim. It only waits for that claim to go.
-func (a *auditor) diskWithoutVolume(claim *object.Object, meanwhile cascade.Disk) cascade.Disk {
-	if meanwhile != cascade.DiskStays {
-		return meanwhile
-	}
-	return a.prospectOf(claim).disk
 }
 
 // topOwners finds the far ends of the claims' chains of owners.
@@ -203,12 +197,13 @@ func (a *auditor) addPrunes() {
 			}
 			if ref.GroupKind() == object.VolumeKind && t.App == nil && t.Direct {
 				threat.When, threat.Chain, threat.takes = "with "+ref.String()+", when "+t.Pruner.Name+" prunes that", []object.Ref{ref}, theVolume
-				at = cmp.Or(a.claimOn(ref), at)
-			} else if !at.IsClaim() {
-				break
-			}
-			if at.IsClaim() {
+				if claim := a.claimOn(ref); claim != nil {
+					at, threat.Disk = claim, cascade.DiskStays
+				}
+			} else if at.IsClaim() {
 				threat.Disk = a.diskAfter(at, threat.Chain)
+			} else {
+				continue
 			}
 			if t.App == nil || a.threatFrom(at.Ref, threat.Chain) == nil {
 				a.chains[at.Ref] = append(a.chains[at.Ref], threat)
@@ -229,7 +224,11 @@ func (a *auditor) threatFrom(claim object.Ref, chain []object.Ref) *Threat {
 
 // diskAfter goes by a preview, if there has been one of the same object.
 func (a *auditor) diskAfter(claim *object.Object, chain []object.Ref) cascade.Disk {
-	if known := a.threatFrom(claim.Ref, chain); known != nil {
+	if known := a.threatFrom(claim.Ref, chain); known != nil && known.takes == theClaim {
+		return known.Disk
+	}
+	// Only the teardown of its Namespace takes a guarded claim, and that saves the disk if it can.
+	if known := a.threatFrom(claim.Ref, []object.Ref{namespaceRef(claim.Ref.Namespace)}); known != nil && a.Guard.Keeps(claim) {
 		return known.Disk
 	}
 	return a.prospectOf(claim).disk

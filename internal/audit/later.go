@@ -8,12 +8,13 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"keeper.dev/keeper/core/cascade"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/inventory"
 )
 
-// addLaterLosses adds the steps that take a claim although nothing is removed: an install, an upgrade, or a change of scale.
+// addLaterLosses adds the steps that take a claim by no rule of the cascade: an install, an upgrade, a change of scale, or an operator's clean-up.
 func (a *auditor) addLaterLosses(ctx context.Context) {
 	shrinking := a.readUsers(ctx)
 	for _, claim := range a.claims {
@@ -21,6 +22,9 @@ func (a *auditor) addLaterLosses(ctx context.Context) {
 			if !a.Guard.Keeps(claim) {
 				a.chains[claim.Ref] = append(a.chains[claim.Ref], Threat{When: when, Chain: []object.Ref{}, Disk: a.prospectOf(claim).disk})
 			}
+		}
+		if resource, threat, found := a.operatorOf(claim); found {
+			add(threat.When() + ", if the operator of " + resource.String() + " deletes what it has made")
 		}
 		if claim.IsLastingHook() {
 			add(nextRun(claim) + ", as it is a Helm hook")
@@ -31,6 +35,17 @@ func (a *auditor) addLaterLosses(ctx context.Context) {
 			}
 		}
 	}
+}
+
+// operatorOf finds the custom resource that a claim was made for, and a removal that takes the resource but not, by any owner, the claim.
+func (a *auditor) operatorOf(claim *object.Object) (object.Ref, cascade.Threat, bool) {
+	if r := a.Owner(claim.Ref); r != nil && len(a.threats[claim.Ref]) == 0 {
+		if origin := r.Objects[claim.Ref].MadeFor; origin != nil && origin.Ref.Group != appsv1.GroupName {
+			threat, found := a.nearestThreat(origin.Ref)
+			return origin.Ref, threat, found
+		}
+	}
+	return object.Ref{}, cascade.Threat{}, false
 }
 
 // nextRun says when Helm deletes a hook to make it anew.

@@ -76,7 +76,7 @@ func (a *auditor) reportClaim(o *object.Object, threat Threat) {
 	if found {
 		threat.When = cause.When()
 	} else if !o.IsHook() {
-		cause.By.Route = cascade.Collected
+		cause.By.Route = cascade.Collected // the remedy is then to have it retained
 	}
 	remedy := a.keepFix(cause, o)
 	switch {

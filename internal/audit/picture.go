@@ -152,11 +152,14 @@ func (a *auditor) judge(o *object.Object) Claim {
 	}
 	own, guarded := a.prospectOf(o), a.Guard.Keeps(o)
 	var standings []Standing
-	if !guarded || own.disk == cascade.DiskUnknown && len(c.Threats) > 0 {
+	if !guarded {
 		standings = append(standings, standingOf(own.disk))
 	}
 	for _, threat := range c.Threats {
-		standings = append(standings, standingOf(threat.Disk))
+		// A volume that is deleted under its claim only waits for that to go.
+		if threat.takes != theVolume || threat.Disk != cascade.DiskStays {
+			standings = append(standings, standingOf(threat.Disk))
+		}
 	}
 	switch {
 	case len(standings) > 0:
@@ -172,7 +175,7 @@ func (a *auditor) judge(o *object.Object) Claim {
 	case c.Standing != Exposed:
 	case !guarded && isDisposable(o):
 		c.Standing = Disposable
-	case own.exposure != "" && (!guarded || !a.hold.Rules.On):
+	case own.exposure != "" && (!guarded || slices.ContainsFunc(c.Threats, func(t Threat) bool { return t.byHand && standingOf(t.Disk) == Exposed })):
 		c.exposure = own.exposure
 		c.Why, _ = a.explainExposure(own.exposure)
 	default:

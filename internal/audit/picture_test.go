@@ -88,6 +88,11 @@ func TestThePicture(t *testing.T) {
 			disk(s, "data")
 			s.Own("database/main", "pvc/data")
 		}, []string{"covered data; with release operators/operator > CustomResourceDefinition databases.example.com > Database shop/main; with Database shop/main"}, []string{"note ClaimWouldGo data"}},
+		"AClaimThatAnOperatorMakesAndDoesNotOwn": {withTrash, func(s *sandbox.Sandbox) {
+			s.Create(sandbox.Chart(sandbox.DatabaseCRD, strings.Replace(fmt.Sprintf(statefulSet, ""), "{name: db}", "{name: main}", 1)))
+			s.Install("db", sandbox.Database())
+			disk(s, "data-main-0")
+		}, []string{"covered data-main-0; with release shop/db, if the operator of Database shop/main deletes what it has made"}, []string{"note ClaimWouldGo data-main-0"}},
 		"AClaimThatIsAHook": {withTrash, func(s *sandbox.Sandbox) { disk(s, "data", hook) },
 			[]string{"covered data; at the next install or upgrade, as it is a Helm hook"}, []string{"note ClaimWouldGo data"}},
 		"AStatefulSetThatDeletesWhenScaled": {withTrash, func(s *sandbox.Sandbox) {
@@ -113,6 +118,23 @@ func TestThePicture(t *testing.T) {
 			s.Equal("the picture of the namespace", c.want, standings(report(s, "shop")))
 		})
 	}
+}
+
+func TestAKeepDoesNotCountWhereOneRemovalTakesKeeperToo(t *testing.T) {
+	s := withTrash(t)
+	disk(s, "data")
+	s.Annotate("pvc/data", mark)
+	s.Settle(object.Unmanaged, "pvc/data")
+	s.Equal("the picture before", []string{"kept data"}, standings(report(s, "")))
+
+	s.Install("all", sandbox.Config(), sandbox.CRD("example.com", "Root", "roots"))
+	s.Own("crd/roots.example.com", "validatingadmissionpolicy/keeper-guard")
+	s.Own("crd/roots.example.com", "validatingadmissionpolicy/keeper-trash")
+	s.Own("configmap/config", "pvc/data")
+	r := report(s, "")
+	s.Equal("the picture", []string{"exposed data; with release shop/all > ConfigMap shop/config"}, standings(r))
+	s.Equal("whether a finding says so", true, foretells(r, s.Ref("pvc/data")))
+	s.Equal("the policies that would help", 0, len(r.Suggest().Policies))
 }
 
 func TestPasswordsThatTheNextInstallLoses(t *testing.T) {

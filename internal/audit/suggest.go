@@ -98,6 +98,8 @@ func (a *auditor) toKeepFor(f Finding) (refs []object.Ref, whyOpen string) {
 	switch why := a.whyNoPolicyKeeps(ref); {
 	case why != "":
 		return nil, why
+	case f.Code == volumeWouldGo && slices.ContainsFunc(f.Related, func(claim object.Ref) bool { return isDisposable(a.seen[claim]) }):
+		return nil, "the claim is temporary, or says " + object.KeepKey + "=false"
 	case ref.GroupKind() == object.ClaimKind:
 		return a.withCompanions(ref), ""
 	case isCompanion && len(refs) > 0 && a.Guard.Settings.Depends(dependency):

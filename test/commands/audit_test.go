@@ -196,6 +196,7 @@ func TestAuditFindsAStaleKeepAndALapsingOne(t *testing.T) {
 	h.Apply(policy("{keep: [{kind: pvc}, {kind: cm}]}"))
 	h.Deploy("db", world.Values{}).OK()
 	h.Sealed("db", h.Claim("db-data"), h.Ref("ConfigMap", "db-config"))
+	h.Kubectl("wait", "--for=condition=Ready", "keeppolicy/data", "--timeout=2m").OK()
 	audited(h.Story, 0, nil)
 	h.Kubectl("delete", "keeppolicy/data").OK()
 	audited(h.Story, 2, []string{"KeepLapsing db", "KeepStale db"})

@@ -14,8 +14,7 @@ func TestTheSuggestedPoliciesCloseWhatTheAuditFoundWithNothingInstalled(t *testi
 	t.Parallel()
 	w := world.Fresh(t)
 	shop := w.StoryIn(t, "shop")
-	shop.Apply(fmt.Sprintf("---\n{apiVersion: storage.k8s.io/v1, kind: StorageClass, provisioner: %s, metadata: {name: %s, annotations: {storageclass.kubernetes.io/is-default-class: 'true'}}}",
-		shop.Get(world.ClusterRef("StorageClass.storage.k8s.io", shop.DiskClass())).Object["provisioner"], shop.DiskClass()))
+	shop.Kubectl("annotate", "storageclass", shop.DiskClass(), "storageclass.kubernetes.io/is-default-class=true").OK()
 	deploy := func(s *world.Story) world.Disk {
 		s.Helm(4).Deploy("web", world.Values{}).OK()
 		return s.Fill(s.Claim("web-data"))
@@ -23,7 +22,8 @@ func TestTheSuggestedPoliciesCloseWhatTheAuditFoundWithNothingInstalled(t *testi
 	// YAML would take the name of this namespace for a number.
 	year, control := w.StoryIn(t, "2030"), w.StoryIn(t, "control")
 	shop.Helm(4).Do("install", "db", world.Chart("database")).OK()
-	disks, doomed := []world.Disk{deploy(shop), shop.Fill(shop.Claim("data-db-0")), year.NewDisk("archive", "")}, deploy(control)
+	year.Apply(shop.DiskClaim("archive", ""))
+	disks, doomed := []world.Disk{deploy(shop), shop.Fill(shop.Claim("data-db-0")), year.Fill(year.Claim("archive"))}, deploy(control)
 
 	found := shop.Keeper("audit", "-A").OK()
 	t.Log(found)
