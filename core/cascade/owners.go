@@ -66,6 +66,13 @@ func (w *Walk) ownedIn(namespace string) *ownership {
 	return index
 }
 
+// doubtOwner is for an object that cannot be read. The index of owners tells whether its kind owns anything there.
+func (w *Walk) doubtOwner(ref object.Ref, unread string) {
+	if unread != "" && unread != lacking {
+		w.ownedIn(ref.Namespace)
+	}
+}
+
 // Owned lists the objects that name this one as an owner.
 func (w *Walk) Owned(o *object.Object) []*object.Object {
 	return w.ownedIn(o.Ref.Namespace).byOwner[o.UID]

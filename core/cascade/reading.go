@@ -48,10 +48,10 @@ func (r *Reading) List(kind schema.GroupKind, namespace string) []*object.Object
 	return l.Objects
 }
 
-// Find looks for one such object.
+// Find looks for one such object. A Secret leads to data only as an owner, which the index of owners tells.
 func (r *Reading) Find(ref object.Ref) app.Lookup {
 	l := r.Peek(PlaceOf(ref))
-	r.Missed(object.NewRef(ref.GroupKind(), ref.Namespace, ""), l.Unread, true)
+	r.Missed(object.NewRef(ref.GroupKind(), ref.Namespace, ""), l.Unread, ref.GroupKind() != object.SecretKind)
 	return l.Find(ref)
 }
 

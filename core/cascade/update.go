@@ -23,7 +23,10 @@ type Applying struct {
 // Existing returns the object that a manifest would be written over, or nil.
 func (w *Walk) Existing(m *Manifest) *object.Object {
 	kind, listing := m.Ref.GroupKind(), w.Peek(PlaceOf(m.Ref))
-	w.Missed(object.NewRef(kind, m.Ref.Namespace, ""), listing.Unread, holdsData(kind) || kind == statefulSetKind || isCustom(m.Ref))
+	w.Missed(object.NewRef(kind, m.Ref.Namespace, ""), listing.Unread, holdsData(kind) || kind == statefulSetKind)
+	if isCustom(m.Ref) {
+		w.doubtOwner(m.Ref, listing.Unread)
+	}
 	if o := listing.Find(m.Ref).Object; o != nil && !o.Deleting {
 		return o
 	}

@@ -88,6 +88,8 @@ func headline(r Preview) string {
 		return subject + " would take a keep away"
 	case r.Summary.Refused+len(r.Failures) > 0:
 		return subject + " would be refused or fail"
+	case slices.ContainsFunc(r.Unbuilt, func(remark cascade.Remark) bool { return remark.HoldsData }):
+		return "cannot tell whether " + subject + " would leave a claim behind"
 	}
 	return subject + " deletes no data"
 }

@@ -23,8 +23,10 @@ var (
 	// sourceComment is how `helm template` names the file that a document comes from.
 	sourceComment = regexp.MustCompile(`(?m)^# Source: ([^/\s]+)/(.*)$`)
 	// inCRDFolder matches the files that --include-crds adds. They are no part of a release.
-	inCRDFolder = regexp.MustCompile(`^(charts/[^/]+/)*crds/`)
-	errorLine   = regexp.MustCompile(`^yaml: line (\d+):`)
+	inCRDFolder  = regexp.MustCompile(`^(charts/[^/]+/)*crds/`)
+	kindLine     = regexp.MustCompile(`(?m)^kind:`)
+	metadataLine = regexp.MustCompile(`(?m)^metadata:`)
+	errorLine    = regexp.MustCompile(`^yaml: line (\d+):`)
 )
 
 // ReadPrinted reads manifests as Helm, Flux, kustomize, Argo CD, Fleet and kubectl print them, within the limits.
@@ -80,6 +82,10 @@ func readChunk(c chunk, b *budget) (objects []*unstructured.Unstructured, at int
 	at = strings.Count(c.lead, "\n")
 	if isJSONStream(c.text) {
 		return nil, at, errStream
+	}
+	// The parser would take the last of them, and lose the others.
+	if len(kindLine.FindAllStringIndex(c.text, 2)) > 1 && len(metadataLine.FindAllStringIndex(c.text, 2)) > 1 {
+		return nil, at, errors.New("has several objects with no separator between them")
 	}
 	if err := b.admit(c.text); err != nil {
 		return nil, at, err
