@@ -79,16 +79,21 @@ func tracked(w *cascade.Walk, m *manifest) (refs []object.Ref) {
 		refs = append(refs, r.ref())
 	}
 	for _, ref := range slices.Clone(refs) {
-		if ref.Group != "apps" || ref.Kind != "StatefulSet" {
-			continue
+		if set := w.Find(ref).Object; whyLeft(m, set) == "" {
+			refs = append(refs, slices.DeleteFunc(claimsTrackedAfter(w, m, set), func(claim object.Ref) bool { return slices.Contains(refs, claim) })...)
 		}
-		if set := w.Find(ref).Object; set == nil || set.Has(trackingID) || whyLeft(m, set) != "" {
-			continue
-		}
-		for _, claim := range w.List(object.ClaimKind, ref.Namespace) {
-			if claim.LooksTemplated() && len(signs(claim, m.key())) > 0 && !slices.Contains(refs, claim.Ref) {
-				refs = append(refs, claim.Ref)
-			}
+	}
+	return refs
+}
+
+// claimsTrackedAfter lists the claims that the Application may take for its own once the object, if that is a StatefulSet, is gone. It may be nil.
+func claimsTrackedAfter(w *cascade.Walk, m *manifest, set *object.Object) (refs []object.Ref) {
+	if set == nil || set.Ref.Group != "apps" || set.Ref.Kind != "StatefulSet" || set.Has(trackingID) {
+		return nil
+	}
+	for _, claim := range w.List(object.ClaimKind, set.Ref.Namespace) {
+		if claim.LooksTemplated() && len(signs(claim, m.key())) > 0 {
+			refs = append(refs, claim.Ref)
 		}
 	}
 	return refs

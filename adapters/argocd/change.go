@@ -3,6 +3,7 @@ package argocd
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"keeper.dev/keeper/core/cascade"
 	"keeper.dev/keeper/core/object"
@@ -50,7 +51,7 @@ func (a Applications) Change(w *cascade.Walk, n *cascade.Node, s *cascade.Step) 
 			present = append(present, r.ref())
 		}
 	}
-	w.NoteIfAllDropped(s, present)
+	w.NoteIfMisrendered(s, present)
 	pruner, defaults := *a.Names().Pruner, next.Spec.SyncPolicy.SyncOptions
 	for _, m := range s.Sends(present) {
 		o, metadata := w.Existing(m), m.Metadata(w.Tools.Vocabulary)
@@ -67,7 +68,15 @@ func (a Applications) Change(w *cascade.Walk, n *cascade.Node, s *cascade.Step) 
 		w.Update(n, o, m, how)
 	}
 	pruned := false
-	for _, ref := range cascade.ContainersLast(slices.DeleteFunc(present, s.Lists), func(ref object.Ref) object.Ref { return ref }) {
+	dropped := slices.DeleteFunc(present, s.Lists)
+	for _, ref := range dropped {
+		if set := w.Find(ref).Object; whyNotPruned(live, set, defaults) == "" {
+			dropped = append(dropped, slices.DeleteFunc(claimsTrackedAfter(w, live, set), func(claim object.Ref) bool {
+				return s.Lists(claim) || !strings.HasSuffix(strings.TrimRight(claim.Name, "0123456789"), "-"+ref.Name+"-")
+			})...)
+		}
+	}
+	for _, ref := range cascade.ContainersLast(dropped, func(ref object.Ref) object.Ref { return ref }) {
 		o := w.Find(ref).Object
 		if why := whyNotPruned(live, o, defaults); why != "" {
 			w.Leave(n, ref, "no longer in its source, but "+why)

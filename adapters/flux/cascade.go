@@ -36,7 +36,7 @@ func (HelmReleases) Follow(w *cascade.Walk, n *cascade.Node) {
 	if hr == nil {
 		return
 	}
-	key, options := storedRelease(hr), hr.GetUninstall()
+	key := storedRelease(hr)
 	switch {
 	case hr.Spec.KubeConfig != nil:
 		if !hr.Spec.Suspend {
@@ -44,15 +44,12 @@ func (HelmReleases) Follow(w *cascade.Walk, n *cascade.Node) {
 		}
 	case hr.Spec.Suspend:
 		helm.Abandon(w, n, key, "the HelmRelease is suspended")
-	case hr.Status.StorageNamespace == "" || hr.Status.History.Latest() == nil:
+	case !isInstalled(hr):
 		helm.Abandon(w, n, key, "the HelmRelease has no history of it")
 	case lacksAccount(w, n, hr.Spec.ServiceAccountName):
 		helm.Abandon(w, n, key, "the HelmRelease's ServiceAccount does not exist")
 	default:
-		helm.Uninstalls(w, n, key, helm.Removal{
-			Tool: "Flux", Retries: true, KeepHistory: options.KeepHistory, NoHooks: options.DisableHooks,
-			Orphans: options.GetDeletionPropagation() == "orphan",
-		})
+		helm.Uninstalls(w, n, key, removalBy(hr))
 	}
 	if namespace, name, ok := strings.Cut(hr.Status.HelmChart, "/"); ok && !hr.Spec.Suspend {
 		ref := object.NewRef(chartKind, namespace, name)
@@ -60,6 +57,14 @@ func (HelmReleases) Follow(w *cascade.Walk, n *cascade.Node) {
 		if w.Missed(object.NewRef(chartKind, namespace, ""), chart.Unreadable, false); chart.Object != nil {
 			w.Remove(n, chart.Object, cascade.Attempt{Cause: "made for the HelmRelease"})
 		}
+	}
+}
+
+func removalBy(hr *helmv2.HelmRelease) helm.Removal {
+	options := hr.GetUninstall()
+	return helm.Removal{
+		Tool: "Flux", Retries: true, KeepHistory: options.KeepHistory, NoHooks: options.DisableHooks,
+		Orphans: options.GetDeletionPropagation() == "orphan",
 	}
 }
 

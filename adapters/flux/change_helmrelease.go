@@ -33,6 +33,7 @@ func (HelmReleases) Outline(r *cascade.Reading, s *cascade.Step) cascade.Outline
 		{"spec.valuesFrom", live.Spec.ValuesFrom, next.Spec.ValuesFrom},
 		{"spec.postRenderers", live.Spec.PostRenderers, next.Spec.PostRenderers},
 		{"its release", []any{wantedRelease(live), live.GetReleaseNamespace()}, []any{wantedRelease(next), next.GetReleaseNamespace()}},
+		{"spec.suspend", false, live.Spec.Suspend && !next.Spec.Suspend},
 	})
 	return outline
 }
@@ -79,27 +80,40 @@ func (HelmReleases) Change(w *cascade.Walk, n *cascade.Node, s *cascade.Step) {
 	}
 	how := helm.Upgrade{Tool: "Flux", TakesOver: !next.GetUpgrade().DisableTakeOwnership, NoHooks: next.GetUpgrade().DisableHooks}
 	if why != "" {
-		options := next.GetUninstall()
-		removal := helm.Removal{Tool: "Flux", Retries: true, KeepHistory: options.KeepHistory, NoHooks: options.DisableHooks, Orphans: options.GetDeletionPropagation() == "orphan"}
-		if namespace := next.GetReleaseNamespace(); namespace != live.Status.History.Latest().Namespace {
-			removal.Namespace = namespace
-		}
-		if release := helm.Uninstalls(w, n, storedRelease(live), removal); release != nil {
-			release.Cause += ", because " + why
-		}
+		uninstall(w, n, live, next, why)
 		how.TakesOver, how.Reinstalls = !next.GetInstall().DisableTakeOwnership, storedRelease(live) == wantedRelease(next) && !s.Worst
 	}
 	if s.Applies {
 		helm.Upgrades(w, n, wantedRelease(next), s, how)
+	}
+	remedy := next.GetUpgrade().GetRemediation()
+	uninstallsOnFailure := remedy.GetStrategy() == helmv2.UninstallRemediationStrategy && (remedy.GetRetries() != 0 || remedy.MustRemediateLastFailure())
+	if uninstallsOnFailure && why == "" && isInstalled(live) && (s.Worst || w.Failing(s.Parent)) {
+		uninstall(w, n, live, next, "the upgrade fails and its remediation strategy is uninstall")
 	}
 	if len(s.Manifests) > 0 && len(next.Spec.PostRenderers) > 0 && s.Manifests[0].Metadata(w.Tools.Vocabulary).Labels[NameLabel] == "" {
 		w.Note(s.Parent, "The manifests are taken as they are, without its post-renderers.")
 	}
 }
 
+func isInstalled(hr *helmv2.HelmRelease) bool {
+	return hr != nil && hr.Status.StorageNamespace != "" && hr.Status.History.Latest() != nil
+}
+
+// uninstall removes the release of a HelmRelease that stays. Flux goes by the next spec there, even for the namespace.
+func uninstall(w *cascade.Walk, n *cascade.Node, live, next *helmv2.HelmRelease, why string) {
+	removal := removalBy(next)
+	if namespace := next.GetReleaseNamespace(); namespace != live.Status.History.Latest().Namespace {
+		removal.Namespace = namespace
+	}
+	if release := helm.Uninstalls(w, n, storedRelease(live), removal); release != nil {
+		release.Cause += ", because " + why
+	}
+}
+
 // whyReinstalled says why Flux uninstalls a release before it installs the next. It is empty if it upgrades. live may be nil.
 func whyReinstalled(live, next *helmv2.HelmRelease, s *cascade.Step) string {
-	if live == nil || live.Status.StorageNamespace == "" || live.Status.History.Latest() == nil {
+	if !isInstalled(live) {
 		return ""
 	}
 	latest, before, after := live.Status.History.Latest(), chartOf(live), chartOf(next)

@@ -51,7 +51,7 @@ func (Kustomizations) Outline(r *cascade.Reading, s *cascade.Step) cascade.Outli
 		{"spec.sourceRef", sourceOfKustomization(live), sourceOfKustomization(next)}, {"spec.path", a.Path, b.Path},
 		{"spec.targetNamespace", a.TargetNamespace, b.TargetNamespace}, {"spec.namePrefix", a.NamePrefix, b.NamePrefix}, {"spec.nameSuffix", a.NameSuffix, b.NameSuffix},
 		{"spec.patches", a.Patches, b.Patches}, {"spec.components", a.Components, b.Components}, {"spec.postBuild", a.PostBuild, b.PostBuild},
-		{"spec.commonMetadata", a.CommonMetadata, b.CommonMetadata}, {"spec.force", a.Force, a.Force || b.Force},
+		{"spec.commonMetadata", a.CommonMetadata, b.CommonMetadata}, {"spec.force", false, !a.Force && b.Force}, {"spec.suspend", false, a.Suspend && !b.Suspend},
 	})
 	return outline
 }
@@ -82,7 +82,7 @@ func (ks Kustomizations) Change(w *cascade.Walk, n *cascade.Node, s *cascade.Ste
 	if next.Spec.Suspend {
 		noteSuspended(w, s)
 	}
-	w.NoteIfAllDropped(s, present)
+	w.NoteIfMisrendered(s, present)
 	// The commit may reach a Kustomization before its own next manifest does, so each of its two specs counts.
 	forces := next.Spec.Force || live != nil && live.Spec.Force
 	for _, m := range s.Sends(present) {

@@ -66,7 +66,7 @@ func Upgrades(w *cascade.Walk, above *cascade.Node, key object.AppKey, s *cascad
 			renewHooks(w, n, ReleaseOf(a.Snapshot), s)
 		}
 	}
-	w.NoteIfAllDropped(s, present)
+	w.NoteIfMisrendered(s, present)
 	for _, m := range s.Sends(present) {
 		o := w.Existing(m)
 		if o == nil || w.Going(m.Ref) && !s.Worst {

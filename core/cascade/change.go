@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -158,7 +159,7 @@ func (o *outliner) add(parent object.Ref, own object.Mapping, above *Step) {
 	}
 	o.steps, o.byParent[parent] = append(o.steps, s), s
 	outline := changer.Outline(o.Reading, s)
-	if !has && o.OnlyTarget {
+	if !has {
 		s.unknown = outline.Differs
 	}
 	for _, u := range given.Objects {
@@ -261,9 +262,15 @@ func (w *Walk) withReturn(above *Node, o *object.Object, by Attempt) Attempt {
 	return by
 }
 
-// NoteIfAllDropped tells of manifests that were probably rendered for another app, or with other options.
-func (w *Walk) NoteIfAllDropped(s *Step, present []object.Ref) {
-	if len(present) > 0 && len(s.Manifests) > 0 && !slices.ContainsFunc(present, s.Lists) {
-		w.Note(s.Parent, "None of its objects is in the next manifests. If that is not meant, check that they were rendered with its name and its namespace.")
+// NoteIfMisrendered tells of manifests that were probably rendered for another app, or without its namespace.
+func (w *Walk) NoteIfMisrendered(s *Step, present []object.Ref) {
+	inDefault := func(ref object.Ref) bool {
+		return !s.Lists(ref) && s.Lists(object.NewRef(ref.GroupKind(), metav1.NamespaceDefault, ref.Name))
+	}
+	const advice = "If that is not meant, check that they were rendered with its name and its namespace."
+	if slices.ContainsFunc(present, inDefault) {
+		w.Note(s.Parent, "The next manifests put some of its objects into the namespace default. %s", advice)
+	} else if len(present) > 0 && len(s.Manifests) > 0 && !slices.ContainsFunc(present, s.Lists) {
+		w.Note(s.Parent, "None of its objects is in the next manifests. %s", advice)
 	}
 }

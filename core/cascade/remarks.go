@@ -2,6 +2,7 @@ package cascade
 
 import (
 	"fmt"
+	"slices"
 
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
@@ -23,6 +24,11 @@ func (w *Walk) MayTake(about object.Ref, risk Risk, message string) {
 // Fails adds a reason for which a parent's tool would be left failing.
 func (w *Walk) Fails(parent object.Ref, format string, args ...any) {
 	w.failures = append(w.failures, Remark{Ref: parent, Message: fmt.Sprintf(format, args...)})
+}
+
+// Failing reports whether there is such a reason for the parent.
+func (w *Walk) Failing(parent object.Ref) bool {
+	return slices.ContainsFunc(w.failures, func(r Remark) bool { return r.Ref == parent })
 }
 
 // Note adds something that is certain.

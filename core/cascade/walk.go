@@ -208,6 +208,8 @@ func (w *Walk) RemoveNamed(above *Node, ref object.Ref, by Attempt) (refused boo
 	seen := w.Find(ref)
 	if seen.Unreadable != "" {
 		w.Put(above, ref, Unknown, "cannot be read; "+by.Cause)
+	}
+	if ref.GroupKind() == object.SecretKind {
 		w.doubtOwner(ref, seen.Unreadable)
 	}
 	return seen.Object != nil && w.Remove(above, seen.Object, by)

@@ -50,7 +50,8 @@ It exits 1 if the answer may lie in what it could not read, build or predict.`,
   keeper preview release/db -n shop
 
   # What would this "helm upgrade" take?
-  helm template db ./chart -n shop | keeper preview release/db -n shop -f -
+  helm template db ./chart -n shop --is-upgrade --dry-run=server |
+    keeper preview release/db -n shop -f -
 
   # Review a checkout, for a comment on its pull request
   keeper preview kustomization/flux-system -n flux-system --path . -o markdown --fail-on data,unmounted,unkept

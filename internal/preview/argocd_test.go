@@ -64,3 +64,17 @@ func TestAGeneratorWhoseSpecChangesMayTakeAllThatItHasMade(t *testing.T) {
 	outcome{}.holds(s, foreseeNext(s, "release/sets", manifests(s, set("a, b"))))
 	outcome{"", unknown, "its spec changes"}.holds(s, foreseeNext(s, "release/sets", manifests(s, set("a"))))
 }
+
+func TestUnderLabelTrackingAPrunedStatefulSetTakesItsClaims(t *testing.T) {
+	s := sandbox.New(t)
+	s.Create(sandbox.CRD("argoproj.io", "Application", "applications"))
+	s.Create(sandbox.Chart(application("db", "db"), statefulSet("main", "")))
+	withClaims(s, "data-main-0", "data-other-0")
+	tracks(s, "db", "apps", "StatefulSet", "main")
+	s.Annotate("statefulset/main", "argocd.argoproj.io/tracking-id-")
+	for _, labelled := range []string{"statefulset/main", "pvc/data-main-0", "pvc/data-other-0"} {
+		s.Label(labelled, "app.kubernetes.io/instance=db")
+	}
+	want := outcome{"deleted pv/data-main-0, deleted pvc/data-main-0, deleted statefulset/main", lost, ""}
+	want.holds(s, foreseeNext(s, "application/db", manifests(s, sandbox.Config())))
+}

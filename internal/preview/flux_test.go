@@ -103,8 +103,9 @@ func TestWhatACommitTakes(t *testing.T) {
 			spec: prunes, now: []string{sandbox.Claim(noPrune)}, next: next{"a": nil}, built: func(m *app.Manifests) { m.Unknown = "it has a remote base" },
 			want: outcome{checks: "marked=1 unmounted=1 unkept=1 refused=1"},
 		},
-		"FluxFails":      {spec: prunes, now: []string{claim}, next: next{"a": nil}, built: func(m *app.Manifests) { m.Fails = "its path does not exist" }, want: outcome{"", "refused=2", "prunes nothing"}},
-		"AnotherCluster": {spec: prunes + "kubeConfig: {secretRef: {name: far}},", now: []string{claim}, next: next{"a": nil}, want: outcome{"", unknown, "spec.kubeConfig"}},
+		"AnotherSpecThatWasNotBuilt": {spec: prunes, nextSpec: prunes + "path: other,", now: []string{claim}, want: outcome{"", unknown, "alters spec.path"}},
+		"FluxFails":                  {spec: prunes, now: []string{claim}, next: next{"a": nil}, built: func(m *app.Manifests) { m.Fails = "its path does not exist" }, want: outcome{"", "refused=2", "prunes nothing"}},
+		"AnotherCluster":             {spec: prunes + "kubeConfig: {secretRef: {name: far}},", now: []string{claim}, next: next{"a": nil}, want: outcome{"", unknown, "spec.kubeConfig"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := sandbox.New(t)
@@ -180,6 +181,11 @@ func TestWhatAChangeOfAHelmReleaseTakes(t *testing.T) {
 			next: []string{helmRelease("releaseName: db, targetNamespace: other,")}, release: []string{claim, sandbox.Server, sandbox.Config("namespace: shop")},
 			rendered: []string{sandbox.Claim("namespace: other"), renamed(sandbox.Server, "name: server", "name: server, namespace: other")},
 			want:     outcome{"deleted configmap/config, stays deployment/server, stays pvc/data", "unmounted=2", "looks for it in the new namespace"},
+		},
+		"Resumed": {now: []string{helmRelease("suspend: true,")}, next: []string{helmRelease("")}, want: outcome{"", unknown, "spec.suspend"}},
+		"AFailureThatIsRemediatedByAnUninstall": {
+			next: []string{helmRelease("upgrade: {remediation: {retries: 1, strategy: uninstall}},")}, rendered: []string{renamed(claim, "1Gi", "1Mi"), config},
+			want: outcome{uninstalled, lost + " refused=2", "remediation strategy"},
 		},
 		"Renamed": {next: []string{renamed(helmRelease(""), "name: db", "name: main")}, want: outcome{"deleted configmap/config, deleted helmrelease/db, " + losesData, lost + " marked=1", "it is new"}},
 	} {

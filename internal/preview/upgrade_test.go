@@ -53,7 +53,8 @@ func TestWhatAnUpgradeTakes(t *testing.T) {
 		"AnotherReleasesManifests": {
 			now: []string{claim}, next: []string{renamed(claim, "name: data", "name: release-name-data")}, want: outcome{losesData, lost, "rendered with its name"},
 		},
-		"AClaimThatBecomesAHook": {now: []string{claim, config}, next: []string{sandbox.Claim("annotations: {helm.sh/hook: pre-install}"), config}, want: outcome{losesData, lost, ""}},
+		"RenderedWithNoNamespace": {now: []string{claim, config}, next: []string{sandbox.Claim("namespace: default"), config}, want: outcome{losesData, lost, "namespace default"}},
+		"AClaimThatBecomesAHook":  {now: []string{claim, config}, next: []string{sandbox.Claim("annotations: {helm.sh/hook: pre-install}"), config}, want: outcome{losesData, lost, ""}},
 		"AHookThatIsMadeAnew": {
 			now: []string{config}, next: []string{sandbox.Claim(hook), config}, story: func(s *sandbox.Sandbox) { withClaims(s, "data") }, want: outcome{losesData, lost, "pre-upgrade hook"},
 		},

@@ -85,6 +85,6 @@ func TestTargetsAsPeopleTypeThem(t *testing.T) {
 	s.preview().Fails("release/NAME or KIND/NAME")
 	s.preview("postgres").Fails("is not KIND/NAME")
 	s.preview("pvc/data", "release/postgres").Fails("one target")
-	s.preview("pvc/data", "--fail-on", "everything").Fails("data, loss, marked, any")
+	s.preview("pvc/data", "--fail-on", "everything").Fails("data, loss, marked, unmounted, unkept, refused, any")
 	s.exits(1, "data", "pvc/absent")
 }

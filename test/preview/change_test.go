@@ -11,10 +11,11 @@ import (
 	"keeper.dev/keeper/test/internal/world"
 )
 
-// previewUpgrade pipes what Helm renders of a chart into the preview of release db.
+// previewUpgrade pipes what Helm renders of a chart into the preview of release db, as the manual does.
 func previewUpgrade(h world.Helm, chart string, flags ...string) world.Ran {
 	h.Helper()
-	return h.Shell(fmt.Sprintf("helm template db %s -n %s --include-crds | keeper preview release/db -n %[2]s -f - %s", chart, h.NS, strings.Join(flags, " ")))
+	command := strings.TrimSpace(h.Blocks("review.md", "One app's next manifests")[0])
+	return h.Shell(strings.Replace(command, "./chart", chart, 1) + " " + strings.Join(flags, " "))
 }
 
 // upgradesAsForeseen previews an upgrade and makes it. Of the given objects, just those have to go that the preview deletes.
@@ -48,7 +49,9 @@ func TestAnUpgradeTakesWhatItsPreviewSays(t *testing.T) {
 		data, spared := s.Fill(s.Claim("data")), s.Fill(s.Claim("spared"))
 		s.annotate(spared.Claim, object.PolicyKey, "keep")
 
-		next := s.chart(join(s.DiskClaim("logs", ""), hook, list(plain("ConfigMap", "listed")), plain("Secret", "auth")))
+		// A chart that renders its claim only while there is none drops it at the next upgrade.
+		once := `{{ if not (lookup "v1" "PersistentVolumeClaim" .Release.Namespace "data") }}` + "\n" + s.DiskClaim("data", "") + "{{ end }}"
+		next := s.chart(join(once, s.DiskClaim("logs", ""), hook, list(plain("ConfigMap", "listed")), plain("Secret", "auth")))
 		if ran := previewUpgrade(h, next, "--fail-on loss"); ran.Code != 2 {
 			t.Errorf("the check exits %d:\n%s%s", ran.Code, ran.Stdout, ran.Stderr)
 		}

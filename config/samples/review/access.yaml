@@ -46,6 +46,8 @@ rules:
       - scheduling.k8s.io
       - storage.k8s.io
       - keeper.dev
+      - argoproj.io
+      - fleet.cattle.io
       - helm.toolkit.fluxcd.io
       - image.toolkit.fluxcd.io
       - kustomize.toolkit.fluxcd.io
