@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 )
 
 // Applying is how a tool writes a manifest over a live object.
@@ -26,6 +27,10 @@ func (w *Walk) Existing(m *Manifest) *object.Object {
 	w.Missed(object.NewRef(kind, m.Ref.Namespace, ""), listing.Unread, holdsData(kind) || kind == statefulSetKind)
 	if isCustom(m.Ref) {
 		w.doubtOwner(m.Ref, listing.Unread)
+	}
+	// A group with a dot may get its CRD from this very change.
+	if served, err := w.Kinds.Served(kind); served == nil && err == nil && !strings.Contains(kind.Group, ".") {
+		w.Fails(m.By.Parent, "The cluster serves no kind %s. Whatever else is shown happens once that is mended.", phrase.OneLine(kind.String()))
 	}
 	if o := listing.Find(m.Ref).Object; o != nil && !o.Deleting {
 		return o

@@ -103,7 +103,7 @@ func (g *Graph) walk(guard object.Guard) *Walk {
 
 // Delete works out `kubectl delete` of an object.
 func (g *Graph) Delete(o *object.Object) *Result {
-	return g.preview(o.Ref, func(w *Walk) {
+	return g.previewDeletion(o.Ref, func(w *Walk) {
 		if w.Remove(nil, o, Attempt{Cause: "the target", ByPerson: true}) {
 			w.noteWayOut(o)
 		}
@@ -131,15 +131,21 @@ func (g *Graph) DataAtStake(o *object.Object) (lost []object.Ref, certain bool) 
 
 // RemoveByHand works out the removal of an app with its tool's own command. It returns nil if there is no such app.
 func (g *Graph) RemoveByHand(key object.AppKey) *Result {
-	return g.preview(AppRef(key), func(w *Walk) { w.removeApp(nil, key, true) })
+	return g.previewDeletion(AppRef(key), func(w *Walk) { w.removeApp(nil, key, true) })
+}
+
+func (g *Graph) previewDeletion(target object.Ref, start func(*Walk)) *Result {
+	return g.preview(target, func(w *Walk) {
+		if target.Namespace != "" {
+			w.ownedIn(target.Namespace) // asked for first, so that it is read beside the target
+		}
+		start(w)
+	})
 }
 
 func (g *Graph) preview(target object.Ref, start func(*Walk)) *Result {
 	guard := g.Guard
 	run := func(w *Walk) *Walk {
-		if target.Namespace != "" {
-			w.ownedIn(target.Namespace) // asked for first, so that it is read beside the target
-		}
 		start(w)
 		return w
 	}

@@ -248,3 +248,17 @@ func TestAChangeOfManyNamespacesIsReadInFewRequests(t *testing.T) {
 	want := outcome{"deleted pv/data7, deleted pvc/data7", lost, ""}
 	want.holds(s, foreseeNext(s, "kustomization/root", manifests(s, next...), sandbox.Forbid("list persistentvolumeclaims team-1")))
 }
+
+func TestANamespaceThatLosesThePolicysLabel(t *testing.T) {
+	const labelled, plain = "{apiVersion: v1, kind: Namespace, metadata: {name: shop, labels: {stage: live}}}", "{apiVersion: v1, kind: Namespace, metadata: {name: shop}}"
+	s := sandbox.WithKeeper(t, object.Settings{})
+	withFlux(s)
+	s.Create(sandbox.Chart(kustomization("root", prunes), sandbox.Claim(),
+		"{apiVersion: keeper.dev/v1alpha1, kind: ClusterKeepPolicy, metadata: {name: live}, spec: {namespaceSelector: {matchLabels: {stage: live}}, keep: [{kind: pvc}]}}"))
+	reconcile(s, "root", labelled)
+	const says = "No policy would select PersistentVolumeClaim shop/data"
+	outcome{}.holds(s, foreseeNext(s, "kustomization/root", manifests(s, labelled)))
+	outcome{"", "unkept=2", says}.holds(s, foreseeNext(s, "kustomization/root", manifests(s, plain)))
+	outcome{"deleted clusterkeeppolicy/live", "unkept=2", says}.holds(s, foresee(s, "clusterkeeppolicy/live"))
+	outcome{"", "marked=1 unkept=1", "forbidden"}.holds(s, foreseeNext(s, "kustomization/root", manifests(s, plain), sandbox.Forbid("list clusterkeeppolicies")))
+}

@@ -12,7 +12,9 @@ import (
 
 // verdict sums a preview up in one line.
 func verdict(r *cascade.Result) string {
-	if slices.ContainsFunc(slices.Concat(r.Unpredictable, r.Unbuilt), func(remark cascade.Remark) bool { return remark.Risk != cascade.RiskNone }) {
+	// The tree of a deletion shows what could not be read. That of a change can be empty all the same.
+	doubted := r.Target.Fate == cascade.Changed && r.MayTake() != cascade.RiskNone
+	if doubted || slices.ContainsFunc(r.Unpredictable, func(remark cascade.Remark) bool { return remark.Risk != cascade.RiskNone }) {
 		return counts(r) + " Data may go too; that cannot be told. Nothing was changed."
 	}
 	return counts(r) + " Nothing was changed."

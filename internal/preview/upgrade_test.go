@@ -72,6 +72,7 @@ func TestWhatAnUpgradeTakes(t *testing.T) {
 		"AnImmutableField": {
 			now: []string{claimWith("storageClassName: slow,")}, next: []string{claimWith("storageClassName: fast,")}, want: outcome{"", "refused=2", "refuses to change spec.storageClassName"},
 		},
+		"AMisspeltKind":           {now: []string{config}, next: []string{renamed(config, "ConfigMap", "configmap")}, want: outcome{"deleted configmap/config", "refused=2", "no kind configmap"}},
 		"ALargerClaim":            {now: []string{claim}, next: []string{renamed(claim, "1Gi", "2Gi")}},
 		"TheSameSizeInOtherWords": {now: []string{claim, three}, next: []string{renamed(claim, "1Gi", "1024Mi"), renamed(three, "1Gi", "1024Mi")}},
 
