@@ -27,8 +27,8 @@ type Controller struct {
 type Plan struct {
 	// Changes has those that someone waits for first.
 	Changes []Change
-	// Saved tells the guard of the kept claims whose disks are safe.
-	Saved []object.Patch
+	// Claims tell the guard of the kept claims whose disks are safe, and end the exemptions that a restore has left.
+	Claims []object.Patch
 	// Due is when the next write falls due by the clock alone. It is zero if none does.
 	Due time.Time
 }
@@ -42,6 +42,9 @@ func (p *Plan) dueAt(t time.Time) {
 // Plan looks at each volume.
 func (c *Cluster) Plan(with Controller) (plan Plan) {
 	for _, v := range c.Volumes {
+		if v.Restore().ReplacedBy != "" {
+			c.planLifted(&plan, v)
+		}
 		switch stage := c.Stage(v); {
 		case stage == InUse && v.Record == nil:
 			c.planBound(&plan, with, v)
@@ -121,7 +124,7 @@ func (c *Cluster) planSaved(plan *Plan, with Controller, v *Volume, safe bool) {
 	if o, namespace := c.claimOf(v); o != nil && with.cannotStay(o, namespace) && o.Annotations[SavedKey] != string(o.UID) {
 		patch := object.Patch{Object: o, Manager: Manager}
 		patch.Set(object.Annotation(SavedKey), string(o.UID))
-		plan.Saved = append(plan.Saved, patch)
+		plan.Claims = append(plan.Claims, patch)
 	}
 }
 

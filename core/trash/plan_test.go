@@ -187,9 +187,22 @@ func TestOnlyADiskThatIsSafeIsCalledSaved(t *testing.T) {
 	for policy, want := range map[corev1.PersistentVolumeReclaimPolicy]int{Retain: 1, corev1.PersistentVolumeReclaimRecycle: 0, Delete: 0} {
 		s := newStory()
 		s.pv.Spec.PersistentVolumeReclaimPolicy, s.claim.Deleting, s.claim.Annotations = policy, true, map[string]string{object.KeepKey: "true"}
-		if _, _, plan := s.round(); len(plan.Saved) != want {
-			t.Errorf("with %s, the first round calls %d claims saved", policy, len(plan.Saved))
+		if _, _, plan := s.round(); len(plan.Claims) != want {
+			t.Errorf("with %s, the first round calls %d claims saved", policy, len(plan.Claims))
 		}
+	}
+}
+
+func TestAKilledRestoreLeavesNoExemption(t *testing.T) {
+	s := newStory()
+	s.pv.Spec.PersistentVolumeReclaimPolicy, s.pv.Annotations[RestoreKey] = Retain, *Restore{Volume: "a", ReplacedBy: "old"}.Encode()
+	s.claim.Annotations = map[string]string{object.OverrideKey: "false", LiftedKey: Lift(&corev1.PersistentVolumeClaim{}, now.Add(time.Minute))}
+	if _, _, plan := s.round(); len(plan.Claims) > 0 || !plan.Due.Equal(now.Add(time.Minute)) {
+		t.Errorf("while the restore may still run, the plan is %+v", plan)
+	}
+	s.Now = now.Add(time.Minute)
+	if _, _, plan := s.round(); len(plan.Claims) != 1 || !cmp.Equal(plan.Claims[0].Annotations, map[string]*string{object.OverrideKey: nil, LiftedKey: nil}) {
+		t.Errorf("afterwards it is %+v", plan)
 	}
 }
 

@@ -3,6 +3,8 @@ package trash
 import (
 	"cmp"
 	"encoding/json"
+	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -34,10 +36,36 @@ func (r Restore) Encode() *string {
 
 // Restore returns what a restore has written on the volume. It is zero if none has.
 func (v *Volume) Restore() (r Restore) {
-	if json.Unmarshal([]byte(v.move), &r) != nil || r.Volume != v.UID {
+	if v.move == "" || json.Unmarshal([]byte(v.move), &r) != nil || r.Volume != v.UID {
 		return Restore{}
 	}
 	return r
+}
+
+// LiftedKey is on a kept claim that a restore has made say no, in order to delete it. It has the time by which
+// the deletion is made or given up, a comma, and the value that object.OverrideKey had before.
+const LiftedKey = "keeper.dev/lifted-until"
+
+// Lift gives the value of LiftedKey.
+func Lift(claim *corev1.PersistentVolumeClaim, until time.Time) string {
+	return Stamp(until) + "," + claim.Annotations[object.OverrideKey]
+}
+
+// planLifted gives a claim its keep back if the restore that lifted it was killed.
+func (c *Cluster) planLifted(plan *Plan, v *Volume) {
+	o, _ := c.claimOf(v)
+	if o == nil || o.Deleting || o.Annotations[LiftedKey] == "" {
+		return
+	}
+	until, before, _ := strings.Cut(o.Annotations[LiftedKey], ",")
+	if c.Now.Before(readTime(until)) {
+		plan.dueAt(readTime(until))
+		return
+	}
+	patch := object.Patch{Object: o, Manager: Manager}
+	patch.Remove(object.Annotation(LiftedKey))
+	patch.Want(object.OverrideField, before)
+	plan.Claims = append(plan.Claims, patch)
 }
 
 // Instance is the app's name as the claim's labels have it. The claim of a StatefulSet has only the labels of its selector, and no App.

@@ -149,7 +149,7 @@ func (e *env) printRestored(outcomes []restore.Outcome, dryRun bool) {
 			say(e.Out, "%s %s restored, and bound to the volume %s.", o.Ref(), is, o.Volume)
 		}
 		if dryRun && o.ReplacedVolume != "" {
-			say(e.Out, "  The volume that it has now, %s, would keep its disk.", o.ReplacedVolume)
+			say(e.Out, "  The volume that it has now, %s, would go to the trash, unless its owner retains it.", o.ReplacedVolume)
 		}
 		for _, note := range o.Notes {
 			say(e.Out, "  %s", note)

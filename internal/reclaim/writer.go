@@ -101,7 +101,7 @@ func (w *writer) apply(ctx context.Context, plan trash.Plan, fresh bool) (left [
 			err = cmp.Or(err, errors.New(left[len(left)-1].failure))
 		}
 	}
-	for _, patch := range plan.Saved {
+	for _, patch := range plan.Claims {
 		if _, failed := w.client.Patch(ctx, patch, patch.Object.ResourceVersion); failed != nil && !errors.Is(failed, app.ErrStale) {
 			err = cmp.Or(err, fmt.Errorf("%s cannot be changed: %s", patch.Object.Ref, phrase.Cause(failed)))
 		}

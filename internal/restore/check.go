@@ -64,7 +64,7 @@ func (s *Session) check(ctx context.Context, j *job, asked Request) error {
 	case awaited:
 		j.claim = s.claimLike(existing, pv)
 	case !asked.Replace:
-		return errors.New(describeNamesake(existing) + ". To put the old volume in its place, give --replace, which loses no disk. To have both, give --as NAME")
+		return errors.New(describeNamesake(existing) + ". To put the old volume in its place, give --replace, which puts the present one in the trash. To have both, give --as NAME")
 	default:
 		j.claim, j.namesake = s.claimLike(existing, pv), existing
 		if err := s.checkNamesake(ctx, j, pv); err != nil {

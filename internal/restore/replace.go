@@ -114,7 +114,7 @@ func (s *Session) saveNamesake(ctx context.Context, j *job) error {
 	return errors.Join(err, changed)
 }
 
-// makeWay gives the namesake's volume its time from now, and at least the default, also where there is no trash.
+// makeWay gives the namesake's volume its time from now, and at least the default, also where there is no trash. That of a kept one gets no limit.
 func (s *Session) makeWay(j *job, v *trash.Volume) trash.Change {
 	change := trash.Change{Volume: v, Annotations: map[string]*string{}}
 	if v.Policy == trash.Delete || v.Record != nil {
@@ -122,7 +122,7 @@ func (s *Session) makeWay(j *job, v *trash.Volume) trash.Change {
 		wait, _ := s.Rules.WaitFor(s.cluster.Vocabulary, v, o, s.cluster.Metadata(namespaceRef(j.Namespace)))
 		wait.Default = wait.Default || wait.None()
 		until := wait.Until(v, s.cluster.Now)
-		if v.KeptClaim {
+		if v.KeptClaim || j.namesakeIsKept {
 			until = time.Time{}
 		}
 		change = s.cluster.Trash(v, trash.NewNote(o, trash.ReadClaim(j.namesake), wait), until)
@@ -177,7 +177,7 @@ func (s *Session) unreserve(ctx context.Context, j *job, before *corev1.Persiste
 	}
 }
 
-// deleteNamesake lifts a keep only for the moment of the deletion. The exemption goes with the claim, or is taken off again.
+// deleteNamesake lifts a keep only for the moment of the deletion. The exemption goes with the claim, or is taken off again: after a kill, by the controller.
 func (s *Session) deleteNamesake(ctx context.Context, j *job) (err error) {
 	only := &metav1.Preconditions{UID: &j.namesake.UID}
 	if j.namesakeIsKept {
@@ -186,7 +186,7 @@ func (s *Session) deleteNamesake(ctx context.Context, j *job) (err error) {
 				err = errors.Join(err, s.unlift(ctx, j))
 			}
 		}()
-		if err := s.patch(ctx, claimAddress(j.Ref()), override(j.namesake, new("false"))); err != nil {
+		if err := s.patch(ctx, claimAddress(j.Ref()), lift(j.namesake)); err != nil {
 			return err
 		}
 	}
@@ -206,13 +206,17 @@ func (s *Session) deleteNamesake(ctx context.Context, j *job) (err error) {
 	return nil
 }
 
-// override is the patch with which a claim says no to Keeper, whatever else it says.
-func override(claim *corev1.PersistentVolumeClaim, value *string) fields {
-	return fields{"metadata": fields{"uid": claim.UID, "annotations": fields{object.OverrideKey: value}}}
+// lift is the patch with which a claim says no to Keeper, whatever else it says.
+func lift(claim *corev1.PersistentVolumeClaim) fields {
+	return override(claim, new("false"), new(trash.Lift(claim, time.Now().Add(2*uninterrupted))))
+}
+
+func override(claim *corev1.PersistentVolumeClaim, value, lifted *string) fields {
+	return fields{"metadata": fields{"uid": claim.UID, "annotations": fields{object.OverrideKey: value, trash.LiftedKey: lifted}}}
 }
 
 func (s *Session) tryLift(ctx context.Context, j *job) error {
-	return s.tryPatch(ctx, claimAddress(j.Ref()), override(j.namesake, new("false")))
+	return s.tryPatch(ctx, claimAddress(j.Ref()), lift(j.namesake))
 }
 
 func (s *Session) unlift(ctx context.Context, j *job) error {
@@ -223,7 +227,7 @@ func (s *Session) unlift(ctx context.Context, j *job) error {
 	if value, ok := j.namesake.Annotations[object.OverrideKey]; ok {
 		before = &value
 	}
-	if err := s.patch(ctx, claimAddress(j.Ref()), override(j.namesake, before)); err != nil && !apierrors.IsNotFound(err) {
+	if err := s.patch(ctx, claimAddress(j.Ref()), override(j.namesake, before, nil)); err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("the claim may be left with %s=false, and so not kept. To keep it run: %s (%w)", object.OverrideKey, keeperCommand(j.Ref(), "keep"), err)
 	}
 	return nil

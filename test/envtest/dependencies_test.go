@@ -9,6 +9,7 @@ import (
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/trash"
 	"keeper.dev/keeper/test/internal/world"
 )
 
@@ -158,6 +159,7 @@ func TestTheVolumeOfAKeptClaimIsGuardedWhileItIsBound(t *testing.T) {
 		}
 		// The provisioner deletes the object after the disk, and must not have to wait for Keeper.
 		s.StopKeeper()
+		s.On(volume, "annotate", trash.LetGoKey+"="+string(s.Get(claim).GetUID())).OK() // as for one that gets no trash
 		s.On(claim, "annotate", object.KeepKey+"=false").OK()
 		s.On(claim, "delete").OK()
 		s.On(volume, "wait", "--for=jsonpath={.status.phase}=Released", "--timeout=2m").OK()

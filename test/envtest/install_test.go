@@ -50,8 +50,8 @@ func TestKeeperIsQuiet(t *testing.T) {
 		h.Deploy(release, chartKeeps).OK()
 	}
 	s.Check(s.Controller.Rest(s.Context()))
-	if writes := writesButChecks(s); len(writes) > 0 {
-		t.Fatalf("nobody marked anything, yet Keeper wrote: %+v", writes)
+	if writes := writesButChecks(s); len(writes) != 1 || writes[0].Name != guard.HoldName {
+		t.Fatalf("nobody marked anything, so Keeper has only the trash's hold to write, yet it wrote: %+v", writes)
 	}
 
 	s.Mark(s.Ref("Secret", "db3-auth"), s.Ref("Secret", "db4-auth"))

@@ -45,6 +45,8 @@ Keeper writes these. They are annotations, unless the table says otherwise.
 | `keeper.dev/trashed` | a volume in the trash | the UIDs of the volume, of its claim and of the Namespace `kube-system`, separated by commas |
 | `keeper.dev/trashed-at`, `keeper.dev/purge-at`, `keeper.dev/purge-warned-at` | a volume in the trash | times in RFC 3339; you may change the second, where `never` sets no limit |
 | `keeper.dev/purge-not-before` | a restored volume | when its last stay in the trash would have ended; its disk does not go before then |
+| `keeper.dev/trash-restore` | a volume that `keeper trash restore` is moving, or has replaced | JSON from which a second run goes on |
+| `keeper.dev/lifted-until` | a kept claim that `restore --replace` is about to delete | when the controller ends its exemption, and the value that `keeper.dev/override` had |
 | `keeper.dev/retry` | a helm-operator resource that is being deleted | a token whose change wakes the operator |
 | `keeper.dev/uninstall` | Keeper's own objects, on which other tools' markers are no marks | how to remove Keeper |
 | `keeper.dev/settings` | the admission policy `keeper-guard` | the settings of `keeper install`, in JSON |

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/trash"
 )
 
 // Ref names an object in the story's namespace, by a kind such as "Secret" or "Deployment.apps".
@@ -90,14 +91,14 @@ func (s *Story) Gone(refs ...object.Ref) {
 	}
 }
 
-// Untouched waits until nothing that Keeper writes is left on the objects.
+// Untouched waits until nothing that Keeper writes for a keep is left on the objects.
 func (s *Story) Untouched(refs ...object.Ref) {
 	s.Helper()
 	for _, ref := range refs {
 		s.Eventually(func() error {
 			u := s.Get(ref)
 			for _, entry := range u.GetManagedFields() {
-				if strings.HasPrefix(entry.Manager, object.TagManager) {
+				if strings.HasPrefix(entry.Manager, object.TagManager) && entry.Manager != trash.Manager {
 					return fmt.Errorf("%s still has fields of %s: %s", ref, entry.Manager, entry.FieldsV1)
 				}
 			}
