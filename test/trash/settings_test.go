@@ -17,7 +17,14 @@ func installWith(s *world.Story, flags ...string) {
 
 // The steps share a cluster, and each leaves the default settings behind.
 func TestSettingsApplyToLaterDeletionsOnly(t *testing.T) {
-	s := onItsOwn(t)
+	t.Parallel()
+	s := world.Fresh(t).Story(t)
+	older := s.NewDisk("older-than-keeper", "")
+	installWith(s)
+	s.StartKeeper()
+	s.On(older.Claim, "delete").OK()
+	older.Trashed()
+
 	defaults := []string{"--trash=true", "--mode=enforce", "--exclude-namespaces="}
 	for i, narrower := range []string{"--trash=false", "--mode=audit", "--exclude-namespaces=" + s.NS} {
 		if i == 2 && !world.Full() {
