@@ -34,7 +34,7 @@ func (w *Worker) writeStatus(ctx context.Context, seen view, left []leftOver) (e
 // reportBlind takes Ready from the policies, if at least those can be read.
 func (w *Worker) reportBlind(ctx context.Context, cause error) (err error) {
 	var c trash.Cluster
-	_ = trashcan.ReadRules(ctx, w.cache, &c) // the caller tells of its own failure
+	_ = trashcan.ReadPolicies(ctx, w.cache, &c) // the caller tells of its own failure
 	for _, p := range c.Policies {
 		err = errors.Join(err, w.patchStatus(ctx, p, *p.Status.DeepCopy(),
 			app.Noticef(app.Waiting, "Blind", "Keeper cannot see all volumes and claims: %s. Held volumes wait meanwhile.", phrase.Cause(cause))))

@@ -69,9 +69,9 @@ func Sources(v *object.Vocabulary) []app.Source {
 	return []app.Source{trash.Volumes(v), trash.Claims, trash.Classes, trash.Policies}
 }
 
-// Kinds are all those that a Worker reads.
+// Kinds are those without which a Worker cannot work.
 func Kinds() []schema.GroupKind {
-	return []schema.GroupKind{object.VolumeKind, object.ClaimKind, object.NamespaceKind, trash.Classes.Kind, trash.Policies.Kind}
+	return []schema.GroupKind{object.VolumeKind, object.ClaimKind, object.NamespaceKind, trash.Policies.Kind}
 }
 
 // Poke asks for a round.
@@ -86,7 +86,7 @@ func (w *Worker) Poke() {
 func (w *Worker) Saw(old, next *cluster.Entry) {
 	e := cmp.Or(next, old)
 	switch kind := e.Object.Ref.GroupKind(); {
-	case !slices.Contains(Kinds(), kind):
+	case !slices.Contains(Kinds(), kind) && kind != trash.Classes.Kind:
 		return
 	case kind == object.ClaimKind && e.Digest == nil && (next == nil || e.Object.Deleting):
 		// A list after an outage does not tell when a deletion was made.
@@ -233,16 +233,19 @@ func (w *Worker) changeHold(seen view, hold enforce.HoldState, left []leftOver) 
 func (w *Worker) look(ctx context.Context, from cluster.Cluster, hold enforce.HoldState) (view, error) {
 	c, err := trashcan.Read(ctx, from, w.controller.Settings())
 	if err == nil {
-		err = trashcan.ReadRules(ctx, from, c)
+		err = trashcan.ReadPolicies(ctx, from, c)
 	}
 	if err != nil {
 		return view{}, err
 	}
+	// While the classes cannot be read, a new pool gets trash that it need not have, which is no reason to stop.
+	c.Pools = hold.Latest().Pools
+	_ = trashcan.ReadPools(ctx, from, c)
 	with := trash.Controller{Wanted: c.Wanted(hold.Latest()), InForce: hold.InForce, Enforced: hold.Enforced(), Keeps: keeps(c.Settings, w.enforcer.InForce)}
 	with.Witnessed = w.witness.deletions(c, func() (trash.Rules, error) {
 		fresh := *c
 		settings, err := w.controller.FreshSettings(ctx)
-		fresh.Settings, err = settings, errors.Join(err, trashcan.ReadRules(ctx, w.cache.Live(), &fresh))
+		fresh.Settings, err = settings, errors.Join(err, trashcan.ReadPolicies(ctx, w.cache.Live(), &fresh))
 		return fresh.Wanted(with.Wanted), err
 	})
 	return view{c, with, c.Plan(with)}, nil

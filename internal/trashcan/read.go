@@ -4,7 +4,6 @@ package trashcan
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"time"
 
@@ -45,16 +44,24 @@ func Read(ctx context.Context, from cluster.Cluster, settings object.Settings) (
 	return c, nil
 }
 
-// ReadRules adds what the rules follow from: the classes and the policies.
-func ReadRules(ctx context.Context, from cluster.Cluster, c *trash.Cluster) error {
-	c.Pools, c.Policies = nil, nil
-	return errors.Join(
-		each(ctx, from, trash.Classes, func(ref object.Ref, isPool bool) {
-			if isPool {
-				c.Pools = append(c.Pools, ref.Name)
-			}
-		}),
-		each(ctx, from, trash.Policies, func(_ object.Ref, p *v1alpha1.TrashPolicy) { c.Policies = append(c.Policies, p) }))
+// ReadPools adds the classes with no provisioner. It leaves the pools as they are if it fails.
+func ReadPools(ctx context.Context, from cluster.Cluster, c *trash.Cluster) error {
+	var pools []string
+	err := each(ctx, from, trash.Classes, func(ref object.Ref, isPool bool) {
+		if isPool {
+			pools = append(pools, ref.Name)
+		}
+	})
+	if err == nil {
+		c.Pools = pools
+	}
+	return err
+}
+
+// ReadPolicies adds the TrashPolicies, in place of any that are there.
+func ReadPolicies(ctx context.Context, from cluster.Cluster, c *trash.Cluster) error {
+	c.Policies = nil
+	return each(ctx, from, trash.Policies, func(_ object.Ref, p *v1alpha1.TrashPolicy) { c.Policies = append(c.Policies, p) })
 }
 
 func each[T any](ctx context.Context, from cluster.Cluster, source app.Source, take func(object.Ref, T)) error {

@@ -131,7 +131,7 @@ func TestRightsWithdrawnForOneKind(t *testing.T) {
 	full := role.DeepCopy().Rules
 	role.Rules[0].Resources = []string{
 		"secrets", "configmaps", "persistentvolumeclaims", "persistentvolumes", "namespaces", "customresourcedefinitions", "apiservices",
-		"pods", "deployments", "statefulsets", "cronjobs", "storageclasses", "trashpolicies",
+		"pods", "deployments", "statefulsets", "cronjobs", "trashpolicies",
 		// An earlier story may have installed these.
 		"kustomizations", "helmreleases", "bundledeployments", "bundles", "gitrepos",
 		"validatingadmissionpolicies", "validatingadmissionpolicybindings", "retentions", "keeppolicies", "keeppolicies/status", "clusterkeeppolicies",

@@ -23,7 +23,7 @@ metadata: {name: %[1]s, annotations: {pv.kubernetes.io/provisioned-by: kubernete
 spec: {storageClassName: %[2]s, persistentVolumeReclaimPolicy: Delete, accessModes: [ReadWriteOnce], capacity: {storage: 1Gi},
   hostPath: {path: %[3]s}, claimRef: {namespace: %[2]s, name: twin}}
 ---
-%[4]s`, twin.Name, s.NS, d.Folder, s.DiskClaim("twin", "")))
+%[4]s`, twin.Name, s.NS, d.Folder, claimNaming(s, "twin", world.Disk{Volume: twin})))
 	d.ReadThrough(s.Claim("twin"))
 	loseClaim(s, d)
 	purging(s, "--all", "--yes").Fails("not purged")

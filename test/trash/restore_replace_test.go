@@ -61,8 +61,8 @@ func TestReplaceWaitsForPodsAndLiftsAKeep(t *testing.T) {
 	s.Contains(restoring(s, "pvc/data", "--replace").OK(), "keeper keep pvc/data")
 	isLive(s, old)
 	s.Contains(s.On(old.Claim, "get", "-o", "jsonpath={.metadata.labels.owner}").OK(), "new")
-	if got := namesake.Trashed(); got < time.Hour-time.Second {
-		s.Errorf("the namesake's volume has %s in the trash, want an hour", got)
+	if got := namesake.Trashed(); got != 0 {
+		s.Errorf("the volume of a kept namesake has %s in the trash, want no limit", got)
 	}
 	s.On(neighbour.Claim, "delete").Fails("is kept")
 
