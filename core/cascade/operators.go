@@ -41,11 +41,16 @@ func (w *Walk) doubtOperators() {
 		}
 	}
 	for _, maker := range slices.SortedFunc(maps.Keys(claims), object.CompareRefs) {
-		risk, stake := w.riskOf(func(sub *Walk, root *Node) {
+		deleteClaims := func(w *Walk, above *Node) {
 			for _, claim := range claims[maker] {
-				sub.Remove(root, claim, Attempt{})
+				w.Remove(above, claim, Attempt{})
 			}
-		})
+		}
+		if w.supposed != nil {
+			deleteClaims(w, w.nodes[maker])
+			continue
+		}
+		risk, stake := w.riskOf(deleteClaims)
 		w.MayTake(maker, risk, "Its operator has made claims for it, and may delete them. "+stake)
 	}
 }

@@ -2,6 +2,7 @@ package preview
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 )
 
@@ -48,6 +49,12 @@ func TestAGitRepoAsFarAsThisCluster(t *testing.T) {
 	doomed.Get(doomed.Ref("ConfigMap", "kube-root-ca.crt"))
 	s.golden("gitrepo/shop", "bundledeployment/shop-db -n fleet-edge")
 	s.exits(1, "data", "bundledeployment/shop-db", "-n", edge.NS)
+
+	// Fleet prints a bundle's objects as one sequence.
+	printed := func(document string) string { return s.File(strings.SplitN(list(document), "items:", 2)[1]) }
+	s.exits(0, "any,refused", "bundle/shop-db", "-f", printed(claim("data", "4Gi", "")))
+	s.exits(2, "data", "bundle/shop-db", "-f", printed(plain("ConfigMap", "other")))
+	s.preview("gitrepo/shop", "-f", printed(plain("ConfigMap", "other"))).Fails("several apps")
 }
 
 func TestFleetsOptions(t *testing.T) {
