@@ -51,6 +51,7 @@ func TestFigures(t *testing.T) {
 	t.Run("secrets", func(t *testing.T) { measureSecrets(t, &r, 40**releases) })
 	t.Run("trash-delays", func(t *testing.T) { measureTrashDelays(t, &r) })
 	t.Run("trash-memory", func(t *testing.T) { measureTrashMemory(t, &r, 10**releases) })
+	t.Run("review", func(t *testing.T) { measureReview(t, &r) })
 	t.Run("small", func(t *testing.T) {
 		s := installed(t, *releases)
 		small = measureStartup(s, &r, *releases)
