@@ -26,10 +26,10 @@ const (
 	KeptClaimKey = "keeper.dev/kept-claim"
 )
 
-// NotBeforeKey, on a volume that was restored, is when its last stay in the trash would have ended. Its disk does not go before then.
+// NotBeforeKey is on a volume that was restored. It says when its last stay in the trash would have ended. Its disk does not go before then.
 const NotBeforeKey = "keeper.dev/purge-not-before"
 
-// SavedKey, on a kept claim in a terminating Namespace, is the claim's UID once its disk is safe. Until then the guard refuses its deletion.
+// SavedKey is on a kept claim in a terminating Namespace. It has the claim's UID once its disk is safe. Until then the guard refuses its deletion.
 const SavedKey = "keeper.dev/volume-saved"
 
 // Manager is the field manager of the trash's writes.

@@ -43,7 +43,7 @@ func TestOnlyAYesOnATerminalConfirms(t *testing.T) {
 		e := &env{IOStreams: genericiooptions.IOStreams{In: in, ErrOut: io.Discard}}
 		return e.confirm(ctx, "Go on?") == nil
 	}
-	for typed, want := range map[string]bool{"y\n": true, " Yes \n": true, "\n": false, "n\n": false, "yesterday\n": false, "\x04": false} {
+	for typed, want := range map[string]bool{"y\n": true, "Yes\t\n": true, "\n": false, "n\n": false, "yesterday\n": false, "\x04": false} {
 		if got := confirms(t.Context(), typedOn(t, typed)); got != want {
 			t.Errorf("%q confirms: %t", typed, got)
 		}

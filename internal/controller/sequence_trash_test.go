@@ -147,7 +147,7 @@ func (s *storage) rebind() {
 
 // restoreBackup makes a copy of a volume in the trash, with all its annotations, on a disk of its own.
 func (s *storage) restoreBackup() {
-	original, d := s.pick("restore a backup of", func(d *disk, v *trash.Volume) bool { return v.Record != nil && v.ClaimUID == v.Record.Claim })
+	original, d := s.pick("restore a backup of", func(_ *disk, v *trash.Volume) bool { return v.Record != nil && v.ClaimUID == v.Record.Claim })
 	if d == nil {
 		return
 	}

@@ -88,7 +88,8 @@ func (s *Session) trashDirectly(ctx context.Context, claim *object.Object, reaso
 			return nil, changed, err
 		}
 		if r := v.Record; r == nil && v.Policy == trash.Retain || r != nil && r.Claim == claim.UID && r.PurgeAt.IsZero() && (v.Policy == trash.Retain || v.Deleting) {
-			return v, changed, s.tellGuard(ctx, claim)
+			s.tellGuard(ctx, claim)
+			return v, changed, nil
 		}
 		if s.DryRun {
 			return v, true, nil
@@ -127,14 +128,14 @@ func (s *Session) checkSavable(ctx context.Context, c *trash.Cluster, v *trash.V
 }
 
 // tellGuard lets the teardown of the claim's Namespace go on, as the controller would.
-func (s *Session) tellGuard(ctx context.Context, claim *object.Object) error {
+func (s *Session) tellGuard(ctx context.Context, claim *object.Object) {
 	if s.DryRun || claim.Deleting || !s.guard.Enforced() {
-		return nil
+		return
 	}
 	for {
 		o := cluster.LookAt(ctx, s.Client.Live(), claim.Ref).Object
 		if o == nil || o.UID != claim.UID || o.Annotations[trash.SavedKey] == string(o.UID) {
-			return nil
+			return
 		}
 		patch := object.Patch{Object: o, Manager: trash.Manager}
 		patch.Set(object.Annotation(trash.SavedKey), string(o.UID))
@@ -142,7 +143,7 @@ func (s *Session) tellGuard(ctx context.Context, claim *object.Object) error {
 			if err != nil {
 				s.Warn(fmt.Sprintf("Namespace %s may wait for Keeper's controller, since %s cannot be changed: %s.", o.Ref.Namespace, o.Ref, phrase.Cause(err)))
 			}
-			return nil
+			return
 		}
 	}
 }

@@ -109,10 +109,10 @@ func (s *Session) checkVolume(j *job) (done bool, err error) {
 		return !c.HalfRestored(v) && c.Claims[v.Claim].Pending == nil, nil
 	}
 	for _, other := range c.Sharing(v) {
-		switch stage := c.Stage(other); {
-		case stage == trash.Purging, stage == trash.Going:
+		switch c.Stage(other) {
+		case trash.Purging, trash.Going:
 			return false, fmt.Errorf("%s names the same disk as %s, or a path inside it, and its provisioner is deleting that", other.Ref(), v.Ref())
-		case stage == trash.InUse:
+		case trash.InUse:
 			j.Notes = append(j.Notes, fmt.Sprintf("%s uses the same disk, or a path inside it, through the volume %s.", other.Claim, other.Name))
 		}
 	}

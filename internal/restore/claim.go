@@ -106,13 +106,13 @@ const onlyVolumeName = `{"f:spec":{"f:volumeName":{}}}`
 // ownEntry finds the entry of a claim that a restore has made. It is -1 for any other claim.
 func ownEntry(claim *corev1.PersistentVolumeClaim) int {
 	return slices.IndexFunc(claim.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
-		return entry.Manager == trash.Manager && entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.Raw, []byte(`"f:volumeName"`))
+		return entry.Manager == trash.Manager && entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:volumeName"`))
 	})
 }
 
 func isDisowned(claim *corev1.PersistentVolumeClaim) bool {
 	i := ownEntry(claim)
-	return i < 0 || string(claim.ManagedFields[i].FieldsV1.Raw) == onlyVolumeName
+	return i < 0 || claim.ManagedFields[i].FieldsV1.GetRawString() == onlyVolumeName
 }
 
 // disown leaves the fields of a restored claim without an owner, or a server-side apply that changes one would fail on a conflict.
@@ -121,7 +121,7 @@ func (s *Session) disown(ctx context.Context, claim *corev1.PersistentVolumeClai
 	if isDisowned(claim) {
 		return nil
 	}
-	claim.ManagedFields[ownEntry(claim)].FieldsV1 = &metav1.FieldsV1{Raw: []byte(onlyVolumeName)}
+	claim.ManagedFields[ownEntry(claim)].FieldsV1 = metav1.NewFieldsV1(onlyVolumeName)
 	return s.patch(ctx, claimAddress(s.digest(claim).Ref), fields{"metadata": fields{"resourceVersion": claim.ResourceVersion, "managedFields": claim.ManagedFields}})
 }
 

@@ -28,8 +28,8 @@ func TestAdmissionPolicies(t *testing.T) {
 	t.Parallel()
 	s := world.Fresh(t).Story(t)
 	installWith(s)
-	t.Run("the confinement", func(t *testing.T) { checkConfinement(s.World.Story(t)) })
-	t.Run("the hold agrees with the Go rules", func(t *testing.T) { checkAgreement(s.World.Story(t)) })
+	t.Run("the confinement", func(t *testing.T) { checkConfinement(s.Story(t)) })
+	t.Run("the hold agrees with the Go rules", func(t *testing.T) { checkAgreement(s.Story(t)) })
 }
 
 func checkConfinement(s *world.Story) {
