@@ -19,6 +19,8 @@ type Controller struct {
 	// Enforced is true if a canary has shown that there is a hold.
 	Enforced bool
 	Keeps    Keeps
+	// CanWait, if set, is asked of each note that is not urgent. One that can is planned with no Annotations, since thousands would take much memory.
+	CanWait func(*Volume) bool
 	// Witnessed has the deletions that it has seen being made, by the UID of the claim.
 	Witnessed map[types.UID]Deletion
 }
@@ -97,7 +99,11 @@ func (c *Cluster) planBound(plan *Plan, with Controller, v *Volume) {
 		want[LetGoKey] = string(v.ClaimUID)
 	}
 	if want[NoteKey] != v.note || (want[LetGoKey] != "") != v.LetGo || verdict.forever != v.KeptClaim || want[NotBeforeKey] != v.notBefore {
-		plan.Changes = append(plan.Changes, Change{Volume: v, Purpose: PurposeNote, Annotations: only(want), Urgent: o.Deleting || verdict.forever})
+		change := Change{Volume: v, Purpose: PurposeNote, Urgent: o.Deleting || verdict.forever}
+		if change.Urgent || with.CanWait == nil || !with.CanWait(v) {
+			change.Annotations = only(want)
+		}
+		plan.Changes = append(plan.Changes, change)
 		return
 	}
 	c.planSaved(plan, with, v, v.KeptClaim && with.Enforced)

@@ -1,6 +1,8 @@
 package trash
 
 import (
+	"unique"
+
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -16,6 +18,7 @@ import (
 func Volumes(vocabulary *object.Vocabulary) app.Source {
 	return source(object.VolumeKind, func(pv *corev1.PersistentVolume) app.Digest {
 		v := ReadVolume(vocabulary, pv)
+		v.Class, v.Policy, v.Phase, v.Claim.Namespace = shared(v.Class), shared(v.Policy), shared(v.Phase), shared(v.Claim.Namespace)
 		if v.Claim.Name == "" {
 			return app.Digest{Value: v}
 		}
@@ -36,6 +39,9 @@ var (
 		return app.Digest{Value: p}
 	})
 )
+
+// shared gives one copy to the words that most volumes have.
+func shared[T ~string](text T) T { return unique.Make(text).Value() }
 
 func source[T any](kind schema.GroupKind, digest func(*T) app.Digest) app.Source {
 	return app.Source{Kind: kind, Bare: true, Digest: func(u *unstructured.Unstructured) (app.Digest, error) {

@@ -28,8 +28,8 @@ type Cluster interface {
 	Retention(ctx context.Context, key object.AppKey) (*v1alpha1.Retention, error)
 	// Read is as in app.Reader. It also takes the names that Any makes.
 	Read(ctx context.Context, source app.Source, about object.Ref) ([]app.Found, error)
-	// All lists, in order, the objects of a Source in all namespaces.
-	All(ctx context.Context, source app.Source) ([]app.Found, error)
+	// Each visits the objects of a Source in all namespaces, in no order. It stops at one that is malformed.
+	Each(ctx context.Context, source app.Source, visit func(ref object.Ref, value any)) error
 	// Claims lists the claims of a namespace that may have been made for an app of that name.
 	Claims(ctx context.Context, namespace, release string) ([]*object.Object, error)
 	// Contents lists the objects with a tag or a marker's key that would go with a Namespace or a CRD.

@@ -23,6 +23,18 @@ func (e *Entry) GetObjectMeta() metav1.Object {
 	return &metav1.ObjectMeta{Namespace: e.Object.Ref.Namespace, Name: e.Object.Ref.Name, ResourceVersion: e.Object.ResourceVersion}
 }
 
+// bare is an Entry of a Source that needs no metadata, in a third of the memory.
+type bare struct {
+	ref       object.Ref
+	digest    app.Digest
+	malformed bool
+}
+
+// GetObjectMeta gives the store what it needs to file the object.
+func (b *bare) GetObjectMeta() metav1.Object {
+	return &metav1.ObjectMeta{Namespace: b.ref.Namespace, Name: b.ref.Name}
+}
+
 // toStored turns what a watch delivers into what its store holds.
 func toStored(v *object.Vocabulary, gk schema.GroupKind, source *app.Source, raw any) any {
 	switch o := raw.(type) {
@@ -33,7 +45,11 @@ func toStored(v *object.Vocabulary, gk schema.GroupKind, source *app.Source, raw
 		}
 		return &Entry{Object: obj}
 	case *unstructured.Unstructured:
-		return digestEntry(v, *source, o)
+		e := digestEntry(v, *source, o)
+		if source.Bare {
+			return &bare{e.Object.Ref, *e.Digest, e.malformed}
+		}
+		return e
 	}
 	return raw
 }
@@ -43,6 +59,8 @@ func entry(stored any) *Entry {
 	switch stored := stored.(type) {
 	case *packed:
 		return &Entry{Object: stored.object()}
+	case *bare:
+		return &Entry{Object: &object.Object{Ref: stored.ref}, Digest: &stored.digest, malformed: stored.malformed}
 	case *Entry:
 		return stored
 	}

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,7 +30,7 @@ func (e *Entry) Names() []object.Ref {
 
 func digestEntry(v *object.Vocabulary, source app.Source, whole *unstructured.Unstructured) *Entry {
 	digest, err := source.Digest(whole)
-	o := &object.Object{Ref: object.NewRef(source.Kind, whole.GetNamespace(), whole.GetName())}
+	o := &object.Object{Ref: object.NewRef(source.Kind, shared(whole.GetNamespace()), whole.GetName())}
 	if !source.Bare {
 		o = v.Digest(source.Kind, whole)
 	}
@@ -43,11 +44,7 @@ var ErrMalformed = errors.New("has fields of other types than Keeper expects")
 func found(entries []*Entry) (all []app.Found, err error) {
 	slices.SortFunc(entries, func(a, b *Entry) int { return object.CompareRefs(a.Object.Ref, b.Object.Ref) })
 	for _, e := range entries {
-		if e.malformed {
-			err = fmt.Errorf("%s %w", e.Object.Ref, ErrMalformed)
-		} else {
-			all = append(all, app.Found{Object: e.Object, Value: e.Digest.Value})
-		}
+		err = cmp.Or(e.give(func(_ object.Ref, value any) { all = append(all, app.Found{Object: e.Object, Value: value}) }), err)
 	}
 	return all, err
 }
@@ -83,20 +80,31 @@ func (l *Live) Read(ctx context.Context, source app.Source, about object.Ref) ([
 	return found(entries)
 }
 
-// All implements Cluster.
-func (c *Cache) All(ctx context.Context, source app.Source) ([]app.Found, error) {
+// Each implements Cluster.
+func (c *Cache) Each(ctx context.Context, source app.Source, visit func(object.Ref, any)) error {
 	w, err := c.readable(ctx, source.Kind, &source)
 	if w == nil {
-		return nil, err
+		return err
 	}
-	var entries []*Entry
 	for _, stored := range w.List() {
-		entries = append(entries, entry(stored))
+		if err := entry(stored).give(visit); err != nil {
+			return err
+		}
 	}
-	return found(entries)
+	return nil
 }
 
-// All implements Cluster.
+// Each implements Cluster.
+func (l *Live) Each(ctx context.Context, source app.Source, visit func(object.Ref, any)) (malformed error) {
+	err := l.each(ctx, Any(source.Kind, ""), func(whole *unstructured.Unstructured) {
+		if malformed == nil {
+			malformed = digestEntry(l.tools.Vocabulary, source, whole).give(visit)
+		}
+	})
+	return errors.Join(err, malformed)
+}
+
+// All lists, in order, the objects of a Source in all namespaces.
 func (l *Live) All(ctx context.Context, source app.Source) ([]app.Found, error) {
 	var entries []*Entry
 	if err := l.each(ctx, Any(source.Kind, ""), func(whole *unstructured.Unstructured) {
@@ -105,6 +113,14 @@ func (l *Live) All(ctx context.Context, source app.Source) ([]app.Found, error) 
 		return nil, err
 	}
 	return found(entries)
+}
+
+func (e *Entry) give(to func(object.Ref, any)) error {
+	if e.malformed {
+		return fmt.Errorf("%s %w", e.Object.Ref, ErrMalformed)
+	}
+	to(e.Object.Ref, e.Digest.Value)
+	return nil
 }
 
 // Fetch returns a whole object, or nil. It lists, so it needs no right to get.

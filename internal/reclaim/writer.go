@@ -38,7 +38,6 @@ type writer struct {
 // attempt is a write to one version of a volume.
 type attempt struct {
 	resourceVersion string
-	purpose         trash.Purpose
 	// err is nil if it has succeeded.
 	err error
 	// retryAt is when to try again if the volume is still seen at that version, and since when it has been so.
@@ -47,7 +46,7 @@ type attempt struct {
 
 // leftOver is a change that is planned, and not made.
 type leftOver struct {
-	trash.Change
+	*trash.Change
 	// failure is empty if it is only a matter of time.
 	failure string
 }
@@ -58,46 +57,47 @@ func (w *writer) isDue(v *trash.Volume) bool {
 	return last.resourceVersion != v.ResourceVersion || !time.Now().Before(last.retryAt)
 }
 
+// canWait is for one plan. It passes as many notes as a round can write.
+func (w *writer) canWait() func(*trash.Volume) bool {
+	due := 0
+	return func(v *trash.Volume) bool {
+		if !w.isDue(v) {
+			return true
+		}
+		due++
+		return due > mostWrites
+	}
+}
+
 func (w *writer) wouldPurge(plan trash.Plan) bool {
 	return slices.ContainsFunc(plan.Changes, func(change trash.Change) bool { return change.Purpose == trash.PurposePurge && w.isDue(change.Volume) })
 }
 
 // apply makes a purge only if the plan is from fresh reads. It also says when something that is left will be due.
 func (w *writer) apply(ctx context.Context, plan trash.Plan, fresh bool) (left []leftOver, retryAt time.Time, err error) {
-	var group errgroup.Group
-	group.SetLimit(parallelWrites)
-	attempts, writes := make([]attempt, len(plan.Changes)), 0
-	for i, change := range plan.Changes {
-		v, last := change.Volume, w.last[change.Volume.UID]
-		if last.resourceVersion != v.ResourceVersion {
-			last = attempt{resourceVersion: v.ResourceVersion, err: app.ErrStale}
-		}
-		if attempts[i] = last; !time.Now().Before(last.retryAt) && writes < mostWrites && (fresh || change.Purpose != trash.PurposePurge) {
-			writes++
-			group.Go(func() error {
-				since := cmp.Or(last.since, time.Now())
-				attempts[i] = attempt{v.ResourceVersion, change.Purpose, trashcan.Apply(ctx, w.client, change), time.Now().Add(retryAfter(since)), since}
-				return nil
-			})
-		} else {
-			attempts[i].purpose = ""
-		}
-	}
-	_ = group.Wait() // failures are in the attempts
-
+	made := w.write(ctx, plan, fresh)
 	var next outcome
-	w.last = make(map[types.UID]attempt, len(attempts))
-	for i, change := range plan.Changes {
-		a := attempts[i]
-		w.last[change.Volume.UID] = a
-		next.dueAt(cmp.Or(a.retryAt, time.Now()))
-		switch {
-		case a.err == nil && a.purpose != "":
-			w.announce(ctx, change)
+	earlier := w.last
+	w.last = map[types.UID]attempt{}
+	for i := range plan.Changes {
+		change := &plan.Changes[i]
+		v := change.Volume
+		a := earlier[v.UID]
+		if made[i] != nil {
+			a = *made[i]
+		}
+		if a.resourceVersion != v.ResourceVersion {
+			a = attempt{err: app.ErrStale, retryAt: time.Now()} // its turn has not come
+		} else {
+			w.last[v.UID] = a
+		}
+		switch next.dueAt(a.retryAt); {
+		case a.err == nil && made[i] != nil:
+			w.announce(ctx, *change)
 		case errors.Is(a.err, app.ErrStale):
 			left = append(left, leftOver{Change: change})
 		case a.err != nil:
-			left = append(left, leftOver{change, fmt.Sprintf("%s cannot be changed: %s", change.Volume.Ref(), phrase.Cause(a.err))})
+			left = append(left, leftOver{change, fmt.Sprintf("%s cannot be changed: %s", v.Ref(), phrase.Cause(a.err))})
 			err = cmp.Or(err, errors.New(left[len(left)-1].failure))
 		}
 	}
@@ -107,6 +107,31 @@ func (w *writer) apply(ctx context.Context, plan trash.Plan, fresh bool) (left [
 		}
 	}
 	return left, next.due, err
+}
+
+// write makes the changes that are due, up to a round's limit. It returns the attempts by the changes' places in the plan.
+func (w *writer) write(ctx context.Context, plan trash.Plan, fresh bool) map[int]*attempt {
+	var group errgroup.Group
+	group.SetLimit(parallelWrites)
+	made := map[int]*attempt{}
+	for i, change := range plan.Changes {
+		v := change.Volume
+		if len(made) == mostWrites || !w.isDue(v) || change.Annotations == nil || change.Purpose == trash.PurposePurge && !fresh {
+			continue
+		}
+		a := &attempt{resourceVersion: v.ResourceVersion, since: time.Now()}
+		if last := w.last[v.UID]; last.resourceVersion == v.ResourceVersion {
+			a.since = last.since
+		}
+		made[i] = a
+		group.Go(func() error {
+			a.err = trashcan.Apply(ctx, w.client, change)
+			a.retryAt = time.Now().Add(retryAfter(a.since))
+			return nil
+		})
+	}
+	_ = group.Wait() // failures are in the attempts
+	return made
 }
 
 func (w *writer) announce(ctx context.Context, change trash.Change) {

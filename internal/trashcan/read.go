@@ -2,9 +2,11 @@
 package trashcan
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -40,6 +42,7 @@ func Read(ctx context.Context, from cluster.Cluster, settings object.Settings) (
 	if system.Object != nil {
 		c.ID = system.Object.UID
 	}
+	slices.SortFunc(c.Volumes, func(a, b *trash.Volume) int { return cmp.Compare(a.Name, b.Name) })
 	c.Now = time.Now()
 	return c, nil
 }
@@ -53,7 +56,7 @@ func ReadPools(ctx context.Context, from cluster.Cluster, c *trash.Cluster) erro
 		}
 	})
 	if err == nil {
-		c.Pools = pools
+		c.Pools = slices.Sorted(slices.Values(pools))
 	}
 	return err
 }
@@ -61,16 +64,14 @@ func ReadPools(ctx context.Context, from cluster.Cluster, c *trash.Cluster) erro
 // ReadPolicies adds the TrashPolicies, in place of any that are there.
 func ReadPolicies(ctx context.Context, from cluster.Cluster, c *trash.Cluster) error {
 	c.Policies = nil
-	return each(ctx, from, trash.Policies, func(_ object.Ref, p *v1alpha1.TrashPolicy) { c.Policies = append(c.Policies, p) })
+	err := each(ctx, from, trash.Policies, func(_ object.Ref, p *v1alpha1.TrashPolicy) { c.Policies = append(c.Policies, p) })
+	slices.SortFunc(c.Policies, func(a, b *v1alpha1.TrashPolicy) int { return cmp.Compare(a.Name, b.Name) })
+	return err
 }
 
 func each[T any](ctx context.Context, from cluster.Cluster, source app.Source, take func(object.Ref, T)) error {
-	all, err := from.All(ctx, source)
-	if err != nil {
+	if err := from.Each(ctx, source, func(ref object.Ref, value any) { take(ref, value.(T)) }); err != nil {
 		return fmt.Errorf("list the objects of kind %s: %w", source.Kind.Kind, err)
-	}
-	for _, found := range all {
-		take(found.Object.Ref, found.Value.(T))
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/trash"
 	"keeper.dev/keeper/test/internal/world"
 )
@@ -96,21 +97,29 @@ func measureTrashDelays(t *testing.T, r *report) {
 	r.add(figure{"A Namespace with 100 claims, until it is gone, median", "the same with no Keeper", "ms", medianMillis(teardown[kept]), medianMillis(teardown[bare]), 1.1})
 }
 
-// measureTrashMemory compares two first starts: on an empty cluster, and on the same with so many volumes, which all need their notes.
+// measureTrashMemory compares a first start on so many volumes, which all need their notes, with two others: one on
+// the cluster before it had any, and one of a shard that leaves the trash to another.
 func measureTrashMemory(t *testing.T, r *report, volumes int) {
 	t.Helper()
 	s := installed(t, 0)
-	start := func(volumes int) float64 {
-		s.StartKeeper()
-		awaitVolumes(s, volumes, trash.NoteKey)
+	start := func(noted int, flags ...string) float64 {
+		s.StartKeeper(flags...)
+		awaitVolumes(s, noted, trash.NoteKey)
 		s.Check(s.Controller.Rest(t.Context()))
 		return peak(s, s.Controller.Process)
 	}
-	without := start(0)
-	s.Check(s.Controller.Stop())
-	s.Controller = nil
+	stop := func() {
+		s.Check(s.Controller.Stop())
+		s.Controller = nil
+	}
+	empty := start(0)
+	stop()
 	withDisks(s, volumes, nil, "")
-	r.add(figure{fmt.Sprintf("Peak memory that %d volumes and their claims add", volumes), "the target", "MiB", start(volumes) - without, 20, 1})
+	noTrash := start(0, "--shard-except", object.Namespace)
+	stop()
+	all := start(volumes)
+	r.add(figure{fmt.Sprintf("Peak memory that the trash adds, with %d volumes", volumes), "the target", "MiB", all - noTrash, 20, 1})
+	r.add(figure{"Peak memory that those volumes and their claims add in all", "the target", "MiB", all - empty, 20, 1})
 	gone := s.NewDisk("gone", "")
 	s.On(gone.Claim, "delete").OK()
 	gone.Trashed()
