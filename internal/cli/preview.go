@@ -76,7 +76,7 @@ It exits 1 if the answer may lie in what it could not read, build or predict.`,
 		case cmd.Flags().Changed("path") && len(*files) > 0:
 			return errors.New("give either -f or --path")
 		case cmd.Flags().Changed("path") && *dir == "":
-			return errors.New("--path needs the folder of a checkout, such as --path .")
+			return errors.New("--path needs the folder of a checkout")
 		}
 		next, err := preview.ReadManifests(e.tools, e.In, *files)
 		if err != nil {
