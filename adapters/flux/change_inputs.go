@@ -27,10 +27,10 @@ func sourceNamed(kind, namespace, name string) object.Ref {
 	return object.Ref{Group: chartKind.Group, Kind: kind, Namespace: namespace, Name: name}
 }
 
-// readersOfChanged lists the parents of a kind that read a source or a ConfigMap, if the manifest changes that.
+// readersOfChanged lists the parents of a kind that read a source, a ConfigMap or a Secret, if the manifest changes that.
 func readersOfChanged[T any](r *cascade.Reading, m *cascade.Manifest, kind schema.GroupKind, reads func(*T) bool) (readers []object.Ref) {
 	place, part := cascade.Place{Kind: kind}, "spec"
-	if m.Ref.GroupKind() == object.ConfigMapKind {
+	if input := m.Ref.GroupKind(); input == object.ConfigMapKind || input == object.SecretKind {
 		place.Namespace, part = m.Ref.Namespace, "data"
 	} else if m.Ref.Group != chartKind.Group {
 		return nil
@@ -41,7 +41,7 @@ func readersOfChanged[T any](r *cascade.Reading, m *cascade.Manifest, kind schem
 			readers = append(readers, parent.Object.Ref)
 		}
 	}
-	if len(readers) == 0 && unread == "" || !r.Alters(m, part) {
+	if len(readers) == 0 && unread == "" || !r.ChangesInput(m, part) {
 		return nil
 	}
 	r.Missed(object.NewRef(kind, place.Namespace, ""), unread, part == "spec")

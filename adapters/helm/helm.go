@@ -6,13 +6,13 @@
 package helm
 
 import (
-	"fmt"
 	"regexp"
 	"strconv"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"keeper.dev/keeper/adapters/helm/record"
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
 )
@@ -85,5 +85,5 @@ func RecordOf(o *object.Object) (key object.AppKey, revision int, ok bool) {
 	key = object.AppKey{Namespace: o.Ref.Namespace, Name: o.Labels["name"]}
 	revision, err := strconv.Atoi(o.Labels["version"])
 	return key, revision, err == nil && key.Name != "" && !object.ReservedName(key.Name) &&
-		o.Ref.Name == fmt.Sprintf("sh.helm.release.v1.%s.v%d", key.Name, revision)
+		o.Ref.Name == record.Name(key.Name, revision)
 }

@@ -41,6 +41,8 @@ type Step struct {
 	unknown, fails string
 	lists          sets.Set[object.Ref]
 	above          *Step
+	// sent is what Sends has returned.
+	sent []*Manifest
 }
 
 // Manifest is one object as its tool is going to send it.
@@ -65,13 +67,13 @@ func (s *Step) Lists(ref object.Ref) bool { return s.lists.Has(ref) }
 
 // Sends returns the step's manifests. The Worst may send anything for each of the app's present objects.
 func (s *Step) Sends(present []object.Ref) []*Manifest {
-	all := s.Manifests
+	s.sent = s.Manifests
 	if s.Worst {
 		for _, ref := range present {
-			all = append(all, &Manifest{Ref: ref, By: s})
+			s.sent = append(s.sent, &Manifest{Ref: ref, By: s})
 		}
 	}
-	return all
+	return s.sent
 }
 
 // Versions returns a step's parent as it is, or nil, and as it is going to be. Both are nil if that is not known.
@@ -100,9 +102,15 @@ func (g *Graph) Apply(p Proposal) *Result {
 			if w.take(s, p.Target); p.OnlyTarget && !s.Applies && s.unknown == "" {
 				unseen = append(unseen, s.Parent)
 			}
+			if assumes := p.Change[s.Parent].Assumes; assumes != "" {
+				w.Note(s.Parent, "%s", assumes)
+			}
+		}
+		if p.OnlyTarget {
+			w.doubtReadersOfDeleted(p.Change)
 		}
 		if len(unseen) > 0 {
-			w.Note(p.Target, "The input does not show the sources and the Secrets of %s, so what those apply is taken to stay as it is.", phrase.Some(unseen, mostNamed))
+			w.Note(p.Target, "The input does not show the sources and the encrypted values of %s, so what those apply is taken to stay as it is.", phrase.Some(unseen, mostNamed))
 		}
 	})
 }
@@ -184,12 +192,10 @@ func (o *outliner) add(parent object.Ref, own object.Mapping, above *Step) {
 func (o *outliner) addReaders() {
 	for _, ref := range slices.SortedFunc(maps.Keys(o.applied), object.CompareRefs) {
 		m := o.applied[ref][0]
-		for _, finder := range app.Each[InputFinder](o.Tools) {
-			for _, reader := range finder.ReadersOfChanged(o.Reading, m) {
-				o.add(reader, nil, m.By)
-				if s := o.byParent[reader]; !s.Applies {
-					s.unknown = cmp.Or(s.unknown, "it reads "+ref.String()+", which changes")
-				}
+		for _, reader := range o.readersOfChanged(m) {
+			o.add(reader, nil, m.By)
+			if s := o.byParent[reader]; !s.Applies {
+				s.unknown = cmp.Or(s.unknown, "it reads "+ref.String()+", which may change")
 			}
 		}
 	}

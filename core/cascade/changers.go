@@ -34,7 +34,7 @@ type Outline struct {
 
 // InputFinder is a Changer whose parents also go by other objects, such as a source or a ConfigMap of values.
 type InputFinder interface {
-	// ReadersOfChanged lists the parents that go by the object, if the manifest changes it.
+	// ReadersOfChanged lists the parents that go by the object, if Reading.ChangesInput holds for the manifest.
 	ReadersOfChanged(r *Reading, m *Manifest) []object.Ref
 }
 

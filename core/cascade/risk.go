@@ -88,7 +88,11 @@ func (w *Walk) notBuilt(parent object.Ref, own object.Mapping, why string) {
 	w.unbuilt = append(w.unbuilt, remark)
 }
 
-// supposeAnyChange deletes all that some change of a parent's manifests could.
+func (w *Walk) isUnbuilt(parent object.Ref) bool {
+	return slices.ContainsFunc(w.unbuilt, func(r Remark) bool { return r.Ref == parent })
+}
+
+// supposeAnyChange deletes all that some change of a parent's manifests could, also through the parents that read them.
 func (w *Walk) supposeAnyChange(above *Node, parent object.Ref, own object.Mapping) {
 	if w.supposed.Has(parent) {
 		return
@@ -96,7 +100,13 @@ func (w *Walk) supposeAnyChange(above *Node, parent object.Ref, own object.Mappi
 	w.supposed.Insert(parent)
 	n := w.Enter(above, parent, "")
 	if changer := w.changerOf(parent); changer != nil {
-		changer.Change(w, n, &Step{Parent: parent, Own: own, Applies: true, Worst: true})
+		worst := &Step{Parent: parent, Own: own, Applies: true, Worst: true}
+		changer.Change(w, n, worst)
+		for _, m := range worst.sent {
+			for _, reader := range w.readersOfChanged(m) {
+				w.supposeAnyChange(n, reader, nil)
+			}
+		}
 		return
 	}
 	if o := w.Find(parent).Object; o != nil && n.Fate != Deleted {

@@ -69,7 +69,7 @@ func Build(ctx context.Context, from app.BuildReader, rules Rules, target object
 	if err != nil {
 		return nil, fmt.Errorf("read the source of %s: %w", target, err)
 	}
-	b.origin = own.origin()
+	b.origin, b.cluster.fetched = own.origin(), own.Status.Artifact.LastUpdateTime.Time
 	if err := b.checkRoot(ks); err != nil {
 		return nil, err
 	}
@@ -83,7 +83,15 @@ func Build(ctx context.Context, from app.BuildReader, rules Rules, target object
 	if err != nil {
 		return nil, err
 	}
-	return b.change(ctx, outcomes, next)
+	if err := b.checkPath(ctx, next, target); err != nil {
+		return nil, err
+	}
+	change, err := b.change(ctx, outcomes, next)
+	if manifests, built := change[target]; built {
+		manifests.Assumes = b.cluster.assumption()
+		change[target] = manifests
+	}
+	return change, err
 }
 
 // settle builds in rounds, as the cluster would: what one parent applies may add or change others, their sources and their variables.
@@ -143,14 +151,15 @@ func (b *builder) change(ctx context.Context, all outcomes, next *state) (app.Ch
 	change := app.Change{}
 	for _, ref := range all.parents() {
 		o, live := all[ref], b.cluster.kustomizations[ref]
-		if next.pruned[ref] {
+		switch {
+		case next.pruned[ref]:
 			// It may still see the commit. That matters only if it does not take its objects along anyway.
 			if o.err != nil || live == nil || !b.rules.Orphans(live) {
 				continue
 			}
-		} else if live != nil {
+		case live != nil:
 			o = b.withRace(ctx, next, ref, o)
-		} else if b.cluster.parents[ref] != nil {
+		case b.cluster.parents[ref] != nil:
 			o = b.withChartRace(ctx, ref, o)
 		}
 		m, err := o.manifests()

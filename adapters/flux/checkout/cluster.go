@@ -3,6 +3,8 @@ package checkout
 import (
 	"context"
 	"fmt"
+	"sync"
+	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
@@ -23,6 +25,10 @@ type cluster struct {
 	kustomizations map[object.Ref]*kustomizev1.Kustomization
 	others         memo[object.Ref, *unstructured.Unstructured]
 	kinds          memo[schema.GroupKind, *app.ServedKind]
+	// fetched is when the target's source got the commit that the cluster has.
+	fetched time.Time
+	// twins has what masked returns. assumed has, as its keys, the encrypted objects that were taken to be as they are.
+	twins, assumed sync.Map
 }
 
 // parentKind takes the kind of a Kustomization or of a HelmRelease.

@@ -2,7 +2,6 @@ package checkout
 
 import (
 	"context"
-	"encoding/base64"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -24,15 +23,16 @@ func dataOf(u *unstructured.Unstructured) map[string]string {
 	if u == nil {
 		return nil
 	}
-	data, fields := map[string]string{}, object.Mapping(u.Object)
-	for key := range fields.Child("data") {
-		data[key] = fields.Child("data").Text(key)
-		if decoded, err := base64.StdEncoding.DecodeString(data[key]); err == nil && u.GetKind() == object.SecretKind.Kind {
-			data[key] = string(decoded)
+	return object.DataOf(u.Object)
+}
+
+// openData is dataOf with all that comes from a Secret hidden.
+func (c *cluster) openData(u *unstructured.Unstructured) map[string]string {
+	data := dataOf(c.masked(u))
+	for key := range data {
+		if u.GetKind() == object.SecretKind.Kind {
+			data[key] = hidden
 		}
-	}
-	for key := range fields.Child("stringData") {
-		data[key] = fields.Child("stringData").Text(key)
 	}
 	return data
 }
@@ -50,7 +50,10 @@ func (s *state) changesData(ctx context.Context, ref object.Ref) bool {
 	if err == nil {
 		return fingerprint(dataOf(next)) != fingerprint(dataOf(live))
 	}
-	// What SOPS has encrypted counts as unchanged.
+	if s.isNewlyEncrypted(next) {
+		return true
+	}
+	// Whatever else SOPS has encrypted counts as unchanged.
 	for _, value := range dataOf(next) {
 		if !strings.Contains(value, sopsPrefix) {
 			return true

@@ -3,6 +3,7 @@ package checkout
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +16,7 @@ import (
 
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/phrase"
 )
 
@@ -119,11 +121,25 @@ func (b *builder) checkRoot(target *kustomizev1.Kustomization) error {
 			paths = append(paths, folder)
 		}
 	}
-	// A commit may well remove the only path that there is.
+	// A commit may well move the only path that there is.
 	if slices.Sort(paths); len(paths) == 0 || len(paths) == 1 && top == here || slices.ContainsFunc(paths, b.directory.has) {
 		return nil
 	}
 	return fmt.Errorf("%s is not the root of a checkout of %s: it has none of the paths that Kustomizations use, such as %s", dir, sourceOf(target), phrase.OneLine(paths[0]))
+}
+
+// checkPath refuses a checkout that lacks the path of a target that is to stay. Flux would prune nothing, but it is far more often another repository.
+func (b *builder) checkPath(ctx context.Context, next *state, target object.Ref) error {
+	ks, err := parent[kustomizev1.Kustomization](ctx, next, target)
+	if err != nil || next.pruned[target] {
+		return nil //nolint:nilerr // the target's outcome has the error
+	}
+	folder := clean(ks.Spec.Path)
+	if a, err := b.artifact(ctx, next, sourceOf(ks)); err != nil || a.folders[folder] || a.gapUnder(folder) != "" {
+		return nil //nolint:nilerr // as above
+	}
+	return fmt.Errorf("%s has no path %s, which %s applies. Is it a checkout of %s? If the commit removes that path, Flux fails and prunes nothing",
+		b.directory.root.Name(), phrase.OneLine(folder), target, sourceOf(ks))
 }
 
 // topOfRepository is empty for a folder that is in no Git repository.

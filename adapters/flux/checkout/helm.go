@@ -101,7 +101,7 @@ func (h *helm) pull(c chart, dir string, flags ...string) (string, error) {
 	return "", unknownf("helm cannot fetch its chart %s from %s", strings.TrimSpace(c.Name+" "+c.Version), address.Host)
 }
 
-// template renders a chart without its hooks. A schema can name URLs and files, so none is checked.
+// template renders a chart. A schema can name URLs and files, so none is checked.
 func (h *helm) template(release, namespace, chart string, values map[string]any, upgrade bool) ([]byte, error) {
 	cluster, err := h.capabilities()
 	if err != nil {
@@ -111,20 +111,12 @@ func (h *helm) template(release, namespace, chart string, values map[string]any,
 	if err != nil {
 		return nil, err
 	}
-	args := []string{"template", "--namespace=" + namespace, "--values=-", "--no-hooks", "--skip-schema-validation", "--kube-version=" + cluster.Version}
+	args := []string{"template", "--namespace=" + namespace, "--values=-", "--skip-schema-validation", "--kube-version=" + cluster.Version}
 	for _, api := range cluster.APIs {
 		args = append(args, "--api-versions="+api)
 	}
-	operands := []string{"--", release, chart}
 	if upgrade {
-		// Some charts, such as Bitnami's, refuse an upgrade in which they cannot look up their passwords.
-		if text, err := h.run(input, slices.Concat(args, []string{"--is-upgrade"}, operands)...); !errors.Is(err, errHelmFailed) {
-			return text, err
-		}
+		args = append(args, "--is-upgrade")
 	}
-	text, err := h.run(input, slices.Concat(args, operands)...)
-	if errors.Is(err, errHelmFailed) {
-		return nil, unknownf("helm cannot render its chart with its values; helm template shows why")
-	}
-	return text, err
+	return h.run(input, append(args, "--", release, chart)...)
 }

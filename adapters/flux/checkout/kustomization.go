@@ -8,6 +8,7 @@ import (
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kjson "k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
 
 	"keeper.dev/keeper/adapters/helm/manifest"
@@ -90,22 +91,33 @@ func (b *builder) objectsOf(ctx context.Context, ks *kustomizev1.Kustomization, 
 	}
 	var objects []*unstructured.Unstructured
 	for _, resource := range built.Resources() {
-		if err := vars.substitute(ctx, resource); err != nil {
+		masked, err := vars.substitute(ctx, resource)
+		if err != nil {
 			return nil, err
 		}
-		u := &unstructured.Unstructured{}
-		if data, err := resource.MarshalJSON(); err != nil || kjson.Unmarshal(data, &u.Object) != nil {
+		u := asObject(resource)
+		twin := u
+		if masked != nil {
+			twin = asObject(masked)
+		}
+		if u == nil || twin == nil {
 			return nil, files.explain(errors.New("an object cannot be written as JSON"))
 		}
+		b.cluster.place(twin, "")
 		switch {
 		case u.GetAPIVersion() == "" || u.GetKind() == "" || u.GetName() == "":
 			return nil, files.incomplete()
 		case u.GetAPIVersion() == types.KustomizationVersion && u.GetKind() == types.KustomizationKind:
 			continue
 		case !b.cluster.place(u, ""):
-			return nil, failsf("%s names no namespace, and spec.targetNamespace is not set", refOf(u))
+			return nil, failsf("%s names no namespace, and spec.targetNamespace is not set", refOf(twin))
 		case ks.Spec.Decryption == nil && isEncrypted(u) && refOf(u).GroupKind() == object.SecretKind && !says(u, "decrypt", kustomizev1.DisabledValue):
-			return nil, failsf("%s is encrypted, and spec.decryption is not set", refOf(u))
+			return nil, failsf("%s is encrypted, and spec.decryption is not set", refOf(twin))
+		}
+		if masked != nil {
+			if err := b.conceal(ctx, u, twin); err != nil {
+				return nil, err
+			}
 		}
 		if common := ks.Spec.CommonMetadata; common != nil {
 			addMetadata(u, common.Labels, common.Annotations)
@@ -117,6 +129,15 @@ func (b *builder) objectsOf(ctx context.Context, ks *kustomizev1.Kustomization, 
 		keepGeneratedNames(objects, b.rules.Inventory(live))
 	}
 	return objects, nil
+}
+
+// asObject returns nil for a resource that cannot be written as JSON.
+func asObject(r *resource.Resource) *unstructured.Unstructured {
+	u := &unstructured.Unstructured{}
+	if data, err := r.MarshalJSON(); err != nil || kjson.Unmarshal(data, &u.Object) != nil {
+		return nil
+	}
+	return u
 }
 
 func ownerLabels(group, namespace, name string) map[string]string {

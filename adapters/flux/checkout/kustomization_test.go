@@ -75,7 +75,7 @@ func TestSource(t *testing.T) {
 	other := sourceOfKind("GitRepository", "other", "url: 'https://git.invalid/other'")
 	const fromOther, elsewhere = "sourceRef: {kind: GitRepository, name: other}", "unknown: GitRepository ns/other fetches another repository or revision than the checkout's"
 	playAll(t, map[string]scene{
-		"MissingPath": {live: root(""), files: files{"README": ""}, want: only("fails: its path ./app does not exist")},
+		"MissingPath": {live: root("", ks("child", "./c", "")), files: files{"app/README": ""}, want: map[string]string{"root": "", "child": "fails: its path ./c does not exist"}},
 		"EmptiedPath": {live: root(""), files: files{"app/README": ""}, want: only("")},
 		"Defaults":    {live: root(""), files: files{"app/a.yaml": cm("a"), "app/.sops.yaml": "creation_rules: []", "app/.github/ci.yaml": "on: push"}, want: only("a")},
 		"RulesEndDefaults": {
@@ -149,7 +149,7 @@ func TestTree(t *testing.T) {
 			want: map[string]string{"root": "", "grandchild": "fails: its path g does not exist"},
 		},
 		"RemovesItsOwnPath": {
-			live: []string{ks("root", "app", "", "ks:root")}, files: files{"app/self.yaml": ks("root", "absent", "")}, want: only("fails: its path absent does not exist"),
+			live: []string{ks("root", "app", "", "ks:root")}, files: files{"app/self.yaml": ks("root", "absent", "")}, wantErr: "has no path absent",
 		},
 		"Circle": {
 			live: root(""), files: files{"app/self.yaml": ks("root", "b", ""), "b/self.yaml": ks("root", "app", "")}, wantErr: "still change each other",
@@ -171,7 +171,7 @@ func TestVariables(t *testing.T) {
 	}
 	uses := files{"app/a.yaml": cm("${A}-${B}-${C:=default}")}
 	playAll(t, map[string]scene{
-		"FromTheCluster": {live: root(from("Secret", "vars"), document("v1", "Secret", "vars", "data: {A: bGl2ZQ==, B: eA==}")), files: uses, want: only("live-inline-default")},
+		"FromTheCluster": {live: root(from("Secret", "vars"), document("v1", "Secret", "vars", "data: {A: bGl2ZQ==, B: eA==}"), cm("live-inline-default")), files: uses, want: only("live-inline-default")},
 		"FromGit": {
 			live:  root("", configMap("vars", "A: live"), ks("child", "c", from("ConfigMap", "vars"))),
 			files: files{"app/vars.yaml": configMap("vars", "A: next"), "c/a.yaml": cm("${A}")}, want: map[string]string{"root": "vars", "child": "next"},
@@ -190,12 +190,12 @@ func TestVariables(t *testing.T) {
 			files: files{"app/a.yaml": document("v1", "ConfigMap", "${A}", "  annotations: {kustomize.toolkit.fluxcd.io/substitute: disabled}")},
 		},
 		"Encrypted": {
-			live:  root(from("Secret", "vars"), document("v1", "Secret", "vars", "data: {A: bGl2ZQ==}")),
+			live:  root(from("Secret", "vars"), document("v1", "Secret", "vars", "data: {A: bGl2ZQ==}"), cm("live")),
 			files: files{"app/a.yaml": cm("${A}"), "app/vars.yaml": encrypted("vars", "A")}, want: only("live vars"),
 		},
 		"EncryptedAndNew": {
 			live: root(from("Secret", "vars"), document("v1", "Secret", "vars", "")), files: files{"app/a.yaml": cm("x${A}"), "app/vars.yaml": encrypted("vars", "A")},
-			want: only("unknown: it uses the variable A, which is encrypted in Secret ns/vars and cannot be read from the cluster"),
+			want: only("unknown: it uses the variable A of Secret ns/vars, " + whichIsEncrypted),
 		},
 		"GeneratedFromEncrypted": {
 			reason: "The hash in the name is that of the decrypted file.",

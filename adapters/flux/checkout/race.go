@@ -39,6 +39,9 @@ func (b *builder) withRace(ctx context.Context, next *state, ref object.Ref, fin
 // withChartRace adds what a HelmRelease may drop if its chart, which is in the checkout, reaches it before its next values do.
 func (b *builder) withChartRace(ctx context.Context, ref object.Ref, final outcome) outcome {
 	if early, err := b.release(ctx, b.cluster.now(), ref); err == nil {
+		if _, fails := errors.AsType[failsError](final.err); fails {
+			return outcome{Manifests: early}
+		}
 		applied := refsOf(early.Objects)
 		for _, u := range final.Objects {
 			if !applied[refOf(u)] {

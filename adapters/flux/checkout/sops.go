@@ -2,15 +2,56 @@ package checkout
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 )
 
-// Keeper has no keys. It takes each value that SOPS has encrypted to be what the cluster holds in its place.
+// Keeper has no keys. It takes each value that SOPS has encrypted to be what the cluster holds in its place,
+// unless the file was edited after the cluster got its present commit.
+
+// whichIsEncrypted ends a clause about such a value that the cluster lacks.
+const whichIsEncrypted = "which is encrypted, and is new, changed or cannot be read from the cluster"
+
+// lastModified matches the time that SOPS puts into a file of YAML, JSON or variables.
+var lastModified = regexp.MustCompile(`lastmodified"?\s*[:=]\s*["']?([0-9T:Z+-]+)`)
+
+// isNewlyEncrypted reports whether SOPS has written a manifest, or a file that it is generated from, since the cluster got its commit.
+func (c *cluster) isNewlyEncrypted(u *unstructured.Unstructured) bool {
+	if u == nil || c.fetched.IsZero() {
+		return false
+	}
+	data := dataOf(u)
+	times := []string{object.Mapping(u.Object).Child("sops").Text("lastmodified"), data["sops_lastmodified"]}
+	for _, value := range data {
+		if match := lastModified.FindStringSubmatch(value); match != nil {
+			times = append(times, match[1])
+		}
+	}
+	return slices.ContainsFunc(times, func(text string) bool {
+		written, err := time.Parse(time.RFC3339, text)
+		return err == nil && written.After(c.fetched)
+	})
+}
+
+// assumption names the encrypted objects that parents read, and that were taken to be as they are. It is empty if there is none.
+func (c *cluster) assumption() string {
+	var refs []object.Ref
+	for ref := range c.assumed.Range {
+		refs = append(refs, ref.(object.Ref))
+	}
+	if slices.SortFunc(refs, object.CompareRefs); len(refs) == 0 {
+		return ""
+	}
+	const mostNamed = 3
+	return "Keeper has no SOPS keys, so the encrypted values of " + phrase.Some(refs, mostNamed) + " are taken to stay as they are."
+}
 
 // sopsPrefix starts each such value.
 const sopsPrefix = "ENC[AES256_GCM,"

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"keeper.dev/keeper/core/object"
@@ -48,6 +49,11 @@ type sourceFields struct {
 		RecurseSubmodules bool      `json:"recurseSubmodules"`
 		SparseCheckout    []string  `json:"sparseCheckout"`
 	} `json:"spec"`
+	Status struct {
+		Artifact struct {
+			LastUpdateTime metav1.Time `json:"lastUpdateTime"`
+		} `json:"artifact"`
+	} `json:"status"`
 }
 
 type revision struct {

@@ -82,7 +82,10 @@ func (s *state) get(ctx context.Context, ref object.Ref) (*unstructured.Unstruct
 	}
 	live, err := s.cluster.get(ctx, ref)
 	switch {
+	case encrypted && s.isNewlyEncrypted(next) && (live == nil || !leavesLiveObject(next)):
+		return next, nil
 	case encrypted && (live == nil || !leavesLiveObject(next)):
+		s.assumed.Store(ref, true)
 		return decrypted(next, live), nil
 	case next != nil && live == nil && err == nil:
 		return next, nil

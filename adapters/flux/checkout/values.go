@@ -1,7 +1,9 @@
 package checkout
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -9,6 +11,8 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"helm.sh/helm/v4/pkg/strvals"
 	"sigs.k8s.io/yaml"
+
+	"keeper.dev/keeper/core/object"
 )
 
 func (s *state) changesValues(ctx context.Context, hr *helmv2.HelmRelease) bool {
@@ -17,36 +21,59 @@ func (s *state) changesValues(ctx context.Context, hr *helmv2.HelmRelease) bool 
 	})
 }
 
+// values are those of a HelmRelease.
+type values struct {
+	all map[string]any
+	// secrets lists the texts among them that come from Secrets.
+	secrets []string
+}
+
 // values merges spec.valuesFrom, in order, and then spec.values.
-func (s *state) values(ctx context.Context, hr *helmv2.HelmRelease) (map[string]any, error) {
-	values, inline := map[string]any{}, hr.GetValues()
+func (s *state) values(ctx context.Context, hr *helmv2.HelmRelease) (values, error) {
+	var v values
+	inline := hr.GetValues()
+	if own := s.next[object.NewRef(parentKind(helmv2.HelmReleaseKind), hr.Namespace, hr.Name)]; own != nil {
+		v.secrets = textsOnlyIn(own.Object["spec"], s.masked(own).Object["spec"])
+	}
+	if encrypted, _ := json.Marshal(inline); s.parents[object.NewRef(parentKind(helmv2.HelmReleaseKind), hr.Namespace, hr.Name)] != nil && bytes.Contains(encrypted, []byte(sopsPrefix)) {
+		return v, unknownf("its values are encrypted, and the cluster does not have them yet")
+	}
 	for _, from := range hr.Spec.ValuesFrom {
 		ref := dataRef(from.Kind, hr.Namespace, from.Name)
 		u, err := s.get(ctx, ref)
 		if err != nil {
-			return nil, unknownf("it takes values from an object that is out of reach: %s", err)
+			return v, unknownf("it takes values from an object that is out of reach: %s", err)
 		}
-		text, found := dataOf(u)[from.GetValuesKey()]
-		var more map[string]any
+		key := from.GetValuesKey()
+		text, found := dataOf(u)[key]
+		var more, open map[string]any
 		switch {
 		case !found && from.Optional:
 		case u == nil:
-			return nil, unknownf("it takes values from %s, which is neither in the cluster nor in the checkout", ref)
+			return v, unknownf("it takes values from %s, which is neither in the cluster nor in the checkout", ref)
+		case !found && s.next[ref] == nil:
+			// An operator may be about to add it.
+			return v, unknownf("it takes values from the key %s of %s, which is not there yet", key, ref)
 		case !found:
-			return nil, failsf("%s has no key %s to take values from", ref, from.GetValuesKey())
+			return v, failsf("%s has no key %s to take values from", ref, key)
 		case strings.Contains(text, sopsPrefix):
-			return nil, unknownf("it takes values from %s, which is encrypted and cannot be read from the cluster", ref)
+			return v, unknownf("it takes values from %s, %s", ref, whichIsEncrypted)
 		case from.TargetPath != "":
 			// As in Flux, this writes into the lists and maps that it shares with the inline values, and so overrides those.
-			if values = merge(values, inline); setValue(values, from, text) != nil {
-				return nil, failsf("the value in %s does not fit its targetPath", ref)
+			if v.all = merge(v.all, inline); setValue(v.all, from, text) != nil {
+				return v, failsf("the value in %s does not fit its targetPath", ref)
 			}
+			v.secrets = append(v.secrets, textsOnlyIn(text, s.openData(u)[key])...)
 		case admit([]byte(text)) != nil || yaml.Unmarshal([]byte(text), &more) != nil:
-			return nil, unknownf("the values in %s are not valid YAML, or too large", ref)
+			return v, unknownf("the values in %s are not valid YAML, or too large", ref)
+		default:
+			_ = yaml.Unmarshal([]byte(s.openData(u)[key]), &open) // all of them count as secret then
+			v.secrets = append(v.secrets, textsOnlyIn(more, open)...)
 		}
-		values = merge(values, more)
+		v.all = merge(v.all, more)
 	}
-	return merge(values, inline), nil
+	v.all = merge(v.all, inline)
+	return v, nil
 }
 
 // setValue reads the text as the flag --set does, or --set-string if it is quoted.

@@ -14,12 +14,15 @@ import (
 	"sigs.k8s.io/kustomize/api/resource"
 
 	"keeper.dev/keeper/adapters/helm/manifest"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/phrase"
 )
 
 // variables are those of a Kustomization's spec.postBuild. The zero value substitutes nothing.
 type variables struct {
 	Values map[string]any
+	// Open is Values with all that comes from a Secret hidden.
+	Open map[string]any
 	// Hidden says, for some names, why the value is unknown, and Unread why that of any name without a value is.
 	Hidden map[string]string
 	Unread string
@@ -33,7 +36,7 @@ func (s *state) variables(ctx context.Context, ks *kustomizev1.Kustomization) (v
 	if ks.Spec.PostBuild == nil {
 		return variables{}, nil
 	}
-	v := variables{Values: map[string]any{}, Hidden: map[string]string{}, Always: ks.GetSubstituteStrategy() == kustomizev1.SubstituteStrategyAlways}
+	v := variables{Values: map[string]any{}, Open: map[string]any{}, Hidden: map[string]string{}, Always: ks.GetSubstituteStrategy() == kustomizev1.SubstituteStrategyAlways}
 	for _, from := range ks.Spec.PostBuild.SubstituteFrom {
 		ref := dataRef(from.Kind, ks.Namespace, from.Name)
 		u, err := s.get(ctx, ref)
@@ -46,52 +49,71 @@ func (s *state) variables(ctx context.Context, ks *kustomizev1.Kustomization) (v
 			// Flux waits for it, and an operator may be about to make it.
 			return v, unknownf("it takes variables from %s, which is neither in the cluster nor in the checkout", ref)
 		}
+		open := s.openData(u)
 		for name, value := range dataOf(u) {
-			v.Values[name] = value
+			v.Values[name], v.Open[name] = value, open[name]
 			if delete(v.Hidden, name); strings.Contains(value, sopsPrefix) {
-				v.Hidden[name] = fmt.Sprintf("it uses the variable %s, which is encrypted in %s and cannot be read from the cluster", name, ref)
+				v.Hidden[name] = fmt.Sprintf("it uses the variable %s of %s, %s", name, ref, whichIsEncrypted)
 			}
 		}
 	}
+	own := s.next[kustomizationRef(ks.Namespace, ks.Name)]
 	for name, value := range ks.Spec.PostBuild.Substitute {
-		v.Values[name] = value
+		if v.Values[name], v.Open[name] = value, value; s.masked(own) != own {
+			v.Open[name] = object.Mapping(s.masked(own).Object).Child("spec").Child("postBuild").Child("substitute").Text(name)
+		}
 	}
 	maps.DeleteFunc(v.Hidden, func(name, _ string) bool { _, inline := ks.Spec.PostBuild.Substitute[name]; return inline })
 	return v, nil
 }
 
 // substitute leaves a variable empty that has no value. Flux fails instead if it is set to be strict, which prunes less.
-func (v *variables) substitute(ctx context.Context, r *resource.Resource) error {
+// If it has used a value from a Secret, it returns a twin of the object in which that is hidden.
+func (v *variables) substitute(ctx context.Context, r *resource.Resource) (twin *resource.Resource, err error) {
 	key := kustomizev1.GroupVersion.Group + "/substitute"
 	if len(v.Values) == 0 && v.Unread == "" && !v.Always || r.GetLabels()[key] == kustomizev1.DisabledValue || r.GetAnnotations()[key] == kustomizev1.DisabledValue {
-		return nil
+		return nil, nil
 	}
 	// The caller finds the fault of an object that cannot be written.
 	text, _ := r.AsYAML()
 	switch uses := bytes.Count(text, []byte("$")); {
 	case uses == 0:
-		return nil
+		return nil, nil
 	case uses > maxVariableUses:
-		return errTooManyVariables
+		return nil, errTooManyVariables
 	}
 	malformed := fmt.Errorf("%s has a malformed variable, or is not valid YAML once its variables are substituted", phrase.OneLine(r.GetKind()+" "+r.GetName()))
 	tree, err := envsubst.Parse(string(text))
 	if err != nil {
-		return malformed
+		return nil, malformed
 	}
-	used := map[string]any{}
+	used, open := map[string]any{}, map[string]any{}
 	length, err := v.measure(tree.Root, used)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if v.added += max(0, length-len(text)); v.added > manifest.MaxAliased {
-		return errTooManyVariables
+		return nil, errTooManyVariables
 	}
-	inline := unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"postBuild": map[string]any{"substitute": used}}}}
-	if _, err := fluxkustomize.SubstituteVariables(ctx, nil, inline, r, fluxkustomize.SubstituteWithDryRun(true), fluxkustomize.SubstituteWithAlways(true)); err != nil {
-		return malformed
+	for name := range used {
+		open[name] = v.Open[name]
 	}
-	return nil
+	if !maps.Equal(used, open) {
+		if twin = r.DeepCopy(); !fill(ctx, twin, open) {
+			return nil, unknownf("%s is valid YAML only with the value of a Secret in it", r.GetKind()+" "+r.GetName())
+		}
+	}
+	if !fill(ctx, r, used) {
+		return nil, malformed
+	}
+	return twin, nil
+}
+
+// fill reports whether the object is still valid YAML with the values in it.
+func fill(ctx context.Context, r *resource.Resource, values map[string]any) bool {
+	inline := unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"postBuild": map[string]any{"substitute": values}}}}
+	_, err := fluxkustomize.SubstituteVariables(ctx, nil, inline, r, fluxkustomize.SubstituteWithDryRun(true), fluxkustomize.SubstituteWithAlways(true))
+	return err == nil
 }
 
 // measure returns the most bytes that the text can expand to, and notes the variables that it uses. It fails if one of them is unknown.

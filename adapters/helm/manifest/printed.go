@@ -106,6 +106,18 @@ func readChunk(c chunk, b *budget) (objects []*unstructured.Unstructured, at int
 	return objects, at, err
 }
 
+// withoutValues gives a Secret checksums for its data. It has no data if that is encrypted by SOPS, or masked as `flux build` prints it.
+func withoutValues(secret object.Mapping) object.Mapping {
+	data := object.DataOf(secret)
+	m := object.Mapping{"apiVersion": secret["apiVersion"], "kind": secret["kind"], "metadata": secret["metadata"], "type": secret["type"], "data": object.Checksums(data)}
+	for _, value := range data {
+		if strings.Contains(value, "**SOPS**") || strings.Contains(value, "ENC[AES256_GCM,") {
+			delete(m, "data")
+		}
+	}
+	return m
+}
+
 func appendObjects(objects []*unstructured.Unstructured, value any) (_ []*unstructured.Unstructured, err error) {
 	if items, isList := value.([]any); isList { // as Fleet prints them
 		for _, item := range items {
@@ -140,7 +152,7 @@ func appendObjects(objects []*unstructured.Unstructured, value any) (_ []*unstru
 		return nil, errors.New("has an object with no metadata.name")
 	default:
 		if kind == object.SecretKind.Kind {
-			m = object.Mapping{"apiVersion": m["apiVersion"], "kind": kind, "metadata": m["metadata"], "type": m["type"]}
+			m = withoutValues(m)
 		}
 		// The getters of an object return nothing for a mapping that has a null in it, as charts render.
 		for _, key := range []string{"labels", "annotations"} {

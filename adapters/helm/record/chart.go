@@ -83,3 +83,31 @@ func (m *fileMention) UnmarshalJSON(data []byte) error {
 	}
 	return err
 }
+
+// Templates is what a chart renders from, less its dependencies.
+type Templates struct {
+	// Files has the content of each, by its path.
+	Files    map[string][]byte
+	Defaults map[string]any
+}
+
+// Templates returns those of the revision's chart.
+func (r *Release) Templates() (Templates, error) {
+	var fields struct {
+		Chart struct {
+			Templates []struct {
+				Name string `json:"name"`
+				Data []byte `json:"data"`
+			} `json:"templates"`
+			Values map[string]any `json:"values"`
+		} `json:"chart"`
+	}
+	if json.Unmarshal(r.data, &fields) != nil {
+		return Templates{}, errNotJSON
+	}
+	found := Templates{Files: map[string][]byte{}, Defaults: fields.Chart.Values}
+	for _, file := range fields.Chart.Templates {
+		found.Files[file.Name] = file.Data
+	}
+	return found, nil
+}

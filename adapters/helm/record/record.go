@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 
 	"keeper.dev/keeper/adapters/helm/manifest"
 	"keeper.dev/keeper/core/object"
@@ -38,6 +39,11 @@ type Release struct {
 	hookedLeftovers []object.Ref
 	// deleteHooks are the manifests of the hooks that an uninstall runs.
 	deleteHooks []string
+}
+
+// Name is that of the Secret or ConfigMap in which Helm stores a revision.
+func Name(release string, revision int) string {
+	return fmt.Sprintf("sh.helm.release.v1.%s.v%d", release, revision)
 }
 
 // Decode reads the value stored under a record's "release" key. The Release keeps that, so it must not be changed.
