@@ -38,6 +38,9 @@ type RetentionSpec struct {
 	// DeleteCRDs is true if the parent, when last seen, asked that the release's CRDs go with it.
 	// +optional
 	DeleteCRDs bool `json:"deleteCRDs,omitempty"`
+	// RemovalDeletesNothing is true if the parent, when last seen, would have left all its objects behind.
+	// +optional
+	RemovalDeletesNothing bool `json:"removalDeletesNothing,omitempty"`
 	// ClearLeaks is the parent's keeper.dev/clear-leaks, when last seen.
 	// +optional
 	ClearLeaks string `json:"clearLeaks,omitempty"`
@@ -89,6 +92,16 @@ type RememberedKeep struct {
 	// DroppedAt is when a revision of the release ceased to list or mount the claim.
 	// +optional
 	DroppedAt *metav1.Time `json:"droppedAt,omitempty"`
+
+	// InApp is true if the object was part of the installed release when Keeper last looked. Its leaving then counts as a save.
+	// +optional
+	InApp bool `json:"inApp,omitempty"`
+	// Saved is set while the object has outlived a removal, a prune or its owner.
+	// +optional
+	Saved *Saved `json:"saved,omitempty"`
+	// EventDue is true if a command has recorded that, and the controller has yet to tell of it.
+	// +optional
+	EventDue bool `json:"eventDue,omitempty"`
 }
 
 // Mark is a label or an annotation that asks for an object to be kept.

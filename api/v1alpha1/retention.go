@@ -18,6 +18,7 @@ import (
 // +kubebuilder:printcolumn:name="Sealing",type=string,JSONPath=`.status.sealing`,priority=1
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Saved",type=date,JSONPath=`.status.lastSaved`
 // +kubebuilder:printcolumn:name="Status",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 type Retention struct {
 	metav1.TypeMeta   `json:",inline"`
@@ -57,6 +58,9 @@ type RetentionStatus struct {
 	// Kept is the number of kept objects.
 	// +optional
 	Kept int `json:"kept"`
+	// LastSaved is the latest time at which one of the objects was saved.
+	// +optional
+	LastSaved *metav1.Time `json:"lastSaved,omitempty"`
 	// Objects lists each object that is kept, or whose chart's keep Keeper has taken out.
 	// +listType=atomic
 	// +optional
@@ -119,7 +123,30 @@ type ObjectStatus struct {
 	// Until is when the keep will be taken back, if a countdown is running.
 	// +optional
 	Until *metav1.Time `json:"until,omitempty"`
+	// Saved is set while the object has outlived a removal, a prune or its owner.
+	// +optional
+	Saved *Saved `json:"saved,omitempty"`
 }
+
+// Saved says when a kept object was saved, and from what.
+type Saved struct {
+	// At is when Keeper saw it happen.
+	At metav1.Time `json:"at"`
+	// From is Removal, Prune or Owner.
+	From SavedFrom `json:"from"`
+}
+
+// SavedFrom is what would have taken an object.
+type SavedFrom string
+
+const (
+	// SavedFromRemoval means that the object's app was removed.
+	SavedFromRemoval SavedFrom = "Removal"
+	// SavedFromPrune means that an upgrade or a commit dropped the object from its app.
+	SavedFromPrune SavedFrom = "Prune"
+	// SavedFromOwner means that the object's last owner was deleted.
+	SavedFromOwner SavedFrom = "Owner"
+)
 
 // State says how far the verdict on an object holds.
 type State string

@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/duration"
 
+	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/inventory"
@@ -51,6 +52,9 @@ func (t keptTable) print(w io.Writer, kept []inventory.Kept) {
 		if k.Note != "" {
 			t.printAside(w, "Note: "+k.Note)
 		}
+		if k.Saved != nil {
+			t.printAside(w, t.saved(*k.Saved))
+		}
 		if k.InUse != "" {
 			t.printAside(w, "No orphan: "+k.InUse+".")
 		}
@@ -58,6 +62,17 @@ func (t keptTable) print(w io.Writer, kept []inventory.Kept) {
 			t.printAside(w, "The keep ends in "+duration.HumanDuration(k.Until.Sub(t.now))+".")
 		}
 	}
+}
+
+var savedFrom = map[v1alpha1.SavedFrom]string{
+	v1alpha1.SavedFromRemoval: " from the removal of its app",
+	v1alpha1.SavedFromPrune:   " from a prune",
+	v1alpha1.SavedFromOwner:   " from the deletion of its owner",
+}
+
+func (t keptTable) saved(s v1alpha1.Saved) string {
+	ago := duration.HumanDuration(max(0, t.now.Sub(s.At.Time))) // the cluster's clock may be ahead
+	return fmt.Sprintf("Saved%s %s ago, at %s.", savedFrom[s.From], ago, s.At.UTC().Format(time.RFC3339))
 }
 
 func heading(k inventory.Kept) string {

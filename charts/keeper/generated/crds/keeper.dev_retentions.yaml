@@ -36,6 +36,9 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .status.lastSaved
+      name: Saved
+      type: date
     - jsonPath: .status.conditions[?(@.type=="Ready")].message
       name: Status
       type: string
@@ -247,9 +250,18 @@ spec:
                         to list or mount the claim.
                       format: date-time
                       type: string
+                    eventDue:
+                      description: EventDue is true if a command has recorded that,
+                        and the controller has yet to tell of it.
+                      type: boolean
                     group:
                       description: Group is the API group; empty for the core group.
                       type: string
+                    inApp:
+                      description: InApp is true if the object was part of the installed
+                        release when Keeper last looked. Its leaving then counts as
+                        a save.
+                      type: boolean
                     inUse:
                       description: InUse is true while a Pod or another tool uses
                         what the removed release has left. retainFor does not count
@@ -295,6 +307,21 @@ spec:
                         it.
                       format: date-time
                       type: string
+                    saved:
+                      description: Saved is set while the object has outlived a removal,
+                        a prune or its owner.
+                      properties:
+                        at:
+                          description: At is when Keeper saw it happen.
+                          format: date-time
+                          type: string
+                        from:
+                          description: From is Removal, Prune or Owner.
+                          type: string
+                      required:
+                      - at
+                      - from
+                      type: object
                     uid:
                       description: UID tells the object from a later one of the same
                         name, which inherits nothing.
@@ -355,6 +382,10 @@ spec:
               reason:
                 description: Reason is the note that was given with Keep.
                 type: string
+              removalDeletesNothing:
+                description: RemovalDeletesNothing is true if the parent, when last
+                  seen, would have left all its objects behind.
+                type: boolean
               removedAt:
                 description: RemovedAt is when Keeper saw the release gone. A policy's
                   retainFor counts from it.
@@ -435,9 +466,18 @@ spec:
                         to list or mount the claim.
                       format: date-time
                       type: string
+                    eventDue:
+                      description: EventDue is true if a command has recorded that,
+                        and the controller has yet to tell of it.
+                      type: boolean
                     group:
                       description: Group is the API group; empty for the core group.
                       type: string
+                    inApp:
+                      description: InApp is true if the object was part of the installed
+                        release when Keeper last looked. Its leaving then counts as
+                        a save.
+                      type: boolean
                     inUse:
                       description: InUse is true while a Pod or another tool uses
                         what the removed release has left. retainFor does not count
@@ -483,6 +523,21 @@ spec:
                         it.
                       format: date-time
                       type: string
+                    saved:
+                      description: Saved is set while the object has outlived a removal,
+                        a prune or its owner.
+                      properties:
+                        at:
+                          description: At is when Keeper saw it happen.
+                          format: date-time
+                          type: string
+                        from:
+                          description: From is Removal, Prune or Owner.
+                          type: string
+                      required:
+                      - at
+                      - from
+                      type: object
                     uid:
                       description: UID tells the object from a later one of the same
                         name, which inherits nothing.
@@ -592,6 +647,21 @@ spec:
                     reason:
                       description: Reason is the rule behind the verdict.
                       type: string
+                    saved:
+                      description: Saved is set while the object has outlived a removal,
+                        a prune or its owner.
+                      properties:
+                        at:
+                          description: At is when Keeper saw it happen.
+                          format: date-time
+                          type: string
+                        from:
+                          description: From is Removal, Prune or Owner.
+                          type: string
+                      required:
+                      - at
+                      - from
+                      type: object
                     source:
                       description: Source is what asked for it, such as the mark.
                       type: string
@@ -615,6 +685,11 @@ spec:
               kept:
                 description: Kept is the number of kept objects.
                 type: integer
+              lastSaved:
+                description: LastSaved is the latest time at which one of the objects
+                  was saved.
+                format: date-time
+                type: string
               notices:
                 description: Notices are things to know or to do. The Ready condition
                   repeats the most urgent.
@@ -661,6 +736,21 @@ spec:
                     reason:
                       description: Reason is the rule behind the verdict.
                       type: string
+                    saved:
+                      description: Saved is set while the object has outlived a removal,
+                        a prune or its owner.
+                      properties:
+                        at:
+                          description: At is when Keeper saw it happen.
+                          format: date-time
+                          type: string
+                        from:
+                          description: From is Removal, Prune or Owner.
+                          type: string
+                      required:
+                      - at
+                      - from
+                      type: object
                     source:
                       description: Source is what asked for it, such as the mark.
                       type: string
