@@ -2,7 +2,7 @@
 //
 // The agent is the stand-in of this package, unless UPSTREAM_BIN names a folder
 // with the real fleetagent. The CRDs are minimal, unless UPSTREAM_CRDS names a
-// folder with the real ones under fleet.
+// folder with the real ones under fleet. A Manager runs Fleet's real controller too.
 package fleetrig
 
 import (
@@ -53,21 +53,27 @@ type Rig struct {
 // Start installs Fleet's CRDs upstream, registers the downstream world, and
 // returns once its agent works. It prints which agent that is.
 func Start(ctx context.Context, upstream, downstream *world.World, cluster string) (*Rig, error) {
-	r := &Rig{Cluster: cluster, Upstream: upstream, Downstream: downstream, BundleNamespace: "fleet-" + cluster}
-	r.DeploymentNamespace = "cluster-" + r.BundleNamespace + "-" + cluster
-	if err := r.findAgent(ctx); err != nil {
+	if err := InstallCRDs(ctx, upstream); err != nil {
 		return nil, err
 	}
-	if err := InstallCRDs(ctx, upstream); err != nil {
+	r, err := enrol(ctx, upstream, downstream, "fleet-"+cluster, cluster)
+	if err != nil {
+		return nil, err
+	}
+	return r, r.StartAgent(ctx)
+}
+
+// enrol gives the agent of a cluster all that it needs to start.
+func enrol(ctx context.Context, upstream, downstream *world.World, workspace, cluster string) (*Rig, error) {
+	r := &Rig{Cluster: cluster, Upstream: upstream, Downstream: downstream, BundleNamespace: workspace}
+	r.DeploymentNamespace = "cluster-" + workspace + "-" + cluster
+	if err := r.findAgent(ctx); err != nil {
 		return nil, err
 	}
 	if err := r.installRoles(ctx); err != nil {
 		return nil, err
 	}
-	if err := r.register(ctx); err != nil {
-		return nil, err
-	}
-	return r, r.StartAgent(ctx)
+	return r, r.register(ctx)
 }
 
 func (r *Rig) findAgent(ctx context.Context) (err error) {
