@@ -1,7 +1,6 @@
 package argocd
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,7 +10,6 @@ import (
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/cascade"
 	"keeper.dev/keeper/core/object"
-	"keeper.dev/keeper/core/phrase"
 )
 
 // This file follows Argo CD 3.5.
@@ -50,12 +48,16 @@ func (a Applications) delete(w *cascade.Walk, n *cascade.Node, application objec
 		return
 	}
 	if m.remote() {
-		if to := m.Spec.Destination; m.cascades() {
-			w.Elsewhere(n.Ref, fmt.Sprintf("Argo CD deletes its %s in the cluster %s.",
-				phrase.Count(len(m.Status.Resources), "object"), phrase.OneLine(cmp.Or(to.Name, to.Server))), "")
+		if m.cascades() {
+			a.noteDestination(w, n.Ref, m)
 		}
 		return
 	}
+	a.deleteTracked(w, n, m, application)
+}
+
+// deleteTracked is delete in the cluster that has the objects. application is zero if that is not the Application's own.
+func (a Applications) deleteTracked(w *cascade.Walk, n *cascade.Node, m *manifest, application object.Ref) {
 	pruner, refused := *a.Names().Pruner, false
 	for _, ref := range cascade.ContainersLast(tracked(w, m), func(ref object.Ref) object.Ref { return ref }) {
 		o := w.Find(ref).Object

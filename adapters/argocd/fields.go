@@ -34,8 +34,9 @@ type manifest struct {
 		} `json:"sync"`
 		Resources []struct {
 			resource        `json:",inline"`
-			Hook            bool `json:"hook"`
-			RequiresPruning bool `json:"requiresPruning"`
+			Status          string `json:"status"`
+			Hook            bool   `json:"hook"`
+			RequiresPruning bool   `json:"requiresPruning"`
 		} `json:"resources"`
 		OperationState struct {
 			Phase      string `json:"phase"`

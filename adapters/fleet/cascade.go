@@ -7,7 +7,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"keeper.dev/keeper/adapters/helm"
-	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/cascade"
 	"keeper.dev/keeper/core/object"
 )
@@ -93,22 +92,27 @@ func followDeployment(w *cascade.Walk, n *cascade.Node) {
 	if d == nil {
 		return
 	}
-	release, known := releaseOf(w, n, d)
-	switch {
-	case !known:
-	case release == nil:
+	if release, known := releaseOf(w, n, d); release != nil {
+		uninstall(w, n, n.Name, release)
+	} else if known {
 		noteOtherCluster(w, n, d)
+	}
+}
+
+// uninstall does what the agent does with a release, once the BundleDeployment of that name has gone.
+func uninstall(w *cascade.Walk, n *cascade.Node, deployment string, release *helm.Release) {
+	switch {
 	case release.Parent.Uninstall.Never:
-		forget(w, n, release.Key, "keepResources")
-	case strings.HasPrefix(n.Name, agentName):
-		forget(w, n, release.Key, "Fleet never uninstalls its agent")
+		forget(w, n, deployment, release.Key, "keepResources")
+	case strings.HasPrefix(deployment, agentName):
+		forget(w, n, deployment, release.Key, "Fleet never uninstalls its agent")
 	default:
 		helm.Uninstalls(w, n, release.Key, helm.Removal{Tool: toolName})
 		for _, kind := range []schema.GroupKind{object.SecretKind, object.ConfigMapKind} {
 			copies := w.Peek(cascade.Place{Kind: kind})
 			w.Missed(object.NewRef(kind, "", ""), copies.Unread, false)
 			for _, o := range copies.Objects {
-				if o.Labels[CopiedForLabel] == n.Name {
+				if o.Labels[CopiedForLabel] == deployment {
 					w.Remove(n, o, cascade.Attempt{Cause: "copied for the bundle"})
 				}
 			}
@@ -144,25 +148,9 @@ func releaseOf(w *cascade.Walk, n *cascade.Node, d *Deployment) (found *helm.Rel
 	return nil, known
 }
 
-func noteOtherCluster(w *cascade.Walk, n *cascade.Node, d *Deployment) {
-	name := "the cluster of namespace " + n.Namespace
-	if labels := n.Object.Labels; labels[ClusterLabel] != "" {
-		name = "cluster " + labels[ClusterNamespaceLabel] + "/" + labels[ClusterLabel]
-	}
-	n.Cause += "; for " + name
-	switch key, _ := d.Applied(); {
-	case d.Spec.Options.KeepResources:
-		w.Note(n.Ref, "Its objects in %s stay, because of keepResources.", name)
-	case key.Name == "":
-		w.Elsewhere(n.Ref, "The agent of "+name+" uninstalls whatever it has installed. There is no such release in this cluster.", "")
-	default:
-		w.Elsewhere(n.Ref, "The agent of "+name+" uninstalls its release. Against that cluster, run:", app.ObjectCommand("preview", cascade.AppRef(key)))
-	}
-}
-
 // forget leaves a release's objects. The agent removes the records only if they have the BundleDeployment's name.
-func forget(w *cascade.Walk, above *cascade.Node, key object.AppKey, cause string) {
-	if key.Name != above.Name {
+func forget(w *cascade.Walk, above *cascade.Node, deployment string, key object.AppKey, cause string) {
+	if key.Name != deployment {
 		helm.Abandon(w, above, key, cause)
 	} else if n, a := w.Open(above, key, cascade.Deleted, cause+", so only its history goes"); n != nil {
 		w.LeaveEntries(n, a, "not uninstalled")

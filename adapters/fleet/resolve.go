@@ -5,12 +5,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"keeper.dev/keeper/adapters/helm"
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
 )
@@ -64,11 +62,11 @@ func (*Agent) AppOf(ctx context.Context, from app.Asker, parent *object.Object) 
 			return key, nil
 		}
 	}
-	return object.AppKey{}, fmt.Errorf("%s has no release in this cluster. For other clusters, give the bundle the label %s; see docs/fleet.md", parent.Ref, object.ChildrenKey)
+	return object.AppKey{}, app.NotHereError{Err: fmt.Errorf("%s has no release in this cluster", parent.Ref)}
 }
 
-// NextRelease implements helm.Adopter.
-func (*Agent) NextRelease(ctx context.Context, from app.Asker, parent *object.Object) (key object.AppKey, err error) {
+// NextRelease implements helm.Adopter. It names the release in this cluster, where the others may have theirs under other names.
+func (a *Agent) NextRelease(ctx context.Context, from app.Asker, parent *object.Object) (key object.AppKey, err error) {
 	all, err := deploymentsOf(ctx, from, parent)
 	if err != nil {
 		return key, err
@@ -76,13 +74,19 @@ func (*Agent) NextRelease(ctx context.Context, from app.Asker, parent *object.Ob
 	if len(all) == 0 {
 		return key, fmt.Errorf("%s targets no cluster yet; give --to release/NAME", parent.Ref)
 	}
+	if remote, err := a.RemoteApps(ctx, from, parent); err != nil || len(remote) == len(all) {
+		return key, cmp.Or[error](err, app.NotHereError{Err: fmt.Errorf("%s targets only other clusters", parent.Ref)})
+	}
+	if slices.ContainsFunc(all, isForLocalCluster) {
+		all = slices.DeleteFunc(all, func(o *object.Object) bool { return !isForLocalCluster(o) })
+	}
 	for i, o := range all {
 		d, err := app.FetchAs[Deployment](ctx, from, o.Ref)
 		if err != nil {
 			return key, err
 		}
 		name, named := o.Ref.Name, d.Spec.Options.Helm.ReleaseName
-		if named == "" && (len(name) > helm.MaxReleaseName || strings.Contains(name, ".") || strings.Contains(name, "--")) {
+		if named == "" && !isReleaseName(name) {
 			return key, fmt.Errorf("the name of %s is no release's, so Fleet changes it; set helm.releaseName, or give --to release/NAME", o.Ref)
 		}
 		wanted := object.AppKey{Namespace: d.Namespace(), Name: cmp.Or(named, name)}
@@ -97,8 +101,12 @@ func (*Agent) NextRelease(ctx context.Context, from app.Asker, parent *object.Ob
 // AfterAdoption implements helm.Adopter. With no parent named, the new release is probably Fleet's if an old one was.
 func (*Agent) AfterAdoption(_ context.Context, _ app.Asker, parent *object.Object, olds []*app.Snapshot) string {
 	wasFleets := slices.ContainsFunc(olds, func(old *app.Snapshot) bool { return old.Parent.Tool == toolName })
-	if parent != nil && parent.Ref.Group == Group || parent == nil && wasFleets {
-		return "Fleet does not retry an install that has failed on ownership. Force a sync: raise spec.forceSyncGeneration of the GitRepo, or use Force Update in Rancher."
+	const forceSync = "Fleet does not retry an install that has failed on ownership. Force a sync: raise spec.forceSyncGeneration of the GitRepo, or use Force Update in Rancher."
+	switch {
+	case parent != nil && parent.Ref.Group == Group:
+		return forceSync
+	case parent == nil && wasFleets:
+		return "A renamed bundle needs keeper adopt on each cluster that it targets, and this has changed only one. " + forceSync
 	}
 	return ""
 }

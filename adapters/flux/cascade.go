@@ -7,7 +7,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"keeper.dev/keeper/adapters/helm"
-	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/cascade"
 	"keeper.dev/keeper/core/object"
 )
@@ -40,7 +39,7 @@ func (HelmReleases) Follow(w *cascade.Walk, n *cascade.Node) {
 	switch {
 	case hr.Spec.KubeConfig != nil:
 		if !hr.Spec.Suspend {
-			w.Elsewhere(n.Ref, "Flux uninstalls its release in the cluster that spec.kubeConfig names. Against that cluster, run:", app.ObjectCommand("preview", cascade.AppRef(key)))
+			noteRemoteRelease(w, n.Ref, hr)
 		}
 	case hr.Spec.Suspend:
 		helm.Abandon(w, n, key, "the HelmRelease is suspended")

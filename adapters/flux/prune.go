@@ -11,7 +11,6 @@ import (
 
 	"keeper.dev/keeper/core/cascade"
 	"keeper.dev/keeper/core/object"
-	"keeper.dev/keeper/core/phrase"
 )
 
 // This file follows kustomize-controller 1.9.
@@ -55,13 +54,19 @@ func (ks Kustomizations) prune(w *cascade.Walk, n *cascade.Node, kustomization o
 	idle := whyNothingGoesWith(k)
 	if k.Spec.KubeConfig != nil {
 		if idle == "" {
-			w.Elsewhere(n.Ref, "Flux deletes its inventory of "+phrase.Count(len(k.Status.Inventory.Entries), "object")+" in the cluster that spec.kubeConfig names.", "")
+			ks.noteRemoteInventory(w, n.Ref, k)
 		}
 		return
 	}
 	if idle == "" && lacksAccount(w, n, k.Spec.ServiceAccountName) {
 		idle = "the Kustomization's ServiceAccount does not exist"
 	}
+	ks.pruneInventory(w, n, k, idle)
+}
+
+// pruneInventory is prune in the cluster that has the objects. idle says why it deletes nothing, if so.
+func (ks Kustomizations) pruneInventory(w *cascade.Walk, n *cascade.Node, k *kustomizev1.Kustomization, idle string) {
+	kustomization := object.NewRef(kustomizationKind, k.Namespace, k.Name)
 	refs, complete := inventoryOf(k)
 	if !complete {
 		w.Missed(n.Ref, "its inventory is malformed", true)

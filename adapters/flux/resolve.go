@@ -21,7 +21,7 @@ func (HelmReleases) AppOf(ctx context.Context, from app.Asker, parent *object.Ob
 		return object.AppKey{}, err
 	}
 	if hr.Spec.KubeConfig != nil {
-		return object.AppKey{}, fmt.Errorf("%s installs into another cluster; there, name release/%s", parent.Ref, storedRelease(hr).Name)
+		return object.AppKey{}, app.NotHereError{Err: fmt.Errorf("%s installs into another cluster; there, name release/%s", parent.Ref, storedRelease(hr).Name)}
 	}
 	return storedRelease(hr), nil
 }
@@ -34,7 +34,7 @@ func (HelmReleases) NextRelease(ctx context.Context, from app.Asker, parent *obj
 	}
 	key := object.AppKey{Namespace: hr.GetReleaseNamespace(), Name: wantedRelease(hr).Name}
 	if hr.Spec.KubeConfig != nil {
-		return key, fmt.Errorf("%s installs into another cluster; there, give --to release/%s --to-namespace %s", parent.Ref, key.Name, key.Namespace)
+		return key, app.NotHereError{Err: fmt.Errorf("%s installs into another cluster", parent.Ref)}
 	}
 	return key, nil
 }

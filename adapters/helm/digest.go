@@ -47,7 +47,7 @@ func digest(data app.Data) Record {
 	entries := release.Manifest.Entries()
 	r.Status = release.Status
 	r.Content = &Content{
-		Namespace: release.Namespace, Inputs: release.Inputs, ChartAnnotations: release.ChartAnnotations,
+		Namespace: release.Namespace, FirstDeployed: release.FirstDeployed, Inputs: release.Inputs, ChartAnnotations: release.ChartAnnotations,
 		SharedLabels: sharedLabels(entries, data.Object.Vocabulary.AppLabels()), Hooks: release.HookSummary(),
 		CRDFiles: release.CRDFiles, Bare: release.Bare(), Leftovers: release.Leftovers(),
 	}

@@ -2,6 +2,7 @@ package helm
 
 import (
 	"slices"
+	"time"
 
 	"keeper.dev/keeper/adapters/helm/manifest"
 	"keeper.dev/keeper/adapters/helm/record"
@@ -55,6 +56,8 @@ func (r Record) Pending() bool {
 type Content struct {
 	// Namespace is the one that the release installs into.
 	Namespace string
+	// FirstDeployed is zero if the record does not say.
+	FirstDeployed time.Time
 	// Inputs is a checksum of the chart and the values.
 	Inputs           string
 	ChartAnnotations map[string]string

@@ -44,13 +44,17 @@ func RemoteNotice(parent object.Ref, through string) Notice {
 
 // ObjectCommand is one of Keeper's, about an object or an app, to be pasted into a shell.
 func ObjectCommand(verb string, ref object.Ref) string {
-	kind := strings.ToLower(ref.GroupKind().String())
-	if ref.GroupKind() == object.ClaimKind {
-		kind = "pvc"
-	}
-	words := []string{"keeper", verb, kind + "/" + ref.Name}
+	words := []string{"keeper", verb, Argument(ref)}
 	if ref.Namespace != "" {
 		words = append(words, "-n", ref.Namespace)
 	}
 	return phrase.Command(words...)
+}
+
+// Argument names an object or an app on the command line, less its namespace.
+func Argument(ref object.Ref) string {
+	if ref.GroupKind() == object.ClaimKind {
+		return "pvc/" + ref.Name
+	}
+	return strings.ToLower(ref.GroupKind().String()) + "/" + ref.Name
 }

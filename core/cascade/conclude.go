@@ -24,7 +24,7 @@ func (w *Walk) result(target *Node) *Result {
 	nodes := w.grow(target)
 	for _, n := range nodes {
 		n.Race = n.Fate == Deleted && (n.by.Race != "" || n.Above != nil && n.Above.Race)
-		r.Summary.count(n)
+		r.Summary.Count(n)
 		if m, ok := w.ignoredMark(n); ok {
 			r.IgnoredMarks = append(r.IgnoredMarks, m)
 		}
@@ -47,7 +47,7 @@ func (w *Walk) result(target *Node) *Result {
 	}
 	r.StorageRemovals = w.storageRemovals(nodes, r.DataLoss)
 	trashed, _ := r.Split()
-	r.Summary.DataSize, r.Summary.TrashSize = TotalSize(r.DataLoss), TotalSize(trashed)
+	r.Summary.Measure(r.DataLoss)
 	for _, l := range trashed {
 		for _, ref := range []object.Ref{l.Ref, object.NewRef(object.VolumeKind, "", l.Volume)} {
 			if n := w.nodes[ref]; n != nil {
@@ -63,7 +63,7 @@ func (w *Walk) result(target *Node) *Result {
 	}
 	w.noteRecordRaces(nodes)
 	w.noteFinalizers(nodes)
-	r.Unpredictable, r.Notes = distinct(w.unpredictable), distinct(w.notes)
+	r.Unpredictable, r.Notes, r.Remotes = distinct(w.unpredictable), distinct(w.notes), w.remotes
 	r.Failures, r.Unbuilt, r.Unread = distinct(w.failures), distinct(w.unbuilt), w.Gaps()
 	return r
 }
@@ -126,7 +126,14 @@ func (w *Walk) noteFinalizers(nodes []*Node) {
 	}
 }
 
-func (s *Summary) count(n *Node) {
+// Measure sets the sizes.
+func (s *Summary) Measure(losses []Loss) {
+	trashed, _ := (&Result{DataLoss: losses}).Split()
+	s.DataSize, s.TrashSize = TotalSize(losses), TotalSize(trashed)
+}
+
+// Count adds a node to the number of its fate.
+func (s *Summary) Count(n *Node) {
 	if n.Record || n.IsApp() {
 		return
 	}

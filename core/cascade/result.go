@@ -47,6 +47,8 @@ type Result struct {
 	Unpredictable []Remark `json:"unpredictable"`
 	Notes         []Remark `json:"notes"`
 	Unread        []Gap    `json:"unread"`
+	// Remotes are those of Unpredictable that can be followed into another cluster.
+	Remotes []Remote `json:"-"`
 }
 
 // Summary counts objects by their fate. It leaves out apps and their records.

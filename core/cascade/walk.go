@@ -41,6 +41,7 @@ type Walk struct {
 	inHook bool
 
 	unpredictable, notes, failures, unbuilt []Remark
+	remotes                                 []Remote
 	conclusions                             []func()
 }
 

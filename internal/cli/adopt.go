@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"keeper.dev/keeper/adapters/helm"
+	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/request"
@@ -30,7 +32,10 @@ of that release's records. It needs no controller.
 
 --to also takes a HelmRelease, a Bundle or a BundleDeployment, and reads the
 release's name from its spec. Fleet needs a forced sync afterwards. Either side
-can also be a Kustomization or an Application.`,
+can also be a Kustomization or an Application.
+
+It acts on one cluster. A renamed bundle needs it on each cluster that it targets;
+with --to bundle/NAME it exits 1 and gives the command for each of the others.`,
 		Example: `  # Rename a database, with its volume and its password
   keeper keep pvc/db-data -n shop
   helm uninstall db -n shop
@@ -76,6 +81,10 @@ func parseHeir(typed string) (target, error) {
 
 func (e *env) resolveHeir(client cluster.Cluster, typed target, namespace string) (request.NewOwner, error) {
 	found, err := e.resolve(client, []target{typed})
+	// A cluster that a hub applies to does not serve the kind of the parent.
+	if i := slices.IndexFunc(e.tools.Storage(), func(s app.Storage) bool { return s.Kind == strings.ToLower(typed.kind) }); err != nil && i >= 0 && namespace != "" {
+		return request.NewOwner{Parent: new(object.NewRef(e.tools.Storage()[i].RecordKinds[0], namespace, typed.name))}, nil
+	}
 	if err != nil {
 		return request.NewOwner{}, err
 	}

@@ -42,6 +42,9 @@ exit code.
   # Fail a pipeline if one deletion could lose a disk
   keeper audit -A --fail-on exposed
 
+  # Check every production cluster
+  keeper audit -A --contexts 'prod-*'
+
   # List the leftovers
   keeper audit -A -o json | jq '.findings[] | select(.code == "Leftover")'`,
 		Args: cobra.NoArgs,
@@ -49,9 +52,16 @@ exit code.
 	everywhere, output := addAllNamespaces(cmd), newOutput(cmd)
 	failOn := newChoice(cmd, "fail-on", "", "exit 2 for a problem, or also for an exposed claim", "problem", string(audit.Exposed))
 	suggest := cmd.Flags().Bool("suggest", false, "print policies that close the findings, as YAML")
+	contexts := e.addContextFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if *suggest && (cmd.Flags().Changed("output") || cmd.Flags().Changed("fail-on")) {
+		failOnExposed := failOn.value == string(audit.Exposed)
+		switch {
+		case *suggest && (cmd.Flags().Changed("output") || cmd.Flags().Changed("fail-on")):
 			return errors.New("--suggest prints YAML and makes no check, so it goes with neither --output nor --fail-on")
+		case *suggest && contexts.given():
+			return errors.New("--suggest prints the policies of one cluster; run it for each, with --context")
+		case contexts.given():
+			return auditClusters(contexts, *everywhere, failOnExposed, output.value)
 		}
 		inv, err := e.survey(cmd, *everywhere)
 		if err != nil {
@@ -62,29 +72,43 @@ exit code.
 		case *suggest:
 			return errors.Join(printSuggestion(e.Out, report.Suggest(), inv), incomplete(inv.Unread))
 		case output.value == "json":
-			err = printJSON(e.Out, struct {
-				*audit.Report
-				Unread []string `json:"unread"`
-			}{report, append([]string{}, inv.Unread...)})
+			if err := printJSON(e.Out, newAuditResult(report, inv)); err != nil {
+				return err
+			}
 		default:
 			printAudit(e.Out, terminal.Of(e.Out), report, inv)
 		}
-		found, undecided := countLevel(report.Findings, audit.Problem) > 0, incomplete(inv.Unread)
-		if failOn.value == string(audit.Exposed) {
-			found = found || report.Summary[audit.Exposed].Claims > 0
-			if unknown := report.Summary[audit.Unknown].Claims; unknown > 0 && undecided == nil {
-				undecided = fmt.Errorf("for %s it is not known whether the disk is exposed; -o json says why", phrase.Count(unknown, "claim"))
-			}
-		}
-		if err != nil || !found {
-			return errors.Join(err, undecided)
-		}
-		if undecided != nil {
-			e.warn(undecided.Error())
-		}
-		return errFound
+		return e.judgeAudit(sumAudits(report), failOnExposed, incomplete(inv.Unread))
 	}
 	return cmd
+}
+
+// auditResult is the command's JSON for one cluster.
+type auditResult struct {
+	*audit.Report
+	Unread []string `json:"unread"`
+}
+
+func newAuditResult(report *audit.Report, inv *inventory.Inventory) auditResult {
+	return auditResult{report, append([]string{}, inv.Unread...)}
+}
+
+// judgeAudit gives a finding precedence over what could not be read.
+func (e *env) judgeAudit(totals auditTotals, failOnExposed bool, undecided error) error {
+	found := totals.Problems > 0
+	if failOnExposed {
+		found = found || totals.Claims[audit.Exposed].Claims > 0
+		if unknown := totals.Claims[audit.Unknown].Claims; unknown > 0 && undecided == nil {
+			undecided = fmt.Errorf("for %s it is not known whether the disk is exposed; -o json says why", phrase.Count(unknown, "claim"))
+		}
+	}
+	if !found {
+		return undecided
+	}
+	if undecided != nil {
+		e.warn(undecided.Error())
+	}
+	return errFound
 }
 
 func printAudit(w io.Writer, screen terminal.Screen, report *audit.Report, inv *inventory.Inventory) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"strings"
 
@@ -8,6 +9,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"keeper.dev/keeper/internal/cluster"
+	"keeper.dev/keeper/internal/fanout"
 	"keeper.dev/keeper/internal/version"
 )
 
@@ -33,6 +35,31 @@ func (e *env) connect() (cluster.Cluster, error) {
 		return nil, err
 	}
 	return cluster.Connect(config, e.tools)
+}
+
+// open is connect, for the commands that can also ask several clusters.
+func (e *env) open() (c fanout.Connection, err error) {
+	if c.Config, err = e.config(); err != nil {
+		return c, err
+	}
+	if c.Client, err = cluster.Connect(c.Config, e.tools); err != nil {
+		return c, err
+	}
+	c.Namespace, err = e.namespace()
+	return c, err
+}
+
+// openUntil is open for one of several clusters, which must not hang beyond the end of ctx.
+func (e *env) openUntil(ctx context.Context, plugins *fanout.Plugins) (c fanout.Connection, err error) {
+	config, err := e.config()
+	if err != nil {
+		return c, err
+	}
+	if c, err = fanout.Connect(ctx, config, e.tools, plugins); err != nil {
+		return c, err
+	}
+	c.Namespace, err = e.namespace()
+	return c, err
 }
 
 func (e *env) namespace() (string, error) {

@@ -97,3 +97,17 @@ func (d *lengthOfTime) Set(typed string) error {
 	d.value = &metav1.Duration{Duration: length}
 	return err
 }
+
+// typedFlags gives those of the flags that were typed, as the words of another command line.
+func typedFlags(cmd *cobra.Command, names ...string) (words []string) {
+	for _, name := range names {
+		switch flag := cmd.Flags().Lookup(name); {
+		case flag == nil || !flag.Changed:
+		case flag.Value.Type() != "bool":
+			words = append(words, "--"+name, flag.Value.String())
+		case flag.Value.String() == "true":
+			words = append(words, "--"+name)
+		}
+	}
+	return words
+}

@@ -26,7 +26,8 @@ after each upgrade.
 release/NAME, or a parent such as helmrelease/NAME, keeps the whole release and
 what later upgrades add to it. An uninstall then leaves everything running. A
 Kustomization, an Application, an ApplicationSet or a GitRepo stands for what it
-applies, with the apps that are under it now.
+applies, with the apps that are under it now. If a parent also installs into other
+clusters, the command exits 1 and says what to run on each.
 
 A claim that is being deleted cannot stay, so its disk is saved instead: the
 volume goes to the trash with no time limit. That takes the right to patch the

@@ -2,11 +2,11 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 
 	"github.com/spf13/cobra"
@@ -38,13 +38,20 @@ hit namesakes in other namespaces.`,
   keeper list -A
 
   # See what removed releases have left in a namespace
-  keeper list --orphaned -n shop`,
+  keeper list --orphaned -n shop
+
+  # See which clusters are protected, and what each keeps
+  keeper list -A --all-contexts`,
 		Args: cobra.NoArgs,
 	}
 	everywhere := addAllNamespaces(cmd)
 	orphaned := cmd.Flags().Bool("orphaned", false, "only objects whose release is gone and that nothing uses")
 	output := newChoice(cmd, "output", "o", "format of the result", "text", "json", "name")
+	contexts := e.addContextFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if contexts.given() {
+			return listClusters(contexts, *everywhere, *orphaned, output.value)
+		}
 		if *everywhere && output.value == "name" {
 			return errors.New("-o name cannot go with -A: names carry no namespace, so they would hit namesakes. Give -n, or use -o json")
 		}
@@ -52,22 +59,15 @@ hit namesakes in other namespaces.`,
 		if err != nil {
 			return err
 		}
-		kept := slices.DeleteFunc(inv.Kept(), func(k inventory.Kept) bool {
-			return inv.Namespace != "" && cmp.Or(k.Namespace, object.OwningApp(k.Object).Namespace) != inv.Namespace
-		})
-		storage := inv.Storage(cmd.Context())
-		storage.Measure(kept)
-		inv.MarkUsed(cmd.Context(), kept, storage)
+		kept := keptIn(cmd.Context(), inv)
 		if *orphaned {
-			kept = e.onlyOrphans(kept)
+			e.tellOfUses(kept)
+			kept = onlyOrphans(kept)
 		}
 		unread := incomplete(inv.Unread)
 		switch {
 		case output.value == "json":
-			return errors.Join(unread, printJSON(e.Out, struct {
-				Objects []inventory.Kept `json:"objects"`
-				Unread  []string         `json:"unread"`
-			}{append([]inventory.Kept{}, kept...), append([]string{}, inv.Unread...)}))
+			return errors.Join(unread, printJSON(e.Out, newKeptList(kept, inv)))
 		case len(kept) == 0 && unread != nil:
 		case len(kept) == 0 && *orphaned:
 			say(e.ErrOut, "No kept object in %s is orphaned.", scopeOf(inv))
@@ -76,9 +76,7 @@ hit namesakes in other namespaces.`,
 		case output.value == "name":
 			e.printNames(kept)
 		default:
-			table := keptTable{screen: terminal.Of(e.Out), now: time.Now(), namespace: inv.Namespace,
-				arg: func(ref object.Ref) string { return inv.View.Kinds().Arg(ref.GroupKind()) + "/" + ref.Name }}
-			table.print(e.Out, kept)
+			newKeptTable(inv, terminal.Of(e.Out)).print(e.Out, kept)
 		}
 		if !inv.Guard.Bound && slices.ContainsFunc(kept, func(k inventory.Kept) bool { return k.State == inventory.StateUnprotected }) {
 			e.warn("Keeper's guard is not installed, so nothing enforces the Unprotected keeps. keeper audit says what to do.")
@@ -88,13 +86,37 @@ hit namesakes in other namespaces.`,
 	return cmd
 }
 
-// onlyOrphans also tells of the objects that have lost their release, and are still needed.
-func (e *env) onlyOrphans(kept []inventory.Kept) []inventory.Kept {
+// keptList is the command's JSON for one cluster.
+type keptList struct {
+	Objects []inventory.Kept `json:"objects"`
+	Unread  []string         `json:"unread"`
+}
+
+func newKeptList(kept []inventory.Kept, inv *inventory.Inventory) keptList {
+	return keptList{append([]inventory.Kept{}, kept...), append([]string{}, inv.Unread...)}
+}
+
+// keptIn lists the kept objects of the inventory's namespace, with their sizes and their uses.
+func keptIn(ctx context.Context, inv *inventory.Inventory) []inventory.Kept {
+	kept := slices.DeleteFunc(inv.Kept(), func(k inventory.Kept) bool {
+		return inv.Namespace != "" && cmp.Or(k.Namespace, object.OwningApp(k.Object).Namespace) != inv.Namespace
+	})
+	storage := inv.Storage(ctx)
+	storage.Measure(kept)
+	inv.MarkUsed(ctx, kept, storage)
+	return kept
+}
+
+// tellOfUses names the objects that have lost their release, and are still needed.
+func (e *env) tellOfUses(kept []inventory.Kept) {
 	for _, k := range kept {
 		if k.InUse != "" {
 			say(e.ErrOut, "%s is left out, because %s.", k.ObjectReference, k.InUse)
 		}
 	}
+}
+
+func onlyOrphans(kept []inventory.Kept) []inventory.Kept {
 	return slices.DeleteFunc(kept, func(k inventory.Kept) bool { return !k.Orphaned() })
 }
 

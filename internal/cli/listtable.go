@@ -26,6 +26,11 @@ type keptTable struct {
 	arg       func(object.Ref) string
 }
 
+func newKeptTable(inv *inventory.Inventory, screen terminal.Screen) keptTable {
+	return keptTable{screen: screen, now: time.Now(), namespace: inv.Namespace,
+		arg: func(ref object.Ref) string { return inv.View.Kinds().Arg(ref.GroupKind()) + "/" + ref.Name }}
+}
+
 const stateColumn = 1
 
 func (t keptTable) print(w io.Writer, kept []inventory.Kept) {
@@ -49,19 +54,27 @@ func (t keptTable) print(w io.Writer, kept []inventory.Kept) {
 			style = terminal.Alarm
 		}
 		t.printRow(w, rows[i+1], widths, style)
-		if k.Note != "" {
-			t.printAside(w, "Note: "+k.Note)
-		}
-		if k.Saved != nil {
-			t.printAside(w, t.saved(*k.Saved))
-		}
-		if k.InUse != "" {
-			t.printAside(w, "No orphan: "+k.InUse+".")
-		}
-		if k.Until != nil {
-			t.printAside(w, "The keep ends in "+duration.HumanDuration(k.Until.Sub(t.now))+".")
+		for _, aside := range t.asides(k) {
+			t.printAside(w, aside)
 		}
 	}
+}
+
+// asides are the sentences under an object's row.
+func (t keptTable) asides(k inventory.Kept) (asides []string) {
+	if k.Note != "" {
+		asides = append(asides, "Note: "+phrase.OneLine(k.Note))
+	}
+	if k.Saved != nil {
+		asides = append(asides, t.saved(*k.Saved))
+	}
+	if k.InUse != "" {
+		asides = append(asides, "No orphan: "+k.InUse+".")
+	}
+	if k.Until != nil {
+		asides = append(asides, "The keep ends in "+duration.HumanDuration(k.Until.Sub(t.now))+".")
+	}
+	return asides
 }
 
 var savedFrom = map[v1alpha1.SavedFrom]string{
@@ -96,8 +109,11 @@ func (t keptTable) row(k inventory.Kept) []string {
 	if home, _, _ := strings.Cut(k.Release, "/"); k.Namespace != "" && k.Namespace != cmp.Or(t.namespace, home) {
 		name += " -n " + k.Namespace
 	}
-	asker := strings.Replace(k.AskedBy, object.ClaimKind.Kind+" "+cmp.Or(k.Namespace, k.Name)+"/", "pvc/", 1)
-	return []string{phrase.OneLine(name), string(k.State), duration.HumanDuration(t.now.Sub(k.Created.Time)), cmp.Or(k.Size, "-"), k.Reason, phrase.OneLine(asker)}
+	return []string{phrase.OneLine(name), string(k.State), duration.HumanDuration(t.now.Sub(k.Created.Time)), cmp.Or(k.Size, "-"), k.Reason, asker(k)}
+}
+
+func asker(k inventory.Kept) string {
+	return phrase.OneLine(strings.Replace(k.AskedBy, object.ClaimKind.Kind+" "+cmp.Or(k.Namespace, k.Name)+"/", "pvc/", 1))
 }
 
 // printRow puts a last cell that does not fit on a line of its own.

@@ -9,12 +9,8 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/log"
-	"sigs.k8s.io/yaml"
 
-	"keeper.dev/keeper/core/app"
-	"keeper.dev/keeper/core/cascade"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/preview"
@@ -45,7 +41,12 @@ With --fail-on it exits 2 if it finds one of these:
   refused    a deletion is refused, or a tool would be left failing
   any        anything goes but Helm's records and a parent that is the target,
              or is unmounted or unkept
-It exits 1 if the answer may lie in what it could not read, build or predict.`,
+It exits 1 if the answer may lie in what it could not read, build or predict.
+
+With --contexts or --all-contexts it previews the target in each cluster that has
+it. What a GitRepo, a Bundle, a HelmRelease, a Kustomization or an Application
+removes in other clusters, it follows into those contexts; such a parent may also
+be in the current context. --context takes the target from that context alone.`,
 		Example: `  # What would "helm uninstall db" take?
   keeper preview release/db -n shop
 
@@ -56,6 +57,9 @@ It exits 1 if the answer may lie in what it could not read, build or predict.`,
   # Review a checkout, for a comment on its pull request
   keeper preview kustomization/flux-system -n flux-system --path . -o markdown --fail-on data,unmounted,unkept
 
+  # What would deleting this GitRepo destroy on each cluster?
+  keeper preview gitrepo/shop -n fleet-default --all-contexts
+
   # Draw the deletion of a Namespace
   keeper preview namespace/shop -o mermaid`,
 	}
@@ -63,6 +67,7 @@ It exits 1 if the answer may lie in what it could not read, build or predict.`,
 	failOn := newChecks(cmd)
 	files := cmd.Flags().StringArrayP("filename", "f", nil, "`file` with the target's next manifests, or - for stdin; may be repeated")
 	dir := cmd.Flags().String("path", "", "`folder` with the next content of the target's repository, from its root")
+	contexts := e.addContextFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return errors.New("name what to preview, as release/NAME or KIND/NAME")
@@ -82,7 +87,11 @@ It exits 1 if the answer may lie in what it could not read, build or predict.`,
 		if err != nil {
 			return err
 		}
-		result, err := e.preview(log.IntoContext(cmd.Context(), logr.Discard()), typed, next, *dir)
+		asked := previewRequest{typed[0], next, *dir}
+		if contexts.given() {
+			return previewClusters(contexts, asked, output.value, failOn.chosen)
+		}
+		result, err := e.preview(log.IntoContext(cmd.Context(), logr.Discard()), asked)
 		if err != nil {
 			return err
 		}
@@ -127,8 +136,13 @@ func (c *checks) Set(typed string) error {
 	return nil
 }
 
+// checkable is the preview of one cluster, or of several.
+type checkable interface {
+	Finds(preview.Check) (bool, error)
+}
+
 // check gives a finding precedence over a check that cannot tell.
-func (e *env) check(result preview.Preview, chosen []preview.Check) (undecided error) {
+func (e *env) check(result checkable, chosen []preview.Check) (undecided error) {
 	var failed []preview.Check
 	for _, check := range chosen {
 		found, err := result.Finds(check)
@@ -143,43 +157,18 @@ func (e *env) check(result preview.Preview, chosen []preview.Check) (undecided e
 	return errFound
 }
 
-// preview is of the next manifests if there are any, or of the folder if one is named, or else of a deletion.
-func (e *env) preview(ctx context.Context, typed []target, next app.Manifests, dir string) (preview.Preview, error) {
-	client, err := e.connect()
+func (e *env) preview(ctx context.Context, asked previewRequest) (preview.Preview, error) {
+	c, err := e.open()
 	if err != nil {
 		return preview.Preview{}, err
 	}
-	targets, err := e.resolve(client, typed)
+	target, err := asked.resolve(c)
 	if err != nil {
 		return preview.Preview{}, err
 	}
 	progress := terminal.NewProgress(e.ErrOut, "Reading the cluster")
 	defer progress.Close()
-	for _, key := range targets.Releases {
-		targets.Objects = append(targets.Objects, cascade.AppRef(key))
-	}
-	switch target := targets.Objects[0]; {
-	case len(next.Objects) > 0:
-		return preview.OfManifests(ctx, client, target, next, progress)
-	case dir != "":
-		server, err := e.discovery()
-		if err != nil {
-			return preview.Preview{}, err
-		}
-		return preview.OfCheckout(ctx, client, server, target, dir, progress)
-	case len(targets.Releases) > 0:
-		return preview.OfApp(ctx, client, targets.Releases[0], progress)
-	default:
-		return preview.OfObject(ctx, client, target, progress)
-	}
-}
-
-func (e *env) discovery() (*discovery.DiscoveryClient, error) {
-	config, err := e.config()
-	if err != nil {
-		return nil, err
-	}
-	return discovery.NewDiscoveryClientForConfig(config)
+	return asked.preview(ctx, c, target, progress)
 }
 
 func (e *env) printPreview(result preview.Preview, format string) (err error) {
@@ -187,10 +176,7 @@ func (e *env) printPreview(result preview.Preview, format string) (err error) {
 	case "json":
 		return printJSON(e.Out, result.Result)
 	case "yaml":
-		var text []byte
-		if text, err = yaml.Marshal(result.Result); err == nil {
-			_, err = e.Out.Write(text)
-		}
+		return printYAML(e.Out, result.Result)
 	case "mermaid":
 		_, err = fmt.Fprint(e.Out, preview.Mermaid(result.Result))
 	case "markdown":

@@ -6,7 +6,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
@@ -59,9 +58,7 @@ whatever removes its Helm release, and the removal still finishes.`,
 	root.SetIn(streams.In)
 	root.SetOut(streams.Out)
 	root.SetErr(streams.ErrOut)
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
-	})
+	root.SetFlagErrorFunc(explainFlagError)
 	e.flags.AddFlags(root.PersistentFlags())
 	root.AddCommand(newKeep(e), newUnkeep(e), newDiscard(e), newTrash(e), newAdopt(e), newList(e), newAudit(e), newPreview(e), newPostRender(e),
 		newInstall(e), newUninstall(e), newRun(e), newVersion(e))

@@ -12,6 +12,7 @@ import (
 
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
+	"keeper.dev/keeper/internal/fanout"
 	"keeper.dev/keeper/internal/inventory"
 	"keeper.dev/keeper/internal/suggest"
 	"keeper.dev/keeper/internal/terminal"
@@ -23,22 +24,44 @@ func addAllNamespaces(cmd *cobra.Command) *bool {
 
 // survey takes the inventory that list and audit start from.
 func (e *env) survey(cmd *cobra.Command, everywhere bool) (*inventory.Inventory, error) {
-	client, err := e.connect()
+	c, err := e.open()
 	if err != nil {
 		return nil, err
 	}
-	ctx, namespace := log.IntoContext(cmd.Context(), logr.Discard()), ""
-	if !everywhere {
-		if namespace, err = e.namespace(); err != nil {
-			return nil, err
-		}
-		if err := requireNamespace(ctx, client, namespace); err != nil {
-			return nil, err
-		}
-	}
 	progress := terminal.NewProgress(e.ErrOut, "Reading")
 	defer progress.Close()
-	return inventory.Take(ctx, client, namespace, progress)
+	return takeInventory(log.IntoContext(cmd.Context(), logr.Discard()), c, everywhere, progress)
+}
+
+// takeInventory is survey for any connection. The progress bar may be nil.
+func takeInventory(ctx context.Context, c fanout.Connection, everywhere bool, progress *terminal.Progress) (*inventory.Inventory, error) {
+	if everywhere {
+		return inventory.Take(ctx, c.Client, "", progress)
+	}
+	if err := requireNamespace(ctx, c.Client, c.Namespace); err != nil {
+		return nil, err
+	}
+	return inventory.Take(ctx, c.Client, c.Namespace, progress)
+}
+
+// surveyed is what a result says of its own reach. It has those methods of fanout.Result.
+type surveyed struct {
+	// namespace is empty for the whole cluster.
+	namespace string
+	unread    []string
+}
+
+func surveyedBy(inv *inventory.Inventory) surveyed { return surveyed{inv.Namespace, inv.Unread} }
+
+func (s surveyed) Scope() string     { return s.namespace }
+func (s surveyed) Incomplete() error { return incomplete(s.unread) }
+
+// within names the namespace after a sum, since each context may have another.
+func (s surveyed) within(sum string) string {
+	if s.namespace == "" {
+		return sum
+	}
+	return "in " + s.namespace + ", " + sum
 }
 
 // requireNamespace sees that a misspelled namespace does not pass for a clean one. Someone who may not list them cannot be told.
@@ -46,7 +69,7 @@ func requireNamespace(ctx context.Context, client cluster.Cluster, namespace str
 	ref := object.NewRef(object.NamespaceKind, "", namespace)
 	if seen := cluster.LookAt(ctx, client.Live(), ref); seen.Object == nil && seen.Unreadable == "" {
 		others, _ := client.Live().List(ctx, object.NamespaceKind, "", metav1.ListOptions{}) // only for a hint
-		return fmt.Errorf("there is no namespace %q%s", namespace, suggest.Hint(namespace, namesOf(others)))
+		return fanout.AbsentError{Err: fmt.Errorf("there is no namespace %q%s", namespace, suggest.Hint(namespace, namesOf(others)))}
 	}
 	return nil
 }

@@ -34,3 +34,25 @@ func TestCompletionIsSilentWithoutACluster(t *testing.T) {
 		t.Errorf("exit %d, offered %q", got.code, got.stdout)
 	}
 }
+
+func TestTheFlagsForManyClusters(t *testing.T) {
+	const noContexts = "the kubeconfig has no contexts"
+	for line, want := range map[string]string{
+		"list --all-contexts":                           noContexts,
+		"trash list --contexts a":                       noContexts,
+		"preview pvc/a --context hub --contexts a":      noContexts,
+		"list --contexts a --all-contexts":              "give either",
+		"audit --context a --all-contexts":              "give either",
+		"list --parallel 2":                             "go only with",
+		"list --all-contexts --context-timeout 0":       "more than 0",
+		"list --all-contexts --token secret":            "--token is about one cluster",
+		"list --all-contexts -o name":                   "names carry no cluster",
+		"audit --all-contexts --suggest":                "run it for each",
+		"preview pvc/a --all-contexts -o mermaid":       "draws one cluster",
+		"keep pvc/a --all-contexts":                     "keeper keep works on one cluster",
+		"trash restore pvc/a --contexts=a":              "keeper trash restore works on one cluster",
+		"preview pvc/a --all-contexts --fail-on potato": "must be one of",
+	} {
+		expectError(t, strings.Split(line, " "), want)
+	}
+}

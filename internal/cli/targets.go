@@ -47,11 +47,15 @@ func (t target) isRelease() bool {
 }
 
 // resolve turns targets into the names of objects and releases.
-func (e *env) resolve(client cluster.Cluster, typed []target) (targets request.Targets, err error) {
+func (e *env) resolve(client cluster.Cluster, typed []target) (request.Targets, error) {
 	namespace, err := e.namespace()
 	if err != nil {
-		return targets, err
+		return request.Targets{}, err
 	}
+	return resolveIn(client, namespace, typed)
+}
+
+func resolveIn(client cluster.Cluster, namespace string, typed []target) (targets request.Targets, _ error) {
 	for _, t := range typed {
 		if t.isRelease() {
 			targets.Releases = append(targets.Releases, object.AppKey{Namespace: namespace, Name: strings.ToLower(t.name)})

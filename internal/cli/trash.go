@@ -15,6 +15,7 @@ import (
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/trash"
 	"keeper.dev/keeper/internal/cluster"
+	"keeper.dev/keeper/internal/fanout"
 	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/internal/suggest"
 	"keeper.dev/keeper/internal/trashcan"
@@ -53,22 +54,26 @@ type trashSession struct {
 }
 
 // openTrash also returns a context that logs nothing.
-func (e *env) openTrash(cmd *cobra.Command) (_ context.Context, s trashSession, err error) {
+func (e *env) openTrash(cmd *cobra.Command) (context.Context, trashSession, error) {
 	ctx := log.IntoContext(cmd.Context(), logr.Discard())
-	if s.client, err = e.connect(); err != nil {
-		return ctx, s, err
+	c, err := e.open()
+	if err != nil {
+		return ctx, trashSession{}, err
 	}
-	if s.namespace, err = e.namespace(); err != nil {
-		return ctx, s, err
-	}
+	s, err := newTrashSession(ctx, c)
+	return ctx, s, err
+}
+
+func newTrashSession(ctx context.Context, c fanout.Connection) (s trashSession, err error) {
+	s.client, s.namespace = c.Client, c.Namespace
 	// An installation lets everyone read both, so a refusal means that there is none.
 	if s.guard, err = guard.Read(ctx, s.client.Live()); err != nil && !apierrors.IsForbidden(err) {
-		return ctx, s, err
+		return s, err
 	}
 	if s.rules, err = guard.ReadHold(ctx, s.client); err != nil && !apierrors.IsForbidden(err) {
-		return ctx, s, err
+		return s, err
 	}
-	return ctx, s, nil
+	return s, nil
 }
 
 // askAnAdmin explains a refused read of the trash.

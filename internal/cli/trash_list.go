@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,13 +8,16 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
+	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/duration"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/core/trash"
+	"keeper.dev/keeper/internal/fanout"
+	"keeper.dev/keeper/internal/terminal"
 	"keeper.dev/keeper/internal/trashcan"
 )
 
@@ -39,42 +41,69 @@ It takes the right to list PersistentVolumes, and the claims of the namespace.`,
   keeper trash list -n shop
 
   # See the whole trash
-  keeper trash list -A`,
+  keeper trash list -A
+
+  # See that of every cluster
+  keeper trash list -A --all-contexts`,
 		Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	everywhere := addAllNamespaces(cmd)
 	output := newOutput(cmd)
+	contexts := e.addContextFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		ctx, s, err := e.openTrash(cmd)
+		if contexts.given() {
+			return listTrashOfClusters(contexts, *everywhere, output.value)
+		}
+		c, err := e.open()
 		if err != nil {
 			return err
 		}
-		if *everywhere {
-			s.namespace = ""
-		}
-		c, elsewhere, err := s.readToList(ctx)
-		if err != nil {
-			return err
-		}
-		entries := trashcan.Entries(c, s.namespace)
-		warnings := s.warnings(ctx, entries)
+		list, err := readTrashList(log.IntoContext(cmd.Context(), logr.Discard()), c, *everywhere)
 		switch {
+		case err != nil:
+			return err
 		case output.value == "json":
-			return printJSON(e.Out, struct {
-				Volumes  []trashcan.Entry `json:"volumes"`
-				Warnings []string         `json:"warnings"`
-			}{entries, append([]string{}, warnings...)})
-		case len(entries) > 0:
-			printEntries(e.Out, entries, s.namespace == "", c.Now)
+			return printJSON(e.Out, list)
+		case len(list.Volumes) > 0:
+			printEntries(e.Out, list.Volumes, *everywhere, list.now)
 		default:
-			say(e.ErrOut, "%s", emptyTrash(s.namespace, elsewhere))
+			say(e.ErrOut, "%s", emptyTrash(list.namespace, list.elsewhere))
 		}
-		for _, warning := range warnings {
+		for _, warning := range list.Warnings {
 			e.warn(warning)
 		}
 		return nil
 	}
 	return cmd
+}
+
+// trashList is the command's JSON for one cluster.
+type trashList struct {
+	Volumes  []trashcan.Entry `json:"volumes"`
+	Warnings []string         `json:"warnings"`
+	surveyed `json:"-"`
+
+	// elsewhere counts the volumes of all namespaces, if the user can tell them.
+	elsewhere int
+	now       time.Time
+}
+
+func readTrashList(ctx context.Context, connection fanout.Connection, everywhere bool) (*trashList, error) {
+	s, err := newTrashSession(ctx, connection)
+	if err != nil {
+		return nil, err
+	}
+	if everywhere {
+		s.namespace = ""
+	}
+	c, elsewhere, err := s.readToList(ctx)
+	if err != nil {
+		return nil, err
+	}
+	entries := trashcan.Entries(c, s.namespace)
+	return &trashList{
+		Volumes: entries, Warnings: append([]string{}, s.warnings(ctx, entries)...), surveyed: surveyed{namespace: s.namespace}, elsewhere: elsewhere, now: c.Now,
+	}, nil
 }
 
 // emptyTrash takes the number of volumes that other namespaces have there.
@@ -130,42 +159,40 @@ func (s trashSession) warnings(ctx context.Context, entries []trashcan.Entry) (w
 	return warnings
 }
 
+var trashHeader = []string{"NAMESPACE", "CLAIM", "APP", "SIZE", "STATE", "DELETED", "PURGE", "VOLUME"}
+
 // printEntries prints a table, with each entry's detail under its row.
 func printEntries(w io.Writer, entries []trashcan.Entry, withNamespace bool, now time.Time) {
-	rows := [][]string{{"NAMESPACE", "CLAIM", "APP", "SIZE", "STATE", "DELETED", "PURGE", "VOLUME"}}
+	first := 1
+	if withNamespace {
+		first = 0
+	}
+	table := terminal.Table{Header: trashHeader[first:]}
 	for _, entry := range entries {
-		deleted, purge := "-", "-"
-		if !entry.DeletedAt.IsZero() {
-			deleted = duration.HumanDuration(max(0, now.Sub(entry.DeletedAt))) + " ago"
-		}
-		switch {
-		case entry.PurgeAt.After(now):
-			purge = "in " + duration.HumanDuration(entry.PurgeAt.Sub(now))
-		case !entry.PurgeAt.IsZero():
-			purge = "due"
-		case entry.State == trash.Trashed, entry.State == trash.Retained:
-			purge = "never"
-		}
-		app := strings.Replace(entry.App, " "+entry.Namespace+"/", "/", 1)
-		rows = append(rows, []string{entry.Namespace, entry.Claim, app, entry.Size, string(entry.State), deleted, purge, entry.Volume})
+		row := trashRow(entry, now)
+		row.Cells = row.Cells[first:]
+		table.Rows = append(table.Rows, row)
 	}
-	widths := make([]int, len(rows[0]))
-	for _, row := range rows {
-		for i := range row {
-			row[i] = cmp.Or(phrase.OneLine(row[i]), "-")
-			widths[i] = max(widths[i], utf8.RuneCountInString(row[i]))
-		}
+	table.Print(w)
+}
+
+func trashRow(entry trashcan.Entry, now time.Time) terminal.Row {
+	var deleted, purge string
+	if !entry.DeletedAt.IsZero() {
+		deleted = duration.HumanDuration(max(0, now.Sub(entry.DeletedAt))) + " ago"
 	}
-	for i, row := range rows {
-		var line strings.Builder
-		for column, cell := range row {
-			if column > 0 || withNamespace {
-				fmt.Fprintf(&line, "%-*s  ", widths[column], cell)
-			}
-		}
-		fmt.Fprintln(w, strings.TrimRight(line.String(), " "))
-		if i > 0 && entries[i-1].Detail != "" {
-			say(w, "    %s", entries[i-1].Detail)
-		}
+	switch {
+	case entry.PurgeAt.After(now):
+		purge = "in " + duration.HumanDuration(entry.PurgeAt.Sub(now))
+	case !entry.PurgeAt.IsZero():
+		purge = "due"
+	case entry.State == trash.Trashed, entry.State == trash.Retained:
+		purge = "never"
 	}
+	app := phrase.OneLine(strings.Replace(entry.App, " "+entry.Namespace+"/", "/", 1))
+	row := terminal.Row{Cells: []string{entry.Namespace, entry.Claim, app, entry.Size, string(entry.State), deleted, purge, entry.Volume}}
+	if entry.Detail != "" {
+		row.Asides = []string{entry.Detail}
+	}
+	return row
 }

@@ -13,6 +13,7 @@ import (
 
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
+	"keeper.dev/keeper/internal/request"
 	"keeper.dev/keeper/internal/restore"
 )
 
@@ -77,7 +78,7 @@ If it is interrupted, run it again.`,
 		defer cancel()
 		session := restore.Session{Client: s.client, Settings: s.guard.Settings, Rules: s.rules, DryRun: *dryRun, Say: func(text string) { say(e.ErrOut, "%s", text) }}
 		outcomes, err := session.Restore(ctx, asked)
-		err = askAnAdmin(err, rightsToChangeTrash)
+		err = errors.Join(askAnAdmin(err, rightsToChangeTrash), undoneRestores(ctx, cmd, s, asked.Apps))
 		if output.value == "json" {
 			return errors.Join(err, printJSON(e.Out, struct {
 				DryRun bool              `json:"dryRun"`
@@ -88,6 +89,17 @@ If it is interrupted, run it again.`,
 		return err
 	}
 	return cmd
+}
+
+// undoneRestores fails if one of the apps is a parent that installs into other clusters, each of which has a trash of its own.
+func undoneRestores(ctx context.Context, cmd *cobra.Command, s trashSession, apps []restore.App) error {
+	targets := request.Targets{Flags: typedFlags(cmd, "replace", "dry-run")}
+	for _, a := range apps {
+		if a.Kind.Group != "" {
+			targets.Objects = append(targets.Objects, object.NewRef(a.Kind, s.namespace, a.Name))
+		}
+	}
+	return (&request.Session{Client: s.client}).Undone(ctx, "trash restore", targets)
 }
 
 // nameFlag takes the name of a claim or a volume, with or without its kind.

@@ -104,7 +104,7 @@ var (
 
 // inert makes a sentence safe that has users' names in it. All but its plain words become code.
 func inert(sentence string) string {
-	words := strings.Fields(disarm(sentence))
+	words := strings.Fields(terminal.Disarm(sentence))
 	for i, word := range words {
 		bare := word
 		if strings.ContainsAny(word[len(word)-1:], ".,:;") {
@@ -125,7 +125,7 @@ func code(text string) string {
 			fence = run + "`"
 		}
 	}
-	if text = disarm(text); len(fence) > 1 {
+	if text = terminal.Disarm(text); len(fence) > 1 {
 		text = " " + text + " "
 	}
 	return fence + text + fence

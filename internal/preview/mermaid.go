@@ -8,6 +8,7 @@ import (
 
 	"keeper.dev/keeper/core/cascade"
 	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/internal/terminal"
 )
 
 const mermaidStyles = `  classDef deleted fill:#fdd,stroke:#c33,color:#000
@@ -72,7 +73,7 @@ func Mermaid(r *cascade.Result) string {
 // escape writes all that could be Mermaid, Markdown or HTML as entity codes.
 func escape(text string) string {
 	var out strings.Builder
-	for _, r := range disarm(text) {
+	for _, r := range terminal.Disarm(text) {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" .,/-='", r) {
 			out.WriteRune(r)
 		} else {

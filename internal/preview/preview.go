@@ -12,6 +12,7 @@ import (
 	"keeper.dev/keeper/core/cascade"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
+	"keeper.dev/keeper/internal/fanout"
 	"keeper.dev/keeper/internal/graph"
 	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/internal/policy"
@@ -26,9 +27,11 @@ const mostNamed = 6
 type Preview struct {
 	*cascade.Result
 	// TargetIsParent is true if the target only drives others, so that its own deletion loses nothing.
-	TargetIsParent bool
+	TargetIsParent bool `json:"-"`
 	// OfChange is true if it is not the target's deletion, but a change of what that applies.
-	OfChange bool
+	OfChange bool `json:"-"`
+	// followed is true if it is of what a parent in another cluster removes in this one.
+	followed bool
 }
 
 func newReader(ctx context.Context, client cluster.Cluster, namespace string, progress *terminal.Progress) *graph.Reader {
@@ -115,5 +118,5 @@ func absent(target object.Ref, existing []object.Ref) error {
 	if hint == "" && len(namespaces) > 0 {
 		hint = "; did you mean " + strings.Join(namespaces[:min(3, len(namespaces))], " or ") + "?"
 	}
-	return fmt.Errorf("%s does not exist%s", target, hint)
+	return fanout.AbsentError{Err: fmt.Errorf("%s does not exist%s", target, hint)}
 }

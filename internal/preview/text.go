@@ -3,7 +3,6 @@ package preview
 import (
 	"fmt"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"keeper.dev/keeper/core/cascade"
@@ -46,7 +45,7 @@ func (p *page) tree(n *cascade.Node, namespace, lead, stem string) {
 		hang = "│ "
 	}
 	first := p.Paint(style, word) + strings.Repeat(" ", column-len(word)) + lead
-	for _, line := range p.Wrap(disarm(label(n, namespace)+": "+n.Cause), column+utf8.RuneCountInString(stem+hang)) {
+	for _, line := range p.Wrap(terminal.Disarm(label(n, namespace)+": "+n.Cause), column+utf8.RuneCountInString(stem+hang)) {
 		fmt.Fprintln(&p.out, first+p.Paint(emphasis, line))
 		first = strings.Repeat(" ", column) + stem + hang
 	}
@@ -109,23 +108,13 @@ func (p *page) entry(e entry) {
 		p.paragraph(terminal.Plain, indent, "    ", sentence)
 	}
 	if e.command != "" {
-		fmt.Fprintln(&p.out, "      "+p.Paint(terminal.Bold, disarm(e.command)))
+		fmt.Fprintln(&p.out, "      "+p.Paint(terminal.Bold, terminal.Disarm(e.command)))
 	}
 }
 
 func (p *page) paragraph(style terminal.Style, indent, hang, text string) {
-	for _, line := range p.Wrap(disarm(text), len(hang)) {
+	for _, line := range p.Wrap(terminal.Disarm(text), len(hang)) {
 		fmt.Fprintln(&p.out, indent+p.Paint(style, line))
 		indent = hang
 	}
-}
-
-// disarm keeps users' text on its line and away from the terminal's controls. Unlike phrase.OneLine, it never shortens a name.
-func disarm(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsGraphic(r) {
-			return r
-		}
-		return '?'
-	}, text)
 }

@@ -1,7 +1,9 @@
 package request
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -17,6 +19,7 @@ type adoption struct {
 	to object.AppKey
 	// parent is the newOwner's, if that was named.
 	parent      *object.Object
+	others      otherClusters
 	moves       []*move
 	inventories map[string]*inventory.Inventory
 }
@@ -25,10 +28,22 @@ type adoption struct {
 // write, and after an interruption the same command does the rest.
 func (s *Session) Adopt(ctx context.Context, targets Targets, newOwner NewOwner, force bool) (done []Outcome, err error) {
 	a := &adoption{Session: s.warningOnce(), inventories: map[string]*inventory.Inventory{}}
-	if a.to, a.parent, err = s.findNewOwner(ctx, newOwner); err != nil {
+	if a.others, err = s.findOtherClusters(ctx, targets, newOwner); err != nil {
 		return nil, err
 	}
-	if err := a.gather(ctx, targets); err != nil {
+	a.to, a.parent, err = s.findNewOwner(ctx, newOwner)
+	switch {
+	case len(a.others.to) > 0 && (isNotHere(err) || err == nil && !a.to.IsRelease()):
+		return nil, cmp.Or(a.others.undone(object.AppKey{}), err)
+	case err != nil:
+		return nil, err
+	}
+	done, err = a.adoptHere(ctx, targets, force)
+	return done, errors.Join(err, a.others.undone(a.to))
+}
+
+func (a *adoption) adoptHere(ctx context.Context, targets Targets, force bool) (done []Outcome, err error) {
+	if err := a.gather(ctx, targets); err != nil || len(a.moves) == 0 {
 		return nil, err
 	}
 	if err := a.check(force); err != nil {

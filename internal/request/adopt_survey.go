@@ -47,6 +47,7 @@ func (a *adoption) gather(ctx context.Context, targets Targets) error {
 	if err != nil {
 		return err
 	}
+	a.others.from = found // which also has the parents under those that were named
 	for _, o := range found.objects {
 		if err := a.add(ctx, o); err != nil {
 			return err

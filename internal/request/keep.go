@@ -24,6 +24,13 @@ func (s *Session) Keep(ctx context.Context, targets Targets, reason string) (don
 	if err != nil {
 		return nil, err
 	}
+	if !found.nothingHere() {
+		done, err = s.keepHere(ctx, found, reason)
+	}
+	return done, errors.Join(err, found.undone("keep"))
+}
+
+func (s *Session) keepHere(ctx context.Context, found located, reason string) (done []Outcome, err error) {
 	going, trashed, staying := s.byFate(ctx, found.objects)
 	for _, o := range staying {
 		if _, err := s.mark(o, reason); err != nil {

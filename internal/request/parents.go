@@ -51,14 +51,22 @@ func (s *Session) isParent(o *object.Object) bool {
 }
 
 // addParent adds the app of a parent and, if nested is true, those of the parents that it applies or generates.
-// What it cannot reach of those gets a warning.
+// Their apps in other clusters are noted, and what else it cannot reach of those gets a warning.
 func (s *Session) addParent(ctx context.Context, l *located, parent *object.Object, nested bool) error {
 	if slices.ContainsFunc(l.parents, func(o *object.Object) bool { return o.UID == parent.UID }) {
 		return nil
 	}
-	before := len(l.apps)
-	key, below, err := s.open(ctx, parent)
+	before := len(l.apps) + len(l.remote)
+	remote, err := s.remoteAppsOf(ctx, parent)
 	if err != nil {
+		return err
+	}
+	l.remote = append(l.remote, remote...)
+	key, below, err := s.open(ctx, parent)
+	switch {
+	case len(remote) > 0 && isNotHere(err):
+		return nil
+	case err != nil:
 		return err
 	}
 	if l.parents = append(l.parents, parent); key.Name != "" && !slices.Contains(l.apps, key) {
@@ -72,7 +80,7 @@ func (s *Session) addParent(ctx context.Context, l *located, parent *object.Obje
 			s.Warn(fmt.Sprintf("%s is under %s, and is left out: %s.", child.Ref, parent.Ref, err))
 		}
 	}
-	if key.Name == "" && len(l.apps) == before {
+	if key.Name == "" && len(l.apps)+len(l.remote) == before {
 		return fmt.Errorf("%s has no app in this cluster", parent.Ref)
 	}
 	return nil
@@ -96,7 +104,7 @@ func (s *Session) open(ctx context.Context, parent *object.Object) (key object.A
 		return key, nil, err
 	}
 	if through := snapshot.Parent.Remote; through != "" && snapshot.Retention == nil {
-		return key, nil, fmt.Errorf("%s installs into another cluster through %s; there, name its objects or use a KeepPolicy", parent.Ref, through)
+		return key, nil, app.NotHereError{Err: fmt.Errorf("%s installs into another cluster through %s", parent.Ref, through)}
 	}
 	return key, slices.DeleteFunc(snapshot.Own(), func(o *object.Object) bool { return !s.isParent(o) || !snapshot.Content().Lists(o.Ref) }), nil
 }

@@ -22,6 +22,8 @@ type Targets struct {
 	Only []v1alpha1.ObjectSelector
 	// Namespace, if set, stands for all that is kept in it.
 	Namespace string
+	// OnlyFlags are the flags that were typed for Only, and Flags the others that a command for another cluster has to repeat.
+	OnlyFlags, Flags []string
 }
 
 // located is Targets, found.
@@ -30,11 +32,14 @@ type located struct {
 	apps             []object.AppKey
 	only             []v1alpha1.ObjectSelector
 	filter           app.Rule
+	// remote are the parents' apps in other clusters.
+	remote []app.RemoteApp
+	typed  Targets
 }
 
 // locate takes in the apps under an app too, if nested is true.
 func (s *Session) locate(ctx context.Context, t Targets, nested bool) (located, error) {
-	l := located{only: t.Only}
+	l := located{only: t.Only, typed: t}
 	if len(l.only) == 0 {
 		l.only = []v1alpha1.ObjectSelector{{}}
 	}

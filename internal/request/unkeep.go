@@ -33,12 +33,19 @@ type unkeeping struct {
 // Unkeep takes keeps back, and returns once nothing holds the objects that were named.
 // Of an app or a namespace it frees what nothing else asks for, and tells of the rest.
 // For a whole namespace it fails unless the Namespace can then be deleted. It does not wait for Helm, which may have been killed.
-func (s *Session) Unkeep(ctx context.Context, targets Targets, force bool) ([]Outcome, error) {
+func (s *Session) Unkeep(ctx context.Context, targets Targets, force bool) (done []Outcome, err error) {
 	found, err := s.locate(ctx, targets, true)
 	if err != nil {
 		return nil, err
 	}
-	t := &unkeeping{Session: s, located: found, force: force, namespace: targets.Namespace,
+	if !found.nothingHere() {
+		done, err = s.unkeepHere(ctx, found, force)
+	}
+	return done, errors.Join(err, found.undone("unkeep"))
+}
+
+func (s *Session) unkeepHere(ctx context.Context, found located, force bool) ([]Outcome, error) {
+	t := &unkeeping{Session: s, located: found, force: force, namespace: found.typed.Namespace,
 		standings: map[object.Ref]decide.Standing{}, was: map[object.Ref]*object.Object{}, stayingKept: map[object.Ref]bool{}}
 	if err := t.gather(ctx); err != nil {
 		return nil, err

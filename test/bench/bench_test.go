@@ -52,6 +52,7 @@ func TestFigures(t *testing.T) {
 	t.Run("trash-delays", func(t *testing.T) { measureTrashDelays(t, &r) })
 	t.Run("trash-memory", func(t *testing.T) { measureTrashMemory(t, &r, 10**releases) })
 	t.Run("review", func(t *testing.T) { measureReview(t, &r) })
+	t.Run("contexts", func(t *testing.T) { measureContexts(t, &r) })
 	t.Run("small", func(t *testing.T) {
 		s := installed(t, *releases)
 		small = measureStartup(s, &r, *releases)

@@ -163,6 +163,6 @@ func TestKeepingABundleOfAnotherClusterNamesTheLabel(t *testing.T) {
 	at(t, edge, func(a *app) {
 		a.noClaim = true
 		a.push()
-		keeperOn(a, "keep", a.BundleRef(a.name)).Fails("no release in this cluster", object.ChildrenKey)
+		keeperOn(a, "keep", a.BundleRef(a.name)).Fails("cluster fleet-edge/edge", "keeper keep release/"+a.release()+" -n "+a.NS, object.ChildrenKey)
 	}, raw)
 }

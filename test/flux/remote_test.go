@@ -34,6 +34,13 @@ func TestRemoteDelete(t *testing.T) {
 		hub.settledAt("db", 1)
 		noted := target.Note(claim)
 
+		contexts := hub.Contexts("hub", map[string]string{"hub": hub.Kubeconfig, "far": target.Kubeconfig})
+		ran := hub.Keeper("preview", "helmrelease/db", contexts, "--contexts", "far", "--fail-on", "data")
+		hub.Contains(ran.Stdout, "followed into context far", "In far:", "ConfigMap db-config: in the manifest")
+		if want := map[bool]int{true: 2}[target.Bare]; ran.Code != want {
+			hub.Fatalf("the preview exits %d, want %d:\n%s%s", ran.Code, want, ran.Stdout, ran.Stderr)
+		}
+
 		hub.remove()
 		target.removed("db")
 		noted.Survive()
@@ -71,7 +78,7 @@ func TestRemoteRequestIsReported(t *testing.T) {
 	hub.Contains(hub.NotReady("db", "RemoteCluster"), "spec.kubeConfig", "Run Keeper in that cluster")
 	report := hub.Note(hub.Ref("Retention.keeper.dev", "db"))
 	hub.Event(hub.flux.Ref("db"), "RemoteCluster")
-	hub.Keeper("keep", "helmrelease/db").Fails("another cluster")
+	hub.Keeper("keep", "helmrelease/db").Fails("another cluster", "keeper keep release/"+target.NS+"-db -n "+target.NS)
 	hub.settledAt("db", 1)
 	report.Remain()
 

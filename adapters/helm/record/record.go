@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	"keeper.dev/keeper/adapters/helm/manifest"
 	"keeper.dev/keeper/core/object"
@@ -20,6 +21,8 @@ type Release struct {
 	Name, Namespace string
 	Revision        int
 	Status          string
+	// FirstDeployed is the time of the release's install. It is zero if the record does not say.
+	FirstDeployed time.Time
 	// Inputs is a checksum of the chart and the values.
 	Inputs string
 	// ChartAnnotations are the annotations of the chart's Chart.yaml.
@@ -57,7 +60,8 @@ func Decode(stored []byte) (*Release, error) {
 		Namespace string `json:"namespace"`
 		Version   int    `json:"version"`
 		Info      struct {
-			Status string `json:"status"`
+			Status        string `json:"status"`
+			FirstDeployed any    `json:"first_deployed"`
 		} `json:"info"`
 		Chart struct {
 			Metadata struct {
@@ -85,8 +89,9 @@ func Decode(stored []byte) (*Release, error) {
 		return nil, err
 	}
 	chart := fields.Chart
+	firstDeployed, _ := time.Parse(time.RFC3339, fmt.Sprint(fields.Info.FirstDeployed)) // Helm writes "" for none
 	return &Release{
-		Name: fields.Name, Namespace: fields.Namespace, Revision: fields.Version, Status: fields.Info.Status,
+		Name: fields.Name, Namespace: fields.Namespace, Revision: fields.Version, Status: fields.Info.Status, FirstDeployed: firstDeployed,
 		Inputs:           inputs(chart.Metadata.Version, chart.Templates, chart.Values, fields.Config),
 		ChartAnnotations: chart.Metadata.Annotations, CRDFiles: chart.Files,
 		Hooks: fields.Hooks.chart, hookedLeftovers: fields.Hooks.leftovers, Manifest: parsed,

@@ -8,6 +8,7 @@ import (
 	"io"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -82,7 +83,7 @@ func TestDecode(t *testing.T) {
 		Name: "db", Namespace: "shop", Revision: 3, Status: "deployed", ChartAnnotations: map[string]string{"team": "shop"},
 		Hooks: []record.Hook{{Kind: "Job", Name: "drain", Events: []string{"pre-upgrade", "pre-delete"}}},
 	}
-	ignore := cmp.Options{cmpopts.IgnoreUnexported(*want), cmpopts.IgnoreFields(*want, "Inputs", "Manifest")}
+	ignore := cmp.Options{cmpopts.IgnoreUnexported(*want), cmpopts.IgnoreFields(*want, "Inputs", "Manifest", "FirstDeployed")}
 	for name, tc := range shapes {
 		t.Run(name, func(t *testing.T) {
 			data := fill(tc.json, claim, "pre-delete")
@@ -178,5 +179,14 @@ func TestInputs(t *testing.T) {
 				t.Errorf("%s Same checksum: %t", tc.reason, same)
 			}
 		})
+	}
+}
+
+func TestTheTimeOfTheInstall(t *testing.T) {
+	for written, want := range map[string]time.Time{`"2026-03-04T06:06:07+01:00"`: time.Date(2026, 3, 4, 5, 6, 7, 0, time.UTC), `""`: {}, `7`: {}} {
+		release := must(record.Decode(pack(`{"name": "db", "info": {"status": "deployed", "first_deployed": ` + written + `}}`)))
+		if !release.FirstDeployed.Equal(want) {
+			t.Errorf("%s gives %s, want %s", written, release.FirstDeployed, want)
+		}
 	}
 }
