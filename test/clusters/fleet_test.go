@@ -16,7 +16,7 @@ func TestWhatDeletingAGitRepoTakesOnEachCluster(t *testing.T) {
 	hub, edge := m.StoryIn(t, "shop"), world.Fresh(t).StoryIn(t, "shop")
 	_, err := edge.Install(t.Context())
 	edge.Check(err)
-	edge.Controller, err = edge.Run(t.Context())
+	edge.Controller, err = edge.World.Run(t.Context())
 	edge.Check(err)
 	m.Register(hub.World, "hub")
 	m.Register(edge.World, "edge")

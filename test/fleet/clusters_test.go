@@ -70,6 +70,8 @@ func TestTheWholeFleetFromTheManagementCluster(t *testing.T) {
 		exits(a, keeper("list --contexts prod-*"), 0, "prod-1 "+a.NS+" pvc/kept release/"+a.release()+" (gone) Orphaned", "1 cluster: 1 protected.")
 		exits(a, keeper("audit --contexts prod-1"), 0, "1 claim (1Gi) kept")
 		exits(a, keeper("audit --contexts prod-1,down"), 1, "There may be more.")
+		// The command for a cluster that a hub applies to names a kind which that cluster does not serve.
+		exits(a, keeper("adopt pvc/kept --to kustomization/apps --to-namespace hub --context prod-1 --dry-run"), 0, "now belongs to kustomization hub/apps")
 		var listed struct {
 			Summary struct {
 				Bytes, Unanswered int
