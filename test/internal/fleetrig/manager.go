@@ -131,6 +131,8 @@ func (m *Manager) Register(downstream *world.World, cluster string) *Rig {
 	m.Helper()
 	r, err := enrol(m.Context(), m.World, downstream, Workspace, cluster)
 	m.Check(err)
+	// By these, a change of a BundleDeployment reaches the status of its Cluster.
+	m.Kubectl("annotate", "namespace", r.DeploymentNamespace, "fleet.cattle.io/cluster-namespace="+Workspace, "fleet.cattle.io/cluster="+cluster).OK()
 	m.Apply(fmt.Sprintf(checkIn, cluster, r.DeploymentNamespace))
 	m.On(m.ClusterRef(cluster), "patch", "--subresource=status", "--type=merge", "-p", fmt.Sprintf(`{"status": {"namespace": %q}}`, r.DeploymentNamespace)).OK()
 	m.Check(r.StartAgent(m.Context()))
