@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"keeper.dev/keeper/adapters/helm"
 	"keeper.dev/keeper/core/app"
@@ -19,6 +20,8 @@ import (
 type Agent struct {
 	agents    agents
 	upstreams upstreams
+	// remoteAgents has as keys the namespaces of the agents whose BundleDeployments a pass has not found in this cluster.
+	remoteAgents sync.Map
 }
 
 // adapterName is how the settings call Fleet, and toolName how people do.
@@ -137,6 +140,7 @@ func (a *Agent) deployment(ctx context.Context, from app.Reader, release *helm.R
 	// A management cluster has one of that name for each cluster. The agent's credential tells which is this one's.
 	namespace, err := a.agents.namespace(ctx, from, agentNamespace)
 	if err != nil {
+		a.remoteAgents.Store(agentNamespace, nil)
 		return nil, err
 	}
 	if namespace != "" {
@@ -152,6 +156,7 @@ func (a *Agent) deployment(ctx context.Context, from app.Reader, release *helm.R
 	if cache == nil || namespace != "" && managesItself(ctx, cache, namespace) {
 		return nil, nil
 	}
+	a.remoteAgents.Store(agentNamespace, nil)
 	access, err := findAccess(ctx, cache, release.Settings, agentNamespace)
 	if err != nil {
 		return nil, err

@@ -133,6 +133,9 @@ func (f *follower) publish(stored []any) {
 // lose has the upstream cluster count as unreachable until the next list.
 func (f *follower) lose(err error) {
 	f.log.Error(err, "cannot watch BundleDeployments upstream")
+	f.mu.Lock()
+	f.lost = err
+	f.mu.Unlock()
 	f.replace(nil, f.changed)
 	f.mu.Lock()
 	defer f.mu.Unlock()

@@ -35,8 +35,9 @@ type upstream struct {
 	patientUntil time.Time
 
 	mu sync.Mutex
-	// mirror is nil while the upstream cluster cannot be reached.
+	// mirror is nil while the upstream cluster cannot be reached, and lost is then the last failure, if there was one.
 	mirror map[string]app.Found
+	lost   error
 	// api is the client of the watch that fills the mirror, and fail ends that watch and empties the mirror.
 	api  dynamic.ResourceInterface
 	fail func(error)

@@ -28,7 +28,7 @@ type KeepPolicy struct {
 	// Spec says what to keep.
 	Spec KeepPolicySpec `json:"spec"`
 	// Status says how much the policy keeps.
-	// +kubebuilder:default={"observedGeneration":-1}
+	// +kubebuilder:default={"observedGeneration":-1,"conditions":{{"type":"Ready","status":"False","reason":"NotObserved","message":"Keeper's controller has not looked at the policy yet.","lastTransitionTime":"1970-01-01T00:00:00Z"}}}
 	// +optional
 	Status KeepPolicyStatus `json:"status,omitzero"`
 }
@@ -53,7 +53,7 @@ type ClusterKeepPolicy struct {
 	// Spec says what to keep, and where.
 	Spec ClusterKeepPolicySpec `json:"spec"`
 	// Status says how much the policy keeps.
-	// +kubebuilder:default={"observedGeneration":-1}
+	// +kubebuilder:default={"observedGeneration":-1,"conditions":{{"type":"Ready","status":"False","reason":"NotObserved","message":"Keeper's controller has not looked at the policy yet.","lastTransitionTime":"1970-01-01T00:00:00Z"}}}
 	// +optional
 	Status KeepPolicyStatus `json:"status,omitzero"`
 }

@@ -26,7 +26,7 @@ type TrashPolicy struct {
 	// Spec says which volumes wait, and for how long.
 	Spec TrashPolicySpec `json:"spec"`
 	// Status says how much the policy covers, and how much it has put in the trash.
-	// +kubebuilder:default={"observedGeneration":-1}
+	// +kubebuilder:default={"observedGeneration":-1,"conditions":{{"type":"Ready","status":"False","reason":"NotObserved","message":"Keeper's controller has not looked at the policy yet.","lastTransitionTime":"1970-01-01T00:00:00Z"}}}
 	// +optional
 	Status TrashPolicyStatus `json:"status,omitzero"`
 }

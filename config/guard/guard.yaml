@@ -40,6 +40,28 @@ metadata:
   name: to-remove-keeper-run-keeper-uninstall
   namespace: keeper-system
 ---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  annotations:
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    client.lifecycle.config.k8s.io/deletion: detach
+    fluxcd.controlplane.io/prune: disabled
+    helm.sh/resource-policy: keep
+    kapp.k14s.io/delete-strategy: orphan
+    keeper.dev/uninstall: Run keeper uninstall to remove Keeper.
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/name: keeper
+  name: keeper-health
+  namespace: keeper-system
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: keeper-health
+---
 apiVersion: v1
 data:
   purpose: Keeper deletes this in a dry run, to see that its guard refuses.
@@ -647,7 +669,7 @@ spec:
     message: Keeper may delete only Helm's release records
     reason: Forbidden
   - expression: request.operation != 'UPDATE' || variables.record || variables.own
-      || variables.metadataOnly || variables.reclaimPolicy
+      || variables.health || variables.metadataOnly || variables.reclaimPolicy
     message: Keeper may change only labels, annotations and owner references, helm-operator's
       copy of the manifest, the record of an Application's failed sync, and the reclaim
       policy of a volume that enters or leaves the trash
@@ -671,6 +693,10 @@ spec:
       request.kind.group == 'coordination.k8s.io' && request.namespace == 'keeper-system' ||
       request.kind.group == '' && request.kind.kind == 'Event' && dyn(oldObject).?reportingComponent.orValue('') == 'keeper'
     name: own
+  - expression: |-
+      request.?subResource.orValue('') == 'status' && request.kind.group == 'policy' && request.kind.kind == 'PodDisruptionBudget' &&
+      request.?namespace.orValue('') == 'keeper-system' && request.name == 'keeper-health'
+    name: health
   - expression: |-
       request.?subResource.orValue('') == 'status' && dyn(oldObject).?status.?deployedRelease.?manifest.hasValue() &&
       dyn(object).?status.?deployedRelease.?manifest.hasValue() &&

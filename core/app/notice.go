@@ -40,6 +40,11 @@ func AuditNotice() Notice {
 	return Noticef(Stalled, "AuditMode", "Keeper is in audit mode, so nothing is kept. To enforce, run: keeper install --mode enforce")
 }
 
+// GuardNotice says that the guard does not hold, and why.
+func GuardNotice(problem string) Notice {
+	return Noticef(Stalled, "GuardNotEnforced", "Only sealed objects are safe, because %s.", problem)
+}
+
 // LeftoverNote is a sentence on an object that its tool has skipped, and whose keep has ended.
 const LeftoverNote = "Its tool has skipped it and forgotten it, so it is a leftover until you delete it or put it back into Git."
 

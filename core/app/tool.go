@@ -81,4 +81,6 @@ type ParentReader interface {
 type Watcher interface {
 	// Watch runs until ctx ends. It calls changed with the apps that are due a pass, or with none if all are.
 	Watch(ctx context.Context, from Fetcher, settings func() object.Settings, changed func(...object.AppKey))
+	// WhyUnreadable says, in a sentence with no full stop, why what apps have needed of it cannot be read now. It is empty if all can.
+	WhyUnreadable(ctx context.Context, cache Reader, settings object.Settings) string
 }

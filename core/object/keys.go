@@ -49,3 +49,9 @@ const (
 // Canary is a marked ConfigMap whose deletion the guard refuses in a dry run
 // only. Keeper tries that to learn whether the guard is enforced.
 var Canary = Ref{Kind: "ConfigMap", Namespace: Namespace, Name: "keeper-guard-check"}
+
+// Controller is Keeper's own Deployment. A sidecar and a controller outside the cluster have none.
+var Controller = Ref{Group: "apps", Kind: "Deployment", Namespace: Namespace, Name: OwnName}
+
+// Health is the object in whose conditions the controller says whether the cluster is protected.
+var Health = Ref{Group: "policy", Kind: "PodDisruptionBudget", Namespace: Namespace, Name: "keeper-health"}

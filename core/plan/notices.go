@@ -43,7 +43,7 @@ func (p *planner) modeNotices() []app.Notice {
 	case p.Settings.Audit:
 		return []app.Notice{app.AuditNotice()}
 	case p.GuardProblem != "":
-		return []app.Notice{app.Noticef(app.Stalled, "GuardNotEnforced", "Only sealed objects are safe, because %s.", p.GuardProblem)}
+		return []app.Notice{app.GuardNotice(p.GuardProblem)}
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"keeper.dev/keeper/internal/controller"
+	"keeper.dev/keeper/internal/policy"
 )
 
 // gcPercent trades a little time at a start for a fifth of the peak memory. At rest there is no garbage.
@@ -34,6 +35,8 @@ made for the same mode, namespaces and dialects.`,
 	flags.StringVar(&options.HealthAddr, "health-addr", ":9440", "where to serve /healthz and /readyz; 0 for nowhere")
 	flags.StringVar(&options.EventsAddr, "events-addr", "", "the address of Flux's notification-controller, to send events there too")
 	flags.IntVar(&options.Concurrent, "concurrent", 8, "how many releases to work on at once")
+	flags.DurationVar(&options.UnreadyAfter, "unready-after", policy.DefaultPatience,
+		"how long a trouble that may pass, such as an upstream that does not answer, has to last before Keeper's health or a Ready policy says so")
 	only, except := &words{check: checkNamespace}, &words{check: checkNamespace}
 	flags.Var(only, "shard-namespaces", "work only on the releases of these namespaces, under a lease of this shard's own")
 	flags.Var(except, "shard-except", "leave the releases of these namespaces to other shards")
@@ -42,6 +45,9 @@ made for the same mode, namespaces and dialects.`,
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if options.Concurrent < 1 {
 			return errors.New("--concurrent must be at least 1")
+		}
+		if options.UnreadyAfter < 0 {
+			return errors.New("--unready-after cannot be negative")
 		}
 		config, err := e.config()
 		if err != nil {

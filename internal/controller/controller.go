@@ -22,6 +22,7 @@ import (
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/engine"
+	"keeper.dev/keeper/internal/policy"
 )
 
 // identity is the controller's name in events, logs and its lease.
@@ -37,6 +38,8 @@ type Options struct {
 	Concurrent     int
 	Shard          Shard
 	LeaderElection leaderelection.Options
+	// UnreadyAfter is how long a trouble that may pass has to last before Keeper's health or a Ready policy says so.
+	UnreadyAfter time.Duration
 	// Override changes the settings that were installed with the guard.
 	Override func(*object.Settings)
 }
@@ -63,7 +66,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		return fmt.Errorf("--events-addr: %w", err)
 	}
 	reporter := &publisher{recorder: recorder, backlog: make(chan engine.Event, eventBacklog)}
-	r := newReconciler(guard, reporter, options.Shard, lease)
+	r := newReconciler(guard, reporter, options.Shard, lease, options.UnreadyAfter)
 
 	loop, err := controller.NewTyped(identity, mgr, controller.TypedOptions[object.AppKey]{
 		Reconciler: r, UsePriorityQueue: new(true), MaxConcurrentReconciles: options.Concurrent, ReconciliationTimeout: 5 * time.Minute,
@@ -85,6 +88,12 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		mgr.AddReadyzCheck("trash", r.holdsVolumes),
 	); err != nil {
 		return err
+	}
+	// Each shard would find the same, but for its own sight.
+	if options.Shard.has(object.Namespace) {
+		if err := mgr.Add(&healthReport{reconciler: r, patience: policy.Patience{Length: options.UnreadyAfter}}); err != nil {
+			return err
+		}
 	}
 	return mgr.Start(ctx)
 }

@@ -34,6 +34,8 @@ type policies struct {
 	due chan struct{}
 	// unenforcedSince says, by the ID of a rule, since when the API server has been without it. Only reportPolicies uses it.
 	unenforcedSince map[string]time.Time
+	// patience is that with their troubles. Only reportPolicies uses it too.
+	patience policy.Patience
 }
 
 // enforcementGrace is how long a rule may be on its way to the API server before its policy says so.
@@ -111,7 +113,8 @@ func (r *reconciler) reportPolicies(ctx context.Context) {
 // It reports whether something may become overdue with no further event.
 func (r *reconciler) tendPolicies(ctx context.Context, blind error) (awaited bool, err error) {
 	known := r.policies.all()
-	facts := policy.Facts{Kinds: r.client.Kinds(), Settings: r.Settings(), Blind: phrase.Cause(blind), Untagged: map[string]time.Duration{}}
+	state := r.guard.state()
+	facts := policy.Facts{Kinds: r.client.Kinds(), Settings: state.settings, GuardProblem: state.problem, Blind: phrase.Cause(blind), Untagged: map[string]time.Duration{}}
 	asked := r.rulesOf(known)
 	retired := r.enforcer.Policies.Retired(asked)
 	if blind == nil {
@@ -148,13 +151,13 @@ func (r *reconciler) tendPolicies(ctx context.Context, blind error) (awaited boo
 		err = errors.Join(err, r.writeStatus(ctx, known[ref], facts, enforcement))
 	}
 	r.policies.unenforcedSince = unenforcedSince
-	return awaited, err
+	return awaited || !r.policies.patience.Due().IsZero(), err
 }
 
 // writeStatus also warns of a policy that turns out to keep nothing, since that is Ready too.
 func (r *reconciler) writeStatus(ctx context.Context, e *cluster.Entry, facts policy.Facts, enforcement policy.Enforcement) error {
 	p := e.Digest.Value.(*policy.Policy)
-	status, changed := p.Status(facts, enforcement)
+	status, changed := p.Status(facts, enforcement, &r.policies.patience)
 	if !changed {
 		return nil
 	}

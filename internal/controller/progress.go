@@ -93,6 +93,18 @@ func (p *progress) busy() bool {
 	return false
 }
 
+// unchecked reports whether a new app or a changed policy still waits for the end of a pass.
+func (p *progress) unchecked() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, s := range p.apps {
+		if s.due.and(s.begun).unchecked {
+			return true
+		}
+	}
+	return false
+}
+
 // lagging lists the apps that bear on the status of policies, without their namespaces.
 func (p *progress) lagging() []policy.LaggingApp {
 	p.mu.Lock()

@@ -18,6 +18,7 @@ import (
 	"keeper.dev/keeper/internal/enforce"
 	"keeper.dev/keeper/internal/engine"
 	"keeper.dev/keeper/internal/metrics"
+	"keeper.dev/keeper/internal/policy"
 	"keeper.dev/keeper/internal/reclaim"
 )
 
@@ -59,10 +60,10 @@ type reconciler struct {
 	kindsChanged chan struct{}
 }
 
-func newReconciler(guard *guardWatch, reporter engine.Reporter, shard Shard, lease *lease) *reconciler {
+func newReconciler(guard *guardWatch, reporter engine.Reporter, shard Shard, lease *lease, unreadyAfter time.Duration) *reconciler {
 	r := &reconciler{client: guard.client, guard: guard, reporter: reporter, index: newIndex(shard),
 		lease: lease, gauges: &metrics.Trash{}, progress: newProgress(), patience: engine.NewPatience(), selection: newSelection(),
-		policies: policies{known: map[object.Ref]*cluster.Entry{}, due: make(chan struct{}, 1)}}
+		policies: policies{known: map[object.Ref]*cluster.Entry{}, due: make(chan struct{}, 1), patience: policy.Patience{Length: unreadyAfter}}}
 	r.metrics = metrics.New(guard.client, r.health)
 	return r
 }

@@ -14,6 +14,7 @@ import (
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/engine"
+	"keeper.dev/keeper/internal/policy"
 )
 
 // process is one run of the controller. Only its work queue and its workers are the test's.
@@ -52,7 +53,7 @@ func (q *sequence) startKeeper() {
 	guard := newGuardWatch(client, func(*object.Settings) {})
 	q.Check(guard.check(ctx))
 	q.Check(guard.state().unready)
-	q.keeper = &process{reconciler: newReconciler(guard, noEvents{}, Shard{}, nil), ctx: ctx, kill: kill, toWorker: make(chan object.AppKey),
+	q.keeper = &process{reconciler: newReconciler(guard, noEvents{}, Shard{}, nil, policy.DefaultPatience), ctx: ctx, kill: kill, toWorker: make(chan object.AppKey),
 		due: map[object.AppKey]time.Time{}, running: map[object.AppKey]bool{}}
 	q.Check(q.keeper.start(ctx, q.keeper))
 	q.sleep(0)

@@ -13,6 +13,8 @@ import (
 	"keeper.dev/keeper/internal/reclaim"
 )
 
+var errNoLists = errors.New("the first lists have not arrived")
+
 // vitalKinds are those without which the controller is blind. Any other kind troubles only the apps that have it.
 func (r *reconciler) vitalKinds() []schema.GroupKind {
 	return slices.Concat(r.client.Tools().RecordKinds(), reclaim.Kinds(),
@@ -25,7 +27,7 @@ func (r *reconciler) blind() error {
 	case r.started.Load():
 		return r.cache.Behind(r.vitalKinds())
 	case r.lease == nil || r.elected.Load():
-		return errors.New("the first lists have not arrived")
+		return errNoLists
 	case !r.lease.renewedByAnother():
 		return errors.New("no replica is known to lead")
 	}

@@ -35,6 +35,7 @@ func (r *reconciler) start(ctx context.Context, queue workqueue.TypedRateLimitin
 	r.kindsChanged, r.cache = make(chan struct{}, 1), r.client.NewCache(ctx, r)
 	r.enforcer = enforce.New(r.cache, r, r.index.shard.has(object.Namespace))
 	r.trash = reclaim.New(r.cache, r.enforcer, r, r.gauges)
+	r.trash.Patience.Length = r.policies.patience.Length
 	r.index.marked = func(key object.AppKey) []object.Ref { return append(r.cache.Marked(key), r.selection.of(key)...) }
 	r.guard.onChange(func() {
 		r.enqueueOrAll()

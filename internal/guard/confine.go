@@ -41,7 +41,7 @@ func Confinement() *admission.ValidatingAdmissionPolicyApplyConfiguration {
 		WithValidations(
 			check(admissionv1.Connect, "false", "may not connect to a pod, a service or a node"),
 			check(admissionv1.Delete, "variables.record || variables.canary", "may delete only Helm's release records"),
-			check(admissionv1.Update, "variables.record || variables.own || variables.metadataOnly || variables.reclaimPolicy",
+			check(admissionv1.Update, "variables.record || variables.own || variables.health || variables.metadataOnly || variables.reclaimPolicy",
 				"may change only labels, annotations and owner references, helm-operator's copy of the manifest, the record of an Application's failed sync, "+
 					"and the reclaim policy of a volume that enters or leaves the trash"),
 			check(admissionv1.Update, "!variables.volume || variables.trueRecord", "may record a volume as trashed only while it puts off the deletion of its disk"),
@@ -68,6 +68,8 @@ func confinementVariables() []variable {
 		// An event that repeats is patched, to count it.
 		{"own", fmt.Sprintf(`request.kind.group == 'coordination.k8s.io' && request.namespace == '%s' ||
 %s && dyn(oldObject).?reportingComponent.orValue('') == '%s'`, object.Namespace, isKind("Event"), object.OwnName)},
+		{"health", fmt.Sprintf(`request.?subResource.orValue('') == 'status' && request.kind.group == '%s' && request.kind.kind == '%s' &&
+request.?namespace.orValue('') == '%s' && request.name == '%s'`, object.Health.Group, object.Health.Kind, object.Health.Namespace, object.Health.Name)},
 		{"copy", `request.?subResource.orValue('') == 'status' && dyn(oldObject).?status.?deployedRelease.?manifest.hasValue() &&
 dyn(object).?status.?deployedRelease.?manifest.hasValue() &&
 ` + sameBut(".status", "deployedRelease") + " &&\n" + sameBut(".status.deployedRelease", "manifest")},

@@ -46,9 +46,9 @@ func Apply(ctx context.Context, client cluster.Cluster, parts []Part, applied fu
 
 // RemoveDeployment deletes Keeper's Deployment, and reports whether there was one.
 func RemoveDeployment(ctx context.Context, client cluster.Cluster) (bool, error) {
-	found, err := client.Get(ctx, deploymentRef)
-	if err == nil && !Foreign(deploymentRef, found.Labels) {
-		return true, client.DeleteByName(ctx, deploymentRef, metav1.DeleteOptions{})
+	found, err := client.Get(ctx, object.Controller)
+	if err == nil && !Foreign(object.Controller, found.Labels) {
+		return true, client.DeleteByName(ctx, object.Controller, metav1.DeleteOptions{})
 	}
 	return false, ctrlclient.IgnoreNotFound(err)
 }

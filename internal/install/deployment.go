@@ -17,8 +17,6 @@ import (
 // metricsPort names the container's port for /metrics.
 const metricsPort = "metrics"
 
-var deploymentRef = object.Ref{Group: "apps", Kind: "Deployment", Namespace: object.Namespace, Name: name}
-
 func deployment(options Options) *appsv1.DeploymentApplyConfiguration {
 	labels := map[string]string{object.OwnLabel: name}
 	probe := func(path string) *corev1.ProbeApplyConfiguration {

@@ -14,7 +14,7 @@ import (
 // That tool would undo a command's changes, or trip over them.
 func Unmanaged(ctx context.Context, client cluster.Cluster) error {
 	// A sidecar has no Deployment, and people run the command just when the guard is gone.
-	refs, reader := []object.Ref{object.GuardPolicy, deploymentRef}, graph.New(client, object.Guard{}, nil)
+	refs, reader := []object.Ref{object.GuardPolicy, object.Controller}, graph.New(client, object.Guard{}, nil)
 	seen := client.Live().Look(ctx, refs)
 	for _, ref := range refs {
 		if why := seen[ref].Unreadable; why != "" {

@@ -93,7 +93,7 @@ func Parts(v *object.Vocabulary, options Options) ([]Part, error) {
 }
 
 func guards(v *object.Vocabulary, settings object.Settings) []any {
-	all := []any{signpost(), guard.Canary(), guard.Policy(v, settings), guard.Binding(object.GuardName, settings),
+	all := []any{signpost(), health(), guard.Canary(), guard.Policy(v, settings), guard.Binding(object.GuardName, settings),
 		guard.Reinstall(settings), guard.Binding(guard.ReinstallName, settings)}
 	for _, name := range guard.CompiledNames() {
 		all = append(all, guard.Binding(name, settings))

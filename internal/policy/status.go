@@ -39,6 +39,8 @@ type Facts struct {
 	Namespaces []*object.Object
 	// Blind says why the controller does not see all that happens; empty if it does.
 	Blind string
+	// GuardProblem says why the guard is known not to hold; empty if it is not.
+	GuardProblem string
 }
 
 // Enforcement is what the controller knows of one policy's rule.
@@ -51,17 +53,21 @@ type Enforcement struct {
 }
 
 // Status is what the policy's status should be, and whether to write it.
-// Nothing is written while a pass or a probe that is about to end could still change it.
-func (p *Policy) Status(facts Facts, rule Enforcement) (v1alpha1.KeepPolicyStatus, bool) {
+// Nothing is written while a pass or a probe that is about to end could still change it,
+// nor while patience lasts with a Ready policy whose rule the API server still has.
+func (p *Policy) Status(facts Facts, rule Enforcement, patience *Patience) (v1alpha1.KeepPolicyStatus, bool) {
 	t, behind := facts.Tallies[p.Source], p.backlog(facts)
 	status := *p.status.DeepCopy()
 	enforced, soon := p.enforcement(facts, rule)
-	if (behind.lag == Unchecked || soon && behind.lag == NoLag) && behind.gap == "" && facts.Blind == "" {
+	verdict := p.summary(facts, rule, enforced, behind)
+	stillEnforced := IsReady(status.Conditions, p.Generation) && (rule.Enforced || soon)
+	if patience.Overlooks(p.Source, stillEnforced, verdict) ||
+		(behind.lag == Unchecked || soon && behind.lag == NoLag) && behind.gap == "" && facts.Blind == "" {
 		return status, false
 	}
 	status.ObservedGeneration, status.Objects, status.Releases, status.Overridden = p.Generation, t.objects, t.releases, t.overridden
 	status.Storage = *resource.NewQuantity(t.bytes, resource.BinarySI)
-	SetReady(&status.Conditions, p.Generation, p.summary(facts, rule, enforced, behind))
+	SetReady(&status.Conditions, p.Generation, verdict)
 	setCondition(&status.Conditions, p.Generation, v1alpha1.EnforcedCondition, enforced.Level == app.Advice, enforced)
 	return status, !equality.Semantic.DeepEqual(status, p.status)
 }
@@ -149,8 +155,10 @@ func (p *Policy) summary(facts Facts, enforcement Enforcement, enforced app.Noti
 		return app.NotCoveredNotice("this policy in " + phrase.Some(missed, 3) + ", which its namespaceSelector matches")
 	case enforced.Level == app.Stalled:
 		return enforced
+	case facts.GuardProblem != "":
+		return app.Noticef(app.Stalled, "GuardNotEnforced", "What the policy's objects depend on, such as their Namespace, can be deleted, because %s.", facts.GuardProblem)
 	case facts.Blind != "":
-		return app.Noticef(app.Waiting, "ControllerBlind", "Keeper may be missing objects, because %s.", facts.Blind)
+		return BlindNotice(facts.Blind)
 	case behind.gap != "":
 		return app.Noticef(app.Waiting, "NotApplied", "The policy may not hold for %s: %s.", behind.gapped.Title(), behind.gap)
 	case enforcement.Unwatched != "":
@@ -174,6 +182,11 @@ func (p *Policy) summary(facts Facts, enforcement Enforcement, enforced app.Noti
 		kept += fmt.Sprintf(": %d of %s, and %d of none", t.objects-t.unmanaged, phrase.Count(t.releases, "app"), t.unmanaged)
 	}
 	return app.Noticef(app.Advice, "Holding", "The policy keeps %s.%s", kept, remark)
+}
+
+// BlindNotice says that the controller does not see all that happens, and why.
+func BlindNotice(cause string) app.Notice {
+	return app.Noticef(app.Waiting, "ControllerBlind", "Keeper may be missing objects, because %s.", cause)
 }
 
 // WhyNoMatch names the likeliest reason for which a rule keeps nothing. overridden counts the objects that it selects, and that say no.

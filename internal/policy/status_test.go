@@ -44,7 +44,7 @@ func TestAPolicyIsReadyOnlyOnceItIsEnforcedAndApplied(t *testing.T) {
 			facts.Untagged[p.Compiled(table).ID] = c.untaggedFor
 		}
 		got := ""
-		if status, write := p.Status(facts, c.rule); write {
+		if status, write := p.Status(facts, c.rule, &Patience{}); write {
 			got = apimeta.FindStatusCondition(status.Conditions, meta.ReadyCondition).Reason + " " +
 				apimeta.FindStatusCondition(status.Conditions, v1alpha1.EnforcedCondition).Reason
 		}
@@ -73,7 +73,7 @@ func TestAPolicySaysHowFarItApplies(t *testing.T) {
 				t.Fatal(err)
 			}
 			d, _ := digest(&u)
-			status, _ := d.Value.(*Policy).Status(facts, Enforcement{Standing: enforce.Standing{Enforced: true}})
+			status, _ := d.Value.(*Policy).Status(facts, Enforcement{Standing: enforce.Standing{Enforced: true}}, &Patience{})
 			got := apimeta.FindStatusCondition(status.Conditions, meta.ReadyCondition)
 			if got.Reason != c.reason || !strings.Contains(got.Message, c.says) || (got.Status == metav1.ConditionTrue) != (c.reason == "NoMatch") {
 				t.Errorf("want %s with %q, got %+v", c.reason, c.says, got)

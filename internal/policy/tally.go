@@ -17,7 +17,7 @@ type Tally struct {
 	// unmanaged counts those of the objects that belong to no app.
 	unmanaged int
 	bytes     int64
-	// unready names the first app with such objects whose Retention is not Ready.
+	// unready names the first app with such objects whose Retention says that they may not hold.
 	unready string
 }
 
@@ -49,7 +49,7 @@ func Count(retentions []*v1alpha1.Retention) map[string]Tally {
 		for source, n := range r.Status.Overrides {
 			change(source, func(t *Tally) { t.overridden += n })
 		}
-		if r.Status.ObservedGeneration == r.Generation && apimeta.IsStatusConditionTrue(r.Status.Conditions, meta.ReadyCondition) {
+		if holdsForPolicies(r) {
 			continue
 		}
 		for _, source := range sourcesIn(r) {

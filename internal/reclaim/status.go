@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/fluxcd/pkg/apis/meta"
 	"k8s.io/apimachinery/pkg/api/equality"
-	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"keeper.dev/keeper/api/v1alpha1"
@@ -43,6 +41,9 @@ func (w *Worker) reportBlind(ctx context.Context, cause error) (err error) {
 }
 
 func (w *Worker) patchStatus(ctx context.Context, p *v1alpha1.TrashPolicy, status v1alpha1.TrashPolicyStatus, verdict app.Notice) error {
+	if w.Patience.Overlooks(p.Name, policy.IsReady(p.Status.Conditions, p.Generation) && w.enforcer.Hold.State().Enforced(), verdict) {
+		return nil
+	}
 	status.ObservedGeneration = p.Generation
 	policy.SetReady(&status.Conditions, p.Generation, verdict)
 	if equality.Semantic.DeepEqual(status, p.Status) {
@@ -68,7 +69,7 @@ func (w *Worker) verdict(seen view, p *v1alpha1.TrashPolicy, t trash.Tally, left
 		return !seen.About(rule, l.Volume) && (enforced || l.Purpose != trash.PurposeTrash)
 	})
 	failed := slices.IndexFunc(left, func(l leftOver) bool { return l.failure != "" })
-	wasReady := p.Status.ObservedGeneration == p.Generation && apimeta.IsStatusConditionTrue(p.Status.Conditions, meta.ReadyCondition)
+	wasReady := policy.IsReady(p.Status.Conditions, p.Generation)
 	switch {
 	case seen.Settings.Audit:
 		return app.Noticef(app.Stalled, "AuditMode", "Keeper is in audit mode, and holds no volume.")

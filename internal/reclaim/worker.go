@@ -20,6 +20,7 @@ import (
 	"keeper.dev/keeper/internal/enforce"
 	"keeper.dev/keeper/internal/engine"
 	"keeper.dev/keeper/internal/metrics"
+	"keeper.dev/keeper/internal/policy"
 )
 
 const (
@@ -42,6 +43,9 @@ type Controller interface {
 
 // Worker looks at all volumes in each round. Its rounds run in one goroutine, and make no request while nothing is due.
 type Worker struct {
+	// Patience is that with the troubles of a Ready TrashPolicy. It has to be set before Run.
+	Patience policy.Patience
+
 	cache      *cluster.Cache
 	enforcer   *enforce.Enforcer
 	controller Controller
@@ -136,6 +140,7 @@ func (w *Worker) Run(ctx context.Context) {
 			}
 		}
 		wait := longestSleep
+		done.dueAt(w.Patience.Due())
 		if !done.due.IsZero() {
 			wait = min(wait, time.Until(done.due))
 		}

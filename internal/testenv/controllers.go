@@ -21,6 +21,7 @@ import (
 var controllers = []string{
 	"clusterrole-aggregation-controller",
 	"deployment-controller",
+	"disruption-controller",
 	"ephemeral-volume-controller",
 	"garbage-collector-controller",
 	"namespace-controller",

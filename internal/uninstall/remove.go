@@ -101,6 +101,9 @@ func (r *Removal) Run(ctx context.Context) error {
 	if err := r.removeHold(ctx, volumes); err != nil {
 		return err
 	}
+	if err := r.disownPolicies(ctx); err != nil {
+		return err
+	}
 	if r.Restore {
 		if err := r.restore(ctx); err != nil {
 			return err

@@ -252,6 +252,8 @@ func TestTheRulesFollowTheSettingsAndGoWithKeeper(t *testing.T) {
 
 	s.Contains(s.Keeper("uninstall", "--dry-run").OK(), "PersistentVolumeClaim "+s.NS+"/unseen")
 	s.Keeper("uninstall", "--restore").OK()
+	s.Says(policy, "KeeperUninstalled")
+	s.Gone(object.Health)
 	for _, name := range guard.CompiledNames() {
 		s.Gone(guard.PolicyRef(name), guard.BindingRef(name))
 	}

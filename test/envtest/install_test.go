@@ -14,12 +14,12 @@ import (
 	"keeper.dev/keeper/test/internal/world"
 )
 
-// writesButChecks lists the controller's requests to write, less its lease and the guard's check.
+// writesButChecks lists the controller's requests to write, less its lease, its health and the guard's check.
 func writesButChecks(s *world.Story) (writes []testenv.Write) {
 	all, err := s.World.Writes(guard.User)
 	s.Check(err)
 	for _, write := range all {
-		leading := write.Namespace == object.Namespace && (write.Resource == "leases" || write.Resource == "events")
+		leading := write.Namespace == object.Namespace && (write.Resource == "leases" || write.Resource == "events" || write.Name == object.Health.Name)
 		if !leading && !write.DryRun {
 			writes = append(writes, write)
 		}

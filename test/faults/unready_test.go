@@ -174,6 +174,8 @@ func TestNothingIsReadyWhileARequestKeepsFailing(t *testing.T) {
 func TestAnObjectThatDoesNotDecodeTroublesOnlyItself(t *testing.T) {
 	s := worlds.Kept.Story(t)
 	other := s.Beside("other")
+	s.StopKeeper()
+	s.StartKeeper("--unready-after=1s")
 	for _, release := range []string{"db", "spoiled"} {
 		s.Helm(4).Deploy(release, world.Values{}).OK()
 		keepClaims(s, release, "releases: ["+release+"], retainFor: 30d")
@@ -199,7 +201,7 @@ func TestAnObjectThatDoesNotDecodeTroublesOnlyItself(t *testing.T) {
 	s.On(s.Claim("spoiled-data"), "delete").Fails("is kept")
 
 	// A controller that starts now cannot tell where that release has its objects.
-	s.StopKeeper()
+	s.Check(s.Controller.Stop())
 	s.StartKeeper()
 	kept := s.Note(s.Claim("db-data"))
 	for _, s := range []*world.Story{s, other} {

@@ -145,7 +145,10 @@ func TestReleaseUnderFleet(t *testing.T) {
 	text, err := os.ReadFile(inRepo("config/samples/fleet/fleet.yaml"))
 	s.Check(err)
 	bundle := fleetrig.Bundle{ChartDir: inRepo("charts/keeper"), Files: map[string]string{"fleet.yaml": string(text)}}
-	s.Check(yaml.UnmarshalStrict(text, &bundle.Options))
+	s.Check(yaml.UnmarshalStrict(text, &struct {
+		*fleetrig.Options
+		Labels *map[string]string `json:"labels"`
+	}{&bundle.Options, &bundle.Labels}))
 	bundle.Options.CorrectDrift.Enabled = true
 	bundle.Options.DeleteCRDResources = true // Keeper's own stay all the same
 	deploy := func() {

@@ -74,7 +74,7 @@ keeper-confinement:
     message: Keeper may delete only Helm's release records
     reason: Forbidden
   - expression: request.operation != 'UPDATE' || variables.record || variables.own
-      || variables.metadataOnly || variables.reclaimPolicy
+      || variables.health || variables.metadataOnly || variables.reclaimPolicy
     message: Keeper may change only labels, annotations and owner references, helm-operator's
       copy of the manifest, the record of an Application's failed sync, and the reclaim
       policy of a volume that enters or leaves the trash
@@ -98,6 +98,10 @@ keeper-confinement:
       request.kind.group == 'coordination.k8s.io' && request.namespace == 'keeper-system' ||
       request.kind.group == '' && request.kind.kind == 'Event' && dyn(oldObject).?reportingComponent.orValue('') == 'keeper'
     name: own
+  - expression: |-
+      request.?subResource.orValue('') == 'status' && request.kind.group == 'policy' && request.kind.kind == 'PodDisruptionBudget' &&
+      request.?namespace.orValue('') == 'keeper-system' && request.name == 'keeper-health'
+    name: health
   - expression: |-
       request.?subResource.orValue('') == 'status' && dyn(oldObject).?status.?deployedRelease.?manifest.hasValue() &&
       dyn(object).?status.?deployedRelease.?manifest.hasValue() &&

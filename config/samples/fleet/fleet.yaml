@@ -1,5 +1,9 @@
 # Keeper as a Fleet addon. This file goes beside Chart.yaml, in your repository's copy of charts/keeper.
 
+# By this label other bundles depend on this one, and you list the clusters that are protected.
+labels:
+  addon: keeper
+
 # With "namespace" instead, Fleet would refuse the cluster-scoped objects.
 defaultNamespace: keeper-system
 helm:

@@ -1,5 +1,6 @@
 # Keeper's own Deployment, installed by Flux. Put in the registry that you pushed the chart and the image to.
 # If this HelmRelease is pruned, the guard and the controller stay. To remove them after it, run: keeper uninstall
+# The HelmRelease stays Ready whatever happens after an install. The Kustomization in kustomizations.yaml tells Keeper's health.
 apiVersion: source.toolkit.fluxcd.io/v1
 kind: OCIRepository
 metadata:

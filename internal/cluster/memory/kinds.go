@@ -49,6 +49,7 @@ var (
 		{name: "Deployment", resource: resource("apps/v1", "deployments"), shortNames: []string{"deploy"}, namespaced: true, hasStatus: true, hasGeneration: true},
 		{name: "StatefulSet", resource: resource("apps/v1", "statefulsets"), shortNames: []string{"sts"}, namespaced: true, hasStatus: true, hasGeneration: true},
 		{name: "Job", resource: resource("batch/v1", "jobs"), namespaced: true, hasStatus: true, hasGeneration: true},
+		{name: "PodDisruptionBudget", resource: resource("policy/v1", "poddisruptionbudgets"), shortNames: []string{"pdb"}, namespaced: true, hasStatus: true, hasGeneration: true},
 		{name: "StorageClass", resource: resource("storage.k8s.io/v1", "storageclasses"), shortNames: []string{"sc"}},
 		{name: "ClusterRole", resource: resource("rbac.authorization.k8s.io/v1", "clusterroles")},
 		{name: "ClusterRoleBinding", resource: resource("rbac.authorization.k8s.io/v1", "clusterrolebindings")},

@@ -201,6 +201,12 @@ spec:
             type: object
           status:
             default:
+              conditions:
+              - lastTransitionTime: "1970-01-01T00:00:00Z"
+                message: Keeper's controller has not looked at the policy yet.
+                reason: NotObserved
+                status: "False"
+                type: Ready
               observedGeneration: -1
             description: Status says how much the policy covers, and how much it has
               put in the trash.
