@@ -417,6 +417,7 @@ spec:
   policyName: keeper-guard
   validationActions:
   - Deny
+  - Audit
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -498,6 +499,7 @@ spec:
   policyName: keeper-reinstall
   validationActions:
   - Deny
+  - Audit
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -518,6 +520,7 @@ spec:
   policyName: keeper-cluster-policies
   validationActions:
   - Deny
+  - Audit
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -538,6 +541,7 @@ spec:
   policyName: keeper-namespace-policies
   validationActions:
   - Deny
+  - Audit
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -558,6 +562,7 @@ spec:
   policyName: keeper-register
   validationActions:
   - Deny
+  - Audit
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -578,6 +583,7 @@ spec:
   policyName: keeper-trash
   validationActions:
   - Deny
+  - Audit
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -770,3 +776,4 @@ spec:
   policyName: keeper-confinement
   validationActions:
   - Deny
+  - Audit

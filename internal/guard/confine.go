@@ -56,7 +56,7 @@ func Confinement() *admission.ValidatingAdmissionPolicyApplyConfiguration {
 // ConfinementBinding puts that policy into force, in every mode.
 func ConfinementBinding() *admission.ValidatingAdmissionPolicyBindingApplyConfiguration {
 	return admission.ValidatingAdmissionPolicyBinding(ConfinementName).WithSpec(
-		admission.ValidatingAdmissionPolicyBindingSpec().WithPolicyName(ConfinementName).WithValidationActions(admissionv1.Deny))
+		admission.ValidatingAdmissionPolicyBindingSpec().WithPolicyName(ConfinementName).WithValidationActions(admissionv1.Deny, admissionv1.Audit))
 }
 
 func confinementVariables() []variable {

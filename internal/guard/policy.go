@@ -41,13 +41,15 @@ func Policy(v *object.Vocabulary, settings object.Settings) *admission.Validatin
 
 // Binding puts the policy of that name into force. In audit mode it only warns.
 // The hold is the exception: a warning would release what it holds, so the controller ends it, once those volumes are in the trash.
+//
+// The action Audit puts each refusal into the audit log. A policy's auditAnnotations would be evaluated for each admitted request too.
 func Binding(name string, settings object.Settings) *admission.ValidatingAdmissionPolicyBindingApplyConfiguration {
 	action := admissionv1.Deny
 	if settings.Audit && name != HoldName {
 		action = admissionv1.Warn
 	}
 	return admission.ValidatingAdmissionPolicyBinding(name).WithSpec(
-		admission.ValidatingAdmissionPolicyBindingSpec().WithPolicyName(name).WithValidationActions(action))
+		admission.ValidatingAdmissionPolicyBindingSpec().WithPolicyName(name).WithValidationActions(action, admissionv1.Audit))
 }
 
 // Canary returns the object on which Check tries the guard.

@@ -31,6 +31,21 @@ rules:
 	answerTimeout = 5 * time.Second
 )
 
+// AuditLog is the path of the API server's audit log.
+func (c *Cluster) AuditLog() string { return c.path(auditLogFile) }
+
+// AuditBy restarts the API server with the audit policy in that file. Writes then has only what that logs.
+func (c *Cluster) AuditBy(ctx context.Context, policyFile string) error {
+	policy, err := os.ReadFile(policyFile)
+	if err == nil {
+		err = os.WriteFile(c.path(auditPolicyFile), policy, 0o600)
+	}
+	if err != nil {
+		return fmt.Errorf("copy the audit policy: %w", err)
+	}
+	return c.RestartAPIServer(ctx)
+}
+
 // Write is a request to change something, whether or not it succeeded.
 type Write struct {
 	Verb        string // create, update, patch, delete or deletecollection

@@ -79,7 +79,7 @@ metadata:
     {{- include "keeper.annotations" . | nindent 4 }}
 spec:
   policyName: keeper-guard
-  validationActions: [{{ if eq .Values.mode "audit" }}Warn{{ else }}Deny{{ end }}]
+  validationActions: [{{ if eq .Values.mode "audit" }}Warn{{ else }}Deny{{ end }}, Audit]
 ---
 # This policy holds back a reinstall until Keeper has frozen the Secrets that it could overwrite.
 apiVersion: admissionregistration.k8s.io/v1
@@ -103,7 +103,7 @@ metadata:
     {{- include "keeper.annotations" . | nindent 4 }}
 spec:
   policyName: keeper-reinstall
-  validationActions: [{{ if eq .Values.mode "audit" }}Warn{{ else }}Deny{{ end }}]
+  validationActions: [{{ if eq .Values.mode "audit" }}Warn{{ else }}Deny{{ end }}, Audit]
 {{- range $name := list "keeper-cluster-policies" "keeper-namespace-policies" "keeper-register" "keeper-trash" }}
 ---
 # The controller writes the policy of this name, while it has something to put into it.
@@ -118,7 +118,7 @@ metadata:
 spec:
   policyName: {{ $name }}
   {{- /* A warning would release the volumes that the hold has, so in audit mode the controller ends that. */}}
-  validationActions: [{{ if and (eq $.Values.mode "audit") (ne $name "keeper-trash") }}Warn{{ else }}Deny{{ end }}]
+  validationActions: [{{ if and (eq $.Values.mode "audit") (ne $name "keeper-trash") }}Warn{{ else }}Deny{{ end }}, Audit]
 {{- if not (include "keeper.outlastsRelease" $) }}
 ---
 # An uninstall does not know of that policy. To run this hook, Helm deletes it, and then the empty one that takes its place.
@@ -160,4 +160,4 @@ metadata:
     {{- include "keeper.annotations" . | nindent 4 }}
 spec:
   policyName: keeper-confinement
-  validationActions: [Deny]
+  validationActions: [Deny, Audit]
