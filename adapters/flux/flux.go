@@ -69,18 +69,14 @@ func labelsOf(ref object.Ref) map[string]string {
 
 // named finds the HelmRelease that the record names, or else the Retention or one of the objects.
 func named(release *helm.Release) (object.Ref, bool) {
-	from := func(labels map[string]string) (object.Ref, bool) {
-		ref := object.NewRef(Kind, labels[NamespaceLabel], labels[NameLabel])
-		return ref, ref.Namespace != "" && ref.Name != ""
-	}
 	if head := release.Head(); head != nil && head.Content != nil && len(head.Content.Documents) > 0 {
-		return from(head.Content.SharedLabels)
+		return helmReleaseOf(head.Content.SharedLabels)
 	}
 	if last := release.LastParent(); last != nil {
 		return *last, last.GroupKind() == Kind
 	}
 	for _, o := range release.Own() {
-		if ref, ok := from(o.Labels); ok {
+		if ref, ok := helmReleaseOf(o.Labels); ok {
 			return ref, true
 		}
 	}

@@ -28,6 +28,8 @@ type kustomization struct {
 	// content is empty for one that applies to another cluster.
 	content           app.Content
 	remote, suspended bool
+	// prunesNothing and removalDeletesNothing are as in app.Parent.
+	prunesNothing, removalDeletesNothing bool
 	// working is true while it reconciles, and reconciled is when it last did.
 	working    bool
 	reconciled time.Time
@@ -50,6 +52,7 @@ var kustomizations = app.Source{Kind: kustomizationKind, Digest: func(u *unstruc
 	request := ks.Annotations[meta.ReconcileRequestAnnotation]
 	k := &kustomization{
 		remote: ks.Spec.KubeConfig != nil, suspended: ks.Spec.Suspend, deletedAt: ks.DeletionTimestamp,
+		prunesNothing: !ks.Spec.Prune, removalDeletesNothing: whyNothingGoesWith(&ks) != "",
 		requested: request != "" && request != ks.Status.LastHandledReconcileAt, eventAnnotations: forEvents(ks.Annotations),
 	}
 	k.requestedAt, _ = time.Parse(time.RFC3339Nano, request) // any text is allowed there
@@ -86,6 +89,7 @@ func (Kustomizations) Read(ctx context.Context, from app.RecordReader, records [
 	if k == nil {
 		return a, err
 	}
+	a.Parent.PrunesNothing, a.Parent.RemovalDeletesNothing = k.prunesNothing, k.removalDeletesNothing
 	if a.Detail, a.Parent.EventAnnotations = k, k.eventAnnotations; k.remote {
 		a.Parent.NoteRemote("spec.kubeConfig")
 	}

@@ -13,7 +13,16 @@ const (
 
 // Names implements app.Adapter. A HelmRelease can store its release in its own namespace, away from the objects.
 func (HelmReleases) Names() object.Names {
-	return object.Names{ChartManager: "helm-controller", AppLabels: []string{NameLabel, NamespaceLabel}, RecordsLabel: NamespaceLabel}
+	return object.Names{
+		ChartManager: "helm-controller", AppLabels: []string{NameLabel, NamespaceLabel}, RecordsLabel: NamespaceLabel,
+		AlertedAs: func(o *object.Object) (object.Ref, bool) { return helmReleaseOf(o.Labels) },
+	}
+}
+
+// helmReleaseOf reads those labels.
+func helmReleaseOf(labels map[string]string) (object.Ref, bool) {
+	ref := object.NewRef(Kind, labels[NamespaceLabel], labels[NameLabel])
+	return ref, ref.Namespace != "" && ref.Name != ""
 }
 
 // Kustomizations is the adapter for kustomize-controller.
@@ -32,6 +41,10 @@ func (Kustomizations) Names() object.Names {
 		AppliedBy: func(o *object.Object) (object.AppKey, bool) {
 			ref := kustomizationOf(o)
 			return kustomizationKey(ref), ref.Namespace != "" && ref.Name != ""
+		},
+		AlertedAs: func(o *object.Object) (object.Ref, bool) {
+			ref := kustomizationOf(o)
+			return ref, ref.Namespace != "" && ref.Name != ""
 		},
 		Outlast:          map[string]string{disabled.Key: disabled.Value},
 		AnnotationPrefix: group,

@@ -99,7 +99,10 @@ type RememberedKeep struct {
 	// Saved is set while the object has outlived a removal, a prune or its owner.
 	// +optional
 	Saved *Saved `json:"saved,omitempty"`
-	// EventDue is true if a command has recorded that, and the controller has yet to tell of it.
+	// DeletedOwner is the UID of the owner that it has outlived.
+	// +optional
+	DeletedOwner types.UID `json:"deletedOwner,omitempty"`
+	// EventDue is true if a command has recorded the save, and the controller has yet to tell of it.
 	// +optional
 	EventDue bool `json:"eventDue,omitempty"`
 }

@@ -1019,14 +1019,18 @@ spec:
                         type: object
                       type: array
                       x-kubernetes-list-type: atomic
+                    deletedOwner:
+                      description: DeletedOwner is the UID of the owner that it has
+                        outlived.
+                      type: string
                     droppedAt:
                       description: DroppedAt is when a revision of the release ceased
                         to list or mount the claim.
                       format: date-time
                       type: string
                     eventDue:
-                      description: EventDue is true if a command has recorded that,
-                        and the controller has yet to tell of it.
+                      description: EventDue is true if a command has recorded the
+                        save, and the controller has yet to tell of it.
                       type: boolean
                     group:
                       description: Group is the API group; empty for the core group.
@@ -1235,14 +1239,18 @@ spec:
                         type: object
                       type: array
                       x-kubernetes-list-type: atomic
+                    deletedOwner:
+                      description: DeletedOwner is the UID of the owner that it has
+                        outlived.
+                      type: string
                     droppedAt:
                       description: DroppedAt is when a revision of the release ceased
                         to list or mount the claim.
                       format: date-time
                       type: string
                     eventDue:
-                      description: EventDue is true if a command has recorded that,
-                        and the controller has yet to tell of it.
+                      description: EventDue is true if a command has recorded the
+                        save, and the controller has yet to tell of it.
                       type: boolean
                     group:
                       description: Group is the API group; empty for the core group.

@@ -51,6 +51,8 @@ type Parent struct {
 	DeleteCRDsOption string
 	// DeleteNamespaceOption is set if the tool deletes the app's Namespace along with the parent. It is the tool's name for that choice.
 	DeleteNamespaceOption string
+	// PrunesNothing is true if the tool is told to leave what the app drops, and RemovalDeletesNothing if it is told to leave all when the parent goes.
+	PrunesNothing, RemovalDeletesNothing bool
 	// OrphanLabels go on a kept object that the app no longer lists, so that the tool forgets it.
 	OrphanLabels map[string]string
 

@@ -18,6 +18,8 @@ type Snapshot struct {
 	App
 	Now      time.Time
 	Settings object.Settings
+	// InController is false in a command, which makes no events.
+	InController bool
 	// GuardProblem says why the guard is known not to be enforced.
 	GuardProblem string
 	// Retention is nil if there is none.
@@ -35,7 +37,7 @@ type Snapshot struct {
 	// Users are the Pods and workloads beside the claims for which the record does not tell who mounts them. UsersUnknown is true if there may be more.
 	Users        object.Users
 	UsersUnknown bool
-	// Sizes has the bytes of the claims and volumes that a policy keeps. Only the controller reads them.
+	// Sizes has the bytes of the kept claims and volumes. Only the controller reads them.
 	Sizes map[object.Ref]int64
 	// Successor is set if Parent.Successor has been applied.
 	Successor *Successor

@@ -18,6 +18,8 @@ type Decision struct {
 	// met has the needs that count, and whole says of each policy so far whether it keeps all of the app.
 	met   map[app.Need]bool
 	whole map[string]bool
+	// reported is nil until reportedInApp is called.
+	reported map[object.Ref]bool
 }
 
 // New decides: first on each object alone, then on the dependencies of those that are kept, and last on what the parent wants gone.

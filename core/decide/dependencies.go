@@ -86,9 +86,9 @@ func (d *Decision) objects(test func(*Verdict) bool) (objects []*object.Object) 
 }
 
 // OnlyADependency is true for a Namespace or a CRD of no app that is kept only for others' sake. It needs no
-// Retention: those of its dependents show it, and their apps put its tag back.
+// Retention, unless it has lost its owner: those of its dependents show it, and their apps put its tag back.
 func (d *Decision) OnlyADependency(v *Verdict) bool {
-	return d.Unmanaged() && v.Own && v.Ref.Namespace == "" && v.Remembered == nil &&
+	return d.Unmanaged() && v.Own && v.Ref.Namespace == "" && v.Remembered == nil && v.OwnerGoneAt == nil &&
 		(v.Outcome == Unknown || v.Kept() && v.KeptFor() == object.KeptForDependents)
 }
 

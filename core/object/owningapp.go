@@ -25,6 +25,16 @@ func (o *Object) AppliedBy() (keys []AppKey) {
 	return keys
 }
 
+// AlertedAs is as in Names. The first tool that knows the object answers.
+func (o *Object) AlertedAs() (Ref, bool) {
+	for _, alertedAs := range o.vocabulary().alertedAs {
+		if ref, ok := alertedAs(o); ok {
+			return ref, true
+		}
+	}
+	return Ref{}, false
+}
+
 // LeftBy reads LeftByKey.
 func (o *Object) LeftBy() (AppKey, bool) { return parseAppKey(o.Annotations[LeftByKey]) }
 

@@ -31,6 +31,8 @@ type Names struct {
 	// AppliedBy is AppOf for a tool that goes by the live objects. Its sign stays on what it has dropped, so that alone
 	// makes no object the app's. The key has no namespace if the sign does not tell it.
 	AppliedBy func(*Object) (AppKey, bool)
+	// AlertedAs names the object, such as the parent of an object's app, by which the tool's own alerts select the events about that object.
+	AlertedAs func(*Object) (Ref, bool)
 	// AppLabels are the labels that the tool puts on each object of an app.
 	AppLabels []string
 	// RecordsLabel is a label whose value is another namespace in which the app's records may be.
@@ -47,6 +49,7 @@ type Vocabulary struct {
 	chartManagers, owningManagers []string
 	appLabels, recordsLabels      []string
 	appsOf, appliers              []func(*Object) (AppKey, bool)
+	alertedAs                     []func(*Object) (Ref, bool)
 	// annotations has the keys, and the prefixes of keys, that an Object holds on to.
 	annotations, annotationPrefixes sets.Set[string]
 	outlast                         map[string]string
@@ -92,6 +95,9 @@ func (v *Vocabulary) add(names Names) {
 	}
 	if names.AppliedBy != nil {
 		v.appliers = append(v.appliers, names.AppliedBy)
+	}
+	if names.AlertedAs != nil {
+		v.alertedAs = append(v.alertedAs, names.AlertedAs)
 	}
 	if names.RecordsLabel != "" {
 		v.recordsLabels = append(v.recordsLabels, names.RecordsLabel)

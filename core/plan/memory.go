@@ -15,7 +15,9 @@ import (
 
 // Remember writes the Retention's spec, and creates the Retention if need be.
 type Remember struct {
-	Spec  v1alpha1.RetentionSpec
+	Spec v1alpha1.RetentionSpec
+	// Saves are those that the write records. Of two writers only one succeeds, and only that one tells of them.
+	Saves []Save
 	risky bool
 }
 
@@ -26,7 +28,7 @@ func (Remember) Describe() (string, string) { return "", "" }
 func (r Remember) Risky() bool { return r.risky }
 
 // remember plans the write of the spec, if that is due.
-func (p *planner) remember(spec v1alpha1.RetentionSpec, report *Report) []Action {
+func (p *planner) remember(spec v1alpha1.RetentionSpec, report *Report, saves ...Save) []Action {
 	if p.Retention == nil && report == nil || p.Retention != nil && equality.Semantic.DeepEqual(spec, p.Memory()) {
 		return nil
 	}
@@ -44,7 +46,7 @@ func (p *planner) remember(spec v1alpha1.RetentionSpec, report *Report) []Action
 		o := p.Objects[ref].Object
 		risky = risky || o != nil && o.Tagged()
 	}
-	return []Action{Remember{Spec: spec, risky: risky}}
+	return []Action{Remember{Spec: spec, Saves: saves, risky: risky || len(saves) > 0}}
 }
 
 // nextMemory is what the Retention should remember.
@@ -121,11 +123,13 @@ func (p *planner) parentMemory(old v1alpha1.RetentionSpec) (spec v1alpha1.Retent
 	case p.Unmanaged():
 	case p.Parent.Object != nil:
 		spec.Parent, spec.ParentDeletion, spec.ParentTraits = &p.Parent.Object.Ref, p.Parent.Deletion, p.Parent.Traits
+		spec.RemovalDeletesNothing = p.Parent.RemovalDeletesNothing
 		if len(spec.ParentTraits) == 0 {
 			spec.ParentTraits = old.ParentTraits
 		}
 	case p.Gone() || p.Parent.Driven:
 		spec.Parent, spec.ParentDeletion, spec.ParentTraits = old.Parent, cmp.Or(p.Parent.Deletion, old.ParentDeletion), old.ParentTraits
+		spec.RemovalDeletesNothing = old.RemovalDeletesNothing
 	}
 	spec.DeleteCRDs = *cmp.Or(p.Parent.DeleteCRDs, &old.DeleteCRDs)
 	spec.ClearLeaks = p.Parent.ClearLeaks
@@ -143,9 +147,11 @@ func (p *planner) objectMemory(v *decide.Verdict) *v1alpha1.RememberedKeep {
 	case p.Refused[v.Ref] != "", v.Stranded(), !v.Kept() && !v.KeptForItself && (v.Outcome == decide.Unknown || v.Outcome == decide.Uncovered):
 		return v.Remembered // nothing is known to have changed
 	case v.Kept(), v.Own && v.KeptForItself:
+		saving := p.SavingOf(v)
 		return &v1alpha1.RememberedKeep{
 			ObjectReference: v.Ref, UID: v.Object.UID, Causes: p.causesToRemember(v), DroppedAt: p.droppedAt(v),
 			Marks: marksToRemember(v), ByHand: markedByHand(v), InUse: v.Use.InUse, UnusedSince: v.Use.UnusedSince, OwnerGoneAt: v.OwnerGoneAt,
+			InApp: saving.InApp, Saved: saving.Saved, DeletedOwner: saving.DeletedOwner, EventDue: saving.EventDue,
 		}
 	}
 	return nil

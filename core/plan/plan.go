@@ -73,15 +73,26 @@ func New(s *app.Snapshot) Plan {
 
 // actions puts what protects first.
 func (p *planner) actions(report *Report) []Action {
-	remember := p.remember(p.nextMemory(), report)
+	spec := p.nextMemory()
+	saves := p.takeSaves(&spec)
+	remember := p.remember(spec, report, saves...)
 	untagEarly, untagLate := p.untag()
+	detach := p.detach()
+	// The record of a save protects nothing, so no removal may wait for it. A command leaves it to the controller.
+	var last []Action
+	if len(remember) > 0 && len(detach) == 0 && p.changesOnlySaves(spec) {
+		if p.InController {
+			last = remember
+		}
+		remember = nil
+	}
 	middle := slices.Concat(p.tool.Seal, untagEarly, remember)
-	if detach := p.detach(); len(detach) > 0 {
+	if len(detach) > 0 {
 		// A seal lets the parent go, and its garbage with it, so the detaching comes before that. And the owner
 		// reference may be the last thing that leads to the parent, so the Retention is written first.
 		middle = slices.Concat(untagEarly, remember, detach, p.tool.Seal)
 	}
-	return slices.Concat(AppendPatches(p.protect(), p.listUnfrozen()), middle, untagLate, p.tool.Finish, p.wakeUps())
+	return slices.Concat(AppendPatches(p.protect(), p.listUnfrozen()), middle, untagLate, p.tool.Finish, p.wakeUps(), last)
 }
 
 func (p *planner) ignored() bool {

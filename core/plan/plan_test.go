@@ -190,7 +190,7 @@ func TestDependenciesAndOwners(t *testing.T) {
 		"NothingHeld":   {"An object that is not kept needs nothing.", all(exists(namespace), needs(namespace)), nil},
 		"LivingOwner":   {"It would put the reference back.", all(held, ownedBy(owner), exists(owner)), nil},
 		"UnknownOwner":  {"Unknown is not deleted.", all(held, ownedBy(owner), exists(owner), unreadable(owner)), nil},
-		"DeletedOwner":  {"The garbage collector would take it.", all(held, ownedBy(owner), absent(owner)), []string{"Detached data"}},
+		"DeletedOwner":  {"The garbage collector would take it.", all(held, ownedBy(owner), absent(owner)), []string{"remember: data", "Detached data"}},
 		"OptionUnseen":  {"Keeper guesses nothing.", deletesCRDs(nil), nil},
 		"OptionApplied": {"The record first, the CRD second.", deletesCRDs(new(true)), []string{"record: release " + crd.Name, "remember:", "Released " + crd.Name}},
 		"SparedObject": {"The chart's keep on the CRD is all that saves an object with Helm's keep.",

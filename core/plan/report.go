@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/decide"
@@ -38,6 +40,16 @@ func (r *Report) Kept() int {
 		}
 	}
 	return n
+}
+
+// LastSaved is the latest time at which one of the objects was saved, or nil.
+func (r *Report) LastSaved() (last *metav1.Time) {
+	for _, o := range r.Objects {
+		if o.Saved != nil && (last == nil || last.Before(&o.Saved.At)) {
+			last = &o.Saved.At
+		}
+	}
+	return last
 }
 
 // Add puts notices in their place.
@@ -108,7 +120,7 @@ func (r *Report) countOverrides(rules []app.Rule) {
 }
 
 func (p *planner) objectStatus(v *decide.Verdict) (v1alpha1.ObjectStatus, bool) {
-	status := v1alpha1.ObjectStatus{ObjectReference: v.Ref, Reason: v.Reason, Source: v.Source}
+	status := v1alpha1.ObjectStatus{ObjectReference: v.Ref, Reason: v.Reason, Source: v.Source, Saved: p.recordedSave(v)}
 	switch {
 	case p.OnlyADependency(v):
 		return status, false

@@ -35,6 +35,8 @@ type Change struct {
 	Urgent bool
 	// Message is that of the event. It is empty if the change is not worth one.
 	Message string
+	// Note is set if the change writes another note than the volume has.
+	Note *Note
 }
 
 // only makes these the volume's only annotations of the trash. An empty value is as good as none.
@@ -67,20 +69,36 @@ func (c *Cluster) Trash(v *Volume, note Note, until time.Time) Change {
 			annotations[SinceKey] = Stamp(old.Since)
 		}
 	}
-	change := Change{Volume: v, Purpose: PurposeTrash, Policy: Retain, Annotations: only(annotations), Urgent: true}
+	change := Change{Volume: v, Purpose: PurposeTrash, Policy: Retain, Annotations: only(annotations), Urgent: true, Note: &note}
+	if v.Deleting {
+		change.Policy = ""
+	}
+	// Of the writes for one claim, only the one that records its going has an event.
+	if !claimed && (old == nil || old.Claim != v.ClaimUID || old.Since.IsZero()) {
+		change.Message = c.trashedMessage(v, note, until)
+	}
+	return change
+}
+
+func (c *Cluster) trashedMessage(v *Volume, note Note, until time.Time) string {
+	claim := v.Claim.String()
+	if note.App != "" {
+		claim += " of " + phrase.OneLine(note.App)
+	} else if note.Parent != nil {
+		claim += " of " + phrase.OneLine(note.Parent.String())
+	}
+	how := "was deleted"
+	if _, namespace := c.claimOf(v); namespace == nil || namespace.Deleting {
+		how += " with its Namespace"
+	}
 	limit := "until " + Stamp(until)
 	if until.IsZero() || v.Kept(c.Settings) {
 		limit = "with no time limit"
 	}
-	change.Message = fmt.Sprintf("%s is gone, and its volume (%s) is in the trash %s. %s", v.Claim, v.Size(), limit, v.WaysOut())
-	if claimed {
-		change.Message = fmt.Sprintf("%s is being deleted. Its volume (%s) stays in the trash %s. %s", v.Claim, v.Size(), limit, v.WaysOut())
-	}
 	if v.Deleting {
-		change.Policy = ""
-		change.Message += " The volume was deleted too, and stays Terminating until then."
+		limit += ". The volume was deleted too, and stays Terminating until then"
 	}
-	return change
+	return fmt.Sprintf("Keeper has saved the volume %s (%s): %s %s. It is in the trash %s. %s", v.Name, v.Size(), claim, how, limit, v.WaysOut())
 }
 
 // Purge lets the provisioner delete the disk of a volume that is held or in the trash. The caller has to know that it may.

@@ -57,6 +57,8 @@ type Note struct {
 	Wait
 	// App is the claim's app, as in "release shop/db".
 	App string `json:"app,omitempty"`
+	// Parent is what the alerts of the claim's tool select, such as a HelmRelease.
+	Parent *object.Ref `json:"parent,omitempty"`
 	// The rest is for making the claim again, so that its tool takes it for its own.
 	Labels      map[string]string                   `json:"labels,omitempty"`
 	Annotations map[string]string                   `json:"annotations,omitempty"`

@@ -21,6 +21,8 @@ type Controller struct {
 	Keeps    Keeps
 	// CanWait, if set, is asked of each note that is not urgent. One that can is planned with no Annotations, since thousands would take much memory.
 	CanWait func(*Volume) bool
+	// Peek, if set, finds the metadata of an object of any kind. It returns nil for one that has not been seen, and does not wait.
+	Peek func(object.Ref) *object.Object
 	// Witnessed has the deletions that it has seen being made, by the UID of the claim.
 	Witnessed map[types.UID]Deletion
 }
@@ -114,7 +116,7 @@ func (c *Cluster) planClaimed(plan *Plan, with Controller, v *Volume) {
 	switch o, namespace := c.claimOf(v); {
 	case o == nil || !c.bound(v):
 	case with.cannotStay(o, namespace) && (v.ClaimUID != v.Record.Claim || !v.Record.PurgeAt.IsZero()):
-		plan.Changes = append(plan.Changes, c.Trash(v, NewNote(o, c.Claims[v.Claim], Wait{}), time.Time{}))
+		plan.Changes = append(plan.Changes, c.Trash(v, with.note(v, o, c.Claims[v.Claim], Wait{}), time.Time{}))
 	case v.ClaimUID != v.Record.Claim && v.Record.Cluster == c.ID && !o.Deleting:
 		plan.Changes = append(plan.Changes, GiveBack(v, c.Now))
 	default:

@@ -27,7 +27,7 @@ func (c *Cluster) judge(with Controller, v *Volume, o *object.Object, claim *Cla
 		wait = c.waitAtDeletion(with, v, o)
 	}
 	// What kept the claim may go before it does, so the note stays until the claim says no.
-	return verdict{note: NewNote(o, claim, wait), forever: with.cannotStay(o, namespace) || v.KeptClaim && !o.SaysNo()}
+	return verdict{note: with.note(v, o, claim, wait), forever: with.cannotStay(o, namespace) || v.KeptClaim && !o.SaysNo()}
 }
 
 // judgeGone is judge for a volume whose claim has gone.

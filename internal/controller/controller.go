@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/fluxcd/pkg/runtime/events"
 	"github.com/fluxcd/pkg/runtime/leaderelection"
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/rest"
@@ -21,7 +20,6 @@ import (
 
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
-	"keeper.dev/keeper/internal/engine"
 	"keeper.dev/keeper/internal/policy"
 )
 
@@ -61,11 +59,10 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if err != nil {
 		return fmt.Errorf("set up the controller: %w", err)
 	}
-	recorder, err := events.NewRecorder(log.Log, options.EventsAddr, identity, events.WithManager(mgr))
+	reporter, err := newPublisher(mgr, options.EventsAddr)
 	if err != nil {
-		return fmt.Errorf("--events-addr: %w", err)
+		return err
 	}
-	reporter := &publisher{recorder: recorder, backlog: make(chan engine.Event, eventBacklog)}
 	r := newReconciler(guard, reporter, options.Shard, lease, options.UnreadyAfter)
 
 	loop, err := controller.NewTyped(identity, mgr, controller.TypedOptions[object.AppKey]{

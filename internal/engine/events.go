@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/plan"
 	"keeper.dev/keeper/internal/cluster"
 )
@@ -22,9 +24,31 @@ type Reporter interface {
 // Event is one thing that has changed or failed.
 type Event struct {
 	// On is the app's parent, or its Retention if it has none.
-	On              *metav1.PartialObjectMetadata
+	On *metav1.PartialObjectMetadata
+	// AlertAs, if set, takes the place of On for a tool's own alerts, which select by the parent. That may be gone.
+	AlertAs         *metav1.PartialObjectMetadata
 	Warning         bool
 	Reason, Message string
+	// Saved counts the objects that the event says were saved, and SavedFrom says from what.
+	Saved     int
+	SavedFrom v1alpha1.SavedFrom
+}
+
+// SavedFromClaim is for a volume that has entered the trash. No Retention has that.
+const SavedFromClaim v1alpha1.SavedFrom = "Claim"
+
+// EventTarget names an object in an event. It returns nil for no object, and for one whose kind the cluster does not serve.
+func EventTarget(in cluster.Cluster, ref *object.Ref) *metav1.PartialObjectMetadata {
+	if ref == nil {
+		return nil
+	}
+	kind, _ := in.Kinds().Lookup(ref.GroupKind())
+	if kind == nil {
+		return nil
+	}
+	target := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: ref.Namespace, Name: ref.Name}}
+	target.SetGroupVersionKind(kind.WithVersion(kind.Resource.Version))
+	return target
 }
 
 // announce logs each action, and makes one event for each reason among them.
@@ -32,6 +56,9 @@ func (e *Engine) announce(ctx context.Context, s *app.Snapshot, retention *v1alp
 	var events []Event
 	more := map[string]int{}
 	for _, action := range done {
+		if remember, ok := action.(plan.Remember); ok {
+			e.announceSaves(ctx, s, retention, remember.Saves)
+		}
 		reason, message := action.Describe()
 		if reason == "" {
 			continue
@@ -51,6 +78,17 @@ func (e *Engine) announce(ctx context.Context, s *app.Snapshot, retention *v1alp
 	}
 }
 
+func (e *Engine) announceSaves(ctx context.Context, s *app.Snapshot, retention *v1alpha1.Retention, saves []plan.Save) {
+	for _, save := range saves {
+		log.FromContext(ctx).Info("saved", "from", save.From, "objects", len(save.Objects), "detail", save.Message)
+		event := Event{Reason: "Saved", Message: save.Message, Saved: len(save.Objects), SavedFrom: save.From}
+		if parent, ok := save.Objects[0].AlertedAs(); ok && s.Parent.Object == nil {
+			event.AlertAs = EventTarget(e.Cluster, &parent)
+		}
+		e.publish(s, retention, event)
+	}
+}
+
 // warn makes an event of each new notice that will not pass by itself.
 func (e *Engine) warn(ctx context.Context, s *app.Snapshot, notices []app.Notice) {
 	for _, n := range notices {
@@ -65,15 +103,13 @@ func (e *Engine) publish(s *app.Snapshot, retention *v1alpha1.Retention, event E
 	on := s.Parent.Object
 	if on == nil && retention != nil {
 		on = e.Cluster.Tools().Digest(cluster.RetentionKind.GroupKind(), retention)
+		event.AlertAs = cmp.Or(EventTarget(e.Cluster, s.LastParent()), event.AlertAs)
 	}
 	if e.Reporter == nil || on == nil {
 		return
 	}
-	if kind, _ := e.Cluster.Kinds().Lookup(on.Ref.GroupKind()); kind != nil {
-		event.On = &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
-			Namespace: on.Ref.Namespace, Name: on.Ref.Name, UID: on.UID, Annotations: s.Parent.EventAnnotations,
-		}}
-		event.On.SetGroupVersionKind(kind.WithVersion(kind.Resource.Version))
+	if event.On = EventTarget(e.Cluster, &on.Ref); event.On != nil {
+		event.On.UID, event.On.Annotations = on.UID, s.Parent.EventAnnotations
 		e.Reporter.Event(event)
 	}
 }

@@ -34,7 +34,7 @@ func (e *Engine) Observe(ctx context.Context, key object.AppKey) (*app.Snapshot,
 
 func (e *Engine) observe(ctx context.Context, view cluster.Cluster, key object.AppKey) (*observation, error) {
 	o := &observation{Engine: e, view: view, Snapshot: &app.Snapshot{
-		Key: key, Now: time.Now(), Settings: e.Settings, GuardProblem: e.GuardProblem, InForce: e.InForce,
+		Key: key, Now: time.Now(), Settings: e.Settings, GuardProblem: e.GuardProblem, InForce: e.InForce, InController: e.Reporter != nil,
 		Objects: map[object.Ref]app.Lookup{}, Sizes: map[object.Ref]int64{},
 	}, usersRead: map[object.Ref]error{}}
 	o.cache, _ = e.Cluster.(*cluster.Cache)

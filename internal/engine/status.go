@@ -73,7 +73,7 @@ func withStatus(old *v1alpha1.Retention, report *plan.Report) *v1alpha1.Retentio
 		Release:    report.Status, Revision: report.Revision, Tool: report.Tool, Sealing: report.Sealing,
 		Kept: report.Kept(), Objects: report.Objects[:min(len(report.Objects), maxListedObjects)],
 		Dependencies: report.Dependencies[:min(len(report.Dependencies), maxListedObjects)], Overrides: report.Overrides,
-		Policies: report.Policies,
+		Policies: report.Policies, LastSaved: report.LastSaved(),
 	}
 	for _, n := range report.Notices[:min(len(report.Notices), maxListedNotices)] {
 		r.Status.Notices = append(r.Status.Notices, v1alpha1.Notice{Reason: n.Reason, Message: n.Message})

@@ -2,9 +2,7 @@ package engine
 
 import (
 	"context"
-	"slices"
 
-	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/cascade"
 	"keeper.dev/keeper/core/object"
@@ -51,23 +49,23 @@ func (o *observation) bind(ctx context.Context, v *trash.Volume) {
 	}
 }
 
-// sizes measures the claims that a policy keeps, for its status. Nothing else depends on them, so one that cannot be read counts as empty.
+// sizes measures the claims that are kept, or that need a kept object. Only statuses and events show that, so one that cannot be read counts as empty.
 func (o *observation) sizes(ctx context.Context, kept []*object.Object) {
 	if o.cache == nil {
 		return
 	}
-	// A policy goes on keeping an orphan that it no longer selects.
-	remembered := map[object.Ref]bool{}
-	for _, keep := range o.Memory().Kept {
-		remembered[keep.ObjectReference] = slices.ContainsFunc(keep.Causes, func(c v1alpha1.Cause) bool { return c.Reason == app.ReasonPolicy })
-	}
-	isPolicy := func(rule app.Rule) bool { return rule.Reason == app.ReasonPolicy }
-	for _, obj := range kept {
-		if obj.IsClaim() && (remembered[obj.Ref] || slices.ContainsFunc(o.Selecting(obj), isPolicy)) {
-			if found, _ := o.cache.Read(ctx, trash.Claims, obj.Ref); len(found) > 0 {
-				o.Sizes[obj.Ref] = found[0].Value.(*trash.Claim).Bytes
+	measure := func(ref object.Ref) {
+		if _, done := o.Sizes[ref]; !done && ref.GroupKind() == object.ClaimKind {
+			if found, _ := o.cache.Read(ctx, trash.Claims, ref); len(found) > 0 {
+				o.Sizes[ref] = found[0].Value.(*trash.Claim).Bytes
 			}
 		}
+	}
+	for _, obj := range kept {
+		measure(obj.Ref)
+	}
+	for _, need := range o.Needs {
+		measure(need.Dependent)
 	}
 }
 

@@ -41,6 +41,8 @@ func (w *Worker) tellOfVanished(ctx context.Context, c *trash.Cluster) {
 		message := fmt.Sprintf("The volume of %s (%s) was deleted while it was in the trash. Unless its storage system did that, its disk is left behind: %s. "+
 			"Delete it there, and use keeper trash purge in future.", v.Claim, v.Size(), v.Disk())
 		log.FromContext(ctx).Info("notice", "reason", "DiskLeftBehind", "volume", v.Name, "detail", message)
-		w.controller.Event(engine.Event{On: eventTarget(v.Ref(), v.UID), Warning: true, Reason: "DiskLeftBehind", Message: message})
+		w.controller.Event(engine.Event{
+			On: eventTarget(v.Ref(), v.UID), AlertAs: engine.EventTarget(w.cache, v.LastNote().Parent), Warning: true, Reason: "DiskLeftBehind", Message: message,
+		})
 	}
 }

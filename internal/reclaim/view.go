@@ -33,7 +33,7 @@ func (w *Worker) look(ctx context.Context, from cluster.Cluster, hold enforce.Ho
 	c.Pools = hold.Latest().Pools
 	_ = trashcan.ReadPools(ctx, from, c)
 	with := trash.Controller{Wanted: c.Wanted(hold.Latest()), InForce: hold.InForce, Enforced: hold.Enforced(), Keeps: keeps(c.Settings, w.enforcer.InForce)}
-	with.CanWait = w.writer.canWait()
+	with.CanWait, with.Peek = w.writer.canWait(), w.cache.Peek
 	with.Witnessed = w.witness.deletions(c, func() (trash.Rules, error) {
 		fresh := *c
 		settings, err := w.controller.FreshSettings(ctx)

@@ -89,6 +89,8 @@ func (w *Worker) Poke() {
 func (w *Worker) Saw(old, next *cluster.Entry) {
 	e := cmp.Or(next, old)
 	switch kind := e.Object.Ref.GroupKind(); {
+	case old == nil && e.Digest == nil && trash.MayMakeClaims(kind):
+		// It may be what leads from a claim to its app, for the volume's note.
 	case !slices.Contains(Kinds(), kind) && kind != trash.Classes.Kind:
 		return
 	case kind == object.ClaimKind && e.Digest == nil && (next == nil || e.Object.Deleting):

@@ -140,7 +140,13 @@ func (w *writer) announce(ctx context.Context, change trash.Change) {
 	}
 	v := change.Volume
 	log.FromContext(ctx).Info("applied", "action", change.Purpose, "volume", v.Name, "detail", change.Message)
-	w.reporter.Event(engine.Event{On: eventTarget(v.Ref(), v.UID), Warning: change.Purpose == trash.PurposeWarn, Reason: string(change.Purpose), Message: change.Message})
+	note := v.LastNote()
+	event := engine.Event{On: eventTarget(v.Ref(), v.UID), Warning: change.Purpose == trash.PurposeWarn, Reason: string(change.Purpose), Message: change.Message}
+	event.AlertAs = engine.EventTarget(w.client, cmp.Or(change.Note, &note).Parent)
+	if change.Purpose == trash.PurposeTrash {
+		event.Saved, event.SavedFrom = 1, engine.SavedFromClaim
+	}
+	w.reporter.Event(event)
 }
 
 // eventTarget is for a claim or a volume.

@@ -75,6 +75,9 @@ func stillHolds(s *world.Story, f fixture) {
 				return fmt.Errorf("%s/%s was Ready", s.NS, was.Name)
 			}
 			for _, o := range was.Status.Objects {
+				if world.StatusOf(r, o.ObjectReference).Saved != nil && o.Saved == nil && was.Status.Release != "uninstalling" {
+					return fmt.Errorf("the upgrade counts as a save of %s, whose removal is not under way", o.ObjectReference)
+				}
 				if now := world.StatusOf(r, o.ObjectReference); now.State != o.State || now.Note != o.Note || !now.Until.Equal(o.Until) {
 					return fmt.Errorf("the status of %s was %+v", o.ObjectReference, o)
 				}

@@ -2,63 +2,28 @@ package flux
 
 import (
 	"encoding/json"
-	"errors"
-	"net/http"
-	"net/http/httptest"
 	"strings"
-	"sync"
 	"testing"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"keeper.dev/keeper/test/internal/world"
 )
-
-// notification is what notification-controller needs of an event.
-type notification struct {
-	InvolvedObject                                 corev1.ObjectReference
-	Severity, Reason, Message, ReportingController string
-	Metadata                                       map[string]string
-}
-
-// receive plays notification-controller. It returns its address, and a function that waits for an event about db.
-func (s story) receive() (string, func(reason string) notification) {
-	var received sync.Map
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var n notification
-		if err := json.NewDecoder(r.Body).Decode(&n); err != nil {
-			s.Error(err)
-		} else if n.InvolvedObject.Namespace == s.NS && n.InvolvedObject.Name == "db" {
-			received.Store(n.Reason, n)
-		}
-		w.WriteHeader(http.StatusAccepted)
-	}))
-	s.Cleanup(server.Close)
-	return server.URL, func(reason string) (n notification) {
-		s.Helper()
-		s.Eventually(func() error {
-			value, ok := received.Load(reason)
-			if !ok {
-				return errors.New("no event " + reason + " has been posted")
-			}
-			n = value.(notification)
-			return nil
-		})
-		return n
-	}
-}
 
 func TestNudgeEventsAndLogs(t *testing.T) {
 	const summary = "event.toolkit.fluxcd.io/summary"
 	s := withFlux(worlds.Kept.Story(t))
-	address, await := s.receive()
+	alerts := s.Alerts()
+	await := func(reason string) world.Notification { return alerts.Await(s.flux.Ref("db"), reason, 1) }
 	s.StopKeeper()
 	s.deploy("db", pruneDisabled(), nil)
 	s.annotate(s.flux.Ref("db"), summary, "production")
 	s.flux.Apply("db", pruneDisabled(), func(spec *spec) { spec.ReleaseName = "shop" })
 	s.flux.Condition("db", helmv2.ReleasedCondition, metav1.ConditionFalse, helmv2.UninstallFailedReason)
 
-	s.StartKeeper("--events-addr", address, "--log-encoding", "json", "--log-level", "info")
+	s.StartKeeper("--events-addr", alerts.Address, "--log-encoding", "json", "--log-level", "info")
 	hr := s.flux.Ready("db")
 	s.Contains(hr.Status.LastHandledReconcileAt, "keeper-")
 	s.Event(s.flux.Ref("db"), helmv2.UninstallFailedReason)
@@ -72,6 +37,14 @@ func TestNudgeEventsAndLogs(t *testing.T) {
 	}
 	if got := await("ClaimNotMounted"); got.Severity != "error" {
 		t.Errorf("a warning was posted as %+v", got)
+	}
+
+	if got := await("Saved"); got.InvolvedObject != want || got.Severity != "info" || got.Metadata[summary] != "production" {
+		t.Errorf("the save was posted as %+v", got)
+	}
+	s.Contains(await("Saved").Message, s.Claim("db-data").String()+" (1Gi) from the removal of release "+s.NS+"/db, of "+s.flux.Ref("db").String())
+	if all := alerts.For(s.flux.Ref("db"), "Saved"); len(all) != 1 {
+		t.Errorf("want one event for the save, got %+v", all)
 	}
 
 	for line := range strings.Lines(s.Controller.Log()) {
