@@ -22,7 +22,8 @@ type API interface {
 	Get(ctx context.Context, at Address) (*unstructured.Unstructured, error)
 	GetMetadata(ctx context.Context, at Address) (*metav1.PartialObjectMetadata, error)
 	List(ctx context.Context, at Address, options metav1.ListOptions) (*unstructured.UnstructuredList, error)
-	ListMetadata(ctx context.Context, at Address, options metav1.ListOptions) (*metav1.PartialObjectMetadataList, error)
+	// ListMetadata visits the objects of one page as they arrive. After an error, it may have visited only some.
+	ListMetadata(ctx context.Context, at Address, options metav1.ListOptions, visit func(*metav1.PartialObjectMetadata)) (metav1.ListMeta, error)
 	Watch(ctx context.Context, at Address, options metav1.ListOptions) (apiwatch.Interface, error)
 	WatchMetadata(ctx context.Context, at Address, options metav1.ListOptions) (apiwatch.Interface, error)
 

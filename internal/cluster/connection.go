@@ -42,7 +42,7 @@ func New(api API, tools *app.Tools) (Cluster, error) {
 	catalog.StillServed = func(kind kinds.Kind) bool {
 		ctx, cancel := context.WithTimeout(context.Background(), probeTimeout)
 		defer cancel()
-		_, err := api.ListMetadata(ctx, Address{Resource: kind.Resource}, metav1.ListOptions{Limit: 1})
+		_, err := api.ListMetadata(ctx, Address{Resource: kind.Resource}, metav1.ListOptions{Limit: 1}, func(*metav1.PartialObjectMetadata) {})
 		return err == nil || IsOutage(err) || ctx.Err() != nil
 	}
 	return (&connection{api: api, catalog: catalog, tools: tools}).Live(), nil

@@ -86,12 +86,9 @@ func (l *Live) EachMetadata(ctx context.Context, gk schema.GroupKind, namespace 
 		return err
 	}
 	for options.Limit = pageSize; ; {
-		page, err := l.api.ListMetadata(ctx, Address{Resource: kind.Resource, Namespace: namespace}, options)
+		page, err := l.api.ListMetadata(ctx, Address{Resource: kind.Resource, Namespace: namespace}, options, visit)
 		if err != nil {
 			return l.unlessGone(gk, err)
-		}
-		for i := range page.Items {
-			visit(&page.Items[i])
 		}
 		if options.Continue = page.Continue; page.Continue == "" {
 			return nil

@@ -2,12 +2,14 @@ package cluster
 
 import (
 	"context"
+	"io"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	apiwatch "k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
@@ -15,6 +17,7 @@ import (
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/retry"
 
 	"keeper.dev/keeper/internal/kinds"
 )
@@ -56,6 +59,15 @@ func (r *remote) whole(at Address) dynamic.ResourceInterface {
 
 func (r *remote) partial(at Address) metadata.ResourceInterface {
 	return r.metadata.Resource(at.Resource).Namespace(at.Namespace)
+}
+
+// locate points a request at the resource, in the namespace if there is one.
+func (at Address) locate(request *rest.Request) *rest.Request {
+	root := "/apis"
+	if at.Resource.Group == "" {
+		root = "/api"
+	}
+	return request.AbsPath(root, at.Resource.Group, at.Resource.Version).NamespaceIfScoped(at.Namespace, at.Namespace != "").Resource(at.Resource.Resource)
 }
 
 func (at Address) subresources() []string {
@@ -116,8 +128,20 @@ func toUnstructured(typed runtime.Object) (*unstructured.Unstructured, error) {
 	return whole, scheme.Scheme.Convert(typed, whole, nil)
 }
 
-func (r *remote) ListMetadata(ctx context.Context, at Address, options metav1.ListOptions) (*metav1.PartialObjectMetadataList, error) {
-	return r.partial(at).List(ctx, options)
+func (r *remote) ListMetadata(ctx context.Context, at Address, options metav1.ListOptions, visit func(*metav1.PartialObjectMetadata)) (metav1.ListMeta, error) {
+	var body io.ReadCloser
+	// client-go repeats any other read whose connection breaks, but not one that it streams.
+	broken := func(err error) bool {
+		return utilnet.IsConnectionReset(err) || utilnet.IsProbableEOF(err) || utilnet.IsHTTP2ConnectionLost(err)
+	}
+	if err := retry.OnError(retry.DefaultBackoff, broken, func() (err error) {
+		body, err = at.locate(r.rest.Get()).SetHeader("Accept", acceptMetadataList).VersionedParams(&options, scheme.ParameterCodec).Stream(ctx)
+		return err
+	}); err != nil {
+		return metav1.ListMeta{}, err
+	}
+	defer func() { _ = body.Close() }() // it has only been read
+	return decodeItems(body, visit)
 }
 
 func (r *remote) Watch(ctx context.Context, at Address, options metav1.ListOptions) (apiwatch.Interface, error) {
@@ -142,12 +166,7 @@ func (r *remote) Patch(ctx context.Context, at Address, how types.PatchType, dat
 
 // Delete also says in the URL that it is a dry run, where an audit log shows it. client-go says so only in the body.
 func (r *remote) Delete(ctx context.Context, at Address, options metav1.DeleteOptions) error {
-	root := "/apis"
-	if at.Resource.Group == "" {
-		root = "/api"
-	}
-	request := r.rest.Delete().AbsPath(root, at.Resource.Group, at.Resource.Version).
-		NamespaceIfScoped(at.Namespace, at.Namespace != "").Resource(at.Resource.Resource).Name(at.Name).Body(&options)
+	request := at.locate(r.rest.Delete()).Name(at.Name).Body(&options)
 	for _, stage := range options.DryRun {
 		request.Param("dryRun", stage)
 	}

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	apiwatch "k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 )
@@ -20,15 +22,16 @@ var errInterrupted = errors.New("its watch is interrupted")
 // feed is how to list and watch one kind.
 type feed struct {
 	example runtime.Object
-	list    cache.ListWithContextFunc
-	watch   cache.WatchFuncWithContext
+	// list visits the objects of one page.
+	list  func(ctx context.Context, options metav1.ListOptions, visit func(raw any)) (metav1.ListMeta, error)
+	watch cache.WatchFuncWithContext
 }
 
-func newFeed[L runtime.Object](example runtime.Object, list func(context.Context, metav1.ListOptions) (L, error), watch cache.WatchFuncWithContext) feed {
-	return feed{example: example, watch: watch, list: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		return list(ctx, options)
-	}}
-}
+// shrunk carries what a store holds of an object through the reflector, which gathers all pages of a list before it stores any.
+type shrunk struct{ stored any }
+
+func (shrunk) GetObjectKind() schema.ObjectKind { return schema.EmptyObjectKind }
+func (s shrunk) DeepCopyObject() runtime.Object { return s } // what is stored never changes
 
 // stream is one list of a kind, and the changes that follow it without a break.
 //
@@ -59,7 +62,10 @@ func (s *stream) run(ctx context.Context, name string) error {
 func (s *stream) list(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 	s.openUntil = time.Time{}
 	options.ResourceVersion = "" // the reflector's "0" would accept a list of any age
-	return s.feed.list(ctx, options)
+	page := &internalversion.List{}
+	var err error
+	page.ListMeta, err = s.feed.list(ctx, options, func(raw any) { page.Items = append(page.Items, shrunk{s.shrink(raw)}) })
+	return page, err
 }
 
 // watch hides the cause of a failure from the reflector, which would retry some at its own slow pace.
@@ -80,6 +86,11 @@ func (s *stream) watch(ctx context.Context, options metav1.ListOptions) (events 
 
 // Replace implements cache.ReflectorStore. A list comes through the watch, or on older servers before it.
 func (s *stream) Replace(list []any, version string) error {
+	for i, item := range list {
+		if item, ok := item.(shrunk); ok {
+			list[i] = item.stored
+		}
+	}
 	if err := s.store.Replace(list, version); err != nil {
 		return err
 	}

@@ -52,9 +52,9 @@ func TestAListTellsOfEachDifference(t *testing.T) {
 func TestAStreamResumesOnlyAWatchThatHasTimedOut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		lists, watches, caughtUp := 0, 0, 0
-		list := func(context.Context, metav1.ListOptions) (*metav1.PartialObjectMetadataList, error) {
+		list := func(context.Context, metav1.ListOptions, func(any)) (metav1.ListMeta, error) {
 			lists++
-			return &metav1.PartialObjectMetadataList{ListMeta: metav1.ListMeta{ResourceVersion: "5"}}, nil
+			return metav1.ListMeta{ResourceVersion: "5"}, nil
 		}
 		watch := func(_ context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
 			if options.SendInitialEvents != nil {
@@ -68,7 +68,7 @@ func TestAStreamResumesOnlyAWatchThatHasTimedOut(t *testing.T) {
 			time.AfterFunc(lasts, events.Stop)
 			return events, nil
 		}
-		s := stream{store: claimStore(nil), feed: newFeed(&metav1.PartialObjectMetadata{}, list, watch), current: func() { caughtUp++ }}
+		s := stream{store: claimStore(nil), feed: feed{&metav1.PartialObjectMetadata{}, list, watch}, current: func() { caughtUp++ }}
 		if err := s.run(t.Context(), "claims"); !errors.Is(err, errInterrupted) || lists != 1 || watches != 3 || caughtUp != 1 {
 			t.Errorf("got %v after %d lists and %d watches, having caught up %d times", err, lists, watches, caughtUp)
 		}

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
+	apiwatch "k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"keeper.dev/keeper/core/app"
@@ -48,9 +49,9 @@ func (c *Cache) startWatch(kind *kinds.Kind, source *app.Source) *watch {
 		store:     newStore(c.tools, func(raw any) any { return toStored(c.tools.Vocabulary, kind.GroupKind, source, raw) }, c.listener.ObjectChanged),
 		freshness: newFreshness(longestWait, func() { c.listener.KindChanged(kind.GroupKind) }),
 	}
-	at, from := Address{Resource: kind.Resource}, c.metadataFeed(kind)
+	from := c.metadataFeed(kind)
 	if source != nil {
-		from = newFeed(&unstructured.Unstructured{}, about(at, c.api.List), about(at, c.api.Watch))
+		from = c.wholeFeed(kind)
 	}
 	go c.follow(ctx, kind.GroupKind, w, from)
 	return w
@@ -58,12 +59,36 @@ func (c *Cache) startWatch(kind *kinds.Kind, source *app.Source) *watch {
 
 func (c *Cache) metadataFeed(kind *kinds.Kind) feed {
 	at := Address{Resource: kind.Resource}
-	return newFeed(&metav1.PartialObjectMetadata{}, about(at, c.api.ListMetadata), about(at, c.api.WatchMetadata))
+	return feed{
+		example: &metav1.PartialObjectMetadata{},
+		list: func(ctx context.Context, options metav1.ListOptions, visit func(any)) (metav1.ListMeta, error) {
+			return c.api.ListMetadata(ctx, at, options, func(meta *metav1.PartialObjectMetadata) { visit(meta) })
+		},
+		watch: func(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
+			return c.api.WatchMetadata(ctx, at, options)
+		},
+	}
 }
 
-// about gives a list or a watch its address.
-func about[T any](at Address, request func(context.Context, Address, metav1.ListOptions) (T, error)) func(context.Context, metav1.ListOptions) (T, error) {
-	return func(ctx context.Context, options metav1.ListOptions) (T, error) { return request(ctx, at, options) }
+func (c *Cache) wholeFeed(kind *kinds.Kind) feed {
+	at := Address{Resource: kind.Resource}
+	return feed{
+		example: &unstructured.Unstructured{},
+		list: func(ctx context.Context, options metav1.ListOptions, visit func(any)) (metav1.ListMeta, error) {
+			options.Limit = min(options.Limit, wholePageSize)
+			page, err := c.api.List(ctx, at, options)
+			if err != nil {
+				return metav1.ListMeta{}, err
+			}
+			for i := range page.Items {
+				visit(&page.Items[i])
+			}
+			return metav1.ListMeta{ResourceVersion: page.GetResourceVersion(), Continue: page.GetContinue()}, nil
+		},
+		watch: func(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
+			return c.api.Watch(ctx, at, options)
+		},
+	}
 }
 
 // follow runs one stream after another, until ctx ends.

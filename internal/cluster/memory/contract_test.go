@@ -77,13 +77,14 @@ func TestListsSelectAndComeInPages(t *testing.T) {
 		s.In(s.Namespace + "2").Create("{apiVersion: v1, kind: Secret, metadata: {name: e, labels: {test: " + s.Namespace + "}}}")
 		pages := func(at cluster.Address, options metav1.ListOptions) (text string) {
 			for {
-				page, err := s.API.ListMetadata(s.Context(), at, options)
+				var names []string
+				page, err := s.API.ListMetadata(s.Context(), at, options, func(item *metav1.PartialObjectMetadata) { names = append(names, item.Name) })
 				s.Check(err)
 				whole, err := s.API.List(s.Context(), at, options)
 				s.Check(err)
-				s.Equal("the number of whole objects", len(page.Items), len(whole.Items))
-				for _, item := range page.Items {
-					text += item.Name
+				s.Equal("the number of whole objects", len(names), len(whole.Items))
+				for _, name := range names {
+					text += name
 				}
 				if options.Continue = page.Continue; page.Continue == "" {
 					return text
@@ -158,7 +159,7 @@ func TestTheStatusIsWrittenApartAndMakesNoGeneration(t *testing.T) {
 func TestAWatchTellsOfEachChangeInOrder(t *testing.T) {
 	onBoth(t, func(s story) {
 		s.Create("{apiVersion: v1, kind: Secret, metadata: {name: a}}")
-		list, err := s.API.ListMetadata(s.Context(), s.Address("secret"), metav1.ListOptions{})
+		list, err := s.API.ListMetadata(s.Context(), s.Address("secret"), metav1.ListOptions{}, func(*metav1.PartialObjectMetadata) {})
 		s.Check(err)
 		s.Label("secret/a", "tier=db")
 		watch, err := s.API.WatchMetadata(s.Context(), s.Address("secret"), metav1.ListOptions{ResourceVersion: list.ResourceVersion})

@@ -118,7 +118,7 @@ func TestACRDTakesItsObjectsPastTheGuard(t *testing.T) {
 		s.Check(s.Delete("crd/databases.example.com"))
 		s.awaitGone("database/a", "crd/databases.example.com")
 		s.eventually("the kind is not served", func() bool {
-			return !s.Serves("database") && apierrors.IsNotFound(errorOf(s.API.ListMetadata(s.Context(), s.Address("database"), metav1.ListOptions{})))
+			return !s.Serves("database") && apierrors.IsNotFound(errorOf(s.API.ListMetadata(s.Context(), s.Address("database"), metav1.ListOptions{}, func(*metav1.PartialObjectMetadata) {})))
 		})
 	})
 }

@@ -100,8 +100,8 @@ func (m meddled) List(ctx context.Context, at cluster.Address, options metav1.Li
 	return pass(ctx, m, listing(at, options), func() (*unstructured.UnstructuredList, error) { return m.server.List(ctx, at, options) })
 }
 
-func (m meddled) ListMetadata(ctx context.Context, at cluster.Address, options metav1.ListOptions) (*metav1.PartialObjectMetadataList, error) {
-	return pass(ctx, m, listing(at, options), func() (*metav1.PartialObjectMetadataList, error) { return m.server.ListMetadata(ctx, at, options) })
+func (m meddled) ListMetadata(ctx context.Context, at cluster.Address, options metav1.ListOptions, visit func(*metav1.PartialObjectMetadata)) (metav1.ListMeta, error) {
+	return pass(ctx, m, listing(at, options), func() (metav1.ListMeta, error) { return m.server.ListMetadata(ctx, at, options, visit) })
 }
 
 func (m meddled) Watch(ctx context.Context, at cluster.Address, options metav1.ListOptions) (apiwatch.Interface, error) {

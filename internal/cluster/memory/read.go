@@ -54,16 +54,15 @@ func (s *Server) List(ctx context.Context, at cluster.Address, options metav1.Li
 }
 
 // ListMetadata implements cluster.API.
-func (s *Server) ListMetadata(ctx context.Context, at cluster.Address, options metav1.ListOptions) (*metav1.PartialObjectMetadataList, error) {
+func (s *Server) ListMetadata(ctx context.Context, at cluster.Address, options metav1.ListOptions, visit func(*metav1.PartialObjectMetadata)) (metav1.ListMeta, error) {
 	p, err := s.list(ctx, at, options)
 	if err != nil {
-		return nil, err
+		return metav1.ListMeta{}, err
 	}
-	list := &metav1.PartialObjectMetadataList{ListMeta: p.ListMeta, Items: make([]metav1.PartialObjectMetadata, len(p.objects))}
-	for i, o := range p.objects {
-		o.meta.DeepCopyInto(&list.Items[i].ObjectMeta)
+	for _, o := range p.objects {
+		visit(&metav1.PartialObjectMetadata{ObjectMeta: *o.meta.DeepCopy()})
 	}
-	return list, nil
+	return p.ListMeta, nil
 }
 
 type page struct {

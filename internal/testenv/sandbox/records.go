@@ -41,17 +41,16 @@ type Revision struct {
 
 // History returns the revisions, oldest first.
 func (h *Helm) History() []*Revision {
-	list, err := h.s.API.ListMetadata(h.s.Context(), h.s.Address(h.Driver), metav1.ListOptions{LabelSelector: "owner=helm,name=" + h.Name})
-	h.s.Check(err)
 	var history []*Revision
-	for _, record := range list.Items {
+	_, err := h.s.API.ListMetadata(h.s.Context(), h.s.Address(h.Driver), metav1.ListOptions{LabelSelector: "owner=helm,name=" + h.Name}, func(record *metav1.PartialObjectMetadata) {
 		r, known := h.decoded[record.ResourceVersion]
 		if !known {
 			r = h.read(h.Driver + "/" + record.Name)
 			h.decoded[record.ResourceVersion] = r
 		}
 		history = append(history, &r)
-	}
+	})
+	h.s.Check(err)
 	slices.SortFunc(history, func(a, b *Revision) int { return cmp.Compare(a.Number, b.Number) })
 	return history
 }
