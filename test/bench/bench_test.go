@@ -53,6 +53,12 @@ func TestFigures(t *testing.T) {
 	t.Run("trash-memory", func(t *testing.T) { measureTrashMemory(t, &r, 10**releases) })
 	t.Run("review", func(t *testing.T) { measureReview(t, &r) })
 	t.Run("contexts", func(t *testing.T) { measureContexts(t, &r) })
+	t.Run("big-bystanders", func(t *testing.T) { measureBigBystanders(t, &r) })
+	t.Run("many-bystanders", func(t *testing.T) { measureManyBystanders(t, &r) })
+	t.Run("long-history", func(t *testing.T) { measureLongHistory(t, &r) })
+	t.Run("previewed-claims", func(t *testing.T) { measurePreviewOfClaims(t, &r) })
+	t.Run("kept-claims", func(t *testing.T) { measureKeptClaims(t, &r, 20**releases) })
+	t.Run("unkeep", func(t *testing.T) { measureUnkeep(t, &r) })
 	t.Run("small", func(t *testing.T) {
 		s := installed(t, *releases)
 		small = measureStartup(s, &r, *releases)

@@ -42,7 +42,7 @@ func measureFlux(s *world.Story, r *report, releases int) {
 	}
 	s.Check(s.Controller.Rest(s.Context()))
 	r.add(figure{fmt.Sprintf("Peak memory, %d releases", releases), "helm-controller on the same releases", "MiB",
-		peak(s, s.Controller.Process), peak(s, rig.Controller), 0.5})
+		peak(s, s.Controller.Process), peak(s, rig.Controller), 0.33})
 }
 
 func measureRemoval(s *world.Story, flux *fluxrig.Flux, r *report) {
@@ -77,8 +77,8 @@ func measureRemoval(s *world.Story, flux *fluxrig.Flux, r *report) {
 		times[kept] = append(times[kept], time.Since(start))
 		events.Stop()
 	}
-	r.add(figure{"Deleting a HelmRelease with a kept claim, median", "the same without a keep", "ms", medianMillis(times[true]), medianMillis(times[false]), 3})
+	fmt.Printf("Deleting a HelmRelease with a kept claim takes %.1f s, with helm-controller's own pause.\n", medianMillis(times[true])/1000)
 	if len(untilNudged) > 0 {
-		r.add(figure{"The same, until Keeper has sealed and asked for the retry", "the same without a keep", "ms", medianMillis(untilNudged), medianMillis(times[false]), 3})
+		r.add(figure{"Deleting a HelmRelease with a kept claim, until Keeper has sealed and asked for the retry", "a whole deletion without a keep", "ms", medianMillis(untilNudged), medianMillis(times[false]), 3})
 	}
 }

@@ -89,7 +89,7 @@ func seed(s *world.Story, releases int) {
 			err := s.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}})
 			store := storage.Init(driver.NewSecrets(clients.CoreV1().Secrets(namespace)))
 			for i := first; i < first+perNamespace && err == nil; i++ {
-				err = seedRelease(ctx, s.Client, store, releaseAt(i), shapes[i == first])
+				err = seedRelease(ctx, s.Client, releaseAt(i), shapes[i == first], revisions, func(r *release.Release) error { return store.Create(r) })
 			}
 			return err
 		})
@@ -97,7 +97,7 @@ func seed(s *world.Story, releases int) {
 	s.Check(group.Wait())
 }
 
-func seedRelease(ctx context.Context, c client.Client, store *storage.Storage, key object.AppKey, docs []string) error {
+func seedRelease(ctx context.Context, c client.Client, key object.AppKey, docs []string, revisions int, store func(*release.Release) error) error {
 	var manifest strings.Builder
 	for _, template := range docs {
 		doc := strings.ReplaceAll(template, "{{ .Release.Name }}", key.Name)
@@ -118,7 +118,7 @@ func seedRelease(ctx context.Context, c client.Client, store *storage.Storage, k
 	}
 	for revision := 1; revision <= revisions; revision++ {
 		status := map[bool]releasecommon.Status{true: releasecommon.StatusDeployed, false: releasecommon.StatusSuperseded}[revision == revisions]
-		if err := store.Create(&release.Release{
+		if err := store(&release.Release{
 			Name: key.Name, Namespace: key.Namespace, Version: revision, Manifest: manifest.String(),
 			Info: &release.Info{Status: status, FirstDeployed: time.Now(), LastDeployed: time.Now()},
 			Chart: &chart.Chart{

@@ -64,19 +64,52 @@ func measureStartup(s *world.Story, r *report, releases int) (got startup) {
 	s.Check(s.Controller.Rest(s.Context()))
 	got.peak = peak(s, s.Controller.Process)
 	fmt.Printf("A start with %d releases takes Keeper %.1f s of a core.\n", releases, cpuSeconds(s, s.Controller))
-	r.add(figure{fmt.Sprintf("Start until every keep holds, %d releases", releases), "helm list -A", "s", got.holding.Seconds(), listing.Seconds(), 1})
+	r.add(figure{fmt.Sprintf("Start until every keep holds, %d releases", releases), "helm list -A", "s", got.holding.Seconds(), listing.Seconds(), 0.8})
+	r.add(figure{fmt.Sprintf("A restart with nothing to write, %d releases", releases), "helm list -A", "s", restart(s).Seconds(), listing.Seconds(), 0.3})
 	return got
 }
 
-// peak is the most resident memory that the process has had, in MiB, as Linux counts it.
-func peak(s *world.Story, p *testenv.Process) (mebibytes float64) {
+// restart times a start, until each release has had its pass.
+func restart(s *world.Story) time.Duration {
 	s.Helper()
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID()))
+	s.Check(s.Controller.Stop())
+	took := timed(func() {
+		var err error
+		s.Controller, err = s.SpawnController(s.Context())
+		s.Check(err)
+		// Each look at the metrics takes some of the time that is measured, so they are few.
+		for look := time.Tick(100 * time.Millisecond); ; <-look {
+			if !strings.Contains(s.Controller.Log(), "Starting workers") {
+				continue
+			}
+			metrics, err := s.Controller.Metrics(s.Context())
+			s.Check(err)
+			if world.Sum(metrics, "controller_runtime_reconcile_total") > 0 && world.Sum(metrics, "workqueue_depth")+world.Sum(metrics, "controller_runtime_active_workers") == 0 {
+				return
+			}
+		}
+	})
+	fmt.Printf("A restart takes Keeper %.1f s of a core.\n", cpuSeconds(s, s.Controller))
+	s.Check(s.Controller.Rest(s.Context()))
+	return took
+}
+
+// peak is the most resident memory that the process has had, in MiB, as Linux counts it.
+func peak(s *world.Story, p *testenv.Process) float64 {
+	s.Helper()
+	mebibytes, err := peakOf(p.PID())
 	s.Check(err)
+	return mebibytes
+}
+
+func peakOf(pid int) (mebibytes float64, err error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	if err != nil {
+		return 0, err
+	}
 	_, rest, _ := strings.Cut(string(status), "VmHWM:")
 	_, err = fmt.Sscan(rest, &mebibytes)
-	s.Check(err)
-	return mebibytes / 1024
+	return mebibytes / 1024, err
 }
 
 func cpuSeconds(s *world.Story, c *world.Controller) float64 {
