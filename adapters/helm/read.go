@@ -42,7 +42,7 @@ func (t *Tool) Complete(ctx context.Context, from app.RecordReader, s *app.Snaps
 		}
 		lookUp(refs...)
 	}
-	if t.historyMatters(release) {
+	if t.historyMatters(release, from.OnlyLooks()) {
 		refs, err := t.readHistory(ctx, from, release)
 		if err != nil {
 			return err
@@ -82,14 +82,14 @@ func readUnfrozen(ctx context.Context, from app.Reader, s *app.Snapshot) []objec
 	return s.RecordNamespace.Object.UnfrozenSecrets(s.Key.Name)
 }
 
-// historyMatters is true where Keeper may have edited the older records, or they may explain a leak.
-func (t *Tool) historyMatters(release *Release) bool {
+// historyMatters is true where the older records may explain a leak, or may have edits of Keeper's to take out.
+func (t *Tool) historyMatters(release *Release, onlyLooks bool) bool {
 	touched := slices.ContainsFunc(slices.Collect(maps.Values(release.Objects)), func(seen app.Lookup) bool {
 		return seen.Object != nil && (seen.Object.Tagged() || seen.Object.SaysNo())
 	})
 	// Helm writes the revision that it supersedes back from memory, with any seal that was taken out meanwhile.
 	edited := slices.ContainsFunc(release.Records, t.known.onceEdited)
-	return release.Head() != nil && (touched || edited || release.Retention != nil || release.Parent.Leaked != nil)
+	return release.Head() != nil && (release.Parent.Leaked != nil || !onlyLooks && (touched || edited || release.Retention != nil))
 }
 
 // readHistory fills in the older records, and returns the objects for which they have an edit or a leak.

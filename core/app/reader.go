@@ -73,6 +73,8 @@ type RecordReader interface {
 	DataReader
 	// Served returns nil if the cluster does not serve the kind.
 	Served(kind schema.GroupKind) (*ServedKind, error)
+	// OnlyLooks is true if nothing will be written from this reading, so that what only an edit depends on can stay unread.
+	OnlyLooks() bool
 }
 
 // ServedKind is how a cluster serves a kind.

@@ -26,6 +26,8 @@ type Engine struct {
 	Index        Index
 	// Thorough also traces the claims that nothing keeps back to the app.
 	Thorough bool
+	// OnlyLooks is for a caller of Observe who writes nothing. Old revisions then stay unread, unless a verdict depends on them.
+	OnlyLooks bool
 	// Patience is nil in a command.
 	Patience *Patience
 	// Reporter is nil in a command, which leaves status and events to the controller.

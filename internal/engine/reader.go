@@ -40,6 +40,8 @@ func (r reader) ListData(ctx context.Context, kind schema.GroupKind, namespace, 
 	return r.Cluster.ListData(ctx, kind, namespace, selector, key, visit)
 }
 
+func (r reader) OnlyLooks() bool { return r.Engine.OnlyLooks }
+
 func (r reader) Served(gk schema.GroupKind) (*app.ServedKind, error) {
 	kind, err := r.view.Kind(gk)
 	return kind.Served(), err

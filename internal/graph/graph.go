@@ -31,9 +31,11 @@ const parallelReads = 16
 
 // Reader fills one graph, and asks the cluster for each fact only once.
 type Reader struct {
-	live     *cluster.Live
-	kinds    *kinds.Table
-	progress *terminal.Progress
+	live *cluster.Live
+	// everywhere has the whole objects that can be found only in a list of the whole cluster.
+	everywhere *cluster.Listing
+	kinds      *kinds.Table
+	progress   *terminal.Progress
 	// known is set by Within.
 	known *known
 	// tried is set by Broadly. It has the sorts of want that have been put to the whole cluster.
@@ -51,7 +53,7 @@ func New(client cluster.Cluster, guard object.Guard, progress *terminal.Progress
 	table := client.Kinds()
 	g := cascade.NewGraph(client.Tools(), table, guard)
 	g.RuleOf = func(ref object.Ref, body object.Mapping) app.Rule { return policy.RuleOf(ref, body, table) }
-	return &Reader{live: client.Live(), kinds: table, progress: progress, graph: g, lists: map[cascade.Place]func() *cascade.Listing{}}
+	return &Reader{live: client.Live(), everywhere: client.Listing(""), kinds: table, progress: progress, graph: g, lists: map[cascade.Place]func() *cascade.Listing{}}
 }
 
 // WholeCluster sets the graph's field of that name.
@@ -182,7 +184,7 @@ func (r *Reader) observe(ctx context.Context, key object.AppKey) *cascade.App {
 	settings.Adapters, settings.Upstream = nil, ""
 	for try := 1; ; try++ {
 		seen := &view{Cluster: r.live, reader: r}
-		snapshot, err := (&engine.Engine{Cluster: seen, Settings: settings, Index: engine.Named{}}).Observe(ctx, key)
+		snapshot, err := (&engine.Engine{Cluster: seen, Settings: settings, Index: engine.Named{}, OnlyLooks: true}).Observe(ctx, key)
 		switch {
 		case errors.Is(err, app.ErrStale) && try < tries:
 			continue

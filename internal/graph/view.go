@@ -63,5 +63,9 @@ func (v *view) Read(ctx context.Context, source app.Source, about object.Ref) ([
 	if kind, err := v.Kind(source.Kind); kind == nil {
 		return nil, err
 	}
+	// Those who concern another object are found only in a list of all. So are the volumes of claims, and one list serves every question.
+	if about.GroupKind() != source.Kind || source.Kind == object.VolumeKind {
+		return v.reader.everywhere.Read(ctx, source, about)
+	}
 	return v.Cluster.Read(ctx, source, about)
 }
