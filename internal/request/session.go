@@ -139,10 +139,16 @@ func (s *Session) withOthersObjects(result engine.Result, refs []object.Ref) *pl
 
 // write applies the patch that plan makes of the object, from fresh reads, until it does not conflict.
 func (s *Session) write(ctx context.Context, ref object.Ref, plan func(*object.Object) (object.Patch, error)) (changed bool, err error) {
-	for {
-		o, err := s.find(ctx, ref)
-		if err != nil {
-			return false, err
+	return s.writeFrom(ctx, ref, nil, plan)
+}
+
+// writeFrom is write for an object that has just been read with many others. o is nil if it has not.
+func (s *Session) writeFrom(ctx context.Context, ref object.Ref, o *object.Object, plan func(*object.Object) (object.Patch, error)) (changed bool, err error) {
+	for ; ; o = nil {
+		if o == nil {
+			if o, err = s.find(ctx, ref); err != nil {
+				return false, err
+			}
 		}
 		patch, err := plan(o)
 		if err != nil || patch.Empty() || s.DryRun {

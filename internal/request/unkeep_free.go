@@ -19,8 +19,9 @@ import (
 func (t *unkeeping) free(ctx context.Context) (done []Outcome, err error) {
 	outcomes := make([][]Outcome, len(t.jobs))
 	for i, job := range t.jobs {
+		seen := t.Client.Live().Look(ctx, job.refs)
 		for _, ref := range job.refs {
-			outcome, failed := t.unmark(ctx, job.key, ref)
+			outcome, failed := t.unmark(ctx, job.key, ref, seen[ref].Object)
 			if ctx.Err() != nil {
 				return nil, fmt.Errorf("stopped before %s was freed: %w. The same command does the rest", ref, ctx.Err())
 			}
@@ -45,8 +46,8 @@ func (t *unkeeping) free(ctx context.Context) (done []Outcome, err error) {
 	return done, err
 }
 
-// unmark removes an object's marks, and has the engine forget a keep that only the Retention remembers.
-func (t *unkeeping) unmark(ctx context.Context, key object.AppKey, ref object.Ref) (outcome Outcome, err error) {
+// unmark removes an object's marks, and has the engine forget a keep that only the Retention remembers. now is nil if the object has yet to be read.
+func (t *unkeeping) unmark(ctx context.Context, key object.AppKey, ref object.Ref, now *object.Object) (outcome Outcome, err error) {
 	standing, was := t.standings[ref], t.was[ref]
 	outcome = newOutcome(key, ref, !t.freed(ref), false)
 	if outcome.Kept {
@@ -57,7 +58,7 @@ func (t *unkeeping) unmark(ctx context.Context, key object.AppKey, ref object.Re
 	}
 	kept := was != nil && (t.guard.Settings.Guards(was) || t.guard.Settings.KeepsDependencies(was))
 	var patch object.Patch
-	outcome.Changed, err = t.write(ctx, ref, func(o *object.Object) (object.Patch, error) {
+	outcome.Changed, err = t.writeFrom(ctx, ref, now, func(o *object.Object) (object.Patch, error) {
 		patch = t.guard.Settings.UnmarkPatch(o, standing.LeftItsApp, outcome.Overruled != "")
 		return patch, nil
 	})
@@ -69,8 +70,11 @@ func (t *unkeeping) unmark(ctx context.Context, key object.AppKey, ref object.Re
 		return outcome, nil
 	}
 	outcome.MarkedAgainBy = t.warnOfComebacks(patch, standing.LeftItsApp)
+	if !patch.Empty() || patch.Object != now {
+		now = nil // it is out of date
+	}
 	if standing.Remembered {
-		_, err = t.write(ctx, ref, func(o *object.Object) (object.Patch, error) {
+		_, err = t.writeFrom(ctx, ref, now, func(o *object.Object) (object.Patch, error) {
 			if !o.Tagged() {
 				return object.Patch{}, nil // the controller was faster
 			}
