@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"k8s.io/client-go/rest"
@@ -51,6 +52,14 @@ func (e *env) open() (c fanout.Connection, err error) {
 
 // openUntil is open for one of several clusters, which must not hang beyond the end of ctx.
 func (e *env) openUntil(ctx context.Context, plugins *fanout.Plugins) (c fanout.Connection, err error) {
+	kubeconfig, err := e.flags.ToRawKubeConfigLoader().RawConfig()
+	if err != nil {
+		return c, err
+	}
+	// In a pod, client-go would let the pod's own cluster stand in for one that is missing.
+	if named := kubeconfig.Contexts[*e.flags.Context]; named != nil && (kubeconfig.Clusters[named.Cluster] == nil || kubeconfig.Clusters[named.Cluster].Server == "") {
+		return c, fmt.Errorf("the kubeconfig has no server for its cluster %q", named.Cluster)
+	}
 	config, err := e.config()
 	if err != nil {
 		return c, err

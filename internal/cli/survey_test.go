@@ -1,6 +1,8 @@
 package cli_test
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -54,5 +56,18 @@ func TestTheFlagsForManyClusters(t *testing.T) {
 		"preview pvc/a --all-contexts --fail-on potato": "must be one of",
 	} {
 		expectError(t, strings.Split(line, " "), want)
+	}
+}
+
+func TestAContextWithNoServerIsNamed(t *testing.T) {
+	kubeconfig := filepath.Join(t.TempDir(), "config")
+	if err := os.WriteFile(kubeconfig, []byte("{apiVersion: v1, kind: Config, contexts: [{name: edge, context: {cluster: gone}}]}"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, command := range []string{"list", "audit", "trash list", "preview pvc/data"} {
+		got := offline(t, append(strings.Fields(command), "--all-contexts", "--kubeconfig", kubeconfig)...)
+		if got.code != 1 || !strings.Contains(got.stdout, `no server for its cluster "gone"`) || !strings.Contains(got.stderr, "no answer from edge") {
+			t.Errorf("keeper %s: %+v", command, got)
+		}
 	}
 }

@@ -14,7 +14,7 @@ import (
 
 // The defaults of Options.
 const (
-	DefaultParallel = 32
+	DefaultParallel = 64
 	DefaultTimeout  = time.Minute
 )
 
