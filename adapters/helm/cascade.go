@@ -144,7 +144,7 @@ func attemptOn(release *Release, doc manifest.Document, how Removal) cascade.Att
 	by := cascade.Attempt{
 		Route: cascade.Listed, Cause: "in the manifest", Orphans: how.Orphans, ByPerson: how.byHand,
 		IgnoresMarks: "An uninstall reads only Helm's keep, and only in the stored manifest.", Remedy: "Have the chart render " + KeepAnnotation,
-		Sealable: true, SealSuffices: how.byHand && !release.Parent.ChecksRecord,
+		Sealable: true, SealSuffices: how.byHand && !release.Parent.ChecksRecord && !release.misreadsSeals() && !doc.MayBeMapped(),
 	}
 	switch {
 	case doc.Edit.Unkeep:

@@ -51,6 +51,7 @@ func digest(data app.Data) Record {
 		SharedLabels: sharedLabels(entries, data.Object.Vocabulary.AppLabels()), Hooks: release.HookSummary(),
 		CRDFiles: release.CRDFiles, Bare: release.Bare(), Leftovers: release.Leftovers(),
 	}
+	r.Content.ByNelm = release.ByNelm()
 	// A cache holds these for every release, and equal strings need only one copy.
 	shared := func(text string) string { return unique.Make(text).Value() }
 	r.Content.Documents = slices.Grow(r.Content.Documents, len(entries))

@@ -90,9 +90,10 @@ func (p *planner) endsUninstall() bool {
 // keepsHistory reports whether the records have to outlast the uninstall. Helm 3 and 4 do not store
 // --keep-history, so under plain Helm they stay: one more uninstall removes them, and nothing brings them back.
 // The tools that drive Helm have the values elsewhere, and cannot install over an uninstalled record.
+// nelm's native uninstall skips what is tagged, and then fails if a record that it is about to delete has gone.
 func (p *planner) keepsHistory() bool {
 	plainHelm := !p.Parent.ChecksRecord && !p.Parent.TakesSeals
-	return p.Parent.Uninstall.KeepHistory || plainHelm && !p.undoesInstall()
+	return p.Parent.Uninstall.KeepHistory || plainHelm && (p.misreadsSeals() || !p.undoesInstall())
 }
 
 // undoesInstall reports whether the uninstall follows a first install whose end Helm never stored, as with

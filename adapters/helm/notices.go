@@ -62,7 +62,7 @@ func (p *planner) unservedNotices() (notices []app.Notice) {
 	for _, doc := range p.Content().Documents {
 		if doc.Unserved && !doc.Skipped() && p.Objects[doc.Ref].Unreadable == "" {
 			notices = append(notices, app.Noticef(app.Stalled, "KindNotServed",
-				"Release %s lists kind %s in version %s, which the cluster does not serve, so an upgrade or an uninstall may fail. Install that kind again.",
+				"Release %s lists kind %s in version %s, which the cluster does not serve, so an upgrade or an uninstall may fail. Install that kind again, or move the release to a served version with helm mapkubeapis.",
 				p.Key, phrase.OneLine(doc.Ref.GroupKind().String()), phrase.OneLine(doc.Version)).Anywhere())
 		}
 	}

@@ -72,6 +72,8 @@ type Content struct {
 	// Bare is true for a record of Helm 3 whose manifest has been through a post-renderer that drops
 	// comments, and whose chart and values nowhere mention a resource policy.
 	Bare bool
+	// ByNelm is true for a record that nelm or werf has written.
+	ByNelm bool
 }
 
 // Document returns the object's document, or nil.

@@ -20,7 +20,7 @@ type sealing struct {
 }
 
 func (p *planner) chooseSealing() sealing {
-	if p.Parent.ChecksRecord {
+	if p.Parent.ChecksRecord || p.misreadsSeals() {
 		return sealing{late: true}
 	}
 	chosen := p.sealingFromLabel()
@@ -40,6 +40,10 @@ func (p *planner) chooseSealing() sealing {
 	putOff := last != nil && p.putOff(last)
 	return sealing{late: putOff, suspectsLoop: putOff, last: last}
 }
+
+// misreadsSeals is true for a release of nelm or werf. They take a seal for the object itself: a rollback
+// fails on a List, and empties a sealed Secret. So no record that they may start from has an edit, whatever its label asks for.
+func (r *Release) misreadsSeals() bool { return r.Content().ByNelm }
 
 // sealDue is when a seal that has been put off is to be made; zero if there is none.
 func (p *planner) sealDue() time.Time {

@@ -39,7 +39,7 @@ func (p *planner) oldEdits() (actions []plan.Action) {
 		if old.Content == nil || p.uneditable(&old) != "" {
 			continue
 		}
-		if edit, changed := p.editRecord(old, p.editIfStillDue, record.Disarm{}, nil); changed {
+		if edit, changed := p.editRecord(old, p.pastEdit, record.Disarm{}, nil); changed {
 			edit.reason = ""
 			actions = append(actions, edit)
 		}
@@ -96,7 +96,7 @@ func (p *planner) headEdit(doc manifest.Document) manifest.Edit {
 	case p.Removing():
 		return p.editDuringUninstall(doc, v)
 	case p.Gone():
-		return p.editIfStillDue(doc)
+		return p.pastEdit(doc)
 	case p.sealing.late:
 		return manifest.Edit{}
 	}
@@ -109,7 +109,7 @@ func (p *planner) earlyEdit(doc manifest.Document) manifest.Edit {
 	switch {
 	case v == nil:
 		return doc.Edit
-	case v.Outcome == decide.Keep && !doc.Spared:
+	case v.Outcome == decide.Keep && !doc.Spared && !doc.MayBeMapped():
 		return manifest.Edit{Seal: manifest.SealEarly}
 	case v.Outcome == decide.Unkeep && (doc.Spared || doc.Keep):
 		return manifest.Edit{Unkeep: true}
@@ -128,6 +128,14 @@ func (p *planner) editDuringUninstall(doc manifest.Document, v *decide.Verdict) 
 		return doc.Edit
 	case v.Outcome == decide.Unkeep && !p.Parent.ChecksRecord:
 		return p.earlyEdit(doc)
+	}
+	return p.editIfStillDue(doc)
+}
+
+// pastEdit is the edit that a document should have in a revision which is no longer installed.
+func (p *planner) pastEdit(doc manifest.Document) manifest.Edit {
+	if p.misreadsSeals() {
+		return manifest.Edit{}
 	}
 	return p.editIfStillDue(doc)
 }

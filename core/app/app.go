@@ -76,6 +76,8 @@ type Entry struct {
 	// Sealed is true if Keeper has edited the record to make a removal skip the object.
 	// KeepRemoved is true if it has taken the source's keep out of the record, so that a removal deletes the object.
 	Sealed, KeepRemoved bool
+	// SealedLate is true if the object gets no seal before a removal has begun, although the app's others do.
+	SealedLate bool
 	// Expires is true for a Job that Kubernetes deletes once it has finished.
 	Expires bool
 	// Drawn is true for a Secret that a removal skips, with a value that the next install might not give it again.

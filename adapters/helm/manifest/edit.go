@@ -1,6 +1,10 @@
 package manifest
 
 import (
+	"strings"
+
+	"k8s.io/client-go/kubernetes/scheme"
+
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
 )
@@ -50,8 +54,15 @@ type Document struct {
 func (d Document) Entry() app.Entry {
 	return app.Entry{
 		Ref: d.Ref, Keep: d.Keep, SaysNo: d.SaysNo, Spared: d.Spared, Sealed: d.Edit.Seal != "", KeepRemoved: d.Edit.Unkeep,
-		Expires: d.Expires, Drawn: d.Drawn, Pods: d.Pods, SecretNames: d.SecretNames,
+		Expires: d.Expires, Drawn: d.Drawn, Pods: d.Pods, SecretNames: d.SecretNames, SealedLate: d.MayBeMapped(),
 	}
+}
+
+// MayBeMapped reports whether the document is in an API version that is gone, or in an alpha or a beta version
+// of Kubernetes' own, which will go. helm mapkubeapis 0.6 finds such a document by its text, and misses one that a seal has indented.
+func (d Document) MayBeMapped() bool {
+	prerelease := strings.Contains(d.Version, "alpha") || strings.Contains(d.Version, "beta")
+	return d.Unserved || prerelease && scheme.Scheme.IsGroupRegistered(d.Ref.Group)
 }
 
 // Skipped reports whether an uninstall would skip the document as it is stored.

@@ -38,6 +38,7 @@ type Release struct {
 	text         string
 	// applyMethod is written by Helm 4 only.
 	applyMethod string
+	signs       writerSigns
 	// hookedLeftovers are the Secrets for which the record has a hook of Keeper's.
 	hookedLeftovers []object.Ref
 	// deleteHooks are the manifests of the hooks that an uninstall runs.
@@ -62,6 +63,7 @@ func Decode(stored []byte) (*Release, error) {
 		Info      struct {
 			Status        string `json:"status"`
 			FirstDeployed any    `json:"first_deployed"`
+			writerSigns
 		} `json:"info"`
 		Chart struct {
 			Metadata struct {
@@ -96,6 +98,7 @@ func Decode(stored []byte) (*Release, error) {
 		ChartAnnotations: chart.Metadata.Annotations, CRDFiles: chart.Files,
 		Hooks: fields.Hooks.chart, hookedLeftovers: fields.Hooks.leftovers, Manifest: parsed,
 		stored: stored, data: data, text: fields.Manifest, applyMethod: fields.ApplyMethod, deleteHooks: fields.Hooks.onDelete,
+		signs: fields.Info.writerSigns,
 	}, nil
 }
 
