@@ -14,6 +14,7 @@ import (
 	"keeper.dev/keeper/adapters/namesakes"
 	"keeper.dev/keeper/adapters/rook"
 	"keeper.dev/keeper/adapters/temporary"
+	"keeper.dev/keeper/adapters/terraform"
 	"keeper.dev/keeper/adapters/velero"
 	"keeper.dev/keeper/adapters/werf"
 	"keeper.dev/keeper/core/app"
@@ -29,6 +30,7 @@ func All(more ...app.Adapter) *app.Tools {
 		kapp.Adapter{},
 		kpt.Adapter{},
 		werf.Adapter{},
+		terraform.Adapter{},
 		temporary.Claims{},
 		rook.Ceph{},
 		longhorn.Adapter{},

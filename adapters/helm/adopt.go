@@ -73,7 +73,7 @@ func (h Handover) Patch(s object.Settings, o *object.Object) object.Patch {
 		if source = object.KeptForAdoption; len(s.Marks(o)) > 0 {
 			source = ""
 		}
-		patch.Want(object.KeptForField, source)
+		patch.WantKeptFor(source)
 	}
 	if h.Derived && o.IsClaimOfNoApp() {
 		patch.Want(object.KeptInField, h.To.String())

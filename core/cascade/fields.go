@@ -75,7 +75,7 @@ func (r *Reading) Alters(m *Manifest, part string) bool {
 	}
 	return slices.ContainsFunc(live.Child("metadata").Children("managedFields"), func(entry object.Mapping) bool {
 		manager := entry.Text("manager")
-		isTool := entry.Text("operation") == "Apply" || slices.Contains(r.Tools.ChartManagers(), manager) || slices.Contains(m.managers, manager)
+		isTool := entry.Text("operation") == "Apply" || r.Tools.IsChartManager(manager) || slices.Contains(m.managers, manager)
 		return isTool && omits(next, entry.Child("fieldsV1").Child("f:"+part))
 	})
 }

@@ -14,6 +14,9 @@ var override = object.Mark{Key: object.OverrideKey, Value: "true"}
 // marks lists the object's marks, with those that are to be put back.
 func (d *Decision) marks(v *Verdict) []object.Mark {
 	o := v.Object
+	if v.Entry != nil && o.Controlled() {
+		o = o.AsListed()
+	}
 	marks := append(d.Settings.MarksInApp(o, v.Listed || o.TaggedForApp()), v.Wiped...)
 	// After a restore, the Helm keep in Keeper's tag looks like a user's. The Retention knows whether it was.
 	if v.Remembered != nil && o.Restored(object.PolicyField) && !slices.ContainsFunc(v.Remembered.Marks, isHelmKeep) {
@@ -38,12 +41,13 @@ func (d *Decision) wipedMarks(v *Verdict) (wiped []object.Mark) {
 	return wiped
 }
 
-// sourceOverruledAPerson reports whether the object says no only because its chart or Git does, although a person
+// sourceOverruledAPerson reports whether the object says no only because its chart, Git or its controller does, although a person
 // has marked it. The person's word stands, even if the tool has overwritten it.
 func (d *Decision) sourceOverruledAPerson(v *Verdict) bool {
 	o := v.Object
 	answer := o.Answer()
-	if answer == object.OverrideField || o.UnkeepPending() || !o.OnlyBySource(answer) {
+	bySource := answer != object.OverrideField && o.OnlyBySource(answer) || o.CopiedNo() && !o.ByChart(answer)
+	if o.UnkeepPending() || !bySource {
 		return false
 	}
 	if slices.ContainsFunc(d.Settings.MarksInApp(o, v.Listed), func(m object.Mark) bool { return o.ByHand(object.FieldOf(m)) }) {
@@ -52,8 +56,8 @@ func (d *Decision) sourceOverruledAPerson(v *Verdict) bool {
 	if v.Remembered == nil || !v.Remembered.ByHand {
 		return false
 	}
-	// If the tag is still there, a mark under another key has not been wiped, but removed on purpose.
-	return !o.Tagged() || slices.ContainsFunc(v.Remembered.Marks, func(m object.Mark) bool { return object.FieldOf(m) == answer })
+	// If the tag is still there, a mark that nothing has overwritten has not been wiped, but removed on purpose.
+	return !o.Tagged() || slices.ContainsFunc(v.Remembered.Marks, func(m object.Mark) bool { return object.SaysNo(o.Get(object.FieldOf(m))) })
 }
 
 // SourceWillSayNo is true if a person has overwritten a no that the chart renders, and that its next upgrade would put back.

@@ -32,6 +32,21 @@ func (o *Object) Answer() Field {
 // SaysNo reports whether the object's answer is no, as with keeper.dev/keep: "false".
 func (o *Object) SaysNo() bool { return SaysNo(o.Get(o.Answer())) }
 
+// CopiedNo reports whether the object says no only by the word of the program that gave it its owner. Operators copy
+// their resource's annotations and labels over those of its children, so such a no may not be meant for this object.
+func (o *Object) CopiedNo() bool {
+	operator := func(w writer) bool {
+		return w.setOwners && !strings.HasPrefix(w.name, "kubectl") && !strings.HasPrefix(w.name, TagManager)
+	}
+	return o.SaysNo() && o.writtenBy(o.Answer(), operator) && !o.writtenBy(o.Answer(), func(w writer) bool { return !operator(w) })
+}
+
+// freed reports whether the object's no ends its keep at once. Against a lock it never does.
+// Whether a copied no does depends on who asked for the keep, so the tag holds until Keeper has looked.
+func (o *Object) freed() bool {
+	return o.SaysNo() && o.LockedBy() == "" && (!o.Tagged() || !o.CopiedNo())
+}
+
 func (o *Object) saysYes() bool { return o.Answer() != Field{} && !o.SaysNo() }
 
 // Say makes the object say yes or no. A chart or Git would put its own value of keeper.dev/keep

@@ -36,7 +36,7 @@ func SaysKeep(policy string) bool { return lowerASCII(strings.TrimSpace(policy))
 // ChartKeeps reports whether the object has that annotation for a reason other than Keeper's tag.
 // On an object with no tag it counts even if Keeper wrote it: Keeper has then given it back after keeper.dev/keep: "false".
 func (s Settings) ChartKeeps(o *Object) bool {
-	partOfTag := o.Tagged() && o.OnlyByKeeper(PolicyField)
+	partOfTag := o.Tagged() && o.OnlyByKeeper(PolicyField) || o.cameWithCopiedTag(PolicyField) && !o.ByChart(PolicyField)
 	return SaysKeep(o.Get(PolicyField)) && !partOfTag && !o.IsHook() && !s.marksAreCopied(o) && !o.PartOfKeeper()
 }
 

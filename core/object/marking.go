@@ -74,8 +74,10 @@ func (p Patch) OverruledBy() string {
 func ForgetPatch(o *Object) Patch {
 	patch := Patch{Object: o, Purpose: PurposeUnmark, Manager: TagManager}
 	patch.Want(TagAnnotationField, TagValue(o.Ref))
-	patch.Want(TagLabelField, "true")
-	patch.Want(KeptForField, keptForUnkeep)
+	if !o.PassesLabelsOn() {
+		patch.Want(TagLabelField, "true")
+	}
+	patch.WantKeptFor(keptForUnkeep)
 	patch.Want(AppKeepField, "")
 	return patch
 }

@@ -26,12 +26,12 @@ func Unguardable(ref Ref) bool {
 
 // MarkedOrTagged reports whether the object has a mark or a tag that is in force.
 func (s Settings) MarkedOrTagged(o *Object) bool {
-	return s.Covers(o) && !o.Deleting && (!o.SaysNo() || o.LockedBy() != "") && (o.Tagged() || len(s.Marks(o)) > 0)
+	return s.Covers(o) && !o.Deleting && !o.freed() && (o.Tagged() || len(s.Marks(o)) > 0)
 }
 
 // KeptForItself reports whether the object has a mark, or a tag that is not for others' sake. It asks neither where it is nor whether it is being deleted.
 func (s Settings) KeptForItself(o *Object) bool {
-	return (!o.SaysNo() || o.LockedBy() != "") && (len(s.Marks(o)) > 0 || o.Tagged() && !o.KeptAsDependency())
+	return !o.freed() && (len(s.Marks(o)) > 0 || o.Tagged() && !o.KeptAsDependency())
 }
 
 // HasKeepKeys reports whether the object has a tag, the note that a keep has ended, or a marker's key with any value.
@@ -93,6 +93,9 @@ func counts(m Marker, o *Object, inApp bool) bool {
 	if o.IsHook() && !o.IsClaim() {
 		return false
 	}
+	if m.Counts != CountsAlways && o.cameWithCopiedTag(m.Field()) {
+		return false
+	}
 	inRelease := o.IsHook() || o.Has(Annotation(ReleaseNameKey))
 	switch m.Counts {
 	case CountsAlways:
@@ -121,7 +124,8 @@ func (s Settings) marksAreCopied(o *Object) bool {
 		return false
 	}
 	asks := func(w writer) bool {
-		isCreator := w.setOwners && !slices.Contains(o.vocabulary().owningManagers, w.name)
+		installedIt := slices.Contains(o.vocabulary().owningManagers, w.name) || o.listed && w.installsCharts
+		isCreator := w.setOwners && !installedIt
 		return w.name != TagManager && w.name != KubernetesManager && !isCreator
 	}
 	return !slices.ContainsFunc(s.honoured(o), func(m Marker) bool { return o.writtenBy(m.Field(), asks) })

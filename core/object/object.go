@@ -30,6 +30,8 @@ type Object struct {
 	prunerManager string
 	// controlledButInChart is true if the object has a controller, and a program that installs charts has written it.
 	controlledButInChart bool
+	// listed is true if the caller knows that an app's record lists the object.
+	listed bool
 }
 
 // Same reports whether two versions of an object differ in nothing that a verdict depends on.
@@ -47,6 +49,14 @@ func (o *Object) Undeleted() *Object {
 	live := *o
 	live.Deleting = false
 	return &live
+}
+
+// AsListed is the object for a caller that has found it in an app's record. An operator that installs charts under a
+// name of its own, as a hybrid Helm operator does, can only by that be told from one that copies its resource's marks.
+func (o *Object) AsListed() *Object {
+	listed := *o
+	listed.listed = true
+	return &listed
 }
 
 // Field is a label or an annotation.

@@ -24,7 +24,7 @@ func (o *Object) Ownership() (labels, annotations map[string]string) {
 // AppliedByATool reports whether a program that installs charts, or that prunes, has written the object.
 func (v *Vocabulary) AppliedByATool(meta metav1.Object) bool {
 	return slices.ContainsFunc(meta.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
-		return slices.Contains(v.chartManagers, entry.Manager) ||
+		return v.IsChartManager(entry.Manager) ||
 			entry.Manager != "" && slices.ContainsFunc(v.pruners, func(p Pruner) bool { return p.Manager == entry.Manager })
 	})
 }

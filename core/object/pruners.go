@@ -56,6 +56,11 @@ func (o *Object) prunedBy(dialect Dialect) bool {
 	return slices.ContainsFunc(o.Pruners(), func(p Pruning) bool { return p.Dialect == dialect })
 }
 
+// PassesLabelsOn is true for a custom resource. Its operator may copy a new label to its pods, and restart them for that, as Strimzi does.
+func (o *Object) PassesLabelsOn() bool {
+	return strings.Contains(o.Ref.Group, ".") && !strings.HasSuffix(o.Ref.Group, ".k8s.io")
+}
+
 // TakesTagLabel is false where the tag's label would make a tool see drift without end.
 func (o *Object) TakesTagLabel() bool {
 	for key := range o.Labels {

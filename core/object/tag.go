@@ -8,6 +8,8 @@ const (
 	TagLabel = "keeper.dev/guard"
 	// KeptForKey names what asked for the keep, if no mark did: a policy, a parent, or one of the values below.
 	KeptForKey = "keeper.dev/kept-for"
+	// TagNamespaceKey stands beside KeptForKey, and holds the object's namespace, so that a copy in another one means nothing.
+	TagNamespaceKey = "keeper.dev/guarded-in"
 	// KeptBecauseKey is the reason of the policy that keeps the object. A refusal repeats it.
 	KeptBecauseKey = "keeper.dev/kept-because"
 	// LockedByKey names a locked policy that keeps the object, or one that depends on it.
@@ -27,6 +29,7 @@ var (
 	TagAnnotationField = Annotation(TagAnnotation)
 	TagLabelField      = Label(TagLabel)
 	KeptForField       = Annotation(KeptForKey)
+	TagNamespaceField  = Annotation(TagNamespaceKey)
 	KeptBecauseField   = Annotation(KeptBecauseKey)
 	LockedByField      = Annotation(LockedByKey)
 	KeptWithField      = Annotation(KeptWithKey)
@@ -50,7 +53,26 @@ const (
 func TagValue(ref Ref) string { return ref.Kind + "/" + ref.Name }
 
 // Tagged reports whether the object carries a tag that was written for it.
-func (o *Object) Tagged() bool { return o.Annotations[TagAnnotation] == TagValue(o.Ref) }
+func (o *Object) Tagged() bool {
+	namespace := o.Get(TagNamespaceField)
+	return o.Annotations[TagAnnotation] == TagValue(o.Ref) && (namespace == "" || namespace == o.Ref.Namespace || !o.Has(KeptForField))
+}
+
+// cameWithCopiedTag reports whether a tool's marker is taken for part of another object's tag, as in a copy of that one's YAML.
+// A tag that has no KeptForKey was written for a mark. The marker may then be that mark, and a copy of a mark is a mark.
+func (o *Object) cameWithCopiedTag(marker Field) bool {
+	return o.Has(TagAnnotationField) && o.Has(KeptForField) && !o.Tagged() && !o.ByHand(marker)
+}
+
+// WantKeptFor makes the tag name what asked for the keep, or nothing if source is empty.
+func (p *Patch) WantKeptFor(source string) {
+	p.Want(KeptForField, source)
+	if source == "" {
+		p.Want(TagNamespaceField, "")
+	} else {
+		p.Want(TagNamespaceField, p.Object.Ref.Namespace)
+	}
+}
 
 // KeptFor returns the tag's KeptForKey. It is empty on a copy of the tag.
 func (o *Object) KeptFor() string {

@@ -19,7 +19,7 @@ type Names struct {
 	Pruner *Pruner
 	// Outlast are the annotations with which Keeper's own objects ask the tool to leave them, at a prune or an uninstall.
 	Outlast map[string]string
-	// ChartManager is the field manager with which the tool writes what a chart renders.
+	// ChartManager is the field manager with which the tool writes what a chart renders. A version may follow it, after VersionSeparator.
 	ChartManager string
 	// OwnsAll is true if that manager puts an owner reference on all that it installs.
 	// Any other manager that writes owner references is taken to copy its marks from the owner.
@@ -133,6 +133,15 @@ func (v *Vocabulary) Dialects() []Dialect {
 // ChartManagers lists the field managers of the programs that are known to install charts.
 func (v *Vocabulary) ChartManagers() []string { return slices.Clone(v.chartManagers) }
 
+// VersionSeparator ends the part of a field manager's name that is the same in all versions of its program.
+const VersionSeparator = "_"
+
+// IsChartManager reports whether a field manager is one of those, in any version.
+func (v *Vocabulary) IsChartManager(manager string) bool {
+	program, _, _ := strings.Cut(manager, VersionSeparator)
+	return slices.Contains(v.chartManagers, program)
+}
+
 // OwningManagers lists those of them that put an owner reference on all that they install.
 func (v *Vocabulary) OwningManagers() []string { return append([]string{}, v.owningManagers...) }
 
@@ -163,7 +172,7 @@ func (v *Vocabulary) Digest(kind schema.GroupKind, meta metav1.Object) *Object {
 		if entry.Manager != "" && slices.ContainsFunc(v.pruners, func(p Pruner) bool { return p.Manager == entry.Manager }) {
 			o.prunerManager = entry.Manager
 		}
-		o.controlledButInChart = o.controlledButInChart || o.Controlled() && slices.Contains(v.chartManagers, entry.Manager)
+		o.controlledButInChart = o.controlledButInChart || o.Controlled() && v.IsChartManager(entry.Manager)
 	}
 	return o
 }

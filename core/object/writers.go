@@ -83,7 +83,7 @@ func (v *Vocabulary) readWriters(entries []metav1.ManagedFieldsEntry) []writer {
 
 func (v *Vocabulary) readWriter(entry metav1.ManagedFieldsEntry, owned ownedMetadata) writer {
 	w := writer{name: entry.Manager, setOwners: owned.Owners != nil, serverSide: entry.Operation == metav1.ManagedFieldsOperationApply}
-	known := slices.Contains(v.chartManagers, w.name)
+	known := v.IsChartManager(w.name)
 	w.restoredBackup = !known && w.name != TagManager && owned.has(TagAnnotationField)
 	w.installsCharts = known || w.name != TagManager && !w.restoredBackup && !strings.HasPrefix(w.name, "kubectl") &&
 		owned.has(Annotation(ReleaseNameKey)) && owned.has(Label(ManagedByKey))

@@ -12,7 +12,7 @@ func repair(v *decide.Verdict) object.Patch {
 	patch := object.Patch{Object: v.Object, Purpose: object.PurposeRepair, Manager: object.MarkManager,
 		Message: fmt.Sprintf("A replacement wiped the mark of %s. Keeper put it back.", v.Ref)}
 	if v.Object.SaysNo() || v.SourceWillSayNo() {
-		patch.Message = fmt.Sprintf("%s was marked by hand, and its chart or Git says %s=false. It stays kept, by %s; only keeper unkeep ends that.",
+		patch.Message = fmt.Sprintf("%s was marked by hand, and its chart, Git or its controller says %s=false. It stays kept, by %s; only keeper unkeep ends that.",
 			v.Ref, object.KeepKey, object.OverrideKey)
 	}
 	for _, mark := range v.Wiped {

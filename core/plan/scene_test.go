@@ -123,6 +123,9 @@ func tagged(ref object.Ref, keptFor string) change {
 		s.live[ref].Labels[object.TagLabel] = "true"
 		if keptFor != "" {
 			written(object.TagManager, ref, object.KeptForKey, keptFor)(s)
+			if ref.Namespace != "" {
+				written(object.TagManager, ref, object.TagNamespaceKey, ref.Namespace)(s)
+			}
 		}
 	}
 }

@@ -47,7 +47,7 @@ func (p *planner) visiblyKept(ref object.Ref) bool {
 func (p *planner) tagBorrowed(v *decide.Verdict) object.Patch {
 	patch := baseTag(v)
 	if !v.Object.Tagged() {
-		patch.Set(object.KeptForField, object.KeptForDependents)
+		patch.WantKeptFor(object.KeptForDependents)
 		patch.Want(object.KeptWithField, keptWith(v))
 	}
 	patch.Again = p.Retention != nil &&
@@ -86,6 +86,7 @@ func baseTag(v *decide.Verdict) object.Patch {
 	switch markIsLabel := slices.ContainsFunc(v.Marks, func(m object.Mark) bool { return m.Label }); {
 	case !markIsLabel && !o.TakesTagLabel():
 		patch.Want(object.TagLabelField, "")
+	case !markIsLabel && o.PassesLabelsOn(): // one that is there stays, since its removal would restart the pods too
 	case markIsLabel || !o.Tagged() || !o.Controlled():
 		patch.Want(object.TagLabelField, "true")
 	}
@@ -105,7 +106,7 @@ func (p *planner) tag(v *decide.Verdict) object.Patch {
 		return patch // two apps must not take turns at the rest
 	}
 	if !unkeepUnfinished(v) {
-		patch.Want(object.KeptForField, v.KeptFor())
+		patch.WantKeptFor(v.KeptFor())
 	}
 	patch.Want(object.AppKeepField, p.AppKeepCopy(v))
 	if !v.DependentUnreadable && !p.Objects[v.Ref].DependentsUnknown {

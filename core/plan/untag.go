@@ -36,7 +36,7 @@ func (p *planner) untag() (early, late []Action) {
 			early = AppendPatches(early, patch)
 		default:
 			cause := object.Patch{Object: v.Object, Purpose: object.PurposeUntag, Manager: object.TagManager}
-			cause.Want(object.KeptForField, "")
+			cause.WantKeptFor("")
 			early, late = AppendPatches(early, cause), AppendPatches(late, patch)
 		}
 		late = AppendPatches(late, extra.Unkeep)
@@ -68,7 +68,7 @@ func untagPatch(v *decide.Verdict) object.Patch {
 	}
 	fields := append(o.FieldsOnlyByKeeper(),
 		object.TagAnnotationField, object.TagLabelField, object.KeptForField, object.KeptInField, object.AppKeepField, object.FrozenField,
-		object.KeptBecauseField, object.LockedByField, object.KeptWithField)
+		object.TagNamespaceField, object.KeptBecauseField, object.LockedByField, object.KeptWithField)
 	if v.Outcome == decide.Leave && o.Restored(object.PolicyField) {
 		fields = append(fields, object.PolicyField)
 	}

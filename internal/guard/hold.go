@@ -83,7 +83,7 @@ func holdVariables(rules trash.Rules) []variable {
 		{"class", "string(dyn(oldObject).?spec.?storageClassName.orValue(''))"},
 		{"inScope", fmt.Sprintf(`%t && [string(dyn(oldObject).?spec.?claimRef.?namespace.orValue(''))].all(n,
 !(n in variables.exclude) && (size(variables.include) == 0 || n in variables.include))`, rules.On)},
-		{"keptItself", fmt.Sprintf(`(variables.mark != '' && !variables.inherited || variables.tagged && %s != '%s') && (!variables.saysNo || variables.locked)`,
+		{"keptItself", fmt.Sprintf(`(variables.mark != '' && !variables.inherited || variables.tagged && %s != '%s') && !variables.freed`,
 			annotation(object.KeptForKey), object.KeptForDependents)},
 		{"held", fmt.Sprintf("variables.inScope && variables.keptItself ||\n!(%s) && (variables.trashed || %s || variables.noted || %s != '' ||\nvariables.inScope && (%s))",
 			counts(trash.LetGoKey), counts(trash.KeptClaimKey), annotation(trash.NotBeforeKey), strings.Join(byClass, " || "))},

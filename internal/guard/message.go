@@ -38,10 +38,11 @@ func nameVariables() []variable {
 (has(oldObject.metadata.namespace) ? ' -n ' + oldObject.metadata.namespace : '')`, phrase.PlainWord)},
 		{"container", isKind(object.NamespaceKind.Kind) + " || " + isGroupKind(object.CRDKind)},
 		endsKeep,
+		// To replace a copied "false", a person has to write another value: the same one would change no field's owner.
 		{"wayOut", `'; ` + refusal + ` ' + variables.target +
 (variables.container ? ' (its deletion deletes all that is in it, kept or not; the way with kubectl alone is in docs/troubleshooting.md)' :
 ' (or: kubectl annotate --overwrite ' + variables.target + ' ' +
-('` + object.OverrideKey + `' in variables.annotations ? '` + object.OverrideKey + `' : '` + object.KeepKey + `') + '=false)') +
+(variables.copiedNo ? '` + object.OverrideKey + `=no)' : '` + object.OverrideKey + `' in variables.annotations ? '` + object.OverrideKey + `=false)' : '` + object.KeepKey + `=false)')) +
 (variables.hook ? '; it is a Helm hook, so to reuse it install with --no-hooks' : '')`},
 	}
 }

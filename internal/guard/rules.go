@@ -65,8 +65,11 @@ func objectVariables(v *object.Vocabulary) []variable {
 		{"claim", isKind(object.ClaimKind.Kind)},
 		{"hook", fmt.Sprintf(`'%s' in variables.annotations`, object.HookKey)},
 		{"own", fmt.Sprintf(`'%s' in variables.annotations`, object.OwnKey)},
-		{"tagged", annotation(object.TagAnnotation) + ` == request.kind.kind + '/' + oldObject.metadata.name`},
+		{"tagged", fmt.Sprintf(`%s == request.kind.kind + '/' + oldObject.metadata.name &&
+(%s in ['', string(oldObject.metadata.?namespace.orValue(''))] || !('%s' in variables.annotations))`,
+			annotation(object.TagAnnotation), annotation(object.TagNamespaceKey), object.KeptForKey)},
 		{"saysNo", saysNo(answer(v))},
+		{"copiedNo", copiedNo(v)},
 	}
 }
 
@@ -90,11 +93,13 @@ func keepVariables(v *object.Vocabulary, s object.Settings) []variable {
 		{"inRelease", fmt.Sprintf(`variables.hook || '%s' in variables.annotations`, object.ReleaseNameKey)},
 		{"attached", fmt.Sprintf(`variables.tagged && %s.matches('^[^/]+/.')`, annotation(object.KeptInKey))},
 		{"locked", fmt.Sprintf(`variables.tagged && %s != ''`, annotation(object.LockedByKey))},
+		{"freed", `variables.saysNo && !variables.locked && !(variables.tagged && variables.copiedNo)`},
+		{"copiedTag", fmt.Sprintf(`'%s' in variables.annotations && '%s' in variables.annotations && !variables.tagged`, object.TagAnnotation, object.KeptForKey)},
 		{markVariable, firstMark(v)},
 		{"inherited", inherited(v)},
 		{"canary", fmt.Sprintf(`oldObject.metadata.name == '%s' && %s && request.namespace == '%s'`,
 			object.Canary.Name, isKind(object.Canary.Kind), object.Canary.Namespace)},
-		{"kept", `(variables.tagged || variables.mark != '' && !variables.inherited) && (!variables.saysNo || variables.locked) &&
+		{"kept", `(variables.tagged || variables.mark != '' && !variables.inherited) && !variables.freed &&
 (variables.canary ? request.dryRun : variables.covered)`},
 	}
 }
@@ -112,6 +117,19 @@ func answer(v *object.Vocabulary) string {
 
 func saysNo(value string) string {
 	return value + ".trim().lowerAscii() in " + toJSON(object.NoWords())
+}
+
+// copiedNo says what object.Object.CopiedNo does.
+func copiedNo(v *object.Vocabulary) string {
+	var ownsAnswer strings.Builder
+	for _, m := range v.Markers() {
+		if m.Dialect == object.DialectKeeper {
+			fmt.Fprintf(&ownsAnswer, "'%s' in variables.%s ? %s :\n  ", m.Key, section(m.Label), owns(m.Key, m.Label))
+		}
+	}
+	return fmt.Sprintf(`variables.saysNo && [variables.writers.filter(w,
+  %[1]sfalse)].all(answerers, size(answerers) > 0 &&
+answerers.all(w, %[2]s && !%[3]s.startsWith('kubectl') && !%[3]s.startsWith('%[4]s')))`, &ownsAnswer, setsOwners, manager, object.TagManager)
 }
 
 const markVariable = "mark"
@@ -163,7 +181,8 @@ func counts(v *object.Vocabulary, m object.Marker) string {
 			"   variables.holdsData && !variables.looksRendered && variables.writers.exists(w, %s && %s.startsWith('kubectl') &&\n    !%s))",
 			unowned, owned, manager, object.TagManager, isTool(v), owned, manager, toJSON(object.HandManagers()), owned, manager, owns(object.TagAnnotation, false))
 	}
-	return fmt.Sprintf("%s && %s && !variables.own &&\n  %s", chosen(m), keepable, rule)
+	return fmt.Sprintf("%s && %s && !variables.own &&\n  (!variables.copiedTag || variables.writers.exists(w, %s && %s in %s)) &&\n  %s",
+		chosen(m), keepable, owned, manager, toJSON(object.HandManagers()), rule)
 }
 
 func inherited(v *object.Vocabulary) string {
@@ -175,21 +194,28 @@ func inherited(v *object.Vocabulary) string {
   %[4]s)) :
 (variables.controlled || %[5]s) &&
 !variables.writers.exists(w, !(%[1]s in %[2]s) &&
-  (%[1]s in %[3]s || !w.?fieldsV1[?'f:metadata'][?'f:ownerReferences'].hasValue()) && (
+  (%[1]s in %[3]s || !%[7]s) && (
   %[4]s))`, manager, toJSON([]string{object.TagManager, object.KubernetesManager}), toJSON(v.OwningManagers()),
-		strings.Join(marked, " ||\n  "), isKind(object.EndpointsKind.Kind), toJSON(object.HandManagers()))
+		strings.Join(marked, " ||\n  "), isKind(object.EndpointsKind.Kind), toJSON(object.HandManagers()), setsOwners)
 }
 
-// manager, owns and isTool speak of w, one entry of managedFields.
-const manager = "w.?manager.orValue('')"
+// These, owns, isChartManager and isTool speak of w, one entry of managedFields.
+const (
+	manager    = "w.?manager.orValue('')"
+	setsOwners = "w.?fieldsV1[?'f:metadata'][?'f:ownerReferences'].hasValue()"
+)
 
 func owns(key string, label bool) string {
 	return fmt.Sprintf("w.?fieldsV1[?'f:metadata'][?'f:%s'][?'f:%s'].hasValue()", section(label), key)
 }
 
+func isChartManager(v *object.Vocabulary) string {
+	return fmt.Sprintf("string(%s).split('%s')[0] in %s", manager, object.VersionSeparator, toJSON(v.ChartManagers()))
+}
+
 func isTool(v *object.Vocabulary) string {
-	return fmt.Sprintf("(%[1]s in %[2]s ||\n      !%[1]s.startsWith('kubectl') && %[3]s &&\n      %[4]s &&\n      !%[5]s)",
-		manager, toJSON(v.ChartManagers()), owns(object.ReleaseNameKey, false), owns(object.ManagedByKey, true), owns(object.TagAnnotation, false))
+	return fmt.Sprintf("(%[2]s ||\n      !%[1]s.startsWith('kubectl') && %[3]s &&\n      %[4]s &&\n      !%[5]s)",
+		manager, isChartManager(v), owns(object.ReleaseNameKey, false), owns(object.ManagedByKey, true), owns(object.TagAnnotation, false))
 }
 
 func chosen(m object.Marker) string {

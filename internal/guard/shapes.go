@@ -52,8 +52,8 @@ func meantToLast(v *object.Vocabulary) string {
 	words := func(key string) string { return annotation(key) + ".lowerAscii().split(',').map(word, word.trim())" }
 	return fmt.Sprintf(`!(%s) && !variables.own &&
 (!variables.hook || variables.claim && !('hook-succeeded' in %s) && %s.exists(event, !(event in ['test', 'test-success']))) &&
-(variables.claim || !variables.controlled || variables.writers.exists(w, %s in %s))`,
-		anyShape(v.Disposables()), words(object.HookDeleteKey), words(object.HookKey), manager, toJSON(v.ChartManagers()))
+(variables.claim || !variables.controlled || variables.writers.exists(w, %s))`,
+		anyShape(v.Disposables()), words(object.HookDeleteKey), words(object.HookKey), isChartManager(v))
 }
 
 func isGroupKind(gk schema.GroupKind) string {

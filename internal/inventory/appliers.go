@@ -39,7 +39,7 @@ func (inv *Inventory) readAppliers(ctx context.Context, gk schema.GroupKind) (ap
 // One that has also written Helm's annotations is Helm, whatever its name.
 func isAppliers(v *object.Vocabulary, entry metav1.ManagedFieldsEntry) bool {
 	var fields map[string]map[string]map[string]any
-	if entry.Subresource != "" || entry.FieldsV1 == nil || slices.Contains(v.ChartManagers(), entry.Manager) {
+	if entry.Subresource != "" || entry.FieldsV1 == nil || v.IsChartManager(entry.Manager) {
 		return false
 	}
 	_ = json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields) // the API server has checked it

@@ -204,6 +204,15 @@ func (s *sampler) decorate(u *unstructured.Unstructured) {
 		own := u.GetKind() + "/" + u.GetName()
 		annotations[object.TagAnnotation] = oneOf(s, own, own, own, u.GetKind()+"/other", "Deployment/"+u.GetName(), strings.ToLower(own))
 		labels[object.TagLabel] = "true"
+		if s.chance(60) {
+			annotations[object.KeptForKey] = "KeepPolicy shop/all"
+		}
+		if s.chance(50) {
+			annotations[object.TagNamespaceKey] = oneOf(s, u.GetNamespace(), "elsewhere")
+		}
+		if s.chance(30) {
+			oneOf(s, annotations, annotations, labels)[object.KeepKey] = "false"
+		}
 	}
 	if s.chance(35) {
 		u.SetOwnerReferences([]metav1.OwnerReference{{
@@ -239,7 +248,7 @@ func (s *sampler) shareOut(u *unstructured.Unstructured) {
 		}
 		return owned
 	}
-	pool := slices.Concat(adapters.All().ChartManagers(), object.HandManagers(), []string{object.TagManager, object.KubernetesManager, "kubectl-client-side-apply", "kubectl", "terraform", "argocd-controller"})
+	pool := slices.Concat(adapters.All().ChartManagers(), object.HandManagers(), []string{object.TagManager, object.KubernetesManager, "kubectl-client-side-apply", "kubectl", "terraform", "argocd-controller", "terraform-provider-helm_v3.1.2_x5", "_helm"})
 	var names []string
 	for range oneOf(s, 0, 1, 1, 1, 2, 2, 3) {
 		names = append(names, oneOf(s, oneOf(s, pool...), oneOf(s, pool...), oneOf(s, object.TagManager, helmop.FieldManager, "terraform")))

@@ -241,12 +241,21 @@ keeper-guard:
     name: hook
   - expression: '''keeper.dev/uninstall'' in variables.annotations'
     name: own
-  - expression: variables.annotations[?'keeper.dev/guarded'].orValue('') == request.kind.kind
-      + '/' + oldObject.metadata.name
+  - expression: |-
+      variables.annotations[?'keeper.dev/guarded'].orValue('') == request.kind.kind + '/' + oldObject.metadata.name &&
+      (variables.annotations[?'keeper.dev/guarded-in'].orValue('') in ['', string(oldObject.metadata.?namespace.orValue(''))] || !('keeper.dev/kept-for' in variables.annotations))
     name: tagged
   - expression: variables.annotations[?'keeper.dev/override'].or(variables.annotations[?'keeper.dev/keep'].or(variables.labels[?'keeper.dev/keep'])).orValue('').trim().lowerAscii()
       in ["false","no","n","off","0"]
     name: saysNo
+  - expression: |-
+      variables.saysNo && [variables.writers.filter(w,
+        'keeper.dev/override' in variables.annotations ? w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:keeper.dev/override'].hasValue() :
+        'keeper.dev/keep' in variables.annotations ? w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:keeper.dev/keep'].hasValue() :
+        'keeper.dev/keep' in variables.labels ? w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:keeper.dev/keep'].hasValue() :
+        false)].all(answerers, size(answerers) > 0 &&
+      answerers.all(w, w.?fieldsV1[?'f:metadata'][?'f:ownerReferences'].hasValue() && !w.?manager.orValue('').startsWith('kubectl') && !w.?manager.orValue('').startsWith('keeper')))
+    name: copiedNo
   - expression: '[]'
     name: include
   - expression: '[]'
@@ -290,6 +299,11 @@ keeper-guard:
   - expression: variables.tagged && variables.annotations[?'keeper.dev/locked-by'].orValue('')
       != ''
     name: locked
+  - expression: variables.saysNo && !variables.locked && !(variables.tagged && variables.copiedNo)
+    name: freed
+  - expression: '''keeper.dev/guarded'' in variables.annotations && ''keeper.dev/kept-for''
+      in variables.annotations && !variables.tagged'
+    name: copiedTag
   - expression: |-
       'keeper.dev/override' in variables.annotations && !(variables.annotations['keeper.dev/override'].trim().lowerAscii() in ["false","no","n","off","0"]) &&
         (variables.claim || !variables.hook)
@@ -302,8 +316,9 @@ keeper-guard:
         ? 'keeper.dev/keep=true' :
       'helm.sh/resource-policy' in variables.annotations && variables.annotations['helm.sh/resource-policy'].trim().lowerAscii() in ["keep"] &&
         (size(variables.dialects) == 0 || 'helm' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
+        (!variables.copiedTag || variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:helm.sh/resource-policy'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"])) &&
         (variables.inRelease && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:helm.sh/resource-policy'].hasValue()) ||
-          variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:helm.sh/resource-policy'].hasValue() && w.?manager.orValue('') != 'keeper' && !(w.?manager.orValue('') in ["helm","helm-controller","fleetagent","helm-operator"] ||
+          variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:helm.sh/resource-policy'].hasValue() && w.?manager.orValue('') != 'keeper' && !(string(w.?manager.orValue('')).split('_')[0] in ["helm","helm-controller","fleetagent","helm-operator","terraform-provider-helm"] ||
             !w.?manager.orValue('').startsWith('kubectl') && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:meta.helm.sh/release-name'].hasValue() &&
             w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:app.kubernetes.io/managed-by'].hasValue() &&
             !w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:keeper.dev/guarded'].hasValue()))) ||
@@ -313,46 +328,55 @@ keeper-guard:
         ? 'helm.sh/resource-policy=keep' :
       'kustomize.toolkit.fluxcd.io/prune' in variables.annotations && variables.annotations['kustomize.toolkit.fluxcd.io/prune'].lowerAscii() in ["disabled"] &&
         (size(variables.dialects) == 0 || 'flux' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
+        (!variables.copiedTag || variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"])) &&
         (variables.inRelease || variables.attached || variables.holdsData) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue()) ||
           variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'kustomize.toolkit.fluxcd.io/prune=disabled' :
       'kustomize.toolkit.fluxcd.io/prune' in variables.labels && variables.labels['kustomize.toolkit.fluxcd.io/prune'].lowerAscii() in ["disabled"] &&
         (size(variables.dialects) == 0 || 'flux' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
+        (!variables.copiedTag || variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"])) &&
         (variables.inRelease || variables.attached || variables.holdsData) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue()) ||
           variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'kustomize.toolkit.fluxcd.io/prune=disabled' :
       'fluxcd.controlplane.io/prune' in variables.annotations && variables.annotations['fluxcd.controlplane.io/prune'].lowerAscii() in ["disabled"] &&
         (size(variables.dialects) == 0 || 'flux-operator' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
+        (!variables.copiedTag || variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:fluxcd.controlplane.io/prune'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"])) &&
         (variables.inRelease || variables.attached || variables.holdsData) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:fluxcd.controlplane.io/prune'].hasValue()) ||
           variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:fluxcd.controlplane.io/prune'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'fluxcd.controlplane.io/prune=disabled' :
       'fluxcd.controlplane.io/prune' in variables.labels && variables.labels['fluxcd.controlplane.io/prune'].lowerAscii() in ["disabled"] &&
         (size(variables.dialects) == 0 || 'flux-operator' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
+        (!variables.copiedTag || variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:fluxcd.controlplane.io/prune'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"])) &&
         (variables.inRelease || variables.attached || variables.holdsData) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:fluxcd.controlplane.io/prune'].hasValue()) ||
           variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:fluxcd.controlplane.io/prune'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'fluxcd.controlplane.io/prune=disabled' :
       'argocd.argoproj.io/sync-options' in variables.annotations && variables.annotations['argocd.argoproj.io/sync-options'].split(',').exists(part, part.trim() in ["Prune=false","Delete=false"]) &&
         (size(variables.dialects) == 0 || 'argocd' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
+        (!variables.copiedTag || variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:argocd.argoproj.io/sync-options'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"])) &&
         (variables.inRelease || variables.attached || variables.holdsData) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:argocd.argoproj.io/sync-options'].hasValue()) ||
           variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:argocd.argoproj.io/sync-options'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'argocd.argoproj.io/sync-options' :
       'kapp.k14s.io/delete-strategy' in variables.annotations && variables.annotations['kapp.k14s.io/delete-strategy'] in ["orphan"] &&
         (size(variables.dialects) == 0 || 'kapp' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
+        (!variables.copiedTag || variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kapp.k14s.io/delete-strategy'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"])) &&
         (variables.inRelease || variables.attached || variables.holdsData) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kapp.k14s.io/delete-strategy'].hasValue()) ||
           variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kapp.k14s.io/delete-strategy'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'kapp.k14s.io/delete-strategy=orphan' :
       'cli-utils.sigs.k8s.io/on-remove' in variables.annotations && variables.annotations['cli-utils.sigs.k8s.io/on-remove'] in ["keep"] &&
         (size(variables.dialects) == 0 || 'kpt' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
+        (!variables.copiedTag || variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:cli-utils.sigs.k8s.io/on-remove'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"])) &&
         (variables.inRelease || variables.attached || variables.holdsData) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:cli-utils.sigs.k8s.io/on-remove'].hasValue()) ||
           variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:cli-utils.sigs.k8s.io/on-remove'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'cli-utils.sigs.k8s.io/on-remove=keep' :
       'client.lifecycle.config.k8s.io/deletion' in variables.annotations && variables.annotations['client.lifecycle.config.k8s.io/deletion'] in ["detach"] &&
         (size(variables.dialects) == 0 || 'kpt' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
+        (!variables.copiedTag || variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:client.lifecycle.config.k8s.io/deletion'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"])) &&
         (variables.inRelease || variables.attached || variables.holdsData) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:client.lifecycle.config.k8s.io/deletion'].hasValue()) ||
           variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:client.lifecycle.config.k8s.io/deletion'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'client.lifecycle.config.k8s.io/deletion=detach' :
       'werf.io/resource-policy' in variables.annotations && variables.annotations['werf.io/resource-policy'].split(',').exists(part, part.trim() in ["skip-delete","keep"]) &&
         (size(variables.dialects) == 0 || 'werf' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
+        (!variables.copiedTag || variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:werf.io/resource-policy'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"])) &&
         (variables.inRelease || variables.attached || variables.holdsData) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:werf.io/resource-policy'].hasValue()) ||
           variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:werf.io/resource-policy'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'werf.io/resource-policy' :
@@ -394,7 +418,7 @@ keeper-guard:
       == '' && request.kind.kind == 'ConfigMap' && request.namespace == 'keeper-system'
     name: canary
   - expression: |-
-      (variables.tagged || variables.mark != '' && !variables.inherited) && (!variables.saysNo || variables.locked) &&
+      (variables.tagged || variables.mark != '' && !variables.inherited) && !variables.freed &&
       (variables.canary ? request.dryRun : variables.covered)
     name: kept
   - expression: 'request.kind.kind.lowerAscii() + (request.kind.group == '''' ? ''''
@@ -414,7 +438,7 @@ keeper-guard:
       '; to allow its deletion run: keeper unkeep ' + variables.target +
       (variables.container ? ' (its deletion deletes all that is in it, kept or not; the way with kubectl alone is in docs/troubleshooting.md)' :
       ' (or: kubectl annotate --overwrite ' + variables.target + ' ' +
-      ('keeper.dev/override' in variables.annotations ? 'keeper.dev/override' : 'keeper.dev/keep') + '=false)') +
+      (variables.copiedNo ? 'keeper.dev/override=no)' : 'keeper.dev/override' in variables.annotations ? 'keeper.dev/override=false)' : 'keeper.dev/keep=false)')) +
       (variables.hook ? '; it is a Helm hook, so to reuse it install with --no-hooks' : '')
     name: wayOut
   - expression: 'variables.tagged && variables.annotations[?''keeper.dev/kept-for''].orValue('''').matches(''^[

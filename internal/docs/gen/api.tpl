@@ -24,8 +24,9 @@ Keeper writes these. They are annotations, unless the table says otherwise.
 | Key | On | Value |
 |---|---|---|
 | `keeper.dev/guarded` | a kept object | its own `Kind/name`, so that a copy on another object means nothing |
-| `keeper.dev/guard` | a kept object, as a label; not [one of Argo CD's with no other label](argocd.md#what-keeper-writes) | `"true"` |
+| `keeper.dev/guard` | a kept object, as a label; not [a custom resource](how-it-works.md#the-tag), nor [one of Argo CD's with no other label](argocd.md#what-keeper-writes) | `"true"` |
 | `keeper.dev/kept-for` | an object that something other than a mark keeps | the policy, parent or release that asked; a provisional keep; or `dependents`, `its chart`, `keeper adopt` or `an unfinished keeper unkeep` |
+| `keeper.dev/guarded-in` | an object with `keeper.dev/kept-for` | its own namespace, so that a copy in another one means nothing |
 | `keeper.dev/kept-because` | an object that a policy keeps | that policy's `reason`, for the refusal |
 | `keeper.dev/locked-by` | an object that a locked policy keeps, and its dependencies | that policy |
 | `keeper.dev/kept-with` | a Secret that is kept for a claim that no release ties it to | the name of one such claim |
