@@ -44,6 +44,10 @@ sealing: ""
 # With false, an uninstall wipes the disks that are held and not yet in the trash; see docs/leaving.md.
 keepOnUninstall: true
 
+# The groups that may read Keeper's settings beside service accounts, as its commands have to.
+# Empty means every signed-in user, except on GKE, where it means no group.
+settingsReaders: []
+
 # More flags of keeper run, such as --events-addr.
 extraArgs: []
 

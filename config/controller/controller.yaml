@@ -63,7 +63,6 @@ spec:
             - ALL
           readOnlyRootFilesystem: true
           runAsNonRoot: true
-          runAsUser: 65532
           seccompProfile:
             type: RuntimeDefault
       serviceAccountName: keeper

@@ -6,6 +6,6 @@ kind: Kustomization
 resources:
 - ../namespace
 - ../crd
-- ../rbac
 - ../guard
+- ../rbac
 - ../controller

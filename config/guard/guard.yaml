@@ -642,6 +642,15 @@ spec:
       - '*/status'
       scope: '*'
     - apiGroups:
+      - keeper.dev
+      apiVersions:
+      - '*'
+      operations:
+      - DELETE
+      resources:
+      - retentions
+      scope: '*'
+    - apiGroups:
       - ""
       apiVersions:
       - '*'
@@ -682,14 +691,13 @@ spec:
       - '*/*'
       scope: '*'
     - apiGroups:
-      - ""
+      - '*'
       apiVersions:
       - '*'
       operations:
       - DELETE
       resources:
-      - secrets
-      - configmaps
+      - '*/*'
       scope: '*'
   validations:
   - expression: request.operation != 'CONNECT' || false

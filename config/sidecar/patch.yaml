@@ -31,7 +31,6 @@
         - ALL
       readOnlyRootFilesystem: true
       runAsNonRoot: true
-      runAsUser: 65532
       seccompProfile:
         type: RuntimeDefault
     volumeMounts:

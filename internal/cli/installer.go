@@ -170,7 +170,7 @@ func objectionTo(effects install.Effects) error {
 }
 
 func (i *installer) apply(ctx context.Context, out io.Writer, options install.Options, parts []install.Part) error {
-	if err := install.Apply(ctx, i.client, parts, i.applied); err != nil {
+	if err := install.Apply(ctx, i.client, parts, i.applied, i.warn); err != nil {
 		return err
 	}
 	if options.ExternalController {

@@ -23,6 +23,7 @@ const sidecarUser = "system:serviceaccount:" + SidecarNamespace + ":keeper"
 
 // Confinement returns the policy that narrows what RBAC cannot: Keeper may patch
 // any kind, and rewrite or delete any Secret, since RBAC knows neither fields nor patterns.
+// It may also delete what it has to detach from an owner, since an admission plugin can ask for that right.
 func Confinement() *admission.ValidatingAdmissionPolicyApplyConfiguration {
 	rule := func(operation admissionv1.OperationType, group string, resources ...string) *admission.NamedRuleWithOperationsApplyConfiguration {
 		return admission.NamedRuleWithOperations().WithOperations(operation).WithAPIGroups(group).WithAPIVersions("*").WithResources(resources...)
@@ -34,8 +35,8 @@ func Confinement() *admission.ValidatingAdmissionPolicyApplyConfiguration {
 	spec := admission.ValidatingAdmissionPolicySpec().
 		WithFailurePolicy(admissionv1.Fail).
 		WithMatchConstraints(admission.MatchResources().
-			WithResourceRules(rule(admissionv1.Update, "*", "*/*"), rule(admissionv1.Connect, "*", "*/*"), rule(admissionv1.Delete, "", "secrets", "configmaps")).
-			WithExcludeResourceRules(rule(admissionv1.Update, v1alpha1.GroupVersion.Group, "retentions", "*/status"),
+			WithResourceRules(rule(admissionv1.Update, "*", "*/*"), rule(admissionv1.Connect, "*", "*/*"), rule(admissionv1.Delete, "*", "*/*")).
+			WithExcludeResourceRules(rule(admissionv1.Update, v1alpha1.GroupVersion.Group, "retentions", "*/status"), rule(admissionv1.Delete, v1alpha1.GroupVersion.Group, "retentions"),
 				rule(admissionv1.Update, "", "events"), rule(admissionv1.Update, "events.k8s.io", "events"))).
 		WithMatchConditions(admission.MatchCondition().WithName("keeper").WithExpression("request.userInfo.username in "+toJSON([]string{User, sidecarUser}))).
 		WithValidations(

@@ -19,7 +19,7 @@ import (
 const fieldManager = "keeper-install"
 
 // Apply creates or updates each object, and tells of it.
-func Apply(ctx context.Context, client cluster.Cluster, parts []Part, applied func(object.Ref)) error {
+func Apply(ctx context.Context, client cluster.Cluster, parts []Part, applied func(object.Ref), warn func(string)) error {
 	for _, part := range parts {
 		for _, obj := range part.Objects {
 			ref := RefOf(obj)
@@ -31,9 +31,11 @@ func Apply(ctx context.Context, client cluster.Cluster, parts []Part, applied fu
 			if err := replaceActions(ctx, client.API(), at, obj); err != nil {
 				return fmt.Errorf("set the mode of %s: %w", ref, err)
 			}
-			data, err := obj.MarshalJSON()
-			if err == nil {
-				_, err = client.API().Patch(ctx, at, types.ApplyPatchType, data, metav1.PatchOptions{FieldManager: fieldManager, Force: new(true)})
+			err = apply(ctx, client.API(), at, obj)
+			if narrower := withFewerReaders(obj, err); narrower != nil {
+				if err = apply(ctx, client.API(), at, narrower); err == nil {
+					warn(narrowedReaders)
+				}
 			}
 			if err != nil {
 				return fmt.Errorf("apply %s: %w", ref, err)
@@ -42,6 +44,14 @@ func Apply(ctx context.Context, client cluster.Cluster, parts []Part, applied fu
 		}
 	}
 	return nil
+}
+
+func apply(ctx context.Context, api cluster.API, at cluster.Address, obj *unstructured.Unstructured) error {
+	data, err := obj.MarshalJSON()
+	if err == nil {
+		_, err = api.Patch(ctx, at, types.ApplyPatchType, data, metav1.PatchOptions{FieldManager: fieldManager, Force: new(true)})
+	}
+	return err
 }
 
 // RemoveDeployment deletes Keeper's Deployment, and reports whether there was one.

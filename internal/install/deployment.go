@@ -33,6 +33,7 @@ func deployment(options Options) *appsv1.DeploymentApplyConfiguration {
 }
 
 // container meets the restricted Pod Security level by itself, so that it can join another's pod.
+// It names no user: the image has one, and OpenShift refuses any but the one that it picks.
 func container(options Options) *corev1.ContainerApplyConfiguration {
 	return corev1.Container().WithName(name).WithImage(options.Image).
 		WithArgs(arguments(options.Settings)...).
@@ -43,7 +44,7 @@ func container(options Options) *corev1.ContainerApplyConfiguration {
 			WithRequests(v1.ResourceList{v1.ResourceCPU: resource.MustParse("50m"), v1.ResourceMemory: resource.MustParse("96Mi")}).
 			WithLimits(v1.ResourceList{v1.ResourceMemory: resource.MustParse("1Gi")})).
 		WithSecurityContext(corev1.SecurityContext().
-			WithRunAsNonRoot(true).WithRunAsUser(65532).
+			WithRunAsNonRoot(true).
 			WithAllowPrivilegeEscalation(false).WithReadOnlyRootFilesystem(true).
 			WithCapabilities(corev1.Capabilities().WithDrop("ALL")).
 			WithSeccompProfile(corev1.SeccompProfile().WithType(v1.SeccompProfileTypeRuntimeDefault)))

@@ -79,8 +79,9 @@ func Parts(v *object.Vocabulary, options Options) ([]Part, error) {
 	}{
 		{NamespacePart, []any{namespace}},
 		{CRDPart, definitions},
-		{RBACPart, roles},
+		// The confinement precedes the rights that it narrows.
 		{GuardPart, guards(v, options.Settings)},
+		{RBACPart, roles},
 		{ControllerPart, controller},
 	} {
 		part, err := newPart(v, group.name, group.sources)

@@ -37,6 +37,15 @@ func rbac(account *corev1.ServiceAccountApplyConfiguration) []any {
 			rule(rbacGroup, []string{"roles", "clusterroles"}, "escalate", "bind"),
 			// Helm's records.
 			rule("", []string{"secrets", "configmaps"}, "get", "update", "delete"),
+			// With the admission plugin OwnerReferencesPermissionEnforcement, only who may delete an object may detach it from an
+			// owner. The confinement refuses every such deletion. A wildcard would include admission policies, where it cannot.
+			rule("", []string{"persistentvolumeclaims", "persistentvolumes", "serviceaccounts", "services"}, "delete"),
+			rule("apps", []string{"daemonsets", "deployments", "statefulsets"}, "delete"),
+			rule("autoscaling", []string{"horizontalpodautoscalers"}, "delete"),
+			rule("batch", []string{"cronjobs", "jobs"}, "delete"),
+			rule("networking.k8s.io", []string{"ingresses", "networkpolicies"}, "delete"),
+			rule("policy", []string{"poddisruptionbudgets"}, "delete"),
+			rule(rbacGroup, []string{"rolebindings", "roles"}, "delete"),
 			rule("", []string{"events"}, "create"),
 			rule(own, []string{"retentions"}, "get", "create", "update", "delete"),
 			rule(own, []string{"retentions/status"}, "update"),
@@ -51,8 +60,8 @@ func rbac(account *corev1.ServiceAccountApplyConfiguration) []any {
 		// The controller and everyone's commands have to go by the same settings, which stand on the guard and on the hold.
 		rbacv1.ClusterRole(name + "-settings").
 			WithRules(rule("admissionregistration.k8s.io", []string{"validatingadmissionpolicies"}, "get").WithResourceNames(object.GuardName, guard.HoldName)),
-		rbacv1.ClusterRoleBinding(name + "-settings").
-			WithSubjects(rbacv1.Subject().WithAPIGroup(rbacGroup).WithKind("Group").WithName("system:authenticated")).
+		rbacv1.ClusterRoleBinding(settingsBinding.Name).
+			WithSubjects(rbacv1.Subject().WithAPIGroup(rbacGroup).WithKind("Group").WithName(everyone)).
 			WithRoleRef(rbacv1.RoleRef().WithAPIGroup(rbacGroup).WithKind("ClusterRole").WithName(name + "-settings")),
 		// Whoever may view a namespace may see what is kept in it.
 		rbacv1.ClusterRole(name + "-view").

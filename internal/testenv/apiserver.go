@@ -59,6 +59,9 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 		Set("audit-log-mode", "blocking").
 		// In megabytes. Writes reads one file, so it must never rotate.
 		Set("audit-log-maxsize", "100000")
+	if len(c.admissionPlugins) > 0 {
+		server.Configure().Append("enable-admission-plugins", c.admissionPlugins...)
+	}
 
 	c.env = &envtest.Environment{
 		ControlPlane: envtest.ControlPlane{Etcd: etcd, APIServer: server},

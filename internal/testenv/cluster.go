@@ -38,6 +38,8 @@ type Cluster struct {
 	// Dir is a scratch directory that Stop removes. Logs are in its logs folder.
 	Dir string
 
+	admissionPlugins []string
+
 	env    *envtest.Environment
 	client kubernetes.Interface
 	reaper *reaper
@@ -49,12 +51,13 @@ type Cluster struct {
 
 // Start starts a cluster and returns once it collects garbage. The context
 // bounds only the start: the cluster runs until Stop, or until this process ends.
-func Start(ctx context.Context) (*Cluster, error) {
+// The admission plugins are turned on beside the default ones.
+func Start(ctx context.Context, admissionPlugins ...string) (*Cluster, error) {
 	dir, err := os.MkdirTemp("", "keeper-testenv-")
 	if err != nil {
 		return nil, fmt.Errorf("create a scratch directory: %w", err)
 	}
-	c := &Cluster{Dir: dir}
+	c := &Cluster{Dir: dir, admissionPlugins: admissionPlugins}
 	if err := c.start(ctx); err != nil {
 		return nil, errors.Join(err, c.Stop())
 	}

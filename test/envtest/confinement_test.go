@@ -54,7 +54,8 @@ func TestKeepersTokenIsConfined(t *testing.T) {
 		{secret, "", "may delete only"},
 		{fake, "", "may delete only"},
 		{within + "/configmaps/db-config", "", "may delete only"},
-		{claim, "", "forbidden"},
+		{claim, "", "may delete only"},
+		{database, "", "cannot delete resource"},
 		{record, "", ""},
 	} {
 		request := keeper.RESTClient().Delete()

@@ -17,6 +17,15 @@ keeper-confinement:
       - '*/status'
       scope: '*'
     - apiGroups:
+      - keeper.dev
+      apiVersions:
+      - '*'
+      operations:
+      - DELETE
+      resources:
+      - retentions
+      scope: '*'
+    - apiGroups:
       - ""
       apiVersions:
       - '*'
@@ -57,14 +66,13 @@ keeper-confinement:
       - '*/*'
       scope: '*'
     - apiGroups:
-      - ""
+      - '*'
       apiVersions:
       - '*'
       operations:
       - DELETE
       resources:
-      - secrets
-      - configmaps
+      - '*/*'
       scope: '*'
   validations:
   - expression: request.operation != 'CONNECT' || false

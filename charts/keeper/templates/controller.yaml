@@ -83,7 +83,6 @@ spec:
           {{- toYaml .Values.resources | nindent 10 }}
         securityContext:
           runAsNonRoot: true
-          runAsUser: 65532
           allowPrivilegeEscalation: false
           readOnlyRootFilesystem: true
           capabilities: {drop: [ALL]}

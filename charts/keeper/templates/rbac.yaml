@@ -30,6 +30,29 @@ rules:
 - apiGroups: [""]
   resources: [secrets, configmaps]
   verbs: [get, update, delete]
+# With the admission plugin OwnerReferencesPermissionEnforcement, only who may delete an object may detach it from an
+# owner. The confinement refuses every such deletion. A wildcard would include admission policies, where it cannot.
+- apiGroups: [""]
+  resources: [persistentvolumeclaims, persistentvolumes, serviceaccounts, services]
+  verbs: [delete]
+- apiGroups: [apps]
+  resources: [daemonsets, deployments, statefulsets]
+  verbs: [delete]
+- apiGroups: [autoscaling]
+  resources: [horizontalpodautoscalers]
+  verbs: [delete]
+- apiGroups: [batch]
+  resources: [cronjobs, jobs]
+  verbs: [delete]
+- apiGroups: [networking.k8s.io]
+  resources: [ingresses, networkpolicies]
+  verbs: [delete]
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets]
+  verbs: [delete]
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [rolebindings, roles]
+  verbs: [delete]
 - apiGroups: [""]
   resources: [events]
   verbs: [create]
@@ -123,9 +146,16 @@ roleRef:
   kind: ClusterRole
   name: keeper-settings
 subjects:
+{{- /* On GKE any Google account is signed in, so a cluster there may refuse that group. The controller is a service account. */}}
+{{- $groups := list "system:authenticated" }}
+{{- if or .Values.settingsReaders (contains "-gke." .Capabilities.KubeVersion.Version) }}
+  {{- $groups = prepend (.Values.settingsReaders | default list) "system:serviceaccounts" | uniq }}
+{{- end }}
+{{- range $groups }}
 - apiGroup: rbac.authorization.k8s.io
   kind: Group
-  name: system:authenticated
+  name: {{ toJson . }}
+{{- end }}
 ---
 # Whoever may view a namespace may see what is kept in it.
 apiVersion: rbac.authorization.k8s.io/v1

@@ -33,13 +33,13 @@ type World struct {
 }
 
 // Start starts a cluster without Keeper.
-func Start(ctx context.Context) (*World, error) {
+func Start(ctx context.Context, admissionPlugins ...string) (*World, error) {
 	log.SetLogger(logr.Discard())
 	keeper, err := buildKeeper(ctx)
 	if err != nil {
 		return nil, err
 	}
-	cluster, err := testenv.Start(ctx)
+	cluster, err := testenv.Start(ctx, admissionPlugins...)
 	if err != nil {
 		return nil, err
 	}
@@ -55,9 +55,9 @@ func Start(ctx context.Context) (*World, error) {
 }
 
 // Fresh starts a cluster without Keeper for one test.
-func Fresh(t *testing.T) *World {
+func Fresh(t *testing.T, admissionPlugins ...string) *World {
 	t.Helper()
-	w, err := Start(t.Context())
+	w, err := Start(t.Context(), admissionPlugins...)
 	if err != nil {
 		t.Fatal(err)
 	}
