@@ -10,6 +10,7 @@ import (
 	"github.com/fluxcd/pkg/runtime/leaderelection"
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -65,8 +66,9 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	}
 	r := newReconciler(guard, reporter, options.Shard, lease, options.UnreadyAfter)
 
+	passes := newOvertime(r, func() workqueue.TypedRateLimitingInterface[object.AppKey] { return r.queue }, options.Concurrent)
 	loop, err := controller.NewTyped(identity, mgr, controller.TypedOptions[object.AppKey]{
-		Reconciler: r, UsePriorityQueue: new(true), MaxConcurrentReconciles: options.Concurrent, ReconciliationTimeout: 5 * time.Minute,
+		Reconciler: passes, UsePriorityQueue: new(true), MaxConcurrentReconciles: options.Concurrent,
 		RateLimiter: &backoff{},
 		LogConstructor: func(key *object.AppKey) logr.Logger {
 			if key == nil {
@@ -79,7 +81,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		return err
 	}
 	if err := errors.Join(
-		loop.Watch(source.TypedFunc[object.AppKey](r.start)),
+		loop.Watch(source.TypedFunc[object.AppKey](r.start)), runtimemetrics.Registry.Register(passes.gauge()),
 		mgr.Add(guard), mgr.Add(reporter), runtimemetrics.Registry.Register(r.metrics), runtimemetrics.Registry.Register(r.gauges),
 		mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("guard", r.guardHolds), mgr.AddReadyzCheck("watches", r.sees),
 		mgr.AddReadyzCheck("trash", r.holdsVolumes),

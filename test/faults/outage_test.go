@@ -154,7 +154,7 @@ func TestRightsWithdrawnForOneKind(t *testing.T) {
 	kept.Remain()
 }
 
-func TestAReleaseWhoseRequestsHangDelaysNoOther(t *testing.T) {
+func TestReleasesWhoseRequestsHangStopNoOther(t *testing.T) {
 	s := worlds.Kept.Story(t)
 	stuck := s.Beside("stuck")
 	s.StopKeeper()
@@ -170,10 +170,12 @@ func TestAReleaseWhoseRequestsHangDelaysNoOther(t *testing.T) {
 		<-r.Context().Done()
 		return nil, r.Context().Err()
 	})
-	controller, err := s.World.Run(t.Context(), flag)
+	controller, err := s.World.Run(t.Context(), flag, "--concurrent=1")
 	s.Check(err)
 	t.Cleanup(controller.Kill)
-	stuck.Helm(4).Deploy("db", world.Values{}).OK()
+	for _, release := range []string{"db", "web"} {
+		stuck.Helm(4).Deploy(release, world.Values{}).OK()
+	}
 	<-hanging
 	keepsWorking(s, "db")
 

@@ -101,7 +101,7 @@ func (c *Controller) Rest(ctx context.Context) error {
 			return err
 		}
 		now := Sum(metrics, "controller_runtime_reconcile_total")
-		busy := Sum(metrics, "workqueue_depth")+Sum(metrics, "controller_runtime_active_workers") > 0
+		busy := Sum(metrics, "workqueue_depth")+Sum(metrics, "controller_runtime_active_workers")+Sum(metrics, "keeper_slow_passes") > 0
 		if busy || now != passes || !strings.Contains(c.Log(), "Starting workers") {
 			passes, since = now, time.Now()
 		}
