@@ -18,11 +18,14 @@ func (p *planner) detach() []Action {
 			continue
 		}
 		actions = AppendPatches(actions, p.tool.Objects[v.Ref].Adopt)
-		living := slices.DeleteFunc(slices.Clone(v.Object.Owners), func(owner metav1.OwnerReference) bool { return p.OwnerDeleted(v.Object, owner) })
-		if len(living) < len(v.Object.Owners) {
+		if living := p.livingOwners(v.Object); len(living) < len(v.Object.Owners) {
 			actions = append(actions, object.Patch{Object: v.Object, Purpose: object.PurposeDetach, Manager: object.TagManager, Owners: &living,
 				Message: fmt.Sprintf("%s is detached from its deleted owner.", v.Ref)})
 		}
 	}
 	return actions
+}
+
+func (p *planner) livingOwners(o *object.Object) []metav1.OwnerReference {
+	return slices.DeleteFunc(slices.Clone(o.Owners), func(owner metav1.OwnerReference) bool { return p.OwnerDeleted(o, owner) })
 }

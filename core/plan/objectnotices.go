@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -71,7 +72,7 @@ func markerNotices(o *object.Object) []app.Notice {
 func (p *planner) dependencyNotices(v *decide.Verdict) []app.Notice {
 	var notices []app.Notice
 	if why := p.Refused[v.Ref]; why != "" {
-		notices = append(append(notices, notWritableNotice(v.Ref, why)), p.lingeringRuleNotices(v)...)
+		notices = append(append(notices, p.refusalNotice(v, why)), p.lingeringRuleNotices(v)...)
 	}
 	if v.Stranded() {
 		notices = append(notices, app.Noticef(app.Stalled, "KeepWiped",
@@ -108,6 +109,16 @@ func (p *planner) lingeringRuleNotices(v *decide.Verdict) (notices []app.Notice)
 		}
 	}
 	return notices
+}
+
+// refusalNotice tells what the API server has not let Keeper do to the object.
+func (p *planner) refusalNotice(v *decide.Verdict, why string) app.Notice {
+	notice := notWritableNotice(v.Ref, why)
+	if v.Kept() && v.Object.Tagged() && len(p.livingOwners(v.Object)) < len(v.Object.Owners) {
+		notice.Message = fmt.Sprintf("%s cannot be detached from its deleted owner: %s. It stays guarded, and Keeper keeps trying. "+
+			"Some clusters ask for the right to delete it; see docs/install.md#openshift.", v.Ref, why)
+	}
+	return notice
 }
 
 func notWritableNotice(ref object.Ref, why string) app.Notice {

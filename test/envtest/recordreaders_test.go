@@ -89,11 +89,10 @@ func TestMapkubeapisFindsAKeptObject(t *testing.T) {
 		h.Deploy("db", values("v1")).OK()
 		s.Mark(widget, claim)
 		s.Sealed("db", widget, claim)
-		noted := s.Note(widget, claim)
+		noted, uid := s.Note(claim), s.Get(widget).GetUID()
 
 		next := `{name: v2, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}`
 		s.Apply(strings.NewReplacer("served: true", "served: false", "storage: true", "storage: false").Replace(world.CRD(s.Group(), "Widget")) + "    - " + next)
-		s.Client.RESTMapper().RESTMappings(widget.GroupKind(), "v2") //nolint:errcheck // this only makes the client forget the old version
 		s.NotReady("db", "KindNotServed")
 		s.Eventually(func() error {
 			if !strings.Contains(manifest(h, 1), in("v1")) {
@@ -108,5 +107,10 @@ func TestMapkubeapisFindsAKeptObject(t *testing.T) {
 		s.Sealed("db", widget, claim)
 		h.Do("uninstall", "db").OK()
 		noted.Survive()
+		// The story's client knows only the old version.
+		left := s.Kubectl("get", "--raw", "/apis/"+s.Group()+"/v2/namespaces/"+s.NS+"/widgets").OK()
+		if strings.Contains(left, string(uid)) == s.Bare {
+			s.Errorf("the uninstall has left: %s", left)
+		}
 	})
 }

@@ -89,7 +89,7 @@ func TestAStrictCluster(t *testing.T) {
 	s.OwnedBy(claim)
 
 	// The custom kind shows what the plugin does without the right, and that the manual's remedy works.
-	s.Contains(s.NotReady(object.Unmanaged, "ObjectNotWritable"), widget.String(), "cannot set an ownerRef on a resource you can't delete")
+	s.Contains(s.NotReady(object.Unmanaged, "ObjectNotWritable"), widget.String()+" cannot be detached", "docs/install.md#openshift")
 	s.Kubectl("create", "clusterrole", "keeper-detach", "--verb=delete", "--resource=widgets."+s.Group()).OK()
 	s.Kubectl("create", "clusterrolebinding", "keeper-detach", "--clusterrole=keeper-detach", "--serviceaccount=keeper-system:keeper").OK()
 	s.Gone(owner)
