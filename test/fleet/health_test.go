@@ -24,7 +24,7 @@ func TestHealthTellsOfAnUpstreamThatStaysUnreadable(t *testing.T) {
 	a.StayReady(policy)
 	stop := a.StayReady(object.Health)
 	line.cut()
-	a.NotReady(a.release(), "WishesUnknown")
+	a.NotReady(a.release(), "KeptProvisionally")
 	a.Check(a.Controller.Rest(t.Context()))
 	line.mend()
 	a.Kubectl("wait", "retention/"+a.release(), "--for=condition=Ready", "--timeout=2m").OK()
