@@ -1,6 +1,7 @@
 package health
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -30,8 +31,9 @@ func begin(t *testing.T, program string) (*world.Story, *gitopsrig.Git) {
 // verdicts are how a tool says each thing.
 type verdicts struct {
 	// of returns all that the tool says of the app keeper or policies.
-	of                       func(app string) string
-	ready, unready, podsDown string
+	of             func(app string) string
+	ready, unready string
+	podsDown       []string
 }
 
 // tellHealth has the tool install Keeper and its policies, and then breaks and mends each.
@@ -81,7 +83,7 @@ func tellHealth(s *world.Story, git *gitopsrig.Git, tool verdicts, create func()
 
 	s.Log("the controller crashes")
 	pods.crashing.Store(true)
-	says("keeper", tool.podsDown)
+	says("keeper", tool.podsDown...)
 	pods.crashing.Store(false)
 	says("keeper", tool.ready)
 
@@ -98,7 +100,7 @@ func TestAKustomizationTellsWhetherTheClusterIsProtected(t *testing.T) {
 			ready := world.ReadyOf(home.Get(home.Ref("Kustomization.kustomize.toolkit.fluxcd.io", app)))
 			return ready.Text("reason") + ": " + ready.Text("message")
 		},
-		ready: "ReconciliationSucceeded", unready: "HealthCheckFailed", podsDown: "no such key: No pod of the controller is ready.",
+		ready: "ReconciliationSucceeded", unready: "HealthCheckFailed", podsDown: []string{"HealthCheckFailed", "no such key: No pod of the controller is ready."},
 	}, func() {
 		home = git.Draft(gitopsrig.Flux, "keeper", gitopsrig.Options{}).Home
 		// Flux takes no timeout below thirty seconds, and retries here after one.
@@ -122,10 +124,19 @@ func TestAnApplicationTellsWhetherTheClusterIsProtected(t *testing.T) {
 			}
 			return strings.Join(strings.Fields(said), " ")
 		},
-		ready: "Synced and Healthy", unready: "and Degraded", podsDown: "and Progressing Waiting for rollout to finish: 0 of 1",
+		ready: "Synced and Healthy", unready: "and Degraded", podsDown: []string{"and Progressing", "0 of 1 updated replicas are available"},
 	}, func() {
 		for _, app := range []string{"keeper", "policies"} {
 			apps[app] = git.Create(gitopsrig.Argo, app, gitopsrig.Options{}).Ref
 		}
+		// Argo CD tracks no CRD, so it would see that Keeper's are established only at its next look, in some minutes.
+		s.Says(object.Health, "Protected")
+		s.Eventually(func() error {
+			if health := object.Mapping(s.Get(apps["keeper"]).Object).Child("status").Child("health").Text("status"); health != "Healthy" {
+				s.On(apps["keeper"], "annotate", "--overwrite", "argocd.argoproj.io/refresh=normal").OK()
+				return errors.New("the Application is " + health)
+			}
+			return nil
+		})
 	})
 }
