@@ -41,8 +41,8 @@ func (p *planner) chooseSealing() sealing {
 	return sealing{late: putOff, suspectsLoop: putOff, last: last}
 }
 
-// misreadsSeals is true for a release of nelm or werf. They take a seal for the object itself: a rollback
-// fails on a List, and empties a sealed Secret. So no record that they may start from has an edit, whatever its label asks for.
+// misreadsSeals is true for a release of nelm or werf. They take a seal for the object itself, and a
+// rollback to a sealed revision fails. So no record that they may start from has an edit, whatever its label asks for.
 func (r *Release) misreadsSeals() bool { return r.Content().ByNelm }
 
 // sealDue is when a seal that has been put off is to be made; zero if there is none.

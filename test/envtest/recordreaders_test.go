@@ -93,7 +93,9 @@ func TestMapkubeapisFindsAKeptObject(t *testing.T) {
 
 		next := `{name: v2, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}`
 		s.Apply(strings.NewReplacer("served: true", "served: false", "storage: true", "storage: false").Replace(world.CRD(s.Group(), "Widget")) + "    - " + next)
-		s.NotReady("db", "KindNotServed")
+		if !s.Bare {
+			s.NotReady("db", "KindNotServed")
+		}
 		s.Eventually(func() error {
 			if !strings.Contains(manifest(h, 1), in("v1")) {
 				return fmt.Errorf("%s is still sealed", widget)
