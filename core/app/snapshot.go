@@ -121,6 +121,10 @@ func (s *Snapshot) Memory() v1alpha1.RetentionSpec {
 // Remembered returns what the Retention remembers of a kept object, or nil.
 func (s *Snapshot) Remembered(ref object.Ref) *v1alpha1.RememberedKeep {
 	all := s.Memory().Kept
+	// Keeper writes them in order, and there can be thousands. A person's edit may have left them in any.
+	if i, found := slices.BinarySearchFunc(all, ref, func(w v1alpha1.RememberedKeep, ref object.Ref) int { return object.CompareRefs(w.ObjectReference, ref) }); found {
+		return &all[i]
+	}
 	if i := slices.IndexFunc(all, func(w v1alpha1.RememberedKeep) bool { return w.ObjectReference == ref }); i >= 0 {
 		return &all[i]
 	}

@@ -5,6 +5,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
 )
@@ -67,12 +68,23 @@ func (d *Decision) UsedBy(claim object.Ref, secret *Verdict) (workloads []string
 }
 
 func (v *Verdict) usedBy(claim object.Ref) []string {
-	for _, cause := range v.remembered() {
-		if cause.Holder != nil && *cause.Holder == claim {
-			return cause.UsedBy
-		}
+	if cause := v.causeOfHolder(claim); cause != nil {
+		return cause.UsedBy
 	}
 	return nil
+}
+
+// causeOfHolder is what the Retention remembers of a claim's need of this Secret, or nil. Thousands of claims may share one Secret.
+func (v *Verdict) causeOfHolder(claim object.Ref) *v1alpha1.Cause {
+	if v.byHolder == nil {
+		v.byHolder = map[object.Ref]*v1alpha1.Cause{}
+		for i, cause := range slices.Backward(v.remembered()) {
+			if cause.Holder != nil {
+				v.byHolder[*cause.Holder] = &v.Remembered.Causes[i]
+			}
+		}
+	}
+	return v.byHolder[claim]
 }
 
 // holders lists the claims that a Secret has been kept for.

@@ -62,7 +62,8 @@ func (d *Decision) runsWithout(secret *Verdict, pods []object.Pods) bool {
 
 func (v *Verdict) wasKeptFor(claim object.Ref) bool {
 	forgotten := v.Remembered == nil && v.Object.KeptAsDependency() && claim.Namespace == v.Ref.Namespace
-	return forgotten || slices.Contains(v.holders(), claim)
+	inTag, named := v.Object.KeptWith()
+	return forgotten || v.causeOfHolder(claim) != nil || named && inTag == claim
 }
 
 // SecretsOfForgottenClaims lists the Secrets that a removed app kept for a claim which no Retention remembers.

@@ -66,6 +66,8 @@ type Verdict struct {
 
 	// keptByAnother is true for another app's object that keeps its dependencies, for whatever reason.
 	keptByAnother bool
+	// byHolder is nil until causeOfHolder is called.
+	byHolder map[object.Ref]*v1alpha1.Cause
 }
 
 // Kept is true for an object that this app answers for and keeps.

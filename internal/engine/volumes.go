@@ -8,16 +8,16 @@ import (
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/core/trash"
+	"keeper.dev/keeper/internal/cluster"
 )
 
 // volumes ties claims and their volumes together, and reports whether it has tied any.
 func (o *observation) volumes(ctx context.Context, objects []*object.Object) bool {
-	// A claim's volume can be found only by listing them all, and a binding hardly changes, so a cache serves.
-	view := o.view
-	if o.cache != nil {
-		view = o.cache
-	}
-	before := len(o.Needs)
+	view, source := o.bindings(), trash.Volumes(o.view.Tools().Vocabulary)
+	var (
+		bound []*trash.Volume
+		refs  []object.Ref
+	)
 	done := map[object.Ref]bool{}
 	for _, obj := range objects {
 		ref := obj.Ref
@@ -25,28 +25,39 @@ func (o *observation) volumes(ctx context.Context, objects []*object.Object) boo
 			continue
 		}
 		done[ref] = true
-		found, err := view.Read(ctx, trash.Volumes(view.Tools().Vocabulary), ref)
+		found, err := view.Read(ctx, source, ref)
 		if err != nil {
 			o.noteDependentsUnknown(ref)
 			o.noteUnreadVolumes(err)
 		}
 		for _, volume := range found {
-			o.bind(ctx, volume.Value.(*trash.Volume))
+			v := volume.Value.(*trash.Volume)
+			o.follow(v.Ref())
+			if o.Sizes[v.Ref()] = v.Bytes; v.Claim.Name != "" {
+				bound, refs = append(bound, v), append(refs, v.Ref(), v.Claim)
+			}
+		}
+	}
+	o.look(ctx, refs...)
+	before := len(o.Needs)
+	for _, v := range bound {
+		if claim := o.Objects[v.Claim].Object; claim == nil || v.IsFor(claim.UID) {
+			o.Needs = append(o.Needs, cascade.BindingNeeds(v)...)
 		}
 	}
 	return len(o.Needs) > before
 }
 
-func (o *observation) bind(ctx context.Context, v *trash.Volume) {
-	o.follow(v.Ref())
-	o.Sizes[v.Ref()] = v.Bytes
-	if v.Claim.Name == "" {
-		return
+// bindings is where to look for the volume of a claim. That takes a list of all volumes, and a binding hardly changes,
+// so the controller's cache serves, and in a command one list for all claims.
+func (o *observation) bindings() cluster.Cluster {
+	if o.cache != nil {
+		return o.cache
 	}
-	o.look(ctx, v.Ref(), v.Claim)
-	if claim := o.Objects[v.Claim].Object; claim == nil || v.IsFor(claim.UID) {
-		o.Needs = append(o.Needs, cascade.BindingNeeds(v)...)
+	if live, fresh := o.view.(*cluster.Live); fresh {
+		return live.Listing("")
 	}
+	return o.view
 }
 
 // sizes measures the claims that are kept, or that need a kept object. Only statuses and events show that, so one that cannot be read counts as empty.
