@@ -20,6 +20,9 @@ type RetentionSpec struct {
 	// +listType=atomic
 	// +optional
 	Kept []RememberedKeep `json:"wishes,omitempty"`
+	// Compressed takes the place of wishes where those have more than 512 KiB. It is their JSON, after gzip.
+	// +optional
+	Compressed []byte `json:"compressedWishes,omitempty"`
 	// Leaks lists the objects with a keep that their tool probably wrote by mistake.
 	// +listType=atomic
 	// +optional

@@ -513,6 +513,11 @@ func (in *RetentionSpec) DeepCopyInto(out *RetentionSpec) {
 			(*in)[i].DeepCopyInto(&(*out)[i])
 		}
 	}
+	if in.Compressed != nil {
+		in, out := &in.Compressed, &out.Compressed
+		*out = make([]byte, len(*in))
+		copy(*out, *in)
+	}
 	if in.Leaks != nil {
 		in, out := &in.Leaks, &out.Leaks
 		*out = make([]RememberedKeep, len(*in))

@@ -849,6 +849,11 @@ spec:
                 description: ClearLeaks is the parent's keeper.dev/clear-leaks, when
                   last seen.
                 type: string
+              compressedWishes:
+                description: Compressed takes the place of wishes where those have
+                  more than 512 KiB. It is their JSON, after gzip.
+                format: byte
+                type: string
               deleteCRDs:
                 description: DeleteCRDs is true if the parent, when last seen, asked
                   that the release's CRDs go with it.

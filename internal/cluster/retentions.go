@@ -55,11 +55,14 @@ func (c *connection) RetentionWithoutSpec(ctx context.Context, key object.AppKey
 
 // Remember writes the spec of an app's Retention. old is nil if there is none yet.
 func (c *connection) Remember(ctx context.Context, key object.AppKey, old *v1alpha1.Retention, spec v1alpha1.RetentionSpec) (*v1alpha1.Retention, error) {
-	next := &v1alpha1.Retention{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
-	if old != nil {
-		next = old.DeepCopy()
+	spec, err := compress(spec)
+	if err != nil {
+		return nil, err
 	}
-	next.Spec = spec
+	next := &v1alpha1.Retention{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}, Spec: spec}
+	if old != nil {
+		next.ObjectMeta, next.Status = old.ObjectMeta, old.Status
+	}
 	u, err := fromRetention(next)
 	if err != nil {
 		return nil, err
@@ -78,12 +81,17 @@ func (c *connection) Remember(ctx context.Context, key object.AppKey, old *v1alp
 	if err != nil {
 		return nil, staleness(err)
 	}
-	return toRetention(u)
+	stored, err := toRetention(u)
+	if err == nil && len(spec.Compressed) > 0 && len(stored.Spec.Kept) == 0 {
+		return nil, errOldCRD
+	}
+	return stored, err
 }
 
 // WriteStatus stores a Retention's status.
 func (c *connection) WriteStatus(ctx context.Context, r *v1alpha1.Retention) error {
-	u, err := fromRetention(r)
+	// The API server ignores the spec, which can be too long for a request.
+	u, err := fromRetention(&v1alpha1.Retention{ObjectMeta: r.ObjectMeta, Status: r.Status})
 	if err != nil {
 		return err
 	}
@@ -101,7 +109,7 @@ func (c *connection) RemoveRetention(ctx context.Context, r *v1alpha1.Retention)
 func toRetention(u *unstructured.Unstructured) (*v1alpha1.Retention, error) {
 	unstructured.RemoveNestedField(u.Object, "metadata", "managedFields") // an update without them leaves them as they are
 	r := &v1alpha1.Retention{}
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, r); err != nil {
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, r); err != nil || unfold(&r.Spec) != nil {
 		return nil, fmt.Errorf("the Retention %s/%s %w", u.GetNamespace(), u.GetName(), ErrMalformed)
 	}
 	return r, nil

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -19,6 +20,8 @@ import (
 const (
 	maxListedObjects = 2000
 	maxListedNotices = 50
+	// These are bytes of JSON.
+	roomForObjects, roomForDependencies = 500 << 10, 200 << 10
 )
 
 // settle ends a pass in which nothing was left to do: the Retention gets its status, or goes.
@@ -71,8 +74,8 @@ func withStatus(old *v1alpha1.Retention, report *plan.Report) *v1alpha1.Retentio
 	r.Status = v1alpha1.RetentionStatus{
 		Conditions: r.Status.Conditions,
 		Release:    report.Status, Revision: report.Revision, Tool: report.Tool, Sealing: report.Sealing,
-		Kept: report.Kept(), Objects: report.Objects[:min(len(report.Objects), maxListedObjects)],
-		Dependencies: report.Dependencies[:min(len(report.Dependencies), maxListedObjects)], Overrides: report.Overrides,
+		Kept: report.Kept(), Objects: thoseThatFit(report.Objects, roomForObjects),
+		Dependencies: thoseThatFit(report.Dependencies, roomForDependencies), Overrides: report.Overrides,
 		Policies: report.Policies, LastSaved: report.LastSaved(),
 	}
 	for _, n := range report.Notices[:min(len(report.Notices), maxListedNotices)] {
@@ -81,6 +84,17 @@ func withStatus(old *v1alpha1.Retention, report *plan.Report) *v1alpha1.Retentio
 
 	setConditions(r, summary(report))
 	return r
+}
+
+// thoseThatFit returns the first objects, as many as there is room for.
+func thoseThatFit(objects []v1alpha1.ObjectStatus, room int) []v1alpha1.ObjectStatus {
+	for i, o := range objects {
+		text, _ := json.Marshal(o) // it has only strings and times
+		if room -= len(text); room < 0 || i == maxListedObjects {
+			return objects[:i]
+		}
+	}
+	return objects
 }
 
 // setConditions makes the conditions say one thing, of the present generation.
