@@ -74,9 +74,9 @@ func tellHealth(s *world.Story, git *gitopsrig.Git, tool verdicts, create func()
 	says("policies", tool.ready)
 
 	s.Log("a commit turns the guard off")
-	bound := "  policyName: " + object.GuardName + "\n  validationActions:\n  - "
-	s.Contains(manifests, bound+"Deny")
-	git.Commit(gitopsrig.Paths{"keeper": {strings.Replace(manifests, bound+"Deny", bound+"Audit", 1)}})
+	bound := "  policyName: " + object.GuardName + "\n"
+	s.Contains(manifests, bound)
+	git.Commit(gitopsrig.Paths{"keeper": {strings.Replace(manifests, bound, "  policyName: none\n", 1)}})
 	says("keeper", tool.unready, "GuardNotEnforced")
 	git.Commit(gitopsrig.Paths{"keeper": {manifests}})
 	says("keeper", tool.ready)
@@ -122,7 +122,7 @@ func TestAnApplicationTellsWhetherTheClusterIsProtected(t *testing.T) {
 			for _, resource := range status.Children("resources") {
 				said += " " + resource.Child("health").Text("message")
 			}
-			return strings.Join(strings.Fields(said), " ")
+			return strings.Join(strings.Fields(said), " ") + "; last sync: " + status.Child("operationState").Text("message")
 		},
 		ready: "Synced and Healthy", unready: "and Degraded", podsDown: []string{"and Progressing", "0 of 1 updated replicas are available"},
 	}, func() {
