@@ -90,7 +90,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	}
 	// Each shard would find the same, but for its own sight.
 	if options.Shard.has(object.Namespace) {
-		if err := mgr.Add(&healthReport{reconciler: r, patience: policy.Patience{Length: options.UnreadyAfter}}); err != nil {
+		if err := errors.Join(mgr.Add(&healthReport{reconciler: r, patience: policy.Patience{Length: options.UnreadyAfter}}), mgr.Add(standbyFarewell{r})); err != nil {
 			return err
 		}
 	}

@@ -152,6 +152,20 @@ func (h *healthReport) farewell(ctx context.Context) {
 	}
 }
 
+// standbyFarewell speaks for a replica that ends before it leads, as one does that is scaled away while a crashed leader's lease runs out.
+type standbyFarewell struct{ *reconciler }
+
+// NeedLeaderElection implements manager.LeaderElectionRunnable.
+func (standbyFarewell) NeedLeaderElection() bool { return false }
+
+// Start implements manager.Runnable.
+func (s standbyFarewell) Start(ctx context.Context) error {
+	if <-ctx.Done(); s.lease != nil && !s.elected.Load() {
+		(&healthReport{reconciler: s.reconciler}).farewell(ctx)
+	}
+	return nil
+}
+
 // cachedReader is the cache as an adapter reads it outside a pass.
 type cachedReader struct{ *cluster.Cache }
 
