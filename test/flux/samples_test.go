@@ -52,3 +52,21 @@ func TestSamples(t *testing.T) {
 		})
 	}
 }
+
+// The manual offers this to those who mind the failed first attempt, and the pause after it.
+func TestAPostRendererSparesTheFailedUninstall(t *testing.T) {
+	s := withKeeper(t)
+	claim, password := s.Claim("db-data"), s.Ref("Secret", "db-auth")
+	s.deploy("db", pruneDisabled(), func(spec *spec) {
+		s.Check(yaml.UnmarshalStrict([]byte(`[{kustomize: {patches: [{target: {kind: "PersistentVolumeClaim|Secret"},
+  patch: "{kind: Any, metadata: {name: any, annotations: {helm.sh/resource-policy: keep}}}"}]}}]`), &spec.PostRenderers))
+	})
+	s.AwaitTags(claim, password)
+	noted := s.Note(claim, password)
+	s.remove()
+	noted.Remain()
+	s.On(claim, "delete", "--dry-run=server").Fails("keeper")
+	if n := s.flux.Events("db", helmv2.UninstallFailedReason); n > 0 {
+		t.Errorf("the uninstall failed %d times", n)
+	}
+}
