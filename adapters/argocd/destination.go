@@ -3,7 +3,10 @@ package argocd
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
+
+	"k8s.io/apimachinery/pkg/labels"
 
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/cascade"
@@ -37,9 +40,27 @@ func (Applications) RemoteApps(ctx context.Context, from app.Asker, parent *obje
 
 func (a Applications) noteDestination(w *cascade.Walk, about object.Ref, m *manifest) {
 	w.Reaches(about, fmt.Sprintf("Argo CD deletes its %s in the %s.", phrase.Count(len(m.Status.Resources), "object"), m.destination()), "",
-		cascade.Remote{UID: m.UID, Cluster: m.destination(), Find: m.findTracked, Remove: func(w *cascade.Walk, n *cascade.Node) {
+		cascade.Remote{UID: m.UID, Cluster: m.destination(), Find: m.findTracked, Address: m.address, Remove: func(w *cascade.Walk, n *cascade.Node) {
 			a.deleteTracked(w, w.OpenRemote(n, m.key(), "its Application is deleted"), m, object.Ref{})
 		}})
+}
+
+// address takes what the spec lacks from the Secret that registers the cluster with Argo CD. It decodes no credential.
+func (m *manifest) address(ctx context.Context, from app.Asker) cascade.Address {
+	wanted := m.Spec.Destination
+	registered, _ := from.Select(ctx, object.SecretKind, labels.Set{"argocd.argoproj.io/secret-type": "cluster"}) // the spec is all that is known otherwise
+	for _, o := range registered {
+		whole, _ := from.Fetch(ctx, o.Ref) // as above
+		if whole == nil {
+			continue
+		}
+		if data := object.DataOf(whole.Object); wanted.Server == "" && data["name"] == wanted.Name || wanted.Server != "" && data["server"] == wanted.Server {
+			var config struct{ TLSClientConfig struct{ CAData []byte } }
+			_ = json.Unmarshal([]byte(data["config"]), &config) // the server may do
+			return cascade.Address{Server: data["server"], Authority: config.TLSClientConfig.CAData}
+		}
+	}
+	return cascade.Address{Server: wanted.Server}
 }
 
 // findTracked goes by the objects' signs. A namesake in their own cluster writes the same, so what that tracks is no evidence.

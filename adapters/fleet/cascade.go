@@ -94,7 +94,7 @@ func followDeployment(w *cascade.Walk, n *cascade.Node) {
 	}
 	if release, known := releaseOf(w, n, d); release != nil {
 		uninstall(w, n, n.Name, release)
-	} else if known {
+	} else if known || !isForLocalCluster(n.Object) {
 		noteOtherCluster(w, n, d)
 	}
 }

@@ -1,12 +1,15 @@
 package flux
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	"github.com/fluxcd/pkg/apis/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/yaml"
 
 	"keeper.dev/keeper/adapters/helm"
 	"keeper.dev/keeper/core/app"
@@ -15,7 +18,7 @@ import (
 	"keeper.dev/keeper/core/phrase"
 )
 
-// This file has what commands know of the cluster that a parent's spec.kubeConfig names. They never read that kubeconfig.
+// This file has what commands know of the cluster that a parent's spec.kubeConfig names. Of that kubeconfig they decode only the address.
 
 // targetCluster names that cluster by where Flux finds it.
 func targetCluster(namespace string, kubeConfig *meta.KubeConfigReference) string {
@@ -26,6 +29,47 @@ func targetCluster(namespace string, kubeConfig *meta.KubeConfigReference) strin
 		return "the cluster of " + object.NewRef(object.ConfigMapKind, namespace, kubeConfig.ConfigMapRef.Name).String()
 	}
 	return "the cluster of spec.kubeConfig"
+}
+
+// targetAddress reads the server of the kubeconfig's current context.
+func targetAddress(ctx context.Context, from app.Fetcher, namespace string, kubeConfig *meta.KubeConfigReference) cascade.Address {
+	read := func(kind schema.GroupKind, name string) map[string]string {
+		if whole, _ := from.Fetch(ctx, object.NewRef(kind, namespace, name)); whole != nil { // the address stays unknown otherwise
+			return object.DataOf(whole.Object)
+		}
+		return nil
+	}
+	if ref := kubeConfig.ConfigMapRef; ref != nil {
+		data := read(object.ConfigMapKind, ref.Name)
+		return cascade.Address{Server: data["address"], Authority: []byte(data["ca.crt"])}
+	}
+	if kubeConfig.SecretRef == nil {
+		return cascade.Address{}
+	}
+	var config struct {
+		Current  string `json:"current-context"`
+		Contexts []struct {
+			Name    string
+			Context struct{ Cluster string }
+		}
+		Clusters []struct {
+			Name    string
+			Cluster struct {
+				Server    string
+				Authority []byte `json:"certificate-authority-data"`
+			}
+		}
+	}
+	data := read(object.SecretKind, kubeConfig.SecretRef.Name)
+	_ = yaml.Unmarshal([]byte(cmp.Or(data[kubeConfig.SecretRef.Key], data["value"], data["value.yaml"])), &config) // as above
+	for _, chosen := range config.Contexts {
+		for _, c := range config.Clusters {
+			if chosen.Name == config.Current && c.Name == chosen.Context.Cluster {
+				return cascade.Address(c.Cluster)
+			}
+		}
+	}
+	return cascade.Address{}
 }
 
 // RemoteApps implements app.RemoteFinder.
@@ -102,6 +146,9 @@ func (ks Kustomizations) noteRemoteInventory(w *cascade.Walk, about object.Ref, 
 		cascade.Remote{
 			UID: k.UID, Cluster: targetCluster(k.Namespace, k.Spec.KubeConfig),
 			Find: func(r *cascade.Reading) cascade.Evidence { return findInventory(r, parent, k) },
+			Address: func(ctx context.Context, from app.Asker) cascade.Address {
+				return targetAddress(ctx, from, k.Namespace, k.Spec.KubeConfig)
+			},
 			Remove: func(w *cascade.Walk, n *cascade.Node) {
 				ks.pruneInventory(w, w.OpenRemote(n, kustomizationKey(parent), "its Kustomization is deleted"), k, "")
 			},

@@ -47,6 +47,7 @@ spec:
         - containerPort: 9440
           name: health
         readinessProbe:
+          failureThreshold: 8
           httpGet:
             path: /readyz
             port: health

@@ -1,10 +1,12 @@
 package cascade
 
 import (
+	"context"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
 )
 
@@ -18,6 +20,9 @@ type Remote struct {
 	Cluster string
 	// Find says whether a cluster is that one, going by what it holds.
 	Find func(*Reading) Evidence
+	// Address reads, in the parent's own cluster, where the tool finds the other. It is set where a cluster that the parent
+	// has been turned away from, or a copy of one, would give Find the same evidence. It returns nothing that it cannot read.
+	Address func(context.Context, app.Asker) Address
 	// Remove carries out what the tool does there, below the node.
 	Remove func(*Walk, *Node)
 }

@@ -150,8 +150,8 @@ func (s trashSession) warnings(ctx context.Context, entries []trashcan.Entry) (w
 	case !s.rules.Default:
 		warnings = append(warnings, "The trash is off (--trash=false), except where a TrashPolicy gives time.")
 	}
-	switch {
-	case trashcan.LeaseHasLapsed(ctx, s.client):
+	switch lapsed, _ := trashcan.LeaseHasLapsed(ctx, s.client); { // few users may read that, and the list is right without
+	case lapsed:
 		warnings = append(warnings, "Keeper's controller does not seem to run. Meanwhile the disks of deleted claims are held, and nothing is purged by itself.")
 	case slices.ContainsFunc(entries, func(entry trashcan.Entry) bool { return entry.State == trash.Held }):
 		warnings = append(warnings, "A volume is Held only for a moment, unless Keeper's controller is not running. It can be restored or purged all the same.")

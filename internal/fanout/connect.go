@@ -7,6 +7,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/cascade"
 	"keeper.dev/keeper/internal/cluster"
 )
 
@@ -14,6 +15,8 @@ import (
 type Connection struct {
 	Client cluster.Cluster
 	Config *rest.Config
+	// Address is that of the context's server.
+	Address cascade.Address
 	// Namespace is that of -n, or else the context's own.
 	Namespace string
 }
@@ -25,8 +28,11 @@ func Connect(ctx context.Context, config *rest.Config, tools *app.Tools, plugins
 		return Connection{}, err
 	}
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return endingWith{ctx, next} })
+	if err := rest.LoadTLSFiles(config); err != nil {
+		return Connection{}, err
+	}
 	client, err := cluster.Connect(config, tools)
-	return Connection{Client: client, Config: config}, err
+	return Connection{Client: client, Config: config, Address: cascade.Address{Server: config.Host, Authority: config.CAData}}, err
 }
 
 // endingWith cancels each request when a context ends.

@@ -100,6 +100,13 @@ func TestTheContextsOfOneClusterCountOnce(t *testing.T) {
 func TestProtection(t *testing.T) {
 	const binding = "validatingadmissionpolicybinding/" + object.GuardName
 	started := func(s *sandbox.Sandbox) { s.StoreHold(trash.Rules{On: true, Default: true}) }
+	unhealthy := func(reason string) func(*sandbox.Sandbox) {
+		return func(s *sandbox.Sandbox) {
+			started(s)
+			ready := map[string]any{"type": "Ready", "status": "False", "reason": reason, "message": reason + ": why"}
+			s.Check(s.Connect().PatchStatus(s.Context(), &object.Object{Ref: object.Health}, []any{ready}, "status", "conditions"))
+		}
+	}
 	for name, c := range map[string]struct {
 		settings   *object.Settings
 		story      func(*sandbox.Sandbox)
@@ -120,9 +127,15 @@ func TestProtection(t *testing.T) {
 			s.Create(sandbox.CRD("coordination.k8s.io", "Lease", "leases"))
 			s.In(object.Namespace).Create("{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: keeper}, spec: {}}")
 		}},
-		"ANamespaceLeftOut": {settings: &object.Settings{Exclude: []string{"shop"}}, story: started, want: "partly", why: "shop"},
-		"ThatNamespace":     {settings: &object.Settings{Exclude: []string{"shop"}}, story: started, namespaced: true, want: "no", why: "shop"},
-		"AnUnreadBinding":   {settings: &object.Settings{}, story: started, forbidden: []string{"list validatingadmissionpolicybindings"}, want: "unknown", why: "forbidden"},
+		"AnUnreadLease": {settings: &object.Settings{}, want: "unknown", why: "forbidden", forbidden: []string{"list leases"}, story: func(s *sandbox.Sandbox) {
+			started(s)
+			s.Create(sandbox.CRD("coordination.k8s.io", "Lease", "leases"))
+		}},
+		"AGuardThatFailsItsCheck": {settings: &object.Settings{}, story: unhealthy("GuardNotEnforced"), want: "no", why: "GuardNotEnforced: why"},
+		"AnUnreadableUpstream":    {settings: &object.Settings{}, story: unhealthy("UpstreamUnreadable"), want: "partly", why: "UpstreamUnreadable: why"},
+		"ANamespaceLeftOut":       {settings: &object.Settings{Exclude: []string{"shop"}}, story: started, want: "partly", why: "shop"},
+		"ThatNamespace":           {settings: &object.Settings{Exclude: []string{"shop"}}, story: started, namespaced: true, want: "no", why: "shop"},
+		"AnUnreadBinding":         {settings: &object.Settings{}, story: started, forbidden: []string{"list validatingadmissionpolicybindings"}, want: "unknown", why: "forbidden"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := sandbox.New(t)

@@ -1,6 +1,7 @@
 package fanout
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -58,15 +59,42 @@ func readProtection(ctx context.Context, client cluster.Cluster, namespace strin
 	case binding.Spec.MatchResources != nil:
 		return Protection{ProtectedUnknown, "Someone has narrowed the guard's binding with spec.matchResources."}
 	}
-	switch hold, err := guard.ReadHold(ctx, client); {
-	case err == nil && !hold.Exists():
-		return Protection{ProtectedPartly, "Marks hold, but Keeper's controller has not started, so there is no trash and no policy is enforced."}
-	case trashcan.LeaseHasLapsed(ctx, client):
-		return Protection{ProtectedPartly, "The guard is on, but Keeper's controller does not seem to run."}
+	switch found := readController(ctx, client); {
+	case found.Protected != ProtectedYes:
+		return found
 	case namespace == "" && len(state.Settings.Include) > 0:
 		return Protection{ProtectedPartly, "Keeper covers only the namespaces " + phrase.Some(state.Settings.Include, mostNamed) + "."}
 	case namespace == "" && len(state.Settings.Exclude) > 0:
 		return Protection{ProtectedPartly, "Keeper leaves out the namespaces " + phrase.Some(state.Settings.Exclude, mostNamed) + "."}
+	}
+	return Protection{Protected: ProtectedYes}
+}
+
+// readController goes by the controller's lease, and by what it says of its health, for which it tries the guard.
+func readController(ctx context.Context, client cluster.Cluster) Protection {
+	hold, holdErr := guard.ReadHold(ctx, client)
+	lapsed, leaseErr := trashcan.LeaseHasLapsed(ctx, client)
+	health, healthErr := client.Fetch(ctx, object.Health)
+	var ready object.Mapping
+	if health != nil {
+		for _, condition := range object.Mapping(health.Object).Child("status").Children("conditions") {
+			if condition.Text("type") == "Ready" {
+				ready = condition
+			}
+		}
+	}
+	unready, why := ready.Text("status") == "False", phrase.OneLine(ready.Text("message"))
+	switch err := cmp.Or(holdErr, leaseErr, healthErr); {
+	case unready && ready.Text("reason") == app.GuardNotice("").Reason:
+		return Protection{ProtectedNo, why}
+	case holdErr == nil && !hold.Exists():
+		return Protection{ProtectedPartly, "Marks hold, but Keeper's controller has not started, so there is no trash and no policy is enforced."}
+	case lapsed:
+		return Protection{ProtectedPartly, "The guard is on, but Keeper's controller does not seem to run."}
+	case unready:
+		return Protection{ProtectedPartly, why}
+	case err != nil:
+		return Protection{ProtectedUnknown, "The guard is on, but the state of Keeper's controller cannot be read: " + phrase.Cause(err) + "."}
 	}
 	return Protection{Protected: ProtectedYes}
 }

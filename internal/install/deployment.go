@@ -26,7 +26,9 @@ func deployment(options Options) *appsv1.DeploymentApplyConfiguration {
 		WithPorts(
 			corev1.ContainerPort().WithName(metricsPort).WithContainerPort(8080),
 			corev1.ContainerPort().WithName("health").WithContainerPort(9440)).
-		WithLivenessProbe(probe("/healthz")).WithReadinessProbe(probe("/readyz")))
+		WithLivenessProbe(probe("/healthz")).
+		// The tools that watch the Deployment are to hear of a trouble only after Keeper's health has given its reason, which takes a minute.
+		WithReadinessProbe(probe("/readyz").WithFailureThreshold(8)))
 	return appsv1.Deployment(name, object.Namespace).WithSpec(appsv1.DeploymentSpec().
 		WithSelector(metav1.LabelSelector().WithMatchLabels(labels)).
 		WithTemplate(corev1.PodTemplateSpec().WithLabels(labels).WithSpec(pod)))

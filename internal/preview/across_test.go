@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"keeper.dev/keeper/core/cascade"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/fanout"
 	"keeper.dev/keeper/internal/preview"
@@ -26,7 +27,7 @@ func (cs clusters) preview(t *testing.T, kind, name string) *preview.Across {
 	connections := map[string]fanout.Connection{}
 	for context, s := range cs {
 		if s != nil { // all sandboxes have the same UIDs, and must not pass for one cluster
-			connections[context] = fanout.Connection{Client: s.Connect(s.ReadOnly, sandbox.Forbid("get namespaces"))}
+			connections[context] = fanout.Connection{Client: s.Connect(s.ReadOnly, sandbox.Forbid("get namespaces")), Address: cascade.Address{Server: "https://" + context}}
 		}
 	}
 	g := fanout.NewGroup(t.Context(), slices.Sorted(maps.Keys(cs)), fanout.Options{Parallel: 4, Timeout: time.Hour,
@@ -92,6 +93,13 @@ func fluxSign(s *sandbox.Sandbox, object, parent string) {
 
 const farAway = "kubeConfig: {secretRef: {name: far}},"
 
+// register makes the Secret by which Flux and Argo CD find the cluster of a context.
+func register(s *sandbox.Sandbox, context string) {
+	kubeconfig := "{current-context: a, contexts: [{name: a, context: {cluster: b}}], clusters: [{name: b, cluster: {server: 'https://" + context + ":443/'}}]}"
+	s.Create(fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: far, labels: {argocd.argoproj.io/secret-type: cluster}},
+  stringData: {name: far, server: 'https://%s', value: %q}}`, context, kubeconfig))
+}
+
 var remoteTools = []remoteTool{
 	{"kustomization", "the cluster of Secret shop/far", func(s *sandbox.Sandbox, remote bool) {
 		withFlux(s)
@@ -120,6 +128,7 @@ func TestADeletionIsFollowedByEvidence(t *testing.T) {
 			s.Create(sandbox.Config())
 			tool.sign(s, "ConfigMap", "config")
 		}
+		makers["former"] = makers["right"]
 		makers["own"] = func(s *sandbox.Sandbox) { makers["right"](s); tool.parent(s, false) }
 		unseen := "unseen " + tool.cluster + ", "
 		for name, c := range map[string]struct{ contexts, want string }{
@@ -127,6 +136,8 @@ func TestADeletionIsFollowedByEvidence(t *testing.T) {
 			"NotByItsName":               {"far", unseen + undecided},
 			"NotWhatItHasLeftBehind":     {"left right", "right loses 1Gi, " + found},
 			"WhatItMayHaveLeftIsNoProof": {"left", "left loses 1Gi, " + unseen + found},
+			"NorIsAllThatItHasLeft":      {"former", "former loses 1Gi, " + unseen + found},
+			"ItsAddressDecides":          {"former right", "right loses 1Gi, " + found},
 			"ANamesakeIsItsOwnTarget":    {"own", "own loses 1Gi, " + unseen + found},
 			"AFindingOutranksASilence":   {"right down", "right loses 1Gi, " + found},
 			"ASilenceIsNoAllClear":       {"down", unseen + undecided},
@@ -134,6 +145,7 @@ func TestADeletionIsFollowedByEvidence(t *testing.T) {
 			t.Run(tool.kind+"/"+name, func(t *testing.T) {
 				cs := clusters{"hub": sandbox.New(t)}
 				tool.parent(cs["hub"], true)
+				register(cs["hub"], "right")
 				for context := range strings.FieldsSeq(c.contexts) {
 					if cs[context] = nil; makers[context] != nil {
 						cs[context] = sandbox.New(t)
@@ -163,9 +175,23 @@ func TestADeletionIsFollowedThroughASecondHub(t *testing.T) {
 	withFlux(cs["region"])
 	fluxParent(cs["region"], "apps", farAway, "shop_data__PersistentVolumeClaim")
 	fluxSign(cs["region"], "kustomization/apps", "regions")
+	register(cs["hub"], "region")
+	register(cs["region"], "edge")
 	withClaims(cs["edge"], "data")
 	fluxSign(cs["edge"], "pvc/data", "apps")
 	cs["hub"].Equal("the preview", "edge loses 1Gi, found=true undecided=false", summed(cs.preview(t, "kustomization", "regions")))
+}
+
+func TestABundleIsFollowedByAUserWhoMayReadNoSecretOnTheHub(t *testing.T) {
+	s := sandbox.New(t)
+	s.Create(sandbox.CRD("fleet.cattle.io", "BundleDeployment", "bundledeployments"))
+	s.Create("{apiVersion: fleet.cattle.io/v1, kind: BundleDeployment, metadata: {name: db, labels: {fleet.cattle.io/cluster: far, fleet.cattle.io/cluster-namespace: shop}}}")
+	s.Patch("bundledeployment/db", "status", map[string]any{"status": map[string]any{"release": "db/db:1"}})
+	result, err := preview.OfObject(t.Context(), s.Connect(s.ReadOnly, sandbox.Forbid("list secrets", "get secrets")), s.Ref("bundledeployment/db"), nil)
+	s.Check(err)
+	if len(result.Remotes) != 1 || result.Remotes[0].Cluster != "cluster shop/far" {
+		t.Errorf("it tells of %v, want the cluster shop/far", result.Remotes)
+	}
 }
 
 func TestATargetThatOnlySomeClustersHave(t *testing.T) {

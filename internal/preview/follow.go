@@ -34,6 +34,8 @@ func keyOf(r cascade.Remote) remoteKey { return remoteKey{r.Remark.Ref, r.UID} }
 type match struct {
 	evidence cascade.Evidence
 	contexts []string
+	// elsewhere is true if the evidence is full, but none of the contexts is known to have the parent's address.
+	elsewhere bool
 }
 
 // search is one cluster's evidence for some remotes, and the reader that has been filled for it.
@@ -41,6 +43,7 @@ type search struct {
 	evidence []cascade.Evidence
 	gaps     []cascade.Gap
 	reader   *graph.Reader
+	address  cascade.Address
 }
 
 func reachesOthers(p Preview) bool {
@@ -57,15 +60,19 @@ func (f *follower) followNew() bool {
 		reader := newReader(ctx, c.Client, "", nil)
 		return graph.Ask(ctx, reader, func(g *cascade.Graph) search {
 			evidence, gaps := g.Search(remotes)
-			return search{evidence, gaps, reader}
+			return search{evidence, gaps, reader, c.Address}
 		}), nil
 	})
 	readers, due := map[string]*graph.Reader{}, map[string][]cascade.Remote{}
 	for i, s := range searches {
 		readers[s.Name], f.clusters[i].searchGaps = s.Value.reader, append(f.clusters[i].searchGaps, s.Value.gaps...)
 	}
+	addresses := f.addressesOf(remotes)
 	for i, remote := range remotes {
 		best := bestMatch(searches, i)
+		if best.evidence == cascade.FullEvidence && remote.Address != nil {
+			best = best.at(addresses[keyOf(remote)], searches)
+		}
 		f.matches[keyOf(remote)] = best
 		for _, name := range best.contexts {
 			due[name] = append(due[name], remote)
@@ -99,6 +106,46 @@ func (f *follower) newRemotes() (remotes []cascade.Remote) {
 	return remotes
 }
 
+// addressesOf asks each cluster for the addresses of the remotes that it has told of.
+func (f *follower) addressesOf(remotes []cascade.Remote) map[remoteKey]cascade.Address {
+	due := map[string][]cascade.Remote{}
+	for _, c := range f.clusters {
+		for _, p := range c.Previews {
+			due[c.context] = append(due[c.context], slices.DeleteFunc(slices.Clone(p.Remotes), func(own cascade.Remote) bool {
+				return own.Address == nil || !slices.ContainsFunc(remotes, func(r cascade.Remote) bool { return keyOf(r) == keyOf(own) })
+			})...)
+		}
+	}
+	all := map[remoteKey]cascade.Address{}
+	for _, reply := range fanout.Ask(f.group, func(ctx context.Context, name string, c fanout.Connection) (addresses []cascade.Address, _ error) {
+		for _, remote := range due[name] {
+			addresses = append(addresses, remote.Address(ctx, source{Cluster: c.Client}))
+		}
+		return addresses, nil
+	}) {
+		for i, address := range reply.Value {
+			if key := keyOf(due[reply.Name][i]); all[key].Server == "" {
+				all[key] = address
+			}
+		}
+	}
+	return all
+}
+
+// at narrows a match to the contexts that have the address, if there are any.
+func (m match) at(address cascade.Address, searches []fanout.Reply[search]) match {
+	var there []string
+	for _, s := range searches {
+		if slices.Contains(m.contexts, s.Name) && address.Same(s.Value.address) {
+			there = append(there, s.Name)
+		}
+	}
+	if m.elsewhere = len(there) == 0; !m.elsewhere {
+		m.contexts = there
+	}
+	return m
+}
+
 // bestMatch takes every context that fits equally well. Where two clusters do, showing both hides nothing.
 func bestMatch(searches []fanout.Reply[search], remote int) (best match) {
 	for _, s := range searches {
@@ -107,7 +154,7 @@ func bestMatch(searches []fanout.Reply[search], remote int) (best match) {
 		}
 		switch evidence := s.Value.evidence[remote]; {
 		case evidence > best.evidence:
-			best = match{evidence, []string{s.Name}}
+			best = match{evidence: evidence, contexts: []string{s.Name}}
 		case evidence == best.evidence && evidence != cascade.NoEvidence:
 			best.contexts = append(best.contexts, s.Name)
 		}
@@ -148,6 +195,10 @@ func (f *follower) judge(p Preview, remark cascade.Remark) (u Unseen, followed b
 	})
 	switch {
 	case len(contexts) == 0:
+		return u, false
+	case best.elsewhere:
+		u.Why = "Context " + strings.Join(contexts, " and ") + " has all its objects, and is shown. But it is not known to have the address that the parent uses, " +
+			"so it may be a copy, or a cluster that the parent has left."
 		return u, false
 	case best.evidence != cascade.FullEvidence:
 		u.Why = "Context " + strings.Join(contexts, " and ") + " has signs of it, and is shown. But not all is there as the parent has it, so that may be another cluster."

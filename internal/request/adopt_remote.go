@@ -16,6 +16,8 @@ type otherClusters struct {
 	to   []app.RemoteApp
 	// plain are the objects and releases that were named as they would be on any cluster.
 	plain []object.Ref
+	// formerParents is true if an old owner of the new one's kind was named, and does not tell where it has installed.
+	formerParents bool
 }
 
 func (s *Session) findOtherClusters(ctx context.Context, targets Targets, newOwner NewOwner) (others otherClusters, err error) {
@@ -28,10 +30,13 @@ func (s *Session) findOtherClusters(ctx context.Context, targets Targets, newOwn
 		if err != nil {
 			return others, err
 		}
-		if len(remote) == 0 || targets.Itself {
-			others.plain = append(others.plain, ref)
-		} else {
+		switch {
+		case len(remote) > 0 && !targets.Itself:
 			others.from.remote = append(others.from.remote, remote...)
+		case !targets.Itself && newOwner.Parent != nil && ref.GroupKind() == newOwner.Parent.GroupKind():
+			others.formerParents = true
+		default:
+			others.plain = append(others.plain, ref)
 		}
 	}
 	if newOwner.Parent != nil {
@@ -59,6 +64,10 @@ func (o otherClusters) undone(here object.AppKey) error {
 		var commands []string
 		for _, ref := range o.plain {
 			commands = append(commands, o.from.command("adopt", ref.Namespace, []string{app.Argument(ref)}, slices.Concat(flags(to.Next), o.from.typed.OnlyFlags)))
+		}
+		if o.formerParents {
+			commands = append(commands, o.from.command("adopt", to.Next.Namespace, []string{"KIND/NAME"}, slices.Concat(flags(to.Next), o.from.typed.OnlyFlags)))
+			left.advice = "\nName what the old owner has left there, as release/NAME or by its claims. To find that, run: keeper list --orphaned -A --all-contexts"
 		}
 		if to.Objects = nil; len(commands) > 0 {
 			left.add(to, commands)

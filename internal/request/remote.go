@@ -104,7 +104,7 @@ func (l located) command(verb, namespace string, names, flags []string) string {
 	if namespace != "" {
 		names = append(names, "-n", namespace)
 	}
-	return phrase.Command(slices.Concat([]string{"keeper"}, strings.Fields(verb), names, flags, l.typed.Flags)...)
+	return phrase.Command(slices.Concat([]string{"keeper"}, strings.Fields(verb), names, flags, l.typed.Flags, []string{"--context", "CONTEXT"})...) // pasted as it is, it fails rather than acts here
 }
 
 // undone collects the lines of the error.

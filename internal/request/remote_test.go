@@ -34,7 +34,7 @@ func withHub(t *testing.T) (*sandbox.Sandbox, *request.Session) {
 
 func wantUndone(t *testing.T, err error, command string) {
 	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), "the cluster of Secret shop/edge") || !strings.HasSuffix(err.Error(), "\n    "+command) {
+	if err == nil || !strings.Contains(err.Error(), "the cluster of Secret shop/edge") || !strings.HasSuffix(err.Error(), "\n    "+command+" --context CONTEXT") {
 		t.Errorf("got %v, want an error that ends with %s", err, command)
 	}
 }
@@ -63,4 +63,13 @@ func TestTheCommandForAnotherClusterNamesWhatWasChosen(t *testing.T) {
 	_, err = session.Adopt(t.Context(), request.Targets{Objects: []object.Ref{s.Ref("configmap/config")}}, request.NewOwner{Parent: &far}, true)
 	wantUndone(t, err, "keeper adopt configmap/config -n shop --to kustomization/far --to-namespace shop")
 	s.Equal("the owner of its namesake here", "root", s.Metadata("configmap/config").Labels["kustomize.toolkit.fluxcd.io/name"])
+}
+
+func TestAnOldOwnerThatHasGoneIsNotNamedToAnotherCluster(t *testing.T) {
+	s, session := withHub(t)
+	to := s.Ref("kustomization/far")
+	_, err := session.Adopt(t.Context(), request.Targets{Objects: []object.Ref{s.Ref("kustomization/old")}}, request.NewOwner{Parent: &to}, false)
+	if err == nil || strings.Contains(err.Error(), "/old") || !strings.Contains(err.Error(), "keeper list --orphaned -A --all-contexts") {
+		t.Errorf("got %v, want the way to what the old owner has left", err)
+	}
 }

@@ -63,14 +63,14 @@ func List[T any](ctx context.Context, client cluster.Cluster, place object.Ref) 
 	return objects, nil
 }
 
-// LeaseHasLapsed is true if Keeper's controller has led in this cluster, and none does now. It is false if that cannot be read.
-func LeaseHasLapsed(ctx context.Context, client cluster.Cluster) bool {
+// LeaseHasLapsed is true if Keeper's controller has led in this cluster, and none does now.
+func LeaseHasLapsed(ctx context.Context, client cluster.Cluster) (bool, error) {
 	kind := coordinationv1.SchemeGroupVersion.WithKind("Lease").GroupKind()
-	leases, _ := List[coordinationv1.Lease](ctx, client, object.NewRef(kind, object.Namespace, ""))
+	leases, err := List[coordinationv1.Lease](ctx, client, object.NewRef(kind, object.Namespace, ""))
 	return len(leases) > 0 && !slices.ContainsFunc(leases, func(l *coordinationv1.Lease) bool {
 		const longestGap = time.Minute // far more than a renewal takes, since clocks differ
 		return l.Spec.HolderIdentity != nil && *l.Spec.HolderIdentity != "" && l.Spec.RenewTime != nil && time.Since(l.Spec.RenewTime.Time) < longestGap
-	})
+	}), err
 }
 
 // IsForbidden is true for an error of Read that the user's rights have caused.

@@ -79,6 +79,7 @@ spec:
           httpGet: {path: /healthz, port: health}
         readinessProbe:
           httpGet: {path: /readyz, port: health}
+          failureThreshold: 8
         resources:
           {{- toYaml .Values.resources | nindent 10 }}
         securityContext:
