@@ -39,7 +39,7 @@ func (w *Walk) doubtReadersOfDeleted(built app.Change) {
 		}
 		for _, reader := range w.readersOfChanged(&Manifest{Ref: n.Ref}) {
 			if _, known := built[reader]; !known && !w.Going(reader) && !w.isUnbuilt(reader) {
-				w.notBuilt(reader, nil, "it reads "+n.Ref.String()+", which is deleted")
+				w.notBuilt(reader, nil, "it reads "+n.String()+", which is deleted")
 			}
 		}
 	}

@@ -195,14 +195,15 @@ func (a *auditor) addPrunes() {
 			case !t.Direct:
 				threat.Chain = []object.Ref{t.Pruned}
 			}
-			if ref.GroupKind() == object.VolumeKind && t.App == nil && t.Direct {
+			switch {
+			case ref.GroupKind() == object.VolumeKind && t.App == nil && t.Direct:
 				threat.When, threat.Chain, threat.takes = "with "+ref.String()+", when "+t.Pruner.Name+" prunes that", []object.Ref{ref}, theVolume
 				if claim := a.claimOn(ref); claim != nil {
 					at, threat.Disk = claim, cascade.DiskStays
 				}
-			} else if at.IsClaim() {
+			case at.IsClaim():
 				threat.Disk = a.diskAfter(at, threat.Chain)
-			} else {
+			default:
 				continue
 			}
 			if t.App == nil || a.threatFrom(at.Ref, threat.Chain) == nil {

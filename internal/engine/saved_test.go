@@ -16,11 +16,11 @@ import (
 	"keeper.dev/keeper/internal/testenv/sandbox"
 )
 
-// saves runs a newly started controller's passes over a release, and lists what its events say was saved.
-func saves(s *sandbox.Sandbox, release string, meddlers ...memory.Meddler) []string {
+// saves runs a newly started controller's passes over release db, and lists what its events say was saved.
+func saves(s *sandbox.Sandbox, meddlers ...memory.Meddler) []string {
 	s.Helper()
 	e := s.Engine(s.Connect(meddlers...), "pvc/data")
-	if err := s.Passes(e, release); len(meddlers) == 0 {
+	if err := s.Passes(e, "db"); len(meddlers) == 0 {
 		s.Check(err)
 	}
 	var told []string
@@ -154,8 +154,8 @@ func TestWhatCountsAsASave(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s, h := marked(t)
 			test.story(s, h)
-			s.Equal("the events", test.told, saves(s, "db"))
-			s.Equal("the events after a restart", []string{}, saves(s, "db"))
+			s.Equal("the events", test.told, saves(s))
+			s.Equal("the events after a restart", []string{}, saves(s))
 			s.Equal("the Retention", test.shown, shownAsSaved(s, "db"))
 		})
 	}
@@ -166,9 +166,9 @@ func TestAKeepOfWhatWasLeftBehindAlreadyIsNoSave(t *testing.T) {
 	h := s.Install("db", sandbox.Claim("annotations: {helm.sh/resource-policy: keep}"), sandbox.Config())
 	s.Check(h.Upgrade(sandbox.Config()))
 	s.Annotate("pvc/data", mark)
-	s.Equal("the events", []string{}, saves(s, "db"))
+	s.Equal("the events", []string{}, saves(s))
 	s.Check(h.Uninstall())
-	s.Equal("the events after an uninstall", []string{}, saves(s, "db"))
+	s.Equal("the events after an uninstall", []string{}, saves(s))
 }
 
 func TestAuditModeSavesNothing(t *testing.T) {
@@ -177,7 +177,7 @@ func TestAuditModeSavesNothing(t *testing.T) {
 	s.Annotate("pvc/data", mark, "helm.sh/resource-policy=keep")
 	s.Settle("db")
 	s.Check(h.Upgrade(sandbox.Config()))
-	s.Equal("the events", []string{}, saves(s, "db"))
+	s.Equal("the events", []string{}, saves(s))
 }
 
 func TestTheTimeOfASaveStays(t *testing.T) {
@@ -200,9 +200,9 @@ func TestOfTwoControllersOnlyOneTellsOfASave(t *testing.T) {
 	s.Settle("db")
 	s.Check(h.Uninstall())
 	var second []string
-	first := saves(s, "db", func(_ context.Context, request memory.Request, send func() error) error {
+	first := saves(s, func(_ context.Context, request memory.Request, send func() error) error {
 		if strings.HasPrefix(request.String(), "update retentions") && second == nil {
-			second = saves(s, "db")
+			second = saves(s)
 		}
 		return send()
 	})
@@ -217,9 +217,9 @@ func TestNoUninstallWaitsForTheRecordOfASave(t *testing.T) {
 	if h.Uninstall() == nil {
 		t.Fatal("the guard has not refused the uninstall")
 	}
-	s.Equal("the events while the Retention cannot be written", []string{}, saves(s, "db", sandbox.Forbid("update retentions")))
+	s.Equal("the events while the Retention cannot be written", []string{}, saves(s, sandbox.Forbid("update retentions")))
 	s.Equal("the release", "uninstalled", s.Metadata("secret/sh.helm.release.v1.db.v1").Labels["status"])
-	s.Equal("the events afterwards", []string{"Removal 2"}, saves(s, "db"))
+	s.Equal("the events afterwards", []string{"Removal 2"}, saves(s))
 }
 
 func TestANamespaceOfNoAppIsSavedFromItsOwner(t *testing.T) {

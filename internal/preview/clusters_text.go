@@ -76,7 +76,7 @@ func (a *Across) unseenEntries() (entries []entry) {
 // Markdown is the preview as a comment on a pull request: the verdict, the tables, and each cluster's previews folded.
 func (a *Across) Markdown() string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "### Keeper: %s\n\n%s %s\n", headline(a.whole), inert(a.Summary.Tally.String()), inert(a.total()))
+	fmt.Fprintf(&out, "### Keeper: %s\n\n%s %s\n", headline(a.whole), inert(a.Summary.String()), inert(a.total()))
 	var unseen, clusters, losses []string
 	for _, e := range a.unseenEntries() {
 		unseen = append(unseen, "- "+code(e.title)+"  \n  "+inert(strings.Join(e.sentences, " "))+"\n")
