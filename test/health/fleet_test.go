@@ -117,15 +117,15 @@ func TestTheManagementClusterTellsWhichClustersAreProtected(t *testing.T) {
 	stopPolicies()
 
 	t.Log("the guard is off")
-	actions := func(binding object.Ref, action string) {
-		edge.On(binding, "patch", "--type=merge", "--field-manager=fleetagent", "-p", `{"spec": {"validationActions": ["`+action+`"]}}`).OK()
+	actions := func(list string) {
+		edge.On(object.GuardBinding, "patch", "--type=merge", "--field-manager=fleetagent", "-p", `{"spec": {"validationActions": `+list+`}}`).OK()
 	}
-	actions(object.GuardBinding, "Audit")
+	actions(`["Audit"]`)
 	p.says(keeper, "NotReady(1) [Cluster fleet-default/edge]", "GuardNotEnforced")
 	p.says(policies, "does not enforce the policy keeper-guard")
 	p.says(p.RepoRef("platform"), "does not enforce the policy keeper-guard")
 	p.listed(`edge +NotReady .*GuardNotEnforced`)
-	actions(object.GuardBinding, "Deny")
+	actions(`["Deny", "Audit"]`)
 	p.AwaitReady(keeper, policies)
 
 	t.Log("policies of both kinds do not hold")
