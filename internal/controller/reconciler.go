@@ -79,7 +79,11 @@ func (r *reconciler) Reconcile(ctx context.Context, key object.AppKey) (reconcil
 	r.progress.begin(key)
 	defer signal(r.policies.due)
 	passed := r.metrics.Begin(key)
-	overdue := time.AfterFunc(slowPass, func() { r.enqueue(r.index.passed(key, engine.Result{})...) })
+	// Those who stop waiting for a pass that is slow to write still have to know which objects are its own.
+	var planned atomic.Pointer[engine.Result]
+	planned.Store(&engine.Result{})
+	e.Planned = func(result engine.Result) { planned.Store(&result) }
+	overdue := time.AfterFunc(slowPass, func() { r.enqueue(r.index.passed(key, *planned.Load())...) })
 	result, err := e.Pass(ctx, key)
 	overdue.Stop()
 	passed(ctx, result, err)

@@ -32,6 +32,8 @@ type Engine struct {
 	Patience *Patience
 	// Reporter is nil in a command, which leaves status and events to the controller.
 	Reporter Reporter
+	// Planned, if set, is told of each plan before that is applied, which can take long.
+	Planned func(Result)
 	// Register is nil in a command.
 	Register Register
 }
@@ -98,6 +100,9 @@ func (e *Engine) Pass(ctx context.Context, key object.AppKey) (Result, error) {
 		if result.Plan.Ignored {
 			e.register(&result)
 			return result, e.settleIgnored(ctx, result.Snapshot)
+		}
+		if e.Planned != nil {
+			e.Planned(result)
 		}
 		run := application{Engine: e, snapshot: result.Snapshot, refused: refused}
 		err = run.apply(ctx, result.Plan.Actions)

@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -12,6 +13,7 @@ import (
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/internal/engine"
 	"keeper.dev/keeper/internal/testenv/sandbox"
 )
 
@@ -206,4 +208,15 @@ func TestEachChangeMakesOneEvent(t *testing.T) {
 		got = append(got, event.On.Kind+" "+event.Reason)
 	}
 	s.Equal("the events", []string{"Retention Kept", "Retention Sealed"}, got)
+}
+
+func TestAPassTellsOfItsObjectsBeforeItWritesToThem(t *testing.T) {
+	s, _ := marked(t)
+	e, told := s.Engine(s.Connect(), "pvc/data"), false
+	e.Planned = func(result engine.Result) {
+		told = told || slices.Contains(result.Plan.Members, s.Ref("pvc/data")) && status(s) == nil
+	}
+	if s.Check(s.Passes(e, "db")); !told {
+		t.Error("no plan had the claim before the first write")
+	}
 }
