@@ -53,7 +53,7 @@ func TestTheChartRendersWhatTheCommandInstalls(t *testing.T) {
 			everySetting:            everyFlag,
 			"{lapseAfter: 2w09d1h}": "--lapse-after 23d1h",
 			"{lapseAfter: 0s}":      "--lapse-after 0",
-			"{excludeNamespaces: [tmp], global: {fleet: {}}}": "--exclude-namespaces tmp",
+			"{excludeNamespaces: ['*-pr-?'], global: {fleet: {}}}": "--exclude-namespaces *-pr-?",
 			// As under --reuse-values, after a chart that did not have the value.
 			"{keepOnUninstall: null, trash: null}": "",
 		} {

@@ -26,7 +26,7 @@ func TestTheChartRefusesBadValues(t *testing.T) {
 		}
 		refuses("shop", "{}", "--namespace keeper-system")
 		for _, values := range []string{
-			"mode: Audit", "excludeNamespace: [tmp]", "excludeNamespaces: [tmp-*]", "includeNamespaces: shop", "includeNamespaces: null",
+			"mode: Audit", "excludeNamespace: [tmp]", "excludeNamespaces: ['tmp.*']", "includeNamespaces: shop", "includeNamespaces: null",
 			`includeNamespaces: ["'] + ['x"]`, "dialects: [argo]", "lapseAfter: 1M", "keepOnUninstall: never", "replicas: -1", "serviceMonitor: {enable: true}",
 		} {
 			key, _, _ := strings.Cut(values, ":")

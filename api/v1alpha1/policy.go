@@ -61,7 +61,7 @@ type ClusterKeepPolicy struct {
 // KeepPolicySpec selects objects.
 type KeepPolicySpec struct {
 	// Releases narrows the policy to the Helm releases of these names, with * and ? as
-	// wildcards. By default it selects objects of any origin.
+	// wildcards. An entry that starts with ! leaves releases out. By default it selects objects of any origin.
 	// +kubebuilder:validation:MaxItems=100
 	// +kubebuilder:validation:items:MinLength=1
 	// +kubebuilder:validation:items:MaxLength=253

@@ -4,10 +4,10 @@ image: keeper.invalid/keeper:placeholder
 # In audit mode the guard only warns, and nothing is kept.
 mode: enforce
 
-# Act only in these namespaces. Empty means all.
+# Act only in these namespaces, with * and ? as wildcards. Empty means all.
 includeNamespaces: []
 
-# Never act in these namespaces.
+# Never act in these namespaces, as in ["pr-*"].
 excludeNamespaces: []
 
 # Whose markers to honour. Empty means all.

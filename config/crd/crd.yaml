@@ -278,7 +278,7 @@ spec:
               releases:
                 description: |-
                   Releases narrows the policy to the Helm releases of these names, with * and ? as
-                  wildcards. By default it selects objects of any origin.
+                  wildcards. An entry that starts with ! leaves releases out. By default it selects objects of any origin.
                 items:
                   maxLength: 253
                   minLength: 1
@@ -633,7 +633,7 @@ spec:
               releases:
                 description: |-
                   Releases narrows the policy to the Helm releases of these names, with * and ? as
-                  wildcards. By default it selects objects of any origin.
+                  wildcards. An entry that starts with ! leaves releases out. By default it selects objects of any origin.
                 items:
                   maxLength: 253
                   minLength: 1

@@ -209,7 +209,10 @@ spec:
     name: namespaces
   - expression: |-
       size(variables.namespaces) == 0 ? size(variables.include) == 0 :
-      variables.namespaces.all(n, !(n in variables.exclude) && (size(variables.include) == 0 || n in variables.include))
+      variables.namespaces.all(n, !variables.exclude.exists(p, string(p) == n || (string(p).contains('*') || string(p).contains('?')) &&
+      n.matches('^' + string(p).replace('*', '[^/]*').replace('?', '[^/]') + '$')) &&
+      (size(variables.include) == 0 || variables.include.exists(p, string(p) == n || (string(p).contains('*') || string(p).contains('?')) &&
+      n.matches('^' + string(p).replace('*', '[^/]*').replace('?', '[^/]') + '$'))))
     name: covered
   - expression: '[]'
     name: dialects
@@ -501,7 +504,10 @@ spec:
   - expression: |-
       string(dyn(namespaceObject).metadata.?annotations[?variables.key].orValue('')).split(',').
       filter(s, s.matches('^[a-z0-9-]+/[a-z0-9.-]+$')).map(s, s.split('/')).
-      filter(s, [request.namespace, s[0]].all(n, !(n in variables.exclude) && (size(variables.include) == 0 || n in variables.include)))
+      filter(s, [request.namespace, s[0]].all(n, !variables.exclude.exists(p, string(p) == n || (string(p).contains('*') || string(p).contains('?')) &&
+      n.matches('^' + string(p).replace('*', '[^/]*').replace('?', '[^/]') + '$')) &&
+      (size(variables.include) == 0 || variables.include.exists(p, string(p) == n || (string(p).contains('*') || string(p).contains('?')) &&
+      n.matches('^' + string(p).replace('*', '[^/]*').replace('?', '[^/]') + '$')))))
     name: secrets
 ---
 apiVersion: admissionregistration.k8s.io/v1

@@ -33,9 +33,9 @@ type Rule struct {
 	// Locked is true if no object that it selects can say no.
 	Locked bool
 
-	// Releases, if there are any, match the names of the Helm releases that it is about.
-	Releases     []*regexp.Regexp
-	Keep, Except []Selector
+	// Releases, if there are any, match the names of the Helm releases that it is about, and ExceptReleases those of them that it leaves out.
+	Releases, ExceptReleases []*regexp.Regexp
+	Keep, Except             []Selector
 }
 
 // KeepCommand begins each KeepSource.
@@ -86,7 +86,14 @@ func NewRule(spec v1alpha1.KeepPolicySpec, resolve func(string) (schema.GroupKin
 		}
 	}
 	for _, pattern := range spec.Releases {
-		r.Releases = append(r.Releases, Glob(pattern))
+		if pattern, negated := strings.CutPrefix(strings.TrimSpace(pattern), "!"); negated {
+			r.ExceptReleases = append(r.ExceptReleases, Glob(pattern))
+		} else {
+			r.Releases = append(r.Releases, Glob(pattern))
+		}
+	}
+	if len(r.Releases) == 0 && len(r.ExceptReleases) > 0 {
+		r.Releases = append(r.Releases, Glob("*"))
 	}
 	r.Incomplete = len(problems) > 0
 	return r, problems
@@ -142,7 +149,8 @@ func (r Rule) CoversApp(key object.AppKey) bool {
 }
 
 func (r Rule) namesRelease(name string) bool {
-	return slices.ContainsFunc(r.Releases, func(p *regexp.Regexp) bool { return p.MatchString(name) })
+	matches := func(p *regexp.Regexp) bool { return p.MatchString(name) }
+	return slices.ContainsFunc(r.Releases, matches) && !slices.ContainsFunc(r.ExceptReleases, matches)
 }
 
 // Matches reports whether the rule selects an object, its namespace aside.

@@ -1,6 +1,7 @@
 package app_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -38,6 +39,16 @@ func TestWhatARuleMakesOfItsEntries(t *testing.T) {
 		}
 		if rule.Incomplete != (c.problem != "") || rule.Incomplete && !strings.Contains(problems[0].Error(), c.problem) {
 			t.Errorf("%s: %s The problems are %v, want %q", name, c.reason, problems, c.problem)
+		}
+	}
+}
+
+func TestWhichReleasesARuleIsAbout(t *testing.T) {
+	for patterns, want := range map[string]string{"*,!pr-*": "db prod", " ! PR-?,*": "db pr-10 prod", "!pr-*": "db prod", "pr*,!pr-1": "pr-10 prod", "db": "db"} {
+		rule, _ := app.NewRule(v1alpha1.KeepPolicySpec{Releases: strings.Split(patterns, ",")}, nil)
+		covered := slices.DeleteFunc([]string{"db", "pr-1", "pr-10", "prod"}, func(name string) bool { return !rule.CoversApp(object.AppKey{Name: name}) })
+		if got := strings.Join(covered, " "); got != want {
+			t.Errorf("%s: got %q, want %q", patterns, got, want)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package object
 
 import (
+	"path"
 	"slices"
 	"time"
 
@@ -15,7 +16,7 @@ import (
 type Settings struct {
 	// Audit makes the guard only warn and the controller only report.
 	Audit bool `json:"audit,omitempty"`
-	// Include lists the namespaces to cover; empty means all. Exclude wins over it.
+	// Include lists the namespaces to cover; empty means all. Exclude wins over it. Both take * and ? as wildcards.
 	Include []string `json:"include,omitempty"`
 	Exclude []string `json:"exclude,omitempty"`
 	// Dialects lists the dialects to honour; empty means all.
@@ -63,7 +64,11 @@ func (s Settings) honours(d Dialect) bool {
 
 // CoversNamespace reports whether Keeper acts in a namespace.
 func (s Settings) CoversNamespace(name string) bool {
-	return !slices.Contains(s.Exclude, name) && (len(s.Include) == 0 || slices.Contains(s.Include, name))
+	matches := func(pattern string) bool {
+		matched, _ := path.Match(pattern, name) // a pattern has only the characters of a name, and wildcards
+		return matched
+	}
+	return !slices.ContainsFunc(s.Exclude, matches) && (len(s.Include) == 0 || slices.ContainsFunc(s.Include, matches))
 }
 
 // Covers reports whether Keeper acts on an object: its namespace and its

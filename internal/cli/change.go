@@ -37,7 +37,7 @@ func (e *env) asChange(cmd *cobra.Command, do change, describe func(request.Outc
 		if err != nil {
 			return err
 		}
-		targets.OnlyFlags, targets.Flags = typedFlags(cmd, "kind", "selector"), typedFlags(cmd, "reason", "force", "dry-run")
+		targets.OnlyFlags, targets.Flags = typedFlags(cmd, "kind", "selector"), typedFlags(cmd, "reason", "force", "dry-run", "ignore-not-found")
 		ctx, cancel := context.WithTimeout(log.IntoContext(cmd.Context(), logr.Discard()), *timeout)
 		defer cancel()
 		session := &request.Session{Client: client, DryRun: *dryRun, Warn: e.warn, Screen: e.ErrOut}

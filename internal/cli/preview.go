@@ -67,6 +67,7 @@ be in the current context. --context takes the target from that context alone.`,
 	failOn := newChecks(cmd)
 	files := cmd.Flags().StringArrayP("filename", "f", nil, "`file` with the target's next manifests, or - for stdin; may be repeated")
 	dir := cmd.Flags().String("path", "", "`folder` with the next content of the target's repository, from its root")
+	mayBeAbsent := cmd.Flags().Bool("ignore-not-found", false, "exit 0, with a warning and no result, if the target does not exist")
 	contexts := e.addContextFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {
@@ -87,12 +88,15 @@ be in the current context. --context takes the target from that context alone.`,
 		if err != nil {
 			return err
 		}
-		asked := previewRequest{typed[0], next, *dir}
+		asked := previewRequest{typed[0], next, *dir, *mayBeAbsent}
 		if contexts.given() {
 			return previewClusters(contexts, asked, output.value, failOn.chosen)
 		}
 		result, err := e.preview(log.IntoContext(cmd.Context(), logr.Discard()), asked)
-		if err != nil {
+		if asked.ignores(err) {
+			e.warn(err.Error())
+			return nil
+		} else if err != nil {
 			return err
 		}
 		if err := e.printPreview(result, output.value); err != nil {

@@ -59,7 +59,7 @@ func previewClusters(f *contextFlags, asked previewRequest, format string, check
 	switch {
 	case unanswered == nil:
 		return checked
-	case errors.Is(checked, errFound):
+	case errors.Is(checked, errFound), asked.ignores(unanswered):
 		f.warn(unanswered.Error())
 		return checked
 	}

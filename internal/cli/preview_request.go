@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"k8s.io/client-go/discovery"
@@ -19,6 +20,14 @@ type previewRequest struct {
 	typed target
 	next  app.Manifests
 	dir   string
+	// mayBeAbsent is --ignore-not-found.
+	mayBeAbsent bool
+}
+
+// ignores is true for an error that says only that the target does not exist, if it need not.
+func (r previewRequest) ignores(err error) bool {
+	_, absent := errors.AsType[fanout.AbsentError](err)
+	return absent && r.mayBeAbsent
 }
 
 // resolve names the target, which for a release is as cascade.AppRef has it.

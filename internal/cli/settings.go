@@ -23,8 +23,8 @@ func addSettingsFlags(cmd *cobra.Command, tools *app.Tools, retired ...string) f
 	mode := newChoice(cmd, "mode", "", "in audit mode the guard only warns and the controller only reports", "enforce", "audit")
 	sealing := newChoice(cmd, "sealing", "", "seal a record at each revision, or only once an uninstall has begun", "early", "late")
 	include, exclude, dialects := &words{check: checkNamespace}, &words{check: checkNamespace}, oneOf(phrase.Names(tools.Dialects()))
-	flags.Var(include, "include-namespaces", "act only in these namespaces (default: all)")
-	flags.Var(exclude, "exclude-namespaces", "never act in these namespaces")
+	flags.Var(include, "include-namespaces", "act only in these namespaces, with * and ? as wildcards (default: all)")
+	flags.Var(exclude, "exclude-namespaces", "never act in these namespaces, with * and ? as wildcards")
 	flags.Var(dialects, "dialects", "whose markers to honour: "+strings.Join(phrase.Names(tools.Dialects()), ", ")+" (default: all)")
 	dependencies, adapters := oneOf(append(phrase.Names(object.Dependencies()), object.None), retired...), oneOf(append(tools.ParentReaders(), object.None))
 	flags.Var(dependencies, "dependencies", "what a kept object brings along: "+strings.Join(phrase.Names(object.Dependencies()), ", ")+", or none (default: the first four)")
@@ -98,8 +98,8 @@ func typed[T ~string](names []string) []T {
 }
 
 func checkNamespace(name string) error {
-	if len(validation.IsDNS1123Label(name)) > 0 {
-		return fmt.Errorf("%q is not the name of a namespace; patterns are not supported", name)
+	if len(validation.IsDNS1123Label(strings.NewReplacer("*", "a", "?", "a").Replace(name))) > 0 {
+		return fmt.Errorf("%q is not the name of a namespace, with or without the wildcards * and ?", name)
 	}
 	return nil
 }

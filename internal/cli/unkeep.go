@@ -38,7 +38,9 @@ cannot be deleted; with --force it overrules charts and policies too.`,
 	}
 	force := cmd.Flags().Bool("force", false, "also free what kept objects depend on or a tool is waiting to delete; with --all, overrule charts and policies")
 	cmd.Flags().Bool("all", false, "take back every keep in the namespace")
+	mayBeAbsent := cmd.Flags().Bool("ignore-not-found", false, "pass over an object, an app or a namespace that does not exist")
 	return e.asChange(cmd, func(ctx context.Context, s *request.Session, targets request.Targets) ([]request.Outcome, error) {
+		targets.MayBeAbsent = *mayBeAbsent
 		return s.Unkeep(ctx, targets, *force)
 	}, describeUnkept)
 }

@@ -125,7 +125,7 @@ func (as Answers[T]) Err() error {
 	case len(failed) > 0:
 		return fmt.Errorf("the result is incomplete: there is no answer from %s", phrase.Some(failed, mostNamed))
 	case len(as) > 0 && len(as.WithResults()) == 0:
-		return fmt.Errorf("none of the clusters has what was asked for. In %s, %s", as[0].Context, as[0].Absent)
+		return AbsentError{fmt.Errorf("none of the clusters has what was asked for. In %s, %s", as[0].Context, as[0].Absent)}
 	}
 	return nil
 }

@@ -82,7 +82,7 @@ func holdVariables(rules trash.Rules) []variable {
 		{"noted", fmt.Sprintf(`%[1]s != '' && %[2]s.startsWith('%[3]s' + %[1]s + '"')`, claimUID("oldObject"), annotation(trash.NoteKey), trash.NotePrefix)},
 		{"class", "string(dyn(oldObject).?spec.?storageClassName.orValue(''))"},
 		{"inScope", fmt.Sprintf(`%t && [string(dyn(oldObject).?spec.?claimRef.?namespace.orValue(''))].all(n,
-!(n in variables.exclude) && (size(variables.include) == 0 || n in variables.include))`, rules.On)},
+%s)`, rules.On, coversNamespace)},
 		{"keptItself", fmt.Sprintf(`(variables.mark != '' && !variables.inherited || variables.tagged && %s != '%s') && !variables.freed`,
 			annotation(object.KeptForKey), object.KeptForDependents)},
 		{"held", fmt.Sprintf("variables.inScope && variables.keptItself ||\n!(%s) && (variables.trashed || %s || variables.noted || %s != '' ||\nvariables.inScope && (%s))",

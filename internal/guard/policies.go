@@ -123,7 +123,10 @@ func (s storedRule) inCEL() string {
 		tests = append(tests, "!"+anySelector(s.Except, "true"))
 	}
 	if len(s.Releases) > 0 {
-		tests = append(tests, "variables.release != ''", "variables.release.matches("+toJSON("(?:"+strings.Join(s.Releases, ")|(?:")+")")+")")
+		tests = append(tests, "variables.release != ''", releaseMatches(s.Releases))
+	}
+	if len(s.ExceptReleases) > 0 {
+		tests = append(tests, "!"+releaseMatches(s.ExceptReleases))
 	}
 	description := s.Source
 	if s.Note != "" {
@@ -138,6 +141,10 @@ func (s storedRule) inCEL() string {
 		tests = append(tests, "!("+toJSON(s.Source)+" in variables.ended)")
 	}
 	return strings.Join(tests, " && ") + "\n  ? " + toJSON(description) + " :\n"
+}
+
+func releaseMatches(patterns []string) string {
+	return "variables.release.matches(" + toJSON("(?:"+strings.Join(patterns, ")|(?:")+")") + ")"
 }
 
 // anySelector takes the test for an entry that names no kind.

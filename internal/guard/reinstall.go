@@ -51,6 +51,6 @@ func reinstallVariables(s object.Settings) []variable {
 		// Each is a namespace and a name. The message is there to be pasted into a shell, so nothing else gets into it.
 		{"secrets", fmt.Sprintf(`string(dyn(namespaceObject).metadata.?annotations[?variables.key].orValue('')).split(',').
 filter(s, s.matches('%s')).map(s, s.split('/')).
-filter(s, [request.namespace, s[0]].all(n, !(n in variables.exclude) && (size(variables.include) == 0 || n in variables.include)))`, object.UnfrozenEntry)},
+filter(s, [request.namespace, s[0]].all(n, %s))`, object.UnfrozenEntry, coversNamespace)},
 	}
 }

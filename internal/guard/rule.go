@@ -31,16 +31,17 @@ type Rule struct {
 func (r *Rule) Size() int { return max(len(r.ID), len(r.cel)) }
 
 type storedRule struct {
-	Source     string           `json:"source"`
-	Namespace  string           `json:"namespace,omitempty"`
-	Namespaces []requirement    `json:"namespaces,omitempty"`
-	Releases   []string         `json:"releases,omitempty"`
-	Keep       []storedSelector `json:"keep"`
-	Except     []storedSelector `json:"except,omitempty"`
-	Locked     bool             `json:"locked,omitempty"`
-	RetainFor  *metav1.Duration `json:"retainFor,omitempty"`
-	Note       string           `json:"note,omitempty"`
-	Resources  []string         `json:"resources,omitempty"`
+	Source         string           `json:"source"`
+	Namespace      string           `json:"namespace,omitempty"`
+	Namespaces     []requirement    `json:"namespaces,omitempty"`
+	Releases       []string         `json:"releases,omitempty"`
+	ExceptReleases []string         `json:"exceptReleases,omitempty"`
+	Keep           []storedSelector `json:"keep"`
+	Except         []storedSelector `json:"except,omitempty"`
+	Locked         bool             `json:"locked,omitempty"`
+	RetainFor      *metav1.Duration `json:"retainFor,omitempty"`
+	Note           string           `json:"note,omitempty"`
+	Resources      []string         `json:"resources,omitempty"`
 }
 
 type storedSelector struct {
@@ -67,6 +68,9 @@ func NewRule(rule app.Rule, table *kinds.Table) *Rule {
 	}
 	for _, pattern := range rule.Releases {
 		stored.Releases = append(stored.Releases, pattern.String())
+	}
+	for _, pattern := range rule.ExceptReleases {
+		stored.ExceptReleases = append(stored.ExceptReleases, pattern.String())
 	}
 	named, _ := rule.Kinds()
 	for _, gk := range named {
@@ -132,6 +136,9 @@ func DecodeRules(content string) (rules []*Rule) {
 		}
 		for _, pattern := range s.Releases {
 			rule.Releases = append(rule.Releases, d.pattern(pattern))
+		}
+		for _, pattern := range s.ExceptReleases {
+			rule.ExceptReleases = append(rule.ExceptReleases, d.pattern(pattern))
 		}
 		if d.err == nil && len(rule.Keep) > 0 {
 			rules = append(rules, s.with(rule))

@@ -80,8 +80,16 @@ func scopeVariables(s object.Settings) []variable {
 		{"namespaces", fmt.Sprintf("[string(%s ? oldObject.metadata.name : oldObject.metadata.?namespace.orValue('')),\nstring(%s)].filter(n, n != '')",
 			isKind(object.NamespaceKind.Kind), annotation(object.ReleaseNamespaceKey))},
 		{"covered", `size(variables.namespaces) == 0 ? size(variables.include) == 0 :
-variables.namespaces.all(n, !(n in variables.exclude) && (size(variables.include) == 0 || n in variables.include))`},
+variables.namespaces.all(n, ` + coversNamespace + `)`},
 	}
+}
+
+// coversNamespace is Settings.CoversNamespace for a name n. The chart fills in the lists, so their patterns are turned into expressions here.
+var coversNamespace = fmt.Sprintf("!%s &&\n(size(variables.include) == 0 || %s)", listsNamespace("exclude"), listsNamespace("include"))
+
+func listsNamespace(list string) string {
+	return "variables." + list + `.exists(p, string(p) == n || (string(p).contains('*') || string(p).contains('?')) &&
+n.matches('^' + string(p).replace('*', '[^/]*').replace('?', '[^/]') + '$'))`
 }
 
 func keepVariables(v *object.Vocabulary, s object.Settings) []variable {

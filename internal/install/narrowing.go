@@ -39,6 +39,9 @@ func narrowings(tools *app.Tools, present, next object.Settings) []narrowing {
 	}
 	adapterLeftOut := func(name string) bool { return present.Reads(name) && !next.Reads(name) }
 	dependencyLeftOut := func(d object.Dependency) bool { return present.Depends(d) && !next.Depends(d) }
+	mayBeCovered := func(pattern string) bool {
+		return !slices.Contains(present.Exclude, pattern) && (strings.ContainsAny(pattern, "*?") || present.CoversNamespace(pattern))
+	}
 	uncovered := func(k keep) bool { return !next.Covers(k.Object) }
 
 	return slices.DeleteFunc([]narrowing{
@@ -46,7 +49,7 @@ func narrowings(tools *app.Tools, present, next object.Settings) []narrowing {
 		{"--include-namespaces", leavesOut(present.Include, next.Include), func(k keep) bool {
 			return !object.Settings{Include: next.Include}.Covers(k.Object)
 		}},
-		{"--exclude-namespaces", slices.ContainsFunc(next.Exclude, present.CoversNamespace), uncovered},
+		{"--exclude-namespaces", slices.ContainsFunc(next.Exclude, mayBeCovered), uncovered},
 		// The tag would hold the object only until the controller sees that its mark no longer counts.
 		{"--dialects", leavesOut(present.Dialects, next.Dialects), func(k keep) bool {
 			return len(present.Marks(k.Object)) > 0 && len(next.Marks(k.Object)) == 0 && k.Annotations[object.KeptForKey] == ""

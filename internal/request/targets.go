@@ -2,6 +2,7 @@ package request
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -18,6 +19,8 @@ type Targets struct {
 	Releases []object.AppKey
 	// Itself makes a parent stand for itself, and not for its app.
 	Itself bool
+	// MayBeAbsent passes over what does not exist, with a warning.
+	MayBeAbsent bool
 	// Only narrows apps and a Namespace to some of their objects. Empty means all.
 	Only []v1alpha1.ObjectSelector
 	// Namespace, if set, stands for all that is kept in it.
@@ -50,9 +53,12 @@ func (s *Session) locate(ctx context.Context, t Targets, nested bool) (located, 
 	// Such a parent names its app even after it has gone.
 	existing := slices.DeleteFunc(slices.Clone(t.Objects), func(ref object.Ref) bool {
 		key, ok := s.ownRecord(ref)
-		gone := ok && !t.Itself && cluster.LookAt(ctx, s.Client.Live(), ref) == app.Lookup{}
-		if gone {
+		namesApp := ok && !t.Itself
+		gone := (namesApp || t.MayBeAbsent) && cluster.LookAt(ctx, s.Client.Live(), ref) == app.Lookup{}
+		if gone && namesApp {
 			t.Releases = append(slices.Clip(t.Releases), key)
+		} else if gone {
+			s.Warn(ref.String() + " does not exist.")
 		}
 		return gone
 	})
@@ -68,10 +74,13 @@ func (s *Session) locate(ctx context.Context, t Targets, nested bool) (located, 
 		}
 	}
 	for _, key := range t.Releases {
-		if err := s.checkApp(ctx, key); err != nil {
+		err := s.checkApp(ctx, key)
+		switch _, absent := errors.AsType[noAppError](err); {
+		case absent && t.MayBeAbsent:
+			s.Warn(key.Title() + " does not exist.")
+		case err != nil:
 			return l, err
-		}
-		if !slices.Contains(l.apps, key) {
+		case !slices.Contains(l.apps, key):
 			l.apps = append(l.apps, key)
 		}
 	}
@@ -80,6 +89,9 @@ func (s *Session) locate(ctx context.Context, t Targets, nested bool) (located, 
 	}
 	return l, nil
 }
+
+// noAppError is for an app that has neither a record nor a Retention.
+type noAppError struct{ error }
 
 func (s *Session) checkApp(ctx context.Context, key object.AppKey) error {
 	all, err := s.search(ctx, object.AppKey{Namespace: key.Namespace})
@@ -93,5 +105,5 @@ func (s *Session) checkApp(ctx context.Context, key object.AppKey) error {
 			names = append(names, otherName)
 		}
 	}
-	return fmt.Errorf("there is no %s%s", key.Title(), suggest.Hint(name, names))
+	return noAppError{fmt.Errorf("there is no %s%s", key.Title(), suggest.Hint(name, names))}
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/decide"
@@ -34,6 +36,13 @@ type unkeeping struct {
 // Of an app or a namespace it frees what nothing else asks for, and tells of the rest.
 // For a whole namespace it fails unless the Namespace can then be deleted. It does not wait for Helm, which may have been killed.
 func (s *Session) Unkeep(ctx context.Context, targets Targets, force bool) (done []Outcome, err error) {
+	if targets.MayBeAbsent && targets.Namespace != "" {
+		namespace := object.NewRef(object.NamespaceKind, "", targets.Namespace)
+		if _, err := s.Client.Get(ctx, namespace); apierrors.IsNotFound(err) {
+			s.Warn(namespace.String() + " does not exist.")
+			return nil, nil
+		}
+	}
 	found, err := s.locate(ctx, targets, true)
 	if err != nil {
 		return nil, err

@@ -95,6 +95,7 @@ func TestTheGuardAndThePlannerAgree(t *testing.T) {
 		"default":  {},
 		"include":  {Include: most},
 		"exclude":  {Exclude: few},
+		"patterns": {Include: []string{"*-?", s.NS}, Exclude: []string{s.NS + "-1*", "*-3"}},
 		"helm":     {Dialects: []object.Dialect{helm.Dialect}},
 		"keeper":   {Dialects: []object.Dialect{object.DialectKeeper}},
 		"together": {Include: most, Exclude: few, Dialects: []object.Dialect{flux.Dialect, argocd.Dialect, kpt.Dialect, werf.Dialect}},

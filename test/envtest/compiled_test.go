@@ -54,7 +54,7 @@ func (s *sampler) rule(table *kinds.Table, source, namespace string) *guard.Rule
 		spec.Except = append(spec.Except, s.objectSelector())
 	}
 	if s.chance(25) {
-		spec.Releases = oneOf(s, []string{"*"}, []string{"db"}, []string{"DB-?", "w*"}, []string{oneOf(s, oddTexts[1:]...), "db"})
+		spec.Releases = oneOf(s, []string{"*"}, []string{"*", "!DB*"}, []string{"!w*"}, []string{"db"}, []string{"DB-?", "w*"}, []string{oneOf(s, oddTexts[1:]...), "db"})
 	}
 	if s.chance(40) {
 		spec.RetainFor = "1h"

@@ -79,6 +79,7 @@ func TestTargetsAsPeopleTypeThem(t *testing.T) {
 		s.Contains(s.preview(args...).OK(), "DATA LOSS: 1Gi")
 	}
 	s.preview("release/postgers").Fails("release typing/postgers does not exist; did you mean postgres?")
+	s.preview("release/postgers", "--ignore-not-found", "--fail-on", "any").OK()
 	s.preview("release/postgres", "-n", "default").Fails("does not exist; did you mean -n typing?")
 	s.preview("pvc/dat").Fails("did you mean data?")
 	s.preview("volumeclaim/data").Fails(`no kind "volumeclaim"`)

@@ -84,7 +84,7 @@ func checkAgreement(s *world.Story) {
 	outcomes := map[bool]int{}
 	for i, c := range []trash.Cluster{
 		{Pools: []string{"pool"}},
-		{Settings: object.Settings{NoTrash: true, Exclude: []string{other.NS}}, Policies: policy("1h", "P*", `'"\`)},
+		{Settings: object.Settings{NoTrash: true, Exclude: []string{"?" + other.NS[1:]}}, Policies: policy("1h", "P*", `'"\`)},
 		{Settings: object.Settings{Include: []string{other.NS}, Dialects: []object.Dialect{"flux"}}, Policies: policy("0")},
 		{Settings: object.Settings{Audit: true}, Volumes: []*trash.Volume{{Record: &trash.Record{}}}},
 	} {

@@ -274,7 +274,10 @@ keeper-guard:
     name: namespaces
   - expression: |-
       size(variables.namespaces) == 0 ? size(variables.include) == 0 :
-      variables.namespaces.all(n, !(n in variables.exclude) && (size(variables.include) == 0 || n in variables.include))
+      variables.namespaces.all(n, !variables.exclude.exists(p, string(p) == n || (string(p).contains('*') || string(p).contains('?')) &&
+      n.matches('^' + string(p).replace('*', '[^/]*').replace('?', '[^/]') + '$')) &&
+      (size(variables.include) == 0 || variables.include.exists(p, string(p) == n || (string(p).contains('*') || string(p).contains('?')) &&
+      n.matches('^' + string(p).replace('*', '[^/]*').replace('?', '[^/]') + '$'))))
     name: covered
   - expression: '[]'
     name: dialects
@@ -529,5 +532,8 @@ keeper-reinstall:
   - expression: |-
       string(dyn(namespaceObject).metadata.?annotations[?variables.key].orValue('')).split(',').
       filter(s, s.matches('^[a-z0-9-]+/[a-z0-9.-]+$')).map(s, s.split('/')).
-      filter(s, [request.namespace, s[0]].all(n, !(n in variables.exclude) && (size(variables.include) == 0 || n in variables.include)))
+      filter(s, [request.namespace, s[0]].all(n, !variables.exclude.exists(p, string(p) == n || (string(p).contains('*') || string(p).contains('?')) &&
+      n.matches('^' + string(p).replace('*', '[^/]*').replace('?', '[^/]') + '$')) &&
+      (size(variables.include) == 0 || variables.include.exists(p, string(p) == n || (string(p).contains('*') || string(p).contains('?')) &&
+      n.matches('^' + string(p).replace('*', '[^/]*').replace('?', '[^/]') + '$')))))
     name: secrets
