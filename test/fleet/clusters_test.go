@@ -46,7 +46,8 @@ func TestTheWholeFleetFromTheManagementCluster(t *testing.T) {
 
 		// A command that writes gives the one to run downstream, and that works.
 		keep := "keep release/" + a.release() + " -n " + a.NS + " --kind secret"
-		exits(a, keeper("keep "+repo+" --kind secret"), 1, "cluster fleet-edge/edge", "keeper "+keep+"\n")
+		exits(a, keeper("keep "+repo+" --kind secret"), 1, "cluster fleet-edge/edge", "keeper "+keep+" --context CONTEXT\n")
+		exits(a, keeper(keep+" --context CONTEXT"), 1, "CONTEXT")
 		keeper(keep + " --context prod-1").OK()
 		keeper("keep pvc/kept --context prod-1").OK()
 		exits(a, keeper("adopt release/old --to bundle/"+bundle.Name+" --to-namespace "+bundle.Namespace), 1,
