@@ -44,7 +44,7 @@ func TestWhatARuleMakesOfItsEntries(t *testing.T) {
 }
 
 func TestWhichReleasesARuleIsAbout(t *testing.T) {
-	for patterns, want := range map[string]string{"*,!pr-*": "db prod", " ! PR-?,*": "db pr-10 prod", "!pr-*": "db prod", "pr*,!pr-1": "pr-10 prod", "db": "db"} {
+	for patterns, want := range map[string]string{"*,!pr-*": "db prod", "*, ! PR-?": "db pr-10 prod", "!pr-*": "db prod", "pr*,!pr-1": "pr-10 prod", "db": "db"} {
 		rule, _ := app.NewRule(v1alpha1.KeepPolicySpec{Releases: strings.Split(patterns, ",")}, nil)
 		covered := slices.DeleteFunc([]string{"db", "pr-1", "pr-10", "prod"}, func(name string) bool { return !rule.CoversApp(object.AppKey{Name: name}) })
 		if got := strings.Join(covered, " "); got != want {

@@ -38,7 +38,7 @@ func TestTheControllersRights(t *testing.T) {
 	t.Parallel()
 	s := worlds.Kept.Story(t)
 	for want, requests := range map[string][][]string{
-		// Some clusters let only those detach a claim who may delete it. test/install shows that the confinement refuses the deletion.
+		// Some clusters let only those detach a claim who may delete it. strict_test.go shows that the confinement refuses the deletion.
 		"yes\n": {{"patch", "pvc"}, {"delete", "pvc"}, {"delete", "secrets"}, {"create", "validatingadmissionpolicies/" + guard.RegisterName}},
 		"no\n": {
 			{"deletecollection", "pvc"}, {"deletecollection", "pv"}, {"delete", "namespaces"}, {"delete", "crds"}, {"deletecollection", "secrets"},
