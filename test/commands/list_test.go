@@ -32,7 +32,11 @@ func TestList(t *testing.T) {
 			h.Deploy("files", chartKeep()).OK()
 			h.Deploy("old", chartKeep()).OK()
 			h.Keeper("keep", "secret/old-auth").OK()
+			h.Sealed("old", h.Ref("Secret", "old-auth"))
 			h.Do("uninstall", "old").OK()
+			if w == worlds.Kept {
+				h.Holds("old", v1alpha1.StateOrphaned, h.Ref("Secret", "old-auth"))
+			}
 			h.Sealed("cache", h.Claim("cache-data"))
 			h.Sealed("files", h.Ref("Secret", "files-auth"))
 			golden(h.Story, "list-"+name+".txt", h.Keeper("list").OK())

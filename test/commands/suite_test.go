@@ -36,6 +36,7 @@ func begin(t *testing.T, w *world.World, helm int) world.Helm {
 }
 
 var (
+	since = regexp.MustCompile(`\d+[sm](\d+s)? ago`)
 	ages  = regexp.MustCompile(`(?m)^(  \S+ +\S+ +)(AGE|\d+[sm](\d+s)?) +`)
 	times = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:]+Z`)
 )
@@ -44,6 +45,7 @@ var (
 func golden(s *world.Story, name, got string) {
 	s.Helper()
 	got = times.ReplaceAllString(ages.ReplaceAllString(strings.ReplaceAll(got, s.NS, "shop"), "${1}AGE  "), "TIME")
+	got = since.ReplaceAllString(got, "AGE ago")
 	path := filepath.Join("testdata", name)
 	if *update {
 		s.Check(os.WriteFile(path, []byte(got), 0o600))
