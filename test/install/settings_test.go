@@ -53,7 +53,7 @@ func TestWhatCannotBeListedStopsBothCommands(t *testing.T) {
 	const rbac, as = "rbac.authorization.k8s.io", "--as=no-claims"
 	s.Apply(`{apiVersion: ` + rbac + `/v1, kind: ClusterRole, metadata: {name: no-claims}, rules: [
   {apiGroups: [""], resources: [secrets, configmaps, namespaces, serviceaccounts], verbs: ["*"]},
-  {apiGroups: [apps, keeper.dev, fleet.cattle.io, ` + rbac + `, admissionregistration.k8s.io, apiextensions.k8s.io], resources: ["*"], verbs: ["*"]}]}`)
+  {apiGroups: [apps, policy, keeper.dev, fleet.cattle.io, ` + rbac + `, admissionregistration.k8s.io, apiextensions.k8s.io], resources: ["*"], verbs: ["*"]}]}`)
 	s.Kubectl("create", "clusterrolebinding", "no-claims", "--clusterrole=no-claims", "--user=no-claims").OK()
 	s.Eventually(func() error { return failure(s.Kubectl("get", "secrets", as)) })
 	noted := s.Note(policy, deployment)
