@@ -106,7 +106,17 @@ func keepsClaimsOfEveryOrigin(h world.Helm, down bool) {
 	if h.Bare {
 		h.Gone(h.Claim("owned")) // the garbage collector learns of a new kind only after a while, and never of one that has gone
 	}
-	h.On(world.CRDRef(h.Group(), "Database"), "delete").OK()
+	if crd := world.CRDRef(h.Group(), "Database"); h.Bare {
+		// So another object holds the kind in place until the collector has acted.
+		last := h.Ref(operator, "last")
+		h.Apply(bareObject(last))
+		h.On(last, "patch", "--type=merge", "-p", `{"metadata": {"finalizers": ["example.com/wait"]}}`).OK()
+		h.On(crd, "delete", "--wait=false").OK()
+		h.Gone(h.Claim("defined"))
+		h.On(last, "patch", "--type=merge", "-p", `{"metadata": {"finalizers": null}}`).OK()
+	} else {
+		h.On(crd, "delete").OK()
+	}
 	h.On(h.Ref("Pod", "build"), "delete").OK()
 	temporary.Lost()
 	h.Gone(h.Ref("Deployment.apps", "plain"), h.Ref("Pod", "set-0"), h.Ref("Secret", "plain-unused"), h.Ref("ConfigMap", "db-config"))

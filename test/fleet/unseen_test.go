@@ -106,6 +106,8 @@ func TestAKubeconfigIsUsedOnlyWhereAnAdministratorHasBoundAnAgent(t *testing.T) 
 	}
 
 	s.Kubectl("create", "clusterrolebinding", s.NS, "--clusterrole=view", "--serviceaccount="+s.NS+":fleet-agent").OK()
+	// An agent with no upstream would leave the cluster only partly protected for the other stories.
+	defer func() { s.Kubectl("delete", "clusterrolebinding", s.NS).OK() }()
 	s.Eventually(func() error {
 		if requests.Load() == 0 {
 			return errors.New("the kubeconfig is not used")
