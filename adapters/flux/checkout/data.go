@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"keeper.dev/keeper/adapters/helm/manifest"
 	"keeper.dev/keeper/core/object"
 )
 
@@ -55,7 +56,7 @@ func (s *state) changesData(ctx context.Context, ref object.Ref) bool {
 	}
 	// Whatever else SOPS has encrypted counts as unchanged.
 	for _, value := range dataOf(next) {
-		if !strings.Contains(value, sopsPrefix) {
+		if !strings.Contains(value, manifest.SOPSPrefix) {
 			return true
 		}
 	}

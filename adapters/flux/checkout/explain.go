@@ -13,6 +13,7 @@ import (
 	yamlv3 "go.yaml.in/yaml/v3"
 	"sigs.k8s.io/kustomize/api/types"
 
+	"keeper.dev/keeper/adapters/helm/manifest"
 	"keeper.dev/keeper/core/phrase"
 )
 
@@ -48,7 +49,7 @@ func (o *overlay) explain(cause error) error {
 		}
 	}
 	for _, name := range o.read {
-		if data, _ := o.content(name); says("patch", "Patch") && bytes.Contains(data, []byte("kind: "+sopsPrefix)) {
+		if data, _ := o.content(name); says("patch", "Patch") && bytes.Contains(data, []byte("kind: "+manifest.SOPSPrefix)) {
 			return unknownf("%s is encrypted as a whole", name)
 		}
 	}

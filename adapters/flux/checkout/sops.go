@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"keeper.dev/keeper/adapters/helm/manifest"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/phrase"
 )
@@ -53,9 +54,6 @@ func (c *cluster) assumption() string {
 	return "Keeper has no SOPS keys, so the encrypted values of " + phrase.Some(refs, mostNamed) + " are taken to stay as they are."
 }
 
-// sopsPrefix starts each such value.
-const sopsPrefix = "ENC[AES256_GCM,"
-
 // isEncrypted is true for a manifest that SOPS has encrypted.
 func isEncrypted(u *unstructured.Unstructured) bool {
 	return object.Mapping(u.Object).Child("sops").Text("mac") != ""
@@ -63,7 +61,7 @@ func isEncrypted(u *unstructured.Unstructured) bool {
 
 // hasEncryptedData is true for a Secret or ConfigMap that has an encrypted value, or was generated from an encrypted file.
 func hasEncryptedData(u *unstructured.Unstructured) bool {
-	return u.GetAPIVersion() == "v1" && slices.ContainsFunc(slices.Collect(maps.Values(dataOf(u))), func(value string) bool { return strings.Contains(value, sopsPrefix) })
+	return u.GetAPIVersion() == "v1" && slices.ContainsFunc(slices.Collect(maps.Values(dataOf(u))), func(value string) bool { return strings.Contains(value, manifest.SOPSPrefix) })
 }
 
 // decrypted returns a copy with the values of the live object, which may be nil. A value stays encrypted if that lacks it.
@@ -78,7 +76,7 @@ func decrypted(next, live *unstructured.Unstructured) *unstructured.Unstructured
 	// In an encrypted file of variables, SOPS keeps its own data as further variables.
 	_, fromVariables := dataOf(next)["sops_mac"]
 	for key, value := range dataOf(next) {
-		if plain, ok := liveData[key]; ok && strings.Contains(value, sopsPrefix) {
+		if plain, ok := liveData[key]; ok && strings.Contains(value, manifest.SOPSPrefix) {
 			value = plain
 		}
 		if !fromVariables || !strings.HasPrefix(key, "sops_") {
@@ -94,7 +92,7 @@ func decrypted(next, live *unstructured.Unstructured) *unstructured.Unstructured
 func withLiveValues(next, live any) any {
 	switch next := next.(type) {
 	case string:
-		if strings.HasPrefix(next, sopsPrefix) && live != nil {
+		if strings.HasPrefix(next, manifest.SOPSPrefix) && live != nil {
 			return live
 		}
 	case map[string]any:

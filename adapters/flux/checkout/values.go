@@ -12,6 +12,7 @@ import (
 	"helm.sh/helm/v4/pkg/strvals"
 	"sigs.k8s.io/yaml"
 
+	"keeper.dev/keeper/adapters/helm/manifest"
 	"keeper.dev/keeper/core/object"
 )
 
@@ -31,11 +32,11 @@ type values struct {
 // values merges spec.valuesFrom, in order, and then spec.values.
 func (s *state) values(ctx context.Context, hr *helmv2.HelmRelease) (values, error) {
 	var v values
-	inline := hr.GetValues()
-	if own := s.next[object.NewRef(parentKind(helmv2.HelmReleaseKind), hr.Namespace, hr.Name)]; own != nil {
+	inline, self := hr.GetValues(), object.NewRef(parentKind(helmv2.HelmReleaseKind), hr.Namespace, hr.Name)
+	if own := s.next[self]; own != nil {
 		v.secrets = textsOnlyIn(own.Object["spec"], s.masked(own).Object["spec"])
 	}
-	if encrypted, _ := json.Marshal(inline); s.parents[object.NewRef(parentKind(helmv2.HelmReleaseKind), hr.Namespace, hr.Name)] != nil && bytes.Contains(encrypted, []byte(sopsPrefix)) {
+	if encrypted, _ := json.Marshal(inline); s.parents[self] != nil && bytes.Contains(encrypted, []byte(manifest.SOPSPrefix)) {
 		return v, unknownf("its values are encrypted, and the cluster does not have them yet")
 	}
 	for _, from := range hr.Spec.ValuesFrom {
@@ -56,7 +57,7 @@ func (s *state) values(ctx context.Context, hr *helmv2.HelmRelease) (values, err
 			return v, unknownf("it takes values from the key %s of %s, which is not there yet", key, ref)
 		case !found:
 			return v, failsf("%s has no key %s to take values from", ref, key)
-		case strings.Contains(text, sopsPrefix):
+		case strings.Contains(text, manifest.SOPSPrefix):
 			return v, unknownf("it takes values from %s, %s", ref, whichIsEncrypted)
 		case from.TargetPath != "":
 			// As in Flux, this writes into the lists and maps that it shares with the inline values, and so overrides those.

@@ -52,7 +52,7 @@ func (s *state) variables(ctx context.Context, ks *kustomizev1.Kustomization) (v
 		open := s.openData(u)
 		for name, value := range dataOf(u) {
 			v.Values[name], v.Open[name] = value, open[name]
-			if delete(v.Hidden, name); strings.Contains(value, sopsPrefix) {
+			if delete(v.Hidden, name); strings.Contains(value, manifest.SOPSPrefix) {
 				v.Hidden[name] = fmt.Sprintf("it uses the variable %s of %s, %s", name, ref, whichIsEncrypted)
 			}
 		}

@@ -106,12 +106,15 @@ func readChunk(c chunk, b *budget) (objects []*unstructured.Unstructured, at int
 	return objects, at, err
 }
 
+// SOPSPrefix starts each value that SOPS has encrypted.
+const SOPSPrefix = "ENC[AES256_GCM,"
+
 // withoutValues gives a Secret checksums for its data. It has no data if that is encrypted by SOPS, or masked as `flux build` prints it.
 func withoutValues(secret object.Mapping) object.Mapping {
 	data := object.DataOf(secret)
 	m := object.Mapping{"apiVersion": secret["apiVersion"], "kind": secret["kind"], "metadata": secret["metadata"], "type": secret["type"], "data": object.Checksums(data)}
 	for _, value := range data {
-		if strings.Contains(value, "**SOPS**") || strings.Contains(value, "ENC[AES256_GCM,") {
+		if strings.Contains(value, "**SOPS**") || strings.Contains(value, SOPSPrefix) {
 			delete(m, "data")
 		}
 	}
