@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"encoding/base64"
 	"hash/maphash"
 	"maps"
 	"slices"
@@ -18,14 +17,7 @@ func secretData(o object.Mapping) map[string][]byte {
 		return nil
 	}
 	data := map[string][]byte{}
-	for key, text := range textsOf(o.Child("data")) {
-		value, err := base64.StdEncoding.DecodeString(text)
-		if err != nil {
-			value = []byte(text) // the API server has refused it, so any value will do
-		}
-		data[key] = value
-	}
-	for key, text := range textsOf(o.Child("stringData")) {
+	for key, text := range object.DataOf(o) {
 		data[key] = []byte(text)
 	}
 	return data
