@@ -3,8 +3,8 @@ name: CI
 on:
   push:
     branches: [main]
-    tags: ["v*"]
   pull_request:
+  workflow_call: # release.yaml runs these jobs on a tag
 
 permissions:
   contents: read
@@ -12,13 +12,13 @@ permissions:
 jobs:
   check:
     runs-on: ubuntu-latest
-    timeout-minutes: 90
+    timeout-minutes: ${{ github.ref_type == 'tag' && 180 || 90 }}
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
-      # With it on PATH, Kubernetes, Helm and ko come from conda-forge.
+      # With it on PATH, Kubernetes, Helm, ko and actionlint come from conda-forge.
       - uses: mamba-org/setup-micromamba@v2
       - uses: actions/cache@v4
         with:
