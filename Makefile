@@ -81,7 +81,9 @@ test-pulumi: ## Test the post-renderer under the real Pulumi; not part of test
 	$(TOOL) pulumi >/dev/null
 	go test -tags pulumi -count 1 -parallel 4 -timeout 60m ./test/pulumi
 
-lint: ## Run golangci-lint and go vet
+# actionlint checks the workflows' scripts only if shellcheck is on PATH. conda-forge puts that beside it.
+lint: ## Run actionlint, golangci-lint and go vet
+	lint=$$($(TOOL) actionlint) && PATH="$${lint%/*}:$$PATH" "$$lint" .github/workflows/*.yaml config/samples/review/github.yaml
 	lint=$$($(TOOL) golangci-lint) && "$$lint" run ./...
 	go vet ./...
 

@@ -2,7 +2,7 @@
 //
 // Each is built from the module that pins it under tools/. Kubernetes takes
 // about ten minutes to build, so where micromamba is installed it comes from
-// conda-forge instead, as do Helm, ko and Pulumi. Two variables change the defaults:
+// conda-forge instead, as do Helm, ko, Pulumi and actionlint. Two variables change the defaults:
 //
 //	KEEPER_TOOLS=source   build everything, even where micromamba is installed
 //	KEEPER_CACHE=DIR      keep the programs in DIR, not in the user's cache directory
@@ -30,6 +30,7 @@ const (
 	Pulumi            Tool = "pulumi"
 	ControllerGen     Tool = "controller-gen"
 	GolangciLint      Tool = "golangci-lint"
+	Actionlint        Tool = "actionlint"
 	Ko                Tool = "ko"
 	Prometheus        Tool = "prometheus"
 	Promtool          Tool = "promtool"
@@ -102,6 +103,10 @@ var recipes = map[Tool]recipe{
 	},
 	GolangciLint: {
 		file: "golangci-lint", module: "golangci-lint", pkg: "github.com/golangci/golangci-lint/v2/cmd/golangci-lint",
+	},
+	Actionlint: {
+		file: "actionlint", module: "actionlint", pkg: "github.com/rhysd/actionlint/cmd/actionlint",
+		conda: []string{"actionlint=1.7.12", "shellcheck=0.11.0"},
 	},
 	Ko: {file: "ko", module: "ko", pkg: "github.com/google/ko", conda: []string{"ko=0.18.1"}},
 	// The package on conda-forge lacks promtool.
