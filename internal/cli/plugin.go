@@ -23,11 +23,17 @@ func asPlugin(root *cobra.Command, program string, args []string) []string {
 	case pluginName:
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl keeper"}
 		root.CompletionOptions.DisableDefaultCmd = true
-		for _, cmd := range root.Commands() {
-			cmd.Example = exampleCommand.ReplaceAllString(cmd.Example, "${1}kubectl keeper ")
-		}
+		prefixExamples(root)
 	case pluginCompletionName:
 		args = slices.Concat([]string{cobra.ShellCompRequestCmd}, args)
 	}
 	return args
+}
+
+// prefixExamples makes the examples of a command, and of those below it, say kubectl keeper.
+func prefixExamples(cmd *cobra.Command) {
+	cmd.Example = exampleCommand.ReplaceAllString(cmd.Example, "${1}kubectl keeper ")
+	for _, below := range cmd.Commands() {
+		prefixExamples(below)
+	}
 }

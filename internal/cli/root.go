@@ -50,18 +50,35 @@ func NewRoot(tools *app.Tools, streams genericiooptions.IOStreams) *cobra.Comman
 	e := &env{IOStreams: streams, tools: tools, flags: genericclioptions.NewConfigFlags(true)}
 	root := &cobra.Command{
 		Use:   "keeper",
-		Short: `Make "keep this object" hold in Kubernetes`,
-		Long: `Keeper makes "keep this object" hold in Kubernetes: a marked object survives
-whatever removes its Helm release, and the removal still finishes.`,
+		Short: "Stop losing data to your own Kubernetes tools",
+		Long: `Keeper stops Helm, Flux, Argo CD, Fleet and kubectl from deleting data by accident.
+
+An app is what one tool installs and removes together: a Helm release, a Flux
+Kustomization or an Argo CD Application. A mark is an annotation, such as
+keeper.dev/keep=true, that asks for an object to be kept. The guard is the
+admission policy by which the API server refuses to delete a kept object.`,
+		Example: `  # See which claims one deletion could lose, with nothing installed
+  keeper audit -A
+
+  # Keep a claim
+  keeper keep pvc/db-data -n shop
+
+  # Get back a claim that nobody kept
+  keeper trash restore pvc/db-data -n shop`,
 		SilenceUsage: true, SilenceErrors: true,
 	}
 	root.SetIn(streams.In)
 	root.SetOut(streams.Out)
 	root.SetErr(streams.ErrOut)
 	root.SetFlagErrorFunc(explainFlagError)
+	root.SetUsageFunc(e.printUsage)
 	e.flags.AddFlags(root.PersistentFlags())
-	root.AddCommand(newKeep(e), newUnkeep(e), newDiscard(e), newTrash(e), newAdopt(e), newList(e), newAudit(e), newPreview(e), newPostRender(e),
-		newInstall(e), newUninstall(e), newRun(e), newVersion(e))
+	addGroup(root, "foresee", "Foresee what would be deleted", newAudit(e), newPreview(e))
+	addGroup(root, "keep", "Keep objects, whatever removes them", newKeep(e), newUnkeep(e), newList(e), newAdopt(e), newDiscard(e), newPostRender(e))
+	addGroup(root, "undo", "Undo the deletion of a claim", newTrash(e))
+	addGroup(root, "setup", "Set up Keeper in a cluster", newInstall(e), newUninstall(e), newRun(e))
+	addGroup(root, "other", "Other commands", newOptions(e), newVersion(e))
+	root.SetCompletionCommandGroupID("other")
 	e.addCompletion(root)
 	return root
 }

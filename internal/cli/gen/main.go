@@ -26,7 +26,6 @@ The exit code is 0 when done, 1 on an error, and 2 when a check has found someth
 On PATH under the name kubectl-keeper, the program works as "kubectl keeper". A second link to it,
 kubectl_complete-keeper, gives that completion; "make build" makes both. For keeper itself,
 "keeper completion SHELL" prints the script. Output has colour only on a terminal, and none with NO_COLOR.
-
 `
 
 func main() {
@@ -43,14 +42,19 @@ func reference() []byte {
 	// kubectl's default for this is a path of whoever runs the generator.
 	root.PersistentFlags().Lookup("cache-dir").DefValue = "~/.kube/cache"
 
-	out := bytes.NewBufferString(preface + "| Command | What it does |\n|---|---|\n")
-	for _, cmd := range root.Commands() {
-		fmt.Fprintf(out, "| [%s](#keeper-%[1]s) | %s |\n", cmd.Name(), cmd.Short)
+	out := bytes.NewBufferString(preface)
+	for _, group := range root.Groups() {
+		fmt.Fprintf(out, "\n| %s | What it does |\n|---|---|\n", group.Title)
+		for _, cmd := range root.Commands() {
+			if cmd.GroupID == group.ID {
+				fmt.Fprintf(out, "| [%s](#keeper-%[1]s) | %s |\n", cmd.Name(), cmd.Short)
+			}
+		}
 	}
 	for _, cmd := range root.Commands() {
 		describe(out, cmd)
 	}
-	fmt.Fprintf(out, "\n## Flags of every command\n%s", flagTable(root.PersistentFlags()))
+	fmt.Fprintf(out, "\n## Flags of every command\n\nThese are kubectl's connection flags, which `keeper options` lists.\n%s", flagTable(root.PersistentFlags()))
 	return out.Bytes()
 }
 
