@@ -53,7 +53,7 @@ func (h Handover) NeedsMark(s object.Settings, o *object.Object) string {
 		return fmt.Sprintf("%s does not reach the new %s", phrase.OneLine(source), kind)
 	case source == object.KeptForDependents && h.Dependent != nil && o.Ref.GroupKind() == object.SecretKind:
 		// Only its own release knows which claims a Secret belongs with.
-		return fmt.Sprintf("it holds %s, which stays behind", h.Dependent)
+		return fmt.Sprintf("it is %s, which stays behind", app.NeededBy(*h.Dependent))
 	}
 	return ""
 }

@@ -111,10 +111,11 @@ const (
 type ObjectStatus struct {
 	ObjectReference `json:",inline"`
 	// State is Sealed, Guarded, Orphaned, Unguarded, Released, Pending, Audited or Unknown.
+	// Released means that Keeper has taken out the chart's keep, so that an uninstall deletes the object. It is not a PersistentVolume's phase.
 	State State `json:"state"`
 	// Reason is the rule behind the verdict.
 	Reason string `json:"reason"`
-	// Source is what asked for it, such as the mark.
+	// Source is what asked for it, such as the mark. For a dependency it is "holds" and the kept object that needs this one.
 	// +optional
 	Source string `json:"source,omitempty"`
 	// Note is the object's keeper.dev/reason annotation, or the policy's reason.

@@ -65,7 +65,7 @@ func (w *Walk) KeptBy(o *object.Object) string {
 	case len(marks) > 0:
 		source = marks[0].String()
 	case w.planned[o.Ref].Reason == app.ReasonDependency:
-		return "kept because it " + source
+		return "kept because it is " + app.DescribeSource(source)
 	case o.KeptAsDependency():
 		return "kept because kept objects depend on it"
 	}

@@ -54,7 +54,7 @@ func (d *Decision) keepNeeded(need app.Need, test func(*Verdict) bool) {
 	v.LockedBy = cmp.Or(v.LockedBy, dependent.LockedBy)
 	if (v.Outcome == Leave || v.Outcome == Keep || v.Outcome == Unkeep) && (!v.Object.SaysNo() || v.LockedBy != "") {
 		if v.Outcome = Keep; v.Reason != app.ReasonMarked {
-			v.set(Keep, app.ReasonDependency, "holds "+v.Dependents[0].String())
+			v.set(Keep, app.ReasonDependency, app.DependencySource(v.Dependents[0]))
 		}
 	}
 }

@@ -19,7 +19,7 @@ const (
 	PurposeTag     Purpose = "Kept"
 	PurposeUntag   Purpose = "TakenBack"
 	// PurposeUnkeep removes a chart's keep, and PurposeRestore gives it back.
-	PurposeUnkeep  Purpose = "Released"
+	PurposeUnkeep  Purpose = "ChartKeepRemoved"
 	PurposeRestore Purpose = "Restored"
 	PurposeDetach  Purpose = "Detached"
 	PurposeAdopt   Purpose = "Adopted"

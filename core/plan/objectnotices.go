@@ -82,13 +82,13 @@ func (p *planner) dependencyNotices(v *decide.Verdict) []app.Notice {
 	if len(v.Dependents) == 0 {
 		return notices
 	}
-	switch dependent := v.Dependents[0]; {
+	switch needed := app.NeededBy(v.Dependents[0]); {
 	case v.Outcome == decide.Uncovered:
 		notices = append(notices, app.Noticef(app.Advice, "DependencyNotKept",
-			"%s holds %s, but is outside the namespaces that Keeper was installed for, so nothing guards it.", v.Ref, dependent))
+			"%s is %s, but is outside the namespaces that Keeper was installed for, so nothing guards it.", v.Ref, needed))
 	case v.Outcome == decide.Leave, v.Outcome == decide.Unkeep:
 		notices = append(notices, app.Noticef(app.Advice, "DependencyNotKept",
-			"%s holds %s, but says %s=false, so nothing guards it. Remove that annotation to keep both.", v.Ref, dependent, object.KeepKey))
+			"%s is %s, but says %s=false, so nothing guards it. Remove that annotation to keep both.", v.Ref, needed, object.KeepKey))
 	case v.Borrowed():
 		notices = append(notices, markerNotices(v.Object)...)
 	}

@@ -59,7 +59,7 @@ func TestMarks(t *testing.T) {
 		"Restored":   {"A restored copy has a new UID and the tag.", all(held, func(s *scene) { s.live[claim].UID = "new" }), []string{"remember: data"}},
 		"Unreadable": {"Unknown is not absent.", all(held, unreadable(claim)), nil},
 		"AgainstChart": {"False wins over the chart, record first.", all(chartKeeps(claim), overruled(claim)),
-			[]string{"record: release data", "remember:", "Released data"}},
+			[]string{"record: release data", "remember:", "ChartKeepRemoved data"}},
 		"Forged": {"An object of another release is sealed, and not touched.", all(marked(claim), written("helm", claim, object.ReleaseNameKey, "other")),
 			[]string{"record: seal data"}},
 		"Audit": {"Audit mode only reports.", all(marked(claim), func(s *scene) { s.Settings.Audit = true }), []string{"remember:"}},
@@ -171,7 +171,7 @@ func TestClearingLeaks(t *testing.T) {
 		"ParentGone":       {"It goes before its uninstall starts.", all(cleared, leaving), nil},
 		"ParentUnreadable": {"It may still ask.", all(cleared, parent(func(p *helm.Parent) { p.Unreadable = "forbidden" })), nil},
 		"MemoryAlone":      {"The parent may have changed its mind unseen.", all(askedOnce, leaving), nil},
-		"AnyKind":          {"It holds no data.", leaked(owner), []string{"record: release db", "remember:", "Released db"}},
+		"AnyKind":          {"It holds no data.", leaked(owner), []string{"record: release db", "remember:", "ChartKeepRemoved db"}},
 		"Namespace":        {"It would take the claims that clearing spares.", leaked(namespace), []string{"remember:"}},
 	})
 }
@@ -192,7 +192,7 @@ func TestDependenciesAndOwners(t *testing.T) {
 		"UnknownOwner":  {"Unknown is not deleted.", all(held, ownedBy(owner), exists(owner), unreadable(owner)), nil},
 		"DeletedOwner":  {"The garbage collector would take it.", all(held, ownedBy(owner), absent(owner)), []string{"remember: data", "Detached data"}},
 		"OptionUnseen":  {"Keeper guesses nothing.", deletesCRDs(nil), nil},
-		"OptionApplied": {"The record first, the CRD second.", deletesCRDs(new(true)), []string{"record: release " + crd.Name, "remember:", "Released " + crd.Name}},
+		"OptionApplied": {"The record first, the CRD second.", deletesCRDs(new(true)), []string{"record: release " + crd.Name, "remember:", "ChartKeepRemoved " + crd.Name}},
 		"SparedObject": {"The chart's keep on the CRD is all that saves an object with Helm's keep.",
 			all(deletesCRDs(new(true)), func(s *scene) { s.Objects[crd] = app.Lookup{Spared: &owner} }), []string{"remember:"}},
 		"DependencyWins": {"A needed CRD stays despite the option.", all(held, deletesCRDs(new(true)), needs(crd)),

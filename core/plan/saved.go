@@ -118,9 +118,9 @@ func (p *planner) describeSaved(v *decide.Verdict) string {
 	}
 	largest := slices.MaxFunc(v.Dependents, func(a, b object.Ref) int { return cmp.Compare(p.Sizes[a], p.Sizes[b]) })
 	if p.Sizes[largest] == 0 {
-		return fmt.Sprintf("%s (needed by %s)", v.Ref, largest)
+		return fmt.Sprintf("%s (%s)", v.Ref, app.NeededBy(largest))
 	}
-	return fmt.Sprintf("%s (needed by %s of %s)", v.Ref, largest, size(largest))
+	return fmt.Sprintf("%s (%s of %s)", v.Ref, app.NeededBy(largest), size(largest))
 }
 
 func (p *planner) nextStep(saved []*decide.Verdict, from v1alpha1.SavedFrom) string {

@@ -72,7 +72,7 @@ func baseTag(v *decide.Verdict) object.Patch {
 	o := v.Object
 	patch := object.Patch{Object: o, Purpose: object.PurposeTag, Manager: object.TagManager, Message: fmt.Sprintf("%s is kept by %s.", v.Ref, v.Source)}
 	if v.Reason == app.ReasonDependency {
-		patch.Message = fmt.Sprintf("%s is kept: it %s.", v.Ref, v.Source)
+		patch.Message = fmt.Sprintf("%s is kept: it is %s.", v.Ref, app.DescribeSource(v.Source))
 	}
 	if !o.Has(object.PolicyField) {
 		patch.Set(object.PolicyField, object.PolicyKeep)

@@ -47,7 +47,7 @@ func (a *auditor) checkSeal(k inventory.Kept) {
 	switch r := k.Of; {
 	case r.Entry(k.ObjectReference).Skipped(), r.Removing():
 	case !a.Guard.Keeps(k.Object):
-		a.report(keepNotSealed, r, &k.ObjectReference, remedy, "%s is to be kept (%s), but is not guarded yet, so the removal of %s deletes it.", k.ObjectReference, k.Source, r.Key.Title())
+		a.report(keepNotSealed, r, &k.ObjectReference, remedy, "%s is to be kept (%s), but is not guarded yet, so the removal of %s deletes it.", k.ObjectReference, app.DescribeSource(k.Source), r.Key.Title())
 	case r.Report.Sealing == v1alpha1.SealEarly && !r.Entry(k.ObjectReference).SealedLate:
 		a.report(keepNotSealed, r, &k.ObjectReference, remedy, "%s is guarded but not sealed, so an uninstall of release %s will be refused.", k.ObjectReference, r.Key)
 	}

@@ -144,7 +144,7 @@ func (inv *Inventory) askedBy(o *object.Object, status v1alpha1.ObjectStatus) st
 	case reasonChart, app.ReasonChartList, app.ReasonChartOwned:
 		return "the chart"
 	case app.ReasonDependency:
-		return strings.TrimPrefix(status.Source, "holds ")
+		return app.DependentIn(status.Source)
 	case app.ReasonMarked:
 		var names []string
 		for _, mark := range inv.Guard.Settings.Asked(o) {

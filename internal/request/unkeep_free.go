@@ -87,7 +87,7 @@ func (t *unkeeping) unmark(ctx context.Context, key object.AppKey, ref object.Re
 // stillKeeps says what keeps an object once its marks are gone.
 func stillKeeps(standing decide.Standing) string {
 	if len(standing.Dependents) > 0 {
-		return cmp.Or(standing.Asking, "it holds "+standing.Dependents[0].String())
+		return cmp.Or(standing.Asking, "it is "+app.NeededBy(standing.Dependents[0]))
 	}
 	return standing.Asking
 }
