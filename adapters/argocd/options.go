@@ -46,9 +46,9 @@ func withKeepOptions(o *object.Object) string {
 func halfKeep(o *object.Object) string {
 	switch prune, cascade := skipsPrune(o, nil), skipsCascade(o, nil); {
 	case prune && !cascade:
-		return "That is half a keep: it stops a prune, and without Delete=false not the deletion of the Application."
+		return "That is half a keep: it stops a prune, but without Delete=false the object goes when the Application is deleted."
 	case cascade && !prune:
-		return "That is half a keep: it holds when the Application is deleted, and without Prune=false not when the object leaves Git."
+		return "That is half a keep: it holds when the Application is deleted, but without Prune=false the object is pruned when it leaves Git."
 	}
 	return ""
 }

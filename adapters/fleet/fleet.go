@@ -84,7 +84,7 @@ func (a *Agent) parent(ctx context.Context, from app.Reader, release *helm.Relea
 	found, err := a.deployment(ctx, from, release, chart)
 	switch {
 	case errors.Is(err, errNoAgent):
-		parent.Unseen = fmt.Sprintf("BundleDeployment %s is out of sight, because namespace %s has no agent of Fleet with a credential",
+		parent.Unseen = fmt.Sprintf("BundleDeployment %s cannot be read, because namespace %s has no agent of Fleet with a credential",
 			phrase.OneLine(chart[BundleIDKey]), phrase.OneLine(chart[agentNamespaceKey]))
 	case err != nil:
 		parent.NoteUnreadable("BundleDeployment "+phrase.OneLine(chart[BundleIDKey]), err)

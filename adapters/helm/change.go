@@ -140,7 +140,11 @@ func renewHooks(w *cascade.Walk, n *cascade.Node, release *Release, s *cascade.S
 		if policy := strings.TrimSpace(hook.Annotations[object.HookDeleteKey]); len(events) == 0 || policy == "hook-failed" {
 			continue
 		}
-		by := cascade.Attempt{Cause: "a " + events[0] + " hook, which Helm makes anew", IgnoresMarks: "Helm reads no mark on a hook.", Remedy: "Make it no hook of an upgrade"}
+		by := cascade.Attempt{
+			Cause:        "a " + events[0] + " hook, which Helm makes anew",
+			IgnoresMarks: "Helm reads no mark on a hook.",
+			Remedy:       "Take pre-upgrade and post-upgrade out of its " + object.HookKey,
+		}
 		if w.RemoveNamed(n, ref, by) {
 			w.Fails(s.Parent, "The guard refuses the deletion of the hook %s, so the upgrade fails.", ref)
 		}

@@ -28,11 +28,11 @@ func (p *planner) recordNotices() []app.Notice {
 	}
 	if p.Busy() && !p.sealing.late {
 		notices = append(notices, app.Noticef(app.Waiting, reasonReleaseBusy,
-			"Release %s is %s. Its kept objects are guarded, and will be sealed when Helm is done.", p.Key, head.Status))
+			"Release %s is %s. Its kept objects are guarded. When Helm is done, Keeper makes an uninstall skip them.", p.Key, head.Status))
 	}
 	if hooks := p.Content().Hooks; p.sealing.late && (hooks.PreDelete || hooks.PostDelete) && !p.Parent.Uninstall.NoHooks && p.verdicts.KeptWhole() {
 		notices = append(notices, app.Noticef(app.Stalled, "DeleteHooksArmed",
-			"Release %s is kept whole, but its delete hooks will still run, since it is sealed late. To stop them, %s.", p.Key, p.Parent.Uninstall.HooksSetting))
+			"Release %s is kept whole, but its delete hooks will still run, since Keeper edits its record only once an uninstall has begun (late sealing). To stop them, %s.", p.Key, p.Parent.Uninstall.HooksSetting))
 	}
 	return slices.Concat(notices, p.sealingNotices(), p.unservedNotices())
 }
@@ -44,7 +44,7 @@ func (p *planner) sealingNotices() (notices []app.Notice) {
 			until = "at " + due.UTC().Format(time.RFC3339) + ", to see whether the upgrades stop"
 		}
 		notices = append(notices, app.Noticef(app.Advice, "SealingLate",
-			"Something upgraded release %s to the same chart and values after each of %d seals, so Keeper seals it only %s. To overrule that, give the release the label %s=early.",
+			"Something upgraded release %s to the same chart and values each of the %d times that Keeper sealed (edited) its record, so Keeper seals it only %s. To overrule that, give the release the label %s=early.",
 			p.Key, p.sealing.last.Repeats, until, object.SealingKey))
 	}
 	if chosen := p.sealingFromLabel(); chosen != "" && chosen != v1alpha1.SealEarly && chosen != v1alpha1.SealLate {
@@ -76,7 +76,7 @@ func (p *planner) postponedNotices() []app.Notice {
 		return nil
 	}
 	return []app.Notice{app.Noticef(app.Waiting, reasonReleaseBusy,
-		"Release %s is %s. It keeps nothing, and its older revisions will be unsealed when Helm is done.", p.Key, p.Head().Status)}
+		"Release %s is %s. It keeps nothing. When Helm is done, Keeper undoes its edits of the older revisions.", p.Key, p.Head().Status)}
 }
 
 // removalNotices tells how a refused uninstall stands.

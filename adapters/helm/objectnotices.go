@@ -18,7 +18,7 @@ import (
 func (p *planner) objectNotices(v *decide.Verdict, doc *manifest.Document) []app.Notice {
 	if v.AgainstChart() && p.sealing.late && !p.Gone() && !doc.Edit.Unkeep {
 		return []app.Notice{app.Noticef(app.Stalled, "ChartKeeps",
-			"%s cannot be freed against its chart, because release %s is sealed late. Remove %s from it in the chart's values or with a post-renderer.",
+			"%s still has its chart's keep, because Keeper edits the record of release %s only once an uninstall has begun (late sealing). Remove %s from it in the chart's values or with a post-renderer.",
 			v.Ref, p.Key, object.PolicyKey)}
 	}
 	switch {

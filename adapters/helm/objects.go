@@ -37,7 +37,7 @@ func (p *planner) removeKeep(v *decide.Verdict, doc *manifest.Document) object.P
 	leakOutsideRecord := doc == nil && v.Reason == app.ReasonLeakCleared
 	if (leavesRecord || leakOutsideRecord) && v.Object.Has(object.PolicyField) && !v.Object.ByUser(object.PolicyField) {
 		patch.Remove(object.PolicyField)
-		patch.Message = fmt.Sprintf("%s has lost its chart's keep, because of %s.", v.Ref, v.Source)
+		patch.Message = fmt.Sprintf("%s has lost its chart's keep, because of %s. Helm no longer skips it.", v.Ref, v.Source)
 	}
 	return patch
 }

@@ -8,7 +8,7 @@ import (
 // RetentionSpec holds what a forced replacement or a deleted parent would wipe.
 // It is spec, not status, because backups drop status.
 type RetentionSpec struct {
-	// Keep selects what "keeper keep release/NAME" has asked for. An entry of {} keeps the whole release.
+	// Keep selects what "keeper keep release/NAME" has asked for. An entry of {} keeps the whole app.
 	// +kubebuilder:validation:MaxItems=100
 	// +listType=atomic
 	// +optional
@@ -27,7 +27,7 @@ type RetentionSpec struct {
 	// +listType=atomic
 	// +optional
 	Leaks []RememberedKeep `json:"leaks,omitempty"`
-	// Parent is what drives the release, or drove it last.
+	// Parent is what drives the app or drove it last, such as a HelmRelease.
 	// +optional
 	Parent *ObjectReference `json:"parent,omitempty"`
 	// ParentDeletion is set from the moment that the parent is deleted.
@@ -47,7 +47,7 @@ type RetentionSpec struct {
 	// ClearLeaks is the parent's keeper.dev/clear-leaks, when last seen.
 	// +optional
 	ClearLeaks string `json:"clearLeaks,omitempty"`
-	// RemovedAt is when Keeper saw the release gone. A policy's retainFor counts from it.
+	// RemovedAt is when Keeper saw the app gone. A policy's retainFor counts from it.
 	// +optional
 	RemovedAt *metav1.Time `json:"removedAt,omitempty"`
 	// LastSeal lets Keeper notice a controller that answers each seal with an upgrade.
@@ -78,25 +78,25 @@ type RememberedKeep struct {
 	// ByHand is true if a person wrote one of the marks, so that no chart and no commit may take it back.
 	// +optional
 	ByHand bool `json:"byHand,omitempty"`
-	// Causes are the reasons to keep the object that do not stand on it.
+	// Causes are the reasons to keep the object other than its own marks.
 	// +listType=atomic
 	// +optional
 	Causes []Cause `json:"causes,omitempty"`
-	// InUse is true while a Pod or another tool uses what the removed release has left. retainFor does not count meanwhile.
+	// InUse is true while a Pod or another tool uses what the removed app has left. retainFor does not count meanwhile.
 	// +optional
 	InUse bool `json:"inUse,omitempty"`
 	// UnusedSince is when that use ended. retainFor counts from it.
 	// +optional
 	UnusedSince *metav1.Time `json:"unusedSince,omitempty"`
-	// OwnerGoneAt is when Keeper saw the last owner of an object of no release go. A policy's retainFor counts from it.
+	// OwnerGoneAt is when Keeper saw the last owner of an object of no app go. A policy's retainFor counts from it.
 	// +optional
 	OwnerGoneAt *metav1.Time `json:"ownerGoneAt,omitempty"`
 
-	// DroppedAt is when a revision of the release ceased to list or mount the claim.
+	// DroppedAt is when a revision of the app ceased to list or mount the claim.
 	// +optional
 	DroppedAt *metav1.Time `json:"droppedAt,omitempty"`
 
-	// InApp is true if the object was part of the installed release when Keeper last looked. Its leaving then counts as a save.
+	// InApp is true if the object was part of the installed app when Keeper last looked. Its leaving then counts as a save.
 	// +optional
 	InApp bool `json:"inApp,omitempty"`
 	// Saved is set while the object has outlived a removal, a prune or its owner.
@@ -143,7 +143,7 @@ type Cause struct {
 	// +optional
 	Whole bool `json:"whole,omitempty"`
 
-	// LapsingSince is when the source stopped asking, with the release still installed.
+	// LapsingSince is when the source stopped asking, with the app still installed.
 	// +optional
 	LapsingSince *metav1.Time `json:"lapsingSince,omitempty"`
 }

@@ -68,7 +68,7 @@ type KeepPolicySpec struct {
 	// +listType=atomic
 	// +optional
 	Releases []string `json:"releases,omitempty"`
-	// Keep selects the objects to keep. Any entry may match. One that names no kind, such as {}, selects only objects of releases.
+	// Keep selects the objects to keep. Any entry may match. One that names no kind, such as {}, selects only objects of apps.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=100
 	// +listType=atomic
@@ -79,8 +79,8 @@ type KeepPolicySpec struct {
 	// +listType=atomic
 	// +optional
 	Except []ObjectSelector `json:"except,omitempty"`
-	// RetainFor is how long after a release's removal the keep is taken back, in
-	// weeks, days, hours, minutes and seconds, such as 30d or 1d12h. For an object of no release it
+	// RetainFor is how long after an app's removal the keep is taken back, in
+	// weeks, days, hours, minutes and seconds, such as 30d or 1d12h. For an object of no app it
 	// counts from when its owner went. Keeper does not delete the object. The default is for ever.
 	// +kubebuilder:validation:Pattern=`^([0-9]{1,6}(\.[0-9]{1,3})?(w|d|h|m|s)){1,5}$`
 	// +kubebuilder:validation:XValidation:rule="!self.matches('w.*w|d.*d|h.*h|m.*m|s.*s')",message="write each unit once, as in 1d12h"
@@ -98,7 +98,7 @@ type KeepPolicySpec struct {
 type ClusterKeepPolicySpec struct {
 	KeepPolicySpec `json:",inline"`
 	// NamespaceSelector selects by the labels of an object's Namespace. A Namespace goes by its own,
-	// and another cluster-scoped object by those of its release's. The default is every namespace.
+	// and another cluster-scoped object by those of its app's. The default is every namespace.
 	// +optional
 	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
 
@@ -131,8 +131,8 @@ type KeepPolicyStatus struct {
 	// ObservedGeneration is the generation that this status describes.
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-	// Conditions are Enforced (the API server has the policy's rule), Ready (what it selects
-	// also has its tags, seals and dependencies), Reconciling and Stalled.
+	// Conditions are Enforced (the API server has the policy's rule), Ready (tools also skip
+	// what it selects, and what that depends on is kept), Reconciling and Stalled.
 	// +listType=map
 	// +listMapKey=type
 	// +optional

@@ -5,9 +5,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Retention shows what Keeper keeps of one Helm release, and why. Keeper writes
-// it in the namespace of the release's records, under the release's name, and
-// removes it when nothing is kept any more. It outlives the release.
+// Retention shows what Keeper keeps of one app, and why. An app is a Helm release, a Flux Kustomization
+// or an Argo CD Application. Keeper writes the Retention beside the app's records, names it
+// after the app, and removes it when nothing is kept any more. It outlives the app.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
@@ -43,16 +43,16 @@ type RetentionStatus struct {
 	// +listMapKey=type
 	// +optional
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
-	// Release is the Helm status of the newest revision, or "gone".
+	// Release is the status of the app, such as that of a Helm release's newest revision. It is "gone" for a removed app, and "none" for the objects of no app.
 	// +optional
 	Release string `json:"release,omitempty"`
 	// Revision is the newest revision.
 	// +optional
 	Revision int `json:"revision,omitempty"`
-	// Tool names what drives the release.
+	// Tool names what drives the app.
 	// +optional
 	Tool string `json:"tool,omitempty"`
-	// Sealing says when the record is sealed.
+	// Sealing says when Keeper edits Helm's record so that an uninstall skips kept objects: early at each revision, or late once an uninstall has begun.
 	// +optional
 	Sealing Sealing `json:"sealing,omitempty"`
 	// Kept is the number of kept objects.
@@ -65,7 +65,7 @@ type RetentionStatus struct {
 	// +listType=atomic
 	// +optional
 	Objects []ObjectStatus `json:"objects,omitempty"`
-	// Dependencies lists the objects outside the release that are kept because kept objects depend on them.
+	// Dependencies lists the objects outside the app that are kept because kept objects depend on them.
 	// +listType=atomic
 	// +optional
 	Dependencies []ObjectStatus `json:"dependencies,omitempty"`
@@ -83,7 +83,7 @@ type RetentionStatus struct {
 	Notices []Notice `json:"notices,omitempty"`
 }
 
-// PolicyTally is what one policy keeps of one release.
+// PolicyTally is what one policy keeps of one app.
 type PolicyTally struct {
 	// Source names the policy.
 	Source string `json:"source"`
@@ -157,7 +157,7 @@ const (
 	StateSealed State = "Sealed"
 	// StateGuarded means that the API server refuses to delete the object.
 	StateGuarded State = "Guarded"
-	// StateOrphaned means that the object is guarded and has left its release.
+	// StateOrphaned means that the object is guarded and has left its app.
 	StateOrphaned State = "Orphaned"
 	// StateUnguarded means that the object should be kept, but that Kubernetes lets nothing refuse its deletion.
 	StateUnguarded State = "Unguarded"
@@ -171,7 +171,7 @@ const (
 	StateUnknown State = "Unknown"
 )
 
-// Notice is one thing that Keeper has to say about a release.
+// Notice is one thing that Keeper has to say about an app.
 type Notice struct {
 	// Reason is a stable CamelCase code.
 	Reason string `json:"reason"`

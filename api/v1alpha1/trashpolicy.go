@@ -72,7 +72,7 @@ type TrashPolicyStatus struct {
 	// ObservedGeneration is the generation that this status describes.
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-	// Conditions are Ready (the API server holds the volumes, and each has its time noted on it), Reconciling and Stalled.
+	// Conditions are Ready (the API server keeps the disks of deleted claims from being wiped, and each has its time noted on it), Reconciling and Stalled.
 	// +listType=map
 	// +listMapKey=type
 	// +optional

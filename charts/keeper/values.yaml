@@ -10,19 +10,19 @@ includeNamespaces: []
 # Never act in these namespaces, as in ["pr-*"].
 excludeNamespaces: []
 
-# Whose markers to honour. Empty means all.
+# The tools whose keep annotations count as marks. Empty means all.
 # Any of: keeper, helm, flux, flux-operator, argocd, kapp, kpt, werf
 dialects: []
 
-# What a kept object brings along. Empty means the first four.
+# What to keep along with a kept object. Empty means the first four.
 # Any of: namespace, crd, volume, secrets, chart-keeps, none
 dependencies: []
 
-# Whose parents to read. Empty means all.
+# The tools whose objects to read, such as HelmReleases, to learn what drives a Helm release. Empty means all.
 # Any of: flux, fleet, helm-operator, none
 adapters: []
 
-# How long a keep outlasts the policy or the parent's request behind it, such as 48h, 30d or 2w.
+# How long a keep outlasts the policy or the keeper.dev/keep-children that asked for it, such as 48h, 30d or 2w.
 # Empty means that claims and volumes stay kept, and other kinds for a day.
 lapseAfter: ""
 
@@ -36,7 +36,8 @@ clearLeaks: false
 # Watch BundleDeployments upstream with this Secret's kubeconfig, as NAMESPACE/NAME, in place of that of Fleet's agent.
 fleetUpstreamSecret: ""
 
-# Seal a record at each revision, or only once an uninstall has begun. Empty means early.
+# When to edit Helm's record of a release so that an uninstall skips kept objects:
+# early at each revision, or late once an uninstall has begun. Empty means early.
 sealing: ""
 
 # Leave Keeper running when this release is uninstalled or pruned, since that may be the accident that it is there for.

@@ -42,7 +42,7 @@ func AuditNotice() Notice {
 
 // GuardNotice says that the guard does not hold, and why.
 func GuardNotice(problem string) Notice {
-	return Noticef(Stalled, "GuardNotEnforced", "Only sealed objects are safe, because %s.", problem)
+	return Noticef(Stalled, "GuardNotEnforced", "Kept objects are not safe from deletion, because %s.", problem)
 }
 
 // LeftoverNote is a sentence on an object that its tool has skipped, and whose keep has ended.

@@ -84,11 +84,11 @@ func (w *Walk) goingHold() *Node {
 
 // dropHold follows the deletion of the hold, which lets the provisioners at the disks that it holds.
 func (w *Walk) dropHold(n *Node) {
-	w.Note(n.Ref, "This deletion removes the hold of Keeper's trash, so the preview does not count on it. "+
-		"Without the hold, a deleted claim's disk is wiped at once. Volumes that are in the trash with the reclaim policy Retain stay.")
+	w.Note(n.Ref, "This deletion turns Keeper's trash off, so the preview does not count on it. "+
+		"A deleted claim's disk is then wiped at once. Volumes that are in the trash with the reclaim policy Retain stay.")
 	for _, volume := range w.volumes() {
 		if v := w.reduce(volume); w.Hold.Rules.Holds(w.guard.Settings, v) && w.lostItsClaim(v) {
-			w.RemoveNamed(n, v.Ref(), Attempt{Route: Reclaimed, Cause: "its claim is gone, and only the hold keeps its disk"})
+			w.RemoveNamed(n, v.Ref(), Attempt{Route: Reclaimed, Cause: "its claim is gone, and only the trash's admission policy keeps its disk"})
 		}
 	}
 }

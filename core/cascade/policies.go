@@ -123,7 +123,7 @@ func (w *Walk) unkeptByPolicies() (remarks []Remark) {
 		case !stays && !selectsAny:
 			message = "It goes. It selects nothing today, and new objects get no keep from it."
 		case stays && rule.Locked && !next.Locked:
-			message = "It is no longer locked, so an object can say no to it."
+			message = "It is no longer locked, so " + object.KeepKey + "=false exempts an object from it."
 		case stays && next.RetainFor != nil && (rule.RetainFor == nil || next.RetainFor.Duration < rule.RetainFor.Duration):
 			message = "Its keeps end sooner, because of retainFor."
 		default:

@@ -83,7 +83,7 @@ func lostChildren(live, next *object.Object) string {
 	return fmt.Sprintf("Its next manifest no longer asks for all of %s=%s. %s", object.ChildrenKey, phrase.OneLine(before), keepsGoStale)
 }
 
-const keepsGoStale = "The keeps that there are go stale or lapse, and new objects get none."
+const keepsGoStale = "New objects will not be kept. By default, the claims and volumes that are kept now stay kept, and other keeps end after a day."
 
 var trashPolicyKind = v1alpha1.GroupVersion.WithKind("TrashPolicy").GroupKind()
 

@@ -60,7 +60,7 @@ func (k AppKey) String() string { return k.Namespace + "/" + k.Name }
 // Title names the app in a message, as in "release shop/db".
 func (k AppKey) Title() string {
 	if k.Name == Unmanaged {
-		return "the objects of no release in " + k.Namespace
+		return "the objects of no app in " + k.Namespace
 	}
 	kind, name := k.Split()
 	return kind + " " + path.Join(k.Namespace, name)

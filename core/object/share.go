@@ -16,7 +16,7 @@ func SharePatch(o *Object, marks []Mark) Patch {
 	undoers := slices.DeleteFunc(o.Pruners(), func(p Pruning) bool { return !p.UndoesKubectl })
 	threatened := len(undoers) > 0
 	if threatened {
-		patch.Message = fmt.Sprintf("The request on %s was put on with kubectl. Keeper now shares it, so that %s does not undo it.", o.Ref, undoers[0].Name)
+		patch.Message = fmt.Sprintf("What %s says about keeping was written with kubectl. Keeper is now a second field manager of it, so that %s does not remove it.", o.Ref, undoers[0].Name)
 	}
 	// kubectl apply --server-side has the bare name. It could not take back a mark that has a second owner.
 	byKubectl := func(w writer) bool {

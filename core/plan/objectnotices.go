@@ -104,7 +104,7 @@ func (p *planner) lingeringRuleNotices(v *decide.Verdict) (notices []app.Notice)
 		asks := func(now app.Rule) bool { return now.Source == rule.Source && p.SelectsAlone(now, v.Object) }
 		if p.SelectsAlone(rule, v.Object) && !slices.ContainsFunc(p.Rules, asks) {
 			notices = append(notices, app.Noticef(app.Advice, "RuleStillInForce",
-				"The API server goes on enforcing the former rule of %s, on all that it selects, until %s has its tag or says %s=false.",
+				"The API server goes on enforcing the former rule of %s, on all that it selects, until Keeper can annotate %s, or that says %s=false.",
 				phrase.OneLine(rule.Source), v.Ref, object.KeepKey))
 		}
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 // letGoAlready lasts from a change of the rules until the controller has taken its annotation off the volume.
-const letGoAlready Exposure = "Keeper has let it past the hold"
+const letGoAlready Exposure = "Keeper has already let its disk go"
 
 // Outlook is what becomes of a disk once its claim has gone.
 type Outlook struct {

@@ -38,7 +38,7 @@ func (a *auditor) checkApp(ctx context.Context, r *inventory.App) {
 	for _, status := range r.Report.Objects {
 		if status.Reason == app.ReasonDeleteCRDs && status.State != v1alpha1.StateReleased {
 			a.report(staleKeep, r, &status.ObjectReference,
-				fix{text: "In Git, remove " + object.PolicyKey + " from the CRD, or let Keeper's controller release it; see keeper install --help. " +
+				fix{text: "In Git, remove " + object.PolicyKey + " from the CRD, or let Keeper's controller take it out; see keeper install --help. " +
 					"The removal of the release then deletes the CRD with all its objects; if those are wanted, turn " + status.Source + " off."},
 				"%s has a keep in the manifest of %s, so it stays despite %s.", status.ObjectReference, r.Key.Title(), status.Source)
 		}

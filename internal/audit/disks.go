@@ -107,7 +107,7 @@ func (a *auditor) checkDisks(ctx context.Context, picture Picture) {
 func (a *auditor) reportTrashUnknown() {
 	why := "volumes or claims cannot be listed"
 	if a.disks != nil {
-		why = "its hold cannot be read (" + a.hold.Unread + ")"
+		why = "its admission policy cannot be read (" + a.hold.Unread + ")"
 	}
 	switch {
 	case !a.Guard.Installed:

@@ -72,12 +72,12 @@ func (a *auditor) checkPassword(secret *object.Object, claims []object.Ref) {
 	case removed:
 		if claims = outlasting(*threat.App); len(claims) > 0 {
 			a.note(claimOutlastsPassword, &ref, a.keepFix(threat, secret),
-				"%s goes %s, which leaves %s. If the chart draws a new password at the next install, that does not open the old data.", ref, threat.When(), phrase.Some(claims, mostNamed))
+				"%s goes %s, which leaves %s. If the chart generates a new password at the next install, that does not open the old data.", ref, threat.When(), phrase.Some(claims, mostNamed))
 			a.relate(claims...)
 		}
 	case secret.IsHook():
 		a.note(passwordWouldChange, &ref, fix{text: "Give the chart a fixed password, or a Secret of your own with a value such as existingSecret. A hook cannot be kept."},
-			"%s is a Helm hook, and is made anew %s. If the chart draws a new password then, that does not open %s.", ref, nextRun(secret), phrase.Some(claims, mostNamed))
+			"%s is a Helm hook, and is made anew %s. If the chart generates a new password then, that does not open %s.", ref, nextRun(secret), phrase.Some(claims, mostNamed))
 		a.relate(claims...)
 	case drawer >= 0:
 		key := a.Listers(ref)[drawer].Key
@@ -87,7 +87,7 @@ func (a *auditor) checkPassword(secret *object.Object, claims []object.Ref) {
 		}
 		if claims = outlasting(key); len(claims) > 0 {
 			a.note(passwordWouldChange, &ref, remedy,
-				"%s outlasts %s, but has a value that the chart seems to draw. Unless the chart looks up the old one, the next install overwrites it with one that does not open %s.",
+				"%s outlasts %s, but has a value that the chart seems to generate. Unless the chart looks up the old one, the next install overwrites it with one that does not open %s.",
 				ref, key.Title(), phrase.Some(claims, mostNamed))
 			a.relate(claims...)
 		}

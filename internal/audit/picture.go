@@ -106,7 +106,7 @@ func (a *auditor) prospectOf(claim *object.Object) prospect {
 	case v.Policy != trash.Delete && v.Record == nil:
 		return prospect{disk: cascade.DiskStays}
 	case !known:
-		return unknown("the trash's hold cannot be read")
+		return unknown("the trash's admission policy cannot be read")
 	case byNamespace && a.disks.Metadata(namespaceRef(claim.Ref.Namespace)) == nil:
 		return unknown("its Namespace cannot be read")
 	case outlook.Exposure != "" && a.Guard.Enforced() && !a.Guard.Settings.CoversNamespace(claim.Ref.Namespace):

@@ -60,7 +60,7 @@ func (a *auditor) checkPoliciesOf(ctx context.Context, source app.Source, namesp
 func (a *auditor) checkEffect(ref object.Ref, p *policy.Policy, rule app.Rule) {
 	if why := p.WhyNotEnforced(); why != "" && a.Guard.Enforced() && (rule.Namespace == "" || a.Guard.Settings.CoversNamespace(rule.Namespace)) {
 		a.report(policyNotEnforced, nil, &ref, fix{"See that Keeper's controller runs, and what the policy's status says:", a.on(ref, "kubectl", "get")},
-			"%s does not guard a new object until Keeper has tagged it: %s.", ref, why)
+			"%s does not guard a new object until Keeper's controller has seen it: %s.", ref, why)
 	}
 	overridden := 0
 	for _, r := range a.Apps {

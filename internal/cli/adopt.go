@@ -21,9 +21,9 @@ import (
 func newAdopt(e *env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "adopt KIND/NAME... | release/NAME --to release/NAME",
-		Short: "Hand objects to another release",
-		Long: `Hand objects to another release, whose next install takes them over instead of
-failing on their ownership metadata. That release need not exist yet.
+		Short: "Hand objects to another app, as after a rename",
+		Long: `Hand objects to another app, whose next install takes them over instead of
+failing on their ownership metadata. That app need not exist yet.
 
 release/NAME stands for all of a release's kept objects. What is kept stays
 kept, and a policy's retainFor stops counting. It refuses an object of a release
@@ -45,10 +45,10 @@ with --to bundle/NAME it exits 1 and gives the command for each of the others.`,
   # Hand a CRD to a release in another namespace
   keeper adopt crd/widgets.example.com --to release/widgets --to-namespace ops`,
 	}
-	to := cmd.Flags().String("to", "", "the new release, as release/NAME, or its parent")
+	to := cmd.Flags().String("to", "", "the new app, as release/NAME, helmrelease/NAME, kustomization/NAME, application/NAME or bundle/NAME")
 	namespace := &checked[string]{kind: "string", parse: func(name string) (string, error) { return name, checkNamespace(name) }}
-	cmd.Flags().Var(namespace, "to-namespace", "the namespace that the new release installs into, or that of its parent (default: as -n)")
-	force := cmd.Flags().Bool("force", false, "also take objects from a release that is still installed")
+	cmd.Flags().Var(namespace, "to-namespace", "the namespace that the new release installs into, or that of the object which --to names (default: as -n)")
+	force := cmd.Flags().Bool("force", false, "also take objects from an app that is still installed")
 	var newOwner target
 	cmd.PreRunE = func(*cobra.Command, []string) (err error) {
 		newOwner, err = parseHeir(*to)
@@ -65,7 +65,7 @@ with --to bundle/NAME it exits 1 and gives the command for each of the others.`,
 
 func parseHeir(typed string) (target, error) {
 	if strings.TrimSpace(typed) == "" {
-		return target{}, errors.New("say which release is to take the objects over, with --to release/NAME")
+		return target{}, errors.New("say which app is to take the objects over, as with --to release/NAME")
 	}
 	targets, err := parseTargets([]string{typed})
 	if err != nil {

@@ -21,10 +21,11 @@ func newAudit(e *env) *cobra.Command {
 		Short: "Show which claims are exposed, and find keeps that would not hold",
 		Long: `Show which claims are exposed, and find keeps that would not hold.
 
-It counts the claims that are kept, covered by the trash or exposed, and says what
-would take each exposed one. Then come the findings, each with a stable code and
-its fix: marks that a tool ignores, passwords that would be lost, leftovers of
-removed apps, and what is stuck in the trash or because of it.
+A claim is exposed if one deletion would lose its disk. The audit counts the claims
+that are kept, covered by the trash or exposed, and says what would delete each
+exposed one. Then come the findings, each with a stable code and its fix: marks
+that a tool ignores, passwords that would be lost, leftovers of removed apps, and
+what is stuck in the trash or because of it.
 
 The command only reads, and works where Keeper is not installed. It exits 2 if
 it finds a problem, or with --fail-on exposed an exposed claim. Otherwise it

@@ -63,7 +63,7 @@ func printPicture(w io.Writer, screen terminal.Screen, picture audit.Picture, in
 
 func printExposed(w io.Writer, screen terminal.Screen, exposed []audit.Claim, inv *inventory.Inventory) {
 	const indent = "    "
-	fmt.Fprintln(w, screen.Paint(terminal.Bold, "Exposed, the largest first. Any link of a chain takes what follows it."))
+	fmt.Fprintln(w, screen.Paint(terminal.Bold, "Exposed, the largest first. In A > B, deleting either deletes the claim."))
 	shown := exposed[:min(mostClaimsShown, len(exposed))]
 	for _, claim := range shown {
 		say(w, "  %s/%s, %s", claim.Namespace, claim.Name, roughSize(claim.Bytes))

@@ -43,7 +43,7 @@ var oneClusterFlags = []string{
 func (e *env) addContextFlags(cmd *cobra.Command) *contextFlags {
 	f := &contextFlags{env: e, cmd: cmd}
 	cmd.Long += contextsHelp
-	cmd.Flags().StringArrayVar(&f.patterns, "contexts", nil, "ask the kubeconfig's contexts with these `names` or globs; part several with commas")
+	cmd.Flags().StringArrayVar(&f.patterns, "contexts", nil, "ask the kubeconfig's contexts with these `names` or globs; separate several with commas")
 	cmd.Flags().BoolVar(&f.all, "all-contexts", false, "ask every context of the kubeconfig")
 	cmd.Flags().IntVar(&f.parallel, "parallel", fanout.DefaultParallel, "how many contexts to ask at once")
 	cmd.Flags().DurationVar(&f.timeout, "context-timeout", fanout.DefaultTimeout, "how long each context has to answer, logging in included")

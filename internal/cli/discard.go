@@ -39,9 +39,9 @@ func newDiscard(e *env) *cobra.Command {
 		Long: `Delete what a removed app has left. It shows what the deletions would take, asks,
 takes the keeps back, and deletes with your own rights.
 
-release/NAME, or a parent that has gone such as helmrelease/NAME,
-kustomization/NAME or application/NAME, stands for all that the app has left,
-kept or not. --orphaned stands for what keeper list --orphaned shows.
+release/NAME, helmrelease/NAME, kustomization/NAME or application/NAME stands for
+all that this removed app has left, kept or not. --orphaned stands for what
+keeper list --orphaned shows.
 
 It refuses what an app applies, a pod uses or a locked policy keeps, what you may
 not delete, and what it cannot judge. Nothing changes then. --orphaned leaves out
@@ -62,7 +62,7 @@ If it is interrupted, run it again.`,
 	d := discarder{env: e}
 	everywhere := addAllNamespaces(cmd)
 	cmd.Flags().BoolVar(&d.asked.Orphaned, "orphaned", false, "the kept objects whose app is gone and that nothing uses")
-	cmd.Flags().BoolVar(&d.asked.IgnoreNotFound, "ignore-not-found", false, "take a name for which nothing is left as discarded")
+	cmd.Flags().BoolVar(&d.asked.IgnoreNotFound, "ignore-not-found", false, "do not fail for a name of which nothing is left")
 	cmd.Flags().BoolVarP(&d.yes, "yes", "y", false, "do not ask")
 	cmd.Flags().BoolVar(&d.dryRun, "dry-run", false, "say what would change, and change nothing")
 	cmd.Flags().DurationVar(&d.timeout, "timeout", 2*time.Minute, "how long to wait for the objects to go")
@@ -97,7 +97,7 @@ func (d *discarder) parse(args []string) ([]target, error) {
 	case len(args) == 0:
 		return nil, errors.New("name what to discard, as release/NAME or KIND/NAME, or give --orphaned")
 	case d.everywhere:
-		return nil, errors.New("-A goes only with --orphaned, since a name would hit namesakes. Give the namespace with -n")
+		return nil, errors.New("-A goes only with --orphaned, since other namespaces may have objects of the same name. Give the namespace with -n")
 	}
 	return parseTargets(args)
 }

@@ -21,23 +21,33 @@ func newList(e *env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "list",
 		Short: "List the kept objects",
-		Long: `List the kept objects by release, with the reason for each and who asked.
+		Long: `List the kept objects by app, with the reason for each and who asked.
+STATE is one of:
+
+  Guarded      the API server refuses to delete it
+  Sealed       the removal of its app skips it; with Keeper installed, also guarded
+  Orphaned     no longer part of its app
+  Spared       its chart makes an uninstall skip it, but nothing guards it
+  Unprotected  someone asks for the keep, but Keeper does not enforce it here
+  Unguarded    Kubernetes lets nothing refuse the deletion of its kind
+  Pending      Keeper has yet to act
+  Unknown      it could not be read
 
 It includes what charts keep by themselves. The command only reads, and works
 where Keeper is not installed. It exits 1 if there is anything that it could not
 read.
 
---orphaned shows what removed releases have left, less what another tool
+--orphaned shows what removed apps have left, less what another tool
 applies, what pods use, and what those depend on. keeper discard deletes it.
 
 -o name prints names for keeper unkeep and kubectl delete. It leaves out
 Namespaces and CRDs, which would take all that they hold with them, and a name
-that a shell would split or expand. It is refused with -A, where the names would
-hit namesakes in other namespaces.`,
+that a shell would split or expand. It is refused with -A, since the names carry
+no namespace.`,
 		Example: `  # See all that is kept
   keeper list -A
 
-  # See what removed releases have left in a namespace
+  # See what removed apps have left in a namespace
   keeper list --orphaned -n shop
 
   # See which clusters are protected, and what each keeps
@@ -45,7 +55,7 @@ hit namesakes in other namespaces.`,
 		Args: cobra.NoArgs,
 	}
 	everywhere := addAllNamespaces(cmd)
-	orphaned := cmd.Flags().Bool("orphaned", false, "only objects whose release is gone and that nothing uses")
+	orphaned := cmd.Flags().Bool("orphaned", false, "only objects whose app is gone and that nothing uses")
 	output := newChoice(cmd, "output", "o", "format of the result", "text", "json", "name")
 	contexts := e.addContextFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -53,7 +63,7 @@ hit namesakes in other namespaces.`,
 			return listClusters(contexts, *everywhere, *orphaned, output.value)
 		}
 		if *everywhere && output.value == "name" {
-			return errors.New("-o name cannot go with -A: names carry no namespace, so they would hit namesakes. Give -n, or use -o json")
+			return errors.New("-o name cannot go with -A: names carry no namespace, and another may have objects of the same name. Give -n, or use -o json")
 		}
 		inv, err := e.survey(cmd, *everywhere)
 		if err != nil {

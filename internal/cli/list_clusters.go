@@ -69,7 +69,7 @@ func (k *keptInCluster) Brief() string {
 
 func listClusters(f *contextFlags, everywhere, orphaned bool, format string) error {
 	if format == "name" {
-		return errors.New("-o name cannot go with --contexts or --all-contexts: names carry no cluster, so they would hit namesakes. Use -o json")
+		return errors.New("-o name cannot go with --contexts or --all-contexts: names carry no cluster, and another may have objects of the same name. Use -o json")
 	}
 	answers, err := askEach(f, !everywhere, func(ctx context.Context, name string, c fanout.Connection) (*keptInCluster, error) {
 		inv, err := takeInventory(ctx, c, everywhere, nil)

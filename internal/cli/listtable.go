@@ -69,7 +69,7 @@ func (t keptTable) asides(k inventory.Kept) (asides []string) {
 		asides = append(asides, t.saved(*k.Saved))
 	}
 	if k.InUse != "" {
-		asides = append(asides, "No orphan: "+k.InUse+".")
+		asides = append(asides, "Not orphaned, because "+k.InUse+".")
 	}
 	if k.Until != nil {
 		asides = append(asides, "The keep ends in "+duration.HumanDuration(k.Until.Sub(t.now))+".")
@@ -90,9 +90,9 @@ func (t keptTable) saved(s v1alpha1.Saved) string {
 
 func heading(k inventory.Kept) string {
 	if k.Of == nil && k.Parent != "" {
-		return "Applied by " + k.Parent + ", which Keeper does not see listing it"
+		return "Applied by " + k.Parent + ", but not found among that app's objects"
 	} else if k.Of == nil {
-		return "No release"
+		return "No app"
 	}
 	text := phrase.Capitalized(k.Of.Key.Title())
 	if k.ReleaseGone {

@@ -39,13 +39,13 @@ With --fail-on it exits 2 if it finds one of these:
   unmounted  a claim stays, but its app would start without it
   unkept     a keep or a policy is taken away
   refused    a deletion is refused, or a tool would be left failing
-  any        anything goes but Helm's records and a parent that is the target,
-             or is unmounted or unkept
+  any        anything is deleted, unmounted or unkept; Helm's records do not count,
+             nor does a target that only drives an app, such as a HelmRelease
 It exits 1 if the answer may lie in what it could not read, build or predict.
 
 With --contexts or --all-contexts it previews the target in each cluster that has
 it. What a GitRepo, a Bundle, a HelmRelease, a Kustomization or an Application
-removes in other clusters, it follows into those contexts; such a parent may also
+removes in other clusters, it follows into those contexts; such a target may also
 be in the current context. --context takes the target from that context alone.`,
 		Example: `  # What would "helm uninstall db" take?
   keeper preview release/db -n shop
@@ -115,7 +115,7 @@ type checks struct {
 
 func newChecks(cmd *cobra.Command) *checks {
 	c := &checks{choice: choice{allowed: append([]string{object.None}, phrase.Names(preview.Checks())...)}}
-	cmd.Flags().Var(c, "fail-on", "exit 2 if one of these is found; part several with commas")
+	cmd.Flags().Var(c, "fail-on", "exit 2 if one of these is found; separate several with commas")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(c.allowed, cobra.ShellCompDirectiveNoFileComp)))
 	return c
 }

@@ -34,12 +34,12 @@ made for the same mode, namespaces and dialects.`,
 	flags.StringVar(&options.MetricsAddr, "metrics-addr", ":8080", "where to serve /metrics; 0 for nowhere")
 	flags.StringVar(&options.HealthAddr, "health-addr", ":9440", "where to serve /healthz and /readyz; 0 for nowhere")
 	flags.StringVar(&options.EventsAddr, "events-addr", "", "the address of Flux's notification-controller, to send events there too")
-	flags.IntVar(&options.Concurrent, "concurrent", 8, "how many releases to work on at once")
+	flags.IntVar(&options.Concurrent, "concurrent", 8, "how many apps to work on at once")
 	flags.DurationVar(&options.UnreadyAfter, "unready-after", policy.DefaultPatience,
-		"how long a trouble that may pass, such as an upstream that does not answer, has to last before Keeper's health or a Ready policy says so")
+		"how long a problem that may pass, such as a timeout, has to last before Keeper's health or a Ready policy reports it")
 	only, except := &words{check: checkNamespace}, &words{check: checkNamespace}
-	flags.Var(only, "shard-namespaces", "work only on the releases of these namespaces, under a lease of this shard's own")
-	flags.Var(except, "shard-except", "leave the releases of these namespaces to other shards")
+	flags.Var(only, "shard-namespaces", "work only on the apps of these namespaces, under a lease of this shard's own")
+	flags.Var(except, "shard-except", "leave the apps of these namespaces to other shards")
 	options.LeaderElection.BindFlags(flags)
 	logging.BindFlags(flags)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

@@ -21,16 +21,16 @@ import (
 func addSettingsFlags(cmd *cobra.Command, tools *app.Tools, retired ...string) func(*object.Settings) {
 	flags := cmd.Flags()
 	mode := newChoice(cmd, "mode", "", "in audit mode the guard only warns and the controller only reports", "enforce", "audit")
-	sealing := newChoice(cmd, "sealing", "", "seal a record at each revision, or only once an uninstall has begun", "early", "late")
+	sealing := newChoice(cmd, "sealing", "", "when to edit Helm's record of a release so that an uninstall skips kept objects: early at each revision, or late once an uninstall has begun", "early", "late")
 	include, exclude, dialects := &words{check: checkNamespace}, &words{check: checkNamespace}, oneOf(phrase.Names(tools.Dialects()))
 	flags.Var(include, "include-namespaces", "act only in these namespaces, with * and ? as wildcards (default: all)")
 	flags.Var(exclude, "exclude-namespaces", "never act in these namespaces, with * and ? as wildcards")
-	flags.Var(dialects, "dialects", "whose markers to honour: "+strings.Join(phrase.Names(tools.Dialects()), ", ")+" (default: all)")
+	flags.Var(dialects, "dialects", "the tools whose keep annotations count as marks: "+strings.Join(phrase.Names(tools.Dialects()), ", ")+" (default: all)")
 	dependencies, adapters := oneOf(append(phrase.Names(object.Dependencies()), object.None), retired...), oneOf(append(tools.ParentReaders(), object.None))
-	flags.Var(dependencies, "dependencies", "what a kept object brings along: "+strings.Join(phrase.Names(object.Dependencies()), ", ")+", or none (default: the first four)")
-	flags.Var(adapters, "adapters", "whose parents to read: "+strings.Join(tools.ParentReaders(), ", ")+", or none (default: all)")
+	flags.Var(dependencies, "dependencies", "what to keep along with a kept object: "+strings.Join(phrase.Names(object.Dependencies()), ", ")+", or none (default: the first four)")
+	flags.Var(adapters, "adapters", "the tools whose objects to read, such as HelmReleases, to learn what drives a Helm release: "+strings.Join(tools.ParentReaders(), ", ")+", or none (default: all)")
 	lapse := &lengthOfTime{}
-	flags.Var(lapse, "lapse-after", "how long a keep outlasts the policy or the parent's request behind it, such as 48h, 30d or 2w "+
+	flags.Var(lapse, "lapse-after", "how long a keep outlasts the policy or the keeper.dev/keep-children that asked for it, such as 48h, 30d or 2w "+
 		"(default: claims and volumes stay kept, other kinds for a day)")
 	withTrash := flags.Bool("trash", true, "put the volume of a deleted claim in the trash, where no TrashPolicy says otherwise; set it to false on a short-lived cluster")
 	clearLeaks := flags.Bool("clear-leaks", false, "clear the keeps that old Fleet agents wrote by mistake, except on claims, volumes, Secrets and Namespaces")

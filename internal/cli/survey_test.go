@@ -11,7 +11,7 @@ func TestListAuditAndAdoptNameTheCause(t *testing.T) {
 	for line, want := range map[string]string{
 		"list":                            noCluster,
 		"audit -A":                        noCluster,
-		"list -A -o name":                 "would hit namesakes",
+		"list -A -o name":                 "may have objects of the same name",
 		"list shop":                       `unknown command "shop"`,
 		"audit -o name":                   "must be one of text, json",
 		"audit --suggest -o json":         "neither --output nor --fail-on",

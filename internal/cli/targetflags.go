@@ -25,9 +25,9 @@ type targetFlags struct {
 
 func addTargetFlags(cmd *cobra.Command) *targetFlags {
 	f := &targetFlags{cmd: cmd, kinds: words{check: func(string) error { return nil }}}
-	cmd.Flags().Var(&f.kinds, "kind", "of a release, only the objects of these kinds, or all")
-	cmd.Flags().StringVarP(&f.selector, "selector", "l", "", "of a release, only the objects with these labels")
-	cmd.Flags().BoolVar(&f.itself, "itself", false, "take a HelmRelease or another parent as an object, not as its release")
+	cmd.Flags().Var(&f.kinds, "kind", "of an app, only the objects of these kinds, or all")
+	cmd.Flags().StringVarP(&f.selector, "selector", "l", "", "of an app, only the objects with these labels")
+	cmd.Flags().BoolVar(&f.itself, "itself", false, "mean the HelmRelease, Kustomization or the like itself, and not what it applies")
 	return f
 }
 

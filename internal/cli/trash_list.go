@@ -34,7 +34,7 @@ That Namespace need not exist. STATE is one of:
   Restoring  a restore has begun, and is not finished
   Purging    its provisioner is deleting the disk
   Retained   its owner has set Retain, so Keeper never purges it
-  InUse      bound for the trash, but its claim still exists
+  InUse      goes to the trash once its claim has gone
 
 It takes the right to list PersistentVolumes, and the claims of the namespace.`,
 		Example: `  # See what a namespace has lost

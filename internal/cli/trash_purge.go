@@ -85,7 +85,7 @@ volumes. It exits 1 if a volume that was asked for is left, and says why.`,
 func (p *purger) parse(args []string) ([]target, error) {
 	switch {
 	case p.everywhere && !p.all:
-		return nil, errors.New("-A goes only with --all, since a name would hit namesakes. Give the namespace with -n")
+		return nil, errors.New("-A goes only with --all, since other namespaces may have claims of the same name. Give the namespace with -n")
 	case p.everywhere && *p.flags.Namespace != "":
 		return nil, errors.New("-A would reach beyond the namespace that -n names, so give only one of them")
 	}

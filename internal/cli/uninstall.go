@@ -37,19 +37,19 @@ func newUninstall(e *env) *cobra.Command {
 It stops if it cannot list them all, or if something is waiting to delete one.
 
 It deletes nothing of yours: a CRD or the namespace stays while something is in it.
-Tags, seals and Retentions stay for the next installation, unless you give --restore.
-Your own marks always stay.
+Keeper's annotations on kept objects, its edits of Helm's records and its Retentions
+stay for the next installation, unless you give --restore. Your own marks always stay.
 
-Volumes that are held go to the trash first. All that is in the trash stays, and
-is listed; nothing purges it any more. Before you tear a cluster down, give
---purge-trash, which deletes those disks and waits until they are gone.
+Volumes that are waiting to enter the trash do so first. All that is in the trash
+stays, and is listed; nothing purges it any more. Before you tear a cluster down,
+give --purge-trash, which deletes those disks and waits until they are gone.
 
 If Helm, Flux, Fleet or Argo CD installed Keeper, remove it there, which leaves it
 running, and run this afterwards.`,
 		Example: `  # See which keeps would no longer hold
   keeper uninstall --dry-run
 
-  # Remove Keeper, and undo its tags and seals
+  # Remove Keeper, and undo what it wrote on objects and in Helm's records
   keeper uninstall --restore
 
   # Remove Keeper from a cluster that is about to go, and leave no disk behind
@@ -57,7 +57,7 @@ running, and run this afterwards.`,
 		Args: cobra.NoArgs,
 	}
 	run := uninstaller{env: e}
-	cmd.Flags().BoolVar(&run.removal.Restore, "restore", false, "also undo every tag and seal, and remove the Retentions")
+	cmd.Flags().BoolVar(&run.removal.Restore, "restore", false, "also remove Keeper's annotations, its edits of Helm's records and the Retentions")
 	cmd.Flags().BoolVar(&run.removal.PurgeTrash, "purge-trash", false, "also delete every disk that is held or in the trash, and wait for the provisioner")
 	cmd.Flags().BoolVarP(&run.yes, "yes", "y", false, "with --purge-trash, do not ask")
 	cmd.Flags().BoolVar(&run.removal.DryRun, "dry-run", false, "say what would change, and change nothing")
@@ -118,9 +118,9 @@ func (u *uninstaller) uninstall(ctx context.Context, out io.Writer) error {
 	switch {
 	case u.removal.DryRun:
 	case u.removal.Restore:
-		say(out, "Keeper is removed, and its tags and seals are undone.")
+		say(out, "Keeper is removed, and so are its annotations and its edits of Helm's records.")
 	default:
-		say(out, "Keeper is removed. Its tags and seals stay; to undo them, run: keeper uninstall --restore")
+		say(out, "Keeper is removed. Its annotations and its edits of Helm's records stay; to undo them, run: keeper uninstall --restore")
 	}
 	// A teardown must not take this for an empty trash.
 	if left := len(u.result.Trash); left > 0 && u.removal.PurgeTrash && !u.removal.DryRun {

@@ -25,7 +25,7 @@ object that other kept objects depend on, or that Flux or Argo CD is waiting to
 replace by force. It also stops where a deletion that is being retried would
 at once take a claim or a volume, by itself or with its Namespace or its owner.
 
-For release/NAME, a parent such as helmrelease/NAME or kustomization/NAME, or
+For an app, such as release/NAME, helmrelease/NAME or kustomization/NAME, or for
 --all, it takes back the keep of each app and the marks of each object. What a
 chart or a policy still asks for stays kept. --all exits 1 if the Namespace then
 cannot be deleted; with --force it overrules charts and policies too.`,

@@ -19,7 +19,7 @@ import (
 var RetentionKind = v1alpha1.GroupVersion.WithKind("Retention")
 
 // ErrNoPlace means that a Retention cannot exist: its namespace is gone or going, or Keeper is not installed.
-var ErrNoPlace = errors.New("there is no place for a Retention")
+var ErrNoPlace = errors.New("its Retention cannot be made, since the namespace is gone or going, or Keeper's CRDs are missing")
 
 func retentionAt(namespace, name string) Address {
 	return Address{Resource: v1alpha1.GroupVersion.WithResource("retentions"), Namespace: namespace, Name: name}

@@ -142,7 +142,7 @@ func (h *healthReport) farewell(ctx context.Context) {
 			return
 		}
 	}
-	stopped := app.Noticef(app.Stalled, "ControllerStopped", "Keeper's controller has been stopped. The guard goes on, but nothing is tagged or sealed, and removals may wait.")
+	stopped := app.Noticef(app.Stalled, "ControllerStopped", "Keeper's controller has been stopped. The guard goes on refusing deletions, so removals may wait until the controller is back.")
 	err := app.ErrStale
 	for errors.Is(err, app.ErrStale) {
 		_, err = h.tell(ctx, stopped)

@@ -119,20 +119,21 @@ func (r *Register) Enter(key object.AppKey, wanted plan.Registration) (pending b
 		asked = &request{entries: next, resources: sets.List(resources), since: time.Now()}
 		r.asked[key] = asked
 	}
-	const consequence = "If a replacement wipes the tag of one while the controller is down, nothing refuses its deletion."
+	const consequence = "If kubectl replace or a forced upgrade wipes Keeper's annotations from one while the controller is down, nothing refuses its deletion."
 	switch asked.waiting = s.problem == unbound(guard.RegisterName) && len(entries) > 0 || !sets.New(stored...).IsSuperset(entries); {
 	case !asked.waiting:
 		return false, nil
 	case s.problem == unbound(guard.RegisterName):
-		return false, []app.Notice{app.Noticef(app.Stalled, reasonNotRegistered, "The kept objects are not in the register, because %s. %s", s.problem, consequence)}
+		return false, []app.Notice{app.Noticef(app.Stalled, reasonNotRegistered, "The kept objects are not listed in the admission policy %s, because %s. %s", guard.RegisterName, s.problem, consequence)}
 	case asked.noRoom:
 		return false, []app.Notice{app.Noticef(app.Advice, "RegisterFull",
-			"The register has no room for some of the kept objects. %s A policy that selects them by kind and name alone guards them without it.", consequence)}
+			"The admission policy %s has no room to list some of the kept objects. %s A KeepPolicy that selects them by kind and name alone guards them without it.",
+			guard.RegisterName, consequence)}
 	case time.Since(asked.since) < patience:
 		return true, nil
 	}
 	return false, []app.Notice{app.Noticef(app.Waiting, reasonNotRegistered,
-		"Some kept objects are not in the register yet, because %s. %s", cmp.Or(s.problem, "its write takes long"), consequence)}
+		"Some kept objects are not listed in the admission policy %s yet, because %s. %s", guard.RegisterName, cmp.Or(s.problem, "its write takes long"), consequence)}
 }
 
 const reasonNotRegistered = "NotRegistered"

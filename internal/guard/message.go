@@ -58,7 +58,7 @@ func messageVariables() []variable {
 		{"note", fromTag(object.KeptBecauseKey, `[^\\pC\\p{Zl}\\p{Zp}]`)},
 		{"because", `variables.note == '' ? '' : ' (' + variables.note + ')'`},
 		{"dependent", `variables.mark == '' && variables.keptFor == '` + object.KeptForDependents + `'`},
-		{"lockedMessage", `(variables.dependent ? ' is kept because kept objects depend on it, by ' : ' is kept by ') + variables.lockedBy + variables.because + '` + lockedAdvice + `'`},
+		{"lockedMessage", `(variables.dependent ? ' is kept because it is needed by objects that are kept by ' : ' is kept by ') + variables.lockedBy + variables.because + '` + lockedAdvice + `'`},
 		// A controller that runs puts the tag back, so the last command loses nothing by mistake.
 		{"neededMessage", `' is kept because kept objects depend on it' + (variables.container ? ', and its deletion would delete them' : '') +
 '; to see them run: keeper list -A (or: kubectl get retentions -A -o yaml); it is free once their keeps are taken back' +

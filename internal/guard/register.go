@@ -63,7 +63,7 @@ func (r Register) Compile(v *object.Vocabulary, revision string) *admissionv1.Va
 			EntryLength, toJSON(strings.Join(r.Entries(), " "))),
 		variables: slices.Concat(objectVariables(v), nameVariables(), []variable{endedVariable}),
 		validations: refuseDeletion("!variables.tagged && !variables.saysNo && size(variables.ended) == 0",
-			`variables.ref + ' is kept, although a replacement has wiped its mark and its tag, which the controller puts back; `+refusal+` ' + variables.target +
+			`variables.ref + ' is kept, although a replacement has wiped its mark and the annotations of Keeper, whose controller puts them back; `+refusal+` ' + variables.target +
 ' (if Keeper is not running' + (variables.container ? ', and all that is in it may be lost' : '') + ': kubectl annotate ' + variables.target + ' ' + variables.endsKeep + ')'`),
 	}
 	for _, resource := range r.Resources {

@@ -21,7 +21,7 @@ const ReinstallName = "keeper-reinstall"
 func Reinstall(settings object.Settings) *admission.ValidatingAdmissionPolicyApplyConfiguration {
 	// A later revision has the history, and the old values in it. Helm has changed that by then, so a refusal would strand it.
 	firstRecord := map[string]string{"owner": "helm", "status": "pending-install", "version": "1"}
-	const wait = "Keeper has yet to freeze the kept Secrets of an earlier release of this name, and this install could overwrite their values. " +
+	const wait = "Keeper has yet to protect the values of the kept Secrets of an earlier release of this name, and this install could overwrite them. " +
 		"Try again once its controller has done that. "
 	spec := admission.ValidatingAdmissionPolicySpec().
 		WithFailurePolicy(admissionv1.Fail).

@@ -16,10 +16,10 @@ import (
 var (
 	keptDesc        = prometheus.NewDesc("keeper_kept_objects", "Kept objects, by state and by the rule that keeps them.", []string{"state", "reason"}, nil)
 	pendingDesc     = prometheus.NewDesc("keeper_pending_keeps", "Kept objects that Keeper has yet to act on, or cannot read.", nil, nil)
-	unreadyDesc     = prometheus.NewDesc("keeper_unready_releases", "Releases with a failed pass, or a notice that makes their Retention unready, by its reason.", []string{"reason"}, nil)
-	noticesDesc     = prometheus.NewDesc("keeper_notices", "Releases with a notice, by its reason.", []string{"reason"}, nil)
+	unreadyDesc     = prometheus.NewDesc("keeper_unready_releases", "Apps whose Retention is not Ready, or that Keeper has failed to reconcile, by reason.", []string{"reason"}, nil)
+	noticesDesc     = prometheus.NewDesc("keeper_notices", "Apps whose Retention has a notice, by its reason.", []string{"reason"}, nil)
 	blindDesc       = prometheus.NewDesc("keeper_blind", "1 while the controller does not see changes of records, claims, Namespaces, policies or Retentions.", nil, nil)
-	orphansDesc     = prometheus.NewDesc("keeper_orphans", "Kept objects that have left their release.", nil, nil)
+	orphansDesc     = prometheus.NewDesc("keeper_orphans", "Kept objects that have left their app.", nil, nil)
 	orphanBytesDesc = prometheus.NewDesc("keeper_orphan_bytes", "Storage of the claims among the orphans.", nil, nil)
 	waitingDesc     = prometheus.NewDesc("keeper_waiting_uninstalls", "Uninstalls that kept objects are holding up.", nil, nil)
 	enforcedDesc    = prometheus.NewDesc("keeper_guard_enforced", "1 if the last check saw the API server refuse to delete a kept object.", nil, nil)

@@ -123,7 +123,7 @@ func (p *Policy) backlog(facts Facts) backlog {
 
 // enforcement is what the condition Enforced says. soon is true if that is about to change.
 func (p *Policy) enforcement(facts Facts, rule Enforcement) (notice app.Notice, soon bool) {
-	const consequence = "An object is kept only once Keeper has tagged it."
+	const consequence = "An object is kept only once Keeper's controller has seen it."
 	switch {
 	case p.namespace != "" && !facts.Settings.CoversNamespace(p.namespace):
 		return app.NotCoveredNotice("this policy"), false
@@ -200,7 +200,7 @@ func WhyNoMatch(rule app.Rule, namespaces []*object.Object, overridden int) stri
 	case len(rule.Releases) > 0:
 		return "no object of the releases that it names matches it"
 	case len(named) == 0:
-		return "no object of a release matches it, and it names no kind"
+		return "no object of an app matches it, and it names no kind"
 	}
 	return "no object matches it"
 }

@@ -26,7 +26,7 @@ func (c chooser) keepDependencies(wanted []*rendered) error {
 			case o.verdict != release:
 				o.verdict, wanted = keep, append(wanted, o)
 			case takes(o, by):
-				return fmt.Errorf("%s cannot be kept, because it needs %s, which says no in %s: remove that, or say no on both",
+				return fmt.Errorf("%s cannot be kept, because it needs %s, which says %s=false: remove that, or write it on both",
 					c.describe(by), c.describe(o), object.KeepKey)
 			}
 		}

@@ -27,7 +27,7 @@ type entry struct {
 // sections lists those that have entries, the gravest first.
 func sections(r *cascade.Result) []section {
 	trashed, lost := r.Split()
-	storage := section{heading: "Storage that volumes rest on", style: terminal.Yellow}
+	storage := section{heading: "Storage that volumes depend on", style: terminal.Yellow}
 	for _, s := range r.StorageRemovals {
 		e := entry{title: s.String(), sentences: []string{s.Message, s.Fix}, command: s.Command}
 		if s.Effect == cascade.Destroys {

@@ -120,7 +120,7 @@ func TestWhatBecomesOfADisk(t *testing.T) {
 		},
 		"AVolumeInUse":  {rules: byDefault, target: "pv/data", want: "deleted stays 0", says: "stays Terminating while"},
 		"AHeldVolume":   {rules: byDefault, story: deleteClaim, target: "pv/data", want: "deleted trashed 0"},
-		"TheHoldItself": {rules: byDefault, story: deleteClaim, target: holdKey, want: "deleted wiped 2", says: "only the hold keeps its disk"},
+		"TheHoldItself": {rules: byDefault, story: deleteClaim, target: holdKey, want: "deleted wiped 2", says: "only the trash's admission policy keeps its disk"},
 		"ItsBinding":    {rules: byDefault, story: deleteClaim, target: binding, want: "deleted wiped 2", says: "does not count on it"},
 		"TheHoldTogetherWithAClaim": {
 			rules: byDefault, story: func(s *sandbox.Sandbox) { s.Own("namespace/shop", binding) }, target: "namespace/shop", want: "deleted wiped 2",

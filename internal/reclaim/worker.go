@@ -108,13 +108,13 @@ func (w *Worker) Ready() error {
 	case w.controller.Settings().Audit:
 		return nil
 	case waits != nil:
-		return errors.New("the trash's hold stays as it is, since it would release a volume that is to go to the trash: " + *waits)
+		return errors.New("the trash's admission policy stays as it is, since the change would let a disk be wiped that is to go to the trash: " + *waits)
 	case hold.Problem != "" && (!hold.Enforced() || hold.Latest().Encode() != hold.Stored().Encode()):
 		return errors.New(hold.Problem)
 	case hold.Enforced():
 		return nil
 	}
-	return errors.New("the API server does not enforce the trash's hold yet")
+	return errors.New("the API server does not enforce the trash's admission policy yet")
 }
 
 // Run serves until ctx ends.

@@ -85,7 +85,7 @@ func (s *Session) locate(ctx context.Context, t Targets, nested bool) (located, 
 		}
 	}
 	if len(t.Only) > 0 && len(l.objects) > 0 {
-		return l, fmt.Errorf("--kind and --selector choose among the objects of a release, and %s is none", l.objects[0].Ref)
+		return l, fmt.Errorf("--kind and --selector choose among the objects of an app, and %s is not an app", l.objects[0].Ref)
 	}
 	return l, nil
 }

@@ -116,7 +116,7 @@ func TestTheHoldStaysIfAVolumeCannotBeReadOrWritten(t *testing.T) {
 		inScene(t, func(s scene) {
 			s.withVolumes()
 			_, err := s.remove(uninstall.Removal{}, sandbox.Forbid(request))
-			if !strings.Contains(fmt.Sprint(err), "the hold stay") || s.Metadata(hold) == nil {
+			if !strings.Contains(fmt.Sprint(err), "the trash's admission policy stay") || s.Metadata(hold) == nil {
 				s.Errorf("with no right to %s, the hold has gone, or the error does not say that it stays: %v", request, err)
 			}
 		})

@@ -50,7 +50,7 @@ func (d *disks) purge(ctx context.Context) error {
 		d.Did(step)
 	}
 	if slices.ContainsFunc(going, func(v *trashcan.Purged) bool { return v.Left != "" }) {
-		return fmt.Errorf("the hold stays, since the trash is not empty: %w", err)
+		return fmt.Errorf("the trash's admission policy stays, since the trash is not empty: %w", err)
 	}
 	return nil
 }

@@ -92,7 +92,7 @@ func (r *Removal) Run(ctx context.Context) error {
 		}
 	}
 	if err != nil {
-		return fmt.Errorf("the guard and the hold stay, since disks could be lost without them: %w", err)
+		return fmt.Errorf("the guard and the trash's admission policy stay, since disks could be lost without them: %w", err)
 	}
 	// The confinement has to outlast the rights that it narrows.
 	if err := r.deleteAll(ctx, slices.Concat(unguarding, own[install.ControllerPart], own[install.RBACPart], compiled, unconfining)); err != nil {
@@ -129,7 +129,7 @@ func (r *Removal) removeHold(ctx context.Context, volumes *disks) (err error) {
 		}
 	}
 	if err := volumes.saveHeld(ctx); err != nil {
-		return fmt.Errorf("the hold stays, since disks could be lost without it: %w", err)
+		return fmt.Errorf("the trash's admission policy stays, since disks could be lost without it: %w", err)
 	}
 	if err := r.deleteAll(ctx, hold); err != nil {
 		return err

@@ -41,11 +41,11 @@ func (r *Removal) restore(ctx context.Context) error {
 		switch {
 		case r.DryRun:
 		case len(left.patches)+len(left.edits) > 0:
-			return errors.New("tags or seals keep coming back: stop every `keeper run` outside the cluster"), nil
+			return errors.New("Keeper's annotations or its edits of Helm's records keep coming back: stop every `keeper run` outside the cluster"), nil
 		case len(left.busy) > 0:
 			return fmt.Errorf("%s has an operation pending: let that finish, or roll it back", left.busy[0].Title()), nil
 		case len(left.unread) > 0:
-			return nil, fmt.Errorf("tags may be left on %s", strings.Join(left.unread, "; "))
+			return nil, fmt.Errorf("some of Keeper's annotations may be left on %s", strings.Join(left.unread, "; "))
 		}
 		return nil, nil
 	})
@@ -57,7 +57,7 @@ func (r *Removal) findUndo(ctx context.Context) (undo, error) {
 	if err != nil {
 		return left, err
 	}
-	progress := terminal.NewProgress(r.Screen, "Looking for tags")
+	progress := terminal.NewProgress(r.Screen, "Looking for Keeper's annotations")
 	defer progress.Close()
 	found := r.Client.Live().Survey(ctx, progress, func(o *object.Object) bool {
 		return !plan.UndoPatch(o, entries.of(o)).Empty()

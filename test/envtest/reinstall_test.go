@@ -47,7 +47,7 @@ func TestAReinstallWhileKeeperIsDownDoesNotOverwriteThePassword(t *testing.T) {
 		if h.Bare {
 			return
 		}
-		again.Fails("Keeper has yet to freeze")
+		again.Fails("Keeper has yet to protect the values")
 		h.NoRecords("db")
 
 		h.Shell(offered(h.Story, again.Stderr, `kubectl annotate .*unfrozen\.db-`)).OK()
@@ -85,7 +85,7 @@ func TestOnlyAReinstallThatMayDrawAPasswordWaitsForKeeper(t *testing.T) {
 	backup := h.Get(h.Ref("ConfigMap", "sh.helm.release.v1.db.v1"))
 	backup.SetResourceVersion("")
 	h.Do("uninstall", "db").OK()
-	h.Deploy("db", withKey("")).Fails("Keeper has yet to freeze")
+	h.Deploy("db", withKey("")).Fails("Keeper has yet to protect the values")
 	h.Check(h.Client.Create(h.Context(), backup))
 	h.Do("uninstall", "db").OK()
 

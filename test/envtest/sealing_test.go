@@ -49,7 +49,7 @@ func TestIdenticalUpgradesOnlyPutASealOff(t *testing.T) {
 		h.Sealed("db", claim)
 		h.Deploy("db", world.Values{}).OK()
 	}
-	h.Contains(h.Event(h.Ref("Retention.keeper.dev", "db"), "SealingLate"), "after each of 6 seals", "keeper.dev/sealing=early")
+	h.Contains(h.Event(h.Ref("Retention.keeper.dev", "db"), "SealingLate"), "each of the 6 times that Keeper sealed", "keeper.dev/sealing=early")
 	h.Sealed("db", claim)
 	h.Do("uninstall", "db").OK()
 }

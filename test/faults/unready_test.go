@@ -111,7 +111,7 @@ func TestNothingIsReadyWhileARequestKeepsFailing(t *testing.T) {
 	}{
 		"ClaimNotFound":      {http.MethodPatch, "/data-db-0", 404, "NotApplied", "ObjectNotWritable", "data-db-0 cannot be changed"},
 		"RetentionForbidden": {http.MethodPost, "/retentions", 403, "NotApplied", "", "writing its Retention is forbidden"},
-		"RetentionNotFound":  {http.MethodPost, "/retentions", 404, "NotApplied", "", "no place for a Retention"},
+		"RetentionNotFound":  {http.MethodPost, "/retentions", 404, "NotApplied", "", "its Retention cannot be made"},
 		"RetentionInvalid":   {http.MethodPut, "/retentions/db", 422, "NotApplied", "PassFailed", "cannot write Retention"},
 		"RecordFails":        {http.MethodPut, record, 500, "NotApplied", "PassFailed", "cannot edit Secret"},
 		"RecordNotFound":     {http.MethodGet, record, 404, "NotApplied", "PassFailed", "404 NotFound"},

@@ -73,7 +73,7 @@ func TestTheAuditNamesTheHalfOfAKeep(t *testing.T) {
 	s.deploy("db", options{}, s.configMap("prune", syncOptions("Prune=false")), s.configMap("delete", syncOptions("Delete=false")),
 		s.claim("helm", "annotations: {helm.sh/resource-policy: keep}"), s.configMap("whole", syncOptions("Prune=false,Delete=false")))
 	s.Contains(s.Keeper("audit").Stdout, "3 problems",
-		"it stops a prune, and without Delete=false not the deletion of the Application",
+		"it stops a prune, but without Delete=false the object goes when the Application is deleted",
 		"ConfigMap "+s.NS+"/delete says argocd.argoproj.io/sync-options=Delete=false, which Argo CD ignores when it prunes. That is half a keep",
 		"says helm.sh/resource-policy=keep, which Argo CD ignores when it prunes. That is half a keep")
 }

@@ -111,7 +111,7 @@ func TestAChartThatGoesWithItsReleaseWipesWhatIsHeld(t *testing.T) {
 	s.Bare = false
 	own := (&world.Story{T: t, World: s.World, NS: object.Namespace}).Helm(4)
 	notes := own.Do("install", "keeper", testenv.RepoRoot()+"/charts/keeper", "--create-namespace", "--set", "keepOnUninstall=false").OK()
-	s.Contains(notes, "The trash is on", "set the value trash to false", "wipes the disks which are held")
+	s.Contains(notes, "The trash is on", "set the value trash to false", "wipes the disks of deleted claims")
 	s.StartKeeper()
 	d := putDisksAtStake(s)
 	own.Do("uninstall", "keeper").OK()
