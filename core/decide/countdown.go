@@ -117,8 +117,8 @@ func (d *Decision) joinsCountdown(v *Verdict) bool {
 // inUse reports whether a Pod mounts the object, or another tool applies it.
 func (d *Decision) inUse(v *Verdict) bool {
 	appliers := len(v.Object.Pruners())
-	if d.NamesOnly() && d.Signed(v.Object) {
-		appliers-- // this app's own sign stays on what it has left
+	if d.NamesOnly() && d.Signed(v.Object) || v.Object.SignIsLeftOver() {
+		appliers-- // an app's sign stays on what it has left
 	}
 	return appliers > 0 || slices.ContainsFunc(d.Users.Of(v.Ref), func(u *object.User) bool { return u.Running })
 }

@@ -1,6 +1,9 @@
 package object
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+)
 
 // This file answers "whose is this object?" as far as the object alone tells. app.Snapshot.LeadsBack also asks the app.
 
@@ -37,6 +40,12 @@ func (o *Object) AlertedAs() (Ref, bool) {
 
 // LeftBy reads LeftByKey.
 func (o *Object) LeftBy() (AppKey, bool) { return parseAppKey(o.Annotations[LeftByKey]) }
+
+// SignIsLeftOver reports whether an app has left the object behind, and no other has put its sign on it since.
+func (o *Object) SignIsLeftOver() bool {
+	former, left := o.LeftBy()
+	return left && !slices.ContainsFunc(o.AppliedBy(), func(sign AppKey) bool { return !sign.Means(former) })
+}
 
 // NamesApp reports whether App returns that one.
 func (o *Object) NamesApp(key AppKey) bool {
