@@ -78,6 +78,7 @@ func (a *application) apply(ctx context.Context, actions []plan.Action) error {
 	if len(a.refused) > known {
 		return errRefused
 	}
+	a.Patience.forgive(a.snapshot, a.done)
 	return nil
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/plan"
 )
 
 // What was undone is written again so many times at once, and from then on once in each pause.
@@ -36,21 +37,38 @@ type contest struct {
 
 // spent reports whether the patch has been undone too often to be made now.
 func (p *Patience) spent(s *app.Snapshot, patch object.Patch) bool {
-	return p != nil && patch.Again && p.budget(s, patch).Tokens() < 1
+	return p != nil && mayBeUndone(patch) && p.budget(s, patch).Tokens() < 1
 }
 
 // spend counts a patch that took effect. One that met a conflict was not undone.
 func (p *Patience) spend(s *app.Snapshot, patch object.Patch) {
-	if p != nil && patch.Again {
+	if p != nil && mayBeUndone(patch) {
 		p.budget(s, patch).Allow()
 	}
 }
 
-func (p *Patience) budget(s *app.Snapshot, patch object.Patch) *rate.Limiter {
+// mayBeUndone is true for a first tag too: a rival that is quick enough undoes that before the Retention can remember the object.
+func mayBeUndone(patch object.Patch) bool { return patch.Again || patch.Purpose == object.PurposeTag }
+
+// forgive forgets the first tags of a plan that was applied to its end.
+func (p *Patience) forgive(s *app.Snapshot, done []plan.Action) {
+	for _, action := range done {
+		if patch, ok := action.(object.Patch); ok && p != nil && !patch.Again && mayBeUndone(patch) {
+			p.budgets.Delete(contestOf(s, patch))
+		}
+	}
+}
+
+func contestOf(s *app.Snapshot, patch object.Patch) contest {
 	key := contest{object: patch.Object.UID, purpose: patch.Purpose, release: s.Key}
 	if head := s.Head(); head != nil {
 		key.record = head.Record.UID
 	}
+	return key
+}
+
+func (p *Patience) budget(s *app.Snapshot, patch object.Patch) *rate.Limiter {
+	key := contestOf(s, patch)
 	budget, known := p.budgets.Get(key)
 	if !known {
 		budget = rate.NewLimiter(rate.Every(rewritePause), rewrites)

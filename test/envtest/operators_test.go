@@ -141,12 +141,9 @@ func TestKeeperGivesWayWhenItsTagIsUndoneAgainAndAgain(t *testing.T) {
 	stop := operate(s, secret, func(seen *corev1.Secret) bool {
 		_, had := seen.Annotations[object.TagAnnotation]
 		delete(seen.Annotations, object.TagAnnotation)
-		return had && seen.Annotations["fight"] != ""
+		return had
 	})
 	s.On(secret, "annotate", object.KeepKey+"=true").OK()
-	// A write counts as a rewrite only once the Retention remembers the object.
-	s.Holds(object.Unmanaged, v1alpha1.StateGuarded, secret)
-	s.On(secret, "annotate", "fight=true").OK()
 	s.Contains(s.NotReady(object.Unmanaged, "ObjectNotWritable"), secret.String(), "another controller")
 	s.On(secret, "delete", "--dry-run=server").Fails("is kept")
 	if n := patchesOf(s, secret); n > 20 {
