@@ -15,6 +15,7 @@ import (
 	"keeper.dev/keeper/adapters/rook"
 	"keeper.dev/keeper/adapters/temporary"
 	"keeper.dev/keeper/adapters/terraform"
+	"keeper.dev/keeper/adapters/tilt"
 	"keeper.dev/keeper/adapters/velero"
 	"keeper.dev/keeper/adapters/werf"
 	"keeper.dev/keeper/core/app"
@@ -30,6 +31,7 @@ func All(more ...app.Adapter) *app.Tools {
 		kapp.Adapter{},
 		kpt.Adapter{},
 		werf.Adapter{},
+		tilt.Adapter{},
 		terraform.Adapter{},
 		temporary.Claims{},
 		rook.Ceph{},

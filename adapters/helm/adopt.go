@@ -44,7 +44,7 @@ func (h Handover) done(o *object.Object) bool {
 // NeedsMark says why the object has to be marked before it moves. It is empty if its keep, if any, moves with it.
 func (h Handover) NeedsMark(s object.Settings, o *object.Object) string {
 	switch source := o.KeptFor(); {
-	case len(s.Marks(o)) > 0 && !o.SaysNo():
+	case s.HasLastingMark(o) && !o.SaysNo():
 	case h.StillListed != nil:
 		return h.StillListed.Title() + " still lists it"
 	case h.done(o), o.SaysNo(), source == "", source == object.KeptForChart:
@@ -70,7 +70,7 @@ func (h Handover) Patch(s object.Settings, o *object.Object) object.Patch {
 		return patch
 	}
 	if source := o.KeptFor(); source != "" && source != object.KeptForDependents && source != object.KeptForChart {
-		if source = object.KeptForAdoption; len(s.Marks(o)) > 0 {
+		if source = object.KeptForAdoption; s.HasLastingMark(o) {
 			source = ""
 		}
 		patch.WantKeptFor(source)

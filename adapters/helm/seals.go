@@ -78,7 +78,8 @@ func (p *planner) editRecord(r Record, want func(manifest.Document) manifest.Edi
 	case len(sealed) == 0:
 	case p.Removing() && p.Parent.Uninstall.Denial == DenialRetry:
 		action.reason = "SealedForRetry"
-		action.message = fmt.Sprintf("One failed uninstall of release %s is expected: the guard refused to delete %s. %s's retry skips that, and finishes.",
+		action.message = fmt.Sprintf("One failed uninstall of release %s is expected: the guard refused to delete %s. %s's retry skips that, and finishes. "+
+			"To avoid both the failure and the wait next time, have the chart or a post-renderer give those objects helm.sh/resource-policy: keep.",
 			p.Key, phrase.Some(sealed, mostNamed), p.Parent.Tool)
 	default:
 		action.reason = "Sealed"

@@ -16,6 +16,9 @@ type RetentionSpec struct {
 	// Reason is the note that was given with Keep.
 	// +optional
 	Reason string `json:"reason,omitempty"`
+	// KeepUntil is when Keep ends, if it was given with --for.
+	// +optional
+	KeepUntil *metav1.Time `json:"keepUntil,omitempty"`
 	// What Keeper remembers of each kept object.
 	// +listType=atomic
 	// +optional

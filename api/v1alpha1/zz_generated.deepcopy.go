@@ -506,6 +506,10 @@ func (in *RetentionSpec) DeepCopyInto(out *RetentionSpec) {
 			(*in)[i].DeepCopyInto(&(*out)[i])
 		}
 	}
+	if in.KeepUntil != nil {
+		in, out := &in.KeepUntil, &out.KeepUntil
+		*out = (*in).DeepCopy()
+	}
 	if in.Kept != nil {
 		in, out := &in.Kept, &out.Kept
 		*out = make([]RememberedKeep, len(*in))

@@ -11,7 +11,7 @@ includeNamespaces: []
 excludeNamespaces: []
 
 # The tools whose keep annotations count as marks. Empty means all.
-# Any of: keeper, helm, flux, flux-operator, argocd, kapp, kpt, werf
+# Any of: keeper, helm, flux, flux-operator, argocd, kapp, kpt, werf, tilt
 dialects: []
 
 # What to keep along with a kept object. Empty means the first four.

@@ -149,7 +149,7 @@ spec:
                 x-kubernetes-list-type: atomic
               keep:
                 description: Keep selects the objects to keep. Any entry may match.
-                  One that names no kind, such as {}, selects only objects of releases.
+                  One that names no kind, such as {}, selects only objects of apps.
                 items:
                   description: ObjectSelector matches the objects that pass each of
                     its fields.
@@ -225,7 +225,7 @@ spec:
               namespaceSelector:
                 description: |-
                   NamespaceSelector selects by the labels of an object's Namespace. A Namespace goes by its own,
-                  and another cluster-scoped object by those of its release's. The default is every namespace.
+                  and another cluster-scoped object by those of its app's. The default is every namespace.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -288,8 +288,8 @@ spec:
                 x-kubernetes-list-type: atomic
               retainFor:
                 description: |-
-                  RetainFor is how long after a release's removal the keep is taken back, in
-                  weeks, days, hours, minutes and seconds, such as 30d or 1d12h. For an object of no release it
+                  RetainFor is how long after an app's removal the keep is taken back, in
+                  weeks, days, hours, minutes and seconds, such as 30d or 1d12h. For an object of no app it
                   counts from when its owner went. Keeper does not delete the object. The default is for ever.
                 maxLength: 40
                 pattern: ^([0-9]{1,6}(\.[0-9]{1,3})?(w|d|h|m|s)){1,5}$
@@ -315,8 +315,8 @@ spec:
             properties:
               conditions:
                 description: |-
-                  Conditions are Enforced (the API server has the policy's rule), Ready (what it selects
-                  also has its tags, seals and dependencies), Reconciling and Stalled.
+                  Conditions are Enforced (the API server has the policy's rule), Ready (tools also skip
+                  what it selects, and what that depends on is kept), Reconciling and Stalled.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -557,7 +557,7 @@ spec:
                 x-kubernetes-list-type: atomic
               keep:
                 description: Keep selects the objects to keep. Any entry may match.
-                  One that names no kind, such as {}, selects only objects of releases.
+                  One that names no kind, such as {}, selects only objects of apps.
                 items:
                   description: ObjectSelector matches the objects that pass each of
                     its fields.
@@ -643,8 +643,8 @@ spec:
                 x-kubernetes-list-type: atomic
               retainFor:
                 description: |-
-                  RetainFor is how long after a release's removal the keep is taken back, in
-                  weeks, days, hours, minutes and seconds, such as 30d or 1d12h. For an object of no release it
+                  RetainFor is how long after an app's removal the keep is taken back, in
+                  weeks, days, hours, minutes and seconds, such as 30d or 1d12h. For an object of no app it
                   counts from when its owner went. Keeper does not delete the object. The default is for ever.
                 maxLength: 40
                 pattern: ^([0-9]{1,6}(\.[0-9]{1,3})?(w|d|h|m|s)){1,5}$
@@ -670,8 +670,8 @@ spec:
             properties:
               conditions:
                 description: |-
-                  Conditions are Enforced (the API server has the policy's rule), Ready (what it selects
-                  also has its tags, seals and dependencies), Reconciling and Stalled.
+                  Conditions are Enforced (the API server has the policy's rule), Ready (tools also skip
+                  what it selects, and what that depends on is kept), Reconciling and Stalled.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -820,9 +820,9 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          Retention shows what Keeper keeps of one Helm release, and why. Keeper writes
-          it in the namespace of the release's records, under the release's name, and
-          removes it when nothing is kept any more. It outlives the release.
+          Retention shows what Keeper keeps of one app, and why. An app is a Helm release, a Flux Kustomization
+          or an Argo CD Application. Keeper writes the Retention beside the app's records, names it
+          after the app, and removes it when nothing is kept any more. It outlives the app.
         properties:
           apiVersion:
             description: |-
@@ -860,7 +860,7 @@ spec:
                 type: boolean
               keep:
                 description: Keep selects what "keeper keep release/NAME" has asked
-                  for. An entry of {} keeps the whole release.
+                  for. An entry of {} keeps the whole app.
                 items:
                   description: ObjectSelector matches the objects that pass each of
                     its fields.
@@ -927,6 +927,10 @@ spec:
                 maxItems: 100
                 type: array
                 x-kubernetes-list-type: atomic
+              keepUntil:
+                description: KeepUntil is when Keep ends, if it was given with --for.
+                format: date-time
+                type: string
               lastSeal:
                 description: LastSeal lets Keeper notice a controller that answers
                   each seal with an upgrade.
@@ -964,8 +968,8 @@ spec:
                         so that no chart and no commit may take it back.
                       type: boolean
                     causes:
-                      description: Causes are the reasons to keep the object that
-                        do not stand on it.
+                      description: Causes are the reasons to keep the object other
+                        than its own marks.
                       items:
                         description: Cause is a policy, a parent or another object
                           for whose sake an object is kept.
@@ -994,7 +998,7 @@ spec:
                             type: object
                           lapsingSince:
                             description: LapsingSince is when the source stopped asking,
-                              with the release still installed.
+                              with the app still installed.
                             format: date-time
                             type: string
                           reason:
@@ -1029,7 +1033,7 @@ spec:
                         outlived.
                       type: string
                     droppedAt:
-                      description: DroppedAt is when a revision of the release ceased
+                      description: DroppedAt is when a revision of the app ceased
                         to list or mount the claim.
                       format: date-time
                       type: string
@@ -1042,13 +1046,12 @@ spec:
                       type: string
                     inApp:
                       description: InApp is true if the object was part of the installed
-                        release when Keeper last looked. Its leaving then counts as
-                        a save.
+                        app when Keeper last looked. Its leaving then counts as a
+                        save.
                       type: boolean
                     inUse:
                       description: InUse is true while a Pod or another tool uses
-                        what the removed release has left. retainFor does not count
-                        meanwhile.
+                        what the removed app has left. retainFor does not count meanwhile.
                       type: boolean
                     kind:
                       description: Kind is the object's kind, such as PersistentVolumeClaim.
@@ -1086,8 +1089,7 @@ spec:
                       type: string
                     ownerGoneAt:
                       description: OwnerGoneAt is when Keeper saw the last owner of
-                        an object of no release go. A policy's retainFor counts from
-                        it.
+                        an object of no app go. A policy's retainFor counts from it.
                       format: date-time
                       type: string
                     saved:
@@ -1122,7 +1124,8 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               parent:
-                description: Parent is what drives the release, or drove it last.
+                description: Parent is what drives the app or drove it last, such
+                  as a HelmRelease.
                 properties:
                   group:
                     description: Group is the API group; empty for the core group.
@@ -1170,7 +1173,7 @@ spec:
                   seen, would have left all its objects behind.
                 type: boolean
               removedAt:
-                description: RemovedAt is when Keeper saw the release gone. A policy's
+                description: RemovedAt is when Keeper saw the app gone. A policy's
                   retainFor counts from it.
                 format: date-time
                 type: string
@@ -1184,8 +1187,8 @@ spec:
                         so that no chart and no commit may take it back.
                       type: boolean
                     causes:
-                      description: Causes are the reasons to keep the object that
-                        do not stand on it.
+                      description: Causes are the reasons to keep the object other
+                        than its own marks.
                       items:
                         description: Cause is a policy, a parent or another object
                           for whose sake an object is kept.
@@ -1214,7 +1217,7 @@ spec:
                             type: object
                           lapsingSince:
                             description: LapsingSince is when the source stopped asking,
-                              with the release still installed.
+                              with the app still installed.
                             format: date-time
                             type: string
                           reason:
@@ -1249,7 +1252,7 @@ spec:
                         outlived.
                       type: string
                     droppedAt:
-                      description: DroppedAt is when a revision of the release ceased
+                      description: DroppedAt is when a revision of the app ceased
                         to list or mount the claim.
                       format: date-time
                       type: string
@@ -1262,13 +1265,12 @@ spec:
                       type: string
                     inApp:
                       description: InApp is true if the object was part of the installed
-                        release when Keeper last looked. Its leaving then counts as
-                        a save.
+                        app when Keeper last looked. Its leaving then counts as a
+                        save.
                       type: boolean
                     inUse:
                       description: InUse is true while a Pod or another tool uses
-                        what the removed release has left. retainFor does not count
-                        meanwhile.
+                        what the removed app has left. retainFor does not count meanwhile.
                       type: boolean
                     kind:
                       description: Kind is the object's kind, such as PersistentVolumeClaim.
@@ -1306,8 +1308,7 @@ spec:
                       type: string
                     ownerGoneAt:
                       description: OwnerGoneAt is when Keeper saw the last owner of
-                        an object of no release go. A policy's retainFor counts from
-                        it.
+                        an object of no app go. A policy's retainFor counts from it.
                       format: date-time
                       type: string
                     saved:
@@ -1409,8 +1410,8 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               dependencies:
-                description: Dependencies lists the objects outside the release that
-                  are kept because kept objects depend on them.
+                description: Dependencies lists the objects outside the app that are
+                  kept because kept objects depend on them.
                 items:
                   description: ObjectStatus is the verdict on one object and how far
                     it holds.
@@ -1451,10 +1452,13 @@ spec:
                       type: object
                     source:
                       description: Source is what asked for it, such as the mark.
+                        For a dependency it is "holds" and the kept object that needs
+                        this one.
                       type: string
                     state:
-                      description: State is Sealed, Guarded, Orphaned, Unguarded,
-                        Released, Pending, Audited or Unknown.
+                      description: |-
+                        State is Sealed, Guarded, Orphaned, Unguarded, Released, Pending, Audited or Unknown.
+                        Released means that Keeper has taken out the chart's keep, so that an uninstall deletes the object. It is not a PersistentVolume's phase.
                       type: string
                     until:
                       description: Until is when the keep will be taken back, if a
@@ -1481,8 +1485,8 @@ spec:
                 description: Notices are things to know or to do. The Ready condition
                   repeats the most urgent.
                 items:
-                  description: Notice is one thing that Keeper has to say about a
-                    release.
+                  description: Notice is one thing that Keeper has to say about an
+                    app.
                   properties:
                     message:
                       description: Message names the object, the consequence and the
@@ -1540,10 +1544,13 @@ spec:
                       type: object
                     source:
                       description: Source is what asked for it, such as the mark.
+                        For a dependency it is "holds" and the kept object that needs
+                        this one.
                       type: string
                     state:
-                      description: State is Sealed, Guarded, Orphaned, Unguarded,
-                        Released, Pending, Audited or Unknown.
+                      description: |-
+                        State is Sealed, Guarded, Orphaned, Unguarded, Released, Pending, Audited or Unknown.
+                        Released means that Keeper has taken out the chart's keep, so that an uninstall deletes the object. It is not a PersistentVolume's phase.
                       type: string
                     until:
                       description: Until is when the keep will be taken back, if a
@@ -1572,7 +1579,7 @@ spec:
               policies:
                 description: Policies counts what each policy keeps here.
                 items:
-                  description: PolicyTally is what one policy keeps of one release.
+                  description: PolicyTally is what one policy keeps of one app.
                   properties:
                     objects:
                       description: Objects is the number of objects.
@@ -1595,20 +1602,23 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               release:
-                description: Release is the Helm status of the newest revision, or
-                  "gone".
+                description: Release is the status of the app, such as that of a Helm
+                  release's newest revision. It is "gone" for a removed app, and "none"
+                  for the objects of no app.
                 type: string
               revision:
                 description: Revision is the newest revision.
                 type: integer
               sealing:
-                description: Sealing says when the record is sealed.
+                description: 'Sealing says when Keeper edits Helm''s record so that
+                  an uninstall skips kept objects: early at each revision, or late
+                  once an uninstall has begun.'
                 enum:
                 - early
                 - late
                 type: string
               tool:
-                description: Tool names what drives the release.
+                description: Tool names what drives the app.
                 type: string
             type: object
         type: object
@@ -1840,8 +1850,9 @@ spec:
               put in the trash.
             properties:
               conditions:
-                description: Conditions are Ready (the API server holds the volumes,
-                  and each has its time noted on it), Reconciling and Stalled.
+                description: Conditions are Ready (the API server keeps the disks
+                  of deleted claims from being wiped, and each has its time noted
+                  on it), Reconciling and Stalled.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

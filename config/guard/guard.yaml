@@ -116,7 +116,8 @@ spec:
         oldObject.metadata.?annotations[?'kapp.k14s.io/delete-strategy'].hasValue() ||
         oldObject.metadata.?annotations[?'cli-utils.sigs.k8s.io/on-remove'].hasValue() ||
         oldObject.metadata.?annotations[?'client.lifecycle.config.k8s.io/deletion'].hasValue() ||
-        oldObject.metadata.?annotations[?'werf.io/resource-policy'].hasValue())
+        oldObject.metadata.?annotations[?'werf.io/resource-policy'].hasValue() ||
+        oldObject.metadata.?annotations[?'tilt.dev/down-policy'].hasValue())
     name: noteworthy
   matchConstraints:
     matchPolicy: Equivalent
@@ -253,13 +254,13 @@ spec:
   - expression: |-
       'keeper.dev/override' in variables.annotations && !(variables.annotations['keeper.dev/override'].trim().lowerAscii() in ["false","no","n","off","0"]) &&
         (variables.claim || !variables.hook)
-        ? 'keeper.dev/override=true' :
+        ? (string(variables.annotations['keeper.dev/override']).matches('^until [0-9TZ:-]{20}$') ? 'keeper.dev/override=' + string(variables.annotations['keeper.dev/override']) : 'keeper.dev/override=true') :
       'keeper.dev/keep' in variables.annotations && !(variables.annotations['keeper.dev/keep'].trim().lowerAscii() in ["false","no","n","off","0"]) &&
         (variables.claim || !variables.hook)
-        ? 'keeper.dev/keep=true' :
+        ? (string(variables.annotations['keeper.dev/keep']).matches('^until [0-9TZ:-]{20}$') ? 'keeper.dev/keep=' + string(variables.annotations['keeper.dev/keep']) : 'keeper.dev/keep=true') :
       'keeper.dev/keep' in variables.labels && !(variables.labels['keeper.dev/keep'].trim().lowerAscii() in ["false","no","n","off","0"]) &&
         (variables.claim || !variables.hook)
-        ? 'keeper.dev/keep=true' :
+        ? (string(variables.labels['keeper.dev/keep']).matches('^until [0-9TZ:-]{20}$') ? 'keeper.dev/keep=' + string(variables.labels['keeper.dev/keep']) : 'keeper.dev/keep=true') :
       'helm.sh/resource-policy' in variables.annotations && variables.annotations['helm.sh/resource-policy'].trim().lowerAscii() in ["keep"] &&
         (size(variables.dialects) == 0 || 'helm' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
         (!variables.copiedTag || variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:helm.sh/resource-policy'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"])) &&
@@ -326,6 +327,12 @@ spec:
         (variables.inRelease || variables.attached || variables.holdsData) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:werf.io/resource-policy'].hasValue()) ||
           variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:werf.io/resource-policy'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'werf.io/resource-policy' :
+      'tilt.dev/down-policy' in variables.annotations && variables.annotations['tilt.dev/down-policy'] in ["keep"] &&
+        (size(variables.dialects) == 0 || 'tilt' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
+        (!variables.copiedTag || variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:tilt.dev/down-policy'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"])) &&
+        (variables.inRelease || variables.attached || variables.holdsData) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:tilt.dev/down-policy'].hasValue()) ||
+          variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:tilt.dev/down-policy'].hasValue() && w.?manager.orValue('') != 'keeper'))
+        ? 'tilt.dev/down-policy=keep' :
       ''
     name: mark
   - expression: |-
@@ -342,7 +349,8 @@ spec:
         (size(variables.dialects) == 0 || 'kapp' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kapp.k14s.io/delete-strategy'].hasValue() ||
         (size(variables.dialects) == 0 || 'kpt' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:cli-utils.sigs.k8s.io/on-remove'].hasValue() ||
         (size(variables.dialects) == 0 || 'kpt' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:client.lifecycle.config.k8s.io/deletion'].hasValue() ||
-        (size(variables.dialects) == 0 || 'werf' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:werf.io/resource-policy'].hasValue())) :
+        (size(variables.dialects) == 0 || 'werf' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:werf.io/resource-policy'].hasValue() ||
+        (size(variables.dialects) == 0 || 'tilt' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:tilt.dev/down-policy'].hasValue())) :
       (variables.controlled || request.kind.group == '' && request.kind.kind == 'Endpoints') &&
       !variables.writers.exists(w, !(w.?manager.orValue('') in ["keeper","kube-controller-manager"]) &&
         (w.?manager.orValue('') in ["helm-operator"] || !w.?fieldsV1[?'f:metadata'][?'f:ownerReferences'].hasValue()) && (
@@ -358,7 +366,8 @@ spec:
         (size(variables.dialects) == 0 || 'kapp' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kapp.k14s.io/delete-strategy'].hasValue() ||
         (size(variables.dialects) == 0 || 'kpt' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:cli-utils.sigs.k8s.io/on-remove'].hasValue() ||
         (size(variables.dialects) == 0 || 'kpt' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:client.lifecycle.config.k8s.io/deletion'].hasValue() ||
-        (size(variables.dialects) == 0 || 'werf' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:werf.io/resource-policy'].hasValue()))
+        (size(variables.dialects) == 0 || 'werf' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:werf.io/resource-policy'].hasValue() ||
+        (size(variables.dialects) == 0 || 'tilt' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:tilt.dev/down-policy'].hasValue()))
     name: inherited
   - expression: oldObject.metadata.name == 'keeper-guard-check' && request.kind.group
       == '' && request.kind.kind == 'ConfigMap' && request.namespace == 'keeper-system'
@@ -403,10 +412,10 @@ spec:
     name: because
   - expression: variables.mark == '' && variables.keptFor == 'dependents'
     name: dependent
-  - expression: '(variables.dependent ? '' is kept because kept objects depend on
-      it, by '' : '' is kept by '') + variables.lockedBy + variables.because + '',
-      which is locked: neither keeper unkeep nor keeper.dev/keep=false frees it; ask
-      whoever administers that policy'''
+  - expression: '(variables.dependent ? '' is kept because it is needed by objects
+      that are kept by '' : '' is kept by '') + variables.lockedBy + variables.because
+      + '', which is locked: neither keeper unkeep nor keeper.dev/keep=false frees
+      it; ask whoever administers that policy'''
     name: lockedMessage
   - expression: |-
       ' is kept because kept objects depend on it' + (variables.container ? ', and its deletion would delete them' : '') +
@@ -486,11 +495,11 @@ spec:
       scope: '*'
   validations:
   - expression: size(variables.secrets) == 0
-    message: Keeper has yet to freeze the kept Secrets of an earlier release of this
-      name, and this install could overwrite their values. Try again once its controller
-      has done that. The way with kubectl alone is in docs/dependencies.md
+    message: Keeper has yet to protect the values of the kept Secrets of an earlier
+      release of this name, and this install could overwrite them. Try again once
+      its controller has done that. The way with kubectl alone is in docs/dependencies.md
     messageExpression: |-
-      'Keeper has yet to freeze the kept Secrets of an earlier release of this name, and this install could overwrite their values. Try again once its controller has done that. With kubectl alone, run: ' +
+      'Keeper has yet to protect the values of the kept Secrets of an earlier release of this name, and this install could overwrite them. Try again once its controller has done that. With kubectl alone, run: ' +
       variables.secrets.map(s, 'kubectl annotate --overwrite secret/' + s[1] + ' -n ' + s[0] + ' keeper.dev/frozen=true && ').join() +
       'kubectl annotate namespace/' + request.namespace + ' ' + variables.key + '-'
     reason: Forbidden

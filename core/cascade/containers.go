@@ -54,7 +54,11 @@ func (w *Walk) empty(n *Node) {
 
 func (w *Walk) contents(container object.Ref) []*object.Object {
 	if container.GroupKind() == object.NamespaceKind {
-		return w.ownedIn(container.Name).objects
+		index := w.ownedIn(container.Name)
+		for p, why := range index.unread {
+			w.Missed(object.NewRef(p.Kind, p.Namespace, ""), why, false) // a Namespace takes marked objects too
+		}
+		return index.objects
 	}
 	kind, err := w.Kinds.DefinedBy(container.Name)
 	if w.Missed(container, phrase.Cause(err), true); kind == nil {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -24,6 +25,12 @@ type (
 	ownershipIn  string
 	lastingKinds struct{}
 )
+
+// beyondAdmins are the namespaced kinds that the role admin may not list, in some or all versions of Kubernetes.
+var beyondAdmins = []schema.GroupKind{
+	{Kind: "PodTemplate"}, {Group: "storage.k8s.io", Kind: "CSIStorageCapacity"},
+	{Group: "resource.k8s.io", Kind: "ResourceClaim"}, {Group: "resource.k8s.io", Kind: "ResourceClaimTemplate"},
+}
 
 func (r *Reading) index(namespace string) *ownership {
 	index := &ownership{byOwner: map[types.UID][]*object.Object{}, unread: map[Place]string{}, ownerPlaces: sets.New[Place]()}
@@ -60,7 +67,15 @@ func (w *Walk) ownedIn(namespace string) *ownership {
 		isParentKind := slices.ContainsFunc(w.controllers, func(c Controller) bool { return slices.Contains(c.ParentKinds(), p.Kind) })
 		hasOwners := index.ownerPlaces.Has(p) || namespace == "" && slices.ContainsFunc(index.ownerPlaces.UnsortedList(), func(o Place) bool { return o.Kind == p.Kind })
 		ref := object.NewRef(p.Kind, p.Namespace, "")
-		w.Missed(ref, why, holdsData(p.Kind) || isParentKind || hasOwners)
+		mayHideData := holdsData(p.Kind) || isParentKind || hasOwners
+		// Else only the garbage collector would come to such an object. The guard refuses that a marked one, and nobody
+		// marks the few kinds of Kubernetes' own that it leaves out of a namespace's admin role.
+		guarded := w.guard.Enforced() && !w.guardGoes && namespace != "" && w.guard.Settings.CoversNamespace(namespace)
+		if !mayHideData && (guarded || slices.Contains(beyondAdmins, p.Kind)) {
+			w.missedAside(ref, why)
+		} else {
+			w.Missed(ref, why, mayHideData)
+		}
 		w.hiddenOwners = w.hiddenOwners || hasOwners
 	}
 	return index

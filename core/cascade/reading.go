@@ -122,6 +122,13 @@ func (r *Reading) Missed(ref object.Ref, why string, mayHideData bool) {
 	}
 }
 
+// missedAside is Missed for a gap that hides neither data nor the loss of a marked object, unless another part of the question says that it does.
+func (r *Reading) missedAside(ref object.Ref, why string) {
+	if _, noted := r.gaps[ref]; !noted && why != "" {
+		r.gaps[ref] = Gap{Kind: ref.GroupKind().String(), Namespace: ref.Namespace, Name: ref.Name, Why: why, HidesNoMark: true}
+	}
+}
+
 // Gaps lists what could not be read, by namespace, name and cause. It is never nil.
 func (r *Reading) Gaps() []Gap {
 	return append([]Gap{}, slices.SortedFunc(maps.Values(r.gaps), func(a, b Gap) int {

@@ -200,6 +200,8 @@ type Gap struct {
 	Why       string `json:"why"`
 	// MayHideData is true if a claim or a volume could go because of what is there.
 	MayHideData bool `json:"mayHideData"`
+	// HidesNoMark is true if nothing there could make a marked object go.
+	HidesNoMark bool `json:"hidesNoMark,omitempty"`
 }
 
 // HidesPolicies is true if keep policies could not be read.

@@ -18,7 +18,7 @@ func (d *Decision) LostAppKeep() v1alpha1.RetentionSpec {
 		var copied v1alpha1.RetentionSpec
 		if d.Retention == nil && v.Kept() && v.Object.KeptFor() == app.KeepSource(d.Key) &&
 			json.Unmarshal([]byte(v.Object.Get(object.AppKeepField)), &copied) == nil {
-			return v1alpha1.RetentionSpec{Keep: copied.Keep, Reason: copied.Reason}
+			return v1alpha1.RetentionSpec{Keep: copied.Keep, Reason: copied.Reason, KeepUntil: copied.KeepUntil}
 		}
 	}
 	return v1alpha1.RetentionSpec{}
@@ -32,8 +32,15 @@ func (d *Decision) AppKeepCopy(v *Verdict) string {
 	if !v.KeptBy(app.ReasonApp) {
 		return ""
 	}
-	text, _ := json.Marshal(v1alpha1.RetentionSpec{Keep: d.Memory().Keep, Reason: d.Memory().Reason}) // it holds only text
+	asked := d.Memory()
+	text, _ := json.Marshal(v1alpha1.RetentionSpec{Keep: asked.Keep, Reason: asked.Reason, KeepUntil: asked.KeepUntil}) // it holds only text
 	return string(text)
+}
+
+// AppKeepExpired is true if the keep of the app was given for a time, and that is up. Only the controller ends a keep so, since only it can tell of that.
+func (d *Decision) AppKeepExpired() bool {
+	until := d.Memory().KeepUntil
+	return d.InController && until != nil && !d.Now.Before(until.Time)
 }
 
 // KeptWhole is true if the app is kept as a whole, even while its Retention is being made again.

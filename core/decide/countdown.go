@@ -12,11 +12,14 @@ import (
 	"keeper.dev/keeper/core/object"
 )
 
-// The rule: a keep can end by itself in two ways. It lapses after its source has stopped asking,
+// The rule: a keep can end by itself in three ways. It was given for a time, it lapses after its source has stopped asking,
 // or its policy's retainFor runs out after the app has gone; for an object of no app, after its owner has.
 
 // EndOf is when a cause of the object's keep ends; zero if no countdown is running.
 func (d *Decision) EndOf(v *Verdict, cause v1alpha1.Cause) time.Time {
+	if until := d.Memory().KeepUntil; until != nil && cause.Reason == app.ReasonApp && (d.InController || d.Now.Before(until.Time)) {
+		return until.Time
+	}
 	if d.Lapsing(v, cause) {
 		if after, lapses := d.Settings.Lapse(v.Object); lapses {
 			return cause.LapsingSince.Add(after)
@@ -36,11 +39,21 @@ func (d *Decision) EndOf(v *Verdict, cause v1alpha1.Cause) time.Time {
 	return start.Add(cause.RetainFor.Duration)
 }
 
-// Until is when the last of the object's causes ends, or nil if one does not.
+// Ends says when each of the object's marks and causes ends, with a zero time for one that does not.
+func (d *Decision) Ends(v *Verdict) (ends []time.Time) {
+	for _, mark := range v.Marks {
+		ends = append(ends, v.Object.PinnedUntil(object.FieldOf(mark)))
+	}
+	for _, cause := range v.Causes {
+		ends = append(ends, d.EndOf(v, cause))
+	}
+	return ends
+}
+
+// Until is when the last of those ends, or nil if one does not.
 func (d *Decision) Until(v *Verdict) *metav1.Time {
 	var last *metav1.Time
-	for _, cause := range v.Causes {
-		end := d.EndOf(v, cause)
+	for _, end := range d.Ends(v) {
 		if end.IsZero() {
 			return nil
 		}

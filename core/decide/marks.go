@@ -35,7 +35,9 @@ func (d *Decision) wipedMarks(v *Verdict) (wiped []object.Mark) {
 	if v.Remembered != nil {
 		wiped = d.Settings.WipedMarks(v.Object, v.Remembered.Marks)
 	}
-	if v.SourceWillSayNo() {
+	// The program will remove its pin again, and the person's mark would go with it.
+	pinnedOver := v.Remembered != nil && v.Remembered.ByHand && v.Object.PinnedOver(v.Remembered.Marks) && !v.Object.Has(object.OverrideField)
+	if v.SourceWillSayNo() || pinnedOver {
 		wiped = append(wiped, override)
 	}
 	return wiped

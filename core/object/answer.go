@@ -51,12 +51,14 @@ func (o *Object) saysYes() bool { return o.Answer() != Field{} && !o.SaysNo() }
 
 // Say makes the object say yes or no. A chart or Git would put its own value of keeper.dev/keep
 // back, or fail on the conflict, so against those the answer goes into keeper.dev/override.
-func (p *Patch) Say(keep bool) {
-	o, into := p.Object, KeepField
+func (p *Patch) Say(keep bool) { p.say(strconv.FormatBool(keep)) }
+
+func (p *Patch) say(value string) {
+	o, into, keep := p.Object, KeepField, !SaysNo(value)
 	saysTheOpposite := o.Has(KeepField) && SaysNo(o.Get(KeepField)) == keep
 	byAProgram := o.writtenBy(KeepField, func(w writer) bool { return !w.byHand() })
 	if saysTheOpposite && byAProgram || o.Has(OverrideField) {
 		into = OverrideField
 	}
-	p.Set(into, strconv.FormatBool(keep))
+	p.Set(into, value)
 }

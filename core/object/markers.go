@@ -20,7 +20,7 @@ type Marker struct {
 	Label bool
 	// List splits the value at commas, Trim ignores space around it, and AnyCase its ASCII case.
 	List, Trim, AnyCase bool
-	// UnlessNo takes any value for the first of Values, unless it clearly says no.
+	// UnlessNo takes any value for the first of Values, unless it clearly says no or is a pin.
 	UnlessNo bool
 	Counts   Counts
 }
@@ -54,6 +54,9 @@ func (m Marker) In(labels, annotations map[string]string) bool {
 // match returns the marker's values that occur in value, joined by commas.
 func (m Marker) match(value string) string {
 	if m.UnlessNo && !SaysNo(value) {
+		if until := parsePin(value); !until.IsZero() {
+			return pinValue(until)
+		}
 		return m.Values[0]
 	}
 	var found []string

@@ -5,14 +5,27 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"keeper.dev/keeper/core/phrase"
 )
 
 // This file has the writes behind `keeper keep` and `keeper unkeep`.
 
-// MarkPatch marks the object. It is empty if a person has done so already.
-func MarkPatch(o *Object, reason string) (Patch, error) {
+// Marking is what a person gives with a keep.
+type Marking struct {
+	Reason string
+	// Until is when the keep is to end, or zero for never.
+	Until time.Time
+}
+
+// Outlasts reports whether the marking ends later than a keep that ends at that time, which is zero for never.
+func (m Marking) Outlasts(until time.Time) bool {
+	return !until.IsZero() && (m.Until.IsZero() || m.Until.After(until))
+}
+
+// MarkPatch marks the object. It is empty if a person has done so already, for as long or longer.
+func MarkPatch(o *Object, marking Marking) (Patch, error) {
 	patch := Patch{Object: o, Purpose: PurposeMark, Manager: MarkManager, Message: fmt.Sprintf("%s is marked.", o.Ref)}
 	switch {
 	case o.Deleting:
@@ -20,10 +33,16 @@ func MarkPatch(o *Object, reason string) (Patch, error) {
 	case o.IsHook() && !o.IsClaim():
 		return patch, errors.New("it is a Helm hook, and of hooks only claims can be kept")
 	}
-	switch answer := o.Answer(); {
+	value := "true"
+	if !marking.Until.IsZero() {
+		value = pinValue(marking.Until)
+	}
+	switch answer, copied := o.Answer(), (Settings{}).marksAreCopied(o); {
 	case !o.saysYes():
-		patch.Say(true)
-	case (Settings{}).marksAreCopied(o):
+		patch.say(value)
+	case copied && !marking.Until.IsZero(), !o.ByHand(answer) && !parsePin(o.Get(answer)).IsZero():
+		patch.Set(OverrideField, value) // a program's pin is the program's to end
+	case copied:
 		// Its controller has copied the mark. Only an apply makes a value that is there already ours too.
 		patch.Apply = true
 		for _, f := range o.vocabulary().requestFields {
@@ -32,12 +51,24 @@ func MarkPatch(o *Object, reason string) (Patch, error) {
 			}
 		}
 	case answer != OverrideField && o.OnlyBySource(answer):
-		patch.Set(OverrideField, "true") // the chart or Git may change its mind
+		patch.Set(OverrideField, value) // the chart or Git may change its mind
+	case marking.Outlasts(o.PinnedUntil(answer)):
+		patch.Set(answer, value)
 	}
-	if reason != "" {
-		patch.Want(Annotation(ReasonKey), reason)
+	if marking.Reason != "" {
+		patch.Want(Annotation(ReasonKey), marking.Reason)
 	}
 	return patch, nil
+}
+
+// MarksUntil is when the mark that a MarkPatch writes, or leaves as it is, runs out. It is zero if it does not.
+func (p Patch) MarksUntil() time.Time {
+	for _, written := range []*string{p.Annotations[OverrideKey], p.Annotations[KeepKey], p.Labels[KeepKey]} {
+		if written != nil {
+			return parsePin(*written)
+		}
+	}
+	return p.Object.PinnedUntil(p.Object.Answer())
 }
 
 // UnmarkPatch removes the marks that people put on the object and, if it has left its app,

@@ -14,6 +14,7 @@ type Purpose string
 const (
 	PurposeMark    Purpose = "Marked"
 	PurposeUnmark  Purpose = "Unmarked"
+	PurposeExpire  Purpose = "KeepExpired"
 	PurposeRepair  Purpose = "Repaired"
 	PurposeRespell Purpose = "Respelled"
 	PurposeTag     Purpose = "Kept"

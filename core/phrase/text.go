@@ -42,6 +42,9 @@ func Command(words ...string) string {
 	return strings.Join(quoted, " ")
 }
 
+// Forbidden is the Cause of a request that its user has no right to make.
+const Forbidden = "access is forbidden"
+
 // Cause says why a request failed, in words that stay the same from one try to
 // the next and that quote nothing of any object. It is empty for no error.
 func Cause(err error) string {
@@ -52,7 +55,7 @@ func Cause(err error) string {
 	case !ok:
 		return err.Error()
 	case apierrors.IsForbidden(err):
-		return "access is forbidden"
+		return Forbidden
 	}
 	return fmt.Sprintf("the API server answers %d %s", status.ErrStatus.Code, status.ErrStatus.Reason)
 }

@@ -2,8 +2,10 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 
@@ -19,10 +21,17 @@ type Remember struct {
 	// Saves are those that the write records. Of two writers only one succeeds, and only that one tells of them.
 	Saves []Save
 	risky bool
+	// expiry is the message of an event, if the write ends the keep of the app because its time is up.
+	expiry string
 }
 
 // Describe implements Action.
-func (Remember) Describe() (string, string) { return "", "" }
+func (r Remember) Describe() (reason, message string) {
+	if r.expiry == "" {
+		return "", ""
+	}
+	return string(object.PurposeExpire), r.expiry
+}
 
 // Risky implements Action.
 func (r Remember) Risky() bool { return r.risky }
@@ -46,7 +55,11 @@ func (p *planner) remember(spec v1alpha1.RetentionSpec, report *Report, saves ..
 		o := p.Objects[ref].Object
 		risky = risky || o != nil && o.Tagged()
 	}
-	return []Action{Remember{Spec: spec, Saves: saves, risky: risky || len(saves) > 0}}
+	write := Remember{Spec: spec, Saves: saves, risky: risky || len(saves) > 0}
+	if p.AppKeepExpired() {
+		write.expiry = fmt.Sprintf("The keep of %s was given until %s. That time has come, so it has ended.", p.Key.Title(), p.Memory().KeepUntil.UTC().Format(time.RFC3339))
+	}
+	return []Action{write}
 }
 
 // nextMemory is what the Retention should remember.
@@ -76,8 +89,8 @@ func (p *planner) nextMemory() v1alpha1.RetentionSpec {
 			spec.Leaks = append(spec.Leaks, leak)
 		}
 	}
-	if !p.Gone() || len(spec.Kept) > 0 {
-		spec.Keep, spec.Reason = old.Keep, old.Reason
+	if (!p.Gone() || len(spec.Kept) > 0) && !p.AppKeepExpired() {
+		spec.Keep, spec.Reason, spec.KeepUntil = old.Keep, old.Reason, old.KeepUntil
 	}
 	return spec
 }

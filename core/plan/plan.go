@@ -92,7 +92,7 @@ func (p *planner) actions(report *Report) []Action {
 		// reference may be the last thing that leads to the parent, so the Retention is written first.
 		middle = slices.Concat(untagEarly, remember, detach, p.tool.Seal)
 	}
-	return slices.Concat(AppendPatches(p.protect(), p.listUnfrozen()), middle, untagLate, p.tool.Finish, p.wakeUps(), last)
+	return slices.Concat(AppendPatches(p.protect(), p.listUnfrozen()), middle, untagLate, p.tool.Finish, p.wakeUps(), last, p.expire())
 }
 
 func (p *planner) ignored() bool {
@@ -116,15 +116,17 @@ func (p *planner) members() (all, unlisted []object.Ref) {
 }
 
 func (p *planner) due() time.Time {
-	due := p.tool.Due
-	for _, v := range p.Verdicts {
-		for _, cause := range v.Causes {
-			if end := p.EndOf(v, cause); !end.IsZero() && (due.IsZero() || end.Before(due)) {
-				due = end
-			}
-		}
+	ends := []time.Time{p.tool.Due}
+	if until := p.Memory().KeepUntil; until != nil {
+		ends = append(ends, until.Time)
 	}
-	return due
+	for _, v := range p.Verdicts {
+		ends = append(ends, p.Ends(v)...)
+	}
+	if ends = slices.DeleteFunc(ends, time.Time.IsZero); len(ends) == 0 {
+		return time.Time{}
+	}
+	return slices.MinFunc(ends, time.Time.Compare)
 }
 
 func (p *planner) wakeUps() (actions []Action) {

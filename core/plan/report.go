@@ -136,7 +136,7 @@ func (p *planner) objectStatus(v *decide.Verdict) (v1alpha1.ObjectStatus, bool) 
 			status.Note = phrase.OneLine(rule.Note)
 		}
 	}
-	if len(v.Marks)+len(v.Dependents) == 0 {
+	if len(v.Dependents) == 0 {
 		status.Until = p.Until(v)
 	}
 	return status, true

@@ -44,6 +44,17 @@ func (p *planner) untag() (early, late []Action) {
 	return early, late
 }
 
+// expire removes the marks that have run out. Beside the tag, the next pass reads that as it would a person's removal of them.
+// A command leaves this to the controller, which makes an event of it.
+func (p *planner) expire() (actions []Action) {
+	for _, v := range p.Verdicts {
+		if p.InController && v.Kept() && v.Object.Tagged() && len(v.Wiped) == 0 {
+			actions = AppendPatches(actions, object.ExpirePatch(v.Object, v.Marks, p.Now))
+		}
+	}
+	return actions
+}
+
 // noteLeftover adds to the untagging of an object that its tool has skipped. The note goes when an app lists the object again.
 func (p *planner) noteLeftover(v *decide.Verdict, patch *object.Patch) {
 	for _, sign := range p.tool.Objects[v.Ref].Signs {

@@ -118,6 +118,7 @@ func Run(ctx context.Context, inv *inventory.Inventory) *Report {
 	a.disks = a.readDisks(ctx)
 	a.findThreats(ctx)
 	picture := a.drawPicture(ctx)
+	a.passOverUnrelated(picture)
 	a.checkInstallation()
 	a.checkPolicies(ctx)
 	for _, o := range inv.Objects {
@@ -138,11 +139,21 @@ func Run(ctx context.Context, inv *inventory.Inventory) *Report {
 	told := a.foretold()
 	a.checkOutlastedPasswords(told)
 	a.checkLosses(told)
+	a.passOverUnrelated(picture) // the checks have read more
 	slices.SortFunc(a.findings, func(x, y Finding) int {
 		return cmp.Or(cmp.Compare(y.Level, x.Level), cmp.Compare(x.Code, y.Code), cmp.Compare(x.Release, y.Release), cmp.Compare(x.Message, y.Message))
 	})
 	findings := slices.CompactFunc(a.findings, func(x, y Finding) bool { return x.Code == y.Code && x.Message == y.Message })
 	return &Report{Picture: picture, Findings: findings, auditor: a}
+}
+
+// passOverUnrelated needs the volumes only while a claim's standing depends on them. Their other faults are for the audit of the cluster to tell.
+func (a *auditor) passOverUnrelated(picture Picture) {
+	if picture.Summary[Unknown].Claims > 0 {
+		a.PassOverUnrelated(object.VolumeKind)
+	} else {
+		a.PassOverUnrelated()
+	}
 }
 
 // inScope is false for an app of another namespace that was read only because it has the name of one here.

@@ -111,9 +111,9 @@ func (a *auditor) reportTrashUnknown() {
 	}
 	switch {
 	case !a.Guard.Installed:
-	case len(a.Unread) > 0:
+	case len(a.Unread) > 0 && a.Namespace == "":
 		a.Unread = append(a.Unread, "the trash: "+why)
-	default:
+	case a.disks != nil: // of volumes that cannot be listed, Unread or PassedOver tells
 		a.note(trashUnknown, &a.hold.Policy, fix{text: "Apply Keeper's current chart or manifests, or have an administrator run the audit."},
 			"The trash was not audited, because %s.", why)
 	}

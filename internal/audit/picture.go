@@ -85,6 +85,9 @@ type prospect struct {
 
 func (a *auditor) prospectOf(claim *object.Object) prospect {
 	unknown := func(why string) prospect { return prospect{disk: cascade.DiskUnknown, unread: why} }
+	if a.disks == nil && a.storage[claim.Ref].Unbound {
+		return prospect{disk: cascade.DiskNone}
+	}
 	if a.disks == nil {
 		return unknown("volumes cannot be read")
 	}

@@ -88,10 +88,12 @@ exit code.
 type auditResult struct {
 	*audit.Report
 	Unread []string `json:"unread"`
+	// PassedOver is as in keptList.
+	PassedOver []string `json:"passedOver,omitempty"`
 }
 
 func newAuditResult(report *audit.Report, inv *inventory.Inventory) auditResult {
-	return auditResult{report, append([]string{}, inv.Unread...)}
+	return auditResult{report, append([]string{}, inv.Unread...), inv.PassedOver}
 }
 
 // judgeAudit gives a finding precedence over what could not be read.

@@ -18,7 +18,7 @@ type change func(context.Context, *request.Session, request.Targets) ([]request.
 // asChange gives a command the flags and the output that keep, unkeep and adopt share.
 func (e *env) asChange(cmd *cobra.Command, do change, describe func(request.Outcome) string) *cobra.Command {
 	dryRun := cmd.Flags().Bool("dry-run", false, "say what would change, and change nothing")
-	timeout := cmd.Flags().Duration("timeout", time.Minute, "how long to wait for the change to hold")
+	timeout := cmd.Flags().Duration("timeout", time.Minute, "how long to wait for the change to take effect")
 	output := newOutput(cmd)
 	chosen := addTargetFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -37,7 +37,7 @@ func (e *env) asChange(cmd *cobra.Command, do change, describe func(request.Outc
 		if err != nil {
 			return err
 		}
-		targets.OnlyFlags, targets.Flags = typedFlags(cmd, "kind", "selector"), typedFlags(cmd, "reason", "force", "dry-run", "ignore-not-found")
+		targets.OnlyFlags, targets.Flags = typedFlags(cmd, "kind", "selector"), typedFlags(cmd, "reason", "for", "force", "dry-run", "ignore-not-found")
 		ctx, cancel := context.WithTimeout(log.IntoContext(cmd.Context(), logr.Discard()), *timeout)
 		defer cancel()
 		session := &request.Session{Client: client, DryRun: *dryRun, Warn: e.warn, Screen: e.ErrOut}

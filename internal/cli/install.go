@@ -21,11 +21,13 @@ func newInstall(e *env) *cobra.Command {
 		Long: `Install or update the guard and the controller, in the namespace keeper-system.
 
 Before it changes anything, it lists the existing marks that it will begin to
-enforce. If the new settings put keeps at stake, it lists those and stops.
+enforce. If the new settings would end keeps, it lists those and stops. It ends by
+saying what is protected now, what is not, and what to run next.
 
-The first installation needs --image or --external-controller. On an update, what
-is not given stays as it is. A list replaces the one before, and an empty value,
-such as --include-namespaces="", clears it.
+A packaged release knows its image. With any other build, the first installation
+needs --image or --external-controller. On an update, what is not given stays as
+it is, the image too. A list replaces the one before, and an empty value, such as
+--include-namespaces="", clears it.
 
 The trash is on: a deleted claim's disk stays for up to seven days. On a
 short-lived cluster give --trash=false, or its disks outlast it.`,
@@ -48,7 +50,7 @@ short-lived cluster give --trash=false, or its disks outlast it.`,
 	output := newOutput(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if *export {
-			return e.export(run.choose(install.Options{Image: install.PlaceholderImage}))
+			return e.export(run.choose(install.Options{Image: install.DefaultImage()}))
 		}
 		if run.client, err = e.connect(); err != nil {
 			return err

@@ -28,6 +28,8 @@ type installResult struct {
 	Objects []object.Ref `json:"objects"`
 	// Trash has the volumes that stay in the trash, if the settings turn it off.
 	Trash []uninstall.LeftVolume `json:"trash"`
+	// Claims is missing after a dry run, and if they cannot be listed.
+	Claims *claimCount `json:"claims,omitempty"`
 }
 
 type foundMark struct {
@@ -83,7 +85,9 @@ func (i *installer) install(ctx context.Context, out io.Writer) error {
 	} else if err := i.apply(ctx, out, options, parts); err != nil {
 		return err
 	}
-	i.sayTrash(ctx, out)
+	if i.sayTrash(ctx, out); !i.result.DryRun {
+		i.sayProtection(ctx, out, options)
+	}
 	return nil
 }
 
@@ -117,7 +121,7 @@ func (i *installer) survey(ctx context.Context, present *object.Settings, next o
 	progress := terminal.NewProgress(i.ErrOut, "Looking for marks")
 	effects := install.Survey(ctx, i.client, present, next, progress)
 	progress.Close()
-	i.result = installResult{i.result.DryRun, next, []foundMark{}, []foundMark{}, append([]string{}, effects.Unread...), []object.Ref{}, []uninstall.LeftVolume{}}
+	i.result = installResult{i.result.DryRun, next, []foundMark{}, []foundMark{}, append([]string{}, effects.Unread...), []object.Ref{}, []uninstall.LeftVolume{}, nil}
 	for _, begun := range effects.Begun {
 		i.result.Marks = append(i.result.Marks, foundMark{Ref: begun.Object.Ref, Mark: cmp.Or(begun.Policy, firstMark(next, begun.Object))})
 	}
@@ -149,7 +153,7 @@ func (i *installer) sayEffects(out io.Writer) {
 		say(out, "  %s (%s)", found.Ref, found.Mark)
 	}
 	if len(i.result.Dropped) > 0 {
-		say(out, "These keeps, and what they bring along, will no longer hold as they do now:")
+		say(out, "These keeps, and those of what they depend on, will no longer hold as they do now:")
 	}
 	for _, found := range i.result.Dropped {
 		say(out, "  %s (%s), because of %s", found.Ref, found.Mark, found.Flag)
@@ -189,9 +193,6 @@ func (i *installer) apply(ctx context.Context, out io.Writer, options install.Op
 		say(out, "Keeper is installed in audit mode: the guard only warns, and nothing is kept.")
 	} else {
 		say(out, "Keeper is installed, and the guard is enforced.")
-	}
-	if options.ExternalController {
-		say(out, "The controller has no Deployment. Keep it running with: keeper run")
 	}
 	return nil
 }

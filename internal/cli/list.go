@@ -81,6 +81,8 @@ no namespace.`,
 		case len(kept) == 0 && unread != nil:
 		case len(kept) == 0 && *orphaned:
 			say(e.ErrOut, "No kept object in %s is orphaned.", scopeOf(inv))
+		case len(kept) == 0 && len(inv.PassedOver) > 0:
+			say(e.ErrOut, "Nothing that you may list is kept in %s.", scopeOf(inv))
 		case len(kept) == 0:
 			say(e.ErrOut, "Nothing is kept in %s.", scopeOf(inv))
 		case output.value == "name":
@@ -100,10 +102,12 @@ no namespace.`,
 type keptList struct {
 	Objects []inventory.Kept `json:"objects"`
 	Unread  []string         `json:"unread"`
+	// PassedOver has what could not be listed either, and does not bear on the result.
+	PassedOver []string `json:"passedOver,omitempty"`
 }
 
 func newKeptList(kept []inventory.Kept, inv *inventory.Inventory) keptList {
-	return keptList{append([]inventory.Kept{}, kept...), append([]string{}, inv.Unread...)}
+	return keptList{append([]inventory.Kept{}, kept...), append([]string{}, inv.Unread...), inv.PassedOver}
 }
 
 // keptIn lists the kept objects of the inventory's namespace, with their sizes and their uses.
@@ -114,6 +118,7 @@ func keptIn(ctx context.Context, inv *inventory.Inventory) []inventory.Kept {
 	storage := inv.Storage(ctx)
 	storage.Measure(kept)
 	inv.MarkUsed(ctx, kept, storage)
+	inv.PassOverUnrelated()
 	return kept
 }
 

@@ -71,7 +71,9 @@ func (t keptTable) asides(k inventory.Kept) (asides []string) {
 	if k.InUse != "" {
 		asides = append(asides, "Not orphaned, because "+k.InUse+".")
 	}
-	if k.Until != nil {
+	if k.Until != nil && k.Until.Time.Before(t.now) {
+		asides = append(asides, "The keep's time is up, and Keeper's controller has yet to end it.")
+	} else if k.Until != nil {
 		asides = append(asides, "The keep ends in "+duration.HumanDuration(k.Until.Sub(t.now))+".")
 	}
 	return asides

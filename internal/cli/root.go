@@ -74,7 +74,7 @@ admission policy by which the API server refuses to delete a kept object.`,
 	root.SetUsageFunc(e.printUsage)
 	e.flags.AddFlags(root.PersistentFlags())
 	addGroup(root, "foresee", "Foresee what would be deleted", newAudit(e), newPreview(e))
-	addGroup(root, "keep", "Keep objects, whatever removes them", newKeep(e), newUnkeep(e), newList(e), newAdopt(e), newDiscard(e), newPostRender(e))
+	addGroup(root, "keep", "Keep objects, whatever removes them", newKeep(e), newUnkeep(e), newWait(e), newList(e), newAdopt(e), newDiscard(e), newPostRender(e))
 	addGroup(root, "undo", "Undo the deletion of a claim", newTrash(e))
 	addGroup(root, "setup", "Set up Keeper in a cluster", newInstall(e), newUninstall(e), newRun(e))
 	addGroup(root, "other", "Other commands", newOptions(e), newVersion(e))

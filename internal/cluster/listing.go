@@ -86,6 +86,11 @@ func (l *Listing) Everything(ctx context.Context, progress app.Progress) Scan {
 			place.Namespace = l.namespace
 		}
 		byNamespace, err := l.byNamespace(ctx, place)
+		if err != nil && l.namespace != "" && kind.GroupKind == object.NamespaceKind {
+			if own := LookAt(ctx, l, object.NewRef(object.NamespaceKind, "", l.namespace)).Object; own != nil {
+				return []*object.Object{own}, err
+			}
+		}
 		return byNamespace[""], err
 	})
 }
@@ -105,6 +110,7 @@ func (l *Listing) Look(ctx context.Context, refs []object.Ref) map[object.Ref]ap
 		})
 		seen[ref] = app.Lookup{Object: index[ref], Unreadable: phrase.Cause(err)}
 	}
+	l.GetNamespaces(ctx, seen)
 	return seen
 }
 

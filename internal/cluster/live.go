@@ -144,7 +144,20 @@ func (l *Live) Look(ctx context.Context, refs []object.Ref) map[object.Ref]app.L
 		}
 	}
 	_ = group.Wait() // failures are in the lookups
+	l.GetNamespaces(ctx, seen)
 	return seen
+}
+
+// GetNamespaces asks by name for each Namespace that could not be listed. The admin of one may get it, and may list none.
+func (l *Live) GetNamespaces(ctx context.Context, seen map[object.Ref]app.Lookup) {
+	for ref, found := range seen {
+		if ref.GroupKind() != object.NamespaceKind || ref.Name == "" || found.Unreadable != phrase.Forbidden {
+			continue
+		}
+		if o, err := l.Get(ctx, ref); err == nil {
+			seen[ref] = app.Lookup{Object: o}
+		}
+	}
 }
 
 // Records implements Cluster.

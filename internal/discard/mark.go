@@ -54,7 +54,7 @@ func (p *Plan) markAgain(ctx context.Context) (err error) {
 		}
 		failed := p.patch(ctx, l, func(o *object.Object) (object.Patch, error) {
 			marked = append(marked, l.Ref)
-			return object.MarkPatch(o, l.Annotations[object.ReasonKey])
+			return object.MarkPatch(o, object.Marking{Reason: l.Annotations[object.ReasonKey]})
 		})
 		if failed != nil && !errors.Is(failed, errReplaced) {
 			marked = slices.DeleteFunc(marked, func(ref object.Ref) bool { return ref == l.Ref })

@@ -40,6 +40,7 @@ func (v *view) Look(ctx context.Context, refs []object.Ref) map[object.Ref]app.L
 	for _, ref := range refs {
 		seen[ref] = v.reader.List(ctx, cascade.PlaceOf(ref)).Find(ref)
 	}
+	v.reader.live.GetNamespaces(ctx, seen)
 	return seen
 }
 

@@ -150,7 +150,11 @@ func firstMark(v *object.Vocabulary) string {
 		if len(m.Values) == 1 {
 			shown += "=" + m.Values[0]
 		}
-		fmt.Fprintf(&b, "%s &&\n  %s\n  ? '%s' :\n", matches(m), counts(v, m), shown)
+		if shown = "'" + shown + "'"; m.UnlessNo {
+			shown = fmt.Sprintf("(%[1]s.matches('^%[2]s[0-9TZ:-]{20}$') ? '%[3]s=' + %[1]s : %[4]s)",
+				fmt.Sprintf("string(variables.%s['%s'])", section(m.Label), m.Key), object.PinPrefix, m.Key, shown)
+		}
+		fmt.Fprintf(&b, "%s &&\n  %s\n  ? %s :\n", matches(m), counts(v, m), shown)
 	}
 	return b.String() + "''"
 }

@@ -6,6 +6,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/cluster"
@@ -25,7 +26,11 @@ func Read(ctx context.Context, client cluster.Cluster) (object.Guard, error) {
 	if settings == nil {
 		return object.Guard{}, nil
 	}
-	binding := cluster.LookAt(ctx, client, object.GuardBinding)
+	// Everyone may get the binding, and the controller may list it.
+	var binding app.Lookup
+	if binding.Object, err = client.Get(ctx, object.GuardBinding); err != nil && !apierrors.IsNotFound(err) {
+		binding = cluster.LookAt(ctx, client, object.GuardBinding)
+	}
 	state := object.Guard{Installed: true, Bound: binding.Object != nil, Settings: *settings}
 	if binding.Unreadable != "" {
 		state.Bound, state.Assumed = true, "for its binding "+binding.Unreadable+", so it is assumed to be enforced"
@@ -34,10 +39,12 @@ func Read(ctx context.Context, client cluster.Cluster) (object.Guard, error) {
 }
 
 // Try is Read for a command that writes, and is about to promise that a keep holds. It also tries the canary, and assumes
-// no guard that it cannot see: an installation lets everyone read its policy, so a refusal means that there is none.
+// no guard that it cannot see. If Keeper's kinds are there all the same, Assumed says so.
 func Try(ctx context.Context, client cluster.Cluster) (object.Guard, error) {
 	state, err := Read(ctx, client)
 	switch {
+	case apierrors.IsForbidden(err) && state.Installed:
+		return object.Guard{Assumed: "you may not read it. Either Keeper has been removed, or an administrator has to bind you to the ClusterRole keeper-settings"}, nil
 	case apierrors.IsForbidden(err):
 		return object.Guard{}, nil
 	case err != nil:

@@ -41,7 +41,7 @@ func Current(ctx context.Context, client cluster.Cluster, parse func(args []stri
 
 // currentController returns the options that say where the controller runs, and its arguments if it has a Deployment.
 func currentController(ctx context.Context, client cluster.Cluster) (options Options, args []string, err error) {
-	options.Image = PlaceholderImage
+	options.Image = DefaultImage()
 	u, err := client.API().Get(ctx, cluster.Address{Resource: deployments, Namespace: object.Namespace, Name: name})
 	if apierrors.IsNotFound(err) {
 		account := cluster.LookAt(ctx, client.Live(), accountRef(object.Namespace))

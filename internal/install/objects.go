@@ -20,8 +20,14 @@ import (
 // name is that of the service account, the roles and the Deployment.
 const name = object.OwnName
 
-// PlaceholderImage is the default image. It does not exist: none is published yet.
+// PlaceholderImage stands where no image is known. It does not exist.
 const PlaceholderImage = "keeper.invalid/keeper:placeholder"
+
+// packagedImage is set by the linker in a packaged build.
+var packagedImage = PlaceholderImage
+
+// DefaultImage is the image of a first installation that is given none.
+func DefaultImage() string { return packagedImage }
 
 // externalKey, on the service account, remembers Options.ExternalController.
 const externalKey = "keeper.dev/external-controller"

@@ -57,9 +57,11 @@ func rbac(account *corev1.ServiceAccountApplyConfiguration) []any {
 		rbacv1.Role(name, object.Namespace).WithRules(rule("coordination.k8s.io", []string{"leases"}, "get", "create", "update")),
 		rbacv1.RoleBinding(name, object.Namespace).WithSubjects(subject).
 			WithRoleRef(rbacv1.RoleRef().WithAPIGroup(rbacGroup).WithKind("Role").WithName(name)),
-		// The controller and everyone's commands have to go by the same settings, which stand on the guard and on the hold.
-		rbacv1.ClusterRole(name + "-settings").
-			WithRules(rule("admissionregistration.k8s.io", []string{"validatingadmissionpolicies"}, "get").WithResourceNames(object.GuardName, guard.HoldName)),
+		// The controller and everyone's commands have to go by the same settings, which stand on the guard and on the hold, and by the same policies.
+		rbacv1.ClusterRole(name+"-settings").WithRules(
+			rule(object.GuardPolicy.Group, []string{"validatingadmissionpolicies", "validatingadmissionpolicybindings"}, "get").WithResourceNames(object.GuardName, guard.HoldName),
+			rule(own, []string{"clusterkeeppolicies", "trashpolicies"}, "get", "list"),
+		),
 		rbacv1.ClusterRoleBinding(settingsBinding.Name).
 			WithSubjects(rbacv1.Subject().WithAPIGroup(rbacGroup).WithKind("Group").WithName(everyone)).
 			WithRoleRef(rbacv1.RoleRef().WithAPIGroup(rbacGroup).WithKind("ClusterRole").WithName(name + "-settings")),

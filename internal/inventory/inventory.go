@@ -29,6 +29,8 @@ type Inventory struct {
 	Scanned []*object.Object
 	// Unread has one sentence for each thing that could not be read.
 	Unread []string
+	// PassedOver has those that PassOverUnrelated has taken out.
+	PassedOver []string
 
 	policies *policy.Set
 	// allRecords is true if Helm's records could be listed in every namespace.
@@ -83,7 +85,7 @@ func (inv *Inventory) readGuard(ctx context.Context) (err error) {
 func (inv *Inventory) findRecords(ctx context.Context) ([]*object.Object, error) {
 	records, err := inv.View.FindRecords(ctx, "", "")
 	if inv.allRecords = err == nil; apierrors.IsForbidden(err) && inv.Namespace != "" {
-		inv.Unread = append(inv.Unread, "Helm's records in other namespaces: access is forbidden")
+		inv.Unread = append(inv.Unread, recordsElsewhere)
 		records, err = inv.View.FindRecords(ctx, inv.Namespace, "")
 	}
 	if apierrors.IsForbidden(err) {

@@ -12,6 +12,7 @@ import (
 
 var (
 	configMapKind = schema.GroupKind{Kind: "ConfigMap"}
+	podKind       = schema.GroupKind{Kind: "Pod"}
 	// workloadKinds make pods, also if none runs just now.
 	workloadKinds = []schema.GroupKind{
 		{Group: "apps", Kind: "StatefulSet"}, {Group: "apps", Kind: "Deployment"}, {Group: "apps", Kind: "DaemonSet"},
@@ -42,7 +43,7 @@ type podUsers struct {
 
 func (inv *Inventory) readPodUsers(ctx context.Context) podUsers {
 	users := podUsers{of: map[object.Ref]object.Ref{}}
-	users.complete = Each(ctx, inv, schema.GroupKind{Kind: "Pod"}, inv.Namespace, func(pod *corev1.Pod) {
+	users.complete = Each(ctx, inv, podKind, inv.Namespace, func(pod *corev1.Pod) {
 		users.add(object.Ref{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name}, pod.Spec)
 	})
 	claims := map[string][]object.Ref{}

@@ -21,13 +21,15 @@ type Store struct {
 	// Claim is the claim that a volume is, or was, bound to. Released is true if that has gone.
 	Claim    object.Ref
 	Released bool
+	// Unbound is true for a claim that names no volume.
+	Unbound bool
 }
 
 // Storage reads the claims of the inventory's namespace, and all volumes. It notes in Unread what it could not read.
 func (inv *Inventory) Storage(ctx context.Context) Storage {
 	storage := Storage{}
 	Each(ctx, inv, object.ClaimKind, inv.Namespace, func(claim *corev1.PersistentVolumeClaim) {
-		store := Store{Size: size(claim.Status.Capacity)}
+		store := Store{Size: size(claim.Status.Capacity), Unbound: claim.Spec.VolumeName == ""}
 		if store.Size == "" {
 			store.Size = size(claim.Spec.Resources.Requests)
 		}

@@ -50,6 +50,7 @@ func (r Preview) Finds(check Check) (bool, error) {
 		found, blind = r.Takes() == cascade.RiskLoss, r.MayTake() == cascade.RiskLoss
 	case CheckMarked:
 		found = len(r.IgnoredMarks) > 0
+		blind = len(r.Unbuilt) > 0 || elsewhere || slices.ContainsFunc(r.Unread, func(g cascade.Gap) bool { return !g.HidesNoMark })
 	case CheckUnmounted:
 		found, blind = len(r.Unmounted) > 0, dataHidden || dataUnbuilt
 	case CheckUnkept:

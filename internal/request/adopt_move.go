@@ -54,7 +54,7 @@ func (a *adoption) patch(ctx context.Context, m *move) (outcome Outcome, err err
 		if outcome.MarkedBecause = m.NeedsMark(a.guard.Settings, o); outcome.MarkedBecause == "" {
 			return object.Patch{}, nil
 		}
-		return object.MarkPatch(o, "")
+		return object.MarkPatch(o, object.Marking{})
 	})
 	if err != nil {
 		return outcome, err

@@ -19,21 +19,38 @@ var (
 )
 
 // Keep returns once the targets are kept. After an error, the outcomes are of the objects that are.
-func (s *Session) Keep(ctx context.Context, targets Targets, reason string) (done []Outcome, err error) {
+func (s *Session) Keep(ctx context.Context, targets Targets, marking object.Marking) (done []Outcome, err error) {
+	if !marking.Until.IsZero() && !s.guard.Installed {
+		return nil, errors.New("--for needs Keeper's controller, which ends the keep. Leave it out, or run: keeper install")
+	}
 	found, err := s.locate(ctx, targets, true)
 	if err != nil {
 		return nil, err
 	}
 	if !found.nothingHere() {
-		done, err = s.keepHere(ctx, found, reason)
+		done, err = s.keepHere(ctx, found, marking)
 	}
+	s.warnOfNoLimit(done, marking)
 	return done, errors.Join(err, found.undone("keep"))
 }
 
-func (s *Session) keepHere(ctx context.Context, found located, reason string) (done []Outcome, err error) {
+// warnOfNoLimit names what was to be kept for a time, and has a keep that lasts. No command shortens a keep but unkeep.
+func (s *Session) warnOfNoLimit(done []Outcome, marking object.Marking) {
+	var lasting []object.Ref
+	for _, o := range done {
+		if o.Until.IsZero() && !marking.Until.IsZero() {
+			lasting = append(lasting, o.ObjectReference)
+		}
+	}
+	if len(lasting) > 0 {
+		s.Warn(fmt.Sprintf("--for shortens no keep, so there is no time limit for %s. To set one, run keeper unkeep first.", inOrder(lasting)))
+	}
+}
+
+func (s *Session) keepHere(ctx context.Context, found located, marking object.Marking) (done []Outcome, err error) {
 	going, trashed, staying := s.byFate(ctx, found.objects)
 	for _, o := range staying {
-		if _, err := s.mark(o, reason); err != nil {
+		if _, err := s.mark(o, marking); err != nil {
 			return nil, err
 		}
 	}
@@ -45,13 +62,13 @@ func (s *Session) keepHere(ctx context.Context, found located, reason string) (d
 		return nil, err
 	}
 	// These come first, since their time is running out.
-	disks, err := s.keepDisks(ctx, going, trashed, reason)
+	disks, err := s.keepDisks(ctx, going, trashed, marking)
 	for _, key := range found.apps {
-		outcomes, failed := s.keepApp(ctx, key, found, reason)
+		outcomes, failed := s.keepApp(ctx, key, found, marking)
 		done, err = append(done, outcomes...), errors.Join(err, failed)
 	}
 	for _, job := range jobs {
-		outcomes, failed := s.keepObjects(ctx, job, reason)
+		outcomes, failed := s.keepObjects(ctx, job, marking)
 		done, err = append(done, outcomes...), errors.Join(err, failed)
 	}
 	if !s.guard.Enforced() && !s.DryRun && len(done) > 0 {
@@ -85,8 +102,8 @@ func (s *Session) checkKeepable(ctx context.Context, jobs []job) error {
 	return nil
 }
 
-func (s *Session) mark(o *object.Object, reason string) (object.Patch, error) {
-	patch, err := object.MarkPatch(o, reason)
+func (s *Session) mark(o *object.Object, marking object.Marking) (object.Patch, error) {
+	patch, err := object.MarkPatch(o, marking)
 	switch {
 	case s.guard.Settings.Audit:
 		err = errAudit
@@ -99,11 +116,17 @@ func (s *Session) mark(o *object.Object, reason string) (object.Patch, error) {
 	return patch, nil
 }
 
-func (s *Session) keepObjects(ctx context.Context, job job, reason string) (outcomes []Outcome, err error) {
+func (s *Session) keepObjects(ctx context.Context, job job, marking object.Marking) (outcomes []Outcome, err error) {
 	for _, ref := range job.refs {
-		changed, failed := s.write(ctx, ref, func(o *object.Object) (object.Patch, error) { return s.mark(o, reason) })
+		var patch object.Patch
+		changed, failed := s.write(ctx, ref, func(o *object.Object) (_ object.Patch, err error) {
+			patch, err = s.mark(o, marking)
+			return patch, err
+		})
 		if err = errors.Join(err, failed); failed == nil {
-			outcomes = append(outcomes, newOutcome(job.key, ref, true, changed))
+			outcome := newOutcome(job.key, ref, true, changed)
+			outcome.Until = patch.MarksUntil()
+			outcomes = append(outcomes, outcome)
 		}
 	}
 	outcomes, _, failed := s.verify(ctx, job, outcomes, s.checkHolds)
@@ -117,7 +140,7 @@ func (s *Session) checkHolds(o Outcome, report *plan.Report) error {
 	case object.Unguardable(o.ObjectReference):
 		return fmt.Errorf("%s is marked but not safe: %w", o.ObjectReference, errUnguardable)
 	case o.State != v1alpha1.StateGuarded && o.State != v1alpha1.StateOrphaned:
-		return fmt.Errorf("%s is marked, but Keeper's part is not done.%s", o.ObjectReference, firstNotice(report))
+		return fmt.Errorf("%s is marked, but the keep does not hold yet.%s", o.ObjectReference, firstNotice(report))
 	case !s.guard.Enforced() && o.State == v1alpha1.StateGuarded:
 		return fmt.Errorf("%s is marked but not safe: only the guard can hold it, and that is not enforced. Run: keeper install.%s",
 			o.ObjectReference, firstNotice(report))

@@ -1,21 +1,24 @@
 package request
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/decide"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
 )
 
 // keepApp puts the request into the Retention, where it also covers what later upgrades add.
-func (s *Session) keepApp(ctx context.Context, key object.AppKey, found located, reason string) ([]Outcome, error) {
+func (s *Session) keepApp(ctx context.Context, key object.AppKey, found located, marking object.Marking) ([]Outcome, error) {
 	chosen, before, err := s.choose(ctx, key, found.filter)
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be kept: %w", key.Title(), err)
@@ -24,24 +27,37 @@ func (s *Session) keepApp(ctx context.Context, key object.AppKey, found located,
 	if kind, _ := s.Client.Live().Kind(cluster.RetentionKind.GroupKind()); kind == nil {
 		s.Warn(fmt.Sprintf("Keeper is not installed, so each object of %s is marked instead. That covers nothing that an upgrade adds, and stops no delete hook.", key.Title()))
 		job.refs = chosen
-		outcomes, err := s.keepObjects(ctx, job, reason)
+		outcomes, err := s.keepObjects(ctx, job, marking)
 		return outcomes, errors.Join(err, missedObjects(before))
 	}
+	old, lost := before.Memory(), decide.New(before).LostAppKeep()
+	if before.Retention == nil {
+		old = lost
+	}
+	asked := old.DeepCopy()
+	addRequest(asked, found.only, marking)
 	if err := s.editRetention(ctx, key, func(spec *v1alpha1.RetentionSpec) {
-		for _, entry := range found.only {
-			if !hasEntry(spec.Keep, entry) {
-				spec.Keep = append(spec.Keep, entry)
-			}
+		if len(spec.Keep) == 0 {
+			spec.Keep, spec.Reason, spec.KeepUntil = slices.Clone(lost.Keep), lost.Reason, lost.KeepUntil
 		}
-		if reason != "" {
-			spec.Reason = reason
-		}
+		addRequest(spec, found.only, marking)
 	}); err != nil {
 		return nil, err
 	}
+	// Only what is stored counts, and the CRD of an older Keeper drops the time.
+	if stored, _ := s.Client.Live().Retention(ctx, key); stored != nil && !s.DryRun {
+		asked = &stored.Spec
+	}
+	if len(asked.Keep) > len(found.only) && !old.KeepUntil.Equal(asked.KeepUntil) {
+		s.Warn(fmt.Sprintf("The keeps of %s share one time limit, so the earlier ones now last as long as this one.", key.Title()))
+	}
 	var outcomes []Outcome
 	for _, ref := range chosen {
-		outcomes = append(outcomes, newOutcome(key, ref, true, !s.guard.Settings.Guards(before.Objects[ref].Object)))
+		outcome := newOutcome(key, ref, true, !s.guard.Settings.Guards(before.Objects[ref].Object))
+		if asked.KeepUntil != nil {
+			outcome.Until = asked.KeepUntil.UTC()
+		}
+		outcomes = append(outcomes, outcome)
 	}
 	if len(chosen) == 0 {
 		s.Warn(fmt.Sprintf("No object of %s matches yet. Those that an upgrade adds will be kept.", key.Title()))
@@ -51,6 +67,21 @@ func (s *Session) keepApp(ctx context.Context, key object.AppKey, found located,
 		err = fmt.Errorf("the keep of %s does not fully hold; see the warning above", key.Title())
 	}
 	return outcomes, errors.Join(err, missedObjects(before))
+}
+
+// addRequest adds entries to the keep of an app. That has one time limit, which is the latest that anyone has asked for.
+func addRequest(spec *v1alpha1.RetentionSpec, entries []v1alpha1.ObjectSelector, marking object.Marking) {
+	if len(spec.Keep) == 0 || spec.KeepUntil != nil && marking.Outlasts(spec.KeepUntil.Time) {
+		if spec.KeepUntil = nil; !marking.Until.IsZero() {
+			spec.KeepUntil = &metav1.Time{Time: marking.Until}
+		}
+	}
+	for _, entry := range entries {
+		if !hasEntry(spec.Keep, entry) {
+			spec.Keep = append(spec.Keep, entry)
+		}
+	}
+	spec.Reason = cmp.Or(marking.Reason, spec.Reason)
 }
 
 // missedObjects says that the app may have more objects than could be read, if so.
@@ -86,7 +117,7 @@ func (s *Session) choose(ctx context.Context, key object.AppKey, filter app.Rule
 	}
 	var chosen []object.Ref
 	for _, o := range snapshot.Own() {
-		if _, err := s.mark(o, ""); err != nil || !snapshot.Lists(o) || !snapshot.Takes(filter, o) {
+		if _, err := s.mark(o, object.Marking{}); err != nil || !snapshot.Lists(o) || !snapshot.Takes(filter, o) {
 			continue
 		}
 		if o.SaysNo() {

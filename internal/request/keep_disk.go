@@ -41,13 +41,13 @@ func (s *Session) isTerminating(ctx context.Context, name string) bool {
 	return err == nil && namespace.Deleting
 }
 
-func (s *Session) keepDisks(ctx context.Context, going, trashed []*object.Object, reason string) (done []Outcome, err error) {
+func (s *Session) keepDisks(ctx context.Context, going, trashed []*object.Object, marking object.Marking) (done []Outcome, err error) {
 	for _, o := range slices.Concat(going, trashed) {
 		keep := s.keepInTrash
 		if o.IsClaim() {
 			keep = s.saveDisk
 		}
-		outcome, failed := keep(ctx, o, reason)
+		outcome, failed := keep(ctx, o, marking)
 		if err = errors.Join(err, failed); failed == nil {
 			done = append(done, outcome)
 		}
@@ -56,11 +56,11 @@ func (s *Session) keepDisks(ctx context.Context, going, trashed []*object.Object
 }
 
 // saveDisk returns once the claim's volume is known to stay, with no time limit.
-func (s *Session) saveDisk(ctx context.Context, claim *object.Object, reason string) (Outcome, error) {
-	v, changed, err := s.trashDirectly(ctx, claim, reason)
+func (s *Session) saveDisk(ctx context.Context, claim *object.Object, marking object.Marking) (Outcome, error) {
+	v, changed, err := s.trashDirectly(ctx, claim, marking.Reason)
 	if trashcan.IsForbidden(err) {
 		refusal := err
-		if v, changed, err = s.trashByController(ctx, claim, reason); err != nil {
+		if v, changed, err = s.trashByController(ctx, claim, marking.Reason); err != nil {
 			err = fmt.Errorf("%w. Someone who may change volumes can save it with the same command, but for you: %s", err, phrase.Cause(refusal))
 		}
 	}
@@ -151,7 +151,7 @@ func (s *Session) tellGuard(ctx context.Context, claim *object.Object) {
 // trashByController marks the claim, and waits until the controller says on it that the disk is safe.
 func (s *Session) trashByController(ctx context.Context, claim *object.Object, reason string) (_ *trash.Volume, changed bool, err error) {
 	if !s.guard.Installed {
-		return nil, false, errors.New("there is no Keeper to ask")
+		return nil, false, errors.New("this cluster has no Keeper to do it")
 	}
 	found, err := s.Client.Live().Read(ctx, trash.Claims, claim.Ref)
 	if err != nil {
@@ -166,7 +166,7 @@ func (s *Session) trashByController(ctx context.Context, claim *object.Object, r
 		if o.UID != claim.UID {
 			return object.Patch{}, errGone
 		}
-		patch, err := s.mark(o.Undeleted(), reason)
+		patch, err := s.mark(o.Undeleted(), object.Marking{Reason: reason})
 		if !patch.Empty() {
 			patch.Want(object.Annotation(trash.SavedKey), "") // it is from a keep that has been taken back
 		}

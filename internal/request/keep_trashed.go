@@ -47,12 +47,16 @@ func (s *Session) isInTrash(ctx context.Context, o *object.Object) bool {
 }
 
 // keepInTrash marks a volume, and returns once a fresh reading shows that the mark came before the purge.
-func (s *Session) keepInTrash(ctx context.Context, o *object.Object, reason string) (Outcome, error) {
+func (s *Session) keepInTrash(ctx context.Context, o *object.Object, marking object.Marking) (Outcome, error) {
 	v, err := s.checkUnpurged(ctx, o.Ref)
 	if err != nil {
 		return Outcome{}, err
 	}
-	changed, err := s.write(ctx, o.Ref, func(o *object.Object) (object.Patch, error) { return object.MarkPatch(o.Undeleted(), reason) })
+	var patch object.Patch
+	changed, err := s.write(ctx, o.Ref, func(o *object.Object) (_ object.Patch, err error) {
+		patch, err = object.MarkPatch(o.Undeleted(), marking)
+		return patch, err
+	})
 	if err == nil && !s.DryRun {
 		if v, err = s.checkUnpurged(ctx, o.Ref); err == nil && !v.Kept(s.guard.Settings) {
 			err = fmt.Errorf("%s is marked but not safe: the setting --dialects leaves out Keeper's own marks", o.Ref)
@@ -62,7 +66,7 @@ func (s *Session) keepInTrash(ctx context.Context, o *object.Object, reason stri
 		return Outcome{}, err
 	}
 	outcome := newOutcome(object.OwningApp(o), o.Ref, true, changed)
-	outcome.Trash = inTrash(v, time.Time{})
+	outcome.Trash, outcome.Until = inTrash(v, time.Time{}), patch.MarksUntil()
 	return outcome, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/app"
@@ -22,6 +23,8 @@ type Outcome struct {
 	Changed bool `json:"changed"`
 	// State is as in a Retention. It is empty in a dry run, and for an object that Keeper has no more to do with.
 	State v1alpha1.State `json:"state,omitempty"`
+	// Until is when a keep that was given for a time ends.
+	Until time.Time `json:"until,omitzero"`
 	// Overruled names what would still have kept the object, so that the annotation OverruledBy says "false".
 	Overruled   string `json:"overruled,omitempty"`
 	OverruledBy string `json:"overruledBy,omitempty"`

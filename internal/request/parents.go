@@ -1,6 +1,7 @@
 package request
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -78,6 +79,7 @@ func (s *Session) addParent(ctx context.Context, l *located, parent *object.Obje
 	for _, child := range below {
 		if err := s.addParent(ctx, l, child, nested); err != nil {
 			s.Warn(fmt.Sprintf("%s is under %s, and is left out: %s.", child.Ref, parent.Ref, err))
+			l.leftOut = cmp.Or(l.leftOut, fmt.Errorf("%s, which is under %s: %w", child.Ref, parent.Ref, err))
 		}
 	}
 	if key.Name == "" && len(l.apps)+len(l.remote) == before {

@@ -42,7 +42,7 @@ func wantUndone(t *testing.T, err error, command string) {
 func TestARemoteParentUnderALocalOneFailsTheCommand(t *testing.T) {
 	s, session := withHub(t)
 	root := request.Targets{Objects: []object.Ref{s.Ref("kustomization/root")}}
-	_, err := session.Keep(t.Context(), root, "")
+	_, err := session.Keep(t.Context(), root, object.Marking{})
 	wantUndone(t, err, "keeper keep pvc/data pvc/logs -n db")
 	s.Equal("whether this cluster's part is kept", true, s.Guarded("configmap/config"))
 
@@ -54,7 +54,7 @@ func TestARemoteParentUnderALocalOneFailsTheCommand(t *testing.T) {
 func TestTheCommandForAnotherClusterNamesWhatWasChosen(t *testing.T) {
 	s, session := withHub(t)
 	far := s.Ref("kustomization/far")
-	_, err := session.Keep(t.Context(), request.Targets{Objects: []object.Ref{far}, Only: []v1alpha1.ObjectSelector{{Kind: "secret"}}, Flags: []string{"--dry-run"}}, "")
+	_, err := session.Keep(t.Context(), request.Targets{Objects: []object.Ref{far}, Only: []v1alpha1.ObjectSelector{{Kind: "secret"}}, Flags: []string{"--dry-run"}}, object.Marking{})
 	wantUndone(t, err, "keeper keep secret/auth -n db --dry-run")
 
 	_, err = session.Adopt(t.Context(), request.Targets{Objects: []object.Ref{far}}, request.NewOwner{Release: object.AppKey{Namespace: "db", Name: "orders"}}, false)

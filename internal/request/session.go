@@ -41,6 +41,9 @@ type Session struct {
 // Open learns whether the guard is on, and its settings.
 func (s *Session) Open(ctx context.Context) (err error) {
 	s.guard, err = guard.Try(ctx, s.Client.Live())
+	if !s.guard.Installed && s.guard.Assumed != "" {
+		s.Warn("This command takes Keeper's guard to be off, since " + s.guard.Assumed + ".")
+	}
 	// A command cannot change what the controller has compiled, and may be unable to read it. So it takes any object to be there.
 	if s.guard.Enforced() && guard.MayHaveCompiled(ctx, s.Client) {
 		s.inForce.Registered = func(types.UID) bool { return true }

@@ -37,7 +37,9 @@ type located struct {
 	filter           app.Rule
 	// remote are the parents' apps in other clusters.
 	remote []app.RemoteApp
-	typed  Targets
+	// leftOut is why the app of a parent under those that were named is missing, if one is.
+	leftOut error
+	typed   Targets
 }
 
 // locate takes in the apps under an app too, if nested is true.

@@ -103,7 +103,7 @@ func (t *unkeeping) endAppKeeps(ctx context.Context) error {
 	for _, key := range t.apps {
 		if err := t.editRetention(ctx, key, func(spec *v1alpha1.RetentionSpec) {
 			if spec.Keep = t.without(spec.Keep); len(spec.Keep) == 0 {
-				spec.Reason = ""
+				spec.Reason, spec.KeepUntil = "", nil
 			}
 		}); err != nil {
 			return err

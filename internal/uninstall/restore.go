@@ -41,7 +41,7 @@ func (r *Removal) restore(ctx context.Context) error {
 		switch {
 		case r.DryRun:
 		case len(left.patches)+len(left.edits) > 0:
-			return errors.New("Keeper's annotations or its edits of Helm's records keep coming back: stop every `keeper run` outside the cluster"), nil
+			return errors.New("the annotations or the edits of Helm's records that Keeper makes keep coming back: stop every `keeper run` outside the cluster"), nil
 		case len(left.busy) > 0:
 			return fmt.Errorf("%s has an operation pending: let that finish, or roll it back", left.busy[0].Title()), nil
 		case len(left.unread) > 0:

@@ -2,6 +2,7 @@ package commands
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -148,8 +149,9 @@ func TestListAndAuditOnlyReadAndSayWhatTheyCannot(t *testing.T) {
 	h := begin(t, worlds.Kept, 3)
 	h.Deploy("db", world.Values{}).OK()
 	h.Keeper("keep", "pvc/db-data").OK()
-	h.Kubectl("create", "rolebinding", "owner", "--clusterrole", "admin", "--user", "owner").OK()
-	if unread := audited(h.Story, 1, nil, "--as", "owner").Unread; !strings.Contains(strings.Join(unread, "\n"), "PersistentVolume: access is forbidden") {
+	h.Kubectl("create", "role", "few", "--verb", "get,list", "--resource", "secrets,configmaps,pvc,retentions").OK()
+	h.Kubectl("create", "rolebinding", "owner", "--role", "few", "--user", "owner").OK()
+	if unread := audited(h.Story, 1, nil, "--as", "owner").Unread; !slices.Contains(unread, "Pod: access is forbidden") {
 		t.Errorf("unread: %q", unread)
 	}
 	ran := h.Keeper("list", "--as", "owner")

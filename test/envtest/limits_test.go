@@ -9,7 +9,7 @@ import (
 	"keeper.dev/keeper/test/internal/world"
 )
 
-// Each story here shows a limit of docs/limits.md, and that the way round it works.
+// Each story here shows a limit that the manual names, and that the way round it works.
 
 func TestAKeepWithNothingInstalledLastsOneRevision(t *testing.T) {
 	t.Parallel()

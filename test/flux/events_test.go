@@ -28,7 +28,7 @@ func TestNudgeEventsAndLogs(t *testing.T) {
 	s.Contains(hr.Status.LastHandledReconcileAt, "keeper-")
 	s.Event(s.flux.Ref("db"), helmv2.UninstallFailedReason)
 	explanation := s.Event(s.flux.Ref("db"), "SealedForRetry")
-	s.Contains(explanation, "is expected", s.Claim("db-data").String())
+	s.Contains(explanation, "is expected", s.Claim("db-data").String(), "post-renderer")
 
 	want := corev1.ObjectReference{APIVersion: helmv2.GroupVersion.String(), Kind: helmv2.HelmReleaseKind, Namespace: s.NS, Name: "db", UID: hr.UID}
 	if got := await("SealedForRetry"); got.InvolvedObject != want || got.Severity != "info" || got.Message != explanation ||

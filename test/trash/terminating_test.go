@@ -209,7 +209,7 @@ func TestKeepSavesTheDiskOfATerminatingClaim(t *testing.T) {
 		s := worlds.Bare.Story(t)
 		saved, podEnds := heldByAPod(s, "saved")
 		control, controlEnds := heldByAPod(s, "control")
-		s.Keeper("keep", "pvc/control", asTenant(s)).Fails("not known to be saved", "no Keeper to ask")
+		s.Keeper("keep", "pvc/control", asTenant(s)).Fails("not known to be saved", "has no Keeper")
 		s.Keeper("keep", "pvc/control", "--dry-run").OK()
 		s.Contains(s.Keeper("keep", "pvc/saved").OK(), "its disk is saved", "--volume "+saved.Volume.Name)
 		podEnds()

@@ -9,7 +9,7 @@ groups:
       severity: warning
     annotations:
       summary: Keeper's controller is not running, or not scraped.
-      description: Marked objects are still guarded, but uninstalls may be refused and policies keep nothing new. Run kubectl get pods -n keeper-system.
+      description: The API server still refuses to delete kept objects, but removals may wait, and a new or changed policy has no effect. Run kubectl get pods -n keeper-system.
   - alert: KeeperGuardNotEnforced
     expr: max without (instance, pod) (keeper_guard_enforced + keeper_audit_mode) == 0
     for: 5m
@@ -25,14 +25,14 @@ groups:
       severity: critical
     annotations:
       summary: Keeper's controller does not see what changes in the cluster.
-      description: Marked objects are still guarded, but policies keep nothing new. The controller's log says which watch fails.
+      description: The API server still refuses to delete kept objects, but Keeper may miss new ones and changes of policies. The controller's log says which watch fails.
   - alert: KeeperKeepsLapsing
     expr: sum without (instance, pod) (keeper_notices{reason="KeepLapsing"}) > 0
     for: 1m
     labels:
       severity: warning
     annotations:
-      summary: Keeps of {{ $value }} releases are about to end, because what asked for them has stopped asking.
+      summary: Keeps of {{ $value }} apps are about to end, because what asked for them has stopped asking.
       description: Run kubectl get retentions -A -o yaml. The notice KeepLapsing says which objects, and when.
   - alert: KeeperKeepsStale
     expr: sum without (instance, pod) (keeper_notices{reason="KeepStale"}) > 0
@@ -40,7 +40,7 @@ groups:
     labels:
       severity: warning
     annotations:
-      summary: '{{ $value }} releases have claims or volumes that stay kept although nothing asks for that.'
+      summary: '{{ $value }} apps have claims or volumes that stay kept although nothing asks for that.'
       description: Run kubectl get retentions -A. Put back the policy or label that the notice KeepStale names, or run keeper unkeep.
   - alert: KeeperKeptProvisionally
     expr: sum without (instance, pod) (keeper_notices{reason="KeptProvisionally"}) > 0
@@ -48,8 +48,8 @@ groups:
     labels:
       severity: warning
     annotations:
-      summary: Keeper cannot see what the parents of {{ $value }} releases ask for.
-      description: Their claims are kept meanwhile, but other objects that a parent asks to keep may not be. Run kubectl get retentions -A, and read the notice KeptProvisionally.
+      summary: Keeper cannot read what drives {{ $value }} apps, such as their BundleDeployments.
+      description: Their claims are kept meanwhile, but other objects that keeper.dev/keep-children asks for there may not be. Run kubectl get retentions -A, and read the notice KeptProvisionally.
   - alert: KeeperKeepsPending
     expr: sum without (instance, pod) (keeper_pending_keeps) > 0
     for: 10m
@@ -80,8 +80,8 @@ groups:
     labels:
       severity: warning
     annotations:
-      summary: One seal in ten takes more than ten seconds.
-      description: An uninstall that comes before its seal is refused once. Give the controller more CPU, or raise --concurrent.
+      summary: One in ten of Keeper's edits of Helm's records takes more than ten seconds.
+      description: The edit makes an uninstall skip kept objects, so one that comes before it is refused once. Give the controller more CPU, or raise --concurrent.
   # The API server counts these, so the alert needs no metric of Keeper's. Kubernetes tries a held volume four times a minute.
   # A controller that looks after the trash silences it: its probes are refused too, and so is a volume that was itself deleted.
   - alert: KeeperVolumesWaiting

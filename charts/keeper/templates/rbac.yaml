@@ -129,9 +129,12 @@ metadata:
     {{- include "keeper.annotations" . | nindent 4 }}
 rules:
 - apiGroups: [admissionregistration.k8s.io]
-  resources: [validatingadmissionpolicies]
+  resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
   resourceNames: [keeper-guard, keeper-trash]
   verbs: [get]
+- apiGroups: [keeper.dev]
+  resources: [clusterkeeppolicies, trashpolicies]
+  verbs: [get, list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

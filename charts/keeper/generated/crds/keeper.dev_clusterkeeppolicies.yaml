@@ -138,7 +138,7 @@ spec:
                 x-kubernetes-list-type: atomic
               keep:
                 description: Keep selects the objects to keep. Any entry may match.
-                  One that names no kind, such as {}, selects only objects of releases.
+                  One that names no kind, such as {}, selects only objects of apps.
                 items:
                   description: ObjectSelector matches the objects that pass each of
                     its fields.
@@ -214,7 +214,7 @@ spec:
               namespaceSelector:
                 description: |-
                   NamespaceSelector selects by the labels of an object's Namespace. A Namespace goes by its own,
-                  and another cluster-scoped object by those of its release's. The default is every namespace.
+                  and another cluster-scoped object by those of its app's. The default is every namespace.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -277,8 +277,8 @@ spec:
                 x-kubernetes-list-type: atomic
               retainFor:
                 description: |-
-                  RetainFor is how long after a release's removal the keep is taken back, in
-                  weeks, days, hours, minutes and seconds, such as 30d or 1d12h. For an object of no release it
+                  RetainFor is how long after an app's removal the keep is taken back, in
+                  weeks, days, hours, minutes and seconds, such as 30d or 1d12h. For an object of no app it
                   counts from when its owner went. Keeper does not delete the object. The default is for ever.
                 maxLength: 40
                 pattern: ^([0-9]{1,6}(\.[0-9]{1,3})?(w|d|h|m|s)){1,5}$
@@ -304,8 +304,8 @@ spec:
             properties:
               conditions:
                 description: |-
-                  Conditions are Enforced (the API server has the policy's rule), Ready (what it selects
-                  also has its tags, seals and dependencies), Reconciling and Stalled.
+                  Conditions are Enforced (the API server has the policy's rule), Ready (tools also skip
+                  what it selects, and what that depends on is kept), Reconciling and Stalled.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

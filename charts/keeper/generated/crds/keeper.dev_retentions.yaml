@@ -46,9 +46,9 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          Retention shows what Keeper keeps of one Helm release, and why. Keeper writes
-          it in the namespace of the release's records, under the release's name, and
-          removes it when nothing is kept any more. It outlives the release.
+          Retention shows what Keeper keeps of one app, and why. An app is a Helm release, a Flux Kustomization
+          or an Argo CD Application. Keeper writes the Retention beside the app's records, names it
+          after the app, and removes it when nothing is kept any more. It outlives the app.
         properties:
           apiVersion:
             description: |-
@@ -86,7 +86,7 @@ spec:
                 type: boolean
               keep:
                 description: Keep selects what "keeper keep release/NAME" has asked
-                  for. An entry of {} keeps the whole release.
+                  for. An entry of {} keeps the whole app.
                 items:
                   description: ObjectSelector matches the objects that pass each of
                     its fields.
@@ -153,6 +153,10 @@ spec:
                 maxItems: 100
                 type: array
                 x-kubernetes-list-type: atomic
+              keepUntil:
+                description: KeepUntil is when Keep ends, if it was given with --for.
+                format: date-time
+                type: string
               lastSeal:
                 description: LastSeal lets Keeper notice a controller that answers
                   each seal with an upgrade.
@@ -190,8 +194,8 @@ spec:
                         so that no chart and no commit may take it back.
                       type: boolean
                     causes:
-                      description: Causes are the reasons to keep the object that
-                        do not stand on it.
+                      description: Causes are the reasons to keep the object other
+                        than its own marks.
                       items:
                         description: Cause is a policy, a parent or another object
                           for whose sake an object is kept.
@@ -220,7 +224,7 @@ spec:
                             type: object
                           lapsingSince:
                             description: LapsingSince is when the source stopped asking,
-                              with the release still installed.
+                              with the app still installed.
                             format: date-time
                             type: string
                           reason:
@@ -255,7 +259,7 @@ spec:
                         outlived.
                       type: string
                     droppedAt:
-                      description: DroppedAt is when a revision of the release ceased
+                      description: DroppedAt is when a revision of the app ceased
                         to list or mount the claim.
                       format: date-time
                       type: string
@@ -268,13 +272,12 @@ spec:
                       type: string
                     inApp:
                       description: InApp is true if the object was part of the installed
-                        release when Keeper last looked. Its leaving then counts as
-                        a save.
+                        app when Keeper last looked. Its leaving then counts as a
+                        save.
                       type: boolean
                     inUse:
                       description: InUse is true while a Pod or another tool uses
-                        what the removed release has left. retainFor does not count
-                        meanwhile.
+                        what the removed app has left. retainFor does not count meanwhile.
                       type: boolean
                     kind:
                       description: Kind is the object's kind, such as PersistentVolumeClaim.
@@ -312,8 +315,7 @@ spec:
                       type: string
                     ownerGoneAt:
                       description: OwnerGoneAt is when Keeper saw the last owner of
-                        an object of no release go. A policy's retainFor counts from
-                        it.
+                        an object of no app go. A policy's retainFor counts from it.
                       format: date-time
                       type: string
                     saved:
@@ -348,7 +350,8 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               parent:
-                description: Parent is what drives the release, or drove it last.
+                description: Parent is what drives the app or drove it last, such
+                  as a HelmRelease.
                 properties:
                   group:
                     description: Group is the API group; empty for the core group.
@@ -396,7 +399,7 @@ spec:
                   seen, would have left all its objects behind.
                 type: boolean
               removedAt:
-                description: RemovedAt is when Keeper saw the release gone. A policy's
+                description: RemovedAt is when Keeper saw the app gone. A policy's
                   retainFor counts from it.
                 format: date-time
                 type: string
@@ -410,8 +413,8 @@ spec:
                         so that no chart and no commit may take it back.
                       type: boolean
                     causes:
-                      description: Causes are the reasons to keep the object that
-                        do not stand on it.
+                      description: Causes are the reasons to keep the object other
+                        than its own marks.
                       items:
                         description: Cause is a policy, a parent or another object
                           for whose sake an object is kept.
@@ -440,7 +443,7 @@ spec:
                             type: object
                           lapsingSince:
                             description: LapsingSince is when the source stopped asking,
-                              with the release still installed.
+                              with the app still installed.
                             format: date-time
                             type: string
                           reason:
@@ -475,7 +478,7 @@ spec:
                         outlived.
                       type: string
                     droppedAt:
-                      description: DroppedAt is when a revision of the release ceased
+                      description: DroppedAt is when a revision of the app ceased
                         to list or mount the claim.
                       format: date-time
                       type: string
@@ -488,13 +491,12 @@ spec:
                       type: string
                     inApp:
                       description: InApp is true if the object was part of the installed
-                        release when Keeper last looked. Its leaving then counts as
-                        a save.
+                        app when Keeper last looked. Its leaving then counts as a
+                        save.
                       type: boolean
                     inUse:
                       description: InUse is true while a Pod or another tool uses
-                        what the removed release has left. retainFor does not count
-                        meanwhile.
+                        what the removed app has left. retainFor does not count meanwhile.
                       type: boolean
                     kind:
                       description: Kind is the object's kind, such as PersistentVolumeClaim.
@@ -532,8 +534,7 @@ spec:
                       type: string
                     ownerGoneAt:
                       description: OwnerGoneAt is when Keeper saw the last owner of
-                        an object of no release go. A policy's retainFor counts from
-                        it.
+                        an object of no app go. A policy's retainFor counts from it.
                       format: date-time
                       type: string
                     saved:
@@ -635,8 +636,8 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               dependencies:
-                description: Dependencies lists the objects outside the release that
-                  are kept because kept objects depend on them.
+                description: Dependencies lists the objects outside the app that are
+                  kept because kept objects depend on them.
                 items:
                   description: ObjectStatus is the verdict on one object and how far
                     it holds.
@@ -677,10 +678,13 @@ spec:
                       type: object
                     source:
                       description: Source is what asked for it, such as the mark.
+                        For a dependency it is "holds" and the kept object that needs
+                        this one.
                       type: string
                     state:
-                      description: State is Sealed, Guarded, Orphaned, Unguarded,
-                        Released, Pending, Audited or Unknown.
+                      description: |-
+                        State is Sealed, Guarded, Orphaned, Unguarded, Released, Pending, Audited or Unknown.
+                        Released means that Keeper has taken out the chart's keep, so that an uninstall deletes the object. It is not a PersistentVolume's phase.
                       type: string
                     until:
                       description: Until is when the keep will be taken back, if a
@@ -707,8 +711,8 @@ spec:
                 description: Notices are things to know or to do. The Ready condition
                   repeats the most urgent.
                 items:
-                  description: Notice is one thing that Keeper has to say about a
-                    release.
+                  description: Notice is one thing that Keeper has to say about an
+                    app.
                   properties:
                     message:
                       description: Message names the object, the consequence and the
@@ -766,10 +770,13 @@ spec:
                       type: object
                     source:
                       description: Source is what asked for it, such as the mark.
+                        For a dependency it is "holds" and the kept object that needs
+                        this one.
                       type: string
                     state:
-                      description: State is Sealed, Guarded, Orphaned, Unguarded,
-                        Released, Pending, Audited or Unknown.
+                      description: |-
+                        State is Sealed, Guarded, Orphaned, Unguarded, Released, Pending, Audited or Unknown.
+                        Released means that Keeper has taken out the chart's keep, so that an uninstall deletes the object. It is not a PersistentVolume's phase.
                       type: string
                     until:
                       description: Until is when the keep will be taken back, if a
@@ -798,7 +805,7 @@ spec:
               policies:
                 description: Policies counts what each policy keeps here.
                 items:
-                  description: PolicyTally is what one policy keeps of one release.
+                  description: PolicyTally is what one policy keeps of one app.
                   properties:
                     objects:
                       description: Objects is the number of objects.
@@ -821,20 +828,23 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               release:
-                description: Release is the Helm status of the newest revision, or
-                  "gone".
+                description: Release is the status of the app, such as that of a Helm
+                  release's newest revision. It is "gone" for a removed app, and "none"
+                  for the objects of no app.
                 type: string
               revision:
                 description: Revision is the newest revision.
                 type: integer
               sealing:
-                description: Sealing says when the record is sealed.
+                description: 'Sealing says when Keeper edits Helm''s record so that
+                  an uninstall skips kept objects: early at each revision, or late
+                  once an uninstall has begun.'
                 enum:
                 - early
                 - late
                 type: string
               tool:
-                description: Tool names what drives the release.
+                description: Tool names what drives the app.
                 type: string
             type: object
         type: object

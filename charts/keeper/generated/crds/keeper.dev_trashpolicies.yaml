@@ -212,8 +212,9 @@ spec:
               put in the trash.
             properties:
               conditions:
-                description: Conditions are Ready (the API server holds the volumes,
-                  and each has its time noted on it), Reconciling and Stalled.
+                description: Conditions are Ready (the API server keeps the disks
+                  of deleted claims from being wiped, and each has its time noted
+                  on it), Reconciling and Stalled.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
