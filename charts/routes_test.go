@@ -116,7 +116,7 @@ func TestEveryRouteSaysThatTheTrashIsOn(t *testing.T) {
 	notice := install.TrashNotice(object.Settings{}, "")[0]
 	for _, path := range []string{
 		"keeper/templates/NOTES.txt", "../config/default/kustomization.yaml", "../config/sidecar/kustomization.yaml",
-		"../config/samples/flux/keeper.yaml", "../config/samples/fleet/fleet.yaml", "../config/samples/argocd/keeper.yaml",
+		"../config/samples/flux/install/keeper.yaml", "../config/samples/fleet/install/fleet.yaml", "../config/samples/argocd/application.yaml",
 	} {
 		text, err := os.ReadFile(path)
 		if check(t, err); !strings.Contains(string(text), notice) || !strings.Contains(string(text), "On a short-lived cluster") {

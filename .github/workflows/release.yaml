@@ -128,7 +128,7 @@ jobs:
 
           ~~~sh
           # With the binary from an archive below
-          keeper install --image $IMAGE_REPO:$VERSION
+          keeper install --image $IMAGE_REPO:$VERSION   # a first install needs no --image
 
           # With Helm
           helm upgrade --install keeper $CHARTS/keeper --version ${VERSION#v} -n keeper-system --create-namespace

@@ -241,8 +241,17 @@ rules:
   - keeper-trash
   resources:
   - validatingadmissionpolicies
+  - validatingadmissionpolicybindings
   verbs:
   - get
+- apiGroups:
+  - keeper.dev
+  resources:
+  - clusterkeeppolicies
+  - trashpolicies
+  verbs:
+  - get
+  - list
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -58,7 +58,8 @@ func (r *release) compile(t target) ([]byte, error) {
 	defer func() { _ = os.RemoveAll(scratch) }()
 	file := filepath.Join(scratch, t.binary)
 	args := append([]string{"build"}, strings.Fields(os.Getenv("BUILD_FLAGS"))...)
-	cmd := exec.Command("go", append(args, "-ldflags", "-s -w -X keeper.dev/keeper/internal/version.stamped="+r.version, "-o", file, "./cmd/keeper")...)
+	stamps := "-X keeper.dev/keeper/internal/version.stamped=" + r.version + " -X keeper.dev/keeper/internal/install.packagedImage=" + r.image
+	cmd := exec.Command("go", append(args, "-ldflags", "-s -w "+stamps, "-o", file, "./cmd/keeper")...)
 	cmd.Env, cmd.Stderr = append(cmd.Environ(), "CGO_ENABLED=0", "GOOS="+t.os, "GOARCH="+t.arch), os.Stderr
 	if err := cmd.Run(); err != nil {
 		return nil, err

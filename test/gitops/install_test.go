@@ -1,10 +1,8 @@
 package gitops
 
 import (
-	"os"
 	"path/filepath"
 	"regexp"
-	"strings"
 	"testing"
 
 	"keeper.dev/keeper/core/object"
@@ -30,12 +28,7 @@ func TestKeeperOutlastsItsOwnApplication(t *testing.T) {
 				manifests = regexp.MustCompile(`(?m)^ *(argocd.argoproj.io/sync-options|helm.sh/resource-policy): .*\n`).ReplaceAllString(manifests, "")
 			}
 			s.Commit(paths{"keeper": {manifests}})
-			a := s.Draft(gitopsrig.Argo, "keeper", options{})
-			sample, err := os.ReadFile(filepath.Join(testenv.RepoRoot(), "config/samples/argocd/keeper.yaml"))
-			s.Check(err)
-			a.Home.Apply(strings.NewReplacer("https://git.example.com/platform", s.URL(),
-				"  name: keeper\n", "  name: "+a.Ref.Name+"\n  finalizers: [resources-finalizer.argocd.argoproj.io]\n").Replace(string(sample)))
-			a.Green()
+			a := s.Create(gitopsrig.Argo, "keeper", options{}).Green()
 			s.Apply(s.claim("data", marked))
 			parts := s.Note(object.GuardPolicy, object.GuardBinding, object.Ref{Group: "apps", Kind: "Deployment", Namespace: object.Namespace, Name: "keeper"})
 

@@ -10,7 +10,6 @@ import (
 
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/guard"
-	"keeper.dev/keeper/internal/testenv"
 	"keeper.dev/keeper/test/internal/fleetrig"
 	"keeper.dev/keeper/test/internal/world"
 )
@@ -30,7 +29,7 @@ func (p platform) write(path, text string) {
 // push commits Keeper's fleet.yaml with one more line of values, and more at its end.
 func (p platform) push(value, more string) {
 	p.Helper()
-	p.write("keeper/fleet.yaml", sample(p.Story, "fleet/fleet.yaml")+"    extraArgs: [--unready-after=20s]\n    "+value+"\n"+more)
+	p.write("keeper/install/fleet.yaml", sample(p.Story, "fleet/install/fleet.yaml")+"    extraArgs: [--unready-after=20s]\n    "+value+"\n"+more)
 	p.Push("platform", p.directory)
 }
 
@@ -64,12 +63,11 @@ func TestTheManagementClusterTellsWhichClustersAreProtected(t *testing.T) {
 	p := platform{fleetrig.StartManager(t), t.TempDir()}
 	edge := world.Fresh(t).Story(t)
 	rig := p.Register(edge.World, "edge")
-	pods := runPods(edge)
-	keeper, policies := p.BundleRef("platform", "keeper"), p.BundleRef("platform", "policies")
-	p.Check(os.CopyFS(filepath.Join(p.directory, "keeper"), os.DirFS(filepath.Join(testenv.RepoRoot(), "charts", "keeper"))))
-	p.write("policies/fleet.yaml", sample(p.Story, "fleet-policies.yaml"))
-	p.write("policies/keep.yaml", "apiVersion: keeper.dev/v1alpha1\nkind: ClusterKeepPolicy\nmetadata: {name: claims}\nspec: {keep: [{kind: pvc}]}")
-	p.write("policies/trash.yaml", sample(p.Story, "trash-month.yaml"))
+	pods := edge.RunPods()
+	keeper, policies := p.BundleRef("platform", "keeper-install"), p.BundleRef("platform", "keeper-policies")
+	copyFolder(p.Story, "With Fleet", p.directory)
+	p.write("keeper/policies/keep.yaml", "apiVersion: keeper.dev/v1alpha1\nkind: ClusterKeepPolicy\nmetadata: {name: claims}\nspec: {keep: [{kind: pvc}]}")
+	p.write("keeper/policies/trash.yaml", sample(p.Story, "trash-month.yaml"))
 
 	t.Log("nothing is ready until a controller runs")
 	p.push("replicas: 0", "")
@@ -102,9 +100,9 @@ func TestTheManagementClusterTellsWhichClustersAreProtected(t *testing.T) {
 	stopHealth()
 
 	t.Log("the controller crashes, and the policies hold without it")
-	pods.crashing.Store(true)
+	pods.Crashing.Store(true)
 	p.says(keeper, "deployment.apps keeper-system/keeper", "Available: 0/1")
-	pods.crashing.Store(false)
+	pods.Crashing.Store(false)
 	p.AwaitReady(keeper)
 
 	t.Log("Keeper loses its way upstream, and the agent does not")

@@ -15,7 +15,7 @@ import (
 )
 
 // begin starts a cluster with Flux and Argo CD, if the real program is at hand.
-func begin(t *testing.T, program string) (*world.Story, *gitopsrig.Git) {
+func begin(t *testing.T, program string) (*world.Story, *gitopsrig.Rig) {
 	t.Helper()
 	if _, err := os.Stat(filepath.Join(os.Getenv("UPSTREAM_BIN"), program)); err != nil || os.Getenv("UPSTREAM_CRDS") == "" || testing.Short() {
 		fmt.Printf("skipped %s: it needs a control plane, %s in UPSTREAM_BIN, and UPSTREAM_CRDS\n", t.Name(), program)
@@ -25,7 +25,7 @@ func begin(t *testing.T, program string) (*world.Story, *gitopsrig.Git) {
 	rig, err := gitopsrig.Start(t.Context(), w)
 	s := w.Story(t)
 	s.Check(err)
-	return s, rig.In(s)
+	return s, rig
 }
 
 // verdicts are how a tool says each thing.
@@ -59,7 +59,7 @@ func tellHealth(s *world.Story, git *gitopsrig.Git, tool verdicts, create func()
 		}}
 	}
 	manifests := s.Kubectl("kustomize", filepath.Join(testenv.RepoRoot(), "config", "default")).OK()
-	pods := runPods(s)
+	pods := s.RunPods()
 	git.Commit(gitopsrig.Paths{"keeper": {manifests}, "policies": nil})
 	create()
 	says("keeper", tool.ready)
@@ -82,9 +82,9 @@ func tellHealth(s *world.Story, git *gitopsrig.Git, tool verdicts, create func()
 	says("keeper", tool.ready)
 
 	s.Log("the controller crashes")
-	pods.crashing.Store(true)
+	pods.Crashing.Store(true)
 	says("keeper", tool.podsDown...)
-	pods.crashing.Store(false)
+	pods.Crashing.Store(false)
 	says("keeper", tool.ready)
 
 	s.Log("somebody scales it to nothing")
@@ -93,7 +93,8 @@ func tellHealth(s *world.Story, git *gitopsrig.Git, tool verdicts, create func()
 }
 
 func TestAKustomizationTellsWhetherTheClusterIsProtected(t *testing.T) {
-	s, git := begin(t, "kustomize-controller")
+	s, rig := begin(t, "kustomize-controller")
+	git := rig.In(s)
 	var home *world.Story
 	tellHealth(s, git, verdicts{
 		of: func(app string) string {
@@ -105,14 +106,15 @@ func TestAKustomizationTellsWhetherTheClusterIsProtected(t *testing.T) {
 		home = git.Draft(gitopsrig.Flux, "keeper", gitopsrig.Options{}).Home
 		// Flux takes no timeout below thirty seconds, and retries here after one.
 		home.Apply(strings.NewReplacer("namespace: flux-system", "namespace: "+home.NS, "name: flux-system", "name: repo",
-			"interval: 2m", "interval: 5s", "timeout: 1m", "timeout: 30s").Replace(sample(s, "flux/kustomizations.yaml")))
+			"clusters/production/keeper/install", "keeper", "clusters/production/keeper/", "", "keeper-policies", "policies", "interval: 2m", "interval: 5s", "timeout: 1m", "timeout: 30s").Replace(sample(s, "flux/kustomizations.yaml")))
 	})
 }
 
 func TestAnApplicationTellsWhetherTheClusterIsProtected(t *testing.T) {
 	// Otherwise the health of each object is only in Argo CD's cache, from where its UI and its CLI show it.
 	t.Setenv("ARGOCD_APPLICATION_CONTROLLER_PERSIST_RESOURCE_HEALTH", "true")
-	s, git := begin(t, "argocd")
+	s, rig := begin(t, "argocd")
+	git := rig.In(s)
 	s.On(object.NewRef(object.ConfigMapKind, "argocd", "argocd-cm"), "patch", "--patch-file", s.File(sample(s, "argocd/health.yaml"))).OK()
 	apps := map[string]object.Ref{}
 	tellHealth(s, git, verdicts{

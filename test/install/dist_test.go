@@ -55,6 +55,8 @@ func TestDist(t *testing.T) {
 	binary := filepath.Join(elsewhere, "keeper")
 	s.Contains(s.Exec(nil, binary, "version").OK(), "keeper v"+number+"\n")
 
+	s.Contains(s.Exec(nil, binary, "install", "--export").OK(), image)
+
 	h := atHome(s).Helm(4)
 	h.Env = []string{"HELM_DATA_HOME=" + t.TempDir(), "PATH=" + elsewhere + ":" + os.Getenv("PATH")}
 	s.Contains(h.Do("show", "chart", filepath.Join(dist, chart)).OK(), "version: "+number, "appVersion: v"+number)
@@ -79,7 +81,7 @@ func TestInstallFromAClone(t *testing.T) {
 	}
 	s := begin(t)
 	clone, bin := t.TempDir(), t.TempDir()
-	develop(s, clone, nil, "git", "clone", "--depth=1", "file://"+inRepo("."), ".")
+	develop(s, clone, nil, "git", "clone", "--depth=1", "--no-tags", "file://"+inRepo("."), ".")
 	develop(s, clone, nil, "git", "-c", "tag.gpgSign=false", "tag", "v"+number)
 	develop(s, clone, []string{"GOBIN=" + bin, "CGO_ENABLED=0"}, "go", "install", "-buildvcs=true", "./cmd/keeper")
 	s.Check(os.RemoveAll(clone))

@@ -61,7 +61,7 @@ func TestImage(t *testing.T) {
 	binary := filepath.Join(root, config.Config.Entrypoint[0])
 	s.Contains(s.Exec(nil, binary, "version").OK(), "keeper v"+number+"\n")
 	s.Exec(nil, binary, "install", "--image", pushed.String()).OK()
-	works(s, binary)
+	worksAsAPod(s, root, config.Config.Entrypoint[0])
 }
 
 // pushEmptyBase stands in for the real base image, which is on the internet. Its user is root.

@@ -106,7 +106,7 @@ func TestReleaseUnderFlux(t *testing.T) {
 	flux := rig.In(s)
 	flux.Publish("keeper", inRepo("charts/keeper"), "", "")
 
-	text, err := os.ReadFile(inRepo("config/samples/flux/keeper.yaml"))
+	text, err := os.ReadFile(inRepo("config/samples/flux/install/keeper.yaml"))
 	s.Check(err)
 	var sample helmv2.HelmRelease
 	s.Check(yaml.UnmarshalStrict(text[bytes.LastIndex(text, []byte("\n---\n")):], &sample))
@@ -142,8 +142,9 @@ func TestReleaseUnderFleet(t *testing.T) {
 	t.Cleanup(rig.Agent.Kill)
 	fleet := rig.In(s)
 
-	text, err := os.ReadFile(inRepo("config/samples/fleet/fleet.yaml"))
+	text, err := os.ReadFile(inRepo("config/samples/fleet/install/fleet.yaml"))
 	s.Check(err)
+	text = bytes.Replace(text, []byte("  chart: chart\n"), nil, 1) // the rig has the chart at the top of the bundle
 	bundle := fleetrig.Bundle{ChartDir: inRepo("charts/keeper"), Files: map[string]string{"fleet.yaml": string(text)}}
 	s.Check(yaml.UnmarshalStrict(text, &struct {
 		*fleetrig.Options

@@ -123,6 +123,11 @@ func run(s *world.Story, namespace, account, binary string, args []string) *worl
 func stop(s *world.Story, c *world.Controller) {
 	s.Helper()
 	s.Check(c.Stop())
+	leaseIsFree(s)
+}
+
+func leaseIsFree(s *world.Story) {
+	s.Helper()
 	var lease coordinationv1.Lease
 	s.Check(s.Client.Get(s.Context(), client.ObjectKey{Namespace: object.Namespace, Name: "keeper"}, &lease))
 	if holder := lease.Spec.HolderIdentity; holder != nil && *holder != "" {

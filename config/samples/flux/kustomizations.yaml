@@ -1,5 +1,6 @@
-# Two Kustomizations that are Ready only while Keeper protects the cluster, and while its policies hold.
-# The folder keeper/ has the HelmRelease or the manifests, and policies/ has the policies.
+# Two Kustomizations: the first installs Keeper, and the second applies your policies once their CRDs are there.
+# They are Ready only while Keeper protects the cluster, and while the policies hold.
+# If this folder is not clusters/production/keeper in your repository, correct both paths.
 #
 # Flux reports no message of an object that fails its health check, but it does report the error of an expression.
 # So {}[TEXT], which looks up a key in an empty map, puts the text into the Kustomization's status and its alerts.
@@ -13,7 +14,7 @@ spec:
   interval: 2m
   timeout: 1m
   sourceRef: {kind: GitRepository, name: flux-system}
-  path: ./keeper
+  path: ./clusters/production/keeper/install
   prune: true
   # A HelmRelease stays Ready whatever happens after its install, so these name what it installs. Flux ignores them under wait: true.
   healthChecks:
@@ -30,13 +31,13 @@ spec:
 apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
 metadata:
-  name: policies
+  name: keeper-policies
   namespace: flux-system
 spec:
   interval: 2m
   timeout: 1m
   sourceRef: {kind: GitRepository, name: flux-system}
-  path: ./policies
+  path: ./clusters/production/keeper/policies
   prune: true
   # The CRDs come with Keeper.
   dependsOn: [{name: keeper}]

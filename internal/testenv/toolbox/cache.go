@@ -19,6 +19,9 @@ import (
 type entry struct {
 	dir  string
 	lock *os.File
+	// name is for messages. packages is how many a build has to compile, if that is known.
+	name     string
+	packages int
 }
 
 // acquire waits for the entry that belongs to name and key.
@@ -51,7 +54,7 @@ func acquire(ctx context.Context, name string, key ...string) (*entry, error) {
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("lock %s: %w", dir, err), lock.Close())
 	}
-	return &entry{dir: dir, lock: lock}, nil
+	return &entry{dir: dir, lock: lock, name: name}, nil
 }
 
 func (e *entry) release() { _ = e.lock.Close() }
@@ -66,12 +69,10 @@ func (e *entry) fillOnce(doing string, fill func() error) error {
 	if err := os.RemoveAll(e.dir); err != nil {
 		return fmt.Errorf("discard an interrupted attempt: %w", err)
 	}
-	report("%s; this happens once and can take minutes", doing)
-	start := time.Now()
+	report("%s; this happens once", doing)
 	if err := fill(); err != nil {
 		return err
 	}
-	report("%s is ready after %s", e.dir, time.Since(start).Round(time.Second))
 	return os.WriteFile(marker, nil, 0o644)
 }
 
@@ -86,7 +87,10 @@ func (e *entry) run(cmd *exec.Cmd) error {
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
 	cmd.Env = append(cmd.Environ(), "GOTMPDIR="+scratch)
-	if out, err := cmd.CombinedOutput(); err != nil {
+	out := &progress{name: e.name, began: time.Now()}
+	cmd.Stdout, cmd.Stderr = out, out
+	defer out.follow(e.packages)()
+	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("%s: %w\n%s", cmd, err, out)
 	}
 	return nil

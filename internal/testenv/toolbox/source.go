@@ -37,7 +37,8 @@ func fromSource(ctx context.Context, r recipe) (string, error) {
 		if err != nil {
 			return err
 		}
-		return e.run(goCommand(ctx, module, "build", "-ldflags", "-s -w"+ldflags, "-o", path, r.pkg))
+		e.name, e.packages = r.file, toCompile(ctx, module, r.pkg)
+		return e.run(goCommand(ctx, module, "build", "-v", "-ldflags", "-s -w"+ldflags, "-o", path, r.pkg))
 	})
 	if err != nil {
 		return "", err

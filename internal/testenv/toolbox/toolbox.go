@@ -6,12 +6,16 @@
 //
 //	KEEPER_TOOLS=source   build everything, even where micromamba is installed
 //	KEEPER_CACHE=DIR      keep the programs in DIR, not in the user's cache directory
+//
+// A third, KEEPER_KUBERNETES=VERSION, takes another Kubernetes from conda-forge.
 package toolbox
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 )
 
@@ -34,6 +38,7 @@ const (
 	Ko                Tool = "ko"
 	Prometheus        Tool = "prometheus"
 	Promtool          Tool = "promtool"
+	Bubblewrap        Tool = "bwrap"
 )
 
 // A recipe says where a tool comes from.
@@ -55,7 +60,8 @@ var (
 		"k8s.io/client-go/pkg/version.gitMajor={major}",
 		"k8s.io/client-go/pkg/version.gitMinor={minor}",
 	}
-	kubernetesConda = []string{"kubernetes-server=1.34.3", "kubernetes-client=1.34.3"}
+	kubernetesVersion = cmp.Or(os.Getenv("KEEPER_KUBERNETES"), "1.34.3")
+	kubernetesConda   = []string{"kubernetes-server=" + kubernetesVersion, "kubernetes-client=" + kubernetesVersion}
 )
 
 var recipes = map[Tool]recipe{
@@ -108,7 +114,8 @@ var recipes = map[Tool]recipe{
 		file: "actionlint", module: "actionlint", pkg: "github.com/rhysd/actionlint/cmd/actionlint",
 		conda: []string{"actionlint=1.7.12", "shellcheck=0.11.0"},
 	},
-	Ko: {file: "ko", module: "ko", pkg: "github.com/google/ko", conda: []string{"ko=0.18.1"}},
+	Ko:         {file: "ko", module: "ko", pkg: "github.com/google/ko", conda: []string{"ko=0.18.1"}},
+	Bubblewrap: {file: "bwrap", debian: "bubblewrap"},
 	// The package on conda-forge lacks promtool.
 	Prometheus: {file: "prometheus", debian: "prometheus"},
 	Promtool:   {file: "promtool", debian: "prometheus"},
@@ -116,7 +123,7 @@ var recipes = map[Tool]recipe{
 
 // ForTests returns the tools that the tests run.
 func ForTests() []Tool {
-	return []Tool{Etcd, APIServer, ControllerManager, Kubectl, Helm3, Helm4, HelmOperator, Ko}
+	return []Tool{Etcd, APIServer, ControllerManager, Kubectl, Helm3, Helm4, HelmOperator}
 }
 
 // Path returns the absolute path of a tool, first building or installing it

@@ -54,7 +54,8 @@ func runArgo(ctx context.Context, w *world.World) error {
 	}
 	// The repo server runs a script of this name on each commit. Git exits with 1 on one that is not signed.
 	verify := []byte("#!/bin/sh\ngit verify-commit \"$1\" 2>&1 || [ $? = 1 ]\n")
-	if err := errors.Join(err, copyOntoLoopback(binary, controller), os.WriteFile(filepath.Join(home, "git-verify-wrapper.sh"), verify, 0o700)); err != nil {
+	helm, missing := toolbox.Path(ctx, toolbox.Helm4) // it renders charts with that
+	if err := errors.Join(err, missing, os.Symlink(helm, filepath.Join(home, "helm")), copyOntoLoopback(binary, controller), os.WriteFile(filepath.Join(home, "git-verify-wrapper.sh"), verify, 0o700)); err != nil {
 		return err
 	}
 	cache, repo := addresses[0], addresses[1]

@@ -20,10 +20,12 @@ import (
 	"keeper.dev/keeper/test/internal/world"
 )
 
-// Checkout is a repository for Flux alone, with any files, and its work tree. In the story's namespace
-// it is the GitRepository "repo", and its folder "chart" is the HelmChart "chart".
+// Checkout is a repository with any files, and its work tree. In the story's namespace
+// it is a GitRepository, and its folder "chart", if it has one, is the HelmChart "chart".
 type Checkout struct {
 	git *Git
+	// source is the name of that GitRepository.
+	source string
 	// written is what the work tree has, and pushed what Flux sees.
 	written, pushed Files
 }
@@ -33,10 +35,31 @@ type Files map[string]string
 
 const sourceGroup = "source.toolkit.fluxcd.io"
 
-// Checkout makes a repository of the files. The stand-in for kustomize-controller builds it with Flux's library, and reads no .sourceignore.
+// Checkout makes the GitRepository "repo" of the files. The stand-in for kustomize-controller builds it with Flux's library, and reads no .sourceignore.
 func (r *Rig) Checkout(s *world.Story, files Files) *Checkout {
 	s.Helper()
-	c := &Checkout{git: &Git{rig: r, s: s}}
+	return r.checkout(s, "repo", files)
+}
+
+// Bootstrap leaves the story's namespace as `flux bootstrap --path clusters/production` would. The story may use git in the work tree.
+func (r *Rig) Bootstrap(s *world.Story) *Checkout {
+	s.Helper()
+	c := r.checkout(s, "flux-system", Files{"clusters/production/README": ""})
+	origin := s.TempDir()
+	c.git.git("init", "--bare", origin)
+	c.git.git("remote", "add", "origin", origin)
+	c.git.git("push", "--set-upstream", "origin", "main")
+	c.git.git("config", "user.name", "story")
+	c.git.git("config", "user.email", "story@example.invalid")
+	s.Apply(`---
+{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: flux-system},
+  spec: {interval: 1h, path: ./clusters/production, prune: true, sourceRef: {kind: GitRepository, name: flux-system}}}`)
+	return c
+}
+
+func (r *Rig) checkout(s *world.Story, source string, files Files) *Checkout {
+	s.Helper()
+	c := &Checkout{git: &Git{rig: r, s: s}, source: source}
 	s.Check(os.MkdirAll(c.Dir(), 0o700))
 	c.git.git("init", "--initial-branch=main")
 	c.Write(files)
@@ -45,10 +68,10 @@ func (r *Rig) Checkout(s *world.Story, files Files) *Checkout {
 		c.git.imitate((&kustomizer{flux: flux{c.git, s}, build: c.build}).round)
 	}
 	s.Apply(fmt.Sprintf(`---
-{apiVersion: %[1]s/v1, kind: GitRepository, metadata: {name: repo, labels: {%[2]s: "true"}}, spec: {interval: 1h, url: "%[3]s/%[4]s/.git", ref: {branch: main}}}
+{apiVersion: %[1]s/v1, kind: GitRepository, metadata: {name: %[5]s, labels: {%[2]s: "true"}}, spec: {interval: 1h, url: "%[3]s/%[4]s/.git", ref: {branch: main}}}
 ---
-{apiVersion: %[1]s/v1, kind: HelmChart, metadata: {name: chart, labels: {%[2]s: "true"}}, spec: {interval: 1h, chart: ./chart, sourceRef: {kind: GitRepository, name: repo}}}`,
-		sourceGroup, realSources, r.gitURL, s.NS))
+{apiVersion: %[1]s/v1, kind: HelmChart, metadata: {name: chart, labels: {%[2]s: "true"}}, spec: {interval: 1h, chart: ./chart, sourceRef: {kind: GitRepository, name: %[5]s}}}`,
+		sourceGroup, RealSources, r.gitURL, s.NS, source))
 	c.publishChart()
 	return c
 }
@@ -84,7 +107,23 @@ func (f Files) write(dir string) (err error) {
 func (c *Checkout) Push() {
 	c.git.s.Helper()
 	c.commit()
-	c.Request(c.git.s.Ref("GitRepository."+sourceGroup, "repo"))
+	c.tellFlux()
+}
+
+// Announce is Push for a commit that the story has made itself.
+func (c *Checkout) Announce() {
+	c.git.s.Helper()
+	c.written = Files{}
+	for _, name := range strings.Fields(c.git.git("ls-files")) {
+		c.written[name] = c.git.git("show", "HEAD:"+name)
+	}
+	c.noteHead()
+	c.tellFlux()
+}
+
+func (c *Checkout) tellFlux() {
+	c.git.s.Helper()
+	c.Request(c.git.s.Ref("GitRepository."+sourceGroup, c.source))
 	c.publishChart()
 }
 
@@ -92,6 +131,11 @@ func (c *Checkout) commit() {
 	c.git.s.Helper()
 	c.git.git("add", "--all")
 	c.git.git("-c", "maintenance.auto=false", "commit", "--allow-empty", "--message=change")
+	c.noteHead()
+}
+
+func (c *Checkout) noteHead() {
+	c.git.s.Helper()
 	revision := c.git.git("rev-parse", "HEAD")
 	c.git.mu.Lock()
 	defer c.git.mu.Unlock()
@@ -110,7 +154,7 @@ func (c *Checkout) Request(ref object.Ref) {
 
 func (c *Checkout) publishChart() {
 	c.git.s.Helper()
-	if !c.git.rig.realFlux {
+	if _, err := os.Stat(filepath.Join(c.Dir(), "chart")); err == nil && !c.git.rig.realFlux {
 		c.git.rig.Flux.In(c.git.s).Publish("chart", filepath.Join(c.Dir(), "chart"), "", "")
 	}
 }

@@ -34,7 +34,7 @@ func newFlux(g *Git) Tool {
 	}
 	f.home.Apply(fmt.Sprintf(`---
 {apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: repo, labels: {%s: "true"}},
-  spec: {interval: 1h, url: "%s/%s/.git", ref: {branch: main}}}`, realSources, g.rig.gitURL, g.s.NS))
+  spec: {interval: 1h, url: "%s/%s/.git", ref: {branch: main}}}`, RealSources, g.rig.gitURL, g.s.NS))
 	return f
 }
 

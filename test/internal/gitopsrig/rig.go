@@ -25,8 +25,8 @@ type Rig struct {
 	repositories, gitURL string
 }
 
-// realSources is the label of the GitRepositories that the real source-controller fetches.
-const realSources = "rig.example.com/real"
+// RealSources is the label of the GitRepositories that the real source-controller fetches.
+const RealSources = "rig.example.com/real"
 
 // Start installs the tools' CRDs, and returns once the real programs, if any, work.
 func Start(ctx context.Context, w *world.World) (r *Rig, err error) {
@@ -45,7 +45,7 @@ func Start(ctx context.Context, w *world.World) (r *Rig, err error) {
 			server.Close()
 		}()
 		r.gitURL = server.URL
-		if err := fluxrig.StartSources(ctx, w, realSources); err != nil {
+		if err := fluxrig.StartSources(ctx, w, RealSources); err != nil {
 			return nil, err
 		}
 	}

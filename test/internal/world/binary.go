@@ -2,6 +2,7 @@ package world
 
 import (
 	"context"
+	"fmt"
 	"os"
 
 	"keeper.dev/keeper/internal/testenv"
@@ -12,7 +13,14 @@ const keeperPackage = "./cmd/keeper"
 // raceVariable says which scenarios run a keeper with the race detector: "all", or the "busiest".
 const raceVariable = "KEEPER_RACE"
 
+// binaryVariable names a keeper to run in place of this checkout's, such as one from `make dist`.
+const binaryVariable = "KEEPER_BINARY"
+
 func buildKeeper(ctx context.Context) (string, error) {
+	if binary := os.Getenv(binaryVariable); binary != "" {
+		fmt.Println("world: running", binary)
+		return binary, nil
+	}
 	if os.Getenv(raceVariable) == "all" {
 		return testenv.BuildWithRaceDetector(ctx, keeperPackage)
 	}

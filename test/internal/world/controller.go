@@ -33,14 +33,19 @@ func (w *World) SpawnAs(ctx context.Context, namespace, account, binary string, 
 	if err != nil {
 		return nil, err
 	}
-	c := &Controller{}
+	if !slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--kubeconfig=") }) {
+		args = append(slices.Clip(args), "--kubeconfig", kubeconfig)
+	}
+	return w.SpawnCommand(ctx, binary, args...)
+}
+
+// SpawnCommand is SpawnAs for a command line that has its own credentials, and that ends in the controller's flags.
+func (w *World) SpawnCommand(ctx context.Context, binary string, args ...string) (c *Controller, err error) {
+	c = &Controller{}
 	for _, address := range []*string{&c.health, &c.metrics} {
 		if *address, err = testenv.FreeAddress(); err != nil {
 			return nil, err
 		}
-	}
-	if !slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--kubeconfig=") }) {
-		args = append(slices.Clip(args), "--kubeconfig", kubeconfig)
 	}
 	args = slices.Concat(args, []string{"--health-addr", c.health, "--metrics-addr", c.metrics})
 	c.Process, err = w.Spawn("keeper", w.Command(context.WithoutCancel(ctx), binary, args...))

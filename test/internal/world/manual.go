@@ -10,7 +10,22 @@ import (
 )
 
 // Blocks returns the code blocks under a heading of a page in docs/, with the story's namespace for "shop".
-func (s *Story) Blocks(page, heading string) (blocks []string) {
+func (s *Story) Blocks(page, heading string) []string {
+	s.Helper()
+	blocks := s.blocks(page, heading)
+	for i, code := range blocks {
+		blocks[i] = strings.ReplaceAll(code, "-n shop", "-n "+s.NS)
+	}
+	return blocks
+}
+
+// Block returns one of them as it stands.
+func (s *Story) Block(page, heading string, n int) string {
+	s.Helper()
+	return s.blocks(page, heading)[n]
+}
+
+func (s *Story) blocks(page, heading string) (blocks []string) {
 	s.Helper()
 	text, err := os.ReadFile(filepath.Join(testenv.RepoRoot(), "docs", page))
 	s.Check(err)
@@ -18,7 +33,7 @@ func (s *Story) Blocks(page, heading string) (blocks []string) {
 	section, _, _ = strings.Cut(section, "\n## ")
 	for i, part := range strings.Split(section, "```") {
 		if _, code, _ := strings.Cut(part, "\n"); i%2 == 1 {
-			blocks = append(blocks, strings.ReplaceAll(code, "-n shop", "-n "+s.NS))
+			blocks = append(blocks, code)
 		}
 	}
 	if len(blocks) == 0 {

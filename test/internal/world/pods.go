@@ -1,13 +1,9 @@
-// Package health shows that the real Fleet, Flux and Argo CD tell whether a cluster is protected. Without
-// those programs its tests are skipped; test/faults and test/fleet test the conditions that they read.
-package health
+package world
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -17,27 +13,19 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"keeper.dev/keeper/core/object"
-	"keeper.dev/keeper/internal/testenv"
-	"keeper.dev/keeper/test/internal/world"
 )
 
-func sample(s *world.Story, name string) string {
-	s.Helper()
-	text, err := os.ReadFile(filepath.Join(testenv.RepoRoot(), "config", "samples", name))
-	s.Check(err)
-	return string(text)
+// Pods runs a controller for each pod of Keeper's Deployment, and makes the pod as ready as its probe says.
+type Pods struct {
+	*Story
+	// Crashing keeps every controller from running.
+	Crashing atomic.Bool
+	running  map[types.UID]*Controller
 }
 
-// pods runs a controller for each pod of Keeper's Deployment, and makes the pod as ready as its probe says.
-type pods struct {
-	*world.Story
-	// crashing keeps every controller from running.
-	crashing atomic.Bool
-	running  map[types.UID]*world.Controller
-}
-
-func runPods(s *world.Story) *pods {
-	p := &pods{Story: s, running: map[types.UID]*world.Controller{}}
+// RunPods does that until the story ends.
+func (s *Story) RunPods() *Pods {
+	p := &Pods{Story: s, running: map[types.UID]*Controller{}}
 	var loop sync.WaitGroup
 	loop.Go(func() {
 		for tick := time.Tick(time.Second); s.Context().Err() == nil; <-tick {
@@ -57,7 +45,7 @@ func runPods(s *world.Story) *pods {
 	return p
 }
 
-func (p *pods) round(ctx context.Context) (err error) {
+func (p *Pods) round(ctx context.Context) (err error) {
 	var list corev1.PodList
 	if err := p.Client.List(ctx, &list, client.InNamespace(object.Namespace)); err != nil {
 		return err
@@ -76,9 +64,9 @@ func (p *pods) round(ctx context.Context) (err error) {
 	return err
 }
 
-func (p *pods) tend(ctx context.Context, pod *corev1.Pod) (err error) {
+func (p *Pods) tend(ctx context.Context, pod *corev1.Pod) (err error) {
 	c := p.running[pod.UID]
-	switch crashing := p.crashing.Load(); {
+	switch crashing := p.Crashing.Load(); {
 	case crashing && c != nil:
 		c.Kill()
 		delete(p.running, pod.UID)

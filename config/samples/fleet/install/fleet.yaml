@@ -1,4 +1,4 @@
-# Keeper as a Fleet addon. This file goes beside Chart.yaml, in your repository's copy of charts/keeper.
+# Keeper as a Fleet addon. Put in your image. To upgrade, replace the folder chart/.
 
 # By this label other bundles depend on this one, and you list the clusters that are protected.
 labels:
@@ -7,6 +7,7 @@ labels:
 # With "namespace" instead, Fleet would refuse the cluster-scoped objects.
 defaultNamespace: keeper-system
 helm:
+  chart: chart
   releaseName: keeper
   # Any of the chart's values.yaml.
   values:

@@ -1,6 +1,6 @@
-# Keeper's own Deployment, installed by Flux. Put in the registry that you pushed the chart and the image to.
+# Keeper's own Deployment, installed by Flux. Put in the chart's url and the image. A packaged chart knows its image, so with that leave the value out.
 # If this HelmRelease is pruned, the guard and the controller stay. To remove them after it, run: keeper uninstall
-# The HelmRelease stays Ready whatever happens after an install. The Kustomization in kustomizations.yaml tells Keeper's health.
+# The HelmRelease stays Ready whatever happens after an install. The Kustomization in ../kustomizations.yaml tells Keeper's health.
 apiVersion: source.toolkit.fluxcd.io/v1
 kind: OCIRepository
 metadata:
@@ -13,7 +13,7 @@ spec:
     mediaType: application/vnd.cncf.helm.chart.content.v1.tar+gzip
     operation: copy
   ref:
-    semver: ">=0.0.0-0"
+    semver: ">=0.1.0"
 ---
 apiVersion: helm.toolkit.fluxcd.io/v2
 kind: HelmRelease

@@ -1,0 +1,1 @@
+../../policy-production-volumes.yaml
