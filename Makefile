@@ -21,7 +21,7 @@ BUILD_FLAGS ?= -trimpath
 DIST ?= dist
 
 .DEFAULT_GOAL := help
-.PHONY: help build test test-full test-race test-short compat soak soak-memory bench test-pulumi lint generate verify dist image demo demo-up
+.PHONY: help build test test-full test-race test-short test-upgrade compat soak soak-memory bench test-pulumi lint generate verify dist image demo demo-up
 
 # verify would blame the generators for whatever another target wrote meanwhile.
 .NOTPARALLEL:
@@ -68,11 +68,16 @@ test-short: ## Run the unit tests, which need no control plane
 	$(GO_TEST) -short $$(go list ./... | grep -Ev '/test/|/internal/demo$$')
 
 compat: ## Add the git tag or commit RELEASE to the compatibility gate
-	@test -n '$(RELEASE)' || { echo 'Name the release, as in: make compat RELEASE=v1.0.0' >&2; exit 1; }
+compat: WITH_RELEASE := TestCapture
+test-upgrade: ## Upgrade a running RELEASE in place, and see that nothing is unguarded meanwhile
+test-upgrade: WITH_RELEASE := TestAnUpgradeInPlace
+
+compat test-upgrade:
+	@test -n '$(RELEASE)' || { echo 'Name the release, as in: make $@ RELEASE=v1.0.0' >&2; exit 1; }
 	set -e; tree=$$(mktemp -d); trap 'rm -rf "$$tree"' EXIT; \
 	git archive '$(RELEASE)' | tar -x -C "$$tree"; \
 	go build -C "$$tree" -ldflags '-s -w' -o bin/keeper ./cmd/keeper; \
-	$(GO_TEST) -tags capture ./test/compat -run '^TestCapture$$' -release '$(RELEASE)' -tree "$$tree"
+	$(GO_TEST) -tags capture ./test/compat -v -run '^$(WITH_RELEASE)$$' -release '$(RELEASE)' -tree "$$tree"
 
 # Left unoptimised, the provider compiles sooner. The standard library is cached as it is.
 test-pulumi: ## Test the post-renderer under the real Pulumi; not part of test

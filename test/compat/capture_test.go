@@ -29,20 +29,7 @@ const storedKinds = "namespaces,crds,pv,pvc,secrets,configmaps,statefulsets,apps
 // TestCapture tells the stories to a release, and writes its folder.
 func TestCapture(t *testing.T) {
 	s, folder := begin(t), filepath.Join("testdata", *releaseName)
-	s.UseBinary(filepath.Join(*releaseTree, "bin", "keeper"))
-	commands := documentedCommands(read(t, *releaseTree, "docs", "commands.md"))
-	install(s, "--lapse-after="+century, "--exclude-namespaces=legacy", "--dependencies="+everyDependency(commands))
-
-	rendered := map[string]map[string]revision{}
-	for _, story := range stories {
-		story.deploy(s.StoryIn(t, story.name))
-		rendered[story.name] = revisions(in(s, story.name))
-	}
-	s.StartKeeper()
-	for _, story := range stories {
-		story.keep(in(s, story.name))
-	}
-	s.Check(s.Controller.Rest(t.Context()))
+	commands, rendered := tell(s, stories)
 
 	files := map[string]string{"guard.yaml": encode(s, unversioned(s.Get(object.GuardPolicy)))}
 	for _, story := range stories {
@@ -64,6 +51,26 @@ func TestCapture(t *testing.T) {
 	for name, text := range files {
 		s.Check(os.WriteFile(filepath.Join(folder, name), []byte(text), 0o644))
 	}
+}
+
+// tell installs the release and tells it the stories. It returns the release's commands, and each story's records as Helm wrote them.
+func tell(s *world.Story, stories []story, controllerFlags ...string) (commands []string, rendered map[string]map[string]revision) {
+	s.Helper()
+	s.UseBinary(filepath.Join(*releaseTree, "bin", "keeper"))
+	commands = documentedCommands(read(s.T, *releaseTree, "docs", "commands.md"))
+	install(s, "--lapse-after="+century, "--exclude-namespaces=legacy", "--dependencies="+everyDependency(commands))
+
+	rendered = map[string]map[string]revision{}
+	for _, story := range stories {
+		story.deploy(s.StoryIn(s.T, story.name))
+		rendered[story.name] = revisions(in(s, story.name))
+	}
+	s.StartKeeper(controllerFlags...)
+	for _, story := range stories {
+		story.keep(in(s, story.name))
+	}
+	s.Check(s.Controller.Rest(s.Context()))
+	return commands, rendered
 }
 
 func everyDependency(commands []string) string {
