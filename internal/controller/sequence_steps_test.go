@@ -106,7 +106,7 @@ func (q *sequence) deploy(run func(chart string) error, drop bool) {
 	q.wrote(sandbox.Render(chart), run(chart))
 }
 
-// wrote takes in a new revision. It passes over the failures that docs/limits.md allows, both of which are about a dropped object.
+// wrote takes in a new revision. It passes over the failures that docs/helm.md allows, both of which are about a dropped object.
 func (q *sequence) wrote(manifest string, err error) {
 	if !errors.Is(err, sandbox.ErrNotInRevision) && (!apierrors.IsForbidden(err) || !q.mayBeKept(q.extra)) {
 		q.Check(err)

@@ -23,13 +23,13 @@ func TestEveryLinkLeadsSomewhere(t *testing.T) {
 	if err != nil || len(pages) == 0 {
 		t.Fatalf("found no page: %v", err)
 	}
-	readme := read(t, "README.md")
+	index := read(t, "docs/README.md")
 	for _, page := range pages {
-		if !strings.Contains(readme, "]("+page+")") {
-			t.Errorf("README.md does not list %s", page)
+		if name := path.Base(page); name != "README.md" && !strings.Contains(index, "]("+name+")") {
+			t.Errorf("docs/README.md does not list %s", page)
 		}
 	}
-	for _, page := range append(pages, "README.md") {
+	for _, page := range append(pages, "README.md", "CHANGELOG.md", "CONTRIBUTING.md", "SECURITY.md") {
 		for _, match := range link.FindAllStringSubmatch(prose(t, page), -1) {
 			target, anchor := page, match[2]
 			if match[1] != "" {

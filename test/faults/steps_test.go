@@ -63,7 +63,7 @@ func (m *model) choose(random *rand.Rand) step {
 	return steps[random.IntN(len(steps))]
 }
 
-// wrote passes over the failures that docs/limits.md allows, both of which are about the object that the chart can drop.
+// wrote passes over the failures that docs/helm.md allows, both of which are about the object that the chart can drop.
 func (m *model) wrote(err error) error {
 	if err != nil && (strings.Contains(err.Error(), "configmap/c is kept") || strings.Contains(err.Error(), `"c" found`) ||
 		strings.Contains(err.Error(), `"c" not found`)) {
