@@ -7,7 +7,7 @@
 //	KEEPER_TOOLS=source   build everything, even where micromamba is installed
 //	KEEPER_CACHE=DIR      keep the programs in DIR, not in the user's cache directory
 //
-// A third, KEEPER_KUBERNETES=VERSION, takes another Kubernetes from conda-forge.
+// A third, KEEPER_KUBERNETES=VERSION, takes the servers of another Kubernetes from conda-forge.
 package toolbox
 
 import (
@@ -60,8 +60,8 @@ var (
 		"k8s.io/client-go/pkg/version.gitMajor={major}",
 		"k8s.io/client-go/pkg/version.gitMinor={minor}",
 	}
-	kubernetesVersion = cmp.Or(os.Getenv("KEEPER_KUBERNETES"), "1.34.3")
-	kubernetesConda   = []string{"kubernetes-server=" + kubernetesVersion, "kubernetes-client=" + kubernetesVersion}
+	// Some scenarios need a recent kubectl, so only the servers can be of another version.
+	serversConda = []string{"kubernetes-server=" + cmp.Or(os.Getenv("KEEPER_KUBERNETES"), "1.34.3")}
 )
 
 var recipes = map[Tool]recipe{
@@ -69,15 +69,15 @@ var recipes = map[Tool]recipe{
 	Etcd: {file: "etcd", module: "etcd", pkg: "go.etcd.io/etcd/server/v3"},
 	APIServer: {
 		file: "kube-apiserver", module: "kubernetes", pkg: "k8s.io/kubernetes/cmd/kube-apiserver",
-		stamps: kubernetesStamps, conda: kubernetesConda,
+		stamps: kubernetesStamps, conda: serversConda,
 	},
 	ControllerManager: {
 		file: "kube-controller-manager", module: "kubernetes", pkg: "k8s.io/kubernetes/cmd/kube-controller-manager",
-		stamps: kubernetesStamps, conda: kubernetesConda,
+		stamps: kubernetesStamps, conda: serversConda,
 	},
 	Kubectl: {
 		file: "kubectl", module: "kubernetes", pkg: "k8s.io/kubernetes/cmd/kubectl",
-		stamps: kubernetesStamps, conda: kubernetesConda,
+		stamps: kubernetesStamps, conda: []string{"kubernetes-client=1.34.3"},
 	},
 	// Helm takes its field manager's name from its file's, so both are "helm".
 	Helm3: {
