@@ -24,7 +24,7 @@ jobs:
         with:
           path: ~/.cache/keeper
           key: tools-${{ runner.os }}-${{ hashFiles('tools/*/go.sum', 'internal/testenv/toolbox/toolbox.go') }}
-      - run: sudo apt-get update && sudo apt-get install -y --no-install-recommends prometheus jq
+      - run: sudo apt-get update && sudo apt-get install -y --no-install-recommends prometheus jq bubblewrap
       # A release has to pass the repeats too.
       - run: make lint verify ${{ github.ref_type == 'tag' && 'test-full' || 'test' }}
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -13,6 +14,16 @@ import (
 	"keeper.dev/keeper/internal/fanout"
 	"keeper.dev/keeper/internal/version"
 )
+
+// refuseEmptyPlace stops a script whose variable is not set. kubectl's flags would take the current namespace or context in its place.
+func refuseEmptyPlace(cmd *cobra.Command, _ []string) error {
+	for _, name := range []string{"namespace", "context"} {
+		if flag := cmd.Root().PersistentFlags().Lookup(name); flag.Changed && strings.TrimSpace(flag.Value.String()) == "" {
+			return fmt.Errorf("--%[1]s is empty; leave it out to use your current %[1]s", name)
+		}
+	}
+	return nil
+}
 
 func (e *env) config() (*rest.Config, error) {
 	config, err := e.flags.ToRESTConfig()

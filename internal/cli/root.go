@@ -65,7 +65,7 @@ admission policy by which the API server refuses to delete a kept object.`,
 
   # Get back a claim that nobody kept
   keeper trash restore pvc/db-data -n shop`,
-		SilenceUsage: true, SilenceErrors: true,
+		SilenceUsage: true, SilenceErrors: true, PersistentPreRunE: refuseEmptyPlace,
 	}
 	root.SetIn(streams.In)
 	root.SetOut(streams.Out)

@@ -36,6 +36,7 @@ func TestThePageOnPipelines(t *testing.T) {
 	h.Contains(step(h, "Deploy", 0, chart).OK(), "db-data is kept")
 	h.Contains(h.Keeper("list").OK(), "The keep ends in 2d23h")
 	step(h, "Tear down", 0).Fails("is kept")
+	step(h, "Tear down", 1, "NAMESPACE=").Fails("--namespace is empty")
 	spared.Remain()
 	disk.Intact()
 

@@ -38,8 +38,8 @@ func TestTheTutorial(t *testing.T) {
 	shop, blog := &world.Story{T: t, World: w, NS: "shop"}, &world.Story{T: t, World: w, NS: "blog"}
 
 	follow("Deploy two apps", 0)
-	orders, posts := shop.Fill(shop.Claim("orders")), blog.Fill(blog.Claim("posts"))
 	s.Contains(follow("Deploy two apps", 1), "Exposed: 2 claims", "Kustomization flux-system/flux-system > Kustomization flux-system/shop")
+	orders, posts := shop.Fill(shop.Claim("orders")), blog.Fill(blog.Claim("posts"))
 
 	protected := strings.Join(strings.Fields(follow("Protect the cluster", 0)), " ")
 	s.Contains(protected, "Not protected: 2 claims", "exposed 0", "covered 1", "kept 1")
