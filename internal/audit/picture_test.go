@@ -173,13 +173,14 @@ func TestWhatCannotBeReadIsNeitherKeptNorCovered(t *testing.T) {
 	s.Annotate("pvc/marked", mark)
 	s.Settle(object.Unmanaged, "pvc/marked")
 	for forbidden, want := range map[string][]string{
-		"patch":                   {"covered data", "kept marked"},
-		"list persistentvolumes ": {"unknown data", "kept marked"},
-		"list namespaces":         {"unknown marked", "covered data"},
+		"patch":                          {"covered data", "kept marked"},
+		"list persistentvolumes ":        {"unknown data", "kept marked"},
+		"list namespaces":                {"covered data", "kept marked"},
+		"list namespaces,get namespaces": {"unknown marked", "covered data"},
 		"get validatingadmissionpolicies keeper-trash": {"unknown data", "kept marked"},
 		"get validatingadmissionpolicies":              {"unknown data", "unknown marked"},
 	} {
-		s.Equal("the picture without "+forbidden, want, standings(report(s, "", sandbox.Forbid(strings.TrimSpace(forbidden)))))
+		s.Equal("the picture without "+forbidden, want, standings(report(s, "", sandbox.Forbid(strings.Split(strings.TrimSpace(forbidden), ",")...))))
 	}
 	if r := report(s, "", sandbox.Forbid("list persistentvolumeclaims")); r.Summary != nil {
 		t.Errorf("claims that cannot be listed are counted: %v", r.Summary)
