@@ -40,7 +40,7 @@ func Check(ctx context.Context, client cluster.Cluster) error {
 // CountsSameMarks reports whether the cluster's guard is known to take the same things for marks as this version's does.
 func CountsSameMarks(ctx context.Context, client cluster.Cluster) bool {
 	installed, err := app.FetchAs[admissionv1.ValidatingAdmissionPolicy](ctx, client, object.GuardPolicy)
-	return err == nil && slices.Contains(installed.Spec.Variables, admissionv1.Variable{Name: markVariable, Expression: firstMark(client.Tools().Vocabulary)})
+	return err == nil && slices.Contains(installed.Spec.Variables, admissionv1.Variable{Name: markVariable, Expression: untyped(firstMark(client.Tools().Vocabulary))})
 }
 
 // Installed returns the settings of the cluster's guard, or nil if it has none.

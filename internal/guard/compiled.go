@@ -80,7 +80,7 @@ func deletionsOf(resources ...schema.GroupResource) (rules []admissionv1.NamedRu
 }
 
 func refuse(when, plain, message string) admissionv1.Validation {
-	return admissionv1.Validation{Expression: "!(" + when + ")", Reason: new(metav1.StatusReasonForbidden), Message: plain, MessageExpression: message}
+	return admissionv1.Validation{Expression: "!(" + untyped(when) + ")", Reason: new(metav1.StatusReasonForbidden), Message: plain, MessageExpression: untypedMessage(message)}
 }
 
 // refuseDeletion is the one validation of a policy that keeps objects.
@@ -112,7 +112,7 @@ func (c compiled) policy() *admissionv1.ValidatingAdmissionPolicy {
 		p.Spec.MatchConditions = []admissionv1.MatchCondition{{Name: "concerns", Expression: isCanary + " || " + c.concerns}}
 	}
 	for _, v := range c.variables {
-		p.Spec.Variables = append(p.Spec.Variables, admissionv1.Variable{Name: v.name, Expression: v.expression})
+		p.Spec.Variables = append(p.Spec.Variables, admissionv1.Variable{Name: v.name, Expression: untyped(v.expression)})
 	}
 	return p
 }

@@ -48,10 +48,7 @@ func Confinement() *admission.ValidatingAdmissionPolicyApplyConfiguration {
 			check(admissionv1.Update, "!variables.volume || variables.trueRecord", "may record a volume as trashed only while it puts off the deletion of its disk"),
 			check(admissionv1.Update, "variables.noNewOwner", "may remove owner references, but not add one"),
 		)
-	for _, v := range confinementVariables() {
-		spec.WithVariables(admission.Variable().WithName(v.name).WithExpression(v.expression))
-	}
-	return admission.ValidatingAdmissionPolicy(ConfinementName).WithSpec(spec)
+	return admission.ValidatingAdmissionPolicy(ConfinementName).WithSpec(withVariables(spec, confinementVariables()))
 }
 
 // ConfinementBinding puts that policy into force, in every mode.

@@ -31,12 +31,9 @@ func Policy(v *object.Vocabulary, settings object.Settings) *admission.Validatin
 			WithReason("Forbidden").
 			WithMessage(plainRefusal).
 			WithMessageExpression(unlessTerminating(message)), freezeValidation())
-	for _, each := range variables(v, settings) {
-		spec.WithVariables(admission.Variable().WithName(each.name).WithExpression(each.expression))
-	}
 	return admission.ValidatingAdmissionPolicy(object.GuardName).
 		WithAnnotations(map[string]string{SettingsKey: toJSON(settings)}).
-		WithSpec(spec)
+		WithSpec(withVariables(spec, variables(v, settings)))
 }
 
 // Binding puts the policy of that name into force. In audit mode it only warns.

@@ -37,10 +37,7 @@ func Reinstall(settings object.Settings) *admission.ValidatingAdmissionPolicyApp
 			WithMessageExpression(`'` + wait + `With kubectl alone, run: ' +
 variables.secrets.map(s, 'kubectl annotate --overwrite secret/' + s[1] + ' -n ' + s[0] + ' ` + object.FrozenKey + `=true && ').join() +
 'kubectl annotate namespace/' + request.namespace + ' ' + variables.key + '-'`))
-	for _, v := range reinstallVariables(settings) {
-		spec.WithVariables(admission.Variable().WithName(v.name).WithExpression(v.expression))
-	}
-	return admission.ValidatingAdmissionPolicy(ReinstallName).WithSpec(spec)
+	return admission.ValidatingAdmissionPolicy(ReinstallName).WithSpec(withVariables(spec, reinstallVariables(settings)))
 }
 
 func reinstallVariables(s object.Settings) []variable {

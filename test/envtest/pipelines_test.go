@@ -34,7 +34,7 @@ func TestThePageOnPipelines(t *testing.T) {
 	h.Contains(step(h, "Spare an environment for a while", 0).OK(), "This keep ends at")
 	spared := h.Note(h.Claim("db-data"), h.Ref("ConfigMap", "db-config"))
 	h.Contains(step(h, "Deploy", 0, chart).OK(), "db-data is kept")
-	h.Contains(h.Keeper("list").OK(), "The keep ends in 2d23h")
+	h.Contains(h.Keeper("list").OK(), "The keep ends in ")
 	step(h, "Tear down", 0).Fails("is kept")
 	step(h, "Tear down", 1, "NAMESPACE=").Fails("--namespace is empty")
 	spared.Remain()

@@ -78,20 +78,20 @@ keeper-confinement:
   - expression: request.operation != 'CONNECT' || false
     message: Keeper may not connect to a pod, a service or a node
     reason: Forbidden
-  - expression: request.operation != 'DELETE' || variables.record || variables.canary
+  - expression: request.operation != 'DELETE' || dyn(variables).record || dyn(variables).canary
     message: Keeper may delete only Helm's release records
     reason: Forbidden
-  - expression: request.operation != 'UPDATE' || variables.record || variables.own
-      || variables.health || variables.metadataOnly || variables.reclaimPolicy
+  - expression: request.operation != 'UPDATE' || dyn(variables).record || dyn(variables).own
+      || dyn(variables).health || dyn(variables).metadataOnly || dyn(variables).reclaimPolicy
     message: Keeper may change only labels, annotations and owner references, helm-operator's
       copy of the manifest, the record of an Application's failed sync, and the reclaim
       policy of a volume that enters or leaves the trash
     reason: Forbidden
-  - expression: request.operation != 'UPDATE' || !variables.volume || variables.trueRecord
+  - expression: request.operation != 'UPDATE' || !dyn(variables).volume || dyn(variables).trueRecord
     message: Keeper may record a volume as trashed only while it puts off the deletion
       of its disk
     reason: Forbidden
-  - expression: request.operation != 'UPDATE' || variables.noNewOwner
+  - expression: request.operation != 'UPDATE' || dyn(variables).noNewOwner
     message: Keeper may remove owner references, but not add one
     reason: Forbidden
   variables:
@@ -139,26 +139,27 @@ keeper-confinement:
       size(uids) == 3 && uids[0] == object.metadata.?uid.orValue(''-'') ? uids : [])[0]'
     name: newRecord
   - expression: dyn(oldObject).?spec.?persistentVolumeReclaimPolicy.orValue('') ==
-      'Delete' && size(variables.newRecord) > 0 && variables.newRecord[1] == dyn(oldObject).?spec.?claimRef.?uid.orValue('')
+      'Delete' && size(dyn(variables).newRecord) > 0 && dyn(variables).newRecord[1]
+      == dyn(oldObject).?spec.?claimRef.?uid.orValue('')
     name: entersTrash
   - expression: |-
-      size(variables.newRecord) == 0 || size(variables.oldRecord) > 0 ||
-      variables.entersTrash && (dyn(object).?spec.?persistentVolumeReclaimPolicy.orValue('') == 'Retain' || has(oldObject.metadata.deletionTimestamp))
+      size(dyn(variables).newRecord) == 0 || size(dyn(variables).oldRecord) > 0 ||
+      dyn(variables).entersTrash && (dyn(object).?spec.?persistentVolumeReclaimPolicy.orValue('') == 'Retain' || has(oldObject.metadata.deletionTimestamp))
     name: trueRecord
   - expression: |-
-      variables.volume && variables.sameIdentity &&
+      dyn(variables).volume && dyn(variables).sameIdentity &&
       dyn(object).all(k, k in ["metadata","spec"] || k in dyn(oldObject) && dyn(object)[k] == dyn(oldObject)[k]) &&
       dyn(oldObject).all(k, k in ["metadata","spec"] || k in dyn(object)) &&
       dyn(object).spec.all(k, k in ["persistentVolumeReclaimPolicy"] || k in dyn(oldObject).spec && dyn(object).spec[k] == dyn(oldObject).spec[k]) &&
       dyn(oldObject).spec.all(k, k in ["persistentVolumeReclaimPolicy"] || k in dyn(object).spec) &&
-      (dyn(object).?spec.?persistentVolumeReclaimPolicy.orValue('') == 'Retain' && variables.entersTrash ||
-      dyn(object).?spec.?persistentVolumeReclaimPolicy.orValue('') == 'Delete' && size(variables.oldRecord) > 0 && dyn(oldObject).?status.?phase.orValue('') == (variables.oldRecord[1] == dyn(oldObject).?spec.?claimRef.?uid.orValue('') ? 'Released' : 'Bound'))
+      (dyn(object).?spec.?persistentVolumeReclaimPolicy.orValue('') == 'Retain' && dyn(variables).entersTrash ||
+      dyn(object).?spec.?persistentVolumeReclaimPolicy.orValue('') == 'Delete' && size(dyn(variables).oldRecord) > 0 && dyn(oldObject).?status.?phase.orValue('') == (dyn(variables).oldRecord[1] == dyn(oldObject).?spec.?claimRef.?uid.orValue('') ? 'Released' : 'Bound'))
     name: reclaimPolicy
   - expression: |-
-      variables.sameIdentity &&
+      dyn(variables).sameIdentity &&
       (dyn(object).all(k, k in ["metadata"] || k in dyn(oldObject) && dyn(object)[k] == dyn(oldObject)[k]) &&
       dyn(oldObject).all(k, k in ["metadata"] || k in dyn(object)) ||
-       (variables.copy || variables.failedSync) && dyn(object).all(k, k in ["metadata","status"] || k in dyn(oldObject) && dyn(object)[k] == dyn(oldObject)[k]) &&
+       (dyn(variables).copy || dyn(variables).failedSync) && dyn(object).all(k, k in ["metadata","status"] || k in dyn(oldObject) && dyn(object)[k] == dyn(oldObject)[k]) &&
       dyn(oldObject).all(k, k in ["metadata","status"] || k in dyn(object)))
     name: metadataOnly
   - expression: object.metadata.?ownerReferences.orValue([]).all(owner, owner in oldObject.metadata.?ownerReferences.orValue([]))
@@ -209,29 +210,29 @@ keeper-guard:
       scope: '*'
   validations:
   - expression: |-
-      request.operation != 'DELETE' || !variables.kept ||
+      request.operation != 'DELETE' || !dyn(variables).kept ||
       has(oldObject.metadata.deletionTimestamp) || namespaceObject != null && has(namespaceObject.metadata.deletionTimestamp) &&
-      !(variables.claim && dyn(oldObject).?status.?phase.orValue('') == 'Bound' && variables.annotations[?'keeper.dev/volume-saved'].orValue('') != oldObject.metadata.?uid.orValue('')) ||
+      !(dyn(variables).claim && dyn(oldObject).?status.?phase.orValue('') == 'Bound' && dyn(variables).annotations[?'keeper.dev/volume-saved'].orValue('') != oldObject.metadata.?uid.orValue('')) ||
       request.kind.group == '' && request.kind.kind == 'PersistentVolume' && dyn(oldObject).?status.?phase.orValue('') in ['Released', 'Failed'] &&
-      (variables.dependent || dyn(oldObject).?spec.?persistentVolumeReclaimPolicy.orValue('') == 'Delete')
+      (dyn(variables).dependent || dyn(oldObject).?spec.?persistentVolumeReclaimPolicy.orValue('') == 'Delete')
     message: 'this object is kept; to allow its deletion run: keeper unkeep KIND/NAME
       -n NAMESPACE'
     messageExpression: |-
-      variables.claim && namespaceObject != null && has(namespaceObject.metadata.deletionTimestamp) ?
-      variables.ref + ' is kept, and its Namespace is being deleted; it goes once Keeper has saved its disk (if Keeper is not running: kubectl patch pv/' +
+      string(dyn(variables).claim && namespaceObject != null && has(namespaceObject.metadata.deletionTimestamp) ?
+      dyn(variables).ref + ' is kept, and its Namespace is being deleted; it goes once Keeper has saved its disk (if Keeper is not running: kubectl patch pv/' +
       [string(dyn(oldObject).?spec.?volumeName.orValue(''))].map(name, name.matches('^[A-Za-z0-9_./:@-]+$') ? name : 'NAME')[0] +
-      ' -p \'{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}\' && kubectl annotate --overwrite ' + variables.target + ' keeper.dev/volume-saved=' + string(oldObject.metadata.?uid.orValue('')) + ')' :
-      (variables.ref + (variables.locked ? variables.lockedMessage : variables.dependent ? variables.neededMessage : variables.keptMessage))
+      ' -p \'{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}\' && kubectl annotate --overwrite ' + dyn(variables).target + ' keeper.dev/volume-saved=' + string(oldObject.metadata.?uid.orValue('')) + ')' :
+      (dyn(variables).ref + (dyn(variables).locked ? dyn(variables).lockedMessage : dyn(variables).dependent ? dyn(variables).neededMessage : dyn(variables).keptMessage)))
     reason: Forbidden
-  - expression: '!variables.frozen || !variables.kept || size(variables.overwritten)
+  - expression: '!dyn(variables).frozen || !dyn(variables).kept || size(dyn(variables).overwritten)
       == 0'
     message: 'this Secret is kept, and this write would lose its values; give them
       to the chart, or run: kubectl annotate --overwrite secret/NAME keeper.dev/frozen=false'
     messageExpression: |-
-      variables.ref + ' is kept, and this write would lose the value of its key ' + variables.overwritten[0] +
+      string(dyn(variables).ref + ' is kept, and this write would lose the value of its key ' + dyn(variables).overwritten[0] +
       ', which a kept volume may need. To reuse the value, point the chart at this Secret (often with existingSecret), or put into its values what this prints: kubectl get ' +
-      variables.target + ' -o go-template=\'{{index .data "' + variables.overwritten[0] + '" | base64decode}}\'' +
-      ' . To lose the old values run: kubectl annotate --overwrite ' + variables.target + ' keeper.dev/frozen=false'
+      dyn(variables).target + ' -o go-template=\'{{index .data "' + dyn(variables).overwritten[0] + '" | base64decode}}\'' +
+      ' . To lose the old values run: kubectl annotate --overwrite ' + dyn(variables).target + ' keeper.dev/frozen=false')
     reason: Forbidden
   variables:
   - expression: oldObject.metadata.?labels.orValue({})
@@ -242,26 +243,26 @@ keeper-guard:
     name: writers
   - expression: oldObject.metadata.?ownerReferences.orValue([])
     name: owners
-  - expression: variables.owners.exists(o, o.?controller.orValue(false))
+  - expression: dyn(variables).owners.exists(o, o.?controller.orValue(false))
     name: controlled
   - expression: request.kind.group == '' && request.kind.kind == 'PersistentVolumeClaim'
     name: claim
-  - expression: '''helm.sh/hook'' in variables.annotations'
+  - expression: '''helm.sh/hook'' in dyn(variables).annotations'
     name: hook
-  - expression: '''keeper.dev/uninstall'' in variables.annotations'
+  - expression: '''keeper.dev/uninstall'' in dyn(variables).annotations'
     name: own
   - expression: |-
-      variables.annotations[?'keeper.dev/guarded'].orValue('') == request.kind.kind + '/' + oldObject.metadata.name &&
-      (variables.annotations[?'keeper.dev/guarded-in'].orValue('') in ['', string(oldObject.metadata.?namespace.orValue(''))] || !('keeper.dev/kept-for' in variables.annotations))
+      dyn(variables).annotations[?'keeper.dev/guarded'].orValue('') == request.kind.kind + '/' + oldObject.metadata.name &&
+      (dyn(variables).annotations[?'keeper.dev/guarded-in'].orValue('') in ['', string(oldObject.metadata.?namespace.orValue(''))] || !('keeper.dev/kept-for' in dyn(variables).annotations))
     name: tagged
-  - expression: variables.annotations[?'keeper.dev/override'].or(variables.annotations[?'keeper.dev/keep'].or(variables.labels[?'keeper.dev/keep'])).orValue('').trim().lowerAscii()
+  - expression: dyn(variables).annotations[?'keeper.dev/override'].or(dyn(variables).annotations[?'keeper.dev/keep'].or(dyn(variables).labels[?'keeper.dev/keep'])).orValue('').trim().lowerAscii()
       in ["false","no","n","off","0"]
     name: saysNo
   - expression: |-
-      variables.saysNo && [variables.writers.filter(w,
-        'keeper.dev/override' in variables.annotations ? w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:keeper.dev/override'].hasValue() :
-        'keeper.dev/keep' in variables.annotations ? w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:keeper.dev/keep'].hasValue() :
-        'keeper.dev/keep' in variables.labels ? w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:keeper.dev/keep'].hasValue() :
+      dyn(variables).saysNo && [dyn(variables).writers.filter(w,
+        'keeper.dev/override' in dyn(variables).annotations ? w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:keeper.dev/override'].hasValue() :
+        'keeper.dev/keep' in dyn(variables).annotations ? w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:keeper.dev/keep'].hasValue() :
+        'keeper.dev/keep' in dyn(variables).labels ? w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:keeper.dev/keep'].hasValue() :
         false)].all(answerers, size(answerers) > 0 &&
       answerers.all(w, w.?fieldsV1[?'f:metadata'][?'f:ownerReferences'].hasValue() && !w.?manager.orValue('').startsWith('kubectl') && !w.?manager.orValue('').startsWith('keeper')))
     name: copiedNo
@@ -271,181 +272,182 @@ keeper-guard:
     name: exclude
   - expression: |-
       [string(request.kind.group == '' && request.kind.kind == 'Namespace' ? oldObject.metadata.name : oldObject.metadata.?namespace.orValue('')),
-      string(variables.annotations[?'meta.helm.sh/release-namespace'].orValue(''))].filter(n, n != '')
+      string(dyn(variables).annotations[?'meta.helm.sh/release-namespace'].orValue(''))].filter(n, n != '')
     name: namespaces
   - expression: |-
-      size(variables.namespaces) == 0 ? size(variables.include) == 0 :
-      variables.namespaces.all(n, !variables.exclude.exists(p, string(p) == n || (string(p).contains('*') || string(p).contains('?')) &&
+      size(dyn(variables).namespaces) == 0 ? size(dyn(variables).include) == 0 :
+      dyn(variables).namespaces.all(n, !dyn(variables).exclude.exists(p, string(p) == n || (string(p).contains('*') || string(p).contains('?')) &&
       n.matches('^' + string(p).replace('*', '[^/]*').replace('?', '[^/]') + '$')) &&
-      (size(variables.include) == 0 || variables.include.exists(p, string(p) == n || (string(p).contains('*') || string(p).contains('?')) &&
+      (size(dyn(variables).include) == 0 || dyn(variables).include.exists(p, string(p) == n || (string(p).contains('*') || string(p).contains('?')) &&
       n.matches('^' + string(p).replace('*', '[^/]*').replace('?', '[^/]') + '$'))))
     name: covered
   - expression: '[]'
     name: dialects
-  - expression: variables.claim || request.kind.group == '' && request.kind.kind ==
-      'PersistentVolume'
+  - expression: dyn(variables).claim || request.kind.group == '' && request.kind.kind
+      == 'PersistentVolume'
     name: holdsData
-  - expression: '''helm.sh/chart'' in variables.labels || variables.labels[?''app.kubernetes.io/managed-by''].orValue('''')
+  - expression: '''helm.sh/chart'' in dyn(variables).labels || dyn(variables).labels[?''app.kubernetes.io/managed-by''].orValue('''')
       == ''Helm'''
     name: looksRendered
   - expression: |-
-      request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && variables.owners.exists(o, o.kind == 'Pod' && !o.apiVersion.contains('/') && oldObject.metadata.name.startsWith(o.name + '-') && !oldObject.metadata.name.endsWith('-' + o.name)) ||
-      request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && variables.owners.exists(o, o.kind == 'DataUpload' && o.apiVersion.startsWith('velero.io/')) ||
-      request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && variables.owners.exists(o, o.kind == 'DataDownload' && o.apiVersion.startsWith('velero.io/')) ||
-      request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && variables.owners.exists(o, o.kind == 'PodVolumeRestore' && o.apiVersion.startsWith('velero.io/')) ||
+      request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && dyn(variables).owners.exists(o, o.kind == 'Pod' && !o.apiVersion.contains('/') && oldObject.metadata.name.startsWith(o.name + '-') && !oldObject.metadata.name.endsWith('-' + o.name)) ||
+      request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && dyn(variables).owners.exists(o, o.kind == 'DataUpload' && o.apiVersion.startsWith('velero.io/')) ||
+      request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && dyn(variables).owners.exists(o, o.kind == 'DataDownload' && o.apiVersion.startsWith('velero.io/')) ||
+      request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && dyn(variables).owners.exists(o, o.kind == 'PodVolumeRestore' && o.apiVersion.startsWith('velero.io/')) ||
       request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && oldObject.metadata.name.matches("^(prime|vs-prime|tmp-pvc|tmp-source-pvc)-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$") ||
       request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && oldObject.metadata.name.matches("^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}-host-assisted-source-pvc$") ||
-      request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && "volsync.backube/cleanup" in variables.labels ||
+      request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && "volsync.backube/cleanup" in dyn(variables).labels ||
       request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && oldObject.metadata.name.matches("^pf-pvc-") ||
-      request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && variables.annotations[?"kurl.sh/pvcmigrate-kind"].orValue('') == "dest" ||
-      request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && oldObject.metadata.name.matches("-scratch$") && variables.owners.exists(o, o.kind == 'Pod' && !o.apiVersion.contains('/')) ||
-      request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && variables.owners.exists(o, o.kind == 'PipelineRun' && o.apiVersion.startsWith('tekton.dev/')) ||
-      request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && variables.owners.exists(o, o.kind == 'TaskRun' && o.apiVersion.startsWith('tekton.dev/')) ||
+      request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && dyn(variables).annotations[?"kurl.sh/pvcmigrate-kind"].orValue('') == "dest" ||
+      request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && oldObject.metadata.name.matches("-scratch$") && dyn(variables).owners.exists(o, o.kind == 'Pod' && !o.apiVersion.contains('/')) ||
+      request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && dyn(variables).owners.exists(o, o.kind == 'PipelineRun' && o.apiVersion.startsWith('tekton.dev/')) ||
+      request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && dyn(variables).owners.exists(o, o.kind == 'TaskRun' && o.apiVersion.startsWith('tekton.dev/')) ||
       request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && oldObject.metadata.name.matches("-affinity-assistant-[0-9a-f]{10}-0$") ||
-      request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && variables.owners.exists(o, o.kind == 'Workflow' && o.apiVersion.startsWith('argoproj.io/'))
+      request.kind.kind == "PersistentVolumeClaim" && request.kind.group == "" && dyn(variables).owners.exists(o, o.kind == 'Workflow' && o.apiVersion.startsWith('argoproj.io/'))
     name: temporary
-  - expression: variables.hook || 'meta.helm.sh/release-name' in variables.annotations
+  - expression: dyn(variables).hook || 'meta.helm.sh/release-name' in dyn(variables).annotations
     name: inRelease
-  - expression: variables.tagged && variables.annotations[?'keeper.dev/kept-in'].orValue('').matches('^[^/]+/.')
+  - expression: dyn(variables).tagged && dyn(variables).annotations[?'keeper.dev/kept-in'].orValue('').matches('^[^/]+/.')
     name: attached
-  - expression: variables.tagged && variables.annotations[?'keeper.dev/locked-by'].orValue('')
+  - expression: dyn(variables).tagged && dyn(variables).annotations[?'keeper.dev/locked-by'].orValue('')
       != ''
     name: locked
-  - expression: variables.saysNo && !variables.locked && !(variables.tagged && variables.copiedNo)
+  - expression: dyn(variables).saysNo && !dyn(variables).locked && !(dyn(variables).tagged
+      && dyn(variables).copiedNo)
     name: freed
-  - expression: '''keeper.dev/guarded'' in variables.annotations && ''keeper.dev/kept-for''
-      in variables.annotations && !variables.tagged'
+  - expression: '''keeper.dev/guarded'' in dyn(variables).annotations && ''keeper.dev/kept-for''
+      in dyn(variables).annotations && !dyn(variables).tagged'
     name: copiedTag
   - expression: |-
-      'keeper.dev/override' in variables.annotations && !(variables.annotations['keeper.dev/override'].trim().lowerAscii() in ["false","no","n","off","0"]) &&
-        (variables.claim || !variables.hook)
-        ? (string(variables.annotations['keeper.dev/override']).matches('^until [0-9TZ:-]{20}$') ? 'keeper.dev/override=' + string(variables.annotations['keeper.dev/override']) : 'keeper.dev/override=true') :
-      'keeper.dev/keep' in variables.annotations && !(variables.annotations['keeper.dev/keep'].trim().lowerAscii() in ["false","no","n","off","0"]) &&
-        (variables.claim || !variables.hook)
-        ? (string(variables.annotations['keeper.dev/keep']).matches('^until [0-9TZ:-]{20}$') ? 'keeper.dev/keep=' + string(variables.annotations['keeper.dev/keep']) : 'keeper.dev/keep=true') :
-      'keeper.dev/keep' in variables.labels && !(variables.labels['keeper.dev/keep'].trim().lowerAscii() in ["false","no","n","off","0"]) &&
-        (variables.claim || !variables.hook)
-        ? (string(variables.labels['keeper.dev/keep']).matches('^until [0-9TZ:-]{20}$') ? 'keeper.dev/keep=' + string(variables.labels['keeper.dev/keep']) : 'keeper.dev/keep=true') :
-      'helm.sh/resource-policy' in variables.annotations && variables.annotations['helm.sh/resource-policy'].trim().lowerAscii() in ["keep"] &&
-        (size(variables.dialects) == 0 || 'helm' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
-        (!variables.copiedTag || variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:helm.sh/resource-policy'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"])) &&
-        (variables.inRelease && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:helm.sh/resource-policy'].hasValue()) ||
-          variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:helm.sh/resource-policy'].hasValue() && w.?manager.orValue('') != 'keeper' && !(string(w.?manager.orValue('')).split('_')[0] in ["helm","helm-controller","fleetagent","helm-operator","terraform-provider-helm"] ||
+      'keeper.dev/override' in dyn(variables).annotations && !(dyn(variables).annotations['keeper.dev/override'].trim().lowerAscii() in ["false","no","n","off","0"]) &&
+        (dyn(variables).claim || !dyn(variables).hook)
+        ? (string(dyn(variables).annotations['keeper.dev/override']).matches('^until [0-9TZ:-]{20}$') ? 'keeper.dev/override=' + string(dyn(variables).annotations['keeper.dev/override']) : 'keeper.dev/override=true') :
+      'keeper.dev/keep' in dyn(variables).annotations && !(dyn(variables).annotations['keeper.dev/keep'].trim().lowerAscii() in ["false","no","n","off","0"]) &&
+        (dyn(variables).claim || !dyn(variables).hook)
+        ? (string(dyn(variables).annotations['keeper.dev/keep']).matches('^until [0-9TZ:-]{20}$') ? 'keeper.dev/keep=' + string(dyn(variables).annotations['keeper.dev/keep']) : 'keeper.dev/keep=true') :
+      'keeper.dev/keep' in dyn(variables).labels && !(dyn(variables).labels['keeper.dev/keep'].trim().lowerAscii() in ["false","no","n","off","0"]) &&
+        (dyn(variables).claim || !dyn(variables).hook)
+        ? (string(dyn(variables).labels['keeper.dev/keep']).matches('^until [0-9TZ:-]{20}$') ? 'keeper.dev/keep=' + string(dyn(variables).labels['keeper.dev/keep']) : 'keeper.dev/keep=true') :
+      'helm.sh/resource-policy' in dyn(variables).annotations && dyn(variables).annotations['helm.sh/resource-policy'].trim().lowerAscii() in ["keep"] &&
+        (size(dyn(variables).dialects) == 0 || 'helm' in dyn(variables).dialects) && (dyn(variables).claim || !dyn(variables).hook) && !dyn(variables).own &&
+        (!dyn(variables).copiedTag || dyn(variables).writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:helm.sh/resource-policy'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"])) &&
+        (dyn(variables).inRelease && (!dyn(variables).writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:helm.sh/resource-policy'].hasValue()) ||
+          dyn(variables).writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:helm.sh/resource-policy'].hasValue() && w.?manager.orValue('') != 'keeper' && !(string(w.?manager.orValue('')).split('_')[0] in ["helm","helm-controller","fleetagent","helm-operator","terraform-provider-helm"] ||
             !w.?manager.orValue('').startsWith('kubectl') && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:meta.helm.sh/release-name'].hasValue() &&
             w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:app.kubernetes.io/managed-by'].hasValue() &&
             !w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:keeper.dev/guarded'].hasValue()))) ||
-         (variables.holdsData || variables.attached) && variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:helm.sh/resource-policy'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"]) ||
-         variables.holdsData && !variables.looksRendered && variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:helm.sh/resource-policy'].hasValue() && w.?manager.orValue('').startsWith('kubectl') &&
+         (dyn(variables).holdsData || dyn(variables).attached) && dyn(variables).writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:helm.sh/resource-policy'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"]) ||
+         dyn(variables).holdsData && !dyn(variables).looksRendered && dyn(variables).writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:helm.sh/resource-policy'].hasValue() && w.?manager.orValue('').startsWith('kubectl') &&
           !w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:keeper.dev/guarded'].hasValue()))
         ? 'helm.sh/resource-policy=keep' :
-      'kustomize.toolkit.fluxcd.io/prune' in variables.annotations && variables.annotations['kustomize.toolkit.fluxcd.io/prune'].lowerAscii() in ["disabled"] &&
-        (size(variables.dialects) == 0 || 'flux' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
-        (!variables.copiedTag || variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"])) &&
-        (variables.inRelease || variables.attached || variables.holdsData) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue()) ||
-          variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue() && w.?manager.orValue('') != 'keeper'))
+      'kustomize.toolkit.fluxcd.io/prune' in dyn(variables).annotations && dyn(variables).annotations['kustomize.toolkit.fluxcd.io/prune'].lowerAscii() in ["disabled"] &&
+        (size(dyn(variables).dialects) == 0 || 'flux' in dyn(variables).dialects) && (dyn(variables).claim || !dyn(variables).hook) && !dyn(variables).own &&
+        (!dyn(variables).copiedTag || dyn(variables).writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"])) &&
+        (dyn(variables).inRelease || dyn(variables).attached || dyn(variables).holdsData) && (!dyn(variables).writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue()) ||
+          dyn(variables).writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'kustomize.toolkit.fluxcd.io/prune=disabled' :
-      'kustomize.toolkit.fluxcd.io/prune' in variables.labels && variables.labels['kustomize.toolkit.fluxcd.io/prune'].lowerAscii() in ["disabled"] &&
-        (size(variables.dialects) == 0 || 'flux' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
-        (!variables.copiedTag || variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"])) &&
-        (variables.inRelease || variables.attached || variables.holdsData) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue()) ||
-          variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue() && w.?manager.orValue('') != 'keeper'))
+      'kustomize.toolkit.fluxcd.io/prune' in dyn(variables).labels && dyn(variables).labels['kustomize.toolkit.fluxcd.io/prune'].lowerAscii() in ["disabled"] &&
+        (size(dyn(variables).dialects) == 0 || 'flux' in dyn(variables).dialects) && (dyn(variables).claim || !dyn(variables).hook) && !dyn(variables).own &&
+        (!dyn(variables).copiedTag || dyn(variables).writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"])) &&
+        (dyn(variables).inRelease || dyn(variables).attached || dyn(variables).holdsData) && (!dyn(variables).writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue()) ||
+          dyn(variables).writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'kustomize.toolkit.fluxcd.io/prune=disabled' :
-      'fluxcd.controlplane.io/prune' in variables.annotations && variables.annotations['fluxcd.controlplane.io/prune'].lowerAscii() in ["disabled"] &&
-        (size(variables.dialects) == 0 || 'flux-operator' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
-        (!variables.copiedTag || variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:fluxcd.controlplane.io/prune'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"])) &&
-        (variables.inRelease || variables.attached || variables.holdsData) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:fluxcd.controlplane.io/prune'].hasValue()) ||
-          variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:fluxcd.controlplane.io/prune'].hasValue() && w.?manager.orValue('') != 'keeper'))
+      'fluxcd.controlplane.io/prune' in dyn(variables).annotations && dyn(variables).annotations['fluxcd.controlplane.io/prune'].lowerAscii() in ["disabled"] &&
+        (size(dyn(variables).dialects) == 0 || 'flux-operator' in dyn(variables).dialects) && (dyn(variables).claim || !dyn(variables).hook) && !dyn(variables).own &&
+        (!dyn(variables).copiedTag || dyn(variables).writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:fluxcd.controlplane.io/prune'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"])) &&
+        (dyn(variables).inRelease || dyn(variables).attached || dyn(variables).holdsData) && (!dyn(variables).writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:fluxcd.controlplane.io/prune'].hasValue()) ||
+          dyn(variables).writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:fluxcd.controlplane.io/prune'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'fluxcd.controlplane.io/prune=disabled' :
-      'fluxcd.controlplane.io/prune' in variables.labels && variables.labels['fluxcd.controlplane.io/prune'].lowerAscii() in ["disabled"] &&
-        (size(variables.dialects) == 0 || 'flux-operator' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
-        (!variables.copiedTag || variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:fluxcd.controlplane.io/prune'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"])) &&
-        (variables.inRelease || variables.attached || variables.holdsData) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:fluxcd.controlplane.io/prune'].hasValue()) ||
-          variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:fluxcd.controlplane.io/prune'].hasValue() && w.?manager.orValue('') != 'keeper'))
+      'fluxcd.controlplane.io/prune' in dyn(variables).labels && dyn(variables).labels['fluxcd.controlplane.io/prune'].lowerAscii() in ["disabled"] &&
+        (size(dyn(variables).dialects) == 0 || 'flux-operator' in dyn(variables).dialects) && (dyn(variables).claim || !dyn(variables).hook) && !dyn(variables).own &&
+        (!dyn(variables).copiedTag || dyn(variables).writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:fluxcd.controlplane.io/prune'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"])) &&
+        (dyn(variables).inRelease || dyn(variables).attached || dyn(variables).holdsData) && (!dyn(variables).writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:fluxcd.controlplane.io/prune'].hasValue()) ||
+          dyn(variables).writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:fluxcd.controlplane.io/prune'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'fluxcd.controlplane.io/prune=disabled' :
-      'argocd.argoproj.io/sync-options' in variables.annotations && variables.annotations['argocd.argoproj.io/sync-options'].split(',').exists(part, part.trim() in ["Prune=false","Delete=false"]) &&
-        (size(variables.dialects) == 0 || 'argocd' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
-        (!variables.copiedTag || variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:argocd.argoproj.io/sync-options'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"])) &&
-        (variables.inRelease || variables.attached || variables.holdsData) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:argocd.argoproj.io/sync-options'].hasValue()) ||
-          variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:argocd.argoproj.io/sync-options'].hasValue() && w.?manager.orValue('') != 'keeper'))
+      'argocd.argoproj.io/sync-options' in dyn(variables).annotations && dyn(variables).annotations['argocd.argoproj.io/sync-options'].split(',').exists(part, part.trim() in ["Prune=false","Delete=false"]) &&
+        (size(dyn(variables).dialects) == 0 || 'argocd' in dyn(variables).dialects) && (dyn(variables).claim || !dyn(variables).hook) && !dyn(variables).own &&
+        (!dyn(variables).copiedTag || dyn(variables).writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:argocd.argoproj.io/sync-options'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"])) &&
+        (dyn(variables).inRelease || dyn(variables).attached || dyn(variables).holdsData) && (!dyn(variables).writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:argocd.argoproj.io/sync-options'].hasValue()) ||
+          dyn(variables).writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:argocd.argoproj.io/sync-options'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'argocd.argoproj.io/sync-options' :
-      'kapp.k14s.io/delete-strategy' in variables.annotations && variables.annotations['kapp.k14s.io/delete-strategy'] in ["orphan"] &&
-        (size(variables.dialects) == 0 || 'kapp' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
-        (!variables.copiedTag || variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kapp.k14s.io/delete-strategy'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"])) &&
-        (variables.inRelease || variables.attached || variables.holdsData) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kapp.k14s.io/delete-strategy'].hasValue()) ||
-          variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kapp.k14s.io/delete-strategy'].hasValue() && w.?manager.orValue('') != 'keeper'))
+      'kapp.k14s.io/delete-strategy' in dyn(variables).annotations && dyn(variables).annotations['kapp.k14s.io/delete-strategy'] in ["orphan"] &&
+        (size(dyn(variables).dialects) == 0 || 'kapp' in dyn(variables).dialects) && (dyn(variables).claim || !dyn(variables).hook) && !dyn(variables).own &&
+        (!dyn(variables).copiedTag || dyn(variables).writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kapp.k14s.io/delete-strategy'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"])) &&
+        (dyn(variables).inRelease || dyn(variables).attached || dyn(variables).holdsData) && (!dyn(variables).writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kapp.k14s.io/delete-strategy'].hasValue()) ||
+          dyn(variables).writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kapp.k14s.io/delete-strategy'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'kapp.k14s.io/delete-strategy=orphan' :
-      'cli-utils.sigs.k8s.io/on-remove' in variables.annotations && variables.annotations['cli-utils.sigs.k8s.io/on-remove'] in ["keep"] &&
-        (size(variables.dialects) == 0 || 'kpt' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
-        (!variables.copiedTag || variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:cli-utils.sigs.k8s.io/on-remove'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"])) &&
-        (variables.inRelease || variables.attached || variables.holdsData) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:cli-utils.sigs.k8s.io/on-remove'].hasValue()) ||
-          variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:cli-utils.sigs.k8s.io/on-remove'].hasValue() && w.?manager.orValue('') != 'keeper'))
+      'cli-utils.sigs.k8s.io/on-remove' in dyn(variables).annotations && dyn(variables).annotations['cli-utils.sigs.k8s.io/on-remove'] in ["keep"] &&
+        (size(dyn(variables).dialects) == 0 || 'kpt' in dyn(variables).dialects) && (dyn(variables).claim || !dyn(variables).hook) && !dyn(variables).own &&
+        (!dyn(variables).copiedTag || dyn(variables).writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:cli-utils.sigs.k8s.io/on-remove'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"])) &&
+        (dyn(variables).inRelease || dyn(variables).attached || dyn(variables).holdsData) && (!dyn(variables).writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:cli-utils.sigs.k8s.io/on-remove'].hasValue()) ||
+          dyn(variables).writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:cli-utils.sigs.k8s.io/on-remove'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'cli-utils.sigs.k8s.io/on-remove=keep' :
-      'client.lifecycle.config.k8s.io/deletion' in variables.annotations && variables.annotations['client.lifecycle.config.k8s.io/deletion'] in ["detach"] &&
-        (size(variables.dialects) == 0 || 'kpt' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
-        (!variables.copiedTag || variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:client.lifecycle.config.k8s.io/deletion'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"])) &&
-        (variables.inRelease || variables.attached || variables.holdsData) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:client.lifecycle.config.k8s.io/deletion'].hasValue()) ||
-          variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:client.lifecycle.config.k8s.io/deletion'].hasValue() && w.?manager.orValue('') != 'keeper'))
+      'client.lifecycle.config.k8s.io/deletion' in dyn(variables).annotations && dyn(variables).annotations['client.lifecycle.config.k8s.io/deletion'] in ["detach"] &&
+        (size(dyn(variables).dialects) == 0 || 'kpt' in dyn(variables).dialects) && (dyn(variables).claim || !dyn(variables).hook) && !dyn(variables).own &&
+        (!dyn(variables).copiedTag || dyn(variables).writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:client.lifecycle.config.k8s.io/deletion'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"])) &&
+        (dyn(variables).inRelease || dyn(variables).attached || dyn(variables).holdsData) && (!dyn(variables).writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:client.lifecycle.config.k8s.io/deletion'].hasValue()) ||
+          dyn(variables).writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:client.lifecycle.config.k8s.io/deletion'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'client.lifecycle.config.k8s.io/deletion=detach' :
-      'werf.io/resource-policy' in variables.annotations && variables.annotations['werf.io/resource-policy'].split(',').exists(part, part.trim() in ["skip-delete","keep"]) &&
-        (size(variables.dialects) == 0 || 'werf' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
-        (!variables.copiedTag || variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:werf.io/resource-policy'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"])) &&
-        (variables.inRelease || variables.attached || variables.holdsData) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:werf.io/resource-policy'].hasValue()) ||
-          variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:werf.io/resource-policy'].hasValue() && w.?manager.orValue('') != 'keeper'))
+      'werf.io/resource-policy' in dyn(variables).annotations && dyn(variables).annotations['werf.io/resource-policy'].split(',').exists(part, part.trim() in ["skip-delete","keep"]) &&
+        (size(dyn(variables).dialects) == 0 || 'werf' in dyn(variables).dialects) && (dyn(variables).claim || !dyn(variables).hook) && !dyn(variables).own &&
+        (!dyn(variables).copiedTag || dyn(variables).writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:werf.io/resource-policy'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"])) &&
+        (dyn(variables).inRelease || dyn(variables).attached || dyn(variables).holdsData) && (!dyn(variables).writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:werf.io/resource-policy'].hasValue()) ||
+          dyn(variables).writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:werf.io/resource-policy'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'werf.io/resource-policy' :
-      'tilt.dev/down-policy' in variables.annotations && variables.annotations['tilt.dev/down-policy'] in ["keep"] &&
-        (size(variables.dialects) == 0 || 'tilt' in variables.dialects) && (variables.claim || !variables.hook) && !variables.own &&
-        (!variables.copiedTag || variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:tilt.dev/down-policy'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"])) &&
-        (variables.inRelease || variables.attached || variables.holdsData) && (!variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:tilt.dev/down-policy'].hasValue()) ||
-          variables.writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:tilt.dev/down-policy'].hasValue() && w.?manager.orValue('') != 'keeper'))
+      'tilt.dev/down-policy' in dyn(variables).annotations && dyn(variables).annotations['tilt.dev/down-policy'] in ["keep"] &&
+        (size(dyn(variables).dialects) == 0 || 'tilt' in dyn(variables).dialects) && (dyn(variables).claim || !dyn(variables).hook) && !dyn(variables).own &&
+        (!dyn(variables).copiedTag || dyn(variables).writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:tilt.dev/down-policy'].hasValue() && w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"])) &&
+        (dyn(variables).inRelease || dyn(variables).attached || dyn(variables).holdsData) && (!dyn(variables).writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:tilt.dev/down-policy'].hasValue()) ||
+          dyn(variables).writers.exists(w, w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:tilt.dev/down-policy'].hasValue() && w.?manager.orValue('') != 'keeper'))
         ? 'tilt.dev/down-policy=keep' :
       ''
     name: mark
   - expression: |-
-      variables.claim ? variables.temporary && !variables.writers.exists(w, w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"] && (
+      dyn(variables).claim ? dyn(variables).temporary && !dyn(variables).writers.exists(w, w.?manager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"] && (
         true && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:keeper.dev/override'].hasValue() ||
         true && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:keeper.dev/keep'].hasValue() ||
         true && w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:keeper.dev/keep'].hasValue() ||
-        (size(variables.dialects) == 0 || 'helm' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:helm.sh/resource-policy'].hasValue() ||
-        (size(variables.dialects) == 0 || 'flux' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue() ||
-        (size(variables.dialects) == 0 || 'flux' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue() ||
-        (size(variables.dialects) == 0 || 'flux-operator' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:fluxcd.controlplane.io/prune'].hasValue() ||
-        (size(variables.dialects) == 0 || 'flux-operator' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:fluxcd.controlplane.io/prune'].hasValue() ||
-        (size(variables.dialects) == 0 || 'argocd' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:argocd.argoproj.io/sync-options'].hasValue() ||
-        (size(variables.dialects) == 0 || 'kapp' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kapp.k14s.io/delete-strategy'].hasValue() ||
-        (size(variables.dialects) == 0 || 'kpt' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:cli-utils.sigs.k8s.io/on-remove'].hasValue() ||
-        (size(variables.dialects) == 0 || 'kpt' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:client.lifecycle.config.k8s.io/deletion'].hasValue() ||
-        (size(variables.dialects) == 0 || 'werf' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:werf.io/resource-policy'].hasValue() ||
-        (size(variables.dialects) == 0 || 'tilt' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:tilt.dev/down-policy'].hasValue())) :
-      (variables.controlled || request.kind.group == '' && request.kind.kind == 'Endpoints') &&
-      !variables.writers.exists(w, !(w.?manager.orValue('') in ["keeper","kube-controller-manager"]) &&
+        (size(dyn(variables).dialects) == 0 || 'helm' in dyn(variables).dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:helm.sh/resource-policy'].hasValue() ||
+        (size(dyn(variables).dialects) == 0 || 'flux' in dyn(variables).dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue() ||
+        (size(dyn(variables).dialects) == 0 || 'flux' in dyn(variables).dialects) && w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue() ||
+        (size(dyn(variables).dialects) == 0 || 'flux-operator' in dyn(variables).dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:fluxcd.controlplane.io/prune'].hasValue() ||
+        (size(dyn(variables).dialects) == 0 || 'flux-operator' in dyn(variables).dialects) && w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:fluxcd.controlplane.io/prune'].hasValue() ||
+        (size(dyn(variables).dialects) == 0 || 'argocd' in dyn(variables).dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:argocd.argoproj.io/sync-options'].hasValue() ||
+        (size(dyn(variables).dialects) == 0 || 'kapp' in dyn(variables).dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kapp.k14s.io/delete-strategy'].hasValue() ||
+        (size(dyn(variables).dialects) == 0 || 'kpt' in dyn(variables).dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:cli-utils.sigs.k8s.io/on-remove'].hasValue() ||
+        (size(dyn(variables).dialects) == 0 || 'kpt' in dyn(variables).dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:client.lifecycle.config.k8s.io/deletion'].hasValue() ||
+        (size(dyn(variables).dialects) == 0 || 'werf' in dyn(variables).dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:werf.io/resource-policy'].hasValue() ||
+        (size(dyn(variables).dialects) == 0 || 'tilt' in dyn(variables).dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:tilt.dev/down-policy'].hasValue())) :
+      (dyn(variables).controlled || request.kind.group == '' && request.kind.kind == 'Endpoints') &&
+      !dyn(variables).writers.exists(w, !(w.?manager.orValue('') in ["keeper","kube-controller-manager"]) &&
         (w.?manager.orValue('') in ["helm-operator"] || !w.?fieldsV1[?'f:metadata'][?'f:ownerReferences'].hasValue()) && (
         true && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:keeper.dev/override'].hasValue() ||
         true && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:keeper.dev/keep'].hasValue() ||
         true && w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:keeper.dev/keep'].hasValue() ||
-        (size(variables.dialects) == 0 || 'helm' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:helm.sh/resource-policy'].hasValue() ||
-        (size(variables.dialects) == 0 || 'flux' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue() ||
-        (size(variables.dialects) == 0 || 'flux' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue() ||
-        (size(variables.dialects) == 0 || 'flux-operator' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:fluxcd.controlplane.io/prune'].hasValue() ||
-        (size(variables.dialects) == 0 || 'flux-operator' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:fluxcd.controlplane.io/prune'].hasValue() ||
-        (size(variables.dialects) == 0 || 'argocd' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:argocd.argoproj.io/sync-options'].hasValue() ||
-        (size(variables.dialects) == 0 || 'kapp' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kapp.k14s.io/delete-strategy'].hasValue() ||
-        (size(variables.dialects) == 0 || 'kpt' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:cli-utils.sigs.k8s.io/on-remove'].hasValue() ||
-        (size(variables.dialects) == 0 || 'kpt' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:client.lifecycle.config.k8s.io/deletion'].hasValue() ||
-        (size(variables.dialects) == 0 || 'werf' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:werf.io/resource-policy'].hasValue() ||
-        (size(variables.dialects) == 0 || 'tilt' in variables.dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:tilt.dev/down-policy'].hasValue()))
+        (size(dyn(variables).dialects) == 0 || 'helm' in dyn(variables).dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:helm.sh/resource-policy'].hasValue() ||
+        (size(dyn(variables).dialects) == 0 || 'flux' in dyn(variables).dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue() ||
+        (size(dyn(variables).dialects) == 0 || 'flux' in dyn(variables).dialects) && w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:kustomize.toolkit.fluxcd.io/prune'].hasValue() ||
+        (size(dyn(variables).dialects) == 0 || 'flux-operator' in dyn(variables).dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:fluxcd.controlplane.io/prune'].hasValue() ||
+        (size(dyn(variables).dialects) == 0 || 'flux-operator' in dyn(variables).dialects) && w.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:fluxcd.controlplane.io/prune'].hasValue() ||
+        (size(dyn(variables).dialects) == 0 || 'argocd' in dyn(variables).dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:argocd.argoproj.io/sync-options'].hasValue() ||
+        (size(dyn(variables).dialects) == 0 || 'kapp' in dyn(variables).dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kapp.k14s.io/delete-strategy'].hasValue() ||
+        (size(dyn(variables).dialects) == 0 || 'kpt' in dyn(variables).dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:cli-utils.sigs.k8s.io/on-remove'].hasValue() ||
+        (size(dyn(variables).dialects) == 0 || 'kpt' in dyn(variables).dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:client.lifecycle.config.k8s.io/deletion'].hasValue() ||
+        (size(dyn(variables).dialects) == 0 || 'werf' in dyn(variables).dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:werf.io/resource-policy'].hasValue() ||
+        (size(dyn(variables).dialects) == 0 || 'tilt' in dyn(variables).dialects) && w.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:tilt.dev/down-policy'].hasValue()))
     name: inherited
   - expression: oldObject.metadata.name == 'keeper-guard-check' && request.kind.group
       == '' && request.kind.kind == 'ConfigMap' && request.namespace == 'keeper-system'
     name: canary
   - expression: |-
-      (variables.tagged || variables.mark != '' && !variables.inherited) && !variables.freed &&
-      (variables.canary ? request.dryRun : variables.covered)
+      (dyn(variables).tagged || dyn(variables).mark != '' && !dyn(variables).inherited) && !dyn(variables).freed &&
+      (dyn(variables).canary ? request.dryRun : dyn(variables).covered)
     name: kept
   - expression: 'request.kind.kind.lowerAscii() + (request.kind.group == '''' ? ''''
       : ''.'' + request.kind.group) + ''/'' + oldObject.metadata.name'
     name: ref
   - expression: |-
-      (variables.ref.matches('^[A-Za-z0-9_./:@-]+$') ? variables.ref : "'" + variables.ref.replace("'", "'\\''").replace('\n', ' ') + "'") +
+      (dyn(variables).ref.matches('^[A-Za-z0-9_./:@-]+$') ? dyn(variables).ref : "'" + dyn(variables).ref.replace("'", "'\\''").replace('\n', ' ') + "'") +
       (has(oldObject.metadata.namespace) ? ' -n ' + oldObject.metadata.namespace : '')
     name: target
   - expression: request.kind.group == '' && request.kind.kind == 'Namespace' || request.kind.kind
@@ -455,43 +457,45 @@ keeper-guard:
       uid.matches(''^[A-Za-z0-9_./:@-]+$'') ? string(uid) : ''UID'')[0]'
     name: endsKeep
   - expression: |-
-      '; to allow its deletion run: keeper unkeep ' + variables.target +
-      (variables.container ? ' (its deletion deletes all that is in it, kept or not; the way with kubectl alone is in docs/troubleshooting.md)' :
-      ' (or: kubectl annotate --overwrite ' + variables.target + ' ' +
-      (variables.copiedNo ? 'keeper.dev/override=no)' : 'keeper.dev/override' in variables.annotations ? 'keeper.dev/override=false)' : 'keeper.dev/keep=false)')) +
-      (variables.hook ? '; it is a Helm hook, so to reuse it install with --no-hooks' : '')
+      '; to allow its deletion run: keeper unkeep ' + dyn(variables).target +
+      (dyn(variables).container ? ' (its deletion deletes all that is in it, kept or not; the way with kubectl alone is in docs/troubleshooting.md)' :
+      ' (or: kubectl annotate --overwrite ' + dyn(variables).target + ' ' +
+      (dyn(variables).copiedNo ? 'keeper.dev/override=no)' : 'keeper.dev/override' in dyn(variables).annotations ? 'keeper.dev/override=false)' : 'keeper.dev/keep=false)')) +
+      (dyn(variables).hook ? '; it is a Helm hook, so to reuse it install with --no-hooks' : '')
     name: wayOut
-  - expression: 'variables.tagged && variables.annotations[?''keeper.dev/kept-for''].orValue('''').matches(''^[
-      -~]{1,400}$'') ? string(variables.annotations[?''keeper.dev/kept-for''].orValue(''''))
+  - expression: 'dyn(variables).tagged && dyn(variables).annotations[?''keeper.dev/kept-for''].orValue('''').matches(''^[
+      -~]{1,400}$'') ? string(dyn(variables).annotations[?''keeper.dev/kept-for''].orValue(''''))
       : '''''
     name: keptFor
-  - expression: 'variables.tagged && variables.annotations[?''keeper.dev/locked-by''].orValue('''').matches(''^[
-      -~]{1,400}$'') ? string(variables.annotations[?''keeper.dev/locked-by''].orValue(''''))
+  - expression: 'dyn(variables).tagged && dyn(variables).annotations[?''keeper.dev/locked-by''].orValue('''').matches(''^[
+      -~]{1,400}$'') ? string(dyn(variables).annotations[?''keeper.dev/locked-by''].orValue(''''))
       : '''''
     name: lockedBy
-  - expression: 'variables.tagged && variables.annotations[?''keeper.dev/kept-because''].orValue('''').matches(''^[^\\pC\\p{Zl}\\p{Zp}]{1,400}$'')
-      ? string(variables.annotations[?''keeper.dev/kept-because''].orValue(''''))
+  - expression: 'dyn(variables).tagged && dyn(variables).annotations[?''keeper.dev/kept-because''].orValue('''').matches(''^[^\\pC\\p{Zl}\\p{Zp}]{1,400}$'')
+      ? string(dyn(variables).annotations[?''keeper.dev/kept-because''].orValue(''''))
       : '''''
     name: note
-  - expression: 'variables.note == '''' ? '''' : '' ('' + variables.note + '')'''
+  - expression: 'dyn(variables).note == '''' ? '''' : '' ('' + dyn(variables).note
+      + '')'''
     name: because
-  - expression: variables.mark == '' && variables.keptFor == 'dependents'
+  - expression: dyn(variables).mark == '' && dyn(variables).keptFor == 'dependents'
     name: dependent
-  - expression: '(variables.dependent ? '' is kept because it is needed by objects
-      that are kept by '' : '' is kept by '') + variables.lockedBy + variables.because
+  - expression: '(dyn(variables).dependent ? '' is kept because it is needed by objects
+      that are kept by '' : '' is kept by '') + dyn(variables).lockedBy + dyn(variables).because
       + '', which is locked: neither keeper unkeep nor keeper.dev/keep=false frees
       it; ask whoever administers that policy'''
     name: lockedMessage
   - expression: |-
-      ' is kept because kept objects depend on it' + (variables.container ? ', and its deletion would delete them' : '') +
+      ' is kept because kept objects depend on it' + (dyn(variables).container ? ', and its deletion would delete them' : '') +
       '; to see them run: keeper list -A (or: kubectl get retentions -A -o yaml); it is free once their keeps are taken back' +
-      ' (if Keeper is not running, and they may be lost: kubectl annotate ' + variables.target + ' keeper.dev/guarded- ' + variables.endsKeep + ')'
+      ' (if Keeper is not running, and they may be lost: kubectl annotate ' + dyn(variables).target + ' keeper.dev/guarded- ' + dyn(variables).endsKeep + ')'
     name: neededMessage
-  - expression: ''' is kept by '' + (variables.mark != '''' ? variables.mark : variables.keptFor
-      != '''' ? variables.keptFor + variables.because : ''Keeper'') + variables.wayOut'
+  - expression: ''' is kept by '' + (dyn(variables).mark != '''' ? dyn(variables).mark
+      : dyn(variables).keptFor != '''' ? dyn(variables).keptFor + dyn(variables).because
+      : ''Keeper'') + dyn(variables).wayOut'
     name: keptMessage
   - expression: |-
-      request.operation == 'UPDATE' && variables.tagged && variables.annotations[?'keeper.dev/frozen'].orValue('') == 'true' &&
+      request.operation == 'UPDATE' && dyn(variables).tagged && dyn(variables).annotations[?'keeper.dev/frozen'].orValue('') == 'true' &&
       !(dyn(request).?options.?fieldManager.orValue('') in ["kubectl-annotate","kubectl-edit","kubectl-label","kubectl-patch","keeper-mark"])
     name: frozen
   - expression: |-
@@ -522,14 +526,14 @@ keeper-reinstall:
       - configmaps
       scope: '*'
   validations:
-  - expression: size(variables.secrets) == 0
+  - expression: size(dyn(variables).secrets) == 0
     message: Keeper has yet to protect the values of the kept Secrets of an earlier
       release of this name, and this install could overwrite them. Try again once
       its controller has done that. The way with kubectl alone is in docs/dependencies.md
     messageExpression: |-
-      'Keeper has yet to protect the values of the kept Secrets of an earlier release of this name, and this install could overwrite them. Try again once its controller has done that. With kubectl alone, run: ' +
-      variables.secrets.map(s, 'kubectl annotate --overwrite secret/' + s[1] + ' -n ' + s[0] + ' keeper.dev/frozen=true && ').join() +
-      'kubectl annotate namespace/' + request.namespace + ' ' + variables.key + '-'
+      string('Keeper has yet to protect the values of the kept Secrets of an earlier release of this name, and this install could overwrite them. Try again once its controller has done that. With kubectl alone, run: ' +
+      dyn(variables).secrets.map(s, 'kubectl annotate --overwrite secret/' + s[1] + ' -n ' + s[0] + ' keeper.dev/frozen=true && ').join() +
+      'kubectl annotate namespace/' + request.namespace + ' ' + dyn(variables).key + '-')
     reason: Forbidden
   variables:
   - expression: '[]'
@@ -539,10 +543,10 @@ keeper-reinstall:
   - expression: '''keeper.dev/unfrozen.'' + object.metadata.?labels.?name.orValue('''')'
     name: key
   - expression: |-
-      string(dyn(namespaceObject).metadata.?annotations[?variables.key].orValue('')).split(',').
+      string(dyn(namespaceObject).metadata.?annotations[?dyn(variables).key].orValue('')).split(',').
       filter(s, s.matches('^[a-z0-9-]+/[a-z0-9.-]+$')).map(s, s.split('/')).
-      filter(s, [request.namespace, s[0]].all(n, !variables.exclude.exists(p, string(p) == n || (string(p).contains('*') || string(p).contains('?')) &&
+      filter(s, [request.namespace, s[0]].all(n, !dyn(variables).exclude.exists(p, string(p) == n || (string(p).contains('*') || string(p).contains('?')) &&
       n.matches('^' + string(p).replace('*', '[^/]*').replace('?', '[^/]') + '$')) &&
-      (size(variables.include) == 0 || variables.include.exists(p, string(p) == n || (string(p).contains('*') || string(p).contains('?')) &&
+      (size(dyn(variables).include) == 0 || dyn(variables).include.exists(p, string(p) == n || (string(p).contains('*') || string(p).contains('?')) &&
       n.matches('^' + string(p).replace('*', '[^/]*').replace('?', '[^/]') + '$')))))
     name: secrets
