@@ -6,6 +6,7 @@ import (
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -17,9 +18,17 @@ func (s *Story) CompleteJob(name string) {
 }
 
 func (s *Story) complete(job client.Object) error {
-	status := fmt.Sprintf(`{"status":{"startTime":%[1]q,"completionTime":%[1]q,"succeeded":1,"conditions":[
-		{"type":"SuccessCriteriaMet","status":"True"},{"type":"Complete","status":"True","lastTransitionTime":%[1]q}]}}`, time.Now().UTC().Format(time.RFC3339))
-	return s.Client.Status().Patch(s.Context(), job, client.RawPatch(types.MergePatchType, []byte(status)))
+	now := time.Now().UTC().Format(time.RFC3339)
+	succeed := func(earlierConditions string) error {
+		status := fmt.Sprintf(`{"status":{"startTime":%[1]q,"completionTime":%[1]q,"succeeded":1,"conditions":[
+			%[2]s{"type":"Complete","status":"True","lastTransitionTime":%[1]q}]}}`, now, earlierConditions)
+		return s.Client.Status().Patch(s.Context(), job, client.RawPatch(types.MergePatchType, []byte(status)))
+	}
+	// Kubernetes 1.30 refuses this condition, and later versions demand it.
+	if err := succeed(`{"type":"SuccessCriteriaMet","status":"True"},`); !apierrors.IsInvalid(err) {
+		return err
+	}
+	return succeed("")
 }
 
 // DoCompletingJobs is Do, during which every Job in the story's namespace succeeds.
