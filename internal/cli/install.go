@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/client-go/discovery"
 
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/internal/install"
@@ -52,7 +53,12 @@ short-lived cluster give --trash=false, or its disks outlast it.`,
 		if *export {
 			return e.export(run.choose(install.Options{Image: install.DefaultImage()}))
 		}
-		if run.client, err = e.connect(); err != nil {
+		connection, err := e.open()
+		if err != nil {
+			return err
+		}
+		run.client = connection.Client
+		if run.server, err = discovery.NewDiscoveryClientForConfig(connection.Config); err != nil {
 			return err
 		}
 		ctx, cancel := context.WithTimeout(cmd.Context(), *timeout)

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 
+	"k8s.io/client-go/discovery"
+
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/internal/cluster"
@@ -46,6 +48,7 @@ var errNoImage = errors.New("the controller has no image, so its pod could not s
 type installer struct {
 	*env
 	client cluster.Cluster
+	server discovery.ServerVersionInterface
 	choose func(install.Options) install.Options
 	force  bool
 	result installResult
@@ -73,6 +76,11 @@ func (i *installer) install(ctx context.Context, out io.Writer) error {
 	}
 	effects := i.survey(ctx, present, options.Settings)
 	i.sayEffects(out)
+	if warning, err := install.CrashWarning(ctx, i.client, i.server); err != nil {
+		i.warn("cannot tell whether the API server has a known bug (docs/install.md#requirements): " + err.Error())
+	} else if warning != "" {
+		i.warn(warning)
+	}
 	if err := i.stopFor(objectionTo(effects), i.force, i.result.DryRun); err != nil {
 		return err
 	}
