@@ -122,6 +122,6 @@ demo-up: DEMO_FLAGS := --stay
 
 # With no go run or shell in between, signals reach the demo and make waits for its clean-up.
 demo demo-up:
-	@echo "Building the demo. The first time, this takes a few minutes."
+	@echo "Building the demo. The first time, with the tools that it needs, this can take 11 minutes on two cores."
 	@go build -o bin/demo ./internal/demo
 	@exec bin/demo $(DEMO_FLAGS)
