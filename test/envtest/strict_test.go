@@ -48,7 +48,7 @@ items:
 - {apiVersion: v1, kind: Service, META, spec: {ports: [{port: 80}]}}
 - {apiVersion: apps/v1, kind: DaemonSet, META, spec: {SELECTOR, POD}}
 - {apiVersion: apps/v1, kind: Deployment, META, spec: {replicas: 0, SELECTOR, POD}}
-- {apiVersion: apps/v1, kind: StatefulSet, META, spec: {replicas: 0, SELECTOR, POD}}
+- {apiVersion: apps/v1, kind: StatefulSet, META, spec: {replicas: 0, serviceName: one, SELECTOR, POD}}
 - {apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, META, spec: {maxReplicas: 1, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: none}}}
 - {apiVersion: batch/v1, kind: Job, META, spec: {JOB}}
 - {apiVersion: batch/v1, kind: CronJob, META, spec: {schedule: "@yearly", jobTemplate: {spec: {JOB}}}}
