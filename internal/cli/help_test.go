@@ -82,7 +82,7 @@ func TestHelpGroupsTheCommands(t *testing.T) {
 	help := offline(t, "--help").stdout
 	for title, want := range map[string][]string{
 		"Foresee":  {"audit", "preview"},
-		"Keep ":    {"adopt", "discard", "keep", "list", "post-render", "unkeep"},
+		"Keep ":    {"adopt", "discard", "keep", "list", "post-render", "unkeep", "wait"},
 		"Undo":     {"trash"},
 		"Set up":   {"install", "run", "uninstall"},
 		"Other":    {"completion", "options", "version"},

@@ -2,6 +2,7 @@ package memory_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -168,10 +169,18 @@ func TestAWatchTellsOfEachChangeInOrder(t *testing.T) {
 		s.Create("{apiVersion: v1, kind: Secret, metadata: {name: b}}")
 		s.Check(s.Delete("secret/a"))
 		s.Equal("after the list", []string{"MODIFIED a", "ADDED b", "DELETED a"}, events(watch, 3))
+	})
+}
 
-		watch, err = s.API.Watch(s.Context(), s.Address("secret"), metav1.ListOptions{
+func TestAWatchCanBeginWithAList(t *testing.T) {
+	onBoth(t, func(s story) {
+		s.Create("{apiVersion: v1, kind: Secret, metadata: {name: b}}")
+		watch, err := s.API.Watch(s.Context(), s.Address("secret"), metav1.ListOptions{
 			SendInitialEvents: new(true), AllowWatchBookmarks: true, ResourceVersionMatch: metav1.ResourceVersionMatchNotOlderThan,
 		})
+		if err != nil && strings.Contains(err.Error(), "WatchList feature gate") {
+			s.Skip("this Kubernetes has no WatchList; client-go then lists first")
+		}
 		s.Check(err)
 		s.Equal("with a list of its own", []string{"ADDED b", "BOOKMARK true"}, events(watch, 2))
 	})
