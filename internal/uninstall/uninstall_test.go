@@ -134,7 +134,7 @@ func TestARemovalDeletesNothingOfAUsers(t *testing.T) {
 func TestARestoreFailsIfItMayHaveMissedATag(t *testing.T) {
 	inScene(t, func(s scene) {
 		_, err := s.remove(uninstall.Removal{Restore: true}, sandbox.Forbid("list services"))
-		s.Equal("the error", "annotations may be left on Service: access is forbidden", fmt.Sprint(err))
+		s.Equal("the error", "some of Keeper's annotations may be left on Service: access is forbidden", fmt.Sprint(err))
 		s.Equal("the Retentions stay", true, s.Serves("retention"))
 	})
 }

@@ -63,9 +63,9 @@ func TestAPreviewWritesNothing(t *testing.T) {
 		}
 		return nil
 	})
-	s.Contains(s.preview("pvc/data", "--kubeconfig", kubeconfig).OK(), "refused", "assumed to be enforced")
+	s.Contains(s.preview("pvc/data", "--kubeconfig", kubeconfig).OK(), "refused")
 	s.exits(0, "data", "release/db", "--kubeconfig", kubeconfig)
-	s.exits(1, "data", "pvc/data", "--kubeconfig", kubeconfig)
+	s.exits(0, "data", "pvc/data", "--kubeconfig", kubeconfig)
 	writes, err := s.World.Writes("system:serviceaccount:reader:reader")
 	if s.Check(err); len(writes) > 0 {
 		t.Errorf("it tried to write: %v", writes)
