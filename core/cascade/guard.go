@@ -31,7 +31,7 @@ func (w *Walk) inTerminatingNamespace(o *object.Object) bool {
 	}
 	ref := namespaceOf(o.Ref)
 	seen := w.Peek(PlaceOf(ref)).Find(ref)
-	w.missedAside(object.NewRef(object.NamespaceKind, "", ""), seen.Unreadable) // if it is terminating, the object goes with or without this deletion
+	w.missedAside(object.NewRef(object.NamespaceKind, "", ""), seen.Unreadable, false) // if it is terminating, the object goes with or without this deletion
 	return w.Going(ref) || seen.Object != nil && seen.Object.Deleting
 }
 

@@ -68,11 +68,13 @@ func (w *Walk) ownedIn(namespace string) *ownership {
 		hasOwners := index.ownerPlaces.Has(p) || namespace == "" && slices.ContainsFunc(index.ownerPlaces.UnsortedList(), func(o Place) bool { return o.Kind == p.Kind })
 		ref := object.NewRef(p.Kind, p.Namespace, "")
 		mayHideData := holdsData(p.Kind) || isParentKind || hasOwners
-		// Else only the garbage collector would come to such an object. The guard refuses that a marked one, and nobody
-		// marks the few kinds of Kubernetes' own that it leaves out of a namespace's admin role.
-		guarded := w.guard.Enforced() && !w.guardGoes && namespace != "" && w.guard.Settings.CoversNamespace(namespace)
-		if !mayHideData && (guarded || slices.Contains(beyondAdmins, p.Kind)) {
-			w.missedAside(ref, why)
+		// The guard would refuse the deletion of a marked object of that kind, or of one that such a parent has in any namespace.
+		// Nobody marks the few kinds of Kubernetes' own that it leaves out of a namespace's admin role.
+		settings := w.guard.Settings
+		guarded := w.guard.Enforced() && !w.guardGoes && namespace != "" && settings.CoversNamespace(namespace) &&
+			(!isParentKind || len(settings.Include)+len(settings.Exclude) == 0)
+		if !holdsData(p.Kind) && !hasOwners && (guarded || slices.Contains(beyondAdmins, p.Kind)) {
+			w.missedAside(ref, why, mayHideData)
 		} else {
 			w.Missed(ref, why, mayHideData)
 		}

@@ -122,10 +122,13 @@ func (r *Reading) Missed(ref object.Ref, why string, mayHideData bool) {
 	}
 }
 
-// missedAside is Missed for a gap that hides neither data nor the loss of a marked object, unless another part of the question says that it does.
-func (r *Reading) missedAside(ref object.Ref, why string) {
-	if _, noted := r.gaps[ref]; !noted && why != "" {
-		r.gaps[ref] = Gap{Kind: ref.GroupKind().String(), Namespace: ref.Namespace, Name: ref.Name, Why: why, HidesNoMark: true}
+// missedAside is Missed for a gap that does not hide the loss of a marked object, unless another part of the question says that it does.
+func (r *Reading) missedAside(ref object.Ref, why string, mayHideData bool) {
+	earlier, noted := r.gaps[ref]
+	if r.Missed(ref, why, mayHideData); why != "" {
+		gap := r.gaps[ref]
+		gap.HidesNoMark = !noted || earlier.HidesNoMark
+		r.gaps[ref] = gap
 	}
 }
 

@@ -42,11 +42,18 @@ func (inv *Inventory) PassOverUnrelated(needed ...schema.GroupKind) {
 	})
 }
 
-// relatedKinds are those that hold or use data, those of parents, and any that an app, a Retention or an owner reference names.
+// relatedKinds are those that hold or use data, and any that an app, a Retention or an owner reference names.
+// The kinds of parents count unless the namespace shows no tool but plain Helm.
 func (inv *Inventory) relatedKinds() sets.Set[schema.GroupKind] {
 	kinds := sets.New(object.ClaimKind, object.SecretKind, configMapKind, podKind).Insert(workloadKinds...)
-	for _, controller := range app.Each[cascade.Controller](inv.View.Tools()) {
-		kinds.Insert(controller.ParentKinds()...)
+	driven := func(r *App) bool {
+		parent := r.Snapshot.Parent
+		return !r.Key.IsRelease() || parent.Driven || parent.Name+parent.Unreadable+parent.Unseen != ""
+	}
+	if slices.ContainsFunc(inv.Apps, driven) || slices.ContainsFunc(inv.Objects, inv.leadsElsewhere) {
+		for _, controller := range app.Each[cascade.Controller](inv.View.Tools()) {
+			kinds.Insert(controller.ParentKinds()...)
+		}
 	}
 	for _, o := range inv.Objects {
 		for _, owner := range o.Owners {

@@ -30,12 +30,23 @@ func settledFor(s *world.Story, args ...string) string {
 	return ran.Stdout
 }
 
+// The cluster is its own, since the kinds that other stories add would bear on the answers.
 func TestANamespacesAdminGetsAnswersWithNoIdleDoubts(t *testing.T) {
-	h := begin(t, worlds.Kept, 3)
+	t.Parallel()
+	w := world.Fresh(t)
+	h := w.Story(t).Helm(4)
 	admin := asAdmin(h.Story)
+	h.Deploy("db", chartKeep()).OK()
+	h.Contains(settledFor(h.Story, "preview", "release/db", "--fail-on", "marked", admin), "stays")
+	h.Contains(h.Keeper("list", admin).OK(), "pvc/db-data", "Spared")
+
+	h = w.Story(t).Helm(3)
+	_, err := w.Install(t.Context())
+	h.Check(err)
+	h.StartKeeper()
+	asAdmin(h.Story)
 	h.Apply(`{apiVersion: keeper.dev/v1alpha1, kind: ClusterKeepPolicy, metadata: {name: ` + h.NS + `},
 spec: {namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: ` + h.NS + `}}, keep: [{kind: pvc, name: "db-*"}]}}`)
-	t.Cleanup(func() { h.Kubectl("delete", "clusterkeeppolicy", h.NS).OK() })
 	h.Kubectl("wait", "clusterkeeppolicy/"+h.NS, "--for=condition=Ready", "--timeout=2m").OK()
 	h.Deploy("db", extra(h.DiskClaim("db-data", ""))).OK()
 	h.Fill(h.Claim("db-data"))
@@ -45,6 +56,18 @@ spec: {namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: ` + h.NS +
 	h.Contains(settledFor(h.Story, "preview", "release/db", "--fail-on", "marked,data", admin), "stays")
 	h.Contains(settledFor(h.Story, "list", admin), "pvc/db-data", "Sealed")
 	h.Contains(settledFor(h.Story, "audit", "--fail-on", "exposed", admin), "0 problems")
+
+	// An Application that the admin cannot see may have claims elsewhere. It has none here, and the guard would keep the marked ones.
+	h.Serve("argoproj.io", "Application")
+	h.Contains(settledFor(h.Story, "preview", "release/db", "--fail-on", "marked", admin), "stays")
+	h.Contains(settledFor(h.Story, "list", admin), "pvc/db-data", "Sealed")
+	h.Contains(settledFor(h.Story, "audit", "--fail-on", "exposed", admin), "0 problems")
+	h.Keeper("preview", "release/db", "--fail-on", "data", admin).Fails("cannot pass")
+	applied := h.Ref("ConfigMap", "applied")
+	h.Kubectl("create", "configmap", applied.Name).OK()
+	h.On(applied, "annotate", "argocd.argoproj.io/tracking-id=shop:/ConfigMap:"+h.NS+"/applied").OK()
+	h.Keeper("list", admin).Fails("Application")
+	h.On(applied, "delete").OK()
 
 	// What becomes of an unkept disk depends on its volume, and that is the one thing said.
 	h.NewDisk("loose", "")
@@ -56,12 +79,4 @@ spec: {namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: ` + h.NS +
 	h.Keeper("list", admin).Fails("Not read: PodTemplate")
 	h.Keeper("preview", "release/web", "--fail-on", "marked", admin).Fails("cannot pass")
 	h.Keeper("wait", "release/web", admin).Fails("cannot tell", "PodTemplate")
-}
-
-func TestANamespacesAdminGetsAnswersWithoutKeeper(t *testing.T) {
-	h := begin(t, worlds.Bare, 4)
-	admin := asAdmin(h.Story)
-	h.Deploy("db", chartKeep()).OK()
-	h.Contains(settledFor(h.Story, "preview", "release/db", "--fail-on", "marked", admin), "stays")
-	h.Contains(h.Keeper("list", admin).OK(), "pvc/db-data", "Spared")
 }
