@@ -118,7 +118,7 @@ func TestAChartThatGoesWithItsReleaseWipesWhatIsHeld(t *testing.T) {
 	holdIsGone(s, d.inUse)
 	d.held.Wiped()
 	d.waiting.Wiped()
-	d.deletedToo.Wiped()
+	d.deletedToo.WipedIfFinalized()
 	d.trashed.Trashed()
 }
 
@@ -138,7 +138,8 @@ func tearsDown(s *world.Story, heading string, controllerRuns bool) {
 
 	s.Helm(4).Shell(strings.ReplaceAll(s.Blocks("leaving.md", heading)[0], "namespace shop", "namespace "+s.NS)).OK()
 	for _, d := range []world.Disk{trashed, deletedToo, last} {
-		if d.Read() == nil || s.Find(d.Volume) != nil {
+		mayStay := d == deletedToo && !d.Finalized && strings.Contains(heading, "kubectl") // as the manual says
+		if d.Read() == nil && !mayStay || s.Find(d.Volume) != nil {
 			s.Errorf("the recipe has returned, and %s or its disk is still there", d.Volume)
 		}
 	}

@@ -124,7 +124,7 @@ func TestPurgeComesAfterItsWarningAndOnlyWhenNothingStandsInTheWay(t *testing.T)
 	if waited := time.Since(began); waited < 4*time.Second {
 		t.Errorf("a disk went after %s", waited)
 	}
-	deleted.Wiped()
+	deleted.WipedIfFinalized()
 	s.Contains(awaitEventOn(s, plain.Volume, "PurgeSoon"), "will be deleted at", "keeper trash restore pvc/plain")
 	awaitEventOn(s, deleted.Volume, "Trashed")
 	// Their time was up before the others'.

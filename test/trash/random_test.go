@@ -51,7 +51,7 @@ func TestRandomSequencesOnRealDisks(t *testing.T) {
 			s.On(l.Volume, "annotate", object.KeepKey+"=true").OK()
 			l.stays = true
 		default:
-			if throw == 6 && !l.stays {
+			if throw == 6 && !l.stays && l.Finalized {
 				s.On(l.Volume, "delete", "--wait=false").OK()
 			}
 			l.lostClaim = time.Now()

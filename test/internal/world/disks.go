@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -41,6 +42,9 @@ type Disk struct {
 	story         *Story
 	Claim, Volume object.Ref
 	Folder        string
+	// Finalized is true if the provisioner has put a finalizer on the volume, as it does from Kubernetes 1.31.
+	// Without one, Kubernetes leaves the disk of a volume that is deleted before its claim.
+	Finalized bool
 }
 
 const diskFile = "orders.db"
@@ -71,7 +75,8 @@ func (s *Story) diskOf(ref object.Ref) Disk {
 		return nil
 	})
 	d := Disk{story: s, Claim: ref, Volume: object.NewRef(object.VolumeKind, "", claim.Spec.VolumeName)}
-	d.Folder = d.PV().Spec.HostPath.Path
+	volume := d.PV()
+	d.Folder, d.Finalized = volume.Spec.HostPath.Path, slices.Contains(volume.Finalizers, "kubernetes.io/pv-controller")
 	return d
 }
 
@@ -116,6 +121,16 @@ func (d Disk) Wiped() {
 		return nil
 	})
 	d.story.Gone(d.Volume)
+}
+
+// WipedIfFinalized is Wiped for a volume that was deleted before its claim.
+func (d Disk) WipedIfFinalized() {
+	d.story.Helper()
+	if d.Finalized {
+		d.Wiped()
+	} else {
+		d.Intact()
+	}
 }
 
 // Annotated waits until the volume has the annotation, and returns its value.
