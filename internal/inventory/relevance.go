@@ -47,7 +47,7 @@ func (inv *Inventory) PassOverUnrelated(needed ...schema.GroupKind) {
 func (inv *Inventory) relatedKinds() sets.Set[schema.GroupKind] {
 	kinds := sets.New(object.ClaimKind, object.SecretKind, configMapKind, podKind).Insert(workloadKinds...)
 	driven := func(r *App) bool {
-		parent := r.Snapshot.Parent
+		parent := r.Parent
 		return !r.Key.IsRelease() || parent.Driven || parent.Name+parent.Unreadable+parent.Unseen != ""
 	}
 	if slices.ContainsFunc(inv.Apps, driven) || slices.ContainsFunc(inv.Objects, inv.leadsElsewhere) {
