@@ -26,10 +26,11 @@ type (
 	lastingKinds struct{}
 )
 
-// beyondAdmins are the namespaced kinds that the role admin may not list, in some or all versions of Kubernetes.
-var beyondAdmins = []schema.GroupKind{
-	{Kind: "PodTemplate"}, {Group: "storage.k8s.io", Kind: "CSIStorageCapacity"},
-	{Group: "resource.k8s.io", Kind: "ResourceClaim"}, {Group: "resource.k8s.io", Kind: "ResourceClaimTemplate"},
+// beyondAdmins is true for the namespaced kinds of Kubernetes' own that the role admin may not list, in some or all versions.
+// It goes by groups where it can, since new versions add kinds to them.
+func beyondAdmins(p Place) bool {
+	return p.Namespace != "" && (p.Kind == schema.GroupKind{Kind: "PodTemplate"} ||
+		slices.Contains([]string{"certificates.k8s.io", "resource.k8s.io", "scheduling.k8s.io", "storage.k8s.io"}, p.Kind.Group))
 }
 
 func (r *Reading) index(namespace string) *ownership {
@@ -73,7 +74,7 @@ func (w *Walk) ownedIn(namespace string) *ownership {
 		settings := w.guard.Settings
 		guarded := w.guard.Enforced() && !w.guardGoes && namespace != "" && settings.CoversNamespace(namespace) &&
 			(!isParentKind || len(settings.Include)+len(settings.Exclude) == 0)
-		if !holdsData(p.Kind) && !hasOwners && (guarded || slices.Contains(beyondAdmins, p.Kind)) {
+		if !holdsData(p.Kind) && !hasOwners && (guarded || beyondAdmins(p)) {
 			w.missedAside(ref, why, mayHideData)
 		} else {
 			w.Missed(ref, why, mayHideData)
