@@ -70,6 +70,11 @@ func (s HoldState) Enforced() bool {
 	return s.Probed && !slices.ContainsFunc(s.InForce, func(r trash.Rules) bool { return !r.On })
 }
 
+// Current reports whether the API server is known to enforce the rules that Set was last called with, and no earlier ones.
+func (s HoldState) Current() bool {
+	return s.Probed && s.asked != nil && len(s.InForce) == 1 && s.InForce[0].Encode() == s.asked.Encode()
+}
+
 // Stored is the rules that were last written, or read. The hold must have been read.
 func (s HoldState) Stored() trash.Rules { return s.InForce[len(s.InForce)-1] }
 

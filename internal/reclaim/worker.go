@@ -57,6 +57,8 @@ type Worker struct {
 	writer   writer
 	// holdWaits says why the hold cannot be given the rules that are wanted. It is nil if it can.
 	holdWaits atomic.Pointer[string]
+	// caughtUp is set once the hold has been current. Until then it may be that of earlier, narrower settings.
+	caughtUp atomic.Bool
 	// told says when each waiting claim has last had its event.
 	told map[waitingKey]time.Time
 }
@@ -102,7 +104,7 @@ func (w *Worker) Saw(old, next *cluster.Entry) {
 	w.Poke()
 }
 
-// Ready returns nil if a canary has shown that the API server holds volumes, or if it is not meant to.
+// Ready returns nil if a canary has shown that the API server holds volumes by this controller's settings, or if it is not meant to.
 func (w *Worker) Ready() error {
 	switch hold, waits := w.enforcer.Hold.State(), w.holdWaits.Load(); {
 	case w.controller.Settings().Audit:
@@ -111,7 +113,8 @@ func (w *Worker) Ready() error {
 		return errors.New("the trash's admission policy stays as it is, since the change would let a disk be wiped that is to go to the trash: " + *waits)
 	case hold.Problem != "" && (!hold.Enforced() || hold.Latest().Encode() != hold.Stored().Encode()):
 		return errors.New(hold.Problem)
-	case hold.Enforced():
+	case hold.Enforced() && (w.caughtUp.Load() || hold.Current()):
+		w.caughtUp.Store(true)
 		return nil
 	}
 	return errors.New("the API server does not enforce the trash's admission policy yet")

@@ -53,6 +53,12 @@ func TestSettingsApplyToLaterDeletionsOnly(t *testing.T) {
 		s.On(noted.Volume, "patch", "-p", patchToDelete).Fails("would wipe its disk")
 		installWith(s, defaults...)
 		s.StartKeeper()
+		// Ready means that the wider settings hold already.
+		s.Controller.Kill()
+		first := s.NewDisk("first", "")
+		s.On(first.Claim, "delete").OK()
+		first.Held()
+		s.StartKeeper()
 	}
 
 	t.Log("with the controller up, a change applies at once")
