@@ -60,6 +60,17 @@ func (c *Cluster) waitAtDeletion(with Controller, v *Volume, claim *object.Objec
 	return wait
 }
 
+// Shortchanges reports whether a volume whose claim has been deleted would lose its hold, or some of its time, if the next rules replaced
+// the stored ones now. Until the volume has a note, only the stored rules remember what it is owed.
+func (c *Cluster) Shortchanges(v *Volume, stored, next Rules) bool {
+	if stored.Holds(c.Settings, v) && !next.Holds(c.Settings, v) {
+		return true
+	}
+	claim, _ := c.claimOf(v)
+	owed := c.waitAtDeletion(Controller{Wanted: next, InForce: []Rules{stored}}, v, claim)
+	return owed != c.waitAtDeletion(Controller{Wanted: next}, v, claim)
+}
+
 // cannotStay is true for a kept claim that is being deleted, or whose Namespace is.
 func (with Controller) cannotStay(claim, namespace *object.Object) bool {
 	return with.Wanted.On && (claim.Deleting || namespace != nil && namespace.Deleting) && with.Keeps(claim, namespace)

@@ -49,6 +49,7 @@ type trouble string
 
 const (
 	refusedPatches    trouble = "refused patches"
+	refusedVolumes    trouble = "refused writes of volumes"
 	refusedRecords    trouble = "refused writes of records"
 	refusedRetentions trouble = "refused writes of Retentions"
 	lasting404s       trouble = "lasting 404s"
@@ -78,7 +79,7 @@ func (t trouble) failure(r memory.Request) error {
 	switch {
 	case t == outage, t == failedLists && r.Verb == memory.VerbList && r.Namespace != "":
 		return errFailed
-	case t.hits(r, refusedPatches, refusedRecords, refusedRetentions):
+	case t.hits(r, refusedPatches, refusedRecords, refusedRetentions), t == refusedVolumes && r.Writes() && r.Resource.Resource == "persistentvolumes":
 		return apierrors.NewForbidden(schema.GroupResource{}, "", errFault)
 	case t.hits(r, lasting404s, lasting404s, lasting404s):
 		return apierrors.NewNotFound(schema.GroupResource{}, "")

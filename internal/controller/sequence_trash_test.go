@@ -219,9 +219,43 @@ func (s *storage) restart() {
 const stuckVolumes, stuckClaims, stuckTrashPolicies trouble = "persistentvolumes", "persistentvolumeclaims", "trashpolicies"
 
 func (s *storage) misbehave() {
-	t := oneOf(s.sequence, "", refusedPatches, slowPatches, failedLists, stuckVolumes, stuckClaims, stuckTrashPolicies)
+	t := oneOf(s.sequence, "", refusedPatches, refusedVolumes, slowPatches, failedLists, stuckVolumes, stuckClaims, stuckTrashPolicies)
 	s.note("* the trouble is now: " + string(t))
 	s.afflict(t)
+}
+
+// Only the hold remembers the rules under which a claim was deleted, until its volume has been written to.
+func TestAVolumeThatCannotBeWrittenToKeepsTheTimeOfItsDeletion(t *testing.T) {
+	for _, keeperSeesIt := range []bool{false, true} {
+		play(t, 1, func(q *sequence) {
+			s := newStorage(q)
+			struggle := func() {
+				for range 10 {
+					s.work(100)
+					s.sleep(time.Second)
+				}
+			}
+			if s.afflict(refusedVolumes); !keeperSeesIt {
+				s.stopKeeper()
+			}
+			s.newVolume("volume", "volume", "{}", s.newClaim("data", "", "volume"), trash.Delete, corev1.VolumeBound)
+			s.disks["volume"] = &disk{claim: "data"}
+			struggle()
+			s.deleteClaim()
+			struggle()
+			s.Apply("kubectl", "{apiVersion: keeper.dev/v1alpha1, kind: TrashPolicy, metadata: {name: all}, spec: {retainFor: 40s}}")
+			s.startKeeper()
+			struggle()
+			s.stopKeeper()
+			s.settle()
+			if r := trash.ReadVolume(object.NewVocabulary(), s.volume("volume")).Record; r == nil || r.PurgeAt.Sub(r.Since) < time.Hour {
+				s.Fatalf("the volume has the record %+v, want one with the default's hour", r)
+			}
+			if hold := s.Metadata("validatingadmissionpolicy/" + guard.HoldName); len(trash.DecodeRules(hold.Annotations[guard.ContentKey]).Policies) != 1 {
+				s.Fatal("the hold has not got the policy afterwards")
+			}
+		})
+	}
 }
 
 func TestTheStorageModelNoticesBrokenPromises(t *testing.T) {

@@ -110,7 +110,7 @@ func (w *Worker) Ready() error {
 	case w.controller.Settings().Audit:
 		return nil
 	case waits != nil:
-		return errors.New("the trash's admission policy stays as it is, since the change would let a disk be wiped that is to go to the trash: " + *waits)
+		return errors.New("the trash's admission policy stays as it is, since the change would let a disk be wiped before its time in the trash is up: " + *waits)
 	case hold.Problem != "" && (!hold.Enforced() || hold.Latest().Encode() != hold.Stored().Encode()):
 		return errors.New(hold.Problem)
 	case hold.Enforced() && (w.caughtUp.Load() || hold.Current()):
@@ -215,12 +215,12 @@ func (w *Worker) round(ctx context.Context) (done outcome, err error) {
 	return done, errors.Join(err, w.writeStatus(ctx, seen, left))
 }
 
-// changeHold asks for the rules that are wanted, unless they would release a volume whose write is still to be made.
+// changeHold asks for the rules that are wanted, unless a volume whose write is still to be made would lose by them.
 func (w *Worker) changeHold(seen view, hold enforce.HoldState, left []leftOver) {
 	var why *string
 	waits := false
 	for _, l := range left {
-		if l.Urgent && l.Annotations[trash.LetGoKey] == nil && hold.Stored().Holds(seen.Settings, l.Volume) && !seen.with.Wanted.Holds(seen.Settings, l.Volume) {
+		if l.Urgent && l.Annotations[trash.LetGoKey] == nil && seen.Shortchanges(l.Volume, hold.Stored(), seen.with.Wanted) {
 			if waits = true; l.failure != "" {
 				why = &l.failure
 			}
