@@ -76,12 +76,17 @@ func (s *storage) removeVolume(name string) {
 	s.Check(s.Delete("pv/" + name))
 }
 
+// hold returns the rules that the API server has. They are zero if there is no hold.
+func (s *storage) hold() trash.Rules {
+	if policy := s.Metadata("validatingadmissionpolicy/" + guard.HoldName); policy != nil {
+		return trash.DecodeRules(policy.Annotations[guard.ContentKey])
+	}
+	return trash.Rules{}
+}
+
 // reclaim does all that the volume controller and the provisioner can do now.
 func (s *storage) reclaim() {
-	var hold trash.Rules
-	if policy := s.Metadata("validatingadmissionpolicy/" + guard.HoldName); policy != nil {
-		hold = trash.DecodeRules(policy.Annotations[guard.ContentKey])
-	}
+	hold := s.hold()
 	for _, name := range slices.Sorted(maps.Keys(s.disks)) {
 		d, v := s.disks[name], trash.ReadVolume(object.NewVocabulary(), s.volume(name))
 		if d.claim == "" && v.ClaimUID != "" && v.Phase != corev1.VolumeReleased {

@@ -249,9 +249,9 @@ func TestAVolumeThatCannotBeWrittenToKeepsTheTimeOfItsDeletion(t *testing.T) {
 			s.stopKeeper()
 			s.settle()
 			if r := trash.ReadVolume(object.NewVocabulary(), s.volume("volume")).Record; r == nil || r.PurgeAt.Sub(r.Since) < time.Hour {
-				s.Fatalf("the volume has the record %+v, want one with the default's hour", r)
+				s.Fatalf("Keeper has seen the deletion: %t. The volume has the record %+v, want one with the default's hour", keeperSeesIt, r)
 			}
-			if hold := s.Metadata("validatingadmissionpolicy/" + guard.HoldName); len(trash.DecodeRules(hold.Annotations[guard.ContentKey]).Policies) != 1 {
+			if len(s.hold().Policies) != 1 {
 				s.Fatal("the hold has not got the policy afterwards")
 			}
 		})
