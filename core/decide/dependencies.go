@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
 )
@@ -93,7 +94,15 @@ func (d *Decision) OnlyADependency(v *Verdict) bool {
 }
 
 // KeptFor is what the tag of a kept object gives as the reason. It is empty for a mark, which speaks for itself.
+//
+// The tag is written before the Retention, and stands in for a lost one. So of several causes it names one that no
+// policy or parent would tell of again. Otherwise a pass that stopped between the two writes, or ran beside another, would lose that cause.
 func (v *Verdict) KeptFor() string {
+	for _, reason := range []string{app.ReasonApp, app.ReasonRecovered} {
+		if i := slices.IndexFunc(v.Causes, func(c v1alpha1.Cause) bool { return c.Reason == reason }); i >= 0 {
+			return v.Causes[i].Source
+		}
+	}
 	switch {
 	case len(v.Causes) > 0:
 		return v.Causes[0].Source
