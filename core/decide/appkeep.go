@@ -12,11 +12,20 @@ import (
 // The rule: `keeper keep release/NAME` is stored in the Retention, and copied into the tag of each object
 // that it keeps. So a Retention that is deleted, or missing from a backup, comes back with it.
 
-// LostAppKeep reads the keep of an app that has no Retention from its tags. It is empty if there was none.
+// MostRemembered bounds a Retention's spec, so that it fits into etcd whatever a policy selects.
+const MostRemembered = 2000
+
+// onlyTagKnows reports whether the Retention says nothing of the object or of a keep of the app. That is not an unkeep: a command that
+// names other objects, or a restore that brings those first, makes a lost Retention again without either. A full one has left the object out on purpose.
+func (d *Decision) onlyTagKnows(v *Verdict) bool {
+	return v.Remembered == nil && len(d.Memory().Keep) == 0 && len(d.Memory().Kept) < MostRemembered
+}
+
+// LostAppKeep reads from the tags a keep of the app that its Retention has lost. It is empty if there is none.
 func (d *Decision) LostAppKeep() v1alpha1.RetentionSpec {
 	for _, v := range d.Verdicts {
 		var copied v1alpha1.RetentionSpec
-		if d.Retention == nil && v.Kept() && v.Object.KeptFor() == app.KeepSource(d.Key) &&
+		if d.onlyTagKnows(v) && v.Kept() && v.Object.KeptFor() == app.KeepSource(d.Key) &&
 			json.Unmarshal([]byte(v.Object.Get(object.AppKeepField)), &copied) == nil {
 			return v1alpha1.RetentionSpec{Keep: copied.Keep, Reason: copied.Reason, KeepUntil: copied.KeepUntil}
 		}
@@ -26,11 +35,11 @@ func (d *Decision) LostAppKeep() v1alpha1.RetentionSpec {
 
 // AppKeepCopy is what an object's tag should have under object.AppKeepKey. It is empty if the keep of the app does not select it.
 func (d *Decision) AppKeepCopy(v *Verdict) string {
-	if d.Retention == nil {
-		return v.Object.Get(object.AppKeepField)
-	}
 	if !v.KeptBy(app.ReasonApp) {
 		return ""
+	}
+	if d.onlyTagKnows(v) {
+		return v.Object.Get(object.AppKeepField)
 	}
 	asked := d.Memory()
 	text, _ := json.Marshal(v1alpha1.RetentionSpec{Keep: asked.Keep, Reason: asked.Reason, KeepUntil: asked.KeepUntil}) // it holds only text

@@ -33,7 +33,7 @@ func (d *Decision) causes(v *Verdict, selecting []app.Rule) (causes, expired []v
 	}
 	for _, cause := range remembered {
 		switch {
-		case hasSource(causes, cause.Source), d.replaced(cause, asking), d.hasEnded(v, cause.Source, selecting):
+		case hasSource(causes, cause.Source), d.replaced(v, cause, asking), d.hasEnded(v, cause.Source, selecting):
 			continue
 		case d.outlastsItsSource(v, cause):
 			cause.LapsingSince = nil
@@ -54,7 +54,7 @@ func (d *Decision) causes(v *Verdict, selecting []app.Rule) (causes, expired []v
 }
 
 // replaced reports whether a remembered cause ends at once, with no lapse. asking are the rules that select the object now.
-func (d *Decision) replaced(cause v1alpha1.Cause, asking []v1alpha1.Cause) bool {
+func (d *Decision) replaced(v *Verdict, cause v1alpha1.Cause, asking []v1alpha1.Cause) bool {
 	switch cause.Reason {
 	case app.ReasonRecovered:
 		// A policy's retainFor must not run out on what waits for its new app to be installed.
@@ -63,7 +63,7 @@ func (d *Decision) replaced(cause v1alpha1.Cause, asking []v1alpha1.Cause) bool 
 	case app.ReasonParent:
 		return hasReason(asking, app.ReasonParent) // a former parent's request would never lapse
 	case app.ReasonApp:
-		return d.Retention != nil && len(d.Memory().Keep) == 0 // someone has said unkeep
+		return len(d.Memory().Keep) == 0 && !d.onlyTagKnows(v) // someone has said unkeep
 	case app.ReasonProvisional:
 		// The parent has shown what it asks for. An app that goes before that keeps its claims.
 		return d.Parent.Name != "" && d.Parent.WhyUnknown() == "" && !d.leaving()
@@ -98,7 +98,7 @@ func (d *Decision) leaving() bool {
 // outlastsItsSource is true if the keep stays whether or not its source still asks.
 // One Git commit often removes a policy and its app together.
 func (d *Decision) outlastsItsSource(v *Verdict, cause v1alpha1.Cause) bool {
-	retentionWasLost := cause.Reason == app.ReasonApp && d.Retention == nil
+	retentionWasLost := cause.Reason == app.ReasonApp && d.onlyTagKnows(v)
 	parentHasChanged := cause.Reason == app.ReasonParent && d.Parent.Name != "" && !d.Parent.IsOrIsUnder(cause.Source)
 	// An object of no app may be what is left of one, or be on its way to the next. Only a policy has asked for it as it is.
 	fromAnApp := d.Unmanaged() && cause.Reason != app.ReasonPolicy && !namesPolicy(cause.Source)

@@ -65,8 +65,8 @@ func (p *planner) remember(spec v1alpha1.RetentionSpec, report *Report, saves ..
 // nextMemory is what the Retention should remember.
 func (p *planner) nextMemory() v1alpha1.RetentionSpec {
 	old := p.Memory()
-	if p.Retention == nil {
-		old = p.LostAppKeep()
+	if lost := p.LostAppKeep(); len(lost.Keep) > 0 {
+		old.Keep, old.Reason, old.KeepUntil = lost.Keep, lost.Reason, lost.KeepUntil
 	}
 	spec := p.parentMemory(old)
 	spec.LastSeal = p.tool.LastSeal
@@ -95,13 +95,10 @@ func (p *planner) nextMemory() v1alpha1.RetentionSpec {
 	return spec
 }
 
-// mostRemembered bounds a Retention's spec, so that it fits into etcd whatever a policy selects.
-const mostRemembered = 2000
-
-// withinBounds leaves out, past that number, the objects for which the tag can stand in: those that only a policy keeps.
+// withinBounds leaves out, past decide.MostRemembered, the objects for which the tag can stand in: those that only a policy keeps.
 // A countdown needs the Retention, so those objects have precedence, and one that gets no room yet stays kept.
 func (p *planner) withinBounds(all []v1alpha1.RememberedKeep) []v1alpha1.RememberedKeep {
-	if len(all) <= mostRemembered {
+	if len(all) <= decide.MostRemembered {
 		return all
 	}
 	const indispensable, countingDown, toCountDown, dispensable = 0, 1, 2, 3
@@ -123,7 +120,7 @@ func (p *planner) withinBounds(all []v1alpha1.RememberedKeep) []v1alpha1.Remembe
 	for _, r := range all {
 		ranked[rank(r)] = append(ranked[rank(r)], r)
 	}
-	kept := slices.Concat(ranked[:]...)[:max(mostRemembered, len(ranked[indispensable]))]
+	kept := slices.Concat(ranked[:]...)[:max(decide.MostRemembered, len(ranked[indispensable]))]
 	slices.SortFunc(kept, func(a, b v1alpha1.RememberedKeep) int {
 		return object.CompareRefs(a.ObjectReference, b.ObjectReference)
 	})

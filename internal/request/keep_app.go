@@ -31,7 +31,7 @@ func (s *Session) keepApp(ctx context.Context, key object.AppKey, found located,
 		return outcomes, errors.Join(err, missedObjects(before))
 	}
 	old, lost := before.Memory(), decide.New(before).LostAppKeep()
-	if before.Retention == nil {
+	if len(old.Keep) == 0 {
 		old = lost
 	}
 	asked := old.DeepCopy()
