@@ -111,8 +111,8 @@ func describe(parent *helm.Parent, o *object.Object, hr helmRelease, release *he
 		how.Namespace = hr.target
 	}
 	if how.Denial = denial(hr, head, parent.Leaving); how.Denial == helm.DenialFinish {
-		// Nobody is left to run a hook, and a record in this state would stop the next install.
-		how.KeepHistory, how.NoHooks, how.WaitsUntil = false, true, hr.waitsUntil
+		// Nobody is left to run a hook.
+		how.NoHooks, how.WaitsUntil = true, hr.waitsUntil
 	}
 }
 

@@ -80,10 +80,12 @@ func TestWhatFollowsARefusal(t *testing.T) {
 
 		"Remediation":          {"Flux never retries it.", changes{refused, remedyFailed}, finishes},
 		"RemediationRevisited": {"Each later pass fails on the record.", changes{refused, remedyFailed, working}, finishes},
-		"RemediationWithHistoryAndHooks": {"Flux could never get past the record.", changes{refused, remedyFailed, func(s *scene) {
-			s.hr.Spec.Uninstall = &helmv2.Uninstall{KeepHistory: true}
+		"RemediationWithHooks": {"Nobody would ever run them.", changes{refused, remedyFailed, func(s *scene) {
 			s.record.Content.Hooks.PostDelete = true
 		}}, finishes},
+		"RemediationWithHistory": {"It was asked for.", changes{refused, remedyFailed, func(s *scene) {
+			s.hr.Spec.Uninstall = &helmv2.Uninstall{KeepHistory: true}
+		}}, effects{Tags: true, LeavesHistory: true, Nudges: true}},
 		"RemediationWithAnotherObjectLeft": {
 			"Something other than a keep is in the way.", changes{begun, remedyFailed}, effects{Tags: true, Seals: true, Notice: "UninstallUnderWay"},
 		},

@@ -106,7 +106,7 @@ func (s *scene) snapshot() *helm.Release {
 
 // effects is what a plan does, as far as Flux can tell.
 type effects struct {
-	Tags, Seals, Removes, Nudges bool
+	Tags, Seals, Removes, LeavesHistory, Nudges bool
 	// Notice is the reason of the most urgent one.
 	Notice string
 }
@@ -130,9 +130,11 @@ func (s *scene) plan(t *testing.T) (e effects) {
 			e.Seals = true
 		case helm.RemoveRecords:
 			e.Removes = true
+		case helm.MarkUninstalled:
+			e.LeavesHistory = true
 		}
 	}
-	if (e.Seals || e.Removes) && !planned.Risky() {
+	if (e.Seals || e.Removes || e.LeavesHistory) && !planned.Risky() {
 		t.Error("a record would be changed on the word of a cache")
 	}
 	if planned.Report != nil && len(planned.Report.Notices) > 0 {

@@ -61,7 +61,7 @@ func digest(data app.Data) Record {
 		r.Content.Documents = append(r.Content.Documents, doc)
 	}
 	// The search costs a second reading of the record, and only the newest revision needs it.
-	if release.Status != "superseded" {
+	if release.Status != record.StatusSuperseded {
 		for i, drawn := range release.Drawn() {
 			r.Content.Documents[i].Drawn = drawn
 		}

@@ -89,7 +89,7 @@ func (p *planner) endsUninstall() bool {
 
 // keepsHistory reports whether the records have to outlast the uninstall. Helm 3 and 4 do not store
 // --keep-history, so under plain Helm they stay: one more uninstall removes them, and nothing brings them back.
-// The tools that drive Helm have the values elsewhere, and cannot install over an uninstalled record.
+// The tools that drive Helm have the values elsewhere, and by default cannot install over an uninstalled record. So there it has to be asked for.
 // nelm's native uninstall skips what is tagged, and then fails if a record that it is about to delete has gone.
 func (p *planner) keepsHistory() bool {
 	plainHelm := !p.Parent.ChecksRecord && !p.Parent.TakesSeals
@@ -112,7 +112,13 @@ func (p *planner) finish() []plan.Action {
 	case p.awaitsDeletion():
 		return nil
 	case p.endsUninstall() && p.keepsHistory():
-		return []plan.Action{MarkUninstalled{Record: p.Head().Object, release: p.Key, purge: p.Parent.Uninstall.Command}}
+		action := MarkUninstalled{Record: p.Head().Object, release: p.Key, asked: p.Parent.Uninstall.KeepHistory, purge: p.Parent.Uninstall.Command}
+		for _, r := range p.Records {
+			if r.Status == record.StatusDeployed && p.uneditable(&r) == "" {
+				action.deployed = append(action.deployed, r.Object)
+			}
+		}
+		return plan.AppendPatches([]plan.Action{action}, p.requestRetry("uninstalled"))
 	case p.endsUninstall():
 		action := RemoveRecords{release: p.Key, tool: p.Parent.Tool}
 		for _, r := range p.Records {

@@ -48,24 +48,34 @@ func (e EditRecord) Apply(ctx context.Context, to app.Writer) error {
 // MarkUninstalled finishes a refused uninstall as --keep-history does.
 type MarkUninstalled struct {
 	// Record is the newest.
-	Record  *object.Object
-	release object.AppKey
-	// purge is the command that removes the history.
+	Record *object.Object
+	// deployed are the earlier records that a failed upgrade has left so. A tool would upgrade from one, and not install afresh.
+	deployed []*object.Object
+	release  object.AppKey
+	// asked is true if the history is known to be wanted. Otherwise purge is the command that removes it.
+	asked bool
 	purge string
 }
 
 // Describe implements plan.Action.
 func (m MarkUninstalled) Describe() (string, string) {
-	return "UninstallFinished", fmt.Sprintf(
-		"The uninstall of release %s was refused only for kept objects. Keeper finished it and left the history, since Helm does not store whether that was wanted. To remove the history and free the name, run: %s",
-		m.release, m.purge)
+	why := "since Helm does not store whether that was wanted. To remove the history and free the name, run: " + m.purge
+	if m.asked {
+		why = "as was asked."
+	}
+	return "UninstallFinished", fmt.Sprintf("The uninstall of release %s was refused only for kept objects. Keeper finished it and left the history, %s", m.release, why)
 }
 
 // Risky implements plan.Action.
 func (MarkUninstalled) Risky() bool { return true }
 
-// Apply implements app.Write.
+// Apply implements app.Write. The newest record comes last, so that an interruption leaves the uninstall visible.
 func (m MarkUninstalled) Apply(ctx context.Context, to app.Writer) error {
+	for _, o := range m.deployed {
+		if err := rewrite(ctx, to, o, map[string]string{"status": record.StatusSuperseded}, (*record.Release).Superseded); err != nil {
+			return app.InStep(err, "edit %s", o.Ref)
+		}
+	}
 	err := rewrite(ctx, to, m.Record, map[string]string{"status": record.StatusUninstalled}, (*record.Release).Uninstalled)
 	return app.InStep(err, "edit %s", m.Record.Ref)
 }

@@ -113,6 +113,32 @@ func TestFailedUpgradeUninstalled(t *testing.T) {
 	})
 }
 
+func TestARemediationKeepsTheHistoryThatIsAskedFor(t *testing.T) {
+	eachApply(t, serverSide, func(spec *spec) {
+		spec.Upgrade.Remediation = &helmv2.UpgradeRemediation{Retries: 1, Strategy: new(helmv2.UninstallRemediationStrategy)}
+		spec.Uninstall.KeepHistory, spec.Install.Replace = true, true
+	}, func(s story, change func(*spec)) {
+		claim := s.Claim("db-data")
+		s.deploy("db", world.Values{Message: "first"}, change)
+		s.Mark(claim)
+		noted, rest := s.Note(claim), s.Note(s.Ref("ConfigMap", "db-config"))
+
+		// Flux gives up after one install, as it does without Keeper. An upgrade from a deployed revision 1 would never end.
+		s.flux.Apply("db", world.Values{Broken: true}, change)
+		if hr := s.flux.Stalled("db", retriesExceeded); hr.Status.InstallFailures != 1 || s.Revision("db") != 3 {
+			s.Fatalf("Flux has stopped at revision %d: %+v", s.Revision("db"), hr.Status)
+		}
+		rest.Lost()
+		noted.Survive()
+		s.Contains(s.Helm(4).Do("get", "values", "db", "--revision=1").OK(), "message: first")
+
+		s.deploy("db", world.Values{}, change)
+		s.guarded("db", claim)
+		s.settledAt("db", 4)
+		noted.Survive()
+	})
+}
+
 func TestARemediationWaitsForWhatIsTerminating(t *testing.T) {
 	s := withKeeper(t)
 	change := func(spec *spec) {

@@ -11,6 +11,7 @@ const (
 	StatusDeployed     = "deployed"
 	StatusInstalling   = "pending-install"
 	StatusFailed       = "failed"
+	StatusSuperseded   = "superseded"
 	StatusUninstalling = "uninstalling"
 	StatusUninstalled  = "uninstalled"
 )

@@ -7,12 +7,22 @@ const finishedDescription = "Uninstallation complete"
 
 // Uninstalled returns the value to store for the same revision, as an uninstall with --keep-history leaves it.
 func (r *Release) Uninstalled() ([]byte, error) {
-	data, err := spliceMember(r.data, "info", func(info []byte) ([]byte, error) {
-		info, err := spliceMember(info, "status", func([]byte) ([]byte, error) { return json.Marshal(StatusUninstalled) })
-		if err != nil {
-			return nil, err
+	return r.withInfo(map[string]string{"status": StatusUninstalled, "description": finishedDescription})
+}
+
+// Superseded returns the value to store for an earlier revision that is still deployed, as such an uninstall leaves that.
+func (r *Release) Superseded() ([]byte, error) {
+	return r.withInfo(map[string]string{"status": StatusSuperseded})
+}
+
+func (r *Release) withInfo(members map[string]string) ([]byte, error) {
+	data, err := spliceMember(r.data, "info", func(info []byte) (_ []byte, err error) {
+		for name, value := range members {
+			if info, err = spliceMember(info, name, func([]byte) ([]byte, error) { return json.Marshal(value) }); err != nil {
+				return nil, err
+			}
 		}
-		return spliceMember(info, "description", func([]byte) ([]byte, error) { return json.Marshal(finishedDescription) })
+		return info, nil
 	})
 	if err != nil {
 		return nil, err
