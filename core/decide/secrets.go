@@ -66,13 +66,14 @@ func (v *Verdict) wasKeptFor(claim object.Ref) bool {
 	return forgotten || v.causeOfHolder(claim) != nil || named && inTag == claim
 }
 
-// SecretsOfForgottenClaims lists the Secrets that a removed app kept for a claim which no Retention remembers.
+// SecretsOfForgottenClaims lists the Secrets that a removed app may have kept for a claim which no Retention remembers.
 // Any kept claim in their namespace may be that claim.
 func SecretsOfForgottenClaims(s *app.Snapshot) []*object.Object {
 	if !s.Gone() {
 		return nil
 	}
 	return slices.DeleteFunc(s.Own(), func(o *object.Object) bool {
-		return o.Ref.GroupKind() != object.SecretKind || !o.KeptAsDependency() || s.Remembered(o.Ref) != nil
+		mayBePassword := o.KeptAsDependency() || o.Tagged() && !s.Unmanaged()
+		return o.Ref.GroupKind() != object.SecretKind || !mayBePassword || s.Remembered(o.Ref) != nil
 	})
 }
