@@ -3,6 +3,7 @@ package helm
 import (
 	"fmt"
 	"hash/crc32"
+	"slices"
 
 	"keeper.dev/keeper/adapters/helm/manifest"
 	"keeper.dev/keeper/adapters/helm/record"
@@ -81,10 +82,17 @@ func (p *planner) endsUninstall() bool {
 	if !p.removal.onlyKeptObjectsLeft || hooks.PreDeleteUnfinished || hooks.PostDelete && !how.NoHooks {
 		return false
 	}
-	if p.uneditable(p.Head()) != "" {
+	if p.cannotEditToFinish() {
 		return (how.Denial == DenialFinish || how.Denial == DenialRetry) && !p.keepsHistory()
 	}
 	return how.Denial == DenialFinish
+}
+
+// cannotEditToFinish reports whether a write is refused that an uninstall which keeps the history needs.
+// An earlier record that stays deployed troubles only a tool, which would upgrade from it without limit.
+func (p *planner) cannotEditToFinish() bool {
+	stuck := func(r Record) bool { return r.Status == record.StatusDeployed && p.uneditable(&r) != "" }
+	return p.uneditable(p.Head()) != "" || p.Removing() && p.Parent.Uninstall.KeepHistory && slices.ContainsFunc(p.Records, stuck)
 }
 
 // keepsHistory reports whether the records have to outlast the uninstall. Helm 3 and 4 do not store

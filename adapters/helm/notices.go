@@ -100,7 +100,7 @@ func (p *planner) removalNotices() []app.Notice {
 	case !p.removal.onlyKeptObjectsLeft || p.Content().Hooks.PreDeleteUnfinished:
 		return []app.Notice{app.Noticef(app.Waiting, "UninstallUnderWay",
 			"Release %s is being uninstalled, and its hooks or other objects are not done yet. If that has stopped, run: %s", p.Key, how.Command)}
-	case p.uneditable(p.Head()) != "" && p.keepsHistory():
+	case p.cannotEditToFinish() && p.keepsHistory():
 		return []app.Notice{p.uneditableRemoval()}
 	}
 	due := "its post-delete hooks are still due"

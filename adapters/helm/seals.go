@@ -19,7 +19,7 @@ const mostNamed = 3
 // of older ones the edits that no longer apply, since a rollback copies them forward.
 func (p *planner) editRecords() []plan.Action {
 	var actions []plan.Action
-	if p.headEditable() && !p.endsUninstall() {
+	if p.headEditable() && !p.endsUninstall() && !p.cannotEditToFinish() {
 		if edit, changed := p.editRecord(*p.Head(), p.headEdit, p.disarm(), p.headLeftovers()); changed {
 			actions = append(actions, edit)
 		}

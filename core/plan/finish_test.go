@@ -7,6 +7,7 @@ import (
 	"keeper.dev/keeper/adapters/helm/manifest"
 	"keeper.dev/keeper/adapters/helm/record"
 	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core/object"
 )
 
 // onlyKeptLeft is an uninstall that the guard has refused for the claim, after Helm deleted the Secret.
@@ -19,15 +20,23 @@ func TestTheHistoryOfARefusedUninstall(t *testing.T) {
 	neverStored := func(s *scene) { s.Head().Object.Labels = map[string]string{"createdAt": "1"} }
 	uneditable := func(s *scene) { s.Refused[s.Head().Object.Ref] = "it would pass 1 MiB" }
 	fleet := parent(func(p *helm.Parent) { p.TakesSeals = true })
+	earlierUneditable := func(s *scene) {
+		earlier := helm.Record{Object: &object.Object{Ref: object.NewRef(object.SecretKind, "shop", "earlier")}, Status: record.StatusDeployed, Content: &helm.Content{}}
+		s.Records, s.Refused[earlier.Object.Ref] = append([]helm.Record{earlier}, s.Records...), "a webhook refuses"
+	}
+	asked := all(checking(helm.DenialFinish), parent(func(p *helm.Parent) { p.Uninstall.KeepHistory = true }))
 	checkPlans(t, map[string]planCase{
-		"PlainHelm":       {"It may have been given --keep-history.", onlyKeptLeft, stays},
-		"Fleet":           {"Its agent cannot install over an uninstalled record.", all(onlyKeptLeft, fleet), goes},
-		"Remediation":     {"Nor can Flux.", all(onlyKeptLeft, checking(helm.DenialFinish)), goes},
-		"Atomic":          {"A failed install keeps no history, and is run again.", all(onlyKeptLeft, neverStored), goes},
-		"AtomicWithHook":  {"The hook's start has dropped the label.", all(onlyKeptLeft, withHooks(record.Hooks{InstallRunning: true})), goes},
-		"KilledUpgrade":   {"Earlier revisions were deployed.", all(onlyKeptLeft, neverStored, func(s *scene) { s.Head().Revision = 2 }), stays},
-		"Uneditable":      {"A refused write is no reason to destroy it.", all(onlyKeptLeft, uneditable), nil},
-		"UneditableFleet": {"Nothing else would end it.", all(onlyKeptLeft, uneditable, fleet), goes},
+		"Asked":             {"Flux can be told to keep it.", all(onlyKeptLeft, asked), stays},
+		"EarlierStuck":      {"Helm installs all the same.", all(onlyKeptLeft, earlierUneditable), stays},
+		"EarlierStuckAsked": {"Flux would upgrade from it without limit.", all(onlyKeptLeft, asked, earlierUneditable), nil},
+		"PlainHelm":         {"It may have been given --keep-history.", onlyKeptLeft, stays},
+		"Fleet":             {"Its agent cannot install over an uninstalled record.", all(onlyKeptLeft, fleet), goes},
+		"Remediation":       {"Nor can Flux.", all(onlyKeptLeft, checking(helm.DenialFinish)), goes},
+		"Atomic":            {"A failed install keeps no history, and is run again.", all(onlyKeptLeft, neverStored), goes},
+		"AtomicWithHook":    {"The hook's start has dropped the label.", all(onlyKeptLeft, withHooks(record.Hooks{InstallRunning: true})), goes},
+		"KilledUpgrade":     {"Earlier revisions were deployed.", all(onlyKeptLeft, neverStored, func(s *scene) { s.Head().Revision = 2 }), stays},
+		"Uneditable":        {"A refused write is no reason to destroy it.", all(onlyKeptLeft, uneditable), nil},
+		"UneditableFleet":   {"Nothing else would end it.", all(onlyKeptLeft, uneditable, fleet), goes},
 	})
 }
 

@@ -93,4 +93,5 @@ Keeper also reads a Secret in a List of the kind `List`, or behind `# keeper.dev
 | `unserved` | It hides a document from such an uninstall, because the document's kind has gone. |
 
 Two writes cannot be undone. `keeper adopt --force` takes documents out of a record, and
-[finishing a refused uninstall](helm.md#a-refused-uninstall) sets the record's status to `uninstalled`.
+[finishing a refused uninstall](helm.md#a-refused-uninstall) sets the record's status to `uninstalled`, and that of an earlier
+record that is still `deployed` to `superseded`.
