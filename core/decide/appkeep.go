@@ -15,18 +15,25 @@ import (
 // MostRemembered bounds a Retention's spec, so that it fits into etcd whatever a policy selects.
 const MostRemembered = 2000
 
-// onlyTagKnows reports whether the Retention says nothing of the object or of a keep of the app. That is not an unkeep: a command that
-// names other objects, or a restore that brings those first, makes a lost Retention again without either. A full one has left the object out on purpose.
+// onlyTagKnows reports whether the Retention has no trace of the object or of a keep of the app. So it is when a command that
+// names other objects, or a restore that brings those first, has made a lost Retention again. After an unkeep, the Retention
+// still has the keep as a cause of other objects, or is full, until their tags are off.
 func (d *Decision) onlyTagKnows(v *Verdict) bool {
-	return v.Remembered == nil && len(d.Memory().Keep) == 0 && len(d.Memory().Kept) < MostRemembered
+	memory := d.Memory()
+	return v.Remembered == nil && len(memory.Keep) == 0 && len(memory.Kept) < MostRemembered &&
+		!slices.ContainsFunc(memory.Kept, func(r v1alpha1.RememberedKeep) bool { return hasReason(r.Causes, app.ReasonApp) })
+}
+
+// TagHasAppKeep reports whether the tag of one of the app's own objects has a copy of the keep of the app.
+func (d *Decision) TagHasAppKeep(v *Verdict) bool {
+	return v.Own && v.Object.KeptFor() == app.KeepSource(d.Key) && v.Object.Has(object.AppKeepField)
 }
 
 // LostAppKeep reads from the tags a keep of the app that its Retention has lost. It is empty if there is none.
 func (d *Decision) LostAppKeep() v1alpha1.RetentionSpec {
 	for _, v := range d.Verdicts {
 		var copied v1alpha1.RetentionSpec
-		if d.onlyTagKnows(v) && v.Kept() && v.Object.KeptFor() == app.KeepSource(d.Key) &&
-			json.Unmarshal([]byte(v.Object.Get(object.AppKeepField)), &copied) == nil {
+		if v.Kept() && d.TagHasAppKeep(v) && d.onlyTagKnows(v) && json.Unmarshal([]byte(v.Object.Get(object.AppKeepField)), &copied) == nil {
 			return v1alpha1.RetentionSpec{Keep: copied.Keep, Reason: copied.Reason, KeepUntil: copied.KeepUntil}
 		}
 	}

@@ -83,7 +83,7 @@ func (d *Decision) rememberedCauses(v *Verdict) []v1alpha1.Cause {
 		return nil
 	case source == app.ProvisionalSource:
 		return []v1alpha1.Cause{{Reason: app.ReasonProvisional, Source: source}}
-	case source == app.KeepSource(d.Key) && v.Object.Has(object.AppKeepField):
+	case d.TagHasAppKeep(v):
 		return []v1alpha1.Cause{{Reason: app.ReasonApp, Source: source}}
 	default:
 		return []v1alpha1.Cause{{Reason: app.ReasonRecovered, Source: phrase.OneLine(source)}}

@@ -30,6 +30,11 @@ func (d *Decision) keepDependencies() {
 		if v.Outcome == Leave && wasDependency && d.mayHaveDependents(v) {
 			v.Outcome = Unknown
 		}
+		// Once a Secret is free, or is remembered with no claim, nothing looks for one again.
+		undecided := v.Own && (v.Outcome == Leave || v.Outcome == Keep) && len(v.Dependents) == 0 && d.Objects[v.Ref].DependentsUnknown
+		if undecided && claimsAreForgotten(d.Snapshot, v.Object) {
+			v.Outcome, v.KeptForItself = Unknown, false
+		}
 	}
 }
 

@@ -72,8 +72,10 @@ func SecretsOfForgottenClaims(s *app.Snapshot) []*object.Object {
 	if !s.Gone() {
 		return nil
 	}
-	return slices.DeleteFunc(s.Own(), func(o *object.Object) bool {
-		mayBePassword := o.KeptAsDependency() || o.Tagged() && !s.Unmanaged()
-		return o.Ref.GroupKind() != object.SecretKind || !mayBePassword || s.Remembered(o.Ref) != nil
-	})
+	return slices.DeleteFunc(s.Own(), func(o *object.Object) bool { return !claimsAreForgotten(s, o) })
+}
+
+func claimsAreForgotten(s *app.Snapshot, o *object.Object) bool {
+	mayBePassword := o.KeptAsDependency() || o.Tagged() && !s.Unmanaged()
+	return s.Gone() && o.Ref.GroupKind() == object.SecretKind && mayBePassword && s.Remembered(o.Ref) == nil
 }

@@ -154,6 +154,9 @@ func (p *planner) objectMemory(v *decide.Verdict) *v1alpha1.RememberedKeep {
 	switch {
 	case p.OnlyADependency(v):
 		return nil
+	case p.Refused[v.Ref] != "" && v.Remembered == nil && p.TagHasAppKeep(v):
+		// The tag may outlast the keep. On an object that the Retention does not know, it would bring that back.
+		return &v1alpha1.RememberedKeep{ObjectReference: v.Ref, UID: v.Object.UID, Causes: []v1alpha1.Cause{{Reason: app.ReasonApp, Source: app.KeepSource(p.Key)}}}
 	case p.Refused[v.Ref] != "", v.Stranded(), !v.Kept() && !v.KeptForItself && (v.Outcome == decide.Unknown || v.Outcome == decide.Uncovered):
 		return v.Remembered // nothing is known to have changed
 	case v.Kept(), v.Own && v.KeptForItself:

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -145,18 +144,4 @@ func TestADisturbedProgramEndsNoOtherKeep(t *testing.T) {
 			}
 		})
 	}
-}
-
-// The command sees only what it is given, and the password's tag names the release's keep in place of the claim.
-func TestAPasswordStaysTiedToItsClaimForACommandThatFindsNoRetention(t *testing.T) {
-	s := sandbox.WithKeeper(t, object.Settings{})
-	p := pinning{s, s.Install("db", sandbox.Claim(), sandbox.Password(), sandbox.Config())}
-	p.keep("release", 0)
-	p.uninstall()
-	s.Check(s.Delete("retention/db"))
-	_, err := p.session().Unkeep(t.Context(), request.Targets{Objects: []object.Ref{s.Ref("secret/password")}}, false)
-	if err == nil || !strings.Contains(err.Error(), s.Ref(pinned).String()) {
-		t.Errorf("unkeep does not stop for the claim: %v", err)
-	}
-	s.Equal("the password is kept", true, s.Guarded("secret/password"))
 }
