@@ -46,6 +46,10 @@ func (r *reconciler) Registered(apps []object.AppKey) { r.enqueue(apps...) }
 func (r *reconciler) Changed(lifted bool) {
 	signal(r.policies.due)
 	r.trash.Poke()
+	// A policy can go while its rule is being written. A pass in between has seen neither, and has left the rule waiting for tags.
+	for _, key := range r.selection.awaitedBy(r.enforcer.Policies.Retired(r.Rules())) {
+		r.enqueueUnchecked(key, headStart)
+	}
 	if !lifted {
 		return
 	}

@@ -23,7 +23,7 @@ func unrecorded(result engine.Result) bool {
 		return false
 	}
 	namespace := s.Objects[object.NewRef(object.NamespaceKind, "", s.Key.Namespace)].Object
-	return s.Head() != nil || s.Unmanaged() && namespace != nil && !namespace.Deleting
+	return s.Head() != nil || namespace != nil && !namespace.Deleting
 }
 
 // gapsOf lists, in order, what a finished pass could not do of what a policy may ask for.

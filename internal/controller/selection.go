@@ -71,6 +71,19 @@ func (s *selection) needs(rule, successor *guard.Rule) bool {
 	return false
 }
 
+// awaitedBy lists, in order, the apps that have such an object under one of the rules.
+func (s *selection) awaitedBy(rules []*guard.Rule) []object.AppKey {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	apps := sets.New[object.AppKey]()
+	for _, u := range s.untagged {
+		if slices.ContainsFunc(rules, u.guardedBy) {
+			apps.Insert(u.app)
+		}
+	}
+	return slices.SortedFunc(maps.Keys(apps), object.CompareAppKeys)
+}
+
 func (u *untagged) guardedBy(rule *guard.Rule) bool {
 	return rule != nil && slices.ContainsFunc(u.rules, func(other *guard.Rule) bool { return other.ID == rule.ID })
 }
