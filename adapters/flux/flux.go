@@ -111,8 +111,8 @@ func describe(parent *helm.Parent, o *object.Object, hr helmRelease, release *he
 		how.Namespace = hr.target
 	}
 	if how.Denial = denial(hr, head, parent.Leaving); how.Denial == helm.DenialFinish {
-		// Nobody is left to run a hook.
-		how.NoHooks, how.WaitsUntil = true, hr.waitsUntil
+		// Nobody is left to run a hook, or to heed a seal.
+		how.NoHooks, how.NoSeal, how.WaitsUntil = true, true, hr.waitsUntil
 	}
 }
 

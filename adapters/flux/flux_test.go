@@ -87,7 +87,8 @@ func TestWhatFollowsARefusal(t *testing.T) {
 			s.hr.Spec.Uninstall = &helmv2.Uninstall{KeepHistory: true}
 		}}, effects{Tags: true, LeavesHistory: true, Nudges: true}},
 		"RemediationWithAnotherObjectLeft": {
-			"Something other than a keep is in the way.", changes{begun, remedyFailed}, effects{Tags: true, Seals: true, Notice: "UninstallUnderWay"},
+			"It may have been read just before Helm deleted it, and Flux would answer a seal with an upgrade.",
+			changes{begun, remedyFailed}, effects{Tags: true, Notice: "UninstallUnderWay"},
 		},
 		"RemediationWithNothingKept": {"The failure is not Keeper's.", changes{refused, remedyFailed, func(s *scene) {
 			delete(s.objects[claim].Annotations, object.KeepKey)

@@ -56,6 +56,8 @@ type Uninstall struct {
 	// Never is true if the tool leaves the release's objects when the parent goes.
 	Never  bool
 	Denial Denial
+	// NoSeal is true if the tool has given this uninstall up, and would answer a seal with an upgrade.
+	NoSeal bool
 	// KeepHistory is true if the records are to outlast it.
 	KeepHistory bool
 	// Namespace, if set, is where the tool looks for objects whose documents name none.

@@ -92,7 +92,7 @@ func (p *planner) endsUninstall() bool {
 // An earlier record that stays deployed troubles only a tool, which would upgrade from it without limit.
 func (p *planner) cannotEditToFinish() bool {
 	stuck := func(r Record) bool { return r.Status == record.StatusDeployed && p.uneditable(&r) != "" }
-	return p.uneditable(p.Head()) != "" || p.Removing() && p.Parent.Uninstall.KeepHistory && slices.ContainsFunc(p.Records, stuck)
+	return p.uneditable(p.Head()) != "" || p.Parent.Uninstall.KeepHistory && slices.ContainsFunc(p.Records, stuck)
 }
 
 // keepsHistory reports whether the records have to outlast the uninstall. Helm 3 and 4 do not store

@@ -19,7 +19,7 @@ const mostNamed = 3
 // of older ones the edits that no longer apply, since a rollback copies them forward.
 func (p *planner) editRecords() []plan.Action {
 	var actions []plan.Action
-	if p.headEditable() && !p.endsUninstall() && !p.cannotEditToFinish() {
+	if p.headEditable() && !p.endsUninstall() {
 		if edit, changed := p.editRecord(*p.Head(), p.headEdit, p.disarm(), p.headLeftovers()); changed {
 			actions = append(actions, edit)
 		}
@@ -51,7 +51,7 @@ func (p *planner) oldEdits() (actions []plan.Action) {
 // one that is pending, and a tool that checks its records allows an edit only during an uninstall.
 func (p *planner) headEditable() bool {
 	return p.Readable() && p.uneditable(p.Head()) == "" && !p.Busy() &&
-		(!p.Parent.ChecksRecord || p.Removing() && p.Parent.Uninstall.Denial != DenialWait)
+		(!p.Parent.ChecksRecord || p.Removing() && p.Parent.Uninstall.Denial != DenialWait && !p.Parent.Uninstall.NoSeal)
 }
 
 // editRecord plans a record's edits, and reports whether they differ from those that it has.

@@ -24,7 +24,7 @@ func TestTheHistoryOfARefusedUninstall(t *testing.T) {
 		earlier := helm.Record{Object: &object.Object{Ref: object.NewRef(object.SecretKind, "shop", "earlier")}, Status: record.StatusDeployed, Content: &helm.Content{}}
 		s.Records, s.Refused[earlier.Object.Ref] = append([]helm.Record{earlier}, s.Records...), "a webhook refuses"
 	}
-	asked := all(checking(helm.DenialFinish), parent(func(p *helm.Parent) { p.Uninstall.KeepHistory = true }))
+	asked := all(checking(helm.DenialFinish), parent(func(p *helm.Parent) { p.Uninstall.KeepHistory, p.Uninstall.NoSeal = true, true }))
 	checkPlans(t, map[string]planCase{
 		"Asked":             {"Flux can be told to keep it.", all(onlyKeptLeft, asked), stays},
 		"EarlierStuck":      {"Helm installs all the same.", all(onlyKeptLeft, earlierUneditable), stays},
