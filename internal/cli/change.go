@@ -18,7 +18,8 @@ type change func(context.Context, *request.Session, request.Targets) ([]request.
 // asChange gives a command the flags and the output that keep, unkeep and adopt share.
 func (e *env) asChange(cmd *cobra.Command, do change, describe func(request.Outcome) string) *cobra.Command {
 	dryRun := cmd.Flags().Bool("dry-run", false, "say what would change, and change nothing")
-	timeout := cmd.Flags().Duration("timeout", time.Minute, "how long to wait for the change to take effect")
+	timeout := new(time.Duration)
+	durationVar(cmd.Flags(), timeout, "timeout", time.Minute, "how long to wait for the change to take effect")
 	output := newOutput(cmd)
 	chosen := addTargetFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

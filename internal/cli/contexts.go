@@ -46,7 +46,7 @@ func (e *env) addContextFlags(cmd *cobra.Command) *contextFlags {
 	cmd.Flags().StringArrayVar(&f.patterns, "contexts", nil, "ask the kubeconfig's contexts with these `names` or globs; separate several with commas")
 	cmd.Flags().BoolVar(&f.all, "all-contexts", false, "ask every context of the kubeconfig")
 	cmd.Flags().IntVar(&f.parallel, "parallel", fanout.DefaultParallel, "how many contexts to ask at once")
-	cmd.Flags().DurationVar(&f.timeout, "context-timeout", fanout.DefaultTimeout, "how long each context has to answer, logging in included")
+	durationVar(cmd.Flags(), &f.timeout, "context-timeout", fanout.DefaultTimeout, "how long each context has to answer, logging in included")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("contexts", e.completeContexts))
 	cmd.PreRunE = func(*cobra.Command, []string) error { return f.validate() }
 	return f

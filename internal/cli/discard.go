@@ -65,7 +65,7 @@ If it is interrupted, run it again.`,
 	cmd.Flags().BoolVar(&d.asked.IgnoreNotFound, "ignore-not-found", false, "do not fail for a name of which nothing is left")
 	cmd.Flags().BoolVarP(&d.yes, "yes", "y", false, "do not ask")
 	cmd.Flags().BoolVar(&d.dryRun, "dry-run", false, "say what would change, and change nothing")
-	cmd.Flags().DurationVar(&d.timeout, "timeout", 2*time.Minute, "how long to wait for the objects to go")
+	durationVar(cmd.Flags(), &d.timeout, "timeout", 2*time.Minute, "how long to wait for the objects to go")
 	output := newOutput(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		d.everywhere = *everywhere

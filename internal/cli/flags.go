@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -92,9 +93,26 @@ func (d *lengthOfTime) Set(typed string) error {
 		d.value = nil
 		return nil
 	}
+	d.value = &metav1.Duration{}
+	return (*durationFlag)(&d.value.Duration).Set(typed)
+}
+
+// durationFlag is the same for a flag that always has a value.
+type durationFlag time.Duration
+
+func durationVar(flags *pflag.FlagSet, into *time.Duration, name string, byDefault time.Duration, usage string) {
+	*into = byDefault
+	flags.Var((*durationFlag)(into), name, usage)
+}
+
+func (d *durationFlag) Type() string { return "duration" }
+
+func (d *durationFlag) String() string { return time.Duration(*d).String() }
+
+func (d *durationFlag) Set(typed string) error {
 	// 1M may be meant as a month, so it does not pass for a minute.
 	length, err := v1alpha1.ParseDuration(strings.NewReplacer("W", "w", "D", "d", "H", "h", "S", "s").Replace(typed))
-	d.value = &metav1.Duration{Duration: length}
+	*d = durationFlag(length)
 	return err
 }
 

@@ -47,7 +47,8 @@ short-lived cluster give --trash=false, or its disks outlast it.`,
 	export := cmd.Flags().Bool("export", false, "print the manifests; needs no cluster")
 	cmd.Flags().BoolVar(&run.result.DryRun, "dry-run", false, "say what would change, and change nothing")
 	cmd.Flags().BoolVar(&run.force, "force", false, "go on although keeps may end, or Helm, Flux or Fleet manages the installation")
-	timeout := cmd.Flags().Duration("timeout", 5*time.Minute, "how long the whole installation may take")
+	timeout := new(time.Duration)
+	durationVar(cmd.Flags(), timeout, "timeout", 5*time.Minute, "how long the whole installation may take")
 	output := newOutput(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if *export {

@@ -75,7 +75,7 @@ func TestObjectArguments(t *testing.T) {
 		"NameAfterPair":  {[]string{"pvc/a", "b"}, `"b" is not KIND/NAME`},
 		"PairAfterKind":  {[]string{"pvc", "secret/auth"}, "must be a plain name"},
 		"EscapeInAName":  {[]string{"\x1b[2J"}, "is not KIND/NAME"},
-		"UnitlessLength": {[]string{"pvc/data", "--timeout", "30"}, "missing unit"},
+		"UnitlessLength": {[]string{"pvc/data", "--timeout", "30"}, "not a duration such as"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			for _, command := range []string{"keep", "unkeep"} {
@@ -164,5 +164,15 @@ func TestHelpIsNoErrorAndNeedsNoCluster(t *testing.T) {
 		if got := offline(t, command, "--help"); got.code != 0 || got.stderr != "" || !strings.Contains(got.stdout, "Examples:") {
 			t.Errorf("%s --help: %+v", command, got)
 		}
+	}
+}
+
+func TestEveryDurationTakesDaysAndWeeks(t *testing.T) {
+	for _, command := range []string{
+		"wait pvc/data --timeout", "keep pvc/data --timeout", "keep pvc/data --for", "discard pvc/data --timeout", "uninstall --timeout",
+		"trash restore pvc/data --timeout", "trash purge pv/a --timeout", "run --unready-after", "run --lapse-after",
+	} {
+		expectError(t, append(strings.Fields(command), "1w2D"), noCluster)
+		expectError(t, append(strings.Fields(command), "-1s"), "is not a duration")
 	}
 }

@@ -35,7 +35,7 @@ made for the same mode, namespaces and dialects.`,
 	flags.StringVar(&options.HealthAddr, "health-addr", ":9440", "where to serve /healthz and /readyz; 0 for nowhere")
 	flags.StringVar(&options.EventsAddr, "events-addr", "", "the address of Flux's notification-controller, to send events there too")
 	flags.IntVar(&options.Concurrent, "concurrent", 8, "how many apps to work on at once")
-	flags.DurationVar(&options.UnreadyAfter, "unready-after", policy.DefaultPatience,
+	durationVar(flags, &options.UnreadyAfter, "unready-after", policy.DefaultPatience,
 		"how long a problem that may pass, such as a timeout, has to last before Keeper's health or a Ready policy reports it")
 	only, except := &words{check: checkNamespace}, &words{check: checkNamespace}
 	flags.Var(only, "shard-namespaces", "work only on the apps of these namespaces, under a lease of this shard's own")
@@ -45,9 +45,6 @@ made for the same mode, namespaces and dialects.`,
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if options.Concurrent < 1 {
 			return errors.New("--concurrent must be at least 1")
-		}
-		if options.UnreadyAfter < 0 {
-			return errors.New("--unready-after cannot be negative")
 		}
 		config, err := e.config()
 		if err != nil {

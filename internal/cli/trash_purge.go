@@ -48,7 +48,7 @@ volumes. It exits 1 if a volume that was asked for is left, and says why.`,
 	cmd.Flags().BoolVar(&p.all, "all", false, "all volumes that the namespace has in the trash; with -A, the whole trash")
 	cmd.Flags().BoolVarP(&p.yes, "yes", "y", false, "do not ask")
 	cmd.Flags().BoolVar(&p.dryRun, "dry-run", false, "say what would change, and change nothing")
-	cmd.Flags().DurationVar(&p.timeout, "timeout", 5*time.Minute, "how long to wait for the claims and the disks to go")
+	durationVar(cmd.Flags(), &p.timeout, "timeout", 5*time.Minute, "how long to wait for the claims and the disks to go")
 	output := newOutput(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		p.everywhere = *everywhere

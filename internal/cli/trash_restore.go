@@ -58,7 +58,8 @@ If it is interrupted, run it again.`,
 	cmd.Flags().Var(volume, "volume", "which volume, if several have had that claim's name")
 	cmd.Flags().BoolVar(&asked.Replace, "replace", false, "delete a claim that has the name now, and put its volume in the trash")
 	dryRun := cmd.Flags().Bool("dry-run", false, "say what would change, and change nothing")
-	timeout := cmd.Flags().Duration("timeout", 5*time.Minute, "how long to wait for pods to stop and for the claims to be Bound")
+	timeout := new(time.Duration)
+	durationVar(cmd.Flags(), timeout, "timeout", 5*time.Minute, "how long to wait for pods to stop and for the claims to be Bound")
 	output := newOutput(cmd)
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("to-namespace", e.completer(suggestNamespaces)))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

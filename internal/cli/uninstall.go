@@ -62,7 +62,8 @@ running, and run this afterwards.`,
 	cmd.Flags().BoolVarP(&run.yes, "yes", "y", false, "with --purge-trash, do not ask")
 	cmd.Flags().BoolVar(&run.removal.DryRun, "dry-run", false, "say what would change, and change nothing")
 	cmd.Flags().BoolVar(&run.force, "force", false, "go on although a kept object may be deleted at once, a kind cannot be listed, a volume cannot be purged, or a tool manages the installation")
-	timeout := cmd.Flags().Duration("timeout", 5*time.Minute, "how long the whole removal may take")
+	timeout := new(time.Duration)
+	durationVar(cmd.Flags(), timeout, "timeout", 5*time.Minute, "how long the whole removal may take")
 	output := newOutput(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if run.removal.Client, err = e.connect(); err != nil {

@@ -32,7 +32,8 @@ exits 1 if it cannot tell.`,
   # Also insist that one claim is among what is kept
   keeper wait release/db pvc/db-data -n shop`,
 	}
-	timeout := cmd.Flags().Duration("timeout", time.Minute, "how long to wait")
+	timeout := new(time.Duration)
+	durationVar(cmd.Flags(), timeout, "timeout", time.Minute, "how long to wait")
 	output := newOutput(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		typed, err := parseTargets(args)
