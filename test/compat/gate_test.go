@@ -3,6 +3,7 @@ package compat
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -74,12 +75,20 @@ func refused(entry string) bool {
 func demandUpgradeSteps(t *testing.T, release string, then, today []string) {
 	t.Helper()
 	changelog, _ := os.ReadFile(filepath.Join(testenv.RepoRoot(), "CHANGELOG.md")) // without one, nothing may go
-	for _, entry := range goneInSilence(then, today, upgradeSteps(string(changelog), release)) {
-		t.Errorf("release %s had %q. Bring it back, or name its last word in backticks under \"### Upgrade steps\" in CHANGELOG.md", release, entry)
+	named := upgradeSteps(string(changelog), release)
+	for _, entry := range goneInSilence(then, today, named) {
+		t.Errorf("release %s had %q. Bring it back, or write \"`NAME` has gone\" under \"### Upgrade steps\" in CHANGELOG.md", release, entry)
+	}
+	for _, entry := range then {
+		if slices.Contains(today, entry) && isNamed(entry, named) {
+			t.Errorf("CHANGELOG.md would let %q go, which is still there. Name more of the path of what has gone", entry)
+		}
 	}
 }
 
-// upgradeSteps returns what stands in backticks in the upgrade steps of the versions after a release.
+var hasGone = regexp.MustCompile("`([^`]+)` has gone")
+
+// upgradeSteps returns what has gone, according to the upgrade steps of the versions after a release.
 func upgradeSteps(changelog, release string) (named []string) {
 	steps := false
 	for line := range strings.Lines(changelog) {
@@ -89,9 +98,9 @@ func upgradeSteps(changelog, release string) (named []string) {
 		if strings.HasPrefix(line, "## ") || strings.HasPrefix(line, "### ") {
 			steps = strings.TrimSpace(line) == "### Upgrade steps"
 		}
-		for i, part := range strings.Split(line, "`") {
-			if steps && i%2 == 1 {
-				named = append(named, part)
+		for _, match := range hasGone.FindAllStringSubmatch(line, -1) {
+			if steps {
+				named = append(named, match[1])
 			}
 		}
 	}
@@ -99,29 +108,34 @@ func upgradeSteps(changelog, release string) (named []string) {
 }
 
 // goneInSilence returns the entries that are gone and not named. What was part of one, as a flag's words, goes with it.
-// A step names an entry by the end of its path, as in `all-secrets`, `--dependencies=all-secrets` or `spec.clearLeaks`.
 func goneInSilence(then, today, named []string) (gone []string) {
-	words := strings.NewReplacer("[]", "", ".", " ", "=", " ").Replace
 	for _, entry := range then {
 		whole := entry[:strings.LastIndex(entry, " ")]
 		if slices.Contains(today, entry) || slices.Contains(then, whole) && !slices.Contains(today, whole) {
 			continue
 		}
-		if !slices.ContainsFunc(named, func(name string) bool {
-			return strings.HasSuffix(words(entry), " "+words(strings.TrimPrefix(name, "keeper ")))
-		}) {
+		if !isNamed(entry, named) {
 			gone = append(gone, entry)
 		}
 	}
 	return gone
 }
 
+// isNamed goes by the end of the entry's path, as in `all-secrets`, `--dependencies=all-secrets` or `spec.clearLeaks`.
+func isNamed(entry string, named []string) bool {
+	words := strings.NewReplacer("[]", "", ".", " ", "=", " ").Replace
+	return slices.ContainsFunc(named, func(name string) bool {
+		return strings.HasSuffix(words(entry), " "+words(strings.TrimPrefix(name, "keeper ")))
+	})
+}
+
 func TestOnlyALaterUpgradeStepLetsAnEntryGo(t *testing.T) {
-	const changelog = "## Unreleased\n### Upgrade steps\n- Drop `--list=old`, `spec.gone[].field` and `keeper adopt`.\n" +
-		"- Give `keeper keep --force`, not unquoted.\n### Changes\n- `changed` is gone.\n## v1 (2026)\n### Upgrade steps\n- `earlier`\n"
+	const changelog = "## Unreleased\n### Upgrade steps\n- `--list=old` has gone, `spec.gone[].field` has gone and `keeper adopt` has gone.\n" +
+		"- `keeper keep --force` has gone, and unquoted has gone. Use `mentioned`.\n### Changes\n- `changed` has gone.\n" +
+		"## v1 (2026)\n### Upgrade steps\n- `earlier` has gone.\n"
 	today := []string{"command run", "command run --list"}
 	excused := []string{"command run --list old", "field Retention spec gone field", "command adopt", "command adopt --to"}
-	silent := []string{"command run --force", "command run --list bold", "value unquoted", "value changed", "value earlier"}
+	silent := []string{"command run --force", "command run --list bold", "value unquoted", "value mentioned", "value changed", "value earlier"}
 	if diff := cmp.Diff(silent, goneInSilence(slices.Concat(today, excused, silent), today, upgradeSteps(changelog, "v1"))); diff != "" {
 		t.Error(diff)
 	}
