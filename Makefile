@@ -47,7 +47,7 @@ test-full: ## Run every test, with the repeats and long runs that test leaves ou
 	KEEPER_FULL=1 $(MAKE) --no-print-directory test
 
 # The detector needs cgo, and so a C compiler. It has everything compiled a second time, so it gets only the packages that start goroutines.
-RACED := ./adapters/fleet $(addprefix ./internal/,cluster/... controller fanout kinds metrics policy preview audit testenv)
+RACED := ./adapters/fleet ./adapters/flux/checkout $(addprefix ./internal/,cluster/... controller fanout kinds metrics policy preview audit testenv)
 test-race: ## Run the unit tests of the concurrent packages under the race detector; part of test
 	CGO_ENABLED=1 $(GO_TEST) -race -short $(RACED)
 
