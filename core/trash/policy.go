@@ -47,10 +47,15 @@ func (p Policy) compiled() Policy {
 	if p.seconds = int64((length + time.Second - 1) / time.Second); err != nil {
 		p.doubtful, problems = true, append(problems, fmt.Errorf("retainFor: %w", err))
 	}
-	if selector := p.Spec.NamespaceSelector; selector != nil && len(selector.MatchLabels)+len(selector.MatchExpressions) > 0 {
+	switch selector := p.Spec.NamespaceSelector; {
+	case selector == nil:
+	case len(selector.MatchLabels)+len(selector.MatchExpressions) > 0:
 		if p.namespaces, err = metav1.LabelSelectorAsSelector(selector); err != nil {
 			p.namespaces, p.doubtful, problems = nil, true, append(problems, fmt.Errorf("namespaceSelector is not valid: %w", err))
 		}
+	case length < longestDefault:
+		// Helm 3 stores a selector that lacks matchLabels as an empty one, which would take time from every namespace.
+		p.doubtful, problems = true, append(problems, errors.New("namespaceSelector is empty; put labels under matchLabels, or leave the field out to select every namespace"))
 	}
 	p.problem = errors.Join(problems...)
 	return p

@@ -59,6 +59,9 @@ func TestWaitFor(t *testing.T) {
 		"an empty exception excepts nothing":     {policies: []string{"{retainFor: 2h, except: [{selector: {}}]}"}, want: hours(2, "a")},
 		"a time that overflows shortens nothing": {policies: []string{"retainFor: 999999w"}, want: byDefault},
 		"nor does a bad selector":                {policies: []string{"{retainFor: 0, namespaceSelector: {matchLabels: {'a b': c}}}"}, want: byDefault},
+		"nor an empty one":                       {policies: []string{"{retainFor: 0, namespaceSelector: {}}"}, want: byDefault},
+		"and then its exceptions hold":           {policies: []string{"{retainFor: 30d, namespaceSelector: {}, except: [{name: '*-cache'}]}"}, why: ByPolicy},
+		"though it can lengthen":                 {policies: []string{"{retainFor: 30d, namespaceSelector: {}}"}, want: hours(720, "a")},
 		"a known Namespace decides":              {policies: []string{"{retainFor: 2h, " + production + "}"}, want: hours(2, "a")},
 		"an unknown one gets all that could apply": {
 			unknown: true, policies: []string{"{retainFor: 2h, " + production + "}"}, want: Wait{Default: true, Seconds: 7200, Policy: "a"},
