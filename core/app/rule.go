@@ -194,16 +194,16 @@ func Everything(entries []v1alpha1.ObjectSelector) bool {
 	return slices.ContainsFunc(entries, matchesEverything)
 }
 
-// ParseSelectors reads a value such as that of keeper.dev/keep-children: "all", or
+// ParseSelectors reads a value such as that of keeper.dev/keep-children: "all", a yes or a no, or
 // kinds, each with an optional "/NAME". A label cannot hold a comma, so "_" parts them too.
 func ParseSelectors(value string) []v1alpha1.ObjectSelector {
 	var entries []v1alpha1.ObjectSelector
 	for word := range strings.FieldsSeq(strings.NewReplacer(",", " ", "_", " ").Replace(value)) {
 		kind, name, _ := strings.Cut(word, "/")
-		switch strings.ToLower(word) {
-		case "all", "true":
+		switch lower := strings.ToLower(word); {
+		case slices.Contains([]string{"all", "true", "yes", "y", "on", "1"}, lower):
 			entries = append(entries, v1alpha1.ObjectSelector{})
-		case "none", "false":
+		case lower == "none" || object.SaysNo(word):
 		default:
 			entries = append(entries, v1alpha1.ObjectSelector{Kind: kind, Name: name})
 		}

@@ -15,7 +15,7 @@ Each key is an annotation, unless the table says otherwise. You set the first on
 | `keeper.dev/override` | Any object | It takes the values of `keeper.dev/keep`, and wins over that. `keeper keep` and `unkeep` write it where a chart or Git owns `keeper.dev/keep`. |
 | `keeper.dev/reason` | A kept object | It is a note on why the object is kept. |
 | `keeper.dev/retired` | A kept claim | `"true"` says that the app is [meant to run on another volume](flux.md#an-app-on-an-empty-volume). |
-| `keeper.dev/keep-children` | An app's parent, or what applies the parent, also as a label | It keeps `all` of the app, or kinds such as `pvc,secret`. In a label, write `pvc_secret`. |
+| `keeper.dev/keep-children` | An app's parent, or what applies the parent, also as a label | It keeps `all` of the app, or kinds such as `pvc,secret`. In a label, write `pvc_secret`. `true`, `yes`, `on` and `1` mean `all`. |
 | `keeper.dev/sealing` | A release, through Helm's `--labels` | It chooses `early` or [`late`](helm.md#late-sealing) sealing. |
 | `keeper.dev/clear-leaks` | A Retention. A Bundle or a BundleDeployment, also as a label. | `true` [clears leaked keeps](fleet.md#leaked-keeps). Add the kinds or `KIND/NAME`s to clear as well. |
 
