@@ -22,6 +22,8 @@ type Agent struct {
 	upstreams upstreams
 	// remoteAgents has as keys the namespaces of the agents whose BundleDeployments a pass has not found in this cluster.
 	remoteAgents sync.Map
+	// known has as keys the releases whose BundleDeployments a pass has read. A bundle that asks for nothing leaves no other trace.
+	known sync.Map
 }
 
 // adapterName is how the settings call Fleet, and toolName how people do.
@@ -64,6 +66,9 @@ func (a *Agent) parent(ctx context.Context, from app.Reader, release *helm.Relea
 		},
 	}
 	head := release.Head()
+	if head == nil {
+		a.known.Delete(release.Key)
+	}
 	if head == nil || head.Content == nil {
 		if !wasFleets(release) {
 			return nil
@@ -89,10 +94,15 @@ func (a *Agent) parent(ctx context.Context, from app.Reader, release *helm.Relea
 	case err != nil:
 		parent.NoteUnreadable("BundleDeployment "+phrase.OneLine(chart[BundleIDKey]), err)
 	case found != nil:
+		a.known.Store(release.Key, nil)
 		describe(ctx, from, parent, *found, release)
 	default:
 		// The agent may be down for long between a BundleDeployment's end and the uninstall.
 		parent.Leaving = app.CacheOf(from) != nil || release.LastParent() != nil
+		_, known := a.known.Load(release.Key)
+		if awaitsUninstall := chart[agentNamespaceKey] != "" && !keepsAll; awaitsUninstall && parent.Leaving && !known && release.LastParent() == nil {
+			parent.Unseen = fmt.Sprintf("BundleDeployment %s was deleted while Keeper was away", phrase.OneLine(chart[BundleIDKey]))
+		}
 	}
 	if keepsAll {
 		parent.DeleteCRDs, parent.DeleteNamespaceOption, parent.Uninstall.Never = new(false), "", true

@@ -69,6 +69,33 @@ func TestClaimsAreKeptWhileUpstreamIsUnreachable(t *testing.T) {
 	}
 }
 
+func TestClaimsAreKeptWhenABundleWentBeforeKeeperSawIt(t *testing.T) {
+	for _, rig := range []*fleetrig.Rig{local, control} {
+		t.Run(siteName(rig), func(t *testing.T) {
+			f := rig.In(rig.Downstream.Story(t))
+			f.StopKeeper()
+			a := newApp(f, "db", raw)
+			a.git.Labels = map[string]string{object.ChildrenKey: "pvc"}
+			a.push()
+			// The agent's collector makes a pass only while there is a bundle to reconcile.
+			living := newApp(f, "living", raw)
+			living.noClaim = true
+			living.push()
+			noted := f.Note(a.claim())
+			restartAgent(f, func() {
+				f.Delete(a.name)
+				f.StartKeeper()
+				if notice := keptProvisionally(f.Story, a.release(), a.claim()); !f.Bare {
+					f.Contains(notice, "was deleted while Keeper was away")
+				}
+			})
+			f.NoRecords(a.release())
+			f.Gone(a.config())
+			noted.Survive()
+		})
+	}
+}
+
 func TestASettingThatNamesNoSecretLeavesTheAgentsCredential(t *testing.T) {
 	a := newApp(alone(t, edge, "--fleet-upstream-secret", "cattle-fleet-system/fleet-agent"), "db", raw)
 	a.git.Labels = map[string]string{object.ChildrenKey: "pvc"}
