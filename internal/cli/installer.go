@@ -134,7 +134,7 @@ func (i *installer) survey(ctx context.Context, present *object.Settings, next o
 		i.result.Marks = append(i.result.Marks, foundMark{Ref: begun.Object.Ref, Mark: cmp.Or(begun.Policy, firstMark(next, begun.Object))})
 	}
 	for _, ended := range effects.Ended {
-		i.result.Dropped = append(i.result.Dropped, foundMark{ended.Object.Ref, firstMark(*present, ended.Object), ended.Flag})
+		i.result.Dropped = append(i.result.Dropped, foundMark{ended.Object.Ref, cmp.Or(ended.Policy, firstMark(*present, ended.Object)), ended.Flag})
 	}
 	return effects
 }

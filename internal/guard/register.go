@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -9,11 +10,13 @@ import (
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/phrase"
+	"keeper.dev/keeper/internal/cluster"
 )
 
 // Register lists kept objects by their UIDs, so that one whose mark and tag a replacement has wiped still cannot be deleted.
@@ -48,8 +51,22 @@ func (r Register) Entries() []string {
 }
 
 // Guards reports whether the API server refuses to delete the object for the register's sake. One that has its tag is left to the guard.
-func (r Register) Guards(o *object.Object) bool {
-	return slices.Contains(r.Entries(), Entry(o.UID)) && !o.Tagged() && !o.SaysNo() && !o.Ended().Present && !o.Deleting
+func (r Register) Guards(o *object.Object) bool { return guardedBy(r.Entries(), o) }
+
+func guardedBy(entries []string, o *object.Object) bool {
+	_, listed := slices.BinarySearch(entries, Entry(o.UID))
+	return listed && !o.Tagged() && !o.SaysNo() && !o.Ended().Present && !o.Deleting
+}
+
+// ReadRegister returns Guards of the cluster's register. If that cannot be read, unread has a sentence that says so.
+func ReadRegister(ctx context.Context, client cluster.Cluster) (guards func(*object.Object) bool, unread []string) {
+	var entries []string
+	if stored, err := client.Get(ctx, PolicyRef(RegisterName)); err == nil {
+		entries = DecodeRegister(stored.Annotations[ContentKey]).Entries()
+	} else if !apierrors.IsNotFound(err) {
+		unread = []string{fmt.Sprintf("%s: %s", PolicyRef(RegisterName), phrase.Cause(err))}
+	}
+	return func(o *object.Object) bool { return guardedBy(entries, o) }, unread
 }
 
 // Compile says the same in CEL. It returns nil if the register is empty.

@@ -31,10 +31,10 @@ type BegunKeep struct {
 	Policy string
 }
 
-// EndedKeep is a kept object, and the flag whose new value puts it at stake.
+// EndedKeep is a kept object, the flag whose new value puts it at stake, and the policy that keeps it if no mark or tag does.
 type EndedKeep struct {
-	Object *object.Object
-	Flag   string
+	Object       *object.Object
+	Flag, Policy string
 }
 
 // Survey finds what the next settings change. present is nil if the cluster has no guard.
@@ -50,26 +50,33 @@ func Survey(ctx context.Context, client cluster.Cluster, present *object.Setting
 		}
 		return policies.Asking(next, o)
 	}
+	registered, unread := guard.ReadRegister(ctx, client)
+	// While the controller is down, a policy's rule or the register may be all that keeps an object.
+	keptNow := func(o *object.Object) bool {
+		return enforced && (present.Guards(o) || policies.Guarding(*present, o) != "" || registered(o))
+	}
 	var changes []narrowing
 	if enforced {
 		changes = narrowings(client.Tools(), *present, next)
 	}
 	found := client.Live().Survey(ctx, progress, func(o *object.Object) bool {
-		return next.Guards(o) || enforced && present.Guards(o) || newPolicy(o) != "" || isRetention(o)
+		return next.Guards(o) || keptNow(o) || newPolicy(o) != "" || isRetention(o)
 	})
-	effects := Effects{Unread: found.Unread, Narrower: len(changes) > 0}
+	effects := Effects{Unread: append(found.Unread, unread...), Narrower: len(changes) > 0}
 	var remembered map[object.Ref]v1alpha1.RememberedKeep
 	if effects.Narrower {
 		remembered = effects.readRemembered(ctx, client, found.Objects)
 	}
 	for _, o := range found.Objects {
 		flag := ""
-		if enforced && present.Guards(o) {
+		if keptNow(o) {
 			flag = endedBy(changes, keep{o, remembered[o.Ref]})
 		}
 		switch {
+		case flag != "" && present.Guards(o):
+			effects.Ended = append(effects.Ended, EndedKeep{Object: o, Flag: flag})
 		case flag != "":
-			effects.Ended = append(effects.Ended, EndedKeep{o, flag})
+			effects.Ended = append(effects.Ended, EndedKeep{o, flag, policies.Guarding(*present, o)})
 		case holds(o):
 		case next.Guards(o):
 			effects.Begun = append(effects.Begun, BegunKeep{Object: o})

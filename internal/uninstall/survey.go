@@ -34,14 +34,17 @@ func Survey(ctx context.Context, client cluster.Cluster, restore bool, progress 
 		return nil, nil, err
 	}
 	state.Policies = policy.Read(ctx, client, "") // the survey tells if their kinds cannot be listed
-	found := client.Live().Survey(ctx, progress, func(o *object.Object) bool { return state.Settings.Guards(o) || state.KeptByPolicy(o) != "" })
+	registered, unread := guard.ReadRegister(ctx, client)
+	found := client.Live().Survey(ctx, progress, func(o *object.Object) bool {
+		return state.Settings.Guards(o) || state.KeptByPolicy(o) != "" || registered(o)
+	})
 	retries := graph.Ask(ctx, graph.New(client, state, nil).WholeCluster(), func(g *cascade.Graph) (all [][]cascade.Retry) {
 		for _, o := range found.Objects {
 			all = append(all, g.RetriesAround(o, restore))
 		}
 		return all
 	})
-	unread = found.Unread
+	unread = append(found.Unread, unread...)
 	for i, o := range found.Objects {
 		keep := Keep{Ref: o.Ref, KeptBy: keptBy(state, o)}
 		for _, retry := range retries[i] {

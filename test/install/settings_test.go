@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/guard"
 	"keeper.dev/keeper/test/internal/world"
@@ -120,4 +121,26 @@ func TestStoredSettingsWithAllSecretsStillOpen(t *testing.T) {
 	s.Keeper("install").OK()
 	s.Contains(settings(s), want)
 	s.Keeper("install", "--dependencies=all-secrets").Fails("is not one of")
+}
+
+// While the controller is down, a policy's rule keeps a new claim, and the register one that a replacement has wiped.
+func TestBothCommandsSeeAKeepThatHasNoTag(t *testing.T) {
+	s, c := installed(t)
+	claim, wiped := s.Claim("data"), s.Ref("ConfigMap", "wiped")
+	s.Apply(`{apiVersion: keeper.dev/v1alpha1, kind: KeepPolicy, metadata: {name: claims}, spec: {keep: [{kind: pvc}]}}`)
+	s.Apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: wiped, annotations: {keeper.dev/keep: "true"}}}`)
+	s.Holds(object.Unmanaged, v1alpha1.StateGuarded, wiped)
+	s.Kubectl("wait", "--for=condition=Ready", "keeppolicy/claims", "--timeout=2m").OK()
+	stop(s, c)
+	s.Apply(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`)
+	s.On(wiped, "patch", "-p", `{"metadata":{"annotations":null,"labels":null}}`).OK()
+	guards(s, claim)
+	guards(s, wiped)
+
+	for _, flag := range []string{"--mode=audit", "--exclude-namespaces=" + s.NS, "--include-namespaces=other"} {
+		ran := s.Keeper("install", flag)
+		ran.Fails("--force", "Nothing has changed")
+		s.Contains(ran.Stdout, claim.String()+" (KeepPolicy "+s.NS+"/claims", wiped.String())
+	}
+	s.Contains(s.Keeper("uninstall", "--dry-run").OK(), claim.String(), wiped.String())
 }
