@@ -103,6 +103,12 @@ func (p *Policy) compile(table *kinds.Table) {
 	rule, problems := app.NewRule(p.spec.KeepPolicySpec, table.ResolveKind)
 	rule.Reason, rule.Source, rule.Namespace = app.ReasonPolicy, p.Source, p.namespace
 	rule.Locked = p.spec.Locked && p.namespace == ""
+	named, _ := rule.Kinds()
+	for _, kind := range named {
+		if object.Unguardable(object.NewRef(kind, "", "")) {
+			problems = append(problems, fmt.Errorf("no guard can refuse the deletion of a %s, since Kubernetes exempts that kind from admission", kind.Kind))
+		}
+	}
 	if p.malformed {
 		rule.Incomplete, problems = true, append(problems, errMalformed)
 	}
