@@ -52,7 +52,7 @@ func (HelmReleases) Parent(ctx context.Context, from app.Reader, release *helm.R
 		return parent
 	default:
 		// The HelmRelease is gone, or is in another cluster. If a Flux there retries and finds no records, it takes the release for uninstalled.
-		parent.Leaving = release.LastParent() != nil
+		parent.Leaving, parent.Uninstall.Unseen = release.LastParent() != nil, true
 		if head, cache := release.Head(), app.CacheOf(from); cache != nil && (head == nil || head.Status == record.StatusUninstalled) {
 			describeGone(ctx, cache, parent, ref, release)
 		}

@@ -60,6 +60,8 @@ type Uninstall struct {
 	NoSeal bool
 	// KeepHistory is true if the records are to outlast it.
 	KeepHistory bool
+	// Unseen is true if the parent is not in this cluster, so that nothing shows how the release is to be removed.
+	Unseen bool
 	// Namespace, if set, is where the tool looks for objects whose documents name none.
 	Namespace string
 	// Command completes an uninstall that Keeper has sealed but may not finish.

@@ -95,23 +95,6 @@ func (p *planner) cannotEditToFinish() bool {
 	return p.uneditable(p.Head()) != "" || p.Parent.Uninstall.KeepHistory && slices.ContainsFunc(p.Records, stuck)
 }
 
-// keepsHistory reports whether the records have to outlast the uninstall. Helm 3 and 4 do not store
-// --keep-history, so under plain Helm they stay: one more uninstall removes them, and nothing brings them back.
-// The tools that drive Helm have the values elsewhere, and by default cannot install over an uninstalled record. So there it has to be asked for.
-// nelm's native uninstall skips what is tagged, and then fails if a record that it is about to delete has gone.
-func (p *planner) keepsHistory() bool {
-	plainHelm := !p.Parent.ChecksRecord && !p.Parent.TakesSeals
-	return p.Parent.Uninstall.KeepHistory || plainHelm && (p.misreadsSeals() || !p.undoesInstall())
-}
-
-// undoesInstall reports whether the uninstall follows a first install whose end Helm never stored, as with
-// --atomic, which keeps no history. In Helm 3.19 and 4.2 each later write of an install drops the
-// label createdAt, and an install makes such a write only when a hook starts and when it ends.
-func (p *planner) undoesInstall() bool {
-	head := p.Head()
-	return head.Revision == 1 && (head.Object.Labels["createdAt"] != "" || p.Content().Hooks.InstallRunning)
-}
-
 func (p *planner) awaitsDeletion() bool { return p.endsUninstall() && len(p.removal.terminating) > 0 }
 
 // finish ends a refused uninstall, or asks the tool to try again.

@@ -24,7 +24,7 @@ func (r *Release) Plan(d *decide.Decision) plan.ToolPlan {
 	p.removal = p.assessRemoval()
 	part := plan.ToolPlan{
 		Seal: slices.Concat(p.sealCopy(), p.editRecords()), Finish: p.finish(), Objects: p.objects(),
-		Due: p.sealDue(), Sealing: v1alpha1.SealEarly, LastSeal: p.sealing.last,
+		Due: p.sealDue(), Sealing: v1alpha1.SealEarly, LastSeal: p.sealing.last, DeployedRecord: p.deployedRecord(),
 		Notices: p.removalNotices(), NoticesIfKept: p.recordNotices(), NoticesIfNoneKept: p.postponedNotices(),
 		IfUnreadable: fmt.Sprintf("Marked objects of release %s are guarded but not sealed, so an uninstall will be refused; see docs/limits.md.", p.Key),
 	}

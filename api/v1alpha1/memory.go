@@ -56,6 +56,10 @@ type RetentionSpec struct {
 	// LastSeal lets Keeper notice a controller that answers each seal with an upgrade.
 	// +optional
 	LastSeal *Seal `json:"lastSeal,omitempty"`
+	// DeployedRecord is the UID of the last record that Keeper has seen deployed, if the release's HelmRelease is not in this cluster.
+	// It tells an uninstall from the remediation of a failed install.
+	// +optional
+	DeployedRecord types.UID `json:"deployedRecord,omitempty"`
 }
 
 // Deletion is the time that an object took to go.

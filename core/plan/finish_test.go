@@ -25,7 +25,20 @@ func TestTheHistoryOfARefusedUninstall(t *testing.T) {
 		s.Records, s.Refused[earlier.Object.Ref] = append([]helm.Record{earlier}, s.Records...), "a webhook refuses"
 	}
 	asked := all(checking(helm.DenialFinish), parent(func(p *helm.Parent) { p.Uninstall.KeepHistory, p.Uninstall.NoSeal = true, true }))
+	unseen := all(onlyKeptLeft, checking(helm.DenialFinish), parent(func(p *helm.Parent) { p.Uninstall.Unseen = true }))
+	seenDeployed := func(s *scene) { s.Head().Object.UID, s.Retention.Spec.DeployedRecord = "newest", "newest" }
+	earlier := func(status string) change {
+		return func(s *scene) {
+			o := &object.Object{Ref: object.NewRef(object.SecretKind, "shop", "earlier"), UID: "earlier"}
+			s.Records, s.Retention.Spec.DeployedRecord = append([]helm.Record{{Object: o, Status: status, Content: &helm.Content{}}}, s.Records...), o.UID
+		}
+	}
 	checkPlans(t, map[string]planCase{
+		"Remote":            {"Flux's retry knows whether it is wanted.", all(unseen, seenDeployed), stays},
+		"RemoteUpgraded":    {"Only a deployed revision supersedes another.", all(unseen, earlier(record.StatusSuperseded)), stays},
+		"RemoteBadInstall":  {"A remediation has no retry.", unseen, goes},
+		"RemoteBadUpgrade":  {"Nor has this one.", all(unseen, earlier(record.StatusDeployed)), goes},
+		"RemoteBadTest":     {"Nor this.", all(unseen, seenDeployed, withHooks(record.Hooks{TestUnfinished: true})), goes},
 		"Asked":             {"Flux can be told to keep it.", all(onlyKeptLeft, asked), stays},
 		"EarlierStuck":      {"Helm installs all the same.", all(onlyKeptLeft, earlierUneditable), stays},
 		"EarlierStuckAsked": {"Flux would upgrade from it without limit.", all(onlyKeptLeft, asked, earlierUneditable), nil},

@@ -69,7 +69,7 @@ func (p *planner) nextMemory() v1alpha1.RetentionSpec {
 		old.Keep, old.Reason, old.KeepUntil = lost.Keep, lost.Reason, lost.KeepUntil
 	}
 	spec := p.parentMemory(old)
-	spec.LastSeal = p.tool.LastSeal
+	spec.LastSeal, spec.DeployedRecord = p.tool.LastSeal, p.tool.DeployedRecord
 	for _, v := range p.Verdicts {
 		if next := p.objectMemory(v); next != nil {
 			spec.Kept = append(spec.Kept, *next)

@@ -3,6 +3,8 @@ package plan
 import (
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/decide"
@@ -24,9 +26,10 @@ type ToolPlan struct {
 	// Due is when the adapter needs another pass; zero if it does not.
 	Due time.Time
 
-	// Sealing is for the Retention's status, and LastSeal for its spec.
-	Sealing  v1alpha1.Sealing
-	LastSeal *v1alpha1.Seal
+	// Sealing is for the Retention's status, and the other two for its spec.
+	Sealing        v1alpha1.Sealing
+	LastSeal       *v1alpha1.Seal
+	DeployedRecord types.UID
 
 	// Notices are always reported. Of the others, the first are for an app that keeps something and the second for one that does not.
 	Notices, NoticesIfKept, NoticesIfNoneKept []app.Notice

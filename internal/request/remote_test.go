@@ -73,3 +73,16 @@ func TestAnOldOwnerThatHasGoneIsNotNamedToAnotherCluster(t *testing.T) {
 		t.Errorf("got %v, want the way to what the old owner has left", err)
 	}
 }
+
+func TestAnUpgradedReleaseOfARemoteFluxKeepsItsHistoryThoughKeeperWasAway(t *testing.T) {
+	const flux = "labels: {helm.toolkit.fluxcd.io/name: db, helm.toolkit.fluxcd.io/namespace: hub}"
+	s := sandbox.WithKeeper(t, object.Settings{})
+	h := s.Install("db", sandbox.Claim(flux), sandbox.Config(flux))
+	s.Check(h.Upgrade(sandbox.Chart(sandbox.Claim(flux), sandbox.Config(flux))))
+	s.Annotate("pvc/data", "keeper.dev/keep=true")
+	if h.Uninstall() == nil {
+		t.Fatal("the uninstall was not refused")
+	}
+	s.Settle("db")
+	s.Equal("the records that are left", 2, len(h.History()))
+}

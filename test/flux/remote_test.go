@@ -6,6 +6,8 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
+	"keeper.dev/keeper/adapters/helm/record"
+	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/world"
 )
@@ -44,6 +46,26 @@ func TestRemoteDelete(t *testing.T) {
 		hub.remove()
 		target.removed("db")
 		noted.Survive()
+	})
+}
+
+func TestRemoteDeleteKeepingHistory(t *testing.T) {
+	fromAfar(t, func(hub, target story, remote func(*spec)) {
+		claim := target.Claim("db-data")
+		hub.deploy("db", pruneDisabled(), func(spec *spec) {
+			remote(spec)
+			spec.Uninstall.KeepHistory = true
+		})
+		target.guarded("db", claim)
+		noted := target.Note(claim)
+
+		hub.flux.Delete("db")
+		hub.Gone(hub.flux.Ref("db"))
+		target.Holds("db", v1alpha1.StateOrphaned, claim)
+		noted.Survive()
+		if records := target.Records("db"); len(records) != 1 || records[0].Labels["status"] != record.StatusUninstalled {
+			target.Fatalf("want one record of an uninstalled release, got %+v", records)
+		}
 	})
 }
 

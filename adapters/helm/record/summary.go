@@ -1,6 +1,7 @@
 package record
 
 import (
+	"slices"
 	"strings"
 
 	"keeper.dev/keeper/adapters/helm/manifest"
@@ -23,6 +24,8 @@ type Hooks struct {
 	PreDeleteUnfinished bool
 	// InstallRunning is true if Helm has stored the start of an install hook, and not its end.
 	InstallRunning bool
+	// TestUnfinished is true if a test was started and is not known to have succeeded.
+	TestUnfinished bool
 	Disarmed       Disarm
 	// All lists every hook.
 	All []HookName
@@ -48,6 +51,7 @@ func (r *Release) HookSummary() Hooks {
 		// Disarming does not stop a hook that has started.
 		sum.PreDeleteUnfinished = sum.PreDeleteUnfinished || (hook.PreDelete() || disarmed.Pre) && hook.Unfinished()
 		sum.InstallRunning = sum.InstallRunning || hook.startedInstall()
+		sum.TestUnfinished = sum.TestUnfinished || slices.Contains(hook.Events, "test") && hook.Unfinished()
 		sum.Disarmed = Disarm{Pre: sum.Disarmed.Pre || disarmed.Pre, Post: sum.Disarmed.Post || disarmed.Post}
 		if hook.PreDelete() {
 			sum.OnDelete = append(sum.OnDelete, phrase.OneLine("pre-delete hook "+hook.Kind+" "+hook.Name))

@@ -84,6 +84,11 @@ spec:
                 description: DeleteCRDs is true if the parent, when last seen, asked
                   that the release's CRDs go with it.
                 type: boolean
+              deployedRecord:
+                description: |-
+                  DeployedRecord is the UID of the last record that Keeper has seen deployed, if the release's HelmRelease is not in this cluster.
+                  It tells an uninstall from the remediation of a failed install.
+                type: string
               keep:
                 description: Keep selects what "keeper keep release/NAME" has asked
                   for. An entry of {} keeps the whole app.
