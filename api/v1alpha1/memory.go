@@ -143,6 +143,9 @@ type Cause struct {
 	// UsedBy lists the Deployments and StatefulSets that were last seen to use this Secret with that claim.
 	// +optional
 	UsedBy []string `json:"usedBy,omitempty"`
+	// ReadBy lists those that were last seen to read it, if none has used it with that claim.
+	// +optional
+	ReadBy []string `json:"readBy,omitempty"`
 	// RetainFor is the policy's time limit.
 	// +optional
 	RetainFor *metav1.Duration `json:"retainFor,omitempty"`

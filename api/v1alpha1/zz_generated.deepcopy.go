@@ -22,6 +22,11 @@ func (in *Cause) DeepCopyInto(out *Cause) {
 		*out = make([]string, len(*in))
 		copy(*out, *in)
 	}
+	if in.ReadBy != nil {
+		in, out := &in.ReadBy, &out.ReadBy
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.RetainFor != nil {
 		in, out := &in.RetainFor, &out.RetainFor
 		*out = new(v1.Duration)

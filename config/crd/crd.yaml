@@ -1006,6 +1006,12 @@ spec:
                               with the app still installed.
                             format: date-time
                             type: string
+                          readBy:
+                            description: ReadBy lists those that were last seen to
+                              read it, if none has used it with that claim.
+                            items:
+                              type: string
+                            type: array
                           reason:
                             description: Reason is Policy, Parent, Release, Provisional,
                               Dependency or Recovered.
@@ -1225,6 +1231,12 @@ spec:
                               with the app still installed.
                             format: date-time
                             type: string
+                          readBy:
+                            description: ReadBy lists those that were last seen to
+                              read it, if none has used it with that claim.
+                            items:
+                              type: string
+                            type: array
                           reason:
                             description: Reason is Policy, Parent, Release, Provisional,
                               Dependency or Recovered.

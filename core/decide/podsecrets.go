@@ -54,15 +54,45 @@ func (d *Decision) runsOnClaimWithout(claim object.Ref, secret *Verdict) bool {
 		!slices.ContainsFunc(users, func(u *object.User) bool { return u.Reads(secret.Ref) })
 }
 
+// hasSuccessor is for a Secret that no workload has used with the claim, in an app whose record does not show its pods. The app still runs
+// on the claim, no workload reads the Secret, and one that did now reads a Secret of the app's that is no older.
+func (d *Decision) hasSuccessor(claim, secret *Verdict, secrets []*Verdict) bool {
+	was := secret.causeOfHolder(claim.Ref)
+	running := claim.Listed && slices.ContainsFunc(d.Users.Of(claim.Ref), func(u *object.User) bool { return u.Workload != "" })
+	if was == nil || !running || d.UsersUnknown || len(d.Users.Reading(secret.Ref)) > 0 {
+		return false
+	}
+	return slices.ContainsFunc(secrets, func(next *Verdict) bool {
+		return next.Listed && next.Ref.Namespace == secret.Ref.Namespace && !next.Object.Created.Before(&secret.Object.Created) &&
+			slices.ContainsFunc(d.Users.Reading(next.Ref), func(u *object.User) bool { return slices.Contains(was.ReadBy, u.Workload) })
+	})
+}
+
 // UsedBy lists the workloads that use the Secret with the claim or, if none is seen to, that last did.
-func (d *Decision) UsedBy(claim object.Ref, secret *Verdict) (workloads []string) {
-	for _, u := range d.Users.Of(claim) {
-		if u.Workload != "" && u.Reads(secret.Ref) {
+func (d *Decision) UsedBy(claim object.Ref, secret *Verdict) []string {
+	if workloads := readers(d.Users.Of(claim), secret.Ref); len(workloads) > 0 {
+		return workloads
+	}
+	return secret.usedBy(claim)
+}
+
+// ReadBy is the same for the workloads that read the Secret without the claim. Only hasSuccessor needs them.
+func (d *Decision) ReadBy(claim object.Ref, secret *Verdict) []string {
+	if !d.NamesOnly() || len(d.UsedBy(claim, secret)) > 0 {
+		return nil
+	}
+	workloads := readers(d.Users.Reading(secret.Ref), secret.Ref)
+	if was := secret.causeOfHolder(claim); len(workloads) == 0 && was != nil {
+		return was.ReadBy
+	}
+	return workloads
+}
+
+func readers(users []*object.User, secret object.Ref) (workloads []string) {
+	for _, u := range users {
+		if u.Workload != "" && u.Reads(secret) {
 			workloads = append(workloads, u.Workload)
 		}
-	}
-	if len(workloads) == 0 {
-		return secret.usedBy(claim)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(workloads)))
 }

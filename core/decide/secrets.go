@@ -31,7 +31,7 @@ func (d *Decision) secretNeeds() []app.Need {
 		}
 		mounted := !d.Gone() && slices.ContainsFunc(pods, func(p object.Pods) bool { return p.Mounts(claim.Ref) })
 		neededBefore := func(secret *Verdict) bool {
-			// A tag names one reason. If the Retention is lost too, a Secret that is kept for another may be the password as well.
+			// A tag that names a cause does not name the dependents. If the Retention is lost, such a Secret may be the password as well.
 			mayBeForgotten := d.Gone() && claim.Own && secret.Remembered == nil && secret.Object.Tagged()
 			return mayBeForgotten || (claim.Own || claim.Ref.Namespace == secret.Ref.Namespace) && secret.wasKeptFor(claim.Ref)
 		}
@@ -41,8 +41,8 @@ func (d *Decision) secretNeeds() []app.Need {
 			// An app that goes on running on the claim without the Secret has no more use for it.
 			superseded := mounted && dropped[secret.Ref]
 			secret.Superseded = secret.Superseded || superseded && neededBefore(secret)
-			superseded = superseded || (!claim.Own || d.NamesOnly()) && d.State() == app.Installed && d.runsOnClaimWithout(claim.Ref, secret) ||
-				!secret.Listed && madeForOneRun(secret.Object)
+			unused := (!claim.Own || d.NamesOnly()) && (d.runsOnClaimWithout(claim.Ref, secret) || d.hasSuccessor(claim, secret, secrets))
+			superseded = superseded || unused && d.State() == app.Installed || !secret.Listed && madeForOneRun(secret.Object)
 			// One Kustomization may apply a whole cluster.
 			near := !d.NamesOnly() || secret.Ref.Namespace == claim.Ref.Namespace
 			if secret.Listed && needsCurrent && near || neededBefore(secret) && !superseded {

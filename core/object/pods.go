@@ -38,9 +38,17 @@ func templateOf(claim string) (template string, hasOrdinal bool) {
 	return template, dashed && stem != claim
 }
 
-// ReadPods says what the pod template of a workload, or a Pod itself, uses. It returns nil for any other
-// object, and for pods that mount no claim. It goes by shape, so that other projects' workloads count too.
+// ReadPods is ReadUses for pods that mount a claim. It returns nil for any others.
 func ReadPods(workload map[string]any) *Pods {
+	if pods := ReadUses(workload); pods != nil && len(pods.Claims)+len(pods.Templates) > 0 {
+		return pods
+	}
+	return nil
+}
+
+// ReadUses says what the pod template of a workload, or a Pod itself, uses. It returns nil for any other object,
+// and for pods that use neither a claim nor a Secret. It goes by shape, so that other projects' workloads count too.
+func ReadUses(workload map[string]any) *Pods {
 	root := Mapping(workload)
 	spec := root.PodSpec()
 	pods := Pods{Namespace: root.Child("metadata").Text("namespace")}
@@ -62,7 +70,7 @@ func ReadPods(workload map[string]any) *Pods {
 			pods.Secrets = append(pods.Secrets, source.Child("secretRef").Text("name"))
 		}
 	}
-	if pods.Claims, pods.Secrets = distinct(pods.Claims), distinct(pods.Secrets); len(pods.Claims)+len(pods.Templates) == 0 {
+	if pods.Claims, pods.Secrets = distinct(pods.Claims), distinct(pods.Secrets); len(pods.Claims)+len(pods.Templates)+len(pods.Secrets) == 0 {
 		return nil
 	}
 	return &pods

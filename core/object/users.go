@@ -2,7 +2,7 @@ package object
 
 import "k8s.io/apimachinery/pkg/runtime/schema"
 
-// User is a Pod or a workload that mounts claims.
+// User is a Pod that mounts claims, or a workload that mounts claims or reads Secrets.
 type User struct {
 	Pods
 	// Running is true for a Pod that has not ended.
@@ -33,6 +33,9 @@ func (u *Users) Add(user *User) {
 	file(u.byTemplate, ClaimKind, user.Templates)
 	file(u.bySecret, SecretKind, user.Secrets)
 }
+
+// Reading lists those that read the Secret. The result must not be changed.
+func (u *Users) Reading(secret Ref) []*User { return u.bySecret[secret] }
 
 // ClaimsUsedWith lists the claims that those who read a Secret mount by name.
 func (u *Users) ClaimsUsedWith(secret Ref) (claims []Ref) {

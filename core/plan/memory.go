@@ -193,7 +193,9 @@ func (p *planner) causesToRemember(v *decide.Verdict) []v1alpha1.Cause {
 		return causes
 	}
 	for _, claim := range v.Dependents {
-		causes = append(causes, v1alpha1.Cause{Reason: app.ReasonDependency, Source: app.DependencySource(claim), Holder: &claim, UsedBy: p.UsedBy(claim, v)})
+		causes = append(causes, v1alpha1.Cause{
+			Reason: app.ReasonDependency, Source: app.DependencySource(claim), Holder: &claim, UsedBy: p.UsedBy(claim, v), ReadBy: p.ReadBy(claim, v),
+		})
 	}
 	if v.DependentUnreadable && v.Remembered != nil {
 		for _, cause := range v.Remembered.Causes {

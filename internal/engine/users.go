@@ -28,7 +28,11 @@ var (
 
 func userSource(kind schema.GroupKind, bare bool) app.Source {
 	return app.Source{Kind: kind, Bare: bare, Digest: func(u *unstructured.Unstructured) (app.Digest, error) {
-		uses := object.ReadPods(u.Object)
+		read := object.ReadUses
+		if kind == object.PodKind {
+			read = object.ReadPods // there are many, and their workloads tell which Secrets the others read
+		}
+		uses := read(u.Object)
 		if uses == nil {
 			return app.Digest{Idle: true}, nil
 		}

@@ -7,6 +7,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/test/internal/gitopsrig"
 	"keeper.dev/keeper/test/internal/meddler"
@@ -235,6 +236,36 @@ func TestTheClaimOfAStatefulSetKeepsItsPassword(t *testing.T) {
 		s.Gone(s.Ref("Pod", "db-0"))
 		holds(a, orphaned, claim, second)
 		kept.Survive()
+	})
+}
+
+func TestASecretOfAPodWithNoClaimIsFreedByItsNextVersion(t *testing.T) {
+	withKeeper(t, func(s story) {
+		claim, first, second := s.claim("data", "annotations: {keeper.dev/keep: 'true'}"), s.Ref("Secret", "auth-v1"), s.Ref("Secret", "auth-v2")
+		web := func(secret object.Ref) string {
+			return s.document("apps/v1", "Deployment", "web", "", `spec: {replicas: 0, selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}},
+  spec: {containers: [{name: web, image: web.invalid/web, envFrom: [{secretRef: {name: `+secret.Name+`}}]}]}}}`)
+		}
+		db := s.document("apps/v1", "Deployment", "db", "", `spec: {replicas: 0, selector: {matchLabels: {app: db}}, template: {metadata: {labels: {app: db}},
+  spec: {containers: [{name: db, image: db.invalid/db}], volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]}}}`)
+		a := s.deploy("db", options{}, claim, db, web(first), s.secret(first.Name))
+		holds(a, guarded, first)
+		a.Home.Retention(a.Key.Name, func(r *v1alpha1.Retention) error {
+			for _, kept := range r.Spec.Kept {
+				if len(kept.Causes) > 0 && len(kept.Causes[0].ReadBy) > 0 {
+					return nil
+				}
+			}
+			return errors.New("it does not say who reads the Secret")
+		})
+
+		s.Commit(paths{"db": {claim, db, web(second), s.secret(second.Name)}})
+		holds(a.Green(), guarded, second)
+		holds(a, "", first)
+
+		// The loss of a workload shows nothing about the key to the disk.
+		s.Commit(paths{"db": {claim, db}})
+		holds(a.Green(), orphaned, second)
 	})
 }
 

@@ -232,6 +232,12 @@ spec:
                               with the app still installed.
                             format: date-time
                             type: string
+                          readBy:
+                            description: ReadBy lists those that were last seen to
+                              read it, if none has used it with that claim.
+                            items:
+                              type: string
+                            type: array
                           reason:
                             description: Reason is Policy, Parent, Release, Provisional,
                               Dependency or Recovered.
@@ -451,6 +457,12 @@ spec:
                               with the app still installed.
                             format: date-time
                             type: string
+                          readBy:
+                            description: ReadBy lists those that were last seen to
+                              read it, if none has used it with that claim.
+                            items:
+                              type: string
+                            type: array
                           reason:
                             description: Reason is Policy, Parent, Release, Provisional,
                               Dependency or Recovered.
