@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"unique"
 
 	"keeper.dev/keeper/adapters/helm/manifest"
@@ -51,7 +52,7 @@ func digest(data app.Data) Record {
 		SharedLabels: sharedLabels(entries, data.Object.Vocabulary.AppLabels()), Hooks: release.HookSummary(),
 		CRDFiles: release.CRDFiles, Bare: release.Bare(), Leftovers: release.Leftovers(),
 	}
-	r.Content.ByNelm = release.ByNelm()
+	r.Content.ByNelm, r.Content.Refused = release.ByNelm(), strings.Contains(release.Description(), object.FrozenKey)
 	// A cache holds these for every release, and equal strings need only one copy.
 	shared := func(text string) string { return unique.Make(text).Value() }
 	r.Content.Documents = slices.Grow(r.Content.Documents, len(entries))

@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -42,9 +43,13 @@ func (p *planner) becameHookNotices(ref object.Ref) []app.Notice {
 		i := slices.IndexFunc(hooks, func(h record.HookName) bool { return h.Kind == ref.Kind && h.Name == ref.Name })
 		// A hook with the name of a document is in another namespace.
 		if i >= 0 && r.Content.Document(ref) == nil {
-			return []app.Notice{app.Noticef(app.Advice, "BecameHook",
+			notice := app.Noticef(app.Advice, "BecameHook",
 				"%s is kept, and the chart of release %s makes it a %s hook, which Helm tries to replace. The guard refuses that and Helm fails. Point the chart at the existing object, with a value such as existingSecret, or use --no-hooks. Leave the keep in place, or its contents are lost; see docs/helm.md.",
-				ref, p.Key, hooks[i].Events)}
+				ref, p.Key, hooks[i].Events)
+			if !p.Gone() {
+				notice.Replaces = ref
+			}
+			return []app.Notice{notice}
 		}
 	}
 	return nil
@@ -63,25 +68,39 @@ func (p *planner) lastAttempts() []Record {
 	return p.Records[n-1:]
 }
 
-// rotationNotices tells of the last upgrade that gave a kept Secret other values, for as long as a revision has the old ones.
+// rotationNotices tells of the upgrades that gave a kept Secret other values, for as long as a revision has the old ones.
+// It names the first, since the data is likeliest to have been written before that.
 func (p *planner) rotationNotices(secret object.Ref) []app.Notice {
+	var (
+		message string
+		again   []int
+	)
 	newer := *p.Head()
 	for _, older := range slices.Backward(p.Records[:len(p.Records)-1]) {
 		before, after := older.valuesOf(secret), newer.valuesOf(secret)
-		if before == nil || older.Status == record.StatusFailed {
+		if before == nil || older.Status == record.StatusFailed || older.refused() {
 			continue
 		}
 		changed := slices.DeleteFunc(slices.Sorted(maps.Keys(before)), func(key string) bool { return before[key] == after[key] })
-		if len(changed) > 0 {
-			return []app.Notice{app.Noticef(app.Advice, "SecretChanged",
-				"Revision %d of release %s has changed %s, in %s. If the data was written with the old value, revision %d has it until Helm prunes that: %s",
-				newer.Revision, p.Key, secret, phrase.OneLine(phrase.Some(changed, mostNamed)), older.Revision,
-				phrase.Command("helm", "get", "manifest", p.Key.Name, "-n", p.Key.Namespace, "--revision", strconv.Itoa(older.Revision)))}
+		if len(changed) > 0 && !newer.refused() {
+			later := ""
+			if len(again) > 0 {
+				later = fmt.Sprintf(" It has changed again since, last in revision %d.", again[0])
+			}
+			again = append(again, newer.Revision)
+			message = fmt.Sprintf("Revision %d of release %s has changed %s, in %s.%s If the data was written with the old value, revision %d has it until Helm prunes that: %s",
+				newer.Revision, p.Key, secret, phrase.OneLine(phrase.Some(changed, mostNamed)), later, older.Revision,
+				phrase.Command("helm", "get", "manifest", p.Key.Name, "-n", p.Key.Namespace, "--revision", strconv.Itoa(older.Revision)))
 		}
 		newer = older
 	}
-	return nil
+	if message == "" {
+		return nil
+	}
+	return []app.Notice{app.Noticef(app.Advice, "SecretChanged", "%s", message)}
 }
+
+func (r Record) refused() bool { return r.Content != nil && r.Content.Refused }
 
 // valuesOf gives the checksums of a Secret's values in this revision; nil if it has no such Secret.
 func (r Record) valuesOf(secret object.Ref) map[string]uint64 {

@@ -74,6 +74,9 @@ type Content struct {
 	Bare bool
 	// ByNelm is true for a record that nelm or werf has written.
 	ByNelm bool
+	// Refused is true if the revision has failed on a frozen Secret, which so never had its values. The
+	// status does not tell for long: Helm calls a failed install superseded once an upgrade succeeds.
+	Refused bool
 }
 
 // Document returns the object's document, or nil.

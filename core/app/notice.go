@@ -1,6 +1,10 @@
 package app
 
-import "fmt"
+import (
+	"fmt"
+
+	"keeper.dev/keeper/core/object"
+)
 
 // Level says how a notice bears on the Retention's conditions.
 type Level int
@@ -22,6 +26,8 @@ type Notice struct {
 	TrueAnywhere bool
 	// FailsAudit is true if `keeper audit` counts it as a problem although it is only Advice.
 	FailsAudit bool
+	// Replaces, if set, is a kept object that its tool would replace as soon as the keep is taken back.
+	Replaces object.Ref
 }
 
 // Anywhere sets TrueAnywhere.

@@ -43,7 +43,9 @@ func nameVariables() []variable {
 (variables.container ? ' (its deletion deletes all that is in it, kept or not; the way with kubectl alone is in docs/troubleshooting.md)' :
 ' (or: kubectl annotate --overwrite ' + variables.target + ' ' +
 (variables.copiedNo ? '` + object.OverrideKey + `=no)' : '` + object.OverrideKey + `' in variables.annotations ? '` + object.OverrideKey + `=false)' : '` + object.KeepKey + `=false)')) +
-(variables.hook ? '; it is a Helm hook, so to reuse it install with --no-hooks' : '')`},
+(variables.hook ? '; it is a Helm hook, so to reuse it install with --no-hooks' :
+` + isKind(object.SecretKind.Kind) + ` && '` + object.ReleaseNameKey + `' in variables.annotations ?
+'; but if a new chart has made it a hook, that loses its values: upgrade with a value such as existingSecret, or with --no-hooks' : '')`},
 	}
 }
 

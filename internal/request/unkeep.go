@@ -28,6 +28,7 @@ type unkeeping struct {
 	stayingKept map[object.Ref]bool
 	// dependencies are the objects outside the apps that these have kept so far.
 	dependencies []object.Ref
+	replacements []replacement
 	// volumes are those that are kept for the claims to be freed.
 	volumes []*object.Object
 }
@@ -62,7 +63,7 @@ func (s *Session) unkeepHere(ctx context.Context, found located, force bool) ([]
 	if err := t.checkLocks(); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(t.checkDependents(ctx), t.checkListers(ctx)); err != nil {
+	if err := errors.Join(t.checkDependents(ctx), t.checkListers(ctx), t.checkReplacements()); err != nil {
 		return nil, err
 	}
 	t.findVolumes(ctx)

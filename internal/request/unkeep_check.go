@@ -8,6 +8,8 @@ import (
 	"maps"
 	"slices"
 
+	"keeper.dev/keeper/core/app"
+	"keeper.dev/keeper/core/decide"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/phrase"
 )
@@ -123,6 +125,29 @@ func (t *unkeeping) checkListers(ctx context.Context) (err error) {
 			} else {
 				err = errors.Join(err, fmt.Errorf("%s was adopted from %s, which still lists it and could delete it. Remove that release first, or give --force", ref, key.Title()))
 			}
+		}
+	}
+	return err
+}
+
+// replacement is an object that its tool would replace once it is free.
+type replacement struct {
+	app.Notice
+	decide.Standing
+}
+
+// checkReplacements refuses to free an object that its tool has been trying to replace. It is for one that was named,
+// since a refusal's advice names it. Whoever frees it along with others gets a warning.
+func (t *unkeeping) checkReplacements() (err error) {
+	for _, r := range t.replacements {
+		onlyForThese := r.Asking == "" && !r.Remembered && len(r.Dependents) > 0 &&
+			!slices.ContainsFunc(r.Dependents, func(ref object.Ref) bool { return !t.letsGo(ref) })
+		switch ref := r.Replaces; {
+		case !t.freed(ref) && !onlyForThese:
+		case t.force || !t.named(ref):
+			t.Warn(fmt.Sprintf("Once %s is free, its tool will replace it, and its contents will be lost.", ref))
+		default:
+			err = errors.Join(err, fmt.Errorf("no keep was taken back. %s To free it all the same, give --force", r.Message))
 		}
 	}
 	return err

@@ -70,6 +70,11 @@ func (t *unkeeping) survey(ctx context.Context, job *job) error {
 		snapshot.Objects[ref] = seen
 	}
 	standings := decide.Standings(snapshot, func(cause v1alpha1.Cause) bool { return t.removes(snapshot, cause.Reason, cause.Source) })
+	for _, notice := range report.Notices {
+		if notice.Replaces != (object.Ref{}) {
+			t.replacements = append(t.replacements, replacement{notice, standings[notice.Replaces]})
+		}
+	}
 	for _, ref := range job.refs {
 		t.standings[ref], t.was[ref] = standings[ref], snapshot.Objects[ref].Object
 	}

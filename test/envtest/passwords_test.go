@@ -74,6 +74,7 @@ func TestAReinstallDoesNotOverwriteThePasswordOfAKeptClaim(t *testing.T) {
 		h.Deploy("db", withKey("rotated")).OK()
 		h.Sealed("db", key)
 		notice := h.Notice("db", "SecretChanged")
+		// Revision 1 is the refused one, whose value the Secret never had.
 		h.Contains(notice, "Revision 3", key.String(), "disk.key", "--revision 2")
 		if storedKey(h.Story) != "rotated" || strings.Contains(notice, "rotated") {
 			h.Fatalf("the rotation has failed, or is shown: %s", notice)

@@ -135,3 +135,6 @@ func (r *Release) Encode(edits []manifest.Edit, disarm Disarm, leftovers ...obje
 	}
 	return deflate(data)
 }
+
+// Description is what `helm history` shows. For a revision that has failed it quotes the error.
+func (r *Release) Description() string { return r.signs.Description }

@@ -461,7 +461,9 @@ keeper-guard:
       (dyn(variables).container ? ' (its deletion deletes all that is in it, kept or not; the way with kubectl alone is in docs/troubleshooting.md)' :
       ' (or: kubectl annotate --overwrite ' + dyn(variables).target + ' ' +
       (dyn(variables).copiedNo ? 'keeper.dev/override=no)' : 'keeper.dev/override' in dyn(variables).annotations ? 'keeper.dev/override=false)' : 'keeper.dev/keep=false)')) +
-      (dyn(variables).hook ? '; it is a Helm hook, so to reuse it install with --no-hooks' : '')
+      (dyn(variables).hook ? '; it is a Helm hook, so to reuse it install with --no-hooks' :
+      request.kind.group == '' && request.kind.kind == 'Secret' && 'meta.helm.sh/release-name' in dyn(variables).annotations ?
+      '; but if a new chart has made it a hook, that loses its values: upgrade with a value such as existingSecret, or with --no-hooks' : '')
     name: wayOut
   - expression: 'dyn(variables).tagged && dyn(variables).annotations[?''keeper.dev/kept-for''].orValue('''').matches(''^[
       -~]{1,400}$'') ? string(dyn(variables).annotations[?''keeper.dev/kept-for''].orValue(''''))
