@@ -106,7 +106,7 @@ func (w *Walk) unkeptByPolicies() (remarks []Remark) {
 		var lost []object.Ref
 		for _, o := range w.mayLeave(rule, p.altered[ref]) {
 			alone := rule.Selects(o, w.namespaceFor(rule, o))
-			if !alone && o.KeptFor() != rule.Source {
+			if !alone && !slices.Contains(o.AllKeptFor(), rule.Source) {
 				continue
 			}
 			selectsAny = true

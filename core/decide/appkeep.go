@@ -40,6 +40,13 @@ func (d *Decision) LostAppKeep() v1alpha1.RetentionSpec {
 	return v1alpha1.RetentionSpec{}
 }
 
+// outlastsTheAppKeep reports whether an object's tag has a keep of the app for good, and the Retention one for a time.
+// No request shortens another, so that was made by a command which found neither the first Retention nor this object.
+func (d *Decision) outlastsTheAppKeep(v *Verdict) bool {
+	var copied v1alpha1.RetentionSpec
+	return d.Memory().KeepUntil != nil && json.Unmarshal([]byte(v.Object.Get(object.AppKeepField)), &copied) == nil && copied.KeepUntil == nil
+}
+
 // AppKeepCopy is what an object's tag should have under object.AppKeepKey. It is empty if the keep of the app does not select it.
 func (d *Decision) AppKeepCopy(v *Verdict) string {
 	if !v.KeptBy(app.ReasonApp) {

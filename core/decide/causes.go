@@ -57,9 +57,8 @@ func (d *Decision) causes(v *Verdict, selecting []app.Rule) (causes, expired []v
 func (d *Decision) replaced(v *Verdict, cause v1alpha1.Cause, asking []v1alpha1.Cause) bool {
 	switch cause.Reason {
 	case app.ReasonRecovered:
-		// A policy's retainFor must not run out on what waits for its new app to be installed.
-		awaitsInstall := cause.Source == object.KeptForAdoption && d.Gone()
-		return !awaitsInstall && slices.ContainsFunc(asking, func(c v1alpha1.Cause) bool { return c.Reason != app.ReasonProvisional })
+		// An adoption hands over to these. It waits for the install, so that no retainFor runs out before that.
+		return cause.Source == object.KeptForAdoption && !d.Gone() && (hasReason(asking, app.ReasonPolicy) || hasReason(asking, app.ReasonParent))
 	case app.ReasonParent:
 		return hasReason(asking, app.ReasonParent) // a former parent's request would never lapse
 	case app.ReasonApp:
@@ -73,21 +72,28 @@ func (d *Decision) replaced(v *Verdict, cause v1alpha1.Cause, asking []v1alpha1.
 
 // rememberedCauses are those in the Retention. Where that has lost the object, as
 // when a backup restores the object first, the tag stands in.
-func (d *Decision) rememberedCauses(v *Verdict) []v1alpha1.Cause {
+func (d *Decision) rememberedCauses(v *Verdict) (causes []v1alpha1.Cause) {
 	switch source := v.Object.KeptFor(); {
 	case v.Object.UnkeepPending():
 		return nil
 	case v.Remembered != nil:
 		return slices.DeleteFunc(slices.Clone(v.remembered()), func(c v1alpha1.Cause) bool { return c.Reason == app.ReasonDependency })
-	case source == "", source == object.KeptForDependents, source == object.KeptForChart:
+	case source == object.KeptForDependents, source == object.KeptForChart:
 		return nil
-	case source == app.ProvisionalSource:
-		return []v1alpha1.Cause{{Reason: app.ReasonProvisional, Source: source}}
-	case d.TagHasAppKeep(v):
-		return []v1alpha1.Cause{{Reason: app.ReasonApp, Source: source}}
-	default:
-		return []v1alpha1.Cause{{Reason: app.ReasonRecovered, Source: phrase.OneLine(source)}}
 	}
+	for _, source := range v.Object.AllKeptFor() {
+		cause := v1alpha1.Cause{Reason: app.ReasonRecovered, Source: phrase.OneLine(source)}
+		if source == app.ProvisionalSource {
+			cause.Reason = app.ReasonProvisional
+		} else if source == app.KeepSource(d.Key) && d.TagHasAppKeep(v) {
+			cause.Reason = app.ReasonApp
+			if d.outlastsTheAppKeep(v) {
+				cause = v1alpha1.Cause{Reason: app.ReasonRecovered, Source: source + " (an earlier one)"}
+			}
+		}
+		causes = append(causes, cause)
+	}
+	return causes
 }
 
 // leaving is true from the moment that the app is known to be going.

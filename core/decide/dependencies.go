@@ -99,14 +99,9 @@ func (d *Decision) OnlyADependency(v *Verdict) bool {
 }
 
 // KeptFor is what the tag of a kept object gives as the reason. It is empty for a mark, which speaks for itself.
-//
-// The tag is written before the Retention, and stands in for a lost one. So of several causes it names one that no
-// policy or parent would tell of again. Otherwise a pass that stopped between the two writes, or ran beside another, would lose that cause.
 func (v *Verdict) KeptFor() string {
-	for _, reason := range []string{app.ReasonApp, app.ReasonRecovered} {
-		if i := slices.IndexFunc(v.Causes, func(c v1alpha1.Cause) bool { return c.Reason == reason }); i >= 0 {
-			return v.Causes[i].Source
-		}
+	if i := slices.IndexFunc(v.Causes, func(c v1alpha1.Cause) bool { return c.Reason == app.ReasonApp }); i >= 0 {
+		return v.Causes[i].Source // see TagHasAppKeep
 	}
 	switch {
 	case len(v.Causes) > 0:
@@ -117,4 +112,15 @@ func (v *Verdict) KeptFor() string {
 		return object.KeptForDependents
 	}
 	return object.KeptForChart
+}
+
+// AlsoKeptFor lists the sources of the other causes. The tag has them all, since it is written before the Retention, and stands in for a lost one.
+func (v *Verdict) AlsoKeptFor() (sources []string) {
+	for _, cause := range v.Causes {
+		if cause.Source != v.KeptFor() {
+			sources = append(sources, cause.Source)
+		}
+	}
+	slices.Sort(sources)
+	return sources
 }

@@ -35,6 +35,9 @@ func (d *Decision) wipedMarks(v *Verdict) (wiped []object.Mark) {
 	if v.Remembered != nil {
 		wiped = d.Settings.WipedMarks(v.Object, v.Remembered.Marks)
 	}
+	if len(wiped) == 0 {
+		wiped = d.Settings.UndoneMarks(v.Object)
+	}
 	// The program will remove its pin again, and the person's mark would go with it.
 	pinnedOver := v.Remembered != nil && v.Remembered.ByHand && v.Object.PinnedOver(v.Remembered.Marks) && !v.Object.Has(object.OverrideField)
 	if v.SourceWillSayNo() || pinnedOver {
@@ -53,6 +56,9 @@ func (d *Decision) sourceOverruledAPerson(v *Verdict) bool {
 		return false
 	}
 	if slices.ContainsFunc(d.Settings.MarksInApp(o, v.Listed), func(m object.Mark) bool { return o.ByHand(object.FieldOf(m)) }) {
+		return true
+	}
+	if len(d.Settings.UndoneMarks(o)) > 0 {
 		return true
 	}
 	if v.Remembered == nil || !v.Remembered.ByHand {

@@ -85,6 +85,7 @@ func (s Settings) UnmarkPatch(o *Object, leftItsApp, overrule bool) Patch {
 	}
 	patch.Want(Annotation(ReasonKey), "")
 	patch.Want(Annotation(ListedByKey), "")
+	patch.Want(MarkCopyField, "")
 	if overrule && !o.SaysNo() {
 		patch.Say(false)
 	}

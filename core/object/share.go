@@ -13,14 +13,14 @@ func SharePatch(o *Object, marks []Mark) Patch {
 	if o == nil || o.Deleting {
 		return patch
 	}
-	undoers := slices.DeleteFunc(o.Pruners(), func(p Pruning) bool { return !p.UndoesKubectl })
+	undoers := o.undoers()
 	threatened := len(undoers) > 0
 	if threatened {
 		patch.Message = fmt.Sprintf("What %s says about keeping was written with kubectl. Keeper is now a second field manager of it, so that %s does not remove it.", o.Ref, undoers[0].Name)
 	}
-	// kubectl apply --server-side has the bare name. It could not take back a mark that has a second owner.
+	// kubectl apply --server-side could not take back a mark that has a second owner.
 	byKubectl := func(w writer) bool {
-		return strings.HasPrefix(w.name, "kubectl-") || w.name == "kubectl" && threatened
+		return strings.HasPrefix(w.name, "kubectl-") || w.name == serverSideKubectl && threatened
 	}
 	news := false
 	for _, f := range o.vocabulary().requestFields {

@@ -1,5 +1,10 @@
 package object
 
+import (
+	"slices"
+	"strings"
+)
+
 // The tag is what Keeper writes on each object that it keeps. The guard honours it as it does a mark.
 const (
 	// TagAnnotation holds "Kind/name", so that a copy on another object means nothing.
@@ -8,6 +13,8 @@ const (
 	TagLabel = "keeper.dev/guard"
 	// KeptForKey names what asked for the keep, if no mark did: a policy, a parent, or one of the values below.
 	KeptForKey = "keeper.dev/kept-for"
+	// AlsoKeptForKey names, with semicolons between them, the others that asked.
+	AlsoKeptForKey = "keeper.dev/also-kept-for"
 	// TagNamespaceKey stands beside KeptForKey, and holds the object's namespace, so that a copy in another one means nothing.
 	TagNamespaceKey = "keeper.dev/guarded-in"
 	// KeptBecauseKey is the reason of the policy that keeps the object. A refusal repeats it.
@@ -20,6 +27,8 @@ const (
 	KeptInKey = "keeper.dev/kept-in"
 	// AppKeepKey is a copy, in JSON, of what `keeper keep release/NAME` has asked for.
 	AppKeepKey = "keeper.dev/release-keep"
+	// MarkCopyKey is "KEY=VALUE" of a mark that a tool's first apply would remove.
+	MarkCopyKey = "keeper.dev/mark-copy"
 	// FrozenKey is "true" on a Secret whose values the guard protects. A person may set it to "false".
 	FrozenKey = "keeper.dev/frozen"
 )
@@ -29,12 +38,14 @@ var (
 	TagAnnotationField = Annotation(TagAnnotation)
 	TagLabelField      = Label(TagLabel)
 	KeptForField       = Annotation(KeptForKey)
+	AlsoKeptForField   = Annotation(AlsoKeptForKey)
 	TagNamespaceField  = Annotation(TagNamespaceKey)
 	KeptBecauseField   = Annotation(KeptBecauseKey)
 	LockedByField      = Annotation(LockedByKey)
 	KeptWithField      = Annotation(KeptWithKey)
 	KeptInField        = Annotation(KeptInKey)
 	AppKeepField       = Annotation(AppKeepKey)
+	MarkCopyField      = Annotation(MarkCopyKey)
 	FrozenField        = Annotation(FrozenKey)
 )
 
@@ -64,9 +75,13 @@ func (o *Object) cameWithCopiedTag(marker Field) bool {
 	return o.Has(TagAnnotationField) && o.Has(KeptForField) && !o.Tagged() && !o.ByHand(marker)
 }
 
+// mostOtherSources bounds AlsoKeptForKey. Anyone can write a tag, and what it names goes into a Retention.
+const mostOtherSources = 20
+
 // WantKeptFor makes the tag name what asked for the keep, or nothing if source is empty.
-func (p *Patch) WantKeptFor(source string) {
+func (p *Patch) WantKeptFor(source string, others ...string) {
 	p.Want(KeptForField, source)
+	p.Want(AlsoKeptForField, strings.Join(others[:min(len(others), mostOtherSources)], ";"))
 	if source == "" {
 		p.Want(TagNamespaceField, "")
 	} else {
@@ -80,6 +95,15 @@ func (o *Object) KeptFor() string {
 		return ""
 	}
 	return o.Annotations[KeptForKey]
+}
+
+// AllKeptFor lists KeptFor and the others that the tag names beside it.
+func (o *Object) AllKeptFor() []string {
+	if o.KeptFor() == "" {
+		return nil
+	}
+	others := slices.DeleteFunc(strings.Split(o.Get(AlsoKeptForField), ";"), func(source string) bool { return source == "" })
+	return append([]string{o.KeptFor()}, others[:min(len(others), mostOtherSources)]...)
 }
 
 // LockedBy returns the tag's LockedByKey. It is empty on a copy of the tag.
@@ -105,6 +129,15 @@ func (o *Object) UnkeepPending() bool { return o.KeptFor() == keptForUnkeep }
 // KeptIn returns the app that the tag names, if it names one.
 func (o *Object) KeptIn() (AppKey, bool) {
 	key, ok := parseAppKey(o.Annotations[KeptInKey])
+	return key, ok && o.Tagged()
+}
+
+// AppOfTag returns the app that looks after the tag: the one that the tag names, or else the one that the object does.
+func (o *Object) AppOfTag() (AppKey, bool) {
+	if key, ok := o.KeptIn(); ok {
+		return key, true
+	}
+	key, ok := o.App()
 	return key, ok && o.Tagged()
 }
 

@@ -22,6 +22,8 @@ const (
 	AdoptManager = "keeper-adopt"
 	// KubernetesManager is that of the controllers that come with Kubernetes.
 	KubernetesManager = "kube-controller-manager"
+	// serverSideKubectl is that of kubectl apply --server-side. Other verbs add their names to it.
+	serverSideKubectl = "kubectl"
 )
 
 // HandManagers lists the field managers that mean an edit by hand.
@@ -32,7 +34,7 @@ func HandManagers() []string {
 // writer is one entry of an object's managedFields.
 type writer struct {
 	name string
-	// fields are the request fields that it owns, and for Keeper's tag every label too.
+	// fields are the request fields and the copy of a mark that it owns, and for Keeper's tag every label too.
 	fields []Field
 	// installsCharts is true for a known ChartManager, and for any other manager that also wrote the release's
 	// name and the managed-by label. kubectl never counts, because people write those two by hand to adopt an object.
@@ -87,10 +89,10 @@ func (v *Vocabulary) readWriter(entry metav1.ManagedFieldsEntry, owned ownedMeta
 	w.restoredBackup = !known && w.name != TagManager && owned.has(TagAnnotationField)
 	w.installsCharts = known || w.name != TagManager && !w.restoredBackup && !strings.HasPrefix(w.name, "kubectl") &&
 		owned.has(Annotation(ReleaseNameKey)) && owned.has(Label(ManagedByKey))
-	w.automatic = w.installsCharts || w.serverSide && w.name != "kubectl" && w.name != MarkManager ||
+	w.automatic = w.installsCharts || w.serverSide && w.name != serverSideKubectl && w.name != MarkManager ||
 		slices.ContainsFunc(v.pruners, func(p Pruner) bool { return w.name == p.Manager || w.name == string(p.Dialect) })
 
-	fields := slices.DeleteFunc(slices.Clone(v.requestFields), func(f Field) bool { return !owned.has(f) })
+	fields := slices.DeleteFunc(append(slices.Clip(v.requestFields), MarkCopyField), func(f Field) bool { return !owned.has(f) })
 	if w.name == TagManager {
 		for _, key := range slices.Sorted(maps.Keys(owned.Labels)) {
 			if name, isKey := strings.CutPrefix(key, "f:"); isKey {

@@ -92,7 +92,7 @@ func baseTag(v *decide.Verdict) object.Patch {
 	}
 	patch.Want(object.Annotation(object.LeftByKey), "")
 	for _, marker := range o.MissingMarkers() {
-		if !o.Has(object.FieldOf(marker)) {
+		if !o.Has(object.FieldOf(marker)) && !slices.Contains(v.Wiped, marker) {
 			patch.Set(object.FieldOf(marker), marker.Value)
 		}
 	}
@@ -106,9 +106,12 @@ func (p *planner) tag(v *decide.Verdict) object.Patch {
 		return patch // two apps must not take turns at the rest
 	}
 	if !unkeepUnfinished(v) {
-		patch.WantKeptFor(v.KeptFor())
+		patch.WantKeptFor(v.KeptFor(), v.AlsoKeptFor()...)
 	}
 	patch.Want(object.AppKeepField, p.AppKeepCopy(v))
+	if len(v.Wiped) == 0 {
+		patch.WantMarkCopy(v.Marks)
+	}
 	if !v.DependentUnreadable && !p.Objects[v.Ref].DependentsUnknown {
 		patch.Want(object.LockedByField, v.LockedBy)
 		if p.Unmanaged() || p.NamesOnly() || o.Has(object.KeptWithField) {
@@ -135,11 +138,8 @@ func (p *planner) tag(v *decide.Verdict) object.Patch {
 
 // tagIsAnothers is true if two apps answer for the object, as during a move, and its tag names the other. Only that one changes or removes it.
 func (p *planner) tagIsAnothers(v *decide.Verdict) bool {
-	named, ok := v.Object.KeptIn()
-	if !ok {
-		named, ok = v.Object.App()
-	}
-	return v.Object.Tagged() && p.Objects[v.Ref].OwnedElsewhere && ok && named != p.Key
+	named, ok := v.Object.AppOfTag()
+	return ok && named != p.Key && p.Objects[v.Ref].OwnedElsewhere
 }
 
 // explain copies the reason of the policy into the tag, for the guard's refusal. That of a policy which has gone stays.

@@ -36,7 +36,7 @@ func (p *planner) tallies() (all []v1alpha1.PolicyTally) {
 // bytesOf does not count a volume whose claim the same policy keeps.
 func (p *planner) bytesOf(v *decide.Verdict, source string) int64 {
 	countsToo := func(claim object.Ref) bool {
-		return p.On(claim).HasCause(source) || p.On(claim).Object.KeptFor() == source
+		return p.On(claim).HasCause(source) || slices.Contains(p.On(claim).Object.AllKeptFor(), source)
 	}
 	if v.Ref.GroupKind() == object.VolumeKind && slices.ContainsFunc(v.Dependents, countsToo) {
 		return 0

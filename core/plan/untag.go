@@ -78,8 +78,8 @@ func untagPatch(v *decide.Verdict) object.Patch {
 		return patch
 	}
 	fields := append(o.FieldsOnlyByKeeper(),
-		object.TagAnnotationField, object.TagLabelField, object.KeptForField, object.KeptInField, object.AppKeepField, object.FrozenField,
-		object.TagNamespaceField, object.KeptBecauseField, object.LockedByField, object.KeptWithField)
+		object.TagAnnotationField, object.TagLabelField, object.KeptForField, object.AlsoKeptForField, object.KeptInField, object.AppKeepField, object.FrozenField,
+		object.TagNamespaceField, object.KeptBecauseField, object.LockedByField, object.KeptWithField, object.MarkCopyField)
 	if v.Outcome == decide.Leave && o.Restored(object.PolicyField) {
 		fields = append(fields, object.PolicyField)
 	}

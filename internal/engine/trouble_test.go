@@ -126,6 +126,7 @@ type deaf struct{}
 
 func (deaf) ObjectChanged(_, _ *cluster.Entry) {}
 func (deaf) KindChanged(schema.GroupKind)      {}
+func (deaf) Relisting(schema.GroupKind)        {}
 
 func TestAStaleCacheEndsNoKeep(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {

@@ -78,3 +78,55 @@ func TestATagThatCannotBeTakenOffBringsNoKeepBack(t *testing.T) {
 		s.Equal("the claim is kept", false, s.Guarded(pinned))
 	})
 }
+
+// In each story the claim has a keep for good, which nothing would ask for again, and one that ends after an hour.
+func TestAKeepForATimeHidesNoLastingOneFromALostRetention(t *testing.T) {
+	const password = "secret/password"
+	pruned := func(p pinning) {
+		p.Create(sandbox.Policy("keep: [{kind: pvc}]"))
+		p.control()
+		p.Check(p.Delete("keeppolicy/databases"))
+		p.control()
+	}
+	timedPolicy := func(p pinning) {
+		p.Create(strings.Replace(sandbox.Policy("keep: [{kind: pvc}], retainFor: 1h"), "databases", "grace", 1))
+	}
+	timedRelease := func(p pinning) { p.keep("release", time.Hour) }
+	lose := func(p pinning) { p.Check(p.Delete("retention/db")) }
+	for name, c := range map[string]struct {
+		steps []func(pinning)
+		kept  bool
+	}{
+		"ControlOfPolicy":  {[]func(pinning){timedPolicy, pinning.control, lose}, false},
+		"ControlOfRelease": {[]func(pinning){timedRelease, lose}, false},
+		"ReleaseThenLoss":  {[]func(pinning){pruned, timedRelease, lose}, true},
+		"LossThenRelease":  {[]func(pinning){pruned, lose, timedRelease}, true},
+		"PolicyThenLoss":   {[]func(pinning){pruned, timedPolicy, pinning.control, lose}, true},
+		"LossThenPolicy":   {[]func(pinning){pruned, lose, timedPolicy}, true},
+		"LossOnceRemoved":  {[]func(pinning){pruned, timedPolicy, timedRelease, pinning.uninstall, lose}, true},
+		"LossTwice":        {[]func(pinning){pruned, timedPolicy, timedRelease, lose, pinning.control, lose}, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				s := sandbox.WithKeeper(t, object.Settings{})
+				p := pinning{s, s.Install("db", sandbox.Claim(), sandbox.Password(), sandbox.Config())}
+				for _, step := range c.steps {
+					step(p)
+				}
+				if len(p.helm.History()) > 0 {
+					p.uninstall()
+				}
+				for range 4 {
+					s.Settle("db", pinned, config, password)
+					time.Sleep(24 * time.Hour)
+				}
+				s.Equal("the claim and its password are kept", []bool{c.kept, c.kept}, []bool{s.Guarded(pinned), s.Guarded(password)})
+				if _, err := p.session().Unkeep(t.Context(), request.Targets{Releases: []object.AppKey{p.Key("db")}, MayBeAbsent: true}, false); err != nil {
+					t.Fatal(err)
+				}
+				s.Settle("db", pinned, config, password)
+				s.Equal("after unkeep they are kept", []bool{false, false}, []bool{s.Guarded(pinned), s.Guarded(password)})
+			})
+		})
+	}
+}

@@ -26,12 +26,14 @@ Keeper writes these:
 | `keeper.dev/guarded` | A kept object | Its own `Kind/name`, so that a copy on another object means nothing. |
 | `keeper.dev/guard` | A kept object, as a label. [Custom resources](how-it-works.md#the-tag) and [some of Argo CD's objects](argocd.md#what-keeper-writes) do not get it. | `"true"` |
 | `keeper.dev/kept-for` | An object that is kept without a mark | The policy, parent or release that asked, or a provisional keep. Otherwise `dependents`, `its chart`, `keeper adopt` or `an unfinished keeper unkeep`. |
+| `keeper.dev/also-kept-for` | An object with `keeper.dev/kept-for` | Up to 20 others that asked, with semicolons between them. They stand in for a lost Retention. |
 | `keeper.dev/guarded-in` | An object with `keeper.dev/kept-for` | Its own namespace, so that a copy in another namespace means nothing. |
 | `keeper.dev/kept-because` | An object that a policy keeps | The policy's `reason`, which the refusal shows. |
 | `keeper.dev/locked-by` | An object that a locked policy keeps, and its dependencies | That policy. |
 | `keeper.dev/kept-with` | A Secret that is kept for a claim, if no release ties the two together | The name of one such claim. |
 | `keeper.dev/keep-ended` | An object whose keep has ended, while a policy's rule or the [register](how-it-works.md#the-register) still has it | A list with commas. It begins with the object's UID, which frees it from the register. `left behind` follows if the object has lost its release or owner, and then the policies that it is free of. |
 | `keeper.dev/release-keep` | An object that `keeper keep release/NAME` keeps | That request in JSON, with any time limit. Keeper makes a lost Retention again from it. |
+| `keeper.dev/mark-copy` | An object whose mark came from `kubectl apply --server-side` | That mark, so that Keeper can put it back after the first apply of a Kustomization or a ResourceSet. |
 | `keeper.dev/frozen` | A kept Secret that no running release lists | `"true"`, so that the guard [refuses new values](dependencies.md#passwords). Set `"false"` to accept them. |
 | `keeper.dev/unfrozen.RELEASE` | The Namespace of that release's records | `NAMESPACE/NAME` of each kept Secret that a reinstall might overwrite, with commas. A new install [waits until they are frozen](dependencies.md#a-reinstall-before-the-freeze). |
 | `keeper.dev/unfrozen` | A Namespace with such an annotation, as a label | `"true"` |
