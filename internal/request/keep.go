@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"keeper.dev/keeper/api/v1alpha1"
+	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/core/plan"
 )
@@ -63,8 +64,13 @@ func (s *Session) keepHere(ctx context.Context, found located, marking object.Ma
 	}
 	// These come first, since their time is running out.
 	disks, err := s.keepDisks(ctx, going, trashed, marking)
+	// A request adds to an earlier one, of which only tags may be left. One for everything and for good needs no other.
+	var earlier tagged
+	if !marking.Until.IsZero() || !app.Everything(found.only) {
+		earlier = s.findTagged(ctx, found.apps...)
+	}
 	for _, key := range found.apps {
-		outcomes, failed := s.keepApp(ctx, key, found, marking)
+		outcomes, failed := s.keepApp(ctx, job{key: key, tagged: earlier.byApp[key]}, found, marking)
 		done, err = append(done, outcomes...), errors.Join(err, failed)
 	}
 	for _, job := range jobs {

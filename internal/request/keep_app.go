@@ -18,12 +18,12 @@ import (
 )
 
 // keepApp puts the request into the Retention, where it also covers what later upgrades add.
-func (s *Session) keepApp(ctx context.Context, key object.AppKey, found located, marking object.Marking) ([]Outcome, error) {
-	chosen, before, err := s.choose(ctx, key, found.filter)
+func (s *Session) keepApp(ctx context.Context, job job, found located, marking object.Marking) ([]Outcome, error) {
+	key := job.key
+	chosen, before, err := s.choose(ctx, job, found.filter)
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be kept: %w", key.Title(), err)
 	}
-	job := job{key: key}
 	if kind, _ := s.Client.Live().Kind(cluster.RetentionKind.GroupKind()); kind == nil {
 		s.Warn(fmt.Sprintf("Keeper is not installed, so each object of %s is marked instead. That covers nothing that an upgrade adds, and stops no delete hook.", key.Title()))
 		job.refs = chosen
@@ -96,10 +96,10 @@ func missedObjects(snapshot *app.Snapshot) error {
 }
 
 // choose lists the objects of an installed app that the filter would keep.
-func (s *Session) choose(ctx context.Context, key object.AppKey, filter app.Rule) ([]object.Ref, *app.Snapshot, error) {
-	e := s.engine(nil)
+func (s *Session) choose(ctx context.Context, job job, filter app.Rule) ([]object.Ref, *app.Snapshot, error) {
+	e := s.engine(job.tagged)
 	e.Thorough = true
-	snapshot, err := observe(ctx, e, key)
+	snapshot, err := observe(ctx, e, job.key)
 	if err != nil {
 		return nil, nil, err
 	}

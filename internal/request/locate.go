@@ -19,7 +19,11 @@ import (
 type job struct {
 	key  object.AppKey
 	refs []object.Ref
+	// tagged are looked at too, since the app may have lost track of them.
+	tagged []object.Ref
 }
+
+func (j job) all() []object.Ref { return slices.Concat(j.refs, j.tagged) }
 
 // find reads one object.
 func (s *Session) find(ctx context.Context, ref object.Ref) (*object.Object, error) {

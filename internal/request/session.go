@@ -93,7 +93,7 @@ func pause(ctx context.Context) bool {
 }
 
 func (s *Session) passUntilDone(ctx context.Context, job job, wait patience) (*app.Snapshot, *plan.Report, error) {
-	e := s.engine(job.refs)
+	e := s.engine(job.all())
 	// A controller may have been told to seal late by a flag that a command cannot see.
 	if r, _ := s.Client.Live().Retention(ctx, job.key); r != nil && r.Status.Sealing == v1alpha1.SealLate {
 		e.Settings.Sealing = v1alpha1.SealLate

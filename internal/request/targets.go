@@ -35,6 +35,8 @@ type located struct {
 	apps             []object.AppKey
 	only             []v1alpha1.ObjectSelector
 	filter           app.Rule
+	// onlyTags has the objects of those apps of which neither a record nor a Retention is left.
+	onlyTags map[object.AppKey][]object.Ref
 	// remote are the parents' apps in other clusters.
 	remote []app.RemoteApp
 	// leftOut is why the app of a parent under those that were named is missing, if one is.
@@ -44,7 +46,7 @@ type located struct {
 
 // locate takes in the apps under an app too, if nested is true.
 func (s *Session) locate(ctx context.Context, t Targets, nested bool) (located, error) {
-	l := located{only: t.Only, typed: t}
+	l := located{only: t.Only, typed: t, onlyTags: map[object.AppKey][]object.Ref{}}
 	if len(l.only) == 0 {
 		l.only = []v1alpha1.ObjectSelector{{}}
 	}
@@ -77,7 +79,13 @@ func (s *Session) locate(ctx context.Context, t Targets, nested bool) (located, 
 	}
 	for _, key := range t.Releases {
 		err := s.checkApp(ctx, key)
-		switch _, absent := errors.AsType[noAppError](err); {
+		_, absent := errors.AsType[noAppError](err)
+		if absent {
+			if l.onlyTags[key] = s.findTagged(ctx, key).byApp[key]; len(l.onlyTags[key]) > 0 {
+				err, absent = nil, false
+			}
+		}
+		switch {
 		case absent && t.MayBeAbsent:
 			s.Warn(key.Title() + " does not exist.")
 		case err != nil:

@@ -21,6 +21,7 @@ type unkeeping struct {
 	// namespace, if set, is the only one whose objects are freed.
 	namespace string
 	jobs      []job
+	tagged    tagged
 	// standings has each object to free, and was its state before.
 	standings map[object.Ref]decide.Standing
 	was       map[object.Ref]*object.Object

@@ -3,12 +3,14 @@ package request
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/app"
 	"keeper.dev/keeper/core/decide"
 	"keeper.dev/keeper/core/object"
+	"keeper.dev/keeper/core/phrase"
 	"keeper.dev/keeper/core/plan"
 )
 
@@ -24,6 +26,8 @@ func (t *unkeeping) gather(ctx context.Context) (err error) {
 			return err
 		}
 		t.apps = append(t.apps, apps...)
+	} else {
+		t.tagged = t.findTagged(ctx, t.apps...)
 	}
 	if t.jobs, err = t.sort(ctx, objects); err != nil {
 		return err
@@ -32,6 +36,9 @@ func (t *unkeeping) gather(ctx context.Context) (err error) {
 		t.jobs = addJob(t.jobs, key)
 	}
 	for i := range t.jobs {
+		if slices.Contains(t.apps, t.jobs[i].key) {
+			t.jobs[i].tagged = t.tagged.byApp[t.jobs[i].key]
+		}
 		if err := t.survey(ctx, &t.jobs[i]); err != nil {
 			return err
 		}
@@ -42,7 +49,7 @@ func (t *unkeeping) gather(ctx context.Context) (err error) {
 // survey brings the app up to date first. A mark that a replacement has
 // wiped is then there to be removed, and is not put back afterwards.
 func (t *unkeeping) survey(ctx context.Context, job *job) error {
-	snapshot, err := observe(ctx, t.engine(job.refs), job.key)
+	snapshot, err := observe(ctx, t.engine(job.all()), job.key)
 	if err == nil && !t.DryRun {
 		snapshot, _, err = t.passUntilDone(ctx, *job, waitForRetention)
 	}
@@ -58,6 +65,10 @@ func (t *unkeeping) survey(ctx context.Context, job *job) error {
 	}
 	if slices.Contains(t.apps, job.key) {
 		t.addKept(job, snapshot, report)
+		if unread := t.tagged.unread; len(unread) > 0 && (snapshot.Retention == nil || len(snapshot.Memory().Kept) >= decide.MostRemembered) {
+			t.Warn(fmt.Sprintf("%s may keep objects that no Retention lists, and %d kinds could not be searched for those, such as %s.",
+				phrase.Capitalized(job.key.Title()), len(unread), unread[0]))
+		}
 	}
 	for _, o := range report.Dependencies {
 		t.dependencies = append(t.dependencies, o.ObjectReference)

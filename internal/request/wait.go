@@ -59,6 +59,7 @@ func (s *Session) Await(ctx context.Context, targets Targets) (held []Outcome, e
 	// An object of no app may be kept only once its dependent's app has had its turn.
 	slices.SortStableFunc(jobs, func(a, b job) int { return slices.Index(found.apps, b.key) - slices.Index(found.apps, a.key) })
 	for _, job := range jobs {
+		job.tagged = found.onlyTags[job.key]
 		kept, err := s.awaitApp(ctx, job)
 		if err != nil {
 			return held, err
@@ -91,7 +92,7 @@ func (s *Session) locateAll(ctx context.Context, targets Targets) (located, erro
 }
 
 func (s *Session) awaitApp(ctx context.Context, job job) ([]Outcome, error) {
-	e := s.engine(job.refs)
+	e := s.engine(job.all())
 	e.Thorough, e.OnlyLooks = true, true
 	last := fmt.Errorf("the cluster has not answered in time about %s", job.key.Title())
 	for {
