@@ -25,6 +25,9 @@ type Listener interface {
 	ObjectChanged(old, next *Entry)
 	// KindChanged means that the kind has come or gone, or can or cannot be read any more.
 	KindChanged(gk schema.GroupKind)
+	// Relisting means that the kind's watch has broken, and begins anew. If etcd was restored meanwhile, no
+	// ObjectChanged tells of the loss of what was read or written before the watch had told of it.
+	Relisting(gk schema.GroupKind)
 }
 
 // Cache is a Cluster that answers from watches. It starts one for each kind that it is asked about.

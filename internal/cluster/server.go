@@ -67,13 +67,13 @@ func (s *Server) Outwait(ctx context.Context, try func() error) error {
 	})
 }
 
-// awaitReturn waits while the API server is not ready. It reports whether the server was away and is back.
-func (s *Server) awaitReturn(ctx context.Context) bool {
+// awaitReturn waits while the API server is not ready. It reports whether the server was away, and whether it is back.
+func (s *Server) awaitReturn(ctx context.Context) (away, back bool) {
 	// A proxy may hide /readyz.
 	if err := s.Probe(ctx); err == nil || apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
-		return false
+		return false, false
 	}
-	return s.awaitReady(ctx)
+	return true, s.awaitReady(ctx)
 }
 
 func (s *Server) awaitReady(ctx context.Context) bool {

@@ -104,10 +104,13 @@ func (c *Cache) follow(ctx context.Context, gk schema.GroupKind, w *watch, from 
 			pause = firstRetry
 		}
 		w.fellBehind(err)
-		if c.server.awaitReturn(ctx) {
+		switch away, back := c.server.awaitReturn(ctx); {
+		case back:
 			w.expect()
 			pause = firstRetry
-		} else {
+		case away: // that wait was pause enough, and another could miss the server's return
+			pause = firstRetry
+		default:
 			select {
 			case <-ctx.Done():
 			case <-time.After(wait.Jitter(pause, 0.5)):
@@ -116,5 +119,6 @@ func (c *Cache) follow(ctx context.Context, gk schema.GroupKind, w *watch, from 
 		for _, tool := range app.Each[app.Memoizer](c.tools) {
 			tool.Reread(gk)
 		}
+		c.listener.Relisting(gk)
 	}
 }

@@ -52,7 +52,11 @@ func (x *index) Unlisted(key object.AppKey, hasRecords bool) []object.Ref {
 	refs := x.marked(key)
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if !hasRecords && len(refs) > 0 && x.unseen > 0 {
+	others := x.unseen
+	if passed, known := x.seen[key]; known && !passed {
+		others--
+	}
+	if !hasRecords && len(refs) > 0 && others > 0 {
 		x.waiting[key] = true
 		return nil
 	}

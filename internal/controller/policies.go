@@ -103,7 +103,7 @@ func (r *reconciler) reportPolicies(ctx context.Context) {
 		if retryAt = (time.Time{}); err != nil || blind != nil {
 			retryAt = time.Now().Add(statusRetry)
 		}
-		if err != nil && ctx.Err() == nil {
+		if err != nil && !errors.Is(err, app.ErrStale) && ctx.Err() == nil {
 			log.FromContext(ctx).Error(err, "cannot finish the work on policies")
 		}
 	}
@@ -134,6 +134,7 @@ func (r *reconciler) tendPolicies(ctx context.Context, blind error) (awaited boo
 	facts.Namespaces = slices.SortedFunc(slices.Values(r.cache.Seen(object.NamespaceKind, nil)), object.Compare)
 	facts.Tallies = policy.Count(r.cache.Retentions())
 	unenforcedSince := map[string]time.Time{}
+	var stale error // An event follows most stale writes, but none follows a 404 from a proxy.
 	for _, ref := range slices.SortedFunc(maps.Keys(known), object.CompareRefs) {
 		if !r.index.shard.has(cmp.Or(ref.Namespace, object.Namespace)) {
 			continue
@@ -148,10 +149,14 @@ func (r *reconciler) tendPolicies(ctx context.Context, blind error) (awaited boo
 				awaited = awaited || !enforcement.Overdue
 			}
 		}
-		err = errors.Join(err, r.writeStatus(ctx, known[ref], facts, enforcement))
+		if failed := r.writeStatus(ctx, known[ref], facts, enforcement); errors.Is(failed, app.ErrStale) {
+			stale = failed
+		} else {
+			err = errors.Join(err, failed)
+		}
 	}
 	r.policies.unenforcedSince = unenforcedSince
-	return awaited || !r.policies.patience.Due().IsZero(), err
+	return awaited || !r.policies.patience.Due().IsZero(), cmp.Or(err, stale)
 }
 
 // writeStatus also warns of a policy that turns out to keep nothing, since that is Ready too.
@@ -161,9 +166,7 @@ func (r *reconciler) writeStatus(ctx context.Context, e *cluster.Entry, facts po
 	if !changed {
 		return nil
 	}
-	if err := r.client.PatchStatus(ctx, e.Object, status, "status"); errors.Is(err, app.ErrStale) {
-		return nil
-	} else if err != nil {
+	if err := r.client.PatchStatus(ctx, e.Object, status, "status"); err != nil {
 		return err
 	}
 	if ready := apimeta.FindStatusCondition(status.Conditions, meta.ReadyCondition); ready.Reason == policy.ReasonNoMatch && !p.SaidNoMatch() {

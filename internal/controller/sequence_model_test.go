@@ -3,6 +3,7 @@ package controller
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/fluxcd/pkg/apis/meta"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
@@ -23,6 +24,10 @@ type model struct {
 	written []string
 	// rested is true if nothing has happened since Keeper came to rest, and retentionLost if the Retention was deleted since.
 	rested, retentionLost bool
+	// clusterWide is true if the policy is a ClusterKeepPolicy, which reaches the Namespace only while that is labelled.
+	clusterWide, labelled bool
+	// namespaceHeld is true if the Namespace has been guarded while an API group is down. Then it has to stay so.
+	namespaceHeld bool
 }
 
 // thing is what the model knows of one object.
@@ -32,12 +37,16 @@ type thing struct {
 	marker marker
 	// uid is empty while the object does not exist.
 	uid types.UID
-	// listed is true if the newest revision has it, and selected if the policy names it.
-	listed, selected bool
+	// listed is true if the newest revision has it, named if the policy names it, and selected if the policy also reaches its Namespace.
+	listed, named, selected bool
 	// These are the promises: it has a mark, or Keeper has taken on its keep for the policy or for the claim.
 	marked, keptForPolicy, keptForClaim bool
 	// askedFor is true if anything has asked for its keep since Keeper last rested, and takenBack if anything has stopped asking.
 	askedFor, takenBack bool
+	// policyKeepStored is true if Keeper has come to rest with the policy's keep. Before that, only the policy's rule may hold the object.
+	policyKeepStored bool
+	// lapsingSince is the earliest time from which Keeper may count the lapse of the policy's keep, or zero.
+	lapsingSince time.Time
 }
 
 type marker struct {
@@ -68,6 +77,11 @@ func (o *thing) String() string { return o.kind + "/" + o.name }
 
 // kept is true if the object has to survive.
 func (o *thing) kept() bool { return o.marked || o.keptForPolicy || o.keptForClaim }
+
+// endPolicyKeep leaves it to Keeper whether the object stays kept for the policy.
+func (o *thing) endPolicyKeep() {
+	o.keptForPolicy, o.policyKeepStored, o.takenBack = false, false, true
+}
 
 // mayBeKept is false if nothing may stand in the way of the object's deletion. Until Keeper has caught up, neither need be true.
 func (m *model) mayBeKept(o *thing) bool {
@@ -132,7 +146,7 @@ func (q *sequence) unkept(o *thing) bool {
 // policy and retention return the zero value if there is none.
 func (q *sequence) policy() (p *v1alpha1.KeepPolicy, ready bool) {
 	p = &v1alpha1.KeepPolicy{}
-	return p, q.Get("keeppolicy/model", p) && p.Status.ObservedGeneration == p.Generation && apimeta.IsStatusConditionTrue(p.Status.Conditions, meta.ReadyCondition)
+	return p, q.Get(q.policyName(), p) && p.Status.ObservedGeneration == p.Generation && apimeta.IsStatusConditionTrue(p.Status.Conditions, meta.ReadyCondition)
 }
 
 func (q *sequence) retention() (r *v1alpha1.Retention, ready bool) {
@@ -154,11 +168,15 @@ func (q *sequence) settle() {
 	r, ready := q.retention()
 	for _, o := range []*thing{q.claim, q.password, q.extra} {
 		q.checkSettled(o, rememberedOf(r, o))
+		q.checkLapse(o, r)
 	}
 	for _, o := range q.objects {
 		o.askedFor, o.takenBack = o.kept(), false
 	}
+	q.checkNamespaceIsHeld()
 	switch anyKept := slices.ContainsFunc(q.objects, (*thing).kept); {
+	case !anyKept && q.namespaceHeld:
+		q.checkHeldNamespaceIsExplained()
 	case anyKept && (!ready || r.Status.Revision != len(q.written)):
 		q.Fatalf("the Retention is not Ready for revision %d: %+v", len(q.written), r.Status)
 	case !anyKept && r.Name != "":
@@ -186,15 +204,16 @@ func (q *sequence) checkSettled(o *thing, remembered *v1alpha1.RememberedKeep) {
 		forPolicy = slices.ContainsFunc(remembered.Causes, func(c v1alpha1.Cause) bool { return c.Holder == nil })
 	}
 	needed := o == q.password && q.claim.kept()
+	mayOutlastPolicy := o.askedFor && (!q.installed() || q.hasDefaultLapse())
 	switch {
 	case marked != o.marked || q.hasMark(o) != o.marked:
 		q.Fatalf("the mark of %s is wrong: %+v, %+v", o, *o, remembered)
-	case !forPolicy && (o.keptForPolicy || o.selected && (o.listed || !q.unkept(o))), q.unkept(o) && (!o.selected || o.listed), forPolicy && !o.selected && (q.installed() || !o.askedFor):
+	case !forPolicy && (o.keptForPolicy || o.selected && (o.listed || !q.unkept(o))), q.unkept(o) && (!o.selected || o.listed), forPolicy && !o.selected && !mayOutlastPolicy:
 		q.Fatalf("the policy's keep of %s is wrong: %+v, %+v", o, *o, remembered)
 	case !forClaim && (o.keptForClaim || needed && o.listed && q.claim.listed), forClaim && !needed:
 		q.Fatalf("the claim's keep of %s is wrong: %+v, %+v", o, *o, remembered)
 	}
-	if o.keptForPolicy, o.keptForClaim = forPolicy, forClaim; o.kept() != q.Guarded(o.String()) || (o.kept() || q.unkept(o)) != (len(q.Traces(o.String())) > 0) {
+	if o.keptForPolicy, o.policyKeepStored, o.keptForClaim = forPolicy, forPolicy, forClaim; o.kept() != q.Guarded(o.String()) || (o.kept() || q.unkept(o)) != (len(q.Traces(o.String())) > 0) {
 		q.Fatalf("%s is kept: %t; it has %v", o, o.kept(), q.Metadata(o.String()).Annotations)
 	}
 }

@@ -24,6 +24,8 @@ type network struct {
 	// trouble lasts until the sequence has to wait for Keeper. Then calm also stops the faults that strike by chance.
 	trouble trouble
 	calm    bool
+	// groupIsDown is true while an aggregated API does not answer discovery. Unlike a trouble, that goes on while Keeper rests.
+	groupIsDown bool
 	// outageEnds is when an outage ends by itself, and statusRetryAt when Keeper will have tried a policy's status again.
 	outageEnds, statusRetryAt time.Time
 	// writes counts the requests to write, whatever has become of them.
@@ -60,10 +62,13 @@ const (
 	slowRecords    trouble = "slow writes of records"
 	slowRetentions trouble = "slow writes of Retentions"
 	// The watch of one resource can also fall behind, with no error to show it.
-	stuckSecrets    trouble = "secrets (metadata)"
-	stuckConfigMaps trouble = "configmaps (metadata)"
-	stuckRetentions trouble = "retentions"
-	stuckPolicies   trouble = "keeppolicies"
+	stuckSecrets           trouble = "secrets (metadata)"
+	stuckConfigMaps        trouble = "configmaps (metadata)"
+	stuckRetentions        trouble = "retentions"
+	stuckPolicies          trouble = "keeppolicies"
+	stuckClusterPolicies   trouble = "clusterkeeppolicies"
+	stuckNamespaces        trouble = "namespaces (metadata)"
+	stuckAdmissionPolicies trouble = "validatingadmissionpolicies (metadata)"
 )
 
 // The faults that strike by chance.
@@ -94,7 +99,7 @@ func (t trouble) delays(c *call) bool {
 // hits reports whether the request is a write, and the trouble is the one that is given for its sort.
 func (t trouble) hits(r memory.Request, ofObjects, ofRecords, ofRetentions trouble) bool {
 	switch {
-	case !r.Writes() || r.Resource.Resource == "keeppolicies" || r.Resource.Resource == "trashpolicies":
+	case !r.Writes() || aboutKeepPolicy(r) || r.Resource.Resource == "trashpolicies":
 		return false
 	case r.Resource.Resource == "retentions":
 		return t == ofRetentions
@@ -102,6 +107,10 @@ func (t trouble) hits(r memory.Request, ofObjects, ofRecords, ofRetentions troub
 		return t == ofRecords
 	}
 	return t == ofObjects
+}
+
+func aboutKeepPolicy(r memory.Request) bool {
+	return r.Resource.Resource == "keeppolicies" || r.Resource.Resource == "clusterkeeppolicies"
 }
 
 // callerKey, in a context, names a pass or a command.
@@ -114,10 +123,13 @@ func (n *network) meddler(life context.Context) memory.Meddler {
 		caller, named := ctx.Value(callerKey{}).(string)
 		n.mu.Lock()
 		if !r.Writes() && (!named || r.Verb == memory.VerbList && r.Selector == "") {
-			err := cmp.Or(life.Err(), n.trouble.failure(r))
+			err, groupIsDown := cmp.Or(life.Err(), n.trouble.failure(r)), n.groupIsDown
 			n.mu.Unlock()
 			if err != nil {
 				return err
+			}
+			if groupIsDown && r.Verb == memory.VerbDiscover {
+				return cmp.Or(send(), errGroupIsDown)
 			}
 			return send()
 		}
@@ -188,7 +200,7 @@ func (q *sequence) move() bool {
 }
 
 func (q *sequence) answer(c *call) {
-	f, fault, policyStatus := fate{arrives: true}, "", c.Resource.Resource == "keeppolicies"
+	f, fault, policyStatus := fate{arrives: true}, "", aboutKeepPolicy(c.Request)
 	switch throw, lasting := q.dice.IntN(100), q.trouble.failure(c.Request); {
 	case lasting != nil:
 		f, fault = fate{err: lasting}, "request that met "+string(q.trouble)

@@ -106,10 +106,27 @@ func (p *process) passes() int {
 	return len(p.running)
 }
 
-func (p *process) idle() bool {
+func (p *process) dueWithin(length time.Duration) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return len(p.due)+len(p.running) == 0 && p.blind() == nil && !p.enforcer.Busy() && len(p.enforcer.Policies.Retired(p.Rules())) == 0
+	for _, at := range p.due {
+		if time.Until(at) <= length {
+			return true
+		}
+	}
+	return false
+}
+
+// idle ignores a pass that is due later than any retry, as at the end of a countdown.
+// While an API group is down, it also ignores those that Keeper repeats by the clock. After that, Keeper has to have found the group again.
+func (p *process) idle(groupIsDown bool) bool {
+	horizon := longestWait
+	if groupIsDown {
+		horizon = longestWait / 2
+	} else if len(p.client.Kinds().Failed()) > 0 {
+		return false
+	}
+	return !p.dueWithin(horizon) && p.passes() == 0 && p.blind() == nil && !p.enforcer.Busy() && len(p.enforcer.Policies.Retired(p.Rules())) == 0
 }
 
 func (p *process) begin(t testing.TB, key object.AppKey) {
@@ -152,6 +169,14 @@ func (q *sequence) rest() {
 	q.calm = true
 	defer func() { q.calm = false }()
 	q.startKeeper()
+	// An app that waits for a dead API group always has another pass due, so Keeper is at rest once it has had one.
+	if q.runUntilIdle(); q.groupIsDown && q.keeper.dueWithin(longestWait) {
+		q.sleep(longestWait)
+		q.runUntilIdle()
+	}
+}
+
+func (q *sequence) runUntilIdle() {
 	const mostMoves = 5000
 	deadline, moves := time.Now().Add(2*longestWait), 0
 	for idleBefore := false; ; q.sleep(statusPace) {
@@ -159,10 +184,10 @@ func (q *sequence) rest() {
 		for moves < mostMoves && q.move() {
 			moves++
 		}
-		if idleBefore && moves == before && q.keeper.idle() && time.Now().After(q.statusRetryAt) {
+		if idleBefore && moves == before && q.keeper.idle(q.groupIsDown) && time.Now().After(q.statusRetryAt) {
 			return
 		}
-		if idleBefore = q.keeper.idle(); moves == mostMoves || time.Now().After(deadline) {
+		if idleBefore = q.keeper.idle(q.groupIsDown); moves == mostMoves || time.Now().After(deadline) {
 			q.Fatal("Keeper does not come to rest")
 		}
 	}

@@ -8,10 +8,10 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"keeper.dev/keeper/api/v1alpha1"
 	"keeper.dev/keeper/core/object"
 	"keeper.dev/keeper/internal/cluster"
 	"keeper.dev/keeper/internal/request"
@@ -39,6 +39,13 @@ func (q *sequence) choose() step {
 	} else {
 		steps = append(steps, q.installing(), q.installing(), q.installing())
 	}
+	if q.clusterWide {
+		label := step{"toggle the Namespace's label", q.toggleLabel}
+		steps = append(steps, label, label)
+	}
+	if q.hasDefaultLapse() {
+		steps = append(steps, policy, q.passing(oneOf(q, 23*time.Hour, 25*time.Hour, 30*24*time.Hour)))
+	}
 	if len(q.written) > 1 {
 		steps = append(steps, step{"roll back", q.rollBack})
 	}
@@ -50,13 +57,22 @@ func (q *sequence) choose() step {
 		return step{"wipe " + o.name + " while Keeper is down, and delete it", func() { q.wipeAndDelete(o) }}
 	case throw < 15 && q.installed():
 		return step{"replace by force", func() { q.wiping(func() { q.deploy(q.helm.Replace, false) }) }}
+	case throw >= 98:
+		return step{"leave the namespace out, and cover it again", q.leaveOutAndCoverAgain}
+	case throw >= 94:
+		chosen = step{"toggle an aggregated API", q.toggleAggregatedAPI}
+	case throw >= 90:
+		chosen = q.restoring()
 	}
 	return step{chosen.name, func() { chosen.do(); q.rested = false }}
 }
 
 func (q *sequence) fault() step {
 	t := oneOf(q, refusedPatches, refusedRecords, refusedRetentions, lasting404s, failedLists,
-		slowPatches, slowRecords, slowRetentions, stuckSecrets, stuckConfigMaps, stuckRetentions, stuckPolicies)
+		slowPatches, slowRecords, slowRetentions, stuckSecrets, stuckConfigMaps, stuckRetentions, stuckPolicies, stuckNamespaces, stuckAdmissionPolicies)
+	if t == stuckPolicies && q.clusterWide {
+		t = stuckClusterPolicies
+	}
 	begin := step{"begin a trouble: " + string(t), func() { q.afflict(t) }}
 	return oneOf(q, begin, begin, begin, begin,
 		step{"begin an outage", q.beginOutage},
@@ -82,17 +98,12 @@ func (q *sequence) mishap(o *thing) step {
 func (q *sequence) installing() step {
 	return step{"install", func() {
 		for _, o := range q.objects {
-			q.stopAsking(o, &o.keptForPolicy, !o.selected) // the keep has only outlasted its policy because the release was gone
+			if !o.selected {
+				q.beginLapse(o) // the keep has only outlasted its policy because the release was gone
+			}
 		}
 		q.deploy(q.helm.Install, false)
 	}}
-}
-
-// stopAsking ends one of the promises about an object, if it is to end.
-func (q *sequence) stopAsking(o *thing, promise *bool, ends bool) {
-	if ends {
-		*promise, o.takenBack = false, true
-	}
 }
 
 func (q *sequence) deploy(run func(chart string) error, drop bool) {
@@ -192,23 +203,6 @@ func (q *sequence) toggleMark(o *thing) {
 	}
 }
 
-// togglePolicy creates, edits or deletes the policy.
-func (q *sequence) togglePolicy(toggled *thing) {
-	toggled.selected, toggled.askedFor = !toggled.selected, true
-	q.stopAsking(toggled, &toggled.keptForPolicy, !toggled.selected && q.installed())
-	var keep []string
-	for _, o := range q.objects {
-		if o.selected {
-			keep = append(keep, "{name: "+o.name+"}")
-		}
-	}
-	if len(keep) == 0 {
-		q.Check(q.Delete("keeppolicy/model"))
-		return
-	}
-	q.Apply("kubectl", "{apiVersion: "+v1alpha1.GroupVersion.String()+", kind: KeepPolicy, metadata: {name: model}, spec: {keep: ["+strings.Join(keep, ", ")+"]}}")
-}
-
 func (q *sequence) takeOver(o *thing) {
 	q.wiping(func() {
 		if o.uid != "" {
@@ -237,7 +231,9 @@ func (q *sequence) delete(o *thing) {
 func (q *sequence) unkeep(writes int) error {
 	for _, o := range q.objects {
 		o.takenBack = true
-		q.stopAsking(o, &o.keptForPolicy, !o.selected || !o.listed)
+		if !o.selected || !o.listed {
+			o.endPolicyKeep()
+		}
 	}
 	err := q.command("unkeep", writes, func(ctx context.Context, client cluster.Cluster) error {
 		session := &request.Session{Client: client, Warn: func(string) {}, Screen: io.Discard}
@@ -255,19 +251,26 @@ func (q *sequence) unkeep(writes int) error {
 
 // end takes every keep back, by hand or with unkeep. Then nothing of Keeper's may be left, and an uninstall has to take everything.
 func (q *sequence) end() {
+	if q.groupIsDown {
+		q.run(step{"wait", q.settle})
+		q.run(step{"bring the aggregated API back", q.toggleAggregatedAPI})
+	}
 	byHand := q.chance(70)
 	if byHand && !q.installed() {
 		q.run(q.installing())
 	}
 	for _, o := range q.objects {
-		if o.selected {
+		if o.named {
 			q.run(step{"deselect " + o.name, func() { q.togglePolicy(o) }})
 		}
 		if o.marked && byHand {
 			q.run(step{"unmark " + o.name, func() { q.toggleMark(o) }})
 		}
 	}
-	if !byHand {
+	if byHand && q.hasDefaultLapse() {
+		q.outwaitLapses()
+	}
+	if !byHand || q.claim.keptForPolicy {
 		q.run(step{"wait", q.settle})
 		q.run(step{"unkeep", func() {
 			q.calm = true

@@ -25,7 +25,7 @@ import (
 // steps while requests fail, and a model checks Keeper's promises. docs/scale.md describes them under "Faults".
 
 var (
-	sequenceCount = flag.Int("sequences", 0, "how many random sequences to run; by default 1000, or 20 with -short")
+	sequenceCount = flag.Int("sequences", 0, "how many random sequences to run; by default 700, or 20 with -short")
 	firstSeed     = flag.Uint64("seed", 1, "the seed of the first sequence; each later one has the next")
 )
 
@@ -40,10 +40,14 @@ type sequence struct {
 	trace []string
 	tally map[string]int
 
+	// settings are those that Keeper is installed with. Unless the story changes them, a keep lapses at once.
+	settings object.Settings
 	network
 	// keeper is nil while the controller is down.
 	keeper *process
 	model
+	// snapshots has one from before each random step.
+	snapshots []snapshot
 }
 
 // play runs a sequence on the clock of testing/synctest, which moves only when the test sleeps.
@@ -57,13 +61,19 @@ func play(t *testing.T, seed uint64, story func(*sequence)) *sequence {
 				t.Logf("to replay, run: make soak-memory SEED=%d SEQUENCES=1\n%s", seed, strings.Join(q.trace, "\n"))
 			}
 		}()
-		q.Sandbox = sandbox.WithKeeper(t, object.Settings{LapseAfter: &metav1.Duration{}})
-		q.Server.HoldWatches()
-		q.newModel()
-		q.startKeeper()
+		q.newCluster(t, object.Settings{LapseAfter: &metav1.Duration{}})
 		story(q)
 	})
 	return q
+}
+
+// newCluster begins anew, on a cluster where Keeper runs with these settings.
+func (q *sequence) newCluster(t testing.TB, settings object.Settings) {
+	q.stopKeeper()
+	q.Sandbox, q.settings, q.trace = sandbox.WithKeeper(t, settings), settings, nil
+	q.Server.HoldWatches()
+	q.newModel()
+	q.startKeeper()
 }
 
 // reportPanic makes a failure of a panic, so that the seed is printed.
@@ -74,8 +84,17 @@ func reportPanic(t testing.TB, recovered any) {
 }
 
 func (q *sequence) atRandom() {
+	if q.chance(50) {
+		q.newCluster(q.TB, object.Settings{})
+		q.note("Keeper has its default settings")
+	}
+	if q.chance(40) {
+		o := oneOf(q, q.claim, q.claim, q.password, q.extra)
+		q.run(step{"write a cluster-wide policy for " + o.name, func() { q.useClusterPolicy(o) }})
+	}
 	q.run(q.installing())
 	for range stepsEach {
+		q.takeSnapshot()
 		q.run(q.choose())
 	}
 	q.end()
@@ -89,6 +108,7 @@ func (q *sequence) run(s step) {
 	q.dawdle()
 	q.checkNothingKeptIsLost()
 	q.checkReadyIsTrue()
+	q.checkNamespaceIsHeld()
 }
 
 func (q *sequence) note(line string) { q.trace = append(q.trace, line) }
@@ -98,14 +118,15 @@ func (q *sequence) chance(percent int) bool { return q.dice.IntN(100) < percent 
 func oneOf[T any](q *sequence, choices ...T) T { return choices[q.dice.IntN(len(choices))] }
 
 func TestRandomSequencesInMemory(t *testing.T) {
-	playMany(t, 1, (*sequence).atRandom, failedRead, failedWrite, conflict, lostAnswer, vouchedByPolicy, vouchedByRetention, refusedUninstall)
+	playMany(t, 1, (*sequence).atRandom, failedRead, failedWrite, conflict, lostAnswer, vouchedByPolicy, vouchedByRetention, refusedUninstall,
+		staleKeep, lapsingKeep, lapsedKeep, keptWithoutLabel, readyWhenLeftOut, heldForDeadGroup, restoredKeep)
 }
 
 // playMany plays a story from one seed after another, and expects to see each of the things that prove something. By default it takes one in so many of the usual number.
 func playMany(t *testing.T, oneIn uint64, story func(*sequence), proofs ...string) {
 	count := uint64(*sequenceCount)
 	if count == 0 {
-		count = map[bool]uint64{false: 1000, true: 20}[testing.Short()] / oneIn
+		count = map[bool]uint64{false: 700, true: 20}[testing.Short()] / oneIn
 	}
 	defer debug.SetGCPercent(debug.SetGCPercent(1000)) // little is alive, so the collector would run all the time
 	const mostFailures = 10

@@ -20,7 +20,7 @@ import (
 const trashSteps = 16
 
 func TestRandomSequencesInMemoryOfTheTrash(t *testing.T) {
-	playMany(t, 3, trashAtRandom, failedWrite, conflict, lostAnswer, purgedDisk, letGoDisk, heldDisk)
+	playMany(t, 2, trashAtRandom, failedWrite, conflict, lostAnswer, purgedDisk, letGoDisk, heldDisk)
 }
 
 func newStorage(q *sequence) *storage {

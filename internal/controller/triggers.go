@@ -181,6 +181,14 @@ func (r *reconciler) KindChanged(gk schema.GroupKind) {
 	r.kindsDiffer(func(other schema.GroupKind) bool { return other == gk })
 }
 
+// Relisting implements cluster.Listener.
+func (r *reconciler) Relisting(gk schema.GroupKind) {
+	if gk == object.GuardPolicy.GroupKind() {
+		r.guard.poke()
+		r.enforcer.Reread()
+	}
+}
+
 func (r *reconciler) kindsDiffer(differs func(schema.GroupKind) bool) {
 	if differs(cluster.RetentionKind.GroupKind()) || slices.ContainsFunc(r.client.Tools().RecordKinds(), differs) ||
 		slices.ContainsFunc(r.sources(), func(s app.Source) bool { return differs(s.Kind) }) {

@@ -90,16 +90,28 @@ func (e *Enforcer) Saw(ref object.Ref, change bool) {
 	if !slices.Contains(guard.CompiledNames(), ref.Name) {
 		return
 	}
-	outdated := map[string]*atomic.Bool{
-		guard.ClusterRulesName: &e.Policies.cluster.outdated, guard.NamespaceRulesName: &e.Policies.namespaced.outdated, guard.RegisterName: &e.Register.mirror.outdated,
-		guard.HoldName: &e.Hold.mirror.outdated,
-	}
 	if ref == guard.PolicyRef(ref.Name) {
-		outdated[ref.Name].Store(true)
+		e.outdated()[ref.Name].Store(true)
 	} else if change {
 		e.bindingChanged.Store(true)
 	}
 	e.Poke()
+}
+
+// Reread has each admission policy read again, since any of them may have changed with no word from a watch.
+func (e *Enforcer) Reread() {
+	for _, outdated := range e.outdated() {
+		outdated.Store(true)
+	}
+	e.Poke()
+}
+
+// outdated has the flag of each mirror, by the name of its admission policy.
+func (e *Enforcer) outdated() map[string]*atomic.Bool {
+	return map[string]*atomic.Bool{
+		guard.ClusterRulesName: &e.Policies.cluster.outdated, guard.NamespaceRulesName: &e.Policies.namespaced.outdated,
+		guard.RegisterName: &e.Register.mirror.outdated, guard.HoldName: &e.Hold.mirror.outdated,
+	}
 }
 
 // InForce is what a pass has to know.

@@ -178,11 +178,14 @@ func (r *Register) sync(ctx context.Context) (settled bool, err error) {
 			delete(r.asked, key)
 		}
 	}
+	// Entries that no pass has asked for, as after a restore of etcd, go only if their app has one.
+	for name, entries := range after.latest().Apps {
+		if key := appKey(name); r.asked[key] == nil && entries != before.latest().Apps[name] {
+			due = append(due, key)
+		}
+	}
 	idle := len(r.asked) == 0
 	r.mu.Unlock()
-	if len(before.versions) == 0 {
-		due = append(due, r.Apps()...)
-	}
 	slices.SortFunc(due, object.CompareAppKeys)
 	r.enforcer.place.Registered(due)
 	for _, v := range before.versions {

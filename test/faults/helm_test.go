@@ -31,6 +31,11 @@ apiVersion: v1
 kind: ConfigMap
 metadata: {name: b}
 data: {step: "{{ .Values.step }}"}
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: data, labels: {step: "{{ .Values.step }}"}}
+spec: {accessModes: [ReadWriteOnce], storageClassName: "", resources: {requests: {storage: 1Gi}}}
 {{- if not .Values.drop }}
 ---
 apiVersion: v1

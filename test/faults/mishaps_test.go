@@ -104,6 +104,8 @@ func (m *model) interruptUnkeep(ctx context.Context, writes int) error {
 		if !o.selected || !o.listed {
 			o.byPolicy = min(o.byPolicy, maybe)
 		}
+		// A Secret that has been unkept has no tag, so only the Retention ties it to the claim, and a later step may delete that.
+		o.byClaim = min(o.byClaim, maybe)
 	}
 	return nil
 }

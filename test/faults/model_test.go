@@ -35,7 +35,8 @@ type modelled struct {
 	// uid is empty while the object does not exist.
 	uid              types.UID
 	listed, selected bool
-	byMark, byPolicy certainty
+	// byClaim is the keep that the claim brings to the release's Secret.
+	byMark, byPolicy, byClaim certainty
 	// olderThanPolicy is true if the release has listed the object since before the policy's last edit.
 	olderThanPolicy bool
 	// overtaken is true if a step may have ended its keep or replaced its seal, and the Retention may not have heard yet.
@@ -48,7 +49,7 @@ type modelled struct {
 	ruleWritten bool
 }
 
-func (o *modelled) kept() certainty { return max(o.byMark, o.byPolicy) }
+func (o *modelled) kept() certainty { return max(o.byMark, o.byPolicy, o.byClaim) }
 
 func (o *modelled) allowForAnOldRule() {
 	if o.onceSelected && o.uid != "" {
@@ -86,6 +87,8 @@ type model struct {
 	helm      *sdk
 	namespace string
 	objects   []*modelled
+	// secret and claim are two of the objects.
+	secret, claim *modelled
 	// statuses is what Helm last wrote of each revision. It is empty while the release is not installed.
 	statuses map[int]string
 	// done names the steps so far.
@@ -111,10 +114,32 @@ func (m *model) get(ctx context.Context, kind, namespace, name string) (*metav1.
 	return live, err
 }
 
+// getOnceDeleted is get, but waits for the end of a deletion that has begun. A claim has a finalizer, which Kubernetes takes a moment to remove.
+func (m *model) getOnceDeleted(ctx context.Context, o *modelled) (live *metav1.PartialObjectMetadata, err error) {
+	err = world.Poll(ctx, func() error {
+		if live, err = m.get(ctx, o.kind, m.namespace, o.name); live != nil && live.DeletionTimestamp != nil {
+			return fmt.Errorf("%s is being deleted", o.name)
+		}
+		return err
+	})
+	return live, err
+}
+
+// followClaim takes in that the Secret's keep may come or go with the claim's.
+func (m *model) followClaim() {
+	switch secret := m.secret; {
+	case secret.uid == "":
+	case m.claim.kept() == yes:
+		secret.byClaim = max(secret.byClaim, maybe)
+	case m.claim.kept() == maybe, secret.byClaim == yes:
+		secret.byClaim = maybe
+	}
+}
+
 // observe checks the first promise after a step, and takes in which objects have come and gone.
 func (m *model) observe(ctx context.Context) error {
 	for _, o := range m.objects {
-		live, err := m.get(ctx, o.kind, m.namespace, o.name)
+		live, err := m.getOnceDeleted(ctx, o)
 		if err != nil {
 			return err
 		}
@@ -126,7 +151,7 @@ func (m *model) observe(ctx context.Context) error {
 			if o.kept() == yes {
 				return fmt.Errorf("the kept object %s is lost", o.name)
 			}
-			o.uid, o.byMark, o.byPolicy, o.olderThanPolicy = uid, no, no, false
+			o.uid, o.byMark, o.byPolicy, o.byClaim, o.olderThanPolicy = uid, no, no, no, false
 			o.allowForAnOldRule()
 		}
 		o.olderThanPolicy = o.olderThanPolicy && o.listed
@@ -135,6 +160,7 @@ func (m *model) observe(ctx context.Context) error {
 			o.byPolicy = maybe
 		}
 	}
+	m.followClaim()
 	return nil
 }
 
@@ -167,6 +193,11 @@ func (m *model) settle(ctx context.Context) error {
 			o.byPolicy = yes
 		}
 	}
+	if m.claim.kept() == no {
+		m.secret.byClaim = no
+	} else if m.claim.kept() == yes && m.claim.listed && m.secret.uid != "" {
+		m.secret.byClaim = yes
+	}
 	return world.Poll(ctx, func() error { return errors.Join(m.checkObjects(ctx), m.checkRecords()) })
 }
 
@@ -188,12 +219,14 @@ func (m *model) checkObjects(ctx context.Context) error {
 		if i := slices.IndexFunc(r.Spec.Kept, func(w v1alpha1.RememberedKeep) bool { return w.Name == o.name && w.UID == o.uid }); i >= 0 {
 			remembered = r.Spec.Kept[i]
 		}
-		byPolicy := slices.ContainsFunc(remembered.Causes, func(c v1alpha1.Cause) bool { return c.LapsingSince == nil })
+		ofPolicies := slices.DeleteFunc(slices.Clone(remembered.Causes), func(c v1alpha1.Cause) bool { return c.Holder != nil })
+		byPolicy := slices.ContainsFunc(ofPolicies, func(c v1alpha1.Cause) bool { return c.LapsingSince == nil })
+		byClaim := len(ofPolicies) < len(remembered.Causes)
 		state := world.StatusOf(&r, object.Ref{Kind: o.kind, Namespace: m.namespace, Name: o.name}).State
 		switch {
 		case (live.Annotations[object.KeepKey] != "") != (o.byMark == yes), (len(remembered.Marks) > 0) != (o.byMark == yes):
 			return fmt.Errorf("the mark of %s is wrong: %+v, %v, %+v", o.name, *o, live.Annotations, remembered)
-		case o.byPolicy == yes && !byPolicy, o.byPolicy == no && len(remembered.Causes) > 0:
+		case o.byPolicy == yes && !byPolicy, o.byPolicy == no && len(ofPolicies) > 0, o.byClaim == yes && !byClaim, o.byClaim == no && byClaim:
 			return fmt.Errorf("the causes of %s are wrong: %+v, %+v", o.name, *o, remembered)
 		case o.kept() == no && touched(live):
 			return fmt.Errorf("%s is not kept, and has %v", o.name, live.Annotations)

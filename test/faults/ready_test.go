@@ -53,7 +53,7 @@ func (m *model) checkReadyRetention(ctx context.Context) error {
 		return client.IgnoreNotFound(err)
 	}
 	for _, o := range m.objects {
-		if o.overtaken || !slices.ContainsFunc(r.Spec.Kept, func(w v1alpha1.RememberedKeep) bool { return w.UID == o.uid }) {
+		if o.overtaken || o == m.secret && m.claim.overtaken || !slices.ContainsFunc(r.Spec.Kept, func(w v1alpha1.RememberedKeep) bool { return w.UID == o.uid }) {
 			continue
 		}
 		err := m.checkGuarded(ctx, o)

@@ -55,8 +55,8 @@ func newSoak(s *world.Story) *soak {
 }
 
 func (k *soak) newModel(ctx context.Context, namespace string) (*model, error) {
-	m := &model{soak: k, namespace: namespace,
-		objects: []*modelled{{kind: "Secret", name: "a"}, {kind: "ConfigMap", name: "b"}, {kind: "ConfigMap", name: "c"}}}
+	m := &model{soak: k, namespace: namespace, secret: &modelled{kind: "Secret", name: "a"}, claim: &modelled{kind: "PersistentVolumeClaim", name: "data"}}
+	m.objects = []*modelled{m.secret, {kind: "ConfigMap", name: "b"}, {kind: "ConfigMap", name: "c"}, m.claim}
 	err := k.client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}})
 	if err == nil {
 		m.helm, err = newSDK(k.getter, namespace)
@@ -126,6 +126,10 @@ func scripts() (all []func(*model) []step) {
 	return append(all, func(m *model) []step {
 		install, mark, policy := m.opening()
 		return slices.Concat([]step{install, mark, policy, {"an outage", m.outage}, {"wait", m.settle}}, m.mishaps(m.objects[0], 1))
+	}, func(m *model) []step {
+		install, _, _ := m.opening()
+		mark := step{"mark the claim", func(ctx context.Context) error { return m.toggleMark(ctx, m.claim) }}
+		return []step{install, mark, {"wait", m.settle}, {"uninstall", m.uninstall}, {"delete the Retention", m.deleteRetention}, {"wait", m.settle}}
 	})
 }
 

@@ -111,6 +111,7 @@ func (m *model) uninstall(ctx context.Context) error {
 			o.allowForAnOldRule()
 		}
 	}
+	m.followClaim()
 	unsure := slices.ContainsFunc(m.objects, func(o *modelled) bool { return o.kept() == maybe })
 	if refusal != nil && !slices.ContainsFunc(m.objects, func(o *modelled) bool { return o.kept() != no }) {
 		return refusal
@@ -135,7 +136,7 @@ func (m *model) uninstall(ctx context.Context) error {
 	}
 	for _, o := range m.objects {
 		o.overtaken = true // the next install has the number of an earlier revision
-		if live, err := m.get(ctx, o.kind, m.namespace, o.name); err != nil || live != nil && o.listed && o.kept() == no {
+		if live, err := m.getOnceDeleted(ctx, o); err != nil || live != nil && o.listed && o.kept() == no {
 			return errors.Join(fmt.Errorf("%s has outlived the uninstall for no reason", o.name), err)
 		}
 	}

@@ -24,6 +24,7 @@ type deaf struct{}
 
 func (deaf) ObjectChanged(_, _ *cluster.Entry) {}
 func (deaf) KindChanged(schema.GroupKind)      {}
+func (deaf) Relisting(schema.GroupKind)        {}
 
 // reasons is a Source whose values are the reasons of policies.
 var reasons = app.Source{Kind: v1alpha1.GroupVersion.WithKind("KeepPolicy").GroupKind(), Digest: func(u *unstructured.Unstructured) (app.Digest, error) {

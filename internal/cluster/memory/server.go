@@ -26,6 +26,8 @@ type Server struct {
 	objects map[key]*object
 	// version is the resource version of the last change.
 	version int
+	// undone counts the changes that restores have taken back, so that no UID is given twice.
+	undone int
 	// history has the latest changes, the last of which has that version.
 	history []change
 	watches []*Watch
@@ -59,7 +61,20 @@ func New() *Server {
 func (s *Server) Clone() *Server {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return &Server{kinds: maps.Clone(s.kinds), objects: maps.Clone(s.objects), version: s.version, admissions: maps.Clone(s.admissions)}
+	return &Server{kinds: maps.Clone(s.kinds), objects: maps.Clone(s.objects), version: s.version, undone: s.undone, admissions: maps.Clone(s.admissions)}
+}
+
+// Restore takes the cluster back to an earlier Clone of it, as a restore of etcd with a restart of the API server does.
+// Resource versions go back and are given again. All watches break, and one that resumes from a later version misses the changes up to that.
+func (s *Server) Restore(snapshot *Server) {
+	from := snapshot.Clone()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, w := range slices.Clone(s.watches) {
+		w.end()
+	}
+	s.undone += s.version - from.version
+	s.kinds, s.objects, s.admissions, s.version, s.history = from.kinds, from.objects, from.admissions, from.version, nil
 }
 
 // Ready implements cluster.API.

@@ -90,7 +90,7 @@ func (s *Server) create(next *object) (*object, error) {
 	if s.objects[next.key] != nil {
 		return nil, apierrors.NewAlreadyExists(next.kind.resource.GroupResource(), next.name)
 	}
-	next.meta.UID = types.UID(fmt.Sprintf("00000000-0000-0000-0000-%012d", s.version+1))
+	next.meta.UID = types.UID(fmt.Sprintf("00000000-0000-0000-0000-%012d", s.version+s.undone+1))
 	next.meta.CreationTimestamp, next.meta.DeletionTimestamp, next.meta.Generation = now(), nil, 0
 	if next.kind.hasGeneration {
 		next.meta.Generation = 1
