@@ -265,6 +265,9 @@ func TestAKeptSecretThatTheNextChartMakesAHook(t *testing.T) {
 			return
 		}
 		h.Contains(h.Notice("db", "BecameHook"), key.String(), "pre-install or pre-upgrade", "--no-hooks", "Leave the keep in place")
+		h.Kubectl("delete", world.Arg(key), "-n", h.NS).Fails("existingSecret", "--no-hooks")
+		h.Keeper("unkeep", world.Arg(key)).Fails("no keep was taken back", "existingSecret", "--force")
+		h.Keeper("unkeep", world.Arg(key), "--force", "--dry-run").OK()
 		h.Deploy("db", hooked, "--no-hooks").OK()
 		h.Holds("db", v1alpha1.StateOrphaned, key)
 		noted.Remain()

@@ -1,6 +1,7 @@
 package gitops
 
 import (
+	"errors"
 	"path/filepath"
 	"regexp"
 	"testing"
@@ -29,7 +30,7 @@ func TestKeeperOutlastsItsOwnApplication(t *testing.T) {
 			}
 			s.Commit(paths{"keeper": {manifests}})
 			a := s.Create(gitopsrig.Argo, "keeper", options{}).Green()
-			s.Apply(s.claim("data", marked))
+			s.applyGuardedClaim()
 			parts := s.Note(object.GuardPolicy, object.GuardBinding, object.Ref{Group: "apps", Kind: "Deployment", Namespace: object.Namespace, Name: "keeper"})
 
 			a.Delete()
@@ -38,4 +39,15 @@ func TestKeeperOutlastsItsOwnApplication(t *testing.T) {
 			}
 		})
 	}
+}
+
+// applyGuardedClaim makes the marked claim "data", and waits for a guard that is new to take hold.
+func (s story) applyGuardedClaim() {
+	s.Apply(s.claim("data", marked))
+	s.Eventually(func() error {
+		if s.On(s.Claim("data"), "delete", "--dry-run=server").Code == 0 {
+			return errors.New("the claim is not guarded")
+		}
+		return nil
+	})
 }
