@@ -75,15 +75,21 @@ func TestAReleaseOfWhichOnlyTagsAreLeftIsNotReportedAsHolding(t *testing.T) {
 	})
 }
 
+// withDroppedClaim keeps the claims of a release for good, and then upgrades it to a chart that has none.
+func withDroppedClaim(t *testing.T) (*sandbox.Sandbox, pinning) {
+	s := sandbox.WithKeeper(t, object.Settings{})
+	p := pinning{s, s.Install("db", sandbox.Claim(), sandbox.Config())}
+	claims := p.release()
+	claims.Only = []v1alpha1.ObjectSelector{{Kind: "pvc"}}
+	_, err := p.session().Keep(t.Context(), claims, object.Marking{})
+	s.Check(err)
+	s.Check(p.helm.Upgrade(sandbox.Config()))
+	return s, p
+}
+
 func TestAKeepForATimeShortensNoKeepThatOnlyADroppedObjectTellsOf(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := sandbox.WithKeeper(t, object.Settings{})
-		p := pinning{s, s.Install("db", sandbox.Claim(), sandbox.Config())}
-		claims := p.release()
-		claims.Only = []v1alpha1.ObjectSelector{{Kind: "pvc"}}
-		_, err := p.session().Keep(t.Context(), claims, object.Marking{})
-		s.Check(err)
-		s.Check(p.helm.Upgrade(sandbox.Config()))
+		s, p := withDroppedClaim(t)
 		p.control()
 		s.Check(s.Delete("retention/db"))
 		p.keep("release", time.Hour)
@@ -97,19 +103,13 @@ func TestAKeepForATimeShortensNoKeepThatOnlyADroppedObjectTellsOf(t *testing.T) 
 
 func TestAKeepForATimeShortensNoneThatItsUserCannotSee(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := sandbox.WithKeeper(t, object.Settings{})
-		p := pinning{s, s.Install("db", sandbox.Claim(), sandbox.Config())}
-		claims := p.release()
-		claims.Only = []v1alpha1.ObjectSelector{{Kind: "pvc"}}
-		_, err := p.session().Keep(t.Context(), claims, object.Marking{})
-		s.Check(err)
-		s.Check(p.helm.Upgrade(sandbox.Config()))
+		s, p := withDroppedClaim(t)
 		s.Settle("db", pinned)
 		s.Check(s.Delete("retention/db"))
 
 		session := p.session()
 		session.Client = s.Connect(sandbox.Forbid("list persistentvolumeclaims"))
-		if _, err = session.Keep(t.Context(), p.release(), object.Marking{Until: time.Now().Add(time.Hour)}); err == nil {
+		if _, err := session.Keep(t.Context(), p.release(), object.Marking{Until: time.Now().Add(time.Hour)}); err == nil {
 			t.Error("the command does not say that it could not list claims")
 		}
 		for range 3 {
