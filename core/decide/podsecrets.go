@@ -58,11 +58,11 @@ func (d *Decision) runsOnClaimWithout(claim object.Ref, secret *Verdict) bool {
 // on the claim, no workload reads the Secret, and one that did now reads a Secret of the app's that is no older.
 func (d *Decision) hasSuccessor(claim, secret *Verdict, secrets []*Verdict) bool {
 	was := secret.causeOfHolder(claim.Ref)
-	running := claim.Listed && slices.ContainsFunc(d.Users.Of(claim.Ref), func(u *object.User) bool { return u.Workload != "" })
-	if was == nil || !running || d.UsersUnknown || len(d.Users.Reading(secret.Ref)) > 0 {
+	if was == nil || len(was.ReadBy) == 0 || d.UsersUnknown || len(d.Users.Reading(secret.Ref)) > 0 {
 		return false
 	}
-	return slices.ContainsFunc(secrets, func(next *Verdict) bool {
+	running := claim.Listed && slices.ContainsFunc(d.Users.Of(claim.Ref), func(u *object.User) bool { return u.Workload != "" })
+	return running && slices.ContainsFunc(secrets, func(next *Verdict) bool {
 		return next.Listed && next.Ref.Namespace == secret.Ref.Namespace && !next.Object.Created.Before(&secret.Object.Created) &&
 			slices.ContainsFunc(d.Users.Reading(next.Ref), func(u *object.User) bool { return slices.Contains(was.ReadBy, u.Workload) })
 	})
