@@ -55,7 +55,7 @@ func (d *Decision) runsOnClaimWithout(claim object.Ref, secret *Verdict) bool {
 }
 
 // hasSuccessor is for a Secret that no workload has used with the claim, in an app whose record does not show its pods. The app still runs
-// on the claim, no workload reads the Secret, and one that did now reads a Secret of the app's that is no older.
+// on the claim, nothing reads the Secret, and a workload that did now reads a Secret of the app's that is no older.
 func (d *Decision) hasSuccessor(claim, secret *Verdict, secrets []*Verdict) bool {
 	was := secret.causeOfHolder(claim.Ref)
 	if was == nil || len(was.ReadBy) == 0 || d.UsersUnknown || len(d.Users.Reading(secret.Ref)) > 0 {

@@ -2,7 +2,7 @@ package object
 
 import "k8s.io/apimachinery/pkg/runtime/schema"
 
-// User is a Pod that mounts claims, or a workload that mounts claims or reads Secrets.
+// User is a Pod or a workload that mounts claims or reads Secrets.
 type User struct {
 	Pods
 	// Running is true for a Pod that has not ended.

@@ -28,16 +28,15 @@ var (
 
 func userSource(kind schema.GroupKind, bare bool) app.Source {
 	return app.Source{Kind: kind, Bare: bare, Digest: func(u *unstructured.Unstructured) (app.Digest, error) {
-		read := object.ReadUses
-		if kind == object.PodKind {
-			read = object.ReadPods // there are many, and their workloads tell which Secrets the others read
-		}
-		uses := read(u.Object)
+		uses := object.ReadUses(u.Object)
 		if uses == nil {
 			return app.Digest{Idle: true}, nil
 		}
 		phase, staying := object.Mapping(u.Object).Child("status").Text("phase"), u.GetDeletionTimestamp() == nil
 		user := &object.User{Pods: *uses, Running: kind == object.PodKind && staying && phase != "Succeeded" && phase != "Failed"}
+		if kind == object.PodKind && !user.Running && len(user.Claims) == 0 {
+			return app.Digest{Idle: true}, nil // it will read its Secrets no more
+		}
 		if kind.Group == deploymentKind.Group && staying {
 			user.Workload = kind.Kind + "/" + u.GetName()
 		}

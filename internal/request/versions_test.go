@@ -80,3 +80,24 @@ func TestWhenASecretThatHasLeftGitIsFreed(t *testing.T) {
 		})
 	}
 }
+
+// A DaemonSet's or an operator's Pod has no workload that Keeper reads.
+func TestASecretThatHasLeftGitStaysKeptWhileAnyPodReadsIt(t *testing.T) {
+	for phase, kept := range map[string]bool{"Pending": true, "Running": true, "Succeeded": false, "Failed": false} {
+		t.Run(phase, func(t *testing.T) {
+			s := sandbox.WithKeeper(t, object.Settings{})
+			s.Create("{apiVersion: v1, kind: Pod, metadata: {name: agent}, status: {phase: " + phase + "}, " +
+				"spec: {containers: [{name: c, image: c, envFrom: [{secretRef: {name: key-v1}}]}]}}")
+			k := newApplier(s, "db")
+			for _, key := range []string{"key-v1", "key-v2"} {
+				k.apply(pinned, sandbox.Claim(k.sign(), keepIt), "secret/"+key, secretNamed(key, k.sign()),
+					"deployment/db", deployment("db", k.sign(), "data"), "deployment/web", deployment("web", k.sign(), "", key))
+				k.settle()
+			}
+			s.Equal("the first key is guarded", kept, s.Guarded("secret/key-v1"))
+			s.Check(s.Delete("pod/agent"))
+			k.settle()
+			s.Equal("it is guarded once the Pod has gone", false, s.Guarded("secret/key-v1"))
+		})
+	}
+}
